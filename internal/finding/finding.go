@@ -1,0 +1,68 @@
+// Package finding defines what a checker says about a file, and works out which findings a patch introduces or fixes.
+package finding
+
+import "cmp"
+
+// Source names the checker that made a finding.
+type Source string
+
+// The checkers.
+const (
+	Pyright Source = "pyright"
+	Ruff    Source = "ruff"
+	UV      Source = "uv"
+)
+
+// Severity says whether a finding blocks a patch: errors and warnings do.
+type Severity string
+
+// The severities.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+	Info    Severity = "info"
+)
+
+// Range is a span of text. Lines and columns count from 1, columns in code points, and the end is exclusive.
+type Range struct {
+	StartLine   int `json:"start_line"`
+	StartColumn int `json:"start_column"`
+	EndLine     int `json:"end_line"`
+	EndColumn   int `json:"end_column"`
+}
+
+// Finding is one message of one checker.
+type Finding struct {
+	// ID is empty until the finding enters a report.
+	ID       string   `json:"id"`
+	Source   Source   `json:"source"`
+	Severity Severity `json:"severity"`
+	Code     string   `json:"code"`
+	Message  string   `json:"message"`
+	// File is relative to the workspace's root, with forward slashes.
+	File  string `json:"file"`
+	Range Range  `json:"range"`
+	// Fix is the checker's safe repair, if it offers one.
+	Fix []Edit `json:"-"`
+}
+
+// Edit replaces a range of the finding's file.
+type Edit struct {
+	Range Range
+	Text  string
+}
+
+// Blocks reports whether introducing the finding makes a patch need revision.
+func (f Finding) Blocks() bool { return f.Severity != Info }
+
+// ByPosition orders findings by file and position, and then by content so that the order is total.
+func ByPosition(a, b Finding) int {
+	return cmp.Or(
+		cmp.Compare(a.File, b.File),
+		cmp.Compare(a.Range.StartLine, b.Range.StartLine),
+		cmp.Compare(a.Range.StartColumn, b.Range.StartColumn),
+		cmp.Compare(a.Source, b.Source),
+		cmp.Compare(a.Code, b.Code),
+		cmp.Compare(a.Message, b.Message),
+	)
+}
