@@ -1,0 +1,60 @@
+PREFIX ?= $(HOME)/.local
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+PACKAGES ?= ./...
+
+# The leading dot keeps `go ./...` and the linter out of the tools' own sources.
+TOOLS := .tools
+WITH_TOOLS = PATH="$(CURDIR)/$(TOOLS)/bin:$$PATH"
+
+LINTER_VERSION := 2.12.2
+LINTER_HOME := $(TOOLS)/golangci-lint-$(LINTER_VERSION)
+LINTER := $(LINTER_HOME)/bin/golangci-lint
+
+.PHONY: help build install tools demo test lint clean
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' Makefile
+
+build: ## Build bin/shadowlens
+	CGO_ENABLED=0 go build -trimpath -ldflags "-X main.version=$(VERSION)" -o bin/shadowlens ./cmd/shadowlens
+
+# A shell need not expand the tilde of PREFIX=~/dir, and quotes would keep it.
+install: BINDIR = $(DESTDIR)$(PREFIX:~/%=$(HOME)/%)/bin
+install: build ## Copy it to PREFIX/bin (default ~/.local/bin)
+	install -d "$(BINDIR)"
+	install -m 755 bin/shadowlens "$(BINDIR)/shadowlens"
+
+tools: build ## Install the pinned pyright, ruff and uv in .tools
+	SHADOWLENS_DATA_DIR="$(CURDIR)/$(TOOLS)" bin/shadowlens tools install
+
+# $(call show,PATCH,STATUS) checks one of the demo's patches, and fails unless shadowlens exits with STATUS.
+define show
+@printf '\n$$ shadowlens check $(1)\n'
+@cd testdata/demo && $(WITH_TOOLS) ../../bin/shadowlens check $(1); \
+	status=$$?; [ $$status -eq $(2) ] || { echo "demo: $(1) gave exit status $$status, not $(2)" >&2; exit 1; }
+endef
+
+demo: tools ## Check a breaking and a harmless patch against testdata/demo
+	$(call show,breaking.patch,1)
+	$(call show,harmless.patch,0)
+
+# The tests run outside tools, whose changes Go's test cache cannot see.
+test: lint tools ## Lint, then run the tests with the race detector against the real tools
+	$(WITH_TOOLS) go test -race -count=1 $(PACKAGES)
+
+lint: $(LINTER) ## Run golangci-lint; PACKAGES=./internal/patch narrows it, and the tests
+	$(LINTER) run $(PACKAGES)
+
+# conda-forge has a ready binary; building the same version takes minutes.
+$(LINTER):
+	@echo "Installing golangci-lint $(LINTER_VERSION) in $(LINTER_HOME)"
+	@for conda in micromamba conda; do \
+		command -v $$conda >/dev/null || continue; \
+		rm -rf $(LINTER_HOME); \
+		$$conda create -y -q -p "$(CURDIR)/$(LINTER_HOME)" --override-channels -c conda-forge \
+			golangci-lint=$(LINTER_VERSION) >/dev/null && exit; \
+	done; \
+	GOBIN="$(CURDIR)/$(LINTER_HOME)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINTER_VERSION)
+
+clean: ## Remove the binary and the installed tools
+	rm -rf bin $(TOOLS)
