@@ -1,0 +1,1 @@
+"""A bookshop's orders and invoices."""
