@@ -1,0 +1,102 @@
+package pyscope
+
+import (
+	"path"
+	"strings"
+	"sync"
+
+	"shadowlens/internal/pysyntax"
+)
+
+// Imports are never resolved, only matched against everything that they could mean. So the index of a set of modules
+// does not depend on which other files exist, and serves created and deleted files as well as edited ones.
+//
+// An address is a path without what imports do not spell: /w/a/b stands for /w/a/b.py, /w/a/b/__init__.pyi,
+// /w/a-stubs/b.pyi, /w/a/b.abi3.so and the directory /w/a/b. The file system's root is the empty address.
+//
+// A key is what an import asks for: an address if it is relative, and a name such as a/b if it is absolute. A star import
+// also asks for a/b/*, since __all__ can name submodules.
+
+// anyKey is the key of a module whose imports are unknown.
+const anyKey = "?"
+
+// layer is a set of modules with an index of their imports, built on first use.
+type layer struct {
+	modules   map[string]*Module
+	importers func() map[string][]string // files, by key
+}
+
+func newLayer(modules map[string]*Module) *layer {
+	return &layer{modules: modules, importers: sync.OnceValue(func() map[string][]string { return indexImports(modules) })}
+}
+
+func indexImports(modules map[string]*Module) map[string][]string {
+	index := map[string][]string{}
+	for file, module := range modules {
+		if module == nil {
+			continue
+		}
+		add := func(key string) {
+			if files := index[key]; len(files) == 0 || files[len(files)-1] != file {
+				index[key] = append(files, file)
+			}
+		}
+		if module.opaque {
+			add(anyKey)
+		}
+		for _, i := range module.imports {
+			addKeys(file, i, add)
+		}
+	}
+	return index
+}
+
+// maxNameParts keeps the keys of an absurdly long dotted name from growing quadratically.
+const maxNameParts = 64
+
+func addKeys(file string, i pysyntax.Import, add func(key string)) {
+	if len(i.Module) > maxNameParts {
+		add(anyKey)
+		return
+	}
+	prefix := ""
+	if i.Level > 0 {
+		dir := directoryAddress(path.Join(file, strings.Repeat("../", i.Level)))
+		if len(i.Module) == 0 {
+			add(dir)
+		}
+		prefix = dir + "/"
+	}
+	for _, part := range i.Module {
+		add(prefix + part)
+		prefix += part + "/"
+	}
+	for _, name := range i.Names {
+		add(prefix + name)
+	}
+}
+
+func directoryAddress(dir string) string {
+	return strings.TrimRight(strings.ReplaceAll(dir+"/", "-stubs/", "/"), "/")
+}
+
+func fileAddress(file string) string {
+	dir := directoryAddress(path.Dir(file))
+	if name := stem(file); name != "__init__" {
+		return dir + "/" + name
+	}
+	return dir
+}
+
+// stem returns a file's name up to its first dot.
+func stem(file string) string {
+	name, _, _ := strings.Cut(path.Base(file), ".")
+	return name
+}
+
+func isPython(file string) bool {
+	extension := path.Ext(file)
+	return extension == ".py" || extension == ".pyi"
+}
+
+func isUnder(file, dir string) bool { return strings.HasPrefix(file, strings.TrimSuffix(dir, "/")+"/") }

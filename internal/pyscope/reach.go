@@ -1,0 +1,156 @@
+package pyscope
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+)
+
+// Scope is the set of files whose pyright findings a change can alter.
+type Scope struct {
+	// All says that the change can reach any file, even one that imports nothing.
+	All bool
+	// Files is sorted. It holds the changed paths and the Python files that they reach, in either program: all of them
+	// when All is set.
+	Files []string
+}
+
+// Reach returns the scope of the change from before to after. Changed must list every path in which they differ.
+//
+// A file is reached by its own change, and by one that shows outside a file that it imports, directly or not.
+// Edits to docstrings, to plain comments and inside sealed functions do not show.
+func Reach(before, after *Program, changed []string) Scope {
+	s := search{
+		before: before, after: after,
+		all:     !slices.Equal(before.roots, after.roots) || !slices.Equal(before.libraryImports, after.libraryImports),
+		reached: map[string]bool{}, queued: map[string]bool{},
+	}
+	for _, file := range changed {
+		switch old, current := before.module(file), after.module(file); {
+		case old == nil || current == nil || !isPython(file):
+			s.layoutChanged(file)
+		case !looksSameOutside(old, current):
+			s.reach(file)
+		}
+	}
+	if len(s.queue) > 0 {
+		s.follow(anyKey, nil)
+	}
+	for next := 0; next < len(s.queue) && !s.all; next++ {
+		s.reachImporters(s.queue[next])
+	}
+	if s.all {
+		s.reachUnder("/")
+	}
+	// Only now: a file whose own edit does not show must still pass on the changes that reach it.
+	for _, file := range changed {
+		s.reached[file] = true
+	}
+	return Scope{All: s.all, Files: slices.Sorted(maps.Keys(s.reached))}
+}
+
+// search walks the imports of both programs backwards.
+type search struct {
+	before, after *Program
+	all           bool
+	reached       map[string]bool // files
+	queued        map[string]bool // addresses
+	queue         []string        // the addresses whose meaning may have changed
+	populated     map[string]bool // the directories that hold the same Python file in both programs; filled on first use
+}
+
+// reach records that a file may look different, inside and out.
+func (s *search) reach(file string) {
+	if !s.reached[file] {
+		s.reached[file] = true
+		s.all = s.all || isBuiltIn(file)
+		s.enqueue(fileAddress(file))
+	}
+}
+
+func (s *search) enqueue(address string) {
+	if !s.queued[address] {
+		s.queued[address] = true
+		s.queue = append(s.queue, address)
+	}
+}
+
+func (s *search) reachUnder(dir string) {
+	for _, program := range []*Program{s.before, s.after} {
+		for file := range program.all() {
+			if isPython(file) && isUnder(file, dir) {
+				s.reach(file)
+			}
+		}
+	}
+}
+
+// layoutChanged handles a file that appears or disappears, or that matters only by being there.
+func (s *search) layoutChanged(file string) {
+	s.reach(file)
+	dir := path.Dir(file)
+	// These two decide how pyright names and treats every module below them.
+	if stem(file) == "__init__" || path.Base(file) == "py.typed" {
+		s.reachUnder(dir)
+		s.enqueue(directoryAddress(dir))
+	}
+	// A directory is a namespace package, and one that holds a module wins over one that does not.
+	for ; dir != path.Dir(dir) && !s.isPopulated(dir); dir = path.Dir(dir) {
+		s.enqueue(directoryAddress(dir))
+	}
+}
+
+func (s *search) isPopulated(dir string) bool {
+	if s.populated == nil {
+		s.populated = map[string]bool{}
+		for file := range s.before.all() {
+			if isPython(file) && s.after.module(file) != nil {
+				s.populated[path.Dir(file)] = true
+			}
+		}
+	}
+	return s.populated[dir]
+}
+
+// reachImporters reaches the files with an import that could mean the address.
+func (s *search) reachImporters(address string) {
+	s.followName(address, nil)
+	for cut := range len(address) {
+		if address[cut] != '/' {
+			continue
+		}
+		base, name := address[:cut], address[cut+1:]
+		if !slices.Contains(s.after.roots, base) {
+			// An absolute import that fails under the roots is tried in each directory above the importer.
+			s.followName(name, func(file string) bool { return isUnder(directoryAddress(file), base) })
+			continue
+		}
+		top, _, _ := strings.Cut(name, "/")
+		s.all = s.all || s.after.librariesImport(top)
+		s.followName(name, nil)
+		// A partial stub package is laid over its namesake under another root, where relative imports then find it.
+		for _, root := range s.after.roots {
+			s.followName(root+"/"+name, nil)
+		}
+	}
+}
+
+// followName follows the imports of a module, and the star imports of its package.
+func (s *search) followName(key string, sees func(file string) bool) {
+	s.follow(key, sees)
+	if slash := strings.LastIndexByte(key, '/'); slash >= 0 {
+		s.follow(key[:slash]+"/*", sees)
+	}
+}
+
+// follow reaches the importers of a key: all of them, or those that sees approves of.
+func (s *search) follow(key string, sees func(file string) bool) {
+	for _, program := range []*Program{s.before, s.after} {
+		for file := range program.importers(key) {
+			if !s.reached[file] && (sees == nil || sees(file)) {
+				s.reach(file)
+			}
+		}
+	}
+}
