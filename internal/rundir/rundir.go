@@ -1,0 +1,143 @@
+// Package rundir keeps the runtime directory private to its user, and free of what dead processes left in it.
+package rundir
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/gofrs/flock"
+)
+
+// Ensure creates the runtime directory if need be, checks that only its user can enter it, and returns its real path.
+func Ensure(dir string) (string, error) {
+	resolved, err := ensure(dir)
+	if err != nil {
+		return "", fmt.Errorf("the runtime directory %s cannot be used: %w; set SHADOWLENS_RUNTIME_DIR to another", dir, err)
+	}
+	return resolved, nil
+}
+
+func ensure(dir string) (string, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	resolved, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return "", err
+	}
+	// Whoever owns a symlink decides where it leads, so both ends must be ours.
+	for _, path := range []string{dir, resolved} {
+		info, err := os.Lstat(path)
+		if err != nil {
+			return "", err
+		}
+		if stat, ok := info.Sys().(*syscall.Stat_t); !ok || int(stat.Uid) != os.Geteuid() {
+			return "", errors.New("it belongs to another user")
+		}
+		if info.Mode()&fs.ModeSticky != 0 {
+			return "", errors.New("it is shared with other users")
+		}
+		if info.IsDir() && info.Mode().Perm() != 0o700 {
+			if err := os.Chmod(path, 0o700); err != nil {
+				return "", err
+			}
+		}
+	}
+	return filepath.Abs(resolved)
+}
+
+const scratchParent = "scratch"
+
+// Scratch is a directory that lives no longer than its process: if that dies, the next Sweep removes it.
+type Scratch struct {
+	// Dir is empty at first.
+	Dir  string
+	lock *flock.Flock
+}
+
+// NewScratch makes a scratch directory in the runtime directory. The name starts with kind.
+func NewScratch(runtimeDir, kind string) (*Scratch, error) {
+	runtimeDir, err := Ensure(runtimeDir)
+	if err != nil {
+		return nil, err
+	}
+	parent := filepath.Join(runtimeDir, scratchParent)
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return nil, err
+	}
+	// A sweep holds this lock exclusively, so it never meets a directory that is made but not yet claimed.
+	guard := dirLock(parent)
+	if err := guard.RLock(); err != nil {
+		return nil, fmt.Errorf("lock %s: %w", parent, err)
+	}
+	defer guard.Close()
+
+	dir, err := os.MkdirTemp(parent, kind+"-")
+	if err != nil {
+		return nil, err
+	}
+	scratch := &Scratch{Dir: dir, lock: dirLock(dir)}
+	if err := scratch.lock.Lock(); err != nil {
+		return nil, errors.Join(fmt.Errorf("lock %s: %w", dir, err), os.Remove(dir))
+	}
+	return scratch, nil
+}
+
+// Remove deletes the directory.
+func (s *Scratch) Remove() error {
+	return errors.Join(removeAll(s.Dir), s.lock.Close())
+}
+
+// Sweep removes the scratch directories whose processes have died.
+func Sweep(runtimeDir string) error {
+	runtimeDir, err := Ensure(runtimeDir)
+	if err != nil {
+		return err
+	}
+	orphans, err := claimOrphans(filepath.Join(runtimeDir, scratchParent))
+	for _, orphan := range orphans {
+		err = errors.Join(err, orphan.Remove())
+	}
+	return err
+}
+
+func claimOrphans(parent string) ([]*Scratch, error) {
+	guard := dirLock(parent)
+	if err := guard.Lock(); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("lock %s: %w", parent, err)
+	}
+	defer guard.Close()
+
+	entries, err := os.ReadDir(parent)
+	var orphans []*Scratch
+	for _, entry := range entries {
+		dir := filepath.Join(parent, entry.Name())
+		lock := dirLock(dir)
+		if free, _ := lock.TryLock(); free {
+			orphans = append(orphans, &Scratch{Dir: dir, lock: lock})
+		}
+	}
+	return orphans, err
+}
+
+func dirLock(dir string) *flock.Flock { return flock.New(dir, flock.SetFlag(os.O_RDONLY)) }
+
+// removeAll also removes read-only directories, which build tools leave behind.
+func removeAll(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700) // the second attempt reports what still stands in the way
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
+}
