@@ -71,7 +71,7 @@ func IsConfig(path string) bool {
 
 // Load reads the configuration that applies in the tree's root. mirrored gives the place of a real path in the mirror.
 // A fault in the configuration is an *Error.
-func Load(tree Tree, mirrored func(real string) string) (*Config, error) {
+func Load(tree Tree, mirrored func(path string) string) (*Config, error) {
 	found, err := discover(tree)
 	if err != nil {
 		return nil, err

@@ -10,7 +10,7 @@ import (
 // A generator writes settings as the mirror's pyrightconfig.json, and notes in config each search path that it places.
 type generator struct {
 	tree     Tree
-	mirrored func(real string) string
+	mirrored func(path string) string
 	config   *Config
 }
 

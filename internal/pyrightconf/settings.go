@@ -179,7 +179,7 @@ func (s *settings) addDefaults(projectRoot string) {
 	if len(s.include) == 0 {
 		s.include = []string{projectRoot}
 	}
-	for _, pattern := range []string{"**/node_modules", "**/__pycache__", "**/.*"} {
+	for _, pattern := range []string{"**/node_modules", "**/__pycache__", "**/.*", "**/__editable__.*"} {
 		s.exclude = appendNew(s.exclude, filepath.Join(projectRoot, pattern))
 	}
 }
