@@ -1,0 +1,180 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"os/user"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	prefix       = "SHADOWLENS_"
+	compatPrefix = "AGENT_QUALITY_MCP_"
+
+	// maxSeconds keeps a timeout from overflowing a time.Duration.
+	maxSeconds = math.MaxInt32
+	// maxAmount leaves room for arithmetic on a limit.
+	maxAmount = math.MaxInt >> 8
+)
+
+// Relevant returns the KEY=value entries of environ that a validation reads.
+func Relevant(environ []string) []string {
+	return filter(environ, func(key string) bool {
+		return isLocale(key) || strings.HasPrefix(key, prefix) || strings.HasPrefix(key, compatPrefix) ||
+			key == "PATH" || key == "HOME" || key == "VIRTUAL_ENV" || key == "CONDA_PREFIX"
+	})
+}
+
+// Locale returns the entries of environ that select a language and an encoding.
+func Locale(environ []string) []string { return filter(environ, isLocale) }
+
+func isLocale(key string) bool {
+	return key == "LANG" || key == "LANGUAGE" || strings.HasPrefix(key, "LC_")
+}
+
+func filter(environ []string, keep func(key string) bool) []string {
+	var kept []string
+	for _, entry := range environ {
+		if key, _, ok := strings.Cut(entry, "="); ok && keep(key) {
+			kept = append(kept, entry)
+		}
+	}
+	return kept
+}
+
+// Lookup returns the value of key in environ, or "". The last entry wins, as it does for a child process.
+func Lookup(environ []string, key string) string {
+	for _, entry := range slices.Backward(environ) {
+		if name, value, _ := strings.Cut(entry, "="); name == key {
+			return value
+		}
+	}
+	return ""
+}
+
+// Pin returns the path that environ fixes for a tool, and the variable that holds it. Both are empty if there is none.
+func Pin(environ []string, tool string) (path, variable string) {
+	name := strings.ToUpper(strings.ReplaceAll(tool, "-", "_"))
+	for _, variable := range []string{prefix + name, compatPrefix + name} {
+		if path := Lookup(environ, variable); path != "" {
+			return path, variable
+		}
+	}
+	return "", ""
+}
+
+// FromEnviron returns the defaults as changed by the SHADOWLENS_<KEY> variables. With an error it returns the defaults.
+func FromEnviron(environ []string) (Config, error) {
+	c := Default()
+	for _, setting := range c.variables() {
+		variable := prefix + strings.ToUpper(setting.key)
+		if text := strings.TrimSpace(Lookup(environ, variable)); text != "" {
+			if err := setting.set(text); err != nil {
+				return Default(), fmt.Errorf("%s, which sets %s: %w", variable, setting.key, err)
+			}
+		}
+	}
+	c.commandPaths = map[string]string{}
+	for _, tool := range []string{"uv", "ruff", "pyright", "pyright-langserver"} {
+		if path, _ := Pin(environ, tool); path != "" {
+			c.commandPaths[tool] = path
+		}
+	}
+	return c, nil
+}
+
+// A variable is a setting that the server's environment can change.
+type variable struct {
+	key string
+	set func(text string) error
+}
+
+func (c *Config) variables() []variable {
+	return []variable{
+		{keyMode, into(&c.DefaultMode, ParseMode)},
+		{keySafetyMode, into(&c.DefaultSafetyMode, parseDefaultSafetyMode)},
+		{keyUVOffline, into(&c.UVOffline, parseSwitch)},
+		{keyStrictPatches, into(&c.StrictPatches, parseSwitch)},
+		{"request_timeout_seconds", into(&c.RequestTimeoutSeconds, upTo(maxSeconds))},
+		{"subprocess_timeout_seconds", into(&c.SubprocessTimeoutSeconds, upTo(maxSeconds))},
+		{"max_patch_bytes", into(&c.MaxPatchBytes, upTo(maxAmount))},
+		{"max_changed_files", into(&c.MaxChangedFiles, upTo(maxAmount))},
+		{"max_changed_file_bytes", into(&c.MaxChangedFileBytes, upTo(maxAmount))},
+		{"max_workspace_copy_bytes", into(&c.MaxWorkspaceCopyBytes, upTo(maxAmount))},
+		{"max_output_bytes", into(&c.MaxOutputBytes, upTo(maxAmount))},
+		{"max_diagnostics", into(&c.MaxDiagnostics, upTo(maxAmount))},
+	}
+}
+
+func into[T any](field *T, parse func(string) (T, error)) func(string) error {
+	return func(text string) (err error) {
+		*field, err = parse(text)
+		return err
+	}
+}
+
+func parseSwitch(text string) (bool, error) {
+	on, err := strconv.ParseBool(text)
+	if err != nil {
+		return false, errors.New("use true or false")
+	}
+	return on, nil
+}
+
+func upTo(most int) func(string) (int, error) {
+	return func(text string) (int, error) {
+		n, err := strconv.Atoi(text)
+		if err != nil || n < 1 || n > most {
+			return 0, fmt.Errorf("%q is not a whole number from 1 to %d", text, most)
+		}
+		return n, nil
+	}
+}
+
+// RuntimeDir names the directory of the daemon's socket, lock, log and mirrors. It neither creates nor checks it.
+func RuntimeDir(environ []string) string {
+	return cmp.Or(directory(environ, prefix+"RUNTIME_DIR"), "/tmp/shadowlens-"+strconv.Itoa(os.Getuid()))
+}
+
+// DataDir names the directory of the installed tools. It is empty for a user who has no home and has named none.
+func DataDir(environ []string) string {
+	if dir := directory(environ, prefix+"DATA_DIR"); dir != "" {
+		return dir
+	}
+	if home := Home(environ); home != "" {
+		return filepath.Join(home, ".local", "share", "shadowlens")
+	}
+	return ""
+}
+
+// Home returns HOME, else the account's home directory, else "".
+func Home(environ []string) string {
+	if home := Lookup(environ, "HOME"); home != "" {
+		return home
+	}
+	if account, err := user.Current(); err == nil {
+		return account.HomeDir
+	}
+	return ""
+}
+
+// directory reads a variable that names one. It expands ~, since agents start servers without a shell.
+func directory(environ []string, key string) string {
+	dir := Lookup(environ, key)
+	if dir == "" {
+		return ""
+	}
+	if rest, ok := strings.CutPrefix(dir, "~/"); ok {
+		dir = filepath.Join(Home(environ), rest)
+	}
+	if abs, err := filepath.Abs(dir); err == nil {
+		return abs
+	}
+	return dir
+}

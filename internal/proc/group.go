@@ -1,0 +1,99 @@
+package proc
+
+import (
+	"fmt"
+	"io"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// A group is a child and all that it starts. One goroutine owns it, from the fork until done is closed.
+type group struct {
+	pid     int
+	started time.Time
+
+	mu    sync.Mutex // guards ended
+	ended bool       // the group has been killed, and its id may since have gone to another
+
+	done     chan struct{} // closed when the child is reaped and its output is drained
+	exitCode int           // set before done is closed
+	duration time.Duration // likewise
+}
+
+// startGroup starts the command on the given streams. It hands a file to the child, and copies any other stream.
+func startGroup(command Command, stdin io.Reader, stdout, stderr io.Writer) (*group, error) {
+	if !filepath.IsAbs(command.Path) {
+		return nil, fmt.Errorf("cannot start %q: its path is not absolute", command.Path)
+	}
+	cmd := &exec.Cmd{
+		Path:        command.Path,
+		Args:        append([]string{command.Path}, command.Args...),
+		Dir:         command.Dir,
+		Env:         append([]string{}, command.Env...), // os/exec takes nil to mean our own environment
+		Stdin:       stdin,
+		Stdout:      stdout,
+		Stderr:      stderr,
+		SysProcAttr: leaderAttributes(),
+	}
+	g := &group{started: time.Now(), done: make(chan struct{})}
+	started := make(chan error)
+	go g.supervise(cmd, started)
+	if err := <-started; err != nil {
+		<-g.done
+		return nil, fmt.Errorf("cannot start %s: %w", filepath.Base(command.Path), err)
+	}
+	return g, nil
+}
+
+func (g *group) supervise(cmd *exec.Cmd, started chan<- error) {
+	defer close(g.done)
+	// Linux sends the parent-death signal when the forking thread ends, and Go ends a thread that a goroutine
+	// exits on while locked. Holding this thread for the child's life keeps it from any such goroutine.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+
+	var pipes plumbing
+	defer pipes.drain()
+	if err := pipes.start(cmd); err != nil {
+		started <- err
+		return
+	}
+	g.pid = cmd.Process.Pid
+	release := guard(g.pid)
+	started <- nil
+
+	_ = cmd.Wait() // with only files for streams, its error says no more than ProcessState
+	g.exitCode, g.duration = cmd.ProcessState.ExitCode(), time.Since(g.started)
+	g.kill()
+	release()
+}
+
+func (g *group) kill() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if !g.ended {
+		g.ended = true
+		_ = syscall.Kill(-g.pid, syscall.SIGKILL) // fails only if the group is gone
+	}
+}
+
+// guard adds a member to the group that kills it when this process dies, which it sees as the end of its input.
+// The parent-death signal is not enough: it misses what a wrapper forks, and macOS lacks it. Until release reaps
+// the member, it also keeps the group's id from being reused. Where there is no /bin/sh the group goes unguarded.
+func guard(pgid int) (release func()) {
+	cmd := exec.Command("/bin/sh", "-c", "trap '' HUP INT TERM; read -r line; kill -s KILL 0")
+	cmd.Dir, cmd.Env = "/", []string{}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: pgid}
+	lifeline, err := cmd.StdinPipe()
+	if err != nil || cmd.Start() != nil {
+		return func() {}
+	}
+	return func() {
+		_ = lifeline.Close()
+		_ = cmd.Wait() // it always dies of SIGKILL
+	}
+}

@@ -1,0 +1,156 @@
+package toolchain
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"shadowlens/internal/config"
+	"shadowlens/internal/proc"
+	"shadowlens/internal/redact"
+)
+
+const (
+	installTimeout = 10 * time.Minute
+	lockRetry      = 100 * time.Millisecond
+)
+
+// Install puts the pinned version of every tool at <DataDir>/bin/<tool>, and tells log what it does.
+// environ is passed whole to the package managers, which need the user's proxies, mirrors and certificates.
+//
+// It skips what is installed already, waits for another Install, and starts again on what an interrupted one left.
+func Install(ctx context.Context, environ []string, log io.Writer) error {
+	dir := config.DataDir(environ)
+	if dir == "" {
+		return errors.New("there is no home directory to install into: set SHADOWLENS_DATA_DIR")
+	}
+	if err := os.MkdirAll(filepath.Join(dir, "bin"), 0o750); err != nil {
+		return fmt.Errorf("cannot install in %s: %w; set SHADOWLENS_DATA_DIR to a directory that you can write", dir, err)
+	}
+	in := installation{dir: dir, environ: environ, log: log, path: NewFinder().Find(environ, "", config.Default()).search().dirs}
+
+	lock := flock.New(filepath.Join(dir, "install.lock"))
+	locked, err := lock.TryLock()
+	if err == nil && !locked {
+		in.say("Waiting for another installation in %s", dir)
+		_, err = lock.TryLockContext(ctx, lockRetry)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot lock %s: %w", lock.Path(), err)
+	}
+	defer func() { _ = lock.Unlock() }()
+
+	var failures []error
+	for _, b := range bundles() {
+		failures = append(failures, in.install(ctx, b))
+		if ctx.Err() != nil {
+			return fmt.Errorf("the installation was interrupted; run it again: %w", ctx.Err())
+		}
+	}
+	return errors.Join(failures...)
+}
+
+// An installation is one run of Install, which holds the lock on dir.
+type installation struct {
+	dir     string
+	environ []string
+	log     io.Writer
+	path    []string // the absolute entries of PATH
+}
+
+func (in installation) say(format string, args ...any) {
+	_, _ = fmt.Fprintf(in.log, format+"\n", args...) // progress is not worth failing for
+}
+
+func (in installation) install(ctx context.Context, b bundle) error {
+	bin := filepath.Join(in.dir, "bin")
+	err := in.check(ctx, b, bin)
+	if err == nil {
+		in.say("Already installed: %s", b.title)
+		return nil
+	}
+	if ctx.Err() != nil || errors.Is(err, errNoNode) {
+		// The files may be sound, and new ones would fare no better.
+		return fmt.Errorf("cannot use %s: %w; %s", b.title, err, installNode)
+	}
+
+	var reasons strings.Builder
+	for _, m := range b.managers {
+		path := firstOnPath(in.path, m.name)
+		if path == "" {
+			fmt.Fprintf(&reasons, "\n  %s: not on PATH", m.name)
+			continue
+		}
+		in.say("Installing %s with %s", b.title, m.name)
+		err := in.attempt(ctx, b, m, path)
+		if err == nil {
+			in.say("Installed %s in %s", b.title, bin)
+			return nil
+		}
+		if ctx.Err() != nil {
+			return err
+		}
+		// A package manager's complaint can quote the credentials in a registry's URL.
+		reason, _ := redact.New(nil).Redact(redact.Printable(err.Error()))
+		in.say("  %s could not: %s", m.name, reason)
+		fmt.Fprintf(&reasons, "\n  %s: %s", m.name, reason)
+	}
+	return fmt.Errorf("cannot install %s:%s\n%s", b.title, reasons.String(), b.advice)
+}
+
+// attempt installs a bundle in its final place, since a conda environment cannot be moved. The links in bin are what
+// commits it: they are removed first and made last, so that an interrupted attempt never passes for a finished one.
+func (in installation) attempt(ctx context.Context, b bundle, m manager, path string) error {
+	prefix := filepath.Join(in.dir, b.dir)
+	for _, tool := range b.tools {
+		if err := os.RemoveAll(in.link(tool)); err != nil {
+			return err
+		}
+	}
+	if err := os.RemoveAll(prefix); err != nil {
+		return err
+	}
+	command := proc.Command{Path: path, Args: m.args(prefix), Dir: in.dir, Env: slices.Concat(m.defaults, in.environ)}
+	err := failure(proc.Run(ctx, command, installTimeout))
+	if err == nil {
+		err = in.check(ctx, b, filepath.Join(prefix, b.bin))
+	}
+	if err != nil {
+		return errors.Join(err, os.RemoveAll(prefix))
+	}
+	for _, tool := range b.tools {
+		if err := os.Symlink(filepath.Join("..", b.dir, b.bin, string(tool)), in.link(tool)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (in installation) link(tool Tool) string { return filepath.Join(in.dir, "bin", string(tool)) }
+
+// check sees that dir holds each tool of a bundle, in its pinned version, as a validation would find it.
+func (in installation) check(ctx context.Context, b bundle, dir string) error {
+	tools := NewFinder().Find(in.environ, "", config.Default()) // an earlier attempt's probes say nothing of this one
+	for _, tool := range b.tools {
+		p, err := tools.admit(ctx, tool, filepath.Join(dir, string(tool)), fence{})
+		if err != nil {
+			return fmt.Errorf("%s: %w", tool, err)
+		}
+		version, err := tools.version(ctx, tool, p)
+		if err != nil {
+			return fmt.Errorf("%s: %w", tool, err)
+		}
+		if version != tool.PinnedVersion() {
+			return fmt.Errorf("%s is version %q, not %s", tool, version, tool.PinnedVersion())
+		}
+	}
+	return nil
+}

@@ -1,0 +1,167 @@
+package toolchain
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+var (
+	errNoNode     = errors.New("it needs node, and no working node is on PATH outside the workspace")
+	versionNumber = regexp.MustCompile(`(?m)^(?:[\w-]+ |v)?(\d+\.\d+[\w.+-]*)`)
+)
+
+// A program is an executable that is safe to run, with the environment to run it in.
+type program struct {
+	path string
+	// target and file describe what path leads to.
+	target string
+	file   fs.FileInfo
+	env    []string
+}
+
+// admit checks a candidate, and the interpreter that it names, without running it.
+func (s *Set) admit(ctx context.Context, tool Tool, path string, f fence) (program, error) {
+	target, file, err := f.resolve(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return program{}, errors.New("it does not exist")
+	} else if err != nil {
+		return program{}, err
+	}
+	if !isExecutable(target, file) {
+		return program{}, errors.New("it is not an executable file")
+	}
+
+	dirs := s.search().childDirs
+	interpreter, sought := shebang(target)
+	if interpreter != "" {
+		if _, _, err := f.resolve(interpreter); err != nil {
+			return program{}, fmt.Errorf("its interpreter %s cannot be used: %w", interpreter, err)
+		}
+	}
+	if sought == string(node) && tool != node {
+		runtime, err := s.program(ctx, node)
+		if err != nil {
+			return program{}, errNoNode
+		}
+		// env takes the first node on PATH, which may be a shim that was passed over.
+		first := filepath.Dir(runtime.target)
+		if filepath.Base(runtime.target) != string(node) {
+			first = filepath.Dir(runtime.path)
+		}
+		dirs = append([]string{first}, slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool { return dir == first })...)
+	} else if sought != "" {
+		if _, _, err := f.resolve(firstOnPath(dirs, sought)); err != nil {
+			return program{}, fmt.Errorf("it needs %s, which is not on PATH outside the workspace", sought)
+		}
+	}
+	return program{path: path, target: target, file: file, env: s.env(dirs)}, nil
+}
+
+// working admits a candidate and then sees that it runs.
+func (s *Set) working(ctx context.Context, tool Tool, path string, f fence) (program, error) {
+	p, err := s.admit(ctx, tool, path, f)
+	if err != nil {
+		return program{}, err
+	}
+	if tool == python {
+		// A shim would choose again in each directory that it is run in. -S keeps .pth files from running.
+		executable, err := s.finder.probe(ctx, p, "-I", "-S", "-c", "import sys; print(sys.executable)")
+		if err != nil {
+			return program{}, err
+		}
+		return s.admit(ctx, tool, executable, f)
+	}
+	if _, err := s.version(ctx, tool, p); err != nil {
+		return program{}, err
+	}
+	return p, nil
+}
+
+// version is empty for a program that does not tell, and an error for one that does not run.
+func (s *Set) version(ctx context.Context, tool Tool, p program) (string, error) {
+	if tool == Pyright || tool == PyrightLangserver {
+		if version := packagedVersion(filepath.Dir(p.target)); version != "" {
+			return version, nil
+		}
+	}
+	if tool == PyrightLangserver {
+		// It has no --version, so the pyright that was installed with it speaks for it.
+		dir := filepath.Dir(p.path)
+		if !holds(dir, string(Pyright)) {
+			return "", nil
+		}
+		var err error
+		if p, err = s.admit(ctx, Pyright, filepath.Join(dir, string(Pyright)), s.search().fence); err != nil {
+			return "", fmt.Errorf("the pyright beside it cannot be used: %w", err)
+		}
+	}
+	output, err := s.finder.probe(ctx, p, "--version")
+	if match := versionNumber.FindStringSubmatch(output); err == nil && match != nil {
+		return match[1], nil
+	}
+	return "", err
+}
+
+// packagedVersion reads the version of the npm package of pyright in dir, which saves the half second that it takes to ask.
+func packagedVersion(dir string) string {
+	var manifest struct{ Name, Version string }
+	data, err := os.ReadFile(filepath.Join(dir, "package.json"))
+	if err != nil || json.Unmarshal(data, &manifest) != nil || manifest.Name != string(Pyright) || !holds(dir, "dist") {
+		return ""
+	}
+	return manifest.Version
+}
+
+// shebang returns the interpreter on a script's first line and, if that is env, the program that env is to seek.
+func shebang(path string) (interpreter, sought string) {
+	const maxLine = 512
+	file, err := os.Open(path)
+	if err != nil {
+		return "", "" // a binary need not be readable, but a script must
+	}
+	defer func() { _ = file.Close() }()
+	start, _ := io.ReadAll(io.LimitReader(file, maxLine))
+	line, _, _ := strings.Cut(string(start), "\n")
+	line, isScript := strings.CutPrefix(line, "#!")
+	words := strings.Fields(line)
+	if !isScript || len(words) == 0 {
+		return "", ""
+	}
+	if filepath.Base(words[0]) == "env" {
+		for _, word := range words[1:] {
+			if !strings.HasPrefix(word, "-") && !strings.Contains(word, "=") {
+				return words[0], word
+			}
+		}
+	}
+	return words[0], ""
+}
+
+// firstOnPath returns the executable that env would run for name, or "".
+func firstOnPath(dirs []string, name string) string {
+	if strings.Contains(name, "/") {
+		return name
+	}
+	for _, dir := range dirs {
+		path := filepath.Join(dir, name)
+		if file, err := os.Stat(path); err == nil && isExecutable(path, file) {
+			return path
+		}
+	}
+	return ""
+}
+
+func isExecutable(path string, file fs.FileInfo) bool {
+	return file.Mode().IsRegular() && unix.Access(path, unix.X_OK) == nil
+}

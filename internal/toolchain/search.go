@@ -1,0 +1,139 @@
+package toolchain
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"shadowlens/internal/config"
+)
+
+// The interpreters are found like tools, but only on PATH.
+const (
+	node   Tool = "node"
+	python Tool = "python3"
+)
+
+// A search says where programs may come from.
+type search struct {
+	fence fence
+	// dirs are the entries of PATH outside the fence.
+	dirs []string
+	// childDirs are the dirs in which a tool may look for an interpreter by itself.
+	childDirs []string
+}
+
+func (s *Set) newSearch(root string) search {
+	found := search{fence: newFence(root, config.Home(s.environ))}
+	for _, dir := range filepath.SplitList(config.Lookup(s.environ, "PATH")) {
+		dir = filepath.Clean(dir)
+		if slices.Contains(found.dirs, dir) {
+			continue
+		}
+		if _, _, err := found.fence.resolve(dir); err != nil {
+			if isFenced(err) {
+				s.refuse(fmt.Sprintf("the PATH entry %q", dir), err)
+			}
+			continue
+		}
+		found.dirs = append(found.dirs, dir)
+		if name, err := found.fencedInterpreter(dir); err != nil {
+			s.refuse(fmt.Sprintf("to pass on the PATH entry %q, because of its %s", dir, name), err)
+		} else {
+			found.childDirs = append(found.childDirs, dir)
+		}
+	}
+	return found
+}
+
+// fencedInterpreter returns the name of an interpreter in dir that links behind the fence, and why it is refused.
+func (s search) fencedInterpreter(dir string) (string, error) {
+	for _, name := range []string{string(node), string(python), "python"} {
+		if holds(dir, name) {
+			if _, _, err := s.fence.resolve(filepath.Join(dir, name)); isFenced(err) {
+				return name, err
+			}
+		}
+	}
+	return "", nil
+}
+
+// locate applies the order: a pinning variable, PATH, the installed tools.
+func (s *Set) locate(ctx context.Context, tool Tool) (program, error) {
+	isInterpreter := tool == node || tool == python
+	if !isInterpreter && !slices.Contains(All(), tool) {
+		return program{}, &MissingError{Tool: tool, Reason: "it is not one of the tools that shadowlens runs"}
+	}
+	if path, variable := config.Pin(s.environ, string(tool)); path != "" && !isInterpreter {
+		return s.pinned(ctx, tool, path, variable)
+	}
+
+	type place struct {
+		dir   string
+		fence fence
+	}
+	var places []place
+	for _, dir := range s.search().dirs {
+		places = append(places, place{dir, s.search().fence})
+	}
+	if data := config.DataDir(s.environ); data != "" && !isInterpreter {
+		places = append(places, place{filepath.Join(data, "bin"), s.search().fence.workspaceOnly()})
+	}
+
+	var refusal error
+	for _, place := range places {
+		if !holds(place.dir, string(tool)) {
+			continue
+		}
+		path := filepath.Join(place.dir, string(tool))
+		p, err := s.working(ctx, tool, path, place.fence)
+		if err == nil || ctx.Err() != nil {
+			return p, err
+		}
+		s.refuse(path, err)
+		refusal = fmt.Errorf("%s was passed over: %w", path, err)
+	}
+	return program{}, s.missing(ctx, tool, refusal)
+}
+
+// pinned takes the administrator's word that a tool works. A bad pin is an error, since another tool would give other answers.
+func (s *Set) pinned(ctx context.Context, tool Tool, path, variable string) (program, error) {
+	p, err := s.admit(ctx, tool, filepath.Clean(path), s.search().fence.workspaceOnly())
+	if err == nil && filepath.Base(path) != string(tool) {
+		err = fmt.Errorf("its name is not %s", tool)
+	}
+	if err == nil {
+		return p, nil
+	}
+	s.refuse(variable+"="+path, err)
+	step := "correct or unset the variable"
+	if errors.Is(err, errNoNode) {
+		step = installNode
+	}
+	return program{}, &MissingError{Tool: tool, Reason: fmt.Sprintf("%s names %s, but %v; %s", variable, path, err, step)}
+}
+
+const installNode = "install Node.js and put it on the server's PATH"
+
+// missing explains a search that found nothing. refusal is why the last candidate failed, if there was one.
+func (s *Set) missing(ctx context.Context, tool Tool, refusal error) error {
+	cause := "none was found outside the workspace"
+	if refusal != nil {
+		cause = refusal.Error()
+	}
+	switch tool {
+	case node, python:
+		return &MissingError{Tool: tool, Reason: cause + "; install it and put it on the server's PATH"}
+	case Pyright, PyrightLangserver:
+		if _, err := s.program(ctx, node); err != nil {
+			if !errors.Is(refusal, errNoNode) {
+				cause += ", and " + errNoNode.Error()
+			}
+			return &MissingError{Tool: tool, Reason: cause + "; " + installNode + ", then run `shadowlens tools install`"}
+		}
+	}
+	remedy := []string{"shadowlens", "tools", "install"}
+	return &MissingError{Tool: tool, Reason: cause + "; run `shadowlens tools install`", Remedy: remedy}
+}
