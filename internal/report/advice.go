@@ -1,0 +1,126 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"shadowlens/internal/finding"
+)
+
+// The prose here is paid for on every edit, so it is short. It states facts:
+// an agent that is told to "fix" something may take its edit to have failed, and repeat it.
+
+func (f *facts) summary() Summary {
+	s := Summary{BlockerCount: len(f.blockers), WarningCount: f.warnings}
+	switch {
+	case f.Stop != nil:
+		s.Title, s.Detail = ruleFor(f.Stop.Kind).title, clip(firstLine(f.Stop.Detail), sentenceBytes)
+		return s
+	case f.nothingChecked():
+		s.Title, s.Detail = "Nothing was checked", "No checker covers these files, so nothing was checked."
+	case f.decision == ApplyPatch:
+		s.Title, s.Detail = "Nothing breaks", "Introduces no errors or warnings. "+f.extent()
+	default:
+		s.Title = "Patch needs revision"
+		s.Detail = fmt.Sprintf("Introduces %s and %s in %s. %s", counted(f.errors, "error"), counted(f.warnings, "warning"),
+			counted(len(distinctFiles(f.blocking())), "file"), f.extent())
+	}
+	s.Detail = strings.Join(append([]string{s.Detail}, f.caveats...), " ")
+	return s
+}
+
+func (f *facts) extent() string {
+	checked := "Checked " + counted(f.Effect.FilesChecked, "file") + "."
+	if len(f.fixed) == 0 {
+		return checked
+	}
+	return "Fixes " + counted(len(f.fixed), "finding") + ". " + checked
+}
+
+func (f *facts) nothingChecked() bool {
+	return f.Effect != nil && f.Effect.FilesChecked == 0 && len(f.introduced)+len(f.fixed) == 0
+}
+
+// blocking returns the prefix of the introduced findings that blocks the patch.
+func (f *facts) blocking() []finding.Finding {
+	if n := slices.IndexFunc(f.introduced, func(x finding.Finding) bool { return !x.Blocks() }); n >= 0 {
+		return f.introduced[:n]
+	}
+	return f.introduced
+}
+
+// actions name no blockers yet, and no command.
+func (f *facts) actions() []Action {
+	var actions []Action
+	switch f.decision {
+	case ApplyPatch:
+		details := "Validation wrote nothing."
+		if f.Effect.NormalizedPatch != "" {
+			details += " For git apply, use impact.normalized_patch if it is set."
+		}
+		actions = []Action{{
+			ID: "apply-patch", Kind: "rerun", Title: "Apply the patch", Details: details, ExpectedResult: "The change is on disk.",
+		}}
+	case RevisePatch:
+		actions = []Action{{
+			ID: "edit-patch", Kind: "edit", Title: "Revise the patch", Details: "See fix_plan.", ExpectedResult: "No blockers.",
+		}, {
+			ID: "rerun-validate-patch", Kind: "rerun", Title: "Validate again", Details: "Send the whole revised patch.",
+			SafeToRun: true, ExpectedResult: "apply_patch",
+		}}
+	case FixTooling:
+		actions = []Action{{
+			ID: "fix-tooling", Kind: "fix_tooling", Title: "Repair the tools", Details: "The patch is unchecked. Validate it again after.",
+			ExpectedResult: "Every required check finishes.",
+		}}
+	case RequestHumanReview:
+		actions = []Action{{
+			ID: "request-human-review", Kind: "ask_human", Title: "Ask the user", Details: "The patch is unchecked. Show them the blocker.",
+			RequiresHuman: true, ExpectedResult: "The user removes the cause, or decides.",
+		}}
+	case RejectRequest:
+		actions = []Action{{
+			ID: "stop-request", Kind: "stop", Title: "Do not repeat this request", Details: "The patch is unchecked. The blocker says why.",
+			RequiresHuman: true, ExpectedResult: "A corrected request, or none.",
+		}}
+	}
+	for i := range actions {
+		actions[i].Priority, actions[i].RelatedBlockerIDs = i+1, []string{}
+	}
+	return actions
+}
+
+// fixPlan names no files, previews or blockers yet.
+func (f *facts) fixPlan() *FixPlan {
+	if f.decision != RevisePatch {
+		return nil
+	}
+	plan := &FixPlan{
+		Strategy:    "resolve_findings",
+		Steps:       []string{"Resolve impact.introduced, by extending the patch to those lines or by changing what breaks them."},
+		TargetFiles: []string{}, SafeFixPreviews: []Preview{}, RelatedBlockerIDs: []string{},
+		RerunHint: "Diff against the files on disk: this patch was not applied.",
+	}
+	if f.Stop != nil {
+		plan.Strategy, plan.Steps = "rewrite_patch", []string{"Reread target_files, and correct what the blocker's details name."}
+	}
+	return plan
+}
+
+func previewOf(fix SafeFix) Preview {
+	return Preview{
+		Tool:        fix.Tool,
+		Description: clip("Fixes "+strings.Join(fix.Codes, ", "), phraseBytes) + "; applies on top of the patch.",
+		Files:       []string{fix.File},
+		DiffPreview: fix.Diff,
+		IsSafe:      true,
+	}
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
