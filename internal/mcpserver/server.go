@@ -1,0 +1,61 @@
+// Package mcpserver translates between the Model Context Protocol, on a pair of streams, and the session service.
+package mcpserver
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/rs/zerolog"
+
+	"shadowlens/internal/session"
+	"shadowlens/internal/validate"
+)
+
+const instructions = `shadowlens tells you what a patch would break in a Python project, before you write it to disk.
+Call validate_patch with a unified diff before you change Python code, above all a signature, a name or a type that other files use.
+It reports only the pyright and ruff findings that the patch introduces or fixes, in any file, and it never changes the workspace.
+Only the decision apply_patch means that the checks passed. They are static: no tests are run.
+Call inspect_workspace when a result points at missing tools, the configuration or the Python environment.`
+
+// Options configure Serve. Service, In and Out are required.
+type Options struct {
+	Service session.Service
+	// Caller goes with every request.
+	Caller validate.Caller
+	// Version is what the server tells its clients.
+	Version string
+	// In and Out carry one JSON-RPC message per line. Serve closes neither.
+	In  io.Reader
+	Out io.Writer
+	// Log must not write to Out.
+	Log zerolog.Logger
+}
+
+// Serve answers one client until its input ends or ctx is cancelled, neither of which is an error.
+// It returns once every call to the service has. A blocked read of In or write to Out
+// cannot be interrupted, so the goroutine that makes it lasts until it returns.
+func Serve(ctx context.Context, opts Options) error {
+	calls, abandon := context.WithCancelCause(ctx)
+	defer abandon(nil)
+	conn := newConnection(opts.In, opts.Out, func() { abandon(errInputClosed) })
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { conn.Close() })()
+
+	sdk := mcp.NewServer(&mcp.Implementation{Name: "shadowlens", Version: opts.Version}, &mcp.ServerOptions{
+		Instructions: instructions,
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+		// The SDK narrates each session at the info level.
+		Logger: slog.New(zerolog.NewSlogHandler(opts.Log.Level(max(opts.Log.GetLevel(), zerolog.WarnLevel)))),
+	})
+	r := &router{lifetime: calls, log: opts.Log}
+	r.add(sdk, validatePatchTool(), func() call { return &validatePatch{target: newTarget(opts)} })
+	r.add(sdk, inspectWorkspaceTool(), func() call { return &inspectWorkspace{target: newTarget(opts)} })
+
+	if err := sdk.Run(ctx, conn); err != nil && ctx.Err() == nil {
+		return fmt.Errorf("serve MCP: %w", err)
+	}
+	return nil
+}
