@@ -51,11 +51,11 @@ func indexImports(modules map[string]*Module) map[string][]string {
 	return index
 }
 
-// maxNameParts keeps the keys of an absurdly long dotted name from growing quadratically.
-const maxNameParts = 64
+// maxNameLength keeps the keys of an absurdly long dotted name, which each repeat its start, from growing quadratically.
+const maxNameLength = 512
 
 func addKeys(file string, i pysyntax.Import, add func(key string)) {
-	if len(i.Module) > maxNameParts {
+	if len(strings.Join(i.Module, ".")) > maxNameLength {
 		add(anyKey)
 		return
 	}

@@ -28,8 +28,8 @@ func isSealed(function *pysyntax.Statement) bool {
 func isGenerator(function *pysyntax.Statement) bool {
 	sameScope := func(s *pysyntax.Statement) bool { return s.Keyword != "def" && s.Keyword != "class" }
 	for s := range pysyntax.Walk(function.Body, sameScope) {
-		// A yield in an annotation is an error, and pyright may never look at it.
-		if first := s.Tokens[0]; first.Is("yield") || sameScope(s) && s.Has("yield") && !s.Has("lambda") && !s.Has(":") {
+		// Without a colon there is no lambda to own the yield, and no annotation in which pyright may overlook it.
+		if s.Tokens[0].Is("yield") || s.Has("yield") && !s.Has(":") {
 			return true
 		}
 	}
@@ -50,7 +50,7 @@ func bindsOutside(s *pysyntax.Statement) bool {
 // isTrackedPerFile reports whether pyright applies the names from this import to the whole file, whatever their scope.
 func isTrackedPerFile(i pysyntax.Import) bool {
 	return len(i.Module) == 1 &&
-		slices.Contains([]string{"__future__", "dataclasses", "os", "sys", "typing", "typing_extensions"}, i.Module[0])
+		slices.Contains([]string{"__future__", "dataclasses", "sys", "typing", "typing_extensions"}, i.Module[0])
 }
 
 // isAttributeOfName reports whether a target is like self.x or (self).x, which can declare a member of a class.

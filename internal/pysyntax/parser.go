@@ -10,16 +10,17 @@ import (
 // It checks the grammar of Python 3.14, but not the rules that leave a parser on course, such as the order of arguments,
 // what can be assigned to, or where a return may stand.
 func Parse(source string) (*File, error) {
-	file := &File{Tokens: make([]Token, 0, len(source)/8)}
-	err := scan(source, func(t Token) {
+	tokens, err := Tokenize(source)
+	if err != nil {
+		return nil, err
+	}
+	file := &File{Tokens: tokens[:0]}
+	for _, t := range tokens {
 		if t.Kind == Comment {
 			file.Comments = append(file.Comments, t)
 		} else {
 			file.Tokens = append(file.Tokens, t)
 		}
-	})
-	if err != nil {
-		return nil, err
 	}
 	p := parser{cursor: cursor{tokens: file.Tokens}}
 	file.Body = p.block()
