@@ -39,9 +39,8 @@ func schemaOf(parameters []parameter) schema {
 }
 
 func text[T string | *string](name string, into *T, description string, choices ...string) parameter {
-	return parameter{name, schema{Type: "string", Description: description, Enum: choices}, "a string", func(value json.RawMessage) bool {
-		return json.Unmarshal(value, into) == nil
-	}}
+	s := schema{Type: "string", Description: description, Enum: choices}
+	return parameter{name, s, "a string", func(value json.RawMessage) bool { return json.Unmarshal(value, into) == nil }}
 }
 
 func texts(name string, into *[]string, description string) parameter {

@@ -57,7 +57,7 @@ func (c *connection) acceptLine(l line) {
 func (c *connection) accept(text []byte) {
 	message, err := jsonrpc.DecodeMessage(text)
 	if err != nil {
-		c.reject(text, jsonrpc.CodeInvalidRequest, `not a JSON-RPC message: it needs "jsonrpc":"2.0", a method, and a string or integer id`)
+		c.reject(text, jsonrpc.CodeInvalidRequest, `a request needs "jsonrpc":"2.0", a method, and a string or integer id`)
 		return
 	}
 	c.deliver(message)

@@ -20,8 +20,8 @@ const (
 )
 
 // relayProgress returns a function that never blocks, and tells the client of the latest step that it was given.
-// It is nil if the client asked for no progress. Once stop has returned, no further notification starts.
-func relayProgress(ctx context.Context, req *mcp.CallToolRequest, redact func(string) string) (_ func(validate.Progress), stop func()) {
+// It is nil if the client asked for no progress. The second function stops the notifications, and waits for that.
+func relayProgress(ctx context.Context, req *mcp.CallToolRequest, redact func(string) string) (func(validate.Progress), func()) {
 	token := req.Params.GetProgressToken()
 	if token == nil {
 		return nil, func() {}

@@ -106,7 +106,10 @@ func stopFor(err error) *report.Stop {
 
 // result sends a reply on both channels, because each client shows its model only one, and they differ in which.
 func result(reply []byte) *mcp.CallToolResult {
-	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(reply)}}, StructuredContent: json.RawMessage(reply)}
+	return &mcp.CallToolResult{
+		Content:           []mcp.Content{&mcp.TextContent{Text: string(reply)}},
+		StructuredContent: json.RawMessage(reply),
+	}
 }
 
 func readOnly() *mcp.ToolAnnotations {

@@ -56,7 +56,8 @@ func TestArgumentsReachTheServiceAndNullMeansAbsent(t *testing.T) {
 			`{"workspace_root":"/w","changed_files":["a.py"],"patch_unified_diff":"","mode":"fast","safety_mode":"apply_safe_fixes",
 			  "request_id":"<r>","max_findings":3.0,"config_overrides":{"uv_offline":true}}`: {
 				Target:       validate.Target{Caller: caller, Root: "/w", Overrides: map[string]json.RawMessage{"uv_offline": []byte("true")}},
-				ChangedFiles: []string{"a.py"}, Patch: new(""), Mode: "fast", SafetyMode: "apply_safe_fixes", RequestID: "<r>", MaxFindings: new(3),
+				ChangedFiles: []string{"a.py"}, Patch: new(""), Mode: "fast", SafetyMode: "apply_safe_fixes",
+				RequestID: "<r>", MaxFindings: new(3),
 			},
 			`{"workspace_root":null,"changed_files":null,"patch_unified_diff":null,"mode":null,"max_findings":null,
 			  "config_overrides":null,"other":null}`: {Target: validate.Target{Caller: caller}},

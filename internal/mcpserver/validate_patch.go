@@ -19,7 +19,7 @@ func validatePatchTool() *mcp.Tool {
 		Description: "Find out what a patch would break in a Python project, before you apply it. " +
 			"The patch is applied to a private copy and checked with pyright and ruff; the workspace is never changed. " +
 			"The reply lists only what the patch introduces or fixes, also in files that it does not touch. Read `decision` first. " +
-			"apply_patch: nothing breaks. revise_patch: see impact.introduced and blockers. " +
+			"apply_patch: the checks passed. revise_patch: see impact.introduced and blockers. " +
 			"fix_tooling, request_human_review, reject_request: the patch was not checked, and blockers says why.",
 		Annotations: readOnly(),
 	}
@@ -35,8 +35,8 @@ func (v *validatePatch) parameters() []parameter {
 	r := &v.request
 	return []parameter{
 		text("patch_unified_diff", &r.Patch,
-			"A unified or git diff against the files on disk, with paths relative to the workspace. It may create, delete and rename files. "+
-				"Hunks are placed by their text, so line numbers need not be exact."),
+			"A unified or git diff against the files on disk, with paths relative to the workspace. "+
+				"It may create, delete and rename files. Hunks are placed by their text, so line numbers need not be exact."),
 		v.rootParameter(),
 		texts("changed_files", &r.ChangedFiles,
 			"Relative paths. With a patch: optional, and must equal its targets. Without one: the files to check as they are."),

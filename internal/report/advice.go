@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
 )
 
@@ -20,7 +21,7 @@ func (f *facts) summary() Summary {
 	case f.nothingChecked():
 		s.Title, s.Detail = "Nothing was checked", "No checker covers these files, so nothing was checked."
 	case f.decision == ApplyPatch:
-		s.Title, s.Detail = "Nothing breaks", "Introduces no errors or warnings. "+f.extent()
+		s.Title, s.Detail = "Checks passed", "Introduces no errors or warnings. "+f.extent()
 	default:
 		s.Title = "Patch needs revision"
 		s.Detail = fmt.Sprintf("Introduces %s and %s in %s. %s", counted(f.errors, "error"), counted(f.warnings, "warning"),
@@ -32,6 +33,9 @@ func (f *facts) summary() Summary {
 
 func (f *facts) extent() string {
 	checked := "Checked " + counted(f.Effect.FilesChecked, "file") + "."
+	if f.Mode == config.Quick {
+		checked += " Quick mode does not check their importers."
+	}
 	if len(f.fixed) == 0 {
 		return checked
 	}
@@ -71,17 +75,20 @@ func (f *facts) actions() []Action {
 		}}
 	case FixTooling:
 		actions = []Action{{
-			ID: "fix-tooling", Kind: "fix_tooling", Title: "Repair the tools", Details: "The patch is unchecked. Validate it again after.",
+			ID: "fix-tooling", Kind: "fix_tooling", Title: "Repair the tools",
+			Details:        "The patch is unchecked. Validate it again after.",
 			ExpectedResult: "Every required check finishes.",
 		}}
 	case RequestHumanReview:
 		actions = []Action{{
-			ID: "request-human-review", Kind: "ask_human", Title: "Ask the user", Details: "The patch is unchecked. Show them the blocker.",
+			ID: "request-human-review", Kind: "ask_human", Title: "Ask the user",
+			Details:       "The patch is unchecked. Show them the blocker.",
 			RequiresHuman: true, ExpectedResult: "The user removes the cause, or decides.",
 		}}
 	case RejectRequest:
 		actions = []Action{{
-			ID: "stop-request", Kind: "stop", Title: "Do not repeat this request", Details: "The patch is unchecked. The blocker says why.",
+			ID: "stop-request", Kind: "stop", Title: "Do not repeat this request",
+			Details:       "The patch is unchecked. The blocker says why.",
 			RequiresHuman: true, ExpectedResult: "A corrected request, or none.",
 		}}
 	}

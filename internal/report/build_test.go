@@ -58,6 +58,8 @@ func changed(o report.Outcome, change func(*report.Outcome)) report.Outcome {
 	return o
 }
 
+func unfinished(o *report.Outcome) { o.Checks[0].Completed = false }
+
 func equal[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
@@ -80,7 +82,6 @@ func TestTheFirstMatchingRowDecides(t *testing.T) {
 		repair = "fix_tooling tooling_fixable fix-tooling/fix_tooling"
 		apply  = "apply_patch apply-patch/rerun impact"
 	)
-	unfinished := func(o *report.Outcome) { o.Checks[0].Completed = false }
 	for name, test := range map[string]struct {
 		outcome report.Outcome
 		kind    report.Kind
@@ -107,7 +108,8 @@ func TestTheFirstMatchingRowDecides(t *testing.T) {
 		"ruff": {outcome(lint("a.py", 1)), "quality", revise + " impact"},
 		"uv":   {outcome(found(finding.UV, finding.Warning, "", "uv.lock", 1)), "dependency", revise + " impact"},
 		"a fix does not offset an error": {
-			changed(outcome(typeError("a.py", 1)), func(o *report.Outcome) { o.Effect.Fixed = o.Effect.Introduced }), "type", revise + " impact",
+			changed(outcome(typeError("a.py", 1)), func(o *report.Outcome) { o.Effect.Fixed = o.Effect.Introduced }),
+			"type", revise + " impact",
 		},
 		"info":    {outcome(info("a.py", 1)), "", apply},
 		"nothing": {outcome(), "", apply},
@@ -144,6 +146,7 @@ func TestTheFirstMatchingRowDecides(t *testing.T) {
 }
 
 func TestRiskAndConfidenceFollowTheirFormulas(t *testing.T) {
+	sixWarnings := slices.Repeat([]finding.Finding{lint("a.py", 1)}, 6)
 	size := func(bytes, files int) report.Outcome {
 		return changed(outcome(), func(o *report.Outcome) { o.PatchBytes, o.ChangedFiles = bytes, files })
 	}
@@ -156,7 +159,7 @@ func TestRiskAndConfidenceFollowTheirFormulas(t *testing.T) {
 		"one error":    {outcome(typeError("a.py", 1)), "40 medium, 72 medium"},
 		"two errors":   {outcome(typeError("a.py", 1), typeError("a.py", 2)), "50 high, 69 medium"},
 		"one warning":  {outcome(lint("a.py", 1)), "3 low, 84 high"},
-		"every cap":    {outcome(append(spread(10, 1), slices.Repeat([]finding.Finding{lint("a.py", 1)}, 6)...)...), "80 critical, 34 low"},
+		"every cap":    {outcome(append(spread(10, 1), sixWarnings...)...), "80 critical, 34 low"},
 		"at the steps": {size(10_000, 10), "0 low, 95 high"},
 		"first steps":  {size(10_001, 11), "10 low, 92 high"},
 		"second steps": {size(50_001, 21), "20 low, 89 high"},
@@ -164,7 +167,7 @@ func TestRiskAndConfidenceFollowTheirFormulas(t *testing.T) {
 		"cut output":   {changed(outcome(), func(o *report.Outcome) { o.Commands[0].StderrTruncated = true }), "0 low, 85 high"},
 		"missing tool": {stopped(report.KindTooling, "x"), "30 medium, 45 medium"},
 		"bad patch":    {stopped(report.KindPatch, "x"), "100 critical, 55 medium"},
-		"timeout":      {changed(stopped(report.KindTimeout, "x"), func(o *report.Outcome) { o.Checks[0].Completed = false }), "100 critical, 0 low"},
+		"timeout":      {changed(stopped(report.KindTimeout, "x"), unfinished), "100 critical, 0 low"},
 		"refusal":      {stopped(report.KindSecurity, "x"), "100 critical, 75 high"},
 	} {
 		r := report.Build(test.outcome)
@@ -174,17 +177,20 @@ func TestRiskAndConfidenceFollowTheirFormulas(t *testing.T) {
 }
 
 func TestFindingsOfOneKindCodeAndFileShareABlocker(t *testing.T) {
-	r := report.Build(outcome(lint("a.py", 1), typeError("b.py", 9), typeError("b.py", 3), typeError("c.py", 1), info("a.py", 2), info("a.py", 5)))
+	r := report.Build(outcome(lint("a.py", 1), typeError("b.py", 9), typeError("b.py", 3), typeError("c.py", 1),
+		info("a.py", 2), info("a.py", 5)))
 	var got []string
 	for _, b := range r.Blockers {
 		got = append(got, fmt.Sprint(b.Kind, " ", b.Severity, b.Files, b.Count, len(b.RelatedDiagnosticIDs), " ", b.Details))
 	}
 	const message = `: Argument missing for parameter "tax"`
 	equal(t, "blockers", got, []string{
-		"type error[b.py] 2 2 b.py:3:7" + message, "type error[c.py] 1 1 c.py:1:7" + message, "quality warning[a.py] 1 1 a.py:1:7" + message,
+		"type error[b.py] 2 2 b.py:3:7" + message, "type error[c.py] 1 1 c.py:1:7" + message,
+		"quality warning[a.py] 1 1 a.py:1:7" + message,
 	})
 	equal(t, "summary", r.Summary, report.Summary{
-		Title: "Patch needs revision", Detail: "Introduces 3 errors and 1 warning in 3 files. Checked 2 files.", BlockerCount: 3, WarningCount: 1,
+		Title: "Patch needs revision", Detail: "Introduces 3 errors and 1 warning in 3 files. Checked 2 files.",
+		BlockerCount: 3, WarningCount: 1,
 	})
 	equal(t, "target files", r.FixPlan.TargetFiles, []string{"b.py", "c.py", "a.py"})
 	equal(t, "grouped", []int{r.Evidence.GroupedDiagnosticCount, len(r.Evidence.CompressedGroups)}, []int{2, 1})
@@ -206,8 +212,14 @@ func TestAPatchThatNoCheckerCoversSaysSo(t *testing.T) {
 	contains(t, r.Summary.Detail, "nothing was checked")
 }
 
+func TestAQuickPassSaysWhatItLeftOut(t *testing.T) {
+	r := report.Build(changed(outcome(), func(o *report.Outcome) { o.Mode = config.Quick }))
+	contains(t, r.Summary.Detail, "does not check their importers")
+}
+
 func TestAModeThatDoesNotExistIsNotEchoed(t *testing.T) {
-	r := report.Build(changed(stopped(report.KindRequest, "x"), func(o *report.Outcome) { o.Mode, o.SafetyMode = "fast", "apply_safe_fixes" }))
+	r := report.Build(changed(stopped(report.KindRequest, "x"),
+		func(o *report.Outcome) { o.Mode, o.SafetyMode = "fast", "apply_safe_fixes" }))
 	equal(t, "modes", fmt.Sprint(r.Mode, " ", r.SafetyMode), "standard apply_safe_fixes")
 }
 

@@ -62,7 +62,8 @@ func (t *fitter) closeImpact() {
 	missing := len(impact.Introduced) < impact.IntroducedCount || len(impact.Fixed) < impact.FixedCount
 	r.Evidence.DiagnosticsTruncated = missing || t.clipped
 	if missing {
-		r.Summary.Detail += fmt.Sprintf(findingsCut, len(impact.Introduced), impact.IntroducedCount, len(impact.Fixed), impact.FixedCount)
+		r.Summary.Detail += fmt.Sprintf(findingsCut,
+			len(impact.Introduced), impact.IntroducedCount, len(impact.Fixed), impact.FixedCount)
 	}
 	if t.Effect.NormalizedPatch != "" && impact.NormalizedPatch == nil {
 		r.Summary.Detail += patchCut

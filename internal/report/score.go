@@ -56,7 +56,7 @@ func sizeRisk(size, large, larger, largest int) int {
 // confidence leaves the outcome's notes, which have no bound, for the fit to add to the factors.
 func (f *facts) confidence(risk int) Confidence {
 	doubt := tally{reasons: []string{}}
-	doubt.addIf(f.Mode == config.Quick, 15, "quick_mode: other files than the changed ones were not checked")
+	doubt.addIf(f.Mode == config.Quick, 15, "quick_mode: only the changed files were checked")
 	doubt.add(min(35, 10*len(f.blockers)), fmt.Sprintf("blockers: %d", len(f.blockers)))
 	doubt.add(min(30, risk/3), fmt.Sprintf("risk: %d", risk))
 	doubt.addIf(slices.ContainsFunc(f.Checks, RequiredCheck.unfinished) || f.stoppedBy(KindTooling), 30,

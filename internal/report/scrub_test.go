@@ -44,7 +44,8 @@ func TestADiffThatWouldBeAlteredIsWithheld(t *testing.T) {
 		r := report.Build(o)
 		equal(t, "normalized patch", r.Impact.NormalizedPatch, nil)
 		equal(t, "previews", r.FixPlan.SafeFixPreviews, []report.Preview{{
-			Tool: "ruff", Description: "Fixes F401; applies on top of the patch.", Files: []string{"b.py"}, DiffPreview: "-import os\n", IsSafe: true,
+			Tool: "ruff", Description: "Fixes F401; applies on top of the patch.",
+			Files: []string{"b.py"}, DiffPreview: "-import os\n", IsSafe: true,
 		}})
 		contains(t, r.Summary.Detail, "normalized_patch is withheld")
 		contains(t, r.Summary.Detail, "preview is withheld")
@@ -55,7 +56,8 @@ func TestRedactionLeavesTheVerdictAlone(t *testing.T) {
 	o := outcome(typeError("a.py", 1))
 	o.Config = hiding("patch", "error", "standard")
 	r := report.Build(o)
-	equal(t, "enums", []string{string(r.Decision), string(r.Mode), r.Blockers[0].Severity}, []string{"revise_patch", "standard", "error"})
+	equal(t, "enums", []string{string(r.Decision), string(r.Mode), r.Blockers[0].Severity},
+		[]string{"revise_patch", "standard", "error"})
 }
 
 func TestAFailedInspectionIsRedactedAndInvalid(t *testing.T) {
