@@ -131,7 +131,7 @@ func commonLines(a, b []line) []pair {
 		out := make([]rune, len(lines))
 		for i, l := range lines {
 			if symbols[l.text] == 0 {
-				symbols[l.text] = rune(len(symbols) + 1) //nolint:gosec // Two windows hold far fewer lines than there are runes.
+				symbols[l.text] = rune(len(symbols) + 1)
 			}
 			out[i] = symbols[l.text]
 		}

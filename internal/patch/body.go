@@ -1,0 +1,180 @@
+package patch
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// readHunks reads all the hunks under a header.
+func (p *parser) readHunks(s *section, h *header) error {
+	for first := true; ; first = false {
+		next := p.skipBlank(p.at)
+		line := p.line(next)
+		headless := first && h.hasMarkers && hasSign(line) && !p.endsHunk(next) && !p.isSignature(next)
+		if !headless && (!strings.HasPrefix(line, "@@") || strings.HasPrefix(line, "@@@")) {
+			return nil
+		}
+		// Git wants the markers, and the hunks right below them.
+		p.draft.foreign = p.draft.foreign || next > p.at || !h.hasMarkers
+		p.hunkCounts[s.path()]++
+		k := &hunk{number: p.hunkCounts[s.path()]}
+		savedWithCRLF := strings.HasSuffix(p.lines[p.at-1], "\r\n")
+		if !headless {
+			k.stated, savedWithCRLF, p.at = parseHunkHeader(line), strings.HasSuffix(p.lines[next], "\r\n"), next+1
+		}
+		b := &body{parser: p, section: s, hunk: k, savedWithCRLF: savedWithCRLF}
+		if err := b.read(h.isGit); err != nil {
+			return err
+		}
+		s.hunks = append(s.hunks, k)
+	}
+}
+
+// endsHunk reports whether line i starts something else, whatever the hunk's counts say.
+func (p *parser) endsHunk(i int) bool {
+	line := p.line(i)
+	if hasSign(line) {
+		return p.headerSigns(i) > 0
+	}
+	return i >= len(p.lines) || strings.HasPrefix(line, "@@") || isFence(line) || mailStart.MatchString(line) ||
+		strings.HasPrefix(line, "diff -") || strings.HasPrefix(line, "Index: ") || unsupportedBecause(line) != ""
+}
+
+// body reads the lines of one hunk.
+type body struct {
+	*parser
+	section       *section
+	hunk          *hunk
+	savedWithCRLF bool
+}
+
+func (b *body) repaired(fault string) { b.draft.repairs.add(b.section.path(), b.hunk.number, fault) }
+
+func (b *body) read(isGit bool) error {
+	end, counted := b.countedEnd(isGit)
+	if !counted {
+		end = b.looseEnd()
+	}
+	for ; b.at < end; b.at++ {
+		b.addLine(counted)
+	}
+	k := b.hunk
+	switch {
+	case len(k.lines) == 0 && !counted:
+		return &Error{File: b.section.path(), Hunk: k.number, Reason: "the hunk has no lines; complete it or remove its `@@` line"}
+	case !k.stated.numbered:
+		b.repaired("the header has no line numbers, so the hunk was placed by its text")
+	case k.stated.oldLines != len(k.side(added)) || k.stated.newLines != len(k.side(removed)):
+		b.repaired("the line counts are wrong, and were taken from the lines themselves")
+	case !k.stated.wellFormed:
+		b.repaired("the `@@` line is malformed, and was rewritten")
+	}
+	if !slices.ContainsFunc(k.lines, func(l hunkLine) bool { return l.sign != kept }) {
+		b.repaired("the hunk changes nothing, and was left out")
+	}
+	if next := b.skipBlank(end); (!counted || next == end) && !b.endsHunk(next) && !b.isSignature(next) {
+		b.repaired("the text after the hunk was taken for prose, and was left out")
+	}
+	return nil
+}
+
+// countedEnd finds where the header's counts end the hunk. It fails unless they fit the lines and leave none behind.
+func (b *body) countedEnd(isGit bool) (end int, ok bool) {
+	oldLeft, newLeft := b.hunk.stated.oldLines, b.hunk.stated.newLines
+	for end = b.at; oldLeft > 0 || newLeft > 0; end++ {
+		line := b.line(end)
+		// In a git diff the next file should start with "diff --git", so it takes more to overrule the counts.
+		signs := b.headerSigns(end)
+		if end >= len(b.lines) || line != "" && !hasSign(line) || signs > 1 || signs > 0 && !isGit {
+			return 0, false
+		}
+		if line == "" || line[0] == kept || line[0] == removed {
+			oldLeft--
+		}
+		if line == "" || line[0] == kept || line[0] == added {
+			newLeft--
+		}
+	}
+	if strings.HasPrefix(b.line(end), string(marker)) {
+		end++
+	}
+	return end, b.hunk.stated.numbered && oldLeft == 0 && newLeft == 0 && !b.continuesAt(end)
+}
+
+// continuesAt reports whether lines that the counts left behind belong to the hunk.
+func (b *body) continuesAt(end int) bool {
+	next := b.skipBlank(end)
+	if b.endsHunk(next) || b.isSignature(next) {
+		return false
+	}
+	if line := b.line(next); hasSign(line) && (next == end || !isRule(line)) {
+		return true
+	}
+	for i := next; !b.endsHunk(i); i++ {
+		if looksChanged(b.line(i)) {
+			return true
+		}
+	}
+	return false
+}
+
+func isRule(line string) bool { return strings.TrimSpace(line) == "---" }
+
+// prose matches a sentence, or what closes a wrapper around the patch.
+var prose = regexp.MustCompile(`^([\p{Lu}*][^=]* [^=]*[.:!?*]|</\w+>|EOF|\*\*\* End Patch)\s*$`)
+
+// looseEnd finds the end of a hunk by its lines alone. A line without a sign is kept as context unless it reads as prose and no
+// change follows it: context must match the file, so keeping too much gives an error, where keeping too little gives a wrong patch.
+func (b *body) looseEnd() int {
+	end, proseAt := b.at, -1
+	for ; !b.endsHunk(end) && !b.isSignature(end); end++ {
+		switch line := b.line(end); {
+		case looksChanged(line):
+			proseAt = -1
+		case proseAt < 0 && prose.MatchString(line):
+			proseAt = end
+		}
+	}
+	if proseAt >= 0 {
+		end = proseAt
+	}
+	for end > b.at && b.line(end-1) == "" {
+		end--
+	}
+	return end
+}
+
+// addLine appends the current line to the hunk.
+func (b *body) addLine(counted bool) {
+	k, bare := b.hunk, b.line(b.at)
+	line := strings.TrimSuffix(b.lines[b.at], "\n") + "\n"
+	if b.savedWithCRLF {
+		b.draft.foreign = true
+		line = bare + "\n"
+	}
+	switch {
+	case bare == "" && (b.section.oldPath == "" || b.section.newPath == ""):
+		b.repaired("a blank line has no sign, and was given the sign of the others")
+		sign := byte(added)
+		if b.section.newPath == "" {
+			sign = removed
+		}
+		k.lines = append(k.lines, hunkLine{sign, line})
+	case bare == "":
+		b.repaired("a blank context line lacks its leading space, which was added")
+		k.lines = append(k.lines, hunkLine{kept, line})
+		if counted {
+			k.padding++
+		}
+	case bare[0] == marker && len(k.lines) > 0 && (strings.HasPrefix(bare, `\ `) || strings.HasPrefix(bare, `\No newline`)):
+		b.draft.foreign = b.draft.foreign || bare != noNewline
+		last := &k.lines[len(k.lines)-1]
+		last.text = strings.TrimSuffix(last.text, "\n")
+	case hasSign(bare) && bare[0] != marker:
+		k.lines, k.padding = append(k.lines, hunkLine{line[0], line[1:]}), 0
+	default:
+		b.repaired("a context line lacks its leading space, which was added")
+		k.lines, k.padding = append(k.lines, hunkLine{kept, line}), 0
+	}
+}

@@ -1,0 +1,127 @@
+package patch
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"shadowlens/internal/text"
+)
+
+// Options steer Parse. The zero value accepts and repairs all that it can.
+type Options struct {
+	// Strict accepts only plain diffs that need no repair, without renames, copies, mode changes or surrounding text.
+	Strict bool
+	// Exists helps to tell a prefix such as "a/" from a directory of that name. It is asked only about paths that
+	// CheckPaths accepts. Nil means that nothing exists.
+	Exists func(path string) bool
+}
+
+// Draft is a patch that has been parsed but not yet fitted to any file. Its paths may be unsafe.
+type Draft struct {
+	// commits apply one after another. Only a series of mails has more than one.
+	commits [][]*section
+	strict  bool
+	repairs repairs
+	// foreign says that git apply would refuse the input or read it differently, whatever the files hold.
+	foreign bool
+}
+
+// section is one step of a patch. Its paths mean what those of a Change do, but several steps may concern one file.
+type section struct {
+	oldPath, newPath string
+	copies           bool
+	// executable is nil if the mode stays.
+	executable *bool
+	// hunks is empty if the content stays, and for a deletion that does not show what it deletes.
+	hunks []*hunk
+	// fault is held back until Apply, so that the caller gets to refuse the paths first.
+	fault *Error
+}
+
+func (s *section) path() string { return cmp.Or(s.newPath, s.oldPath) }
+
+func (s *section) renames() bool {
+	return s.oldPath != "" && s.newPath != "" && s.oldPath != s.newPath && !s.copies
+}
+
+// Parse reads a unified or git diff. It fails with an *Error. It does not judge paths: before Apply, the caller must check
+// both Targets and Sources, with CheckPaths and against the disk.
+func Parse(input string, options Options) (*Draft, error) {
+	d := &Draft{strict: options.Strict}
+	// The test for a BOM keeps a coding line at the top of the input from being taken for the input's own.
+	if decoded, encoding, err := text.Decode([]byte(input)); err == nil && encoding.HasBOM() {
+		input = decoded
+		d.repairs.add("", 0, "the patch starts with a byte order mark, and was decoded by it")
+	}
+	if err := parseUnified(d, input, options.Exists); err != nil {
+		return nil, err
+	}
+	if len(d.sections()) == 0 {
+		return nil, &Error{Reason: "the patch is empty or is not a diff; " + sendADiff}
+	}
+	if err := d.repairs.refuseIf(d.strict); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+const sendADiff = "send a unified diff, with `--- a/FILE` and `+++ b/FILE` above each file's `@@` hunks"
+
+// Targets lists, sorted and cleaned, every path that the patch writes or removes: both names of a rename, and the new name
+// of a copy.
+func (d *Draft) Targets() []string {
+	var paths []string
+	for _, s := range d.sections() {
+		paths = append(paths, s.targets()...)
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+func (s *section) targets() []string {
+	if s.renames() {
+		return []string{s.oldPath, s.newPath}
+	}
+	return []string{s.path()}
+}
+
+// Sources lists, sorted and cleaned, the paths that Apply reads but that are not Targets: the originals of copies.
+func (d *Draft) Sources() []string {
+	targets := d.Targets()
+	var paths []string
+	for _, s := range d.sections() {
+		if _, isTarget := slices.BinarySearch(targets, s.oldPath); s.copies && !isTarget {
+			paths = append(paths, s.oldPath)
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+func (d *Draft) sections() []*section { return slices.Concat(d.commits...) }
+
+// unsupported lists what may stand between the sections of a diff and carry a change that cannot be applied.
+var unsupported = []struct {
+	line   *regexp.Regexp
+	reason string
+}{
+	{regexp.MustCompile(`^\s*\*\*\* (Begin Patch|(Add|Update|Delete) File:)`), "Codex envelopes are not supported; " + sendADiff},
+	{regexp.MustCompile(`^\s*<{5,9} SEARCH`), "search/replace blocks are not supported; " + sendADiff},
+	{regexp.MustCompile(`^(diff --(cc|combined) |@@@ )`), "combined diffs of a merge are not supported; compare with one parent"},
+	{regexp.MustCompile(`^(GIT binary patch$|(Binary f|F)iles .+ differ$)`), "binary patches are not supported; " + leaveItOut},
+	{regexp.MustCompile(`^Submodule .+ [0-9a-f]+\.\.\.?[0-9a-f]+`), "submodules are not supported; " + leaveItOut},
+}
+
+const leaveItOut = "leave this file out of the patch"
+
+// unsupportedBecause returns why a line outside any hunk stops the parse, or "".
+func unsupportedBecause(line string) string {
+	for _, u := range unsupported {
+		if u.line.MatchString(strings.TrimRight(line, " \t")) {
+			return u.reason
+		}
+	}
+	return ""
+}

@@ -1,0 +1,197 @@
+package patch
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+	"time"
+)
+
+// header is what stands above a file's hunks, with the names as they were written.
+type header struct {
+	// git holds the names on the "diff --git" line, and markers those on the "---" and "+++" lines.
+	git, markers      names
+	isGit, hasMarkers bool
+	// moved holds the names on the "rename" or "copy" lines, which never have prefixes.
+	moved names
+
+	creates, deletes, copies bool
+	changesMode              bool
+	executable               *bool
+	// changesContent says that the "index" line promises hunks.
+	changesContent bool
+}
+
+// standsAlone reports whether a git header says enough to need no hunks.
+func (h *header) standsAlone() bool {
+	return h.creates || h.deletes || h.changesMode || h.moved != names{}
+}
+
+const gitHeaderStart = "diff --git "
+
+func isGitHeader(line string) bool { return strings.HasPrefix(line, gitHeaderStart) }
+
+func (p *parser) isMarkerPair(i int) bool {
+	return strings.HasPrefix(p.line(i), "--- ") && strings.HasPrefix(p.line(i+1), "+++ ")
+}
+
+// headerSigns counts the reasons, of two, to take line i for the markers of the next file and not for a removed "-- x" above
+// an added "++ y": a hunk follows, and the names look like one file's.
+func (p *parser) headerSigns(i int) (signs int) {
+	if !p.isMarkerPair(i) {
+		return 0
+	}
+	if strings.HasPrefix(p.line(p.skipBlank(i+2)), "@@") {
+		signs++
+	}
+	if n := p.markersAt(i); n.old == n.new || n.old == devNull || n.new == devNull || n.prefixed() {
+		signs++
+	}
+	return signs
+}
+
+func (p *parser) markersAt(i int) names {
+	return names{readMarker(p.line(i)).name, readMarker(p.line(i + 1)).name}
+}
+
+func (p *parser) readHeader() (*header, error) {
+	h := &header{}
+	if rest, ok := strings.CutPrefix(p.line(p.at), gitHeaderStart); ok {
+		h.isGit, h.git = true, splitGitNames(rest)
+		p.draft.foreign = p.draft.foreign || rest != strings.TrimSpace(rest)
+		if err := p.readExtendedHeader(h); err != nil {
+			return nil, err
+		}
+		at := p.skipBlank(p.at)
+		if !p.isMarkerPair(at) {
+			return h, nil
+		}
+		ours := p.markersAt(at).agreeWith(cmp.Or(h.moved, h.git))
+		p.draft.foreign = p.draft.foreign || at > p.at || !ours
+		if !ours && h.standsAlone() {
+			return h, nil
+		}
+		if !ours {
+			return nil, p.errorHere(h.name(), "the names here differ from those on the `diff --git` line; make them agree")
+		}
+		p.at = at
+	}
+	before, after := readMarker(p.line(p.at)), readMarker(p.line(p.at+1))
+	h.hasMarkers, h.markers = true, names{before.name, after.name}
+	p.draft.foreign = p.draft.foreign || before.untidy || after.untidy
+	if h.isGit && (h.creates != before.absent || h.deletes != after.absent) {
+		p.draft.repairs.add(h.name(), 0, "the header marks a creation or deletion only in part, and was completed")
+	}
+	h.creates, h.deletes = h.creates || before.absent, h.deletes || after.absent
+	p.at += 2
+	return h, nil
+}
+
+// name is good enough for a message before the prefixes have been worked out.
+func (h *header) name() string { return cmp.Or(h.moved.new, strings.TrimPrefix(h.git.new, "b/")) }
+
+var (
+	extendedHeader = regexp.MustCompile(
+		`^(old mode|new mode|new file mode|deleted file mode|(?:rename|copy) (?:from|to)|(?:dis)?similarity index|index) (.*)$`)
+	indexValue = regexp.MustCompile(`^([0-9a-f]+)\.\.([0-9a-f]+)(?: (\d{6}))?$`)
+)
+
+// readExtendedHeader reads from the "diff --git" line to the last line that belongs to it.
+func (p *parser) readExtendedHeader(h *header) error {
+	for p.at++; ; p.at++ {
+		match := extendedHeader.FindStringSubmatch(p.line(p.at))
+		if match == nil {
+			return nil
+		}
+		key, value, mode := match[1], match[2], ""
+		switch key {
+		case "rename from", "copy from":
+			h.moved.old, h.copies = unquote(value), key == "copy from"
+		case "rename to", "copy to":
+			h.moved.new = unquote(value)
+		case "index":
+			if index := indexValue.FindStringSubmatch(value); index != nil {
+				h.changesContent, mode = index[1] != index[2] && !isEmptyBlob(index[2]), index[3]
+			} else {
+				p.draft.foreign = true
+			}
+		case "old mode", "new mode", "new file mode", "deleted file mode":
+			mode = strings.TrimSpace(value)
+			p.draft.foreign = p.draft.foreign || mode != value
+			if mode == "" {
+				return p.errorHere(h.name(), "the mode is missing; use 100644 or 100755")
+			}
+			h.creates, h.deletes = h.creates || key == "new file mode", h.deletes || key == "deleted file mode"
+			h.changesMode = h.changesMode || key == "new mode"
+			if strings.HasPrefix(key, "new") {
+				h.executable = new(mode == gitMode(true))
+			}
+		}
+		if reason := unsupportedMode(mode); reason != "" {
+			return p.errorHere(h.name(), reason)
+		}
+	}
+}
+
+// isEmptyBlob reports whether an abbreviated hash is git's for an empty file, by SHA-1 or SHA-256, or for no file.
+func isEmptyBlob(hash string) bool {
+	return strings.Trim(hash, "0") == "" || strings.HasPrefix("e69de29bb2d1d6434b8b29ae775ad8c2e48c5391", hash) ||
+		strings.HasPrefix("473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813", hash)
+}
+
+func unsupportedMode(mode string) string {
+	switch mode {
+	case "", gitMode(false), gitMode(true):
+		return ""
+	case "120000":
+		return "symlinks are not supported; " + leaveItOut
+	case "160000":
+		return "submodules are not supported; " + leaveItOut
+	}
+	return "this mode is not supported; use 100644 or 100755"
+}
+
+var timestamp = regexp.MustCompile(`\s+(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d+)?(?: [-+]\d{4})?)$`)
+
+// markerLine is a "---" or "+++" line.
+type markerLine struct {
+	name string
+	// absent says that the name is /dev/null or, as diff -N writes it, is dated at the epoch.
+	absent bool
+	// untidy says that there is stray text around the name, which git might take for part of it.
+	untidy bool
+}
+
+func readMarker(line string) markerLine {
+	var m markerLine
+	written := line[len("--- "):]
+	if at := timestamp.FindStringSubmatchIndex(written); at != nil {
+		date, err := time.Parse("2006-01-02 15:04:05 -0700", written[at[2]:at[3]])
+		written, m.absent = written[:at[0]]+"\t", err == nil && date.Equal(time.Unix(0, 0))
+	}
+	written, _, delimited := strings.Cut(written, "\t")
+	name := strings.TrimLeft(written, " ")
+	if !delimited {
+		name = strings.TrimRight(name, " ")
+	}
+	m.name, m.untidy = unquote(name), name != written
+	m.absent = m.absent || m.name == devNull
+	return m
+}
+
+// splitGitNames splits the rest of a "diff --git" line, where names may hold unquoted spaces. It returns no names if it cannot.
+func splitGitNames(s string) names {
+	if first, rest, ok := cutQuoted(s); ok {
+		return names{first, unquote(strings.TrimPrefix(rest, " "))}
+	}
+	if half := len(s) / 2; len(s)%2 == 1 && s[half] == ' ' && belowTop(s[:half]) == belowTop(s[half+1:]) {
+		return names{s[:half], s[half+1:]}
+	}
+	s = strings.TrimSpace(s)
+	for _, separator := range []string{` "`, " b/", " "} {
+		if i := strings.Index(s, separator); strings.Count(s, separator) == 1 {
+			return names{s[:i], unquote(s[i+1:])}
+		}
+	}
+	return names{}
+}

@@ -1,0 +1,123 @@
+package patch
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// names are a file's names before and after, as a header writes them.
+type names struct{ old, new string }
+
+func (n names) prefixed() bool {
+	return strings.HasPrefix(n.old, "a/") && strings.HasPrefix(n.new, "b/")
+}
+
+// agreeWith reports whether markers can mean the same files as a git header, with or without prefixes.
+func (n names) agreeWith(git names) bool {
+	same := func(marker, name string) bool {
+		return marker == devNull || name == "" || marker == name || belowTop(marker) == name || marker == belowTop(name)
+	}
+	return same(n.old, git.old) && same(n.new, git.new)
+}
+
+// belowTop drops a name's first directory. One that makes the path unsafe is kept, so that the caller sees it.
+func belowTop(name string) string {
+	if top, rest, ok := strings.Cut(name, "/"); ok && rest != "" && unsafeBecause(top) == "" {
+		return rest
+	}
+	return name
+}
+
+// describe works out which files a header means.
+func (p *parser) describe(h *header) (*section, error) {
+	paths := h.moved
+	if paths == (names{}) {
+		written := h.git
+		if written.old == "" || strings.HasSuffix(written.old, devNull) || strings.HasSuffix(written.new, devNull) {
+			written = h.markers
+		}
+		paths = p.resolve(written, h.isGit)
+	}
+	s := &section{oldPath: targetPath(paths.old), newPath: targetPath(paths.new), copies: h.copies, executable: h.executable}
+	switch {
+	case paths.old == "" || paths.new == "" || paths.old == devNull && paths.new == devNull:
+		return nil, &Error{Reason: fmt.Sprintf("the header that ends on line %d of the patch lacks a file's name; %s", p.at, sendADiff)}
+	case h.creates && h.deletes, (h.creates || h.deletes) && h.moved != names{}:
+		return nil, &Error{File: s.path(), Reason: "the header both creates, deletes or moves the file; keep one of these"}
+	case h.creates:
+		s.oldPath = ""
+	case h.deletes:
+		s.newPath = ""
+	case s.renames() && h.moved == names{}:
+		s.fault = &Error{File: s.newPath, Reason: fmt.Sprintf("the header also names %s; give one name on both sides or, to rename "+
+			"the file, a `diff --git` header with `rename from` and `rename to` lines", s.oldPath)}
+	}
+	p.noteStyle(h, s)
+	return s, nil
+}
+
+// targetPath cleans a path, but never to "", which in a section means no file.
+func targetPath(name string) string { return cmp.Or(Clean(name), ".") }
+
+// resolve removes the prefixes from a header's names.
+func (p *parser) resolve(n names, isGit bool) names {
+	both := func(path string) names { return names{path, path} }
+	oldTop, oldRest := strings.HasPrefix(n.old, "a/") || strings.HasPrefix(n.old, "b/"), belowTop(n.old)
+	switch {
+	case n.old == devNull:
+		return both(strings.TrimPrefix(n.new, "b/"))
+	case n.new == devNull && p.has(n.old) && !p.has(oldRest):
+		return both(n.old)
+	case n.new == devNull:
+		return both(strings.TrimPrefix(n.old, "a/"))
+	case n.old == n.new && oldTop && !p.has(n.old) && (!isGit || p.has(oldRest)):
+		return both(oldRest)
+	case n.old == n.new:
+		return n
+	case n.prefixed():
+		n = names{n.old[len("a/"):], n.new[len("b/"):]}
+	case n.old == "a/"+n.new:
+		return both(n.new)
+	case n.new == "b/"+n.old:
+		return both(n.old)
+	case oldRest == belowTop(n.new) && oldRest != n.old && oldRest != n.new && !p.has(n.old) && !p.has(n.new):
+		return both(oldRest) // two trees compared, or prefixes such as git's i/ and w/
+	}
+	switch {
+	case isScratchCopy(n.old, n.new):
+		return both(n.new)
+	case isScratchCopy(n.new, n.old):
+		return both(n.old)
+	}
+	return n
+}
+
+func isScratchCopy(name, of string) bool {
+	suffix, ok := strings.CutPrefix(name, of)
+	return ok && slices.Contains([]string{".orig", ".old", ".bak", ".new", "~"}, suffix)
+}
+
+func (p *parser) has(path string) bool {
+	return p.exists != nil && unsafeBecause(path) == "" && p.exists(Clean(path))
+}
+
+// noteStyle records whether git, which drops the first directory of each name, would arrive at the same paths.
+func (p *parser) noteStyle(h *header, s *section) {
+	paths := names{cmp.Or(s.oldPath, s.newPath), s.path()}
+	prefixed := func(n names) bool {
+		is := func(name, path string) bool { return name == devNull || name != path && belowTop(name) == path }
+		return is(n.old, paths.old) && is(n.new, paths.new)
+	}
+	switch {
+	case h.moved != names{} && h.moved != paths:
+		p.draft.foreign = true
+	case (!h.isGit || h.moved != names{} || prefixed(h.git)) && (!h.hasMarkers || prefixed(h.markers)):
+		p.prefixed = true
+	case !h.isGit && !strings.Contains(s.path(), "/") && (h.markers.new == s.path() || h.markers == names{s.path(), devNull}):
+		p.bare = true
+	default:
+		p.draft.foreign = true
+	}
+}

@@ -1,0 +1,156 @@
+package patch
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"shadowlens/internal/text"
+)
+
+// parser reads unified and git diffs, and the text around them.
+type parser struct {
+	draft  *Draft
+	exists func(path string) bool
+	lines  []string // with terminators
+	at     int
+
+	// inMail says that the input is a series of mails, and inMessage that the current one's message has not ended.
+	inMail, inMessage bool
+	// prefixed and bare say which styles of name have been seen.
+	prefixed, bare bool
+	hunkCounts     map[string]int
+}
+
+func parseUnified(d *Draft, input string, exists func(path string) bool) error {
+	p := &parser{draft: d, exists: exists, lines: text.Lines(input), hunkCounts: map[string]int{}}
+	d.commits = [][]*section{nil}
+	for p.at < len(p.lines) {
+		read := p.skipText
+		if isGitHeader(p.line(p.at)) || p.isMarkerPair(p.at) {
+			read = p.readSection
+		}
+		if err := read(); err != nil {
+			return err
+		}
+	}
+	// Git decides once, for the whole patch, whether names have prefixes.
+	d.foreign = d.foreign || p.prefixed && p.bare
+	return nil
+}
+
+// line returns line i without its terminator, or "" past the end.
+func (p *parser) line(i int) string {
+	if i >= len(p.lines) {
+		return ""
+	}
+	return strings.TrimSuffix(strings.TrimSuffix(p.lines[i], "\n"), "\r")
+}
+
+// skipBlank returns the first line from i on that holds more than white space.
+func (p *parser) skipBlank(i int) int {
+	for i < len(p.lines) && strings.TrimSpace(p.lines[i]) == "" {
+		i++
+	}
+	return i
+}
+
+func (p *parser) errorHere(file, reason string) error {
+	return &Error{File: file, Reason: fmt.Sprintf("line %d of the patch, `%s`: %s", p.at+1, p.line(p.at), reason)}
+}
+
+func (p *parser) readSection() error {
+	p.inMessage = false
+	start := p.at
+	h, err := p.readHeader()
+	if err != nil {
+		return err
+	}
+	s, err := p.describe(h)
+	if err != nil {
+		return err
+	}
+	if err := p.readHunks(s, h); err != nil {
+		return err
+	}
+	if reason := unsupportedBecause(p.line(p.at)); reason != "" {
+		return p.errorHere(s.path(), reason)
+	}
+	if err := p.checkContent(s, h); err != nil {
+		return err
+	}
+	if strings.HasSuffix(p.lines[start], "\r\n") {
+		p.draft.repairs.add("", 0, "the patch was saved with CRLF line ends, which were read as LF")
+	}
+	if !strings.HasSuffix(p.lines[p.at-1], "\n") {
+		p.draft.repairs.add("", 0, "the patch lacks its final newline, which was added")
+	}
+	commit := &p.draft.commits[len(p.draft.commits)-1]
+	*commit = append(*commit, s)
+	return nil
+}
+
+// checkContent refuses a section that lost its hunks, and one of a kind that a strict parse excludes.
+func (p *parser) checkContent(s *section, h *header) error {
+	switch {
+	case p.draft.strict && s.fault == nil && (s.renames() || s.copies || h.changesMode):
+		return strictError(s.path(), 0, "renames, copies or mode changes")
+	case len(s.hunks) > 0:
+	case s.newPath == "":
+		p.draft.foreign = p.draft.foreign || h.hasMarkers
+	case h.changesContent || !h.hasMarkers && !h.standsAlone() || h.hasMarkers && s.oldPath == s.newPath:
+		return &Error{File: s.path(), Reason: "no hunk follows the file's header; add its `@@` hunks or remove the header"}
+	case h.hasMarkers:
+		p.draft.repairs.add(s.path(), 0, "no hunk follows the header, so it was taken to add no lines")
+	}
+	return nil
+}
+
+var (
+	mailStart = regexp.MustCompile(`^From [0-9a-f]{40,64} `)
+	// listOrRule matches Markdown that starts like a changed line.
+	listOrRule = regexp.MustCompile(`^([-+] \S|-{3,}\s*$)`)
+	// strayHeader matches a part of a diff that is indented, quoted or cut off from the rest.
+	strayHeader = regexp.MustCompile(`^(@@|[\s>]*(@@ -\d|diff --git |\+\+\+ \S)|(rename|copy) (from|to) \S+$|\w+ (file )?mode \d{6}$)`)
+)
+
+// skipText passes over one line outside any section, unless that would lose a part of the patch.
+func (p *parser) skipText() error {
+	line := p.line(p.at)
+	switch reason := unsupportedBecause(line); {
+	case strings.TrimSpace(line) == "":
+	case p.draft.strict && reason == "" && !strings.HasPrefix(line, "diff "):
+		return strictError("", 0, fmt.Sprintf("the text on line %d, which is no part of a diff", p.at+1))
+	case mailStart.MatchString(line):
+		p.inMail, p.inMessage = true, true
+		p.draft.commits = append(p.draft.commits, nil)
+	case p.inMessage:
+		p.inMessage = !isRule(line)
+	case p.isSignature(p.at):
+	case reason != "":
+		return p.errorHere("", reason)
+	case strings.HasPrefix(line, "*** ") && strings.HasPrefix(p.line(p.at+1), "--- "):
+		return p.errorHere("", "context diffs are not supported; "+sendADiff)
+	case looksChanged(line) || strayHeader.MatchString(line):
+		return p.errorHere("", "this looks like part of a diff, but belongs to no file's hunks; "+sendADiff+", unindented")
+	case strings.HasPrefix(line, "Only in "):
+		return p.errorHere("", "the diff leaves out a file that exists on one side only; run diff with -N")
+	}
+	p.at++
+	return nil
+}
+
+// looksChanged reports whether a line among prose is more likely an added or removed line.
+func looksChanged(line string) bool {
+	return line != "" && (line[0] == added || line[0] == removed) && !listOrRule.MatchString(line)
+}
+
+// isSignature recognises the "-- " that closes a mail. Unlike the removal of a line "- ", it has text of its own below.
+func (p *parser) isSignature(i int) bool {
+	below := p.line(i + 1)
+	return p.inMail && strings.TrimSuffix(p.line(i), " ") == "--" && below != "" && !hasSign(below) && !p.endsHunk(i+1)
+}
+
+func isFence(line string) bool {
+	return strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~")
+}
