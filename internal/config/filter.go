@@ -72,7 +72,7 @@ func parseExclusion(entry string) (string, error) {
 	fromRoot = fromRoot || strings.Contains(pattern, "/") || contents && !anywhere
 	switch {
 	case !fs.ValidPath(pattern) || pattern == ".":
-		return "", errors.New("must be a name, or a path below the workspace's root without . or ..")
+		return "", errors.New("must be a name, or a path below the workspace's root with no . or .. in it")
 	case strings.Contains(pattern, "**") || anywhere && fromRoot:
 		return "", errors.New("has ** in a path: use one name, which matches at any depth, or a path from the root")
 	}

@@ -6,10 +6,10 @@ import (
 	"strings"
 )
 
-// Pyright cuts a long string in a message and ends it with an ellipsis, which it escapes in a bytes literal.
+// Pyright cuts a long string in a message and ends it with an ellipsis. In a bytes literal only its low byte is left, before the quote.
 const (
 	ellipsis        = "…"
-	escapedEllipsis = `\x2026`
+	escapedEllipsis = `\x26"`
 )
 
 // minCut is the shortest start of a literal that is hidden before an ellipsis. A shorter one is mostly chance.

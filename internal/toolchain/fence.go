@@ -29,14 +29,19 @@ type fence struct {
 }
 
 func newFence(root, home string) fence {
-	root, err := filepath.EvalSymlinks(root)
-	if err != nil || !filepath.IsAbs(root) {
+	if root == "" {
 		return fence{}
+	}
+	if abs, err := filepath.Abs(root); err == nil {
+		root = abs
+	}
+	if resolved, err := filepath.EvalSymlinks(root); err == nil {
+		root = resolved
 	}
 	var f fence
 	f.workspace, _ = os.Stat(root)
 	homeInfo, _ := os.Stat(home)
-	for dir := filepath.Dir(root); dir != "/"; dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(root); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		// A home under version control is not a project, nor is a shared directory such as /tmp.
 		info, err := os.Stat(dir)
 		if err != nil || os.SameFile(info, homeInfo) || info.Mode()&fs.ModeSticky != 0 {

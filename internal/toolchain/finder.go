@@ -42,8 +42,8 @@ type probe struct {
 // NewFinder returns a Finder that remembers nothing yet.
 func NewFinder() *Finder { return &Finder{probes: map[probeKey]probe{}} }
 
-// Find returns the tools that a caller with this environment may use on the workspace at root, which is absolute,
-// or empty if there is no workspace. It does no work until the Set is asked.
+// Find returns the tools that a caller with this environment may use on the workspace at root,
+// which is empty if there is no workspace. It does no work until the Set is asked.
 func (f *Finder) Find(environ []string, root string, cfg config.Config) *Set {
 	s := &Set{finder: f, environ: environ, offline: cfg.UVOffline, found: map[Tool]lookup{}}
 	s.search = sync.OnceValue(func() search { return s.newSearch(root) })

@@ -32,7 +32,7 @@ func Install(ctx context.Context, environ []string, log io.Writer) error {
 	if dir == "" {
 		return errors.New("there is no home directory to install into: set SHADOWLENS_DATA_DIR")
 	}
-	if err := os.MkdirAll(filepath.Join(dir, "bin"), 0o750); err != nil {
+	if err := os.MkdirAll(filepath.Join(dir, "bin"), 0o755); err != nil {
 		return fmt.Errorf("cannot install in %s: %w; set SHADOWLENS_DATA_DIR to a directory that you can write", dir, err)
 	}
 	in := installation{dir: dir, environ: environ, log: log, path: NewFinder().Find(environ, "", config.Default()).search().dirs}

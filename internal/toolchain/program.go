@@ -28,6 +28,8 @@ type program struct {
 	target string
 	file   fs.FileInfo
 	env    []string
+	// fence is the one that admitted it.
+	fence fence
 }
 
 // admit checks a candidate, and the interpreter that it names, without running it.
@@ -65,7 +67,7 @@ func (s *Set) admit(ctx context.Context, tool Tool, path string, f fence) (progr
 			return program{}, fmt.Errorf("it needs %s, which is not on PATH outside the workspace", sought)
 		}
 	}
-	return program{path: path, target: target, file: file, env: s.env(dirs)}, nil
+	return program{path: path, target: target, file: file, env: s.env(dirs), fence: f}, nil
 }
 
 // working admits a candidate and then sees that it runs.
@@ -102,7 +104,7 @@ func (s *Set) version(ctx context.Context, tool Tool, p program) (string, error)
 			return "", nil
 		}
 		var err error
-		if p, err = s.admit(ctx, Pyright, filepath.Join(dir, string(Pyright)), s.search().fence); err != nil {
+		if p, err = s.admit(ctx, Pyright, filepath.Join(dir, string(Pyright)), p.fence); err != nil {
 			return "", fmt.Errorf("the pyright beside it cannot be used: %w", err)
 		}
 	}

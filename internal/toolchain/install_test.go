@@ -1,0 +1,94 @@
+package toolchain
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+)
+
+// The package managers are stand-ins, since the real ones need a network. `make tools` runs the real ones.
+const (
+	// fakeManager starts a manager's script: put NAME VERSION makes a tool in $bin under the prefix that it was given.
+	fakeManager = `while [ "$1" != --prefix ] && [ "$1" != --target ]; do shift; done; prefix=$2
+put() { mkdir -p "$prefix/$bin"; printf '#!/bin/sh\necho %s %s\n' "$1" "$2" > "$prefix/$bin/$1"; chmod +x "$prefix/$bin/$1"; }
+`
+	fakeNPM   = fakeManager + "bin=node_modules/.bin; put pyright " + PyrightVersion + "; put pyright-langserver"
+	fakeConda = fakeManager + `[ ! -e "$prefix" ] || exit 1; bin=bin; put ruff ` + RuffVersion + "; put uv " + UVVersion
+)
+
+func (m machine) install(ctx context.Context) error {
+	return Install(ctx, m.environ("PATH=@/bin", "SHADOWLENS_DATA_DIR=@/data"), io.Discard)
+}
+
+func (m machine) wantInstalled() {
+	m.Helper()
+	for _, tool := range All() {
+		m.wantPath(m.find("SHADOWLENS_DATA_DIR=@/data"), tool, "@/data/bin/"+string(tool))
+	}
+}
+
+func TestInstallFailsOverAndDoesItsWorkOnce(t *testing.T) {
+	m := newMachine(t)
+	m.script("@/bin/npm", fakeNPM)
+	m.script("@/bin/uv", fakeManager+"bin=bin; put ruff 0.0.1; put uv 0.0.1")
+	m.script("@/bin/pip", fakeManager+`mkdir "$prefix"; exit 1`)
+	m.script("@/bin/micromamba", fakeConda)
+	m.script("@/bin/conda", fakeConda)
+	var wg sync.WaitGroup
+	for range 3 {
+		wg.Go(func() {
+			if err := m.install(t.Context()); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	wg.Wait()
+	m.wantInstalled()
+	m.wantRuns("@/bin/npm @/bin/uv @/bin/pip @/bin/micromamba")
+}
+
+func TestInstallRepairsADamagedTool(t *testing.T) {
+	m := newMachine(t)
+	m.script("@/bin/npm", fakeNPM)
+	m.script("@/bin/conda", fakeConda)
+	m.must(m.install(t.Context()))
+	m.write("@/data/bin/uv", "#!/bin/sh\nexit 1\n")
+	m.must(m.install(t.Context()))
+	m.wantInstalled()
+	m.wantRuns("@/bin/npm @/bin/conda @/bin/conda")
+}
+
+func TestAnInterruptedInstallLeavesNoToolAndCanBeRepeated(t *testing.T) {
+	m := newMachine(t)
+	m.script("@/bin/npm", fakeNPM)
+	m.script("@/bin/conda", fakeConda+"; : > '@/halfway'; sleep 600")
+	m.must(syscall.Mkfifo(m.expand("@/halfway"), 0o600))
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		defer cancel()
+		_, _ = os.ReadFile(m.expand("@/halfway"))
+	}()
+	if err := m.install(ctx); !errors.Is(err, context.Canceled) {
+		t.Fatalf("got %v", err)
+	}
+	m.wantMissing(m.find("SHADOWLENS_DATA_DIR=@/data"), Ruff, "none was found")
+	m.script("@/bin/conda", fakeConda)
+	m.must(m.install(t.Context()))
+	m.wantInstalled()
+}
+
+func TestInstallSaysWhyEachManagerFailed(t *testing.T) {
+	m := newMachine(t)
+	m.script("@/bin/pip", "echo cannot reach the index with password=hunter2 >&2; exit 1")
+	err := m.install(t.Context())
+	for _, want := range []string{"npm: not on PATH", "Install Node.js", "pip: exit 1: cannot reach", "conda: not on PATH"} {
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("want %q in: %v", want, err)
+		}
+	}
+}
