@@ -140,6 +140,7 @@ func TestFilesAreCreatedDeletedAndMoved(t *testing.T) {
 		editG   = "--- a/g.py\n+++ b/g.py\n@@ -1 +1 @@\n-g\n+G\n"
 		epoch   = "\t1969-12-31 19:00:00.000000000 -0500\n"
 	)
+	swap := move("rename", "f.py", "g.py") + move("rename", "g.py", "f.py")
 	f, fg := files{"f.py": abc}, files{"f.py": abc, "g.py": "g\n"}
 	for name, c := range map[string]struct {
 		before  files
@@ -158,11 +159,12 @@ func TestFilesAreCreatedDeletedAndMoved(t *testing.T) {
 		"deletion unshown":        {f, gitHead + "deleted file mode 100644\n", files{}, "does not show"},
 		"deletion, then creation": {f, deleteF + "--- /dev/null\n+++ b/f.py\n@@ -0,0 +1 @@\n+x\n", files{"f.py": "x\n"}, normalized},
 		"mode":                    {f, gitHead + "old mode 100644\nnew mode 100755\n", files{"f.py": xbit + abc}, asIs},
+		"half a mode change":      {f, gitHead + "new mode 100755\n", files{"f.py": xbit + abc}, normalized},
 		"mode kept":               {files{"f.py": xbit + abc}, head + exact, files{"f.py": xbit + aBc}, asIs},
 		"rename with spaces":      {f, move("rename", "f.py", "x b/y z.py"), files{"x b/y z.py": abc}, asIs},
 		"rename, then plain diff": {fg, move("rename", "f.py", "h.py") + editG, files{"h.py": abc, "g.py": "G\n"}, normalized},
 		"edit, then rename":       {f, head + exact + move("rename", "f.py", "h.py"), files{"h.py": aBc}, normalized},
-		"swap":                    {fg, move("rename", "f.py", "g.py") + move("rename", "g.py", "f.py"), files{"g.py": abc, "f.py": "g\n"}, normalized},
+		"swap":                    {fg, swap, files{"g.py": abc, "f.py": "g\n"}, normalized},
 		"rename over a deletion":  {fg, deleteF + move("rename", "g.py", "f.py"), files{"f.py": "g\n"}, normalized},
 		"copy of an edited file":  {f, head + exact + move("copy", "f.py", "h.py"), files{"f.py": aBc, "h.py": abc}, asIs},
 		"counts reach next file":  {fg, head + "@@ -1,4 +1,4 @@\n" + change + editG, files{"f.py": aBc, "g.py": "G\n"}, "counts"},

@@ -58,10 +58,10 @@ func (p *parser) readHeader() (*header, error) {
 	h := &header{}
 	if rest, ok := strings.CutPrefix(p.line(p.at), gitHeaderStart); ok {
 		h.isGit, h.git = true, splitGitNames(rest)
-		p.draft.foreign = p.draft.foreign || rest != strings.TrimSpace(rest)
 		if err := p.readExtendedHeader(h); err != nil {
 			return nil, err
 		}
+		p.draft.foreign = p.draft.foreign || strings.HasSuffix(rest, " ") && !strings.HasSuffix(h.name(), " ")
 		at := p.skipBlank(p.at)
 		if !p.isMarkerPair(at) {
 			return h, nil
@@ -93,17 +93,24 @@ func (h *header) name() string { return cmp.Or(h.moved.new, strings.TrimPrefix(h
 var (
 	extendedHeader = regexp.MustCompile(
 		`^(old mode|new mode|new file mode|deleted file mode|(?:rename|copy) (?:from|to)|(?:dis)?similarity index|index) (.*)$`)
+	// gitKeys matches the keys of an extended header, each followed by a comma, in the orders that git writes.
+	gitKeys = regexp.MustCompile(
+		`^((new|deleted) file mode,|(old mode,new mode,)?(\w+ index,)?(rename from,rename to,|copy from,copy to,)?)(index,)?$`)
 	indexValue = regexp.MustCompile(`^([0-9a-f]+)\.\.([0-9a-f]+)(?: (\d{6}))?$`)
 )
 
 // readExtendedHeader reads from the "diff --git" line to the last line that belongs to it.
 func (p *parser) readExtendedHeader(h *header) error {
+	var keys strings.Builder
+	var oldMode string
 	for p.at++; ; p.at++ {
 		match := extendedHeader.FindStringSubmatch(p.line(p.at))
 		if match == nil {
+			p.draft.foreign = p.draft.foreign || !gitKeys.MatchString(keys.String())
 			return nil
 		}
 		key, value, mode := match[1], match[2], ""
+		keys.WriteString(key + ",")
 		switch key {
 		case "rename from", "copy from":
 			h.moved.old, h.copies = unquote(value), key == "copy from"
@@ -117,7 +124,8 @@ func (p *parser) readExtendedHeader(h *header) error {
 			}
 		case "old mode", "new mode", "new file mode", "deleted file mode":
 			mode = strings.TrimSpace(value)
-			p.draft.foreign = p.draft.foreign || mode != value
+			p.draft.foreign = p.draft.foreign || mode != value || mode == oldMode
+			oldMode = mode
 			if mode == "" {
 				return p.errorHere(h.name(), "the mode is missing; use 100644 or 100755")
 			}
@@ -135,8 +143,12 @@ func (p *parser) readExtendedHeader(h *header) error {
 
 // isEmptyBlob reports whether an abbreviated hash is git's for an empty file, by SHA-1 or SHA-256, or for no file.
 func isEmptyBlob(hash string) bool {
-	return strings.Trim(hash, "0") == "" || strings.HasPrefix("e69de29bb2d1d6434b8b29ae775ad8c2e48c5391", hash) ||
-		strings.HasPrefix("473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813", hash)
+	const (
+		sha1   = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
+		sha256 = "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813"
+	)
+	abbreviates := func(full string) bool { return strings.HasPrefix(full, hash) }
+	return strings.Trim(hash, "0") == "" || abbreviates(sha1) || abbreviates(sha256)
 }
 
 func unsupportedMode(mode string) string {

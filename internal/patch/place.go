@@ -54,7 +54,8 @@ func (p *placer) place(h *hunk) (at int, lines []hunkLine, err error) {
 			return at, h.lines[:len(h.lines)-padding], err
 		}
 	}
-	return 0, nil, p.fail(h, "the hunk does not fit: %s; read the file again and redo the hunk", nearest(p.lines, old, h.stated.oldStart))
+	return 0, nil, p.fail(h, "the hunk does not fit: %s; read the file again and redo the hunk",
+		nearest(p.lines, old, h.stated.oldStart))
 }
 
 // placeInsertion places a hunk that has no old text, so that only its numbers can say where it goes.
@@ -101,12 +102,14 @@ func nearest(lines, run []string, hint int) string {
 	for i, want := range run {
 		switch at := start + i; {
 		case at < 0:
-			return fmt.Sprintf("the file starts with `%s`, but the hunk expects `%s` above that", withoutEnding(lines[0]), withoutEnding(want))
+			return fmt.Sprintf("the file starts with `%s`, but the hunk expects `%s` above that",
+				withoutEnding(lines[0]), withoutEnding(want))
 		case at >= len(lines):
 			return fmt.Sprintf("the file ends with `%s` on line %d, but the hunk goes on with `%s`",
 				withoutEnding(lines[len(lines)-1]), len(lines), withoutEnding(want))
 		case withoutTrailingSpace(lines[at]) != withoutTrailingSpace(want):
-			return fmt.Sprintf("at the nearest text, line %d is `%s` but the hunk has `%s`", at+1, withoutEnding(lines[at]), withoutEnding(want))
+			return fmt.Sprintf("at the nearest text, line %d is `%s` but the hunk has `%s`",
+				at+1, withoutEnding(lines[at]), withoutEnding(want))
 		}
 	}
 	return "its text is not in the file"

@@ -46,7 +46,7 @@ func Decode(raw []byte) (string, Encoding, error) {
 	body := raw[len(e.bom):]
 	if !known {
 		if bytes.ContainsFunc(raw, func(r rune) bool { return r >= utf8.RuneSelf }) {
-			return string(raw), Encoding{}, fmt.Errorf("the coding line names %q, which is not supported; convert the file to UTF-8", e.name)
+			return string(raw), Encoding{}, fmt.Errorf("the coding line's %q is not supported; convert the file to UTF-8", e.name)
 		}
 		return string(raw), Encoding{}, nil
 	}
