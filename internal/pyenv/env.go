@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
+	"shadowlens/internal/config"
 	"shadowlens/internal/toolchain"
 )
 
@@ -38,15 +38,6 @@ type Query struct {
 	// Environ is the caller's environment, as KEY=value.
 	Environ []string
 	Tools   *toolchain.Set
-}
-
-func (q Query) getenv(key string) string {
-	for _, entry := range slices.Backward(q.Environ) {
-		if value, ok := strings.CutPrefix(entry, key+"="); ok {
-			return value
-		}
-	}
-	return ""
 }
 
 // Finder finds environments, and remembers each until its files change. It is safe for concurrent use.
@@ -135,7 +126,8 @@ func choose(q Query) choice {
 	for _, dir := range upToRepository(q.Root) {
 		candidates = append(candidates, filepath.Join(dir, ".venv"), filepath.Join(dir, "venv"))
 	}
-	for i, dir := range append(candidates, q.getenv("VIRTUAL_ENV"), q.getenv("CONDA_PREFIX")) {
+	candidates = append(candidates, config.Lookup(q.Environ, "VIRTUAL_ENV"), config.Lookup(q.Environ, "CONDA_PREFIX"))
+	for i, dir := range candidates {
 		if filepath.IsAbs(dir) && isEnvironment(dir) {
 			c.dir, c.configured = filepath.Clean(dir), i == 0
 			c.holdsRoot = within(physical(dir), q.Root)
@@ -161,8 +153,8 @@ func upToRepository(root string) []string {
 }
 
 func userBase(q Query) string {
-	switch base, home := q.getenv("PYTHONUSERBASE"), q.getenv("HOME"); {
-	case q.getenv("PYTHONNOUSERSITE") != "":
+	switch base, home := config.Lookup(q.Environ, "PYTHONUSERBASE"), config.Home(q.Environ); {
+	case config.Lookup(q.Environ, "PYTHONNOUSERSITE") != "":
 		return ""
 	case filepath.IsAbs(base):
 		return base

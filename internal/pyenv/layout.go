@@ -68,8 +68,8 @@ func siteDirectories(seen *observer, prefix, version string) []string {
 
 // readLayout works out from files alone what the interpreter of a virtual or conda environment would do at start-up.
 func readLayout(seen *observer, dir, userBase string) layout {
-	config := readVenvConfig(seen, dir)
-	version := versionNumber.FindString(cmp.Or(config["version_info"], config["version"]))
+	settings := readVenvConfig(seen, dir)
+	version := versionNumber.FindString(cmp.Or(settings["version_info"], settings["version"]))
 	l := layout{prefix: dir, version: version, sites: siteDirectories(seen, dir, version)}
 	if len(l.sites) == 0 {
 		return l
@@ -81,35 +81,36 @@ func readLayout(seen *observer, dir, userBase string) layout {
 	}
 	l.version = cmp.Or(l.version, name[1])
 
-	base, standard := findBase(seen, dir, config["home"], library)
+	base, standard := findBase(seen, dir, settings["home"], library)
 	if base != "" {
 		l.standard = []string{standard, filepath.Join(standard, "lib-dynload")}
 		// The base may have been upgraded in place since pyvenv.cfg was written.
-		if header := headerVersion.FindStringSubmatch(seen.text(filepath.Join(base, "include", library, "patchlevel.h"))); header != nil {
-			l.version = cmp.Or(versionNumber.FindString(header[1]), l.version)
+		header := seen.text(filepath.Join(base, "include", library, "patchlevel.h"))
+		if defined := headerVersion.FindStringSubmatch(header); defined != nil {
+			l.version = cmp.Or(versionNumber.FindString(defined[1]), l.version)
 		}
 	}
 	// Python's default is to include them, and a conda environment is not virtual at all.
-	if include, set := config["include-system-site-packages"]; set && !strings.EqualFold(include, "true") {
+	if include, set := settings["include-system-site-packages"]; set && !strings.EqualFold(include, "true") {
 		return l
 	}
 	user := userSites(userBase, library)
-	if len(config) == 0 {
-		l.sites = append(user, l.sites...)
+	if len(settings) == 0 {
+		l.sites = slices.Concat(user, l.sites)
 	} else {
-		l.shared = append(user, baseSites(seen, base, standard)...)
+		l.shared = slices.Concat(user, baseSites(seen, base, standard))
 	}
 	return l
 }
 
 func readVenvConfig(seen *observer, dir string) map[string]string {
-	config := map[string]string{}
+	settings := map[string]string{}
 	for line := range strings.Lines(seen.text(filepath.Join(dir, venvConfig))) {
 		if key, value, ok := strings.Cut(line, "="); ok {
-			config[strings.ToLower(strings.TrimSpace(key))] = strings.TrimSpace(value)
+			settings[strings.ToLower(strings.TrimSpace(key))] = strings.TrimSpace(value)
 		}
 	}
-	return config
+	return settings
 }
 
 // findBase returns the prefix and the standard library of the installation behind an environment. Like Python, it looks
@@ -120,9 +121,11 @@ func findBase(seen *observer, dir, home, library string) (base, standard string)
 	starts := []string{filepath.Dir(physical(executable))}
 	if filepath.IsAbs(home) {
 		// A copied executable leads nowhere, and home may hold only a link to the real one.
-		starts = []string{filepath.Dir(physical(filepath.Join(home, library))), filepath.Dir(physical(filepath.Join(home, "python3")))}
-		if resolved := physical(executable); !within(physical(dir), resolved) {
-			starts = slices.Insert(starts, 0, filepath.Dir(resolved))
+		if within(physical(dir), physical(executable)) {
+			starts = nil
+		}
+		for _, name := range []string{library, "python3"} {
+			starts = append(starts, filepath.Dir(physical(filepath.Join(home, name))))
 		}
 	}
 	for _, start := range starts {

@@ -14,7 +14,8 @@ import (
 
 // pathCall matches the calls by which an `import` line of a .pth file adds a literal directory. Lines that compute one are
 // beyond us. The import hooks of editable installs add none, so pyright is as blind to them as we are.
-var pathCall = regexp.MustCompile(`\b(site\.addsitedir\(|sys\.path\.append\(|sys\.path\.insert\(\s*0\s*,)\s*r?(?:"(/[^"\\]*)"|'(/[^'\\]*)')\s*\)`)
+var pathCall = regexp.MustCompile(`\b(site\.addsitedir\(|sys\.path\.append\(|sys\.path\.insert\(\s*0\s*,)` +
+	`\s*r?(?:"(/[^"\\]*)"|'(/[^'\\]*)')\s*\)`)
 
 // searchPath builds sys.path as Python's site module does.
 type searchPath struct {

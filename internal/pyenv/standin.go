@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 )
 
 // standIn answers the two programs that pyright passes to an interpreter with -c.
@@ -42,6 +44,24 @@ func quoteJSON(s string) string {
 
 func printCommand(line string) string {
 	return `printf '%s\n' '` + strings.ReplaceAll(line, "'", `'\''`) + "'"
+}
+
+// WriteStandIn saves a script that StandIn made and checks that it runs, unless path holds that script already.
+func WriteStandIn(ctx context.Context, path, script string) error {
+	if saved, err := os.ReadFile(path); err == nil && string(saved) == script {
+		return nil
+	}
+	// A child forked meanwhile would hold the file open for writing, and the system would refuse to run it.
+	syscall.ForkLock.RLock()
+	err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(script), 0o700))
+	syscall.ForkLock.RUnlock()
+	if err == nil {
+		err = CheckStandIn(ctx, path)
+	}
+	if err != nil {
+		os.Remove(path) // Or the next call would take it for checked.
+	}
+	return err
 }
 
 // CheckStandIn runs the script that StandIn made, saved at path. Pyright says nothing when it cannot, and goes on as if

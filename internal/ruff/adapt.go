@@ -7,6 +7,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"shadowlens/internal/config"
+	"shadowlens/internal/shadow"
 )
 
 var (
@@ -50,7 +53,7 @@ func (l *loader) adapt(doc *document) bool {
 			}
 		}
 	}
-	return !within(l.root, doc.path) || fmt.Sprintf("%#v", settings) != before
+	return !shadow.Within(l.root, doc.path) || fmt.Sprintf("%#v", settings) != before
 }
 
 // adaptExtend returns a value of `extend` that leads to the mirror's copy of its target, and never out of the mirror.
@@ -78,7 +81,7 @@ func (l *loader) adaptSource(doc *document, written string) []string {
 	}
 	mirrored := escapeVariables(escapeGlob(l.top) + path)
 	switch {
-	case !within(escapeGlob(l.root), path):
+	case !shadow.Within(escapeGlob(l.root), path):
 		return []string{mirrored, escapeVariables(path)}
 	case isPlain(written):
 		return []string{written}
@@ -106,14 +109,13 @@ func (l *loader) resolve(written, dir string) (string, error) {
 	path := variable.ReplaceAllStringFunc(written, func(reference string) string {
 		parts := variable.FindStringSubmatch(reference)
 		name, fallback := parts[1]+parts[2], parts[3]
-		home, err := os.UserHomeDir()
 		switch {
 		case name == "":
 			return "$"
 		case name == "PWD":
 			return l.root
-		case name == "HOME" && err == nil:
-			return home
+		case name == "HOME":
+			return config.Home(os.Environ())
 		case fallback == "":
 			failure = fmt.Errorf("depends on $%s, which checkers are not given", name)
 		}

@@ -14,6 +14,7 @@ import (
 
 	"shadowlens/internal/finding"
 	"shadowlens/internal/proc"
+	"shadowlens/internal/shadow"
 	"shadowlens/internal/toolchain"
 )
 
@@ -43,7 +44,7 @@ func Check(ctx context.Context, tools *toolchain.Set, job Job) ([]finding.Findin
 	}
 	root, wanted := filepath.Clean(job.Root), map[string]bool{}
 	for _, file := range job.Files {
-		if file = filepath.Clean(file); !within(root, file) {
+		if file = filepath.Clean(file); !shadow.Within(root, file) {
 			return nil, proc.Record{}, fmt.Errorf("ruff cannot check %s: it is outside %s", file, root)
 		}
 		wanted[file] = true

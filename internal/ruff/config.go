@@ -10,7 +10,8 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
+
+	"shadowlens/internal/shadow"
 )
 
 const (
@@ -177,7 +178,7 @@ func (l *loader) follow(doc *document) ([]*document, error) {
 		if err != nil {
 			return nil, &ConfigError{File: doc.path, Reason: fmt.Sprintf("`extend` %v; write the path out", err)}
 		}
-		if !within(l.root, target) {
+		if !shadow.Within(l.root, target) {
 			l.outside = append(l.outside, target)
 		}
 		next := l.open(target)
@@ -240,11 +241,6 @@ func ancestors(dir string) []string {
 		return append([]string{dir}, ancestors(parent)...)
 	}
 	return []string{dir}
-}
-
-// within reports whether the clean path is dir or lies under it.
-func within(dir, path string) bool {
-	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
 }
 
 func sortedSet(items []string) []string {

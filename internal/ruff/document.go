@@ -8,6 +8,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"shadowlens/internal/shadow"
 	"shadowlens/internal/text"
 )
 
@@ -50,7 +51,7 @@ func (l *loader) open(path string) *document {
 		line, column := syntax.Position()
 		doc.fault = fmt.Sprintf("not valid TOML at line %d, column %d", line, column)
 		// `extend` can name any file on the machine, and parsers quote what they choke on.
-		if within(l.root, path) {
+		if shadow.Within(l.root, path) {
 			doc.fault += ": " + syntax.Error()
 		} else {
 			doc.text = nil

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"shadowlens/internal/shadow"
 )
 
 // loadIgnores supplies what decides which files ruff's walk passes over. An .ignore file counts anywhere at or above a
@@ -20,7 +22,7 @@ func (l *loader) loadIgnores(configs []string) {
 	tops := slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool { return !isRepository(dir) })
 	repositoryOf := func(dir string) (innermost string) {
 		for _, top := range tops {
-			if within(top, dir) {
+			if shadow.Within(top, dir) {
 				innermost = top
 			}
 		}
@@ -38,7 +40,7 @@ func (l *loader) loadIgnores(configs []string) {
 		if overrule && dir == "/" {
 			restated = []byte("!*\n")
 		}
-		if top := repositoryOf(dir); top != "" && within(rootTop, dir) {
+		if top := repositoryOf(dir); top != "" && shadow.Within(rootTop, dir) {
 			if top == dir {
 				excludes := l.readRules(filepath.Join(l.gitDirectory(dir), "info", "exclude"))
 				l.supply(filepath.Join(dir, ".git", "info", "exclude"), excludes)

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"shadowlens/internal/shadow"
 )
 
 // maxPruningBytes keeps the argument well inside the system's limit, and its globs quicker to compile than files to lint.
@@ -24,7 +26,7 @@ func pruning(root string, wanted map[string]bool) []string {
 	for file := range wanted {
 		keep[file] = true
 		for _, dir := range ancestors(filepath.Dir(file)) {
-			keep[dir], dirs[dir] = true, within(root, dir)
+			keep[dir], dirs[dir] = true, shadow.Within(root, dir)
 			// Ruff calls a package nested only when a file of the outer one is linted with it.
 			if filepath.Base(file) == "__init__.py" {
 				keep[filepath.Join(dir, "__init__.py")] = true

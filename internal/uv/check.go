@@ -87,7 +87,10 @@ type checker struct {
 func (c *checker) checkProject(ctx context.Context, dir string) (skipped string, err error) {
 	root := c.job.Tree.Root()
 	prefix, err := filepath.Rel(root, dir)
-	if err != nil || !filepath.IsLocal(prefix) {
+	if err != nil {
+		return "", fmt.Errorf("locating %s: %w", lockName, err)
+	}
+	if !filepath.IsLocal(prefix) {
 		return "the uv.lock lies above the workspace; validate from " + dir + " to check it", nil
 	}
 	report := func(code, message string) {
@@ -132,8 +135,11 @@ func (c *checker) checkProject(ctx context.Context, dir string) (skipped string,
 	return "", nil
 }
 
-// sourceExcerpt matches the lines of a complaint that give a position or quote a file. Both move with any edit.
-var sourceExcerpt = regexp.MustCompile(`^(?:\d* *\||\^|cause: TOML parse error at)`)
+// The parts of a complaint that other edits can change: positions, quoted lines and the project's version.
+var (
+	sourceExcerpt  = regexp.MustCompile(`^(?:\d* *\||\^|cause: TOML parse error at)`)
+	projectVersion = regexp.MustCompile(`==\S+ @ [a-z]+\+[^\x60]*`)
+)
 
 // invalidity makes one line of uv's complaint about its input.
 func invalidity(complaint string) string {
@@ -147,7 +153,7 @@ func invalidity(complaint string) string {
 			parts = append(parts, strings.TrimPrefix(line, "cause: "))
 		}
 	}
-	return "uv rejects the project: " + strings.Join(parts, ": ")
+	return "uv rejects the project: " + projectVersion.ReplaceAllString(strings.Join(parts, ": "), "")
 }
 
 // outcome is how one run of uv ended.

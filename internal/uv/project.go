@@ -118,6 +118,10 @@ func readTable(read readFunc, path string) (table, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", path, err)
 	}
+	return parseTable(path, data)
+}
+
+func parseTable(path string, data []byte) (table, error) {
 	content := map[string]any{}
 	if toml.Unmarshal(bytes.TrimPrefix(data, []byte(text.BOM)), &content) != nil {
 		return nil, &syntaxError{path}

@@ -40,7 +40,7 @@ func loadProject(tree Tree, dir string) (*project, error) {
 	if p.lockText, err = tree.Read(filepath.Join(dir, lockName)); err != nil {
 		return nil, fmt.Errorf("reading %s: %w", filepath.Join(dir, lockName), err)
 	}
-	if p.lock, err = readTable(func(string) ([]byte, error) { return p.lockText, nil }, filepath.Join(dir, lockName)); err != nil {
+	if p.lock, err = parseTable(filepath.Join(dir, lockName), p.lockText); err != nil {
 		return nil, err
 	}
 	for _, member := range p.memberCandidates(tree) {

@@ -1,0 +1,139 @@
+package ruff
+
+import (
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"shadowlens/internal/config"
+	"shadowlens/internal/finding"
+	"shadowlens/internal/toolchain"
+)
+
+type files = map[string]string
+
+// site is a real workspace at base/ws, and a mirror under runtime. In a file's text, BASE stands for base.
+type site struct {
+	t                   testing.TB
+	base, root, runtime string
+	tools               *toolchain.Set
+}
+
+func newSite(t testing.TB, content files) *site {
+	t.Helper()
+	base, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := &site{t: t, base: base, root: filepath.Join(base, "ws"), runtime: t.TempDir()}
+	s.tools = toolchain.NewFinder().Find(os.Environ(), s.root, config.Default())
+	s.write(s.root, content)
+	return s
+}
+
+func (s *site) write(dir string, content files) {
+	s.t.Helper()
+	for name, text := range content {
+		path := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			s.t.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte(strings.ReplaceAll(text, "BASE", s.base)), 0o600); err != nil {
+			s.t.Fatal(err)
+		}
+	}
+}
+
+func (s *site) Root() string                     { return s.root }
+func (s *site) Read(path string) ([]byte, error) { return os.ReadFile(path) }
+
+func (s *site) Paths() (paths []string) {
+	err := filepath.WalkDir(s.root, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && (IsConfig(path) || filepath.Ext(path) == ".py") {
+			paths = append(paths, path)
+		}
+		return err
+	})
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	return paths
+}
+
+// mirrored gives the mirror a name that means something in a glob and to a shell.
+func (s *site) mirrored(path string) string { return filepath.Join(s.runtime, "m[1]$x", path) }
+
+func (s *site) load() (*Config, error) { return LoadConfig(s, toolchain.RuffVersion, s.mirrored) }
+
+func (s *site) mustLoad() *Config {
+	s.t.Helper()
+	loaded, err := s.load()
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	return loaded
+}
+
+// mirror builds the mirror as a caller would.
+func (s *site) mirror() *Config {
+	s.t.Helper()
+	loaded, content := s.mustLoad(), files{}
+	for _, path := range s.Paths() {
+		if filepath.Ext(path) != ".toml" {
+			data, _ := s.Read(path)
+			content[path] = string(data)
+		}
+	}
+	for path, data := range loaded.Files {
+		content[path] = string(data)
+	}
+	s.write(s.mirrored("/"), content)
+	return loaded
+}
+
+// check checks the named files in the mirror, or all of them.
+func (s *site) check(names ...string) ([]finding.Finding, error) {
+	job := Job{Root: s.mirrored(s.root)}
+	for _, name := range names {
+		job.Files = append(job.Files, filepath.Join(job.Root, name))
+	}
+	found, _, err := Check(s.t.Context(), s.tools, job)
+	return found, err
+}
+
+// codes is check, as sorted "file:line code".
+func (s *site) codes(names ...string) (codes []string) {
+	s.t.Helper()
+	found, err := s.check(names...)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	for _, f := range found {
+		codes = append(codes, fmt.Sprintf("%s:%d %s", f.File, f.Range.StartLine, f.Code))
+	}
+	slices.Sort(codes)
+	return codes
+}
+
+// commandLine is what a person gets from `ruff check` in the real root, in the form of codes.
+func (s *site) commandLine() (codes []string) {
+	s.t.Helper()
+	command := exec.Command("ruff", "check", "--no-cache", "--exit-zero", "--output-format=json")
+	command.Dir, command.Stderr = s.root, s.t.Output()
+	output, err := command.Output()
+	var diagnostics []diagnostic
+	if err != nil || json.Unmarshal(output, &diagnostics) != nil {
+		s.t.Fatalf("ruff check: %v: %s", err, output)
+	}
+	for _, d := range diagnostics {
+		codes = append(codes, fmt.Sprintf("%s:%d %s", strings.TrimPrefix(d.Filename, s.root+"/"), d.Start.Row, d.Code))
+	}
+	slices.Sort(codes)
+	return codes
+}
