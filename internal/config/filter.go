@@ -31,7 +31,7 @@ func (c Config) ExcludesDir(rel string, holds func(name string) bool) bool {
 	return slices.Contains(excludedAnywhere, path.Base(rel)) ||
 		slices.ContainsFunc(c.exclusions, func(pattern string) bool { return excludes(strings.TrimSuffix(pattern, "/"), rel) }) ||
 		slices.Contains(excludedAtRoot, rel) && !holds("__init__.py") ||
-		holds("pyvenv.cfg")
+		holds("pyvenv.cfg") || holds("conda-meta")
 }
 
 // ExcludesFile reports whether an added exclusion names the file rel. It does not judge rel's ancestors.

@@ -58,8 +58,6 @@ type Options struct {
 	Lenient bool
 	// WriteTimeout ends the connection when the peer does not take a message for this long. Zero means never.
 	WriteTimeout time.Duration
-	// Abandoned, if set, is told the id of each call that is given up, for a peer that needs more than $/cancelRequest.
-	Abandoned func(id uint64)
 	Log          zerolog.Logger
 }
 
@@ -97,9 +95,6 @@ func (c *Conn) Call(ctx context.Context, method string, params, result any) erro
 	id := jsonrpc2.ID{Num: c.lastID.Add(1)}
 	err := c.wire.Call(ctx, method, params, result, jsonrpc2.PickID(id))
 	if err != nil && ctx.Err() != nil {
-		if c.options.Abandoned != nil {
-			c.options.Abandoned(id.Num)
-		}
 		_ = c.Notify(cancelMethod, cancelParams{id}) // the caller has stopped caring, whatever becomes of this
 		return context.Cause(ctx)
 	}

@@ -1,0 +1,177 @@
+// Package typecheck works out which pyright findings a patch introduces or fixes, on a warm language server.
+package typecheck
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/rs/zerolog"
+
+	"shadowlens/internal/check"
+	"shadowlens/internal/config"
+	"shadowlens/internal/finding"
+	"shadowlens/internal/pyenv"
+	"shadowlens/internal/pyrightconf"
+	"shadowlens/internal/report"
+	"shadowlens/internal/shadow"
+	"shadowlens/internal/toolchain"
+)
+
+// serverAttempts is how often the language server may fail in one check before the command line takes over.
+const serverAttempts = 2
+
+// Checker checks one workspace. Only Process is safe for concurrent use.
+type Checker struct {
+	environments *pyenv.Finder
+	neighbours   shadow.Scanner
+	backend      backend
+	baseline     baseline
+}
+
+// New returns a Checker that has started nothing yet.
+func New(runtimeDir string, environments *pyenv.Finder, log zerolog.Logger) *Checker {
+	return &Checker{environments: environments, backend: backend{runtimeDir: runtimeDir, log: log}}
+}
+
+// Tool names the checker.
+func (c *Checker) Tool() finding.Source { return finding.Pyright }
+
+// Close stops the language server and removes the mirror.
+func (c *Checker) Close() { c.backend.close() }
+
+// Process returns the id and resident bytes of the language server, or zeros if none runs.
+func (c *Checker) Process() (pid int, rss int64) {
+	if server := c.backend.server.Load(); server != nil && server.Alive() {
+		return server.PID(), server.RSS()
+	}
+	return 0, 0
+}
+
+// Check compares the two sides of a job.
+func (c *Checker) Check(ctx context.Context, job *check.Job) (check.Result, error) {
+	result := check.Result{Required: true, Reason: "the patch touches Python code or its configuration"}
+	if err := c.backend.prepare(); err != nil {
+		return result, err
+	}
+	oldConfig, oldState, oldErr := c.configure(job.Before)
+	newConfig, newState, newErr := c.configure(job.After)
+	if err := errors.Join(oldErr, newErr); err != nil {
+		return result, err
+	}
+	isConfig := func(path string) bool { return pyrightconf.IsConfig(path) || oldState.Reads(path) || newState.Reads(path) }
+	if !job.Touches(isConfig) && !job.Touches(shadow.IsImportable) {
+		return check.Result{Reason: "the patch touches nothing that it reads"}, nil
+	}
+	if err := job.Judge(finding.Pyright, oldState, newState); err != nil {
+		return result, err
+	}
+	if oldConfig == nil {
+		oldConfig, result.Notes = newConfig, []string{check.MendedNote(finding.Pyright)}
+	}
+	if err := refuseLibraries(job, newConfig); err != nil {
+		return result, err
+	}
+
+	before, err := c.newView(ctx, job.Setting, job.Before, oldConfig, c.baseline.view)
+	if err != nil {
+		return result, err
+	}
+	after, err := c.newView(ctx, job.Setting, job.After, newConfig, before)
+	if err != nil {
+		return result, err
+	}
+	c.baseline.moveTo(before, job.Setting)
+
+	run := newComparison(job, before, after)
+	result.Scope = run.scope
+	result.Notes = append(result.Notes, after.notes...)
+	result.Checked = slices.Concat(run.oldFiles, run.newFiles, slices.DeleteFunc(slices.Clone(job.Changed), not(isConfig)))
+	err = c.compare(ctx, run, &result)
+	return result, err
+}
+
+// compare fills in the result from the language server or, if that keeps failing, from the command line.
+func (c *Checker) compare(ctx context.Context, run *comparison, result *check.Result) error {
+	var failure error
+	for range serverAttempts {
+		var original []finding.Finding
+		if original, result.Difference, failure = run.onServer(ctx, &c.backend, &c.baseline); failure == nil {
+			result.Notes = append(result.Notes, unresolvedImports(original)...)
+			return nil
+		}
+		if errors.Is(ctx.Err(), context.Canceled) {
+			return failure // the server is sound, and stays warm
+		}
+		c.backend.log.Warn().Err(failure).Msg("the language server gave no answer")
+		for _, record := range c.backend.stop() {
+			record.Failed, record.TimedOut = true, errors.Is(failure, context.DeadlineExceeded)
+			result.Commands = append(result.Commands, record)
+		}
+		if errors.Is(failure, context.DeadlineExceeded) || !c.backend.mirror.Intact() {
+			return failure
+		}
+		if _, missing := errors.AsType[*toolchain.MissingError](failure); missing {
+			break
+		}
+	}
+
+	original, difference, records, err := run.onCommandLine(ctx, &c.backend)
+	result.Commands = append(result.Commands, records...)
+	if err != nil {
+		return err
+	}
+	result.Difference = difference
+	result.Notes = append(result.Notes, fmt.Sprintf("lsp_fallback: the slower pyright command line gave this answer: %v", failure))
+	result.Notes = append(result.Notes, unresolvedImports(original)...)
+	return nil
+}
+
+// refuseLibraries stops a check of files that pyright reads where they are, and so would see unpatched.
+func refuseLibraries(job *check.Job, cfg *pyrightconf.Config) error {
+	for _, path := range job.Changed {
+		for dir := filepath.Dir(path); shadow.IsSource(path) && shadow.Within(job.After.Root(), dir); dir = filepath.Dir(dir) {
+			if slices.ContainsFunc(cfg.Libraries, func(pattern string) bool {
+				matches, _ := filepath.Match(pattern, dir)
+				return matches || pattern == dir
+			}) {
+				rel := job.After.Rel(path)
+				return &report.Stop{Kind: report.KindHumanReview, Files: []string{rel},
+					Detail: rel + " is in a library path of the pyright configuration, where a patch cannot be checked before it is applied."}
+			}
+		}
+	}
+	return nil
+}
+
+// unresolvedImports warns of imports that were broken already: nothing is known of them, so they hide breakage.
+func unresolvedImports(original []finding.Finding) []string {
+	unresolved := slices.DeleteFunc(slices.Clone(original), func(f finding.Finding) bool { return f.Code != "reportMissingImports" })
+	if len(unresolved) == 0 {
+		return nil
+	}
+	first := unresolved[0]
+	return []string{fmt.Sprintf("unresolved_imports: %d in the checked files, first at %s:%d, may hide breakage; run shadowlens doctor",
+		len(unresolved), first.File, first.Range.StartLine)}
+}
+
+func not(test func(string) bool) func(string) bool {
+	return func(path string) bool { return !test(path) }
+}
+
+// scopeOf picks the files to check.
+func scopeOf(job *check.Job, before, after *view) ([]string, report.Scope) {
+	switch {
+	case job.AsIs || job.Mode == config.Quick:
+		return job.Changed, report.ScopeChangedFiles
+	case job.Mode == config.Strict:
+		return everything(before, after).Files, report.ScopeWorkspace
+	}
+	scope := reach(before, after)
+	if scope.All {
+		return scope.Files, report.ScopeWorkspace
+	}
+	return scope.Files, report.ScopeReachable
+}

@@ -1,0 +1,178 @@
+package typecheck
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"shadowlens/internal/check"
+	"shadowlens/internal/config"
+	"shadowlens/internal/pyenv"
+	"shadowlens/internal/pyrightconf"
+	"shadowlens/internal/pyscope"
+	"shadowlens/internal/shadow"
+	"shadowlens/internal/text"
+)
+
+// view is all that pyright sees of one side of a patch. It is immutable.
+type view struct {
+	snapshot *shadow.Snapshot
+	config   *pyrightconf.Config
+	// files is what the mirror holds: the workspace, its neighbours and the generated configuration.
+	files shadow.Files
+	// standIn is the script that answers in place of the project's interpreter.
+	standIn string
+	// setup is equal for two views when only their files can make pyright answer differently.
+	setup string
+	notes []string
+
+	roots   []string
+	modules map[string]*pyscope.Module
+	program *pyscope.Program
+}
+
+// configure loads one side's configuration. A fault in it is a result, not an error.
+func (c *Checker) configure(snapshot *shadow.Snapshot) (*pyrightconf.Config, check.Configuration, error) {
+	loaded, err := pyrightconf.Load(snapshot, c.backend.mirror.Path)
+	if fault, ok := errors.AsType[*pyrightconf.Error](err); ok {
+		return nil, check.Configuration{Fault: fault, FaultFile: fault.File}, nil
+	} else if err != nil {
+		return nil, check.Configuration{}, err
+	}
+	return loaded, check.Configuration{Sources: loaded.Sources, Outside: loaded.Outside}, nil
+}
+
+// newView gathers a snapshot's surroundings. like, if not nil, is an earlier view whose work can be reused.
+func (c *Checker) newView(
+	ctx context.Context, setting check.Setting, snapshot *shadow.Snapshot, cfg *pyrightconf.Config, like *view,
+) (*view, error) {
+	root := snapshot.Root()
+	env, err := c.environments.Find(ctx, pyenv.Query{Root: root, Configured: cfg.Venv, Environ: setting.Environ, Tools: setting.Tools})
+	if err != nil {
+		return nil, fmt.Errorf("read the Python environment: %w", err)
+	}
+	v := &view{snapshot: snapshot, config: cfg}
+
+	whole := snapshot
+	dirs, tooWide := neighbours(root, slices.Concat(cfg.ImportRoots, env.Sources), config.Home(setting.Environ))
+	if len(dirs) > 0 {
+		scanned, err := c.neighbours.ScanNeighbours(ctx, root, dirs, setting.Config)
+		if err != nil {
+			return nil, err
+		}
+		whole = snapshot.Including(scanned)
+	}
+	for _, dir := range tooWide {
+		v.notes = append(v.notes, fmt.Sprintf("import_root_skipped: %s is too wide to copy, so imports from it do not resolve", dir))
+	}
+
+	v.files = maps.Clone(whole.Files())
+	maps.DeleteFunc(v.files, func(key, _ string) bool { return !shadow.IsImportable(key) })
+	for path, content := range cfg.Files {
+		v.files[path] = string(content)
+	}
+	v.standIn = string(env.StandIn(func(dir string) string {
+		if v.files.Has(dir+"/") || slices.Contains(env.Sources, dir) && shadow.Within(root, dir) {
+			return c.backend.mirror.Path(dir) // or the real files would hide the patch
+		}
+		return dir
+	}))
+	v.setup = fmt.Sprintf("%q", []string{cfg.Fingerprint, env.Fingerprint, v.standIn, toolsKey(ctx, setting)})
+	v.roots = slices.Concat(cfg.ImportRootsFor(whole.Paths()), env.Sources)
+	v.outline(like)
+	return v, nil
+}
+
+// neighbours picks the outermost import roots that lie outside the workspace.
+func neighbours(root string, importRoots []string, home string) (dirs, tooWide []string) {
+	for _, dir := range slices.Compact(slices.Sorted(slices.Values(importRoots))) {
+		switch {
+		case shadow.Within(root, dir), slices.ContainsFunc(dirs, func(outer string) bool { return shadow.Within(outer, dir) }):
+		case dir == "/" || home != "" && shadow.Within(dir, home):
+			tooWide = append(tooWide, dir)
+		default:
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs, tooWide
+}
+
+// outline reads the imports of each module, where like has not already.
+func (v *view) outline(like *view) {
+	if like == nil {
+		like = &view{modules: map[string]*pyscope.Module{}}
+	}
+	v.modules = maps.Clone(like.modules)
+	changes := map[string]*pyscope.Module{}
+	for _, path := range shadow.Diff(like.files, v.files) {
+		switch {
+		case shadow.IsDir(path) || !shadow.IsImportable(path):
+		case v.files.Has(path):
+			changes[path] = pyscope.Parse(v.source(path))
+			v.modules[path] = changes[path]
+		default:
+			changes[path] = nil
+			delete(v.modules, path)
+		}
+	}
+	if like.program != nil && slices.Equal(like.roots, v.roots) {
+		v.program = like.program.With(changes)
+	} else {
+		v.program = pyscope.NewProgram(v.roots, v.modules)
+	}
+}
+
+// source returns a file's text as pyright reads it.
+func (v *view) source(path string) string {
+	raw := v.files[path]
+	if source := text.Source([]byte(raw)); source != raw {
+		return source
+	}
+	return raw // the same text, in memory that is shared
+}
+
+// reported returns those of the paths on which the command line reports, in its order.
+func (v *view) reported(paths []string) []string {
+	var kept []string
+	for _, path := range paths {
+		if shadow.IsSource(path) && v.snapshot.Files().Has(path) && v.snapshot.Owns(path) && v.config.Tracks(path) {
+			kept = append(kept, path)
+		}
+	}
+	slices.SortFunc(kept, v.config.Compare)
+	return kept
+}
+
+// tracked counts the source files that pyright should find in the mirror.
+func (v *view) tracked() int {
+	count := 0
+	for path := range v.files {
+		if shadow.IsSource(path) && v.config.Tracks(path) {
+			count++
+		}
+	}
+	return count
+}
+
+// reach returns the files whose findings can differ between two views.
+func reach(before, after *view) pyscope.Scope {
+	if before.setup != after.setup {
+		return everything(before, after)
+	}
+	var changed []string
+	for _, path := range shadow.Diff(before.files, after.files) {
+		if shadow.IsDir(path) {
+			path += "__init__.py" // a directory is a namespace package
+		}
+		changed = append(changed, path)
+	}
+	return pyscope.Reach(before.program, after.program, changed)
+}
+
+func everything(before, after *view) pyscope.Scope {
+	files := slices.Concat(before.snapshot.Paths(), after.snapshot.Paths())
+	slices.Sort(files)
+	return pyscope.Scope{All: true, Files: slices.Compact(files)}
+}
