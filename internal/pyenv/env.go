@@ -25,6 +25,8 @@ type Env struct {
 	SearchPaths []string
 	// Sources are the SearchPaths that are source trees and not installed packages: editable installs.
 	Sources []string
+	// Dependants lists, for a top-level module, the installed modules whose packages require it, directly or not.
+	Dependants map[string][]string
 	// Fingerprint changes when packages are installed, removed or upgraded, or a top-level file of site-packages changes.
 	Fingerprint string
 }

@@ -54,6 +54,7 @@ func describe(seen *observer, l layout, c choice) *Env {
 			env.Sources = append(env.Sources, path)
 		}
 	}
+	env.Dependants = dependants(s.sites)
 	env.Fingerprint = s.fingerprint(env)
 	return env
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // Tree is the file system as it is on disk, or as a patch would leave it.
@@ -41,6 +42,7 @@ type Config struct {
 	WholeFileRules bool
 
 	include, exclude, importGlobs []spec
+	named                         []string
 }
 
 // Error is a configuration that the command line refuses. What pyright only warns of is not an Error:
@@ -90,6 +92,7 @@ func Load(tree Tree, mirrored func(path string) string) (*Config, error) {
 		WholeFileRules: s.wholeFileRules(),
 		include:        newSpecs(s.include),
 		exclude:        newSpecs(s.exclude),
+		named:          slices.DeleteFunc(slices.Clone(s.include), func(path string) bool { return strings.ContainsAny(path, wildcards) }),
 	}
 	g := generator{tree: tree, mirrored: mirrored, config: c}
 	text, err := g.generate(s)
@@ -100,6 +103,9 @@ func Load(tree Tree, mirrored func(path string) string) (*Config, error) {
 	c.Fingerprint = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %s", c.ProjectRoot, c.Venv, text)))
 	return c, nil
 }
+
+// Named returns the paths that "include" names without a wildcard. Pyright checks such a file whatever its extension.
+func (c *Config) Named() []string { return c.named }
 
 // ImportRootsFor returns ImportRoots, then the directories above these files that a wildcard in extraPaths selects.
 func (c *Config) ImportRootsFor(files []string) []string {

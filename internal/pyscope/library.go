@@ -2,7 +2,6 @@ package pyscope
 
 import (
 	"path"
-	"slices"
 	"strings"
 )
 
@@ -13,12 +12,9 @@ func isBuiltIn(file string) bool {
 		path.Ext(file) == ".pyi" && strings.Contains(file, "/stdlib/")
 }
 
-// librariesImport reports whether code outside the workspace may import the top-level name. Which of the workspace and
+// isStandard reports whether the standard library has the top-level name. Which of the workspace and
 // the standard library wins depends on the root and on the versions of pyright and Python, so any clash counts.
-func (p *Program) librariesImport(name string) bool {
-	_, found := slices.BinarySearch(p.libraryImports, name)
-	return found || strings.Contains(standardNames, " "+name+" ")
-}
+func isStandard(name string) bool { return strings.Contains(standardNames, " "+name+" ") }
 
 // standardNames lists the top-level modules of typeshed's standard library, for every version of Python, and
 // mypy_extensions, which many stubs import. Each name has a space on both sides.

@@ -12,10 +12,10 @@ const maxRecent = 256
 
 // Program is a set of modules and the roots under which they import each other. It is immutable, and safe for concurrent use.
 type Program struct {
-	roots          []string // as addresses, sorted
-	libraryImports []string // sorted
-	shared         *layer
-	recent         *layer // overrides shared; a nil module is a deleted one
+	roots      []string // as addresses, sorted
+	dependants map[string][]string
+	shared     *layer
+	recent     *layer // overrides shared; a nil module is a deleted one
 }
 
 // NewProgram returns the program of modules, by path. The roots are all the directories in which pyright looks for
@@ -43,12 +43,11 @@ func (p *Program) With(changes map[string]*Module) *Program {
 	return &next
 }
 
-// WithLibraryImports returns the program knowing that installed packages may import these top-level names. Pyright
-// resolves a library's imports in the workspace first, so a change that shows through such a name can reach any file.
-// The names of the standard library always count.
-func (p *Program) WithLibraryImports(names []string) *Program {
+// WithDependants returns the program knowing, for a top-level name, the installed modules that may import it.
+// Pyright resolves a library's imports in the workspace first, so a change can come back through the library.
+func (p *Program) WithDependants(dependants map[string][]string) *Program {
 	next := *p
-	next.libraryImports = slices.Sorted(slices.Values(names))
+	next.dependants = dependants
 	return &next
 }
 

@@ -23,7 +23,7 @@ type Scope struct {
 func Reach(before, after *Program, changed []string) Scope {
 	s := search{
 		before: before, after: after,
-		all:     !slices.Equal(before.roots, after.roots) || !slices.Equal(before.libraryImports, after.libraryImports),
+		all:     !slices.Equal(before.roots, after.roots),
 		reached: map[string]bool{}, queued: map[string]bool{},
 	}
 	for _, file := range changed {
@@ -127,7 +127,10 @@ func (s *search) reachImporters(address string) {
 			continue
 		}
 		top, _, _ := strings.Cut(name, "/")
-		s.all = s.all || s.after.librariesImport(top)
+		s.all = s.all || isStandard(top)
+		for _, library := range s.after.dependants[top] {
+			s.followName(library, nil)
+		}
 		s.followName(name, nil)
 		// A partial stub package is laid over its namesake under another root, where relative imports then find it.
 		for _, root := range s.after.roots {

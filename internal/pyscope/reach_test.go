@@ -69,12 +69,21 @@ func TestAChangeReachesTheFilesThatCouldImportIt(t *testing.T) {
 	}
 }
 
-func TestWhatPyrightOrALibraryMayImportReachesEverything(t *testing.T) {
+func TestAChangeComesBackThroughALibraryThatRequiresIt(t *testing.T) {
+	files := sources{"/w/alone.py": "", "/w/site.py": "", "/w/app.py": "import flask.views", "/w/werkzeug/__init__.py": ""}
+	program := newProgram(files).WithDependants(map[string][]string{"werkzeug": {"flask"}})
+	scope := write(program, "/w/werkzeug/__init__.py", "x = 1")
+	if want := []string{"/w/app.py", "/w/werkzeug/__init__.py"}; scope.All || !slices.Equal(scope.Files, want) {
+		t.Errorf("got %+v, want %v", scope, want)
+	}
+}
+
+func TestWhatPyrightOrTheStandardLibraryMayImportReachesEverything(t *testing.T) {
 	files := sources{"/w/alone.py": "", "/w/lib.py": "", "/w/deep/__builtins__.pyi": "from lib import *"}
-	program := newProgram(files).WithLibraryImports([]string{"zope", "attrs", "werkzeug"})
+	program := newProgram(files)
 	for _, file := range []string{
 		"/w/__builtins__.pyi", "/w/any/builtins.pyi", "/w/lib.py", "/w/typing.py", "/w/src/enum.py", "/w/collections/abc.py",
-		"/w/typings/typing_extensions.pyi", "/w/os-stubs/path.pyi", "/w/typeshed/stdlib/re.pyi", "/w/src/attrs/new.py",
+		"/w/typings/typing_extensions.pyi", "/w/os-stubs/path.pyi", "/w/typeshed/stdlib/re.pyi",
 	} {
 		if scope := write(program, file, "x = 1"); !scope.All || !slices.Contains(scope.Files, "/w/alone.py") {
 			t.Errorf("writing %s gave %+v, want everything", file, scope)

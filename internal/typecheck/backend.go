@@ -183,7 +183,7 @@ func (b *backend) update(ctx context.Context, server *pyright.Server, v *view, d
 		var err error
 		if reload {
 			err = server.Forget(b.mirror.Path(path))
-		} else if shadow.IsSource(path) {
+		} else if v.isCode(path) {
 			err = server.Show(b.mirror.Path(path), v.source(path))
 		}
 		if err != nil {

@@ -61,8 +61,11 @@ func (c *Checker) Check(ctx context.Context, job *check.Job) (check.Result, erro
 	if err := errors.Join(oldErr, newErr); err != nil {
 		return result, err
 	}
-	isConfig := func(path string) bool { return pyrightconf.IsConfig(path) || oldState.Reads(path) || newState.Reads(path) }
-	if !job.Touches(isConfig) && !job.Touches(shadow.IsImportable) {
+	isConfig := func(path string) bool {
+		return pyrightconf.IsConfig(path) || oldState.Reads(path) || newState.Reads(path)
+	}
+	isScript := func(path string) bool { return newConfig != nil && slices.Contains(newConfig.Named(), path) }
+	if !job.Touches(isConfig) && !job.Touches(shadow.IsImportable) && !job.Touches(isScript) {
 		return check.Result{Reason: "the patch touches nothing that it reads"}, nil
 	}
 	if err := job.Judge(finding.Pyright, oldState, newState); err != nil {

@@ -22,6 +22,8 @@ type view struct {
 	config   *pyrightconf.Config
 	// files is what the mirror holds: the workspace, its neighbours and the generated configuration.
 	files shadow.Files
+	// scripts are the files without a Python extension that the configuration has pyright check.
+	scripts []string
 	// standIn is the script that answers in place of the project's interpreter.
 	standIn string
 	// setup is equal for two views when only their files can make pyright answer differently.
@@ -70,6 +72,7 @@ func (c *Checker) newView(
 
 	v.files = maps.Clone(whole.Files())
 	maps.DeleteFunc(v.files, func(key, _ string) bool { return !shadow.IsImportable(key) })
+	v.addScripts(setting.Config)
 	for path, content := range cfg.Files {
 		v.files[path] = string(content)
 	}
@@ -82,7 +85,25 @@ func (c *Checker) newView(
 	v.setup = fmt.Sprintf("%q", []string{cfg.Fingerprint, env.Fingerprint, v.standIn, toolsKey(ctx, setting)})
 	v.roots = slices.Concat(cfg.ImportRootsFor(whole.Paths()), env.Sources)
 	v.outline(like)
+	v.program = v.program.WithDependants(env.Dependants)
 	return v, nil
+}
+
+func (v *view) addScripts(cfg config.Config) {
+	for _, path := range v.config.Named() {
+		root, rel := v.snapshot.Root(), v.snapshot.Rel(path)
+		if shadow.IsSource(path) || v.files.Has(path+"/") || !shadow.Within(root, path) || shadow.CheckTarget(root, rel, cfg) != nil {
+			continue
+		}
+		if content, err := v.snapshot.Read(path); err == nil && v.config.Tracks(path) {
+			v.files[path], v.scripts = string(content), append(v.scripts, path)
+		}
+	}
+}
+
+// isCode reports whether pyright reads the file as Python.
+func (v *view) isCode(path string) bool {
+	return shadow.IsSource(path) || slices.Contains(v.scripts, path)
 }
 
 // neighbours picks the outermost import roots that lie outside the workspace.
@@ -137,7 +158,7 @@ func (v *view) source(path string) string {
 func (v *view) reported(paths []string) []string {
 	var kept []string
 	for _, path := range paths {
-		if shadow.IsSource(path) && v.snapshot.Files().Has(path) && v.snapshot.Owns(path) && v.config.Tracks(path) {
+		if v.isCode(path) && v.files.Has(path) && v.snapshot.Owns(path) && v.config.Tracks(path) {
 			kept = append(kept, path)
 		}
 	}
@@ -149,7 +170,7 @@ func (v *view) reported(paths []string) []string {
 func (v *view) tracked() int {
 	count := 0
 	for path := range v.files {
-		if shadow.IsSource(path) && v.config.Tracks(path) {
+		if v.isCode(path) && v.config.Tracks(path) {
 			count++
 		}
 	}
@@ -164,15 +185,23 @@ func reach(before, after *view) pyscope.Scope {
 	var changed []string
 	for _, path := range shadow.Diff(before.files, after.files) {
 		if shadow.IsDir(path) {
-			path += "__init__.py" // a directory is a namespace package
+			changed = append(changed, path+"__init__.py") // a directory is a namespace package
+		} else if shadow.IsImportable(path) {
+			changed = append(changed, path)
 		}
-		changed = append(changed, path)
 	}
-	return pyscope.Reach(before.program, after.program, changed)
+	scope := pyscope.Reach(before.program, after.program, changed)
+	// Scripts are few and nothing can import them, so they are checked every time and not traced.
+	scope.Files = union(scope.Files, before.scripts, after.scripts)
+	return scope
 }
 
 func everything(before, after *view) pyscope.Scope {
-	files := slices.Concat(before.snapshot.Paths(), after.snapshot.Paths())
-	slices.Sort(files)
-	return pyscope.Scope{All: true, Files: slices.Compact(files)}
+	return pyscope.Scope{All: true, Files: union(before.snapshot.Paths(), after.snapshot.Paths(), before.scripts, after.scripts)}
+}
+
+func union(lists ...[]string) []string {
+	all := slices.Concat(lists...)
+	slices.Sort(all)
+	return slices.Compact(all)
 }

@@ -32,8 +32,7 @@ func sides(root string, changes []patch.Change) (original, patched []shadow.Edit
 func revisions(changes []patch.Change) []*finding.Revision {
 	var list []*finding.Revision
 	for _, change := range changes {
-		hasFindings := shadow.IsSource(change.NewPath) || filepath.Ext(change.NewPath) == ".toml"
-		if change.OldPath != "" && hasFindings && !change.Copy {
+		if change.OldPath != "" && change.NewPath != "" && !change.Copy {
 			list = append(list, finding.NewRevision(change.OldPath, change.NewPath, text.Source(change.Old), text.Source(change.New)))
 		}
 	}
