@@ -4,7 +4,7 @@ PACKAGES ?= ./...
 
 # The leading dot keeps `go ./...` and the linter out of the tools' own sources.
 TOOLS := .tools
-WITH_TOOLS = PATH="$(CURDIR)/$(TOOLS)/bin:$$PATH"
+TOOLS_BIN := $(CURDIR)/$(TOOLS)/bin
 
 LINTER_VERSION := 2.12.2
 LINTER_HOME := $(TOOLS)/golangci-lint-$(LINTER_VERSION)
@@ -30,17 +30,22 @@ tools: build ## Install the pinned pyright, ruff and uv in .tools
 # $(call show,PATCH,STATUS) checks one of the demo's patches, and fails unless shadowlens exits with STATUS.
 define show
 @printf '\n$$ shadowlens check $(1)\n'
-@cd testdata/demo && $(WITH_TOOLS) ../../bin/shadowlens check $(1); \
+@cd testdata/demo && ../../bin/shadowlens check $(1); \
 	status=$$?; [ $$status -eq $(2) ] || { echo "demo: $(1) gave exit status $$status, not $(2)" >&2; exit 1; }
 endef
 
+# The tools are named one by one: on PATH they would be refused, as part of the repository that holds the workspace.
+demo: export SHADOWLENS_PYRIGHT = $(TOOLS_BIN)/pyright
+demo: export SHADOWLENS_PYRIGHT_LANGSERVER = $(TOOLS_BIN)/pyright-langserver
+demo: export SHADOWLENS_RUFF = $(TOOLS_BIN)/ruff
+demo: export SHADOWLENS_UV = $(TOOLS_BIN)/uv
 demo: tools ## Check a breaking and a harmless patch against testdata/demo
 	$(call show,breaking.patch,1)
 	$(call show,harmless.patch,0)
 
 # The tests run outside tools, whose changes Go's test cache cannot see.
 test: lint tools ## Lint, then run the tests with the race detector against the real tools
-	$(WITH_TOOLS) go test -race -count=1 $(PACKAGES)
+	PATH="$(TOOLS_BIN):$$PATH" go test -race -count=1 $(PACKAGES)
 
 lint: $(LINTER) ## Run golangci-lint; PACKAGES=./internal/patch narrows it, and the tests
 	$(LINTER) run $(PACKAGES)

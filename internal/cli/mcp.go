@@ -1,0 +1,34 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"shadowlens/internal/mcpserver"
+	"shadowlens/internal/session"
+	"shadowlens/internal/validate"
+)
+
+func (a *app) mcpCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "mcp",
+		Short: "Serve a coding agent over the Model Context Protocol",
+		Long: `Serve the tools validate_patch and inspect_workspace on standard input and output,
+until the input ends. A coding agent starts this command itself, once it is registered.`,
+		Example:           "  claude mcp add shadowlens -- shadowlens mcp",
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: action(func(cmd *cobra.Command, _ []string) error {
+			if isTerminal(a.Stdin) {
+				fmt.Fprintln(a.Stderr, "Waiting for an MCP client; Ctrl-D quits. To check a patch yourself, use `shadowlens check`.")
+			}
+			return a.withService(cmd.Context(), func(ctx context.Context, service session.Service, caller validate.Caller) error {
+				return mcpserver.Serve(ctx, mcpserver.Options{
+					Service: service, Caller: caller, Version: a.Version, In: a.Stdin, Out: a.Stdout, Log: a.logger(),
+				})
+			})
+		}),
+	}
+}

@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"shadowlens/internal/report"
+)
+
+func TestAnAgentValidatesAPatchInTheServersDirectory(t *testing.T) {
+	var log strings.Builder
+	server := exec.Command("shadowlens", "mcp", "--log-level", "debug")
+	server.Dir, server.Stderr = t.TempDir(), &log
+	server.Env = append(os.Environ(), "SHADOWLENS_RUNTIME_DIR="+t.TempDir())
+	if err := os.CopyFS(server.Dir, os.DirFS(demo)); err != nil {
+		t.Fatal(err)
+	}
+	patch, err := os.ReadFile(filepath.Join(demo, "breaking.patch"))
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	agent, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: server}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	reply, err := agent.CallTool(t.Context(), &mcp.CallToolParams{
+		Name: "validate_patch", Arguments: map[string]string{"patch_unified_diff": string(patch)},
+	})
+	if err := errors.Join(err, agent.Close()); err != nil {
+		t.Fatalf("%v\n%s", err, &log)
+	}
+
+	if got := agent.InitializeResult().ServerInfo.Version; got != "1.2.3" {
+		t.Errorf("the server's version is %q, want 1.2.3", got)
+	}
+	text := reply.Content[0].(*mcp.TextContent).Text
+	var got report.Report
+	if err := json.Unmarshal([]byte(text), &got); err != nil {
+		t.Fatal(err)
+	}
+	if got.Decision != report.RevisePatch || got.Impact == nil || got.Impact.IntroducedCount != 2 {
+		t.Errorf("want revise_patch with two findings, got %s", text)
+	}
+}

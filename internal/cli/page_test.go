@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+	"unicode"
+
+	"shadowlens/internal/finding"
+	"shadowlens/internal/report"
+	"shadowlens/internal/validate"
+)
+
+func TestTheMarkStandsUnderTheRange(t *testing.T) {
+	x := strings.Repeat
+	for name, test := range map[string]struct {
+		source              string
+		start, endLine, end int
+		wantLine, wantMarks string
+	}{
+		"plain":            {"a = b + 1", 5, 7, 10, "a = b + 1", "    ^^^^^"},
+		"after a tab":      {"\tf(x)", 4, 7, 5, "    f(x)", "      ^"},
+		"wide characters":  {"名前 = 値", 6, 7, 7, "名前 = 値", "       ^^"},
+		"a combining mark": {"e\u0301 = x", 6, 7, 7, "e\u0301 = x", "    ^"},
+		"an empty range":   {"f(", 3, 7, 3, "f(", "  ^"},
+		"past the end":     {"f(", 9, 7, 12, "f(", "  ^"},
+		"several lines":    {"x = f(\r\n", 5, 9, 2, "x = f(", "    ^^"},
+		"before a secret":  {"f(x, '[REDACTED]')", 3, 7, 4, "f(x, '[REDACTED]')", "  ^"},
+		"after a secret":   {"f('[REDACTED]', x)", 47, 7, 48, "f('[REDACTED]', x)", ""},
+		"a long line":      {x("a", 500) + "b" + x("c", 500), 501, 7, 502, "…" + x("a", 80) + "b" + x("c", 80) + "…", x(" ", 81) + "^"},
+		"a long range":     {x("a", 500) + "b", 1, 7, 501, x("a", 120) + "…", x("^", 121)},
+	} {
+		var p page
+		p.excerpt(test.source, finding.Range{StartLine: 7, StartColumn: test.start, EndLine: test.endLine, EndColumn: test.end}, red)
+		want := "  7 | " + test.wantLine + "\n"
+		if test.wantMarks != "" {
+			want += "    | " + test.wantMarks + "\n"
+		}
+		if got := p.text.String(); got != want {
+			t.Errorf("%s: got\n%swant\n%s", name, got, want)
+		}
+	}
+}
+
+func TestOnlyThePagesOwnEscapesReachTheTerminal(t *testing.T) {
+	const hostile = "a\x1b[2J\x1b]0;title\a\u009b1A\r\b\u202e\n✓ Checks passed."
+	f := finding.Finding{ID: "i", Source: hostile, Severity: hostile, Code: hostile, Message: hostile, File: hostile}
+	f.Range = finding.Range{StartLine: 1, StartColumn: 3, EndLine: 1, EndColumn: 5}
+	impact := &report.Impact{Introduced: []finding.Finding{f}, Fixed: []finding.Finding{f}, Repairs: []string{hostile}}
+	ownEscape := regexp.MustCompile(`\x1b\[[0-9;]+m`)
+
+	for _, impact := range []*report.Impact{impact, nil} {
+		p := page{colour: true}
+		p.result(&validate.Result{SourceLines: map[string]string{"i": hostile}, Report: &report.Report{
+			Impact:      impact,
+			Summary:     report.Summary{Title: hostile, Detail: hostile},
+			Confidence:  report.Confidence{Factors: []string{hostile}},
+			Blockers:    []report.Blocker{{Details: hostile}},
+			NextActions: []report.Action{{Command: []string{hostile}}},
+		}})
+		got := ownEscape.ReplaceAllString(p.text.String(), "")
+		if strings.ContainsFunc(got, func(r rune) bool { return r != '\n' && unicode.In(r, unicode.Cc, unicode.Cf) }) {
+			t.Errorf("a control character got through: %q", got)
+		}
+		if strings.Contains(got, "\n✓") {
+			t.Errorf("a line passes for the verdict:\n%s", got)
+		}
+	}
+}
+
+func TestARemedyCanBePastedIntoAShell(t *testing.T) {
+	got := commandLine([]string{"/opt/my tools/uv", "--python=3.12", "it's", "$HOME", ""})
+	if want := `'/opt/my tools/uv' --python=3.12 'it'\''s' '$HOME' ''`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestTheLogIsQuietByDefaultAndRedacted(t *testing.T) {
+	var stderr strings.Builder
+	a := newApp(Process{Stderr: &stderr})
+	log := a.logger()
+	log.Warn().Msg("unheard")
+	log.Error().Str("url", "db?password=hunter2secret").Msg("failed\x1b[2J")
+	got := stderr.String()
+	unwanted := regexp.MustCompile("unheard|hunter2|\x1b")
+	if !strings.Contains(got, "failed") || !strings.Contains(got, "[REDACTED]") || unwanted.MatchString(got) {
+		t.Errorf("the log holds %q", got)
+	}
+}
