@@ -139,7 +139,8 @@ func diagnosePython(environment *report.PythonEnvironment) diagnosis {
 	if !isVirtual(environment.Path) {
 		return diagnosis{doubtful, "python", detail + "  (the system's, not the project's)" + cure}
 	}
-	return diagnosis{sound, "python", detail}
+	return diagnosis{sound, "python", detail + "\nIf a check notes unresolved_imports, install those packages here, " +
+		"or name their source in pyright's extraPaths."}
 }
 
 func isVirtual(prefix string) bool {

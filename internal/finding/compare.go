@@ -3,27 +3,8 @@ package finding
 import (
 	"regexp"
 	"slices"
-	"sort"
 	"strings"
-
-	"shadowlens/internal/text"
 )
-
-// Revision describes how a patch changes one file that exists both before and after it.
-type Revision struct {
-	OldFile, NewFile   string
-	oldLines, newLines []string
-	lines              *text.LineMap
-}
-
-// NewRevision compares two texts of a file. The names differ for a rename.
-func NewRevision(oldFile, newFile, oldText, newText string) *Revision {
-	return &Revision{
-		OldFile: oldFile, NewFile: newFile,
-		oldLines: text.PythonLines(oldText), newLines: text.PythonLines(newText),
-		lines: text.NewLineMap(oldText, newText),
-	}
-}
 
 // Difference holds the findings that a patch introduces, at their patched positions, and fixes, at their original ones.
 type Difference struct {
@@ -46,13 +27,12 @@ func Compare(before, after []Finding, revisions []*Revision) Difference {
 	}
 
 	// From the surest evidence to the weakest. Equal messages alone never pair: a fix must not pay for a new error.
-	for _, same := range []func(placed) (place, bool){samePosition, sameHunkAndText, sameHunk} {
+	for _, same := range []func(placed) (place, bool){samePosition, sameHunkAndText, sameStatement, sameExpression, movedText} {
 		fixed, introduced = pair(fixed, introduced, same, same)
 	}
-	// Code that moved: the line reads the same, and the patch removed it, or added it, or both.
-	fixed, introduced = pair(fixed, introduced, rewrittenText, rewrittenText)
-	fixed, introduced = pair(fixed, introduced, rewrittenText, anyText)
-	fixed, introduced = pair(fixed, introduced, anyText, rewrittenText)
+	// Among equal lines, a diff may keep another one than the author did.
+	fixed, introduced = pair(fixed, introduced, rewrittenInOwner, inOwner)
+	fixed, introduced = pair(fixed, introduced, inOwner, rewrittenInOwner)
 	return Difference{Introduced: sorted(introduced), Fixed: sorted(fixed)}
 }
 
@@ -97,7 +77,10 @@ type placed struct {
 	line int
 	// hunk is the first hunk that the range touches, or -1.
 	hunk int
-	text string
+	// text is the first line, and marked the part of it in the range.
+	text, marked string
+	// owner is the enclosing def or class, and lead the statement's first token, if the other side has them too.
+	owner, lead string
 }
 
 var quotedLine = regexp.MustCompile(`\bline \d+`)
@@ -112,62 +95,11 @@ func newPlaced(f Finding, file, message string) placed {
 	}
 }
 
-func (r *Revision) placeOld(f Finding) placed {
-	if r == nil {
-		return newPlaced(f, f.File, f.Message)
-	}
-	p := newPlaced(f, r.NewFile, r.withoutNames(f.Message))
-	p.text = trimmedLine(r.oldLines, p.line)
-	p.line, p.kept = r.lines.Forward(p.line)
-	p.hunk = r.firstHunk(f.Range, func(h text.Hunk) (int, int) { return h.OldStart, h.OldLines })
-	return p
-}
-
-func (r *Revision) placeNew(f Finding) placed {
-	if r == nil {
-		return newPlaced(f, f.File, f.Message)
-	}
-	p := newPlaced(f, r.NewFile, r.withoutNames(f.Message))
-	p.text = trimmedLine(r.newLines, p.line)
-	_, p.kept = r.lines.Backward(p.line)
-	p.hunk = r.firstHunk(f.Range, func(h text.Hunk) (int, int) { return h.NewStart, h.NewLines })
-	return p
-}
-
-// withoutNames hides the file's own path, which some messages quote and a rename changes.
-func (r *Revision) withoutNames(message string) string {
-	if r.OldFile == r.NewFile {
-		return message
-	}
-	return strings.NewReplacer(r.OldFile, "FILE", r.NewFile, "FILE").Replace(message)
-}
-
-func (r *Revision) firstHunk(span Range, side func(text.Hunk) (start, lines int)) int {
-	hunks := r.lines.Hunks()
-	i := sort.Search(len(hunks), func(i int) bool {
-		start, lines := side(hunks[i])
-		return start+lines >= span.StartLine
-	})
-	if i < len(hunks) {
-		if start, _ := side(hunks[i]); start < max(span.StartLine, span.EndLine) {
-			return i
-		}
-	}
-	return -1
-}
-
-func trimmedLine(lines []string, i int) string {
-	if i < 0 || i >= len(lines) {
-		return ""
-	}
-	return strings.TrimSpace(lines[i])
-}
-
 // place is one kind of evidence that two findings are the same.
 type place struct {
 	identity
 	major, minor int
-	text         string
+	owner, text  string
 }
 
 func samePosition(p placed) (place, bool) {
@@ -175,19 +107,31 @@ func samePosition(p placed) (place, bool) {
 }
 
 func sameHunkAndText(p placed) (place, bool) {
-	return place{identity: p.identity, major: p.hunk, text: p.text}, p.hunk >= 0
+	return place{identity: p.identity, major: p.hunk, owner: p.owner, text: p.text}, p.hunk >= 0
 }
 
-func sameHunk(p placed) (place, bool) {
-	return place{identity: p.identity, major: p.hunk}, p.hunk >= 0
+func sameStatement(p placed) (place, bool) {
+	return place{identity: p.identity, major: p.hunk, owner: p.owner, text: p.lead}, p.hunk >= 0
 }
 
-func anyText(p placed) (place, bool) {
-	return place{identity: p.identity, text: p.text}, p.text != ""
+var startsWithName = regexp.MustCompile(`^[\pL_]`)
+
+// sameExpression leaves out literals, which two unrelated statements easily share.
+func sameExpression(p placed) (place, bool) {
+	return place{identity: p.identity, major: p.hunk, owner: p.owner, text: p.marked}, p.hunk >= 0 && startsWithName.MatchString(p.marked)
 }
 
-func rewrittenText(p placed) (place, bool) {
-	at, ok := anyText(p)
+// movedText pairs a line that the patch removes with an equal one that it adds.
+func movedText(p placed) (place, bool) {
+	return place{identity: p.identity, text: p.text}, p.text != "" && !p.kept
+}
+
+func inOwner(p placed) (place, bool) {
+	return place{identity: p.identity, owner: p.owner, text: p.text}, p.text != ""
+}
+
+func rewrittenInOwner(p placed) (place, bool) {
+	at, ok := inOwner(p)
 	return at, ok && !p.kept
 }
 

@@ -66,7 +66,9 @@ func (c *Checker) Check(ctx context.Context, job *check.Job) (check.Result, erro
 	if err := errors.Join(oldErr, newErr); err != nil {
 		return result, err
 	}
-	isConfig := func(path string) bool { return ruff.IsConfig(path) || before.state.Reads(path) || after.state.Reads(path) }
+	isConfig := func(path string) bool {
+		return ruff.IsConfig(path) || before.state.Reads(path) || after.state.Reads(path)
+	}
 	if !job.Touches(isConfig) && !job.Touches(shadow.IsSource) {
 		return check.Result{Reason: "the patch touches nothing that it reads"}, nil
 	}
@@ -79,7 +81,8 @@ func (c *Checker) Check(ctx context.Context, job *check.Job) (check.Result, erro
 
 	reconfigured := before.config != nil && before.config.Fingerprint != after.config.Fingerprint
 	paths, scope := scopeOf(job, reconfigured, isConfig)
-	result.Scope, result.Checked = scope, paths
+	result.Scope = scope
+	result.Checked = slices.DeleteFunc(slices.Clone(job.Changed), func(path string) bool { return !isConfig(path) })
 	result.Notes = slices.Clone(after.config.Notes)
 	if err := c.lintBoth(ctx, job, before, after, paths, &result); err != nil {
 		return result, err
@@ -159,12 +162,25 @@ func (c *Checker) lint(ctx context.Context, job *check.Job, s *side, paths []str
 	if record.Command != "" {
 		result.Commands = append(result.Commands, record)
 	}
+	inScope := func(path string) bool {
+		_, wanted := slices.BinarySearch(paths, path)
+		return wanted && s.snapshot.Owns(path)
+	}
 	s.findings = nil
 	for _, f := range found {
-		path := s.snapshot.Root() + "/" + f.File
-		if _, wanted := slices.BinarySearch(paths, path); wanted && s.snapshot.Owns(path) {
+		if inScope(s.snapshot.Root() + "/" + f.File) {
 			f.Message = c.mirror.Real(f.Message)
 			s.findings = append(s.findings, f)
+		}
+	}
+	// Both sides mostly have the same files, so the original is asked only when the patch takes one away.
+	if err != nil || s.snapshot != job.After && !job.Touches(func(path string) bool { return !job.After.Files().Has(path) }) {
+		return err
+	}
+	covered, err := ruff.Covered(ctx, job.Tools, run)
+	for _, file := range covered {
+		if path := s.snapshot.Root() + "/" + file; inScope(path) {
+			result.Checked = append(result.Checked, path)
 		}
 	}
 	return err

@@ -41,8 +41,8 @@ type Config struct {
 	// WholeFileRules is set when a rule that looks across a whole file, such as reportUnusedImport, may be on.
 	WholeFileRules bool
 
-	include, exclude, importGlobs []spec
-	named                         []string
+	include, exclude, ignore, importGlobs []spec
+	named                                 []string
 }
 
 // Error is a configuration that the command line refuses. What pyright only warns of is not an Error:
@@ -92,6 +92,7 @@ func Load(tree Tree, mirrored func(path string) string) (*Config, error) {
 		WholeFileRules: s.wholeFileRules(),
 		include:        newSpecs(s.include),
 		exclude:        newSpecs(s.exclude),
+		ignore:         newSpecs(s.ignore),
 		named:          slices.DeleteFunc(slices.Clone(s.include), func(path string) bool { return strings.ContainsAny(path, wildcards) }),
 	}
 	g := generator{tree: tree, mirrored: mirrored, config: c}

@@ -17,6 +17,11 @@ func (c *Config) Tracks(path string) bool {
 	return c.rank(path) < len(c.include) && !slices.ContainsFunc(c.exclude, func(s spec) bool { return s.covers(path) })
 }
 
+// Ignores reports whether pyright keeps quiet about the file, even if it tracks it.
+func (c *Config) Ignores(path string) bool {
+	return slices.ContainsFunc(c.ignore, func(s spec) bool { return s.covers(path) })
+}
+
 // Compare orders two tracked files as the command line checks them: by the first include that finds each, then
 // directory by directory, files before subdirectories and names by UTF-16 code unit. Other paths get some fixed place.
 func (c *Config) Compare(a, b string) int {

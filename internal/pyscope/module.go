@@ -23,6 +23,17 @@ func Parse(source string) *Module {
 	return &Module{source: source, imports: imports, opaque: err != nil}
 }
 
+// TopLevelImports returns the first component of each absolute import.
+func (m *Module) TopLevelImports() []string {
+	var names []string
+	for _, i := range m.imports {
+		if i.Level == 0 && len(i.Module) > 0 {
+			names = append(names, i.Module[0])
+		}
+	}
+	return names
+}
+
 // looksSameOutside reports whether no other file can tell the two versions of a module apart.
 func looksSameOutside(before, after *Module) bool {
 	if before.source == after.source {

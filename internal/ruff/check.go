@@ -42,47 +42,83 @@ func Check(ctx context.Context, tools *toolchain.Set, job Job) ([]finding.Findin
 	if job.Files != nil && len(job.Files) == 0 {
 		return nil, proc.Record{}, nil
 	}
-	root, wanted := filepath.Clean(job.Root), map[string]bool{}
-	for _, file := range job.Files {
-		if file = filepath.Clean(file); !shadow.Within(root, file) {
-			return nil, proc.Record{}, fmt.Errorf("ruff cannot check %s: it is outside %s", file, root)
-		}
-		wanted[file] = true
-	}
-	// Ruff names files from its working directory, in which symlinks are resolved.
-	physicalRoot, err := filepath.EvalSymlinks(root)
+	r, err := launch(ctx, tools, job, "--output-format", "json")
 	if err != nil {
-		return nil, proc.Record{}, fmt.Errorf("finding the mirror for ruff: %w", err)
+		return nil, r.Record, err
 	}
-
-	args := []string{"check", "--no-fix", "--no-fix-only", "--no-cache", "--output-format", "json"}
-	command, err := tools.Command(ctx, toolchain.Ruff, args...)
+	diagnostics, err := decode(r.Result, r.root, r.physicalRoot)
 	if err != nil {
-		return nil, proc.Record{}, err
-	}
-	command.Dir = root
-	if job.Files != nil {
-		command.Args = slices.Concat(command.Args, pruning(root, wanted))
-		args = append(args, "--config", "extend-exclude=[...]")
-	}
-	result, err := proc.Run(ctx, command, job.Timeout)
-	result.Record.Args = args // The real globs would crowd the findings out of a report.
-	if err != nil {
-		return nil, result.Failure(), fmt.Errorf("running ruff: %w", err)
-	}
-	diagnostics, err := decode(result, root, physicalRoot)
-	if err != nil {
-		return nil, result.Failure(), err
+		return nil, r.Failure(), err
 	}
 	var findings []finding.Finding
 	for _, d := range diagnostics {
-		file := strings.TrimPrefix(d.Filename, physicalRoot+"/")
-		if path := filepath.Join(root, file); job.Files == nil || wanted[path] {
-			findings = append(findings, d.finding(file, isRewritten(path)))
+		if file, wanted := r.relative(d.Filename); wanted {
+			findings = append(findings, d.finding(file, isRewritten(filepath.Join(r.root, file))))
 		}
 	}
 	slices.SortStableFunc(findings, finding.ByPosition)
-	return findings, result.Record, nil
+	return findings, r.Record, nil
+}
+
+// Covered returns those of the job's files that Check does not pass over, relative to the root.
+func Covered(ctx context.Context, tools *toolchain.Set, job Job) ([]string, error) {
+	if job.Files != nil && len(job.Files) == 0 {
+		return nil, nil
+	}
+	r, err := launch(ctx, tools, job, "--show-files")
+	var files []string
+	for line := range strings.Lines(string(r.Stdout)) {
+		if file, wanted := r.relative(strings.TrimSuffix(line, "\n")); wanted {
+			files = append(files, file)
+		}
+	}
+	return files, err
+}
+
+// run is a finished `ruff check`.
+type run struct {
+	proc.Result
+	// Ruff names files from its working directory, in which symlinks are resolved: that is physicalRoot.
+	root, physicalRoot string
+	// wanted is nil for the whole workspace.
+	wanted map[string]bool
+}
+
+func launch(ctx context.Context, tools *toolchain.Set, job Job, output ...string) (r run, err error) {
+	r.root = filepath.Clean(job.Root)
+	if r.physicalRoot, err = filepath.EvalSymlinks(r.root); err != nil {
+		return r, fmt.Errorf("finding the mirror for ruff: %w", err)
+	}
+	args := slices.Concat([]string{"check", "--no-fix", "--no-fix-only", "--no-cache"}, output)
+	command, err := tools.Command(ctx, toolchain.Ruff, args...)
+	if err != nil {
+		return r, err
+	}
+	command.Dir = r.root
+	if job.Files != nil {
+		r.wanted = map[string]bool{}
+		for _, file := range job.Files {
+			if file = filepath.Clean(file); !shadow.Within(r.root, file) {
+				return r, fmt.Errorf("ruff cannot check %s: it is outside %s", file, r.root)
+			}
+			r.wanted[file] = true
+		}
+		command.Args = slices.Concat(command.Args, pruning(r.root, r.wanted))
+		args = append(args, "--config", "extend-exclude=[...]")
+	}
+	r.Result, err = proc.Run(ctx, command, job.Timeout)
+	r.Record.Args = args // The real globs would crowd the findings out of a report.
+	if err != nil {
+		r.Record = r.Failure()
+		return r, fmt.Errorf("running ruff: %w", err)
+	}
+	return r, nil
+}
+
+// relative restates a path that ruff printed, and says whether the job asked for it.
+func (r run) relative(printed string) (file string, wanted bool) {
+	file = strings.TrimPrefix(printed, r.physicalRoot+"/")
+	return file, r.wanted == nil || r.wanted[filepath.Join(r.root, file)]
 }
 
 // decode returns ruff's answer, provided that it looked at every file that it can read as text.

@@ -17,6 +17,9 @@ import (
 // maxReadBytes bounds a file that is read outside a scan, such as the target of an "extends".
 const maxReadBytes = 64 << 20
 
+// maxNameBytes is the longest name that common file systems take.
+const maxNameBytes = 255
+
 // LimitError reports input that is larger than a configured limit allows.
 type LimitError struct {
 	// Subject names what is too large.
@@ -78,6 +81,10 @@ func CheckTarget(root, rel string, cfg config.Config) error {
 		info, err := os.Lstat(path)
 		exists := err == nil
 		switch {
+		case len(component) > maxNameBytes || errors.Is(err, syscall.ENAMETOOLONG):
+			return refuse("it is too long for the file system")
+		case walked != rel && !exists && isKept(component) && !IsSource(component):
+			return refuse(walked + " would be a directory with the name of a configuration file")
 		case exists && info.Mode()&fs.ModeSymlink != 0:
 			return refuse(walked + " is a symbolic link")
 		case walked != rel && exists && !info.IsDir():

@@ -27,6 +27,9 @@ const serverAttempts = 2
 type Checker struct {
 	environments *pyenv.Finder
 	neighbours   shadow.Scanner
+	packages     pyenv.Packages
+	// packageEdits counts the times that an installed package was found edited.
+	packageEdits int
 	backend      backend
 	baseline     baseline
 }
@@ -90,7 +93,7 @@ func (c *Checker) Check(ctx context.Context, job *check.Job) (check.Result, erro
 
 	run := newComparison(job, before, after)
 	result.Scope = run.scope
-	result.Notes = append(result.Notes, after.notes...)
+	result.Notes = slices.Concat(result.Notes, after.notes, untracked(job, after))
 	result.Checked = slices.Concat(run.oldFiles, run.newFiles, slices.DeleteFunc(slices.Clone(job.Changed), not(isConfig)))
 	err = c.compare(ctx, run, &result)
 	return result, err
@@ -149,6 +152,18 @@ func refuseLibraries(job *check.Job, cfg *pyrightconf.Config) error {
 	return nil
 }
 
+// untracked warns of changed sources on which the project's own configuration has pyright keep quiet.
+func untracked(job *check.Job, after *view) []string {
+	skipped := slices.DeleteFunc(slices.Clone(job.Changed), func(path string) bool {
+		return !shadow.IsSource(path) || !after.files.Has(path) || after.isReported(path)
+	})
+	if len(skipped) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("not_type_checked: pyright's configuration leaves out %d of the changed files, first %s",
+		len(skipped), job.After.Rel(skipped[0]))}
+}
+
 // unresolvedImports warns of imports that were broken already: nothing is known of them, so they hide breakage.
 func unresolvedImports(original []finding.Finding) []string {
 	unresolved := slices.DeleteFunc(slices.Clone(original), func(f finding.Finding) bool { return f.Code != "reportMissingImports" })
@@ -156,7 +171,7 @@ func unresolvedImports(original []finding.Finding) []string {
 		return nil
 	}
 	first := unresolved[0]
-	return []string{fmt.Sprintf("unresolved_imports: %d in the checked files, first at %s:%d, may hide breakage; run shadowlens doctor",
+	return []string{fmt.Sprintf("unresolved_imports: %d in the checked files, first at %s:%d, may hide breakage; install their packages (see shadowlens doctor)",
 		len(unresolved), first.File, first.Range.StartLine)}
 }
 

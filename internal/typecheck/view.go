@@ -32,7 +32,9 @@ type view struct {
 
 	roots   []string
 	modules map[string]*pyscope.Module
-	program *pyscope.Program
+	// imported holds the top-level names that this view, or one that it was made from, imports.
+	imported map[string]bool
+	program  *pyscope.Program
 }
 
 // configure loads one side's configuration. A fault in it is a result, not an error.
@@ -58,7 +60,7 @@ func (c *Checker) newView(
 	v := &view{snapshot: snapshot, config: cfg}
 
 	whole := snapshot
-	dirs, tooWide := neighbours(root, slices.Concat(cfg.ImportRoots, env.Sources), config.Home(setting.Environ))
+	dirs, tooWide := neighbours(snapshot, slices.Concat(cfg.ImportRoots, env.Sources), config.Home(setting.Environ))
 	if len(dirs) > 0 {
 		scanned, err := c.neighbours.ScanNeighbours(ctx, root, dirs, setting.Config)
 		if err != nil {
@@ -82,10 +84,14 @@ func (c *Checker) newView(
 		}
 		return dir
 	}))
-	v.setup = fmt.Sprintf("%q", []string{cfg.Fingerprint, env.Fingerprint, v.standIn, toolsKey(ctx, setting)})
 	v.roots = slices.Concat(cfg.ImportRootsFor(whole.Paths()), env.Sources)
 	v.outline(like)
 	v.program = v.program.WithDependants(env.Dependants)
+	if (like == nil || like == c.baseline.view || len(v.imported) > len(like.imported)) &&
+		c.packages.Edited(env, slices.Collect(maps.Keys(v.imported))) {
+		c.packageEdits++
+	}
+	v.setup = fmt.Sprintf("%q %d", []string{cfg.Fingerprint, env.Fingerprint, v.standIn, toolsKey(ctx, setting)}, c.packageEdits)
 	return v, nil
 }
 
@@ -106,11 +112,17 @@ func (v *view) isCode(path string) bool {
 	return shadow.IsSource(path) || slices.Contains(v.scripts, path)
 }
 
-// neighbours picks the outermost import roots that lie outside the workspace.
-func neighbours(root string, importRoots []string, home string) (dirs, tooWide []string) {
+// neighbours picks the outermost import roots that the workspace's own scan does not reach: those outside it,
+// and those in a directory such as build. What the user has excluded stays out.
+func neighbours(snapshot *shadow.Snapshot, importRoots []string, home string) (dirs, tooWide []string) {
+	root := snapshot.Root()
 	for _, dir := range slices.Compact(slices.Sorted(slices.Values(importRoots))) {
 		switch {
-		case shadow.Within(root, dir), slices.ContainsFunc(dirs, func(outer string) bool { return shadow.Within(outer, dir) }):
+		case shadow.Within(root, dir):
+			if !snapshot.Files().Has(dir+"/") && shadow.CheckTarget(root, snapshot.Rel(dir)+"/__init__.py", config.Default()) != nil {
+				dirs = append(dirs, dir)
+			}
+		case slices.ContainsFunc(dirs, func(outer string) bool { return shadow.Within(outer, dir) }):
 		case dir == "/" || home != "" && shadow.Within(dir, home):
 			tooWide = append(tooWide, dir)
 		default:
@@ -123,9 +135,9 @@ func neighbours(root string, importRoots []string, home string) (dirs, tooWide [
 // outline reads the imports of each module, where like has not already.
 func (v *view) outline(like *view) {
 	if like == nil {
-		like = &view{modules: map[string]*pyscope.Module{}}
+		like = &view{modules: map[string]*pyscope.Module{}, imported: map[string]bool{}}
 	}
-	v.modules = maps.Clone(like.modules)
+	v.modules, v.imported = maps.Clone(like.modules), maps.Clone(like.imported)
 	changes := map[string]*pyscope.Module{}
 	for _, path := range shadow.Diff(like.files, v.files) {
 		switch {
@@ -133,6 +145,9 @@ func (v *view) outline(like *view) {
 		case v.files.Has(path):
 			changes[path] = pyscope.Parse(v.source(path))
 			v.modules[path] = changes[path]
+			for _, name := range changes[path].TopLevelImports() {
+				v.imported[name] = true
+			}
 		default:
 			changes[path] = nil
 			delete(v.modules, path)
@@ -158,12 +173,17 @@ func (v *view) source(path string) string {
 func (v *view) reported(paths []string) []string {
 	var kept []string
 	for _, path := range paths {
-		if v.isCode(path) && v.files.Has(path) && v.snapshot.Owns(path) && v.config.Tracks(path) {
+		if v.isReported(path) {
 			kept = append(kept, path)
 		}
 	}
 	slices.SortFunc(kept, v.config.Compare)
 	return kept
+}
+
+func (v *view) isReported(path string) bool {
+	isOwn := shadow.IsSource(path) && v.snapshot.Files().Has(path) && v.snapshot.Owns(path) || slices.Contains(v.scripts, path)
+	return isOwn && v.config.Tracks(path) && !v.config.Ignores(path)
 }
 
 // tracked counts the source files that pyright should find in the mirror.
