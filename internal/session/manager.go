@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 
+	"github.com/google/uuid"
 	"github.com/rs/zerolog"
 
+	"shadowlens/internal/board"
 	"shadowlens/internal/report"
 	"shadowlens/internal/rundir"
 	"shadowlens/internal/validate"
@@ -22,6 +24,8 @@ type Options struct {
 type Manager struct {
 	validator *validate.Validator
 	pool      *pool
+	board     *board.Board
+	log       zerolog.Logger
 }
 
 // NewManager returns a Manager that must be closed. It removes the mirrors of processes that have died.
@@ -30,7 +34,9 @@ func NewManager(options Options) *Manager {
 		options.Log.Debug().Err(err).Msg("old mirrors could not be removed") // a validation reports an unusable directory
 	}
 	validator := validate.New(options.RuntimeDir, options.Log)
-	return &Manager{validator: validator, pool: newPool(func() workspace { return validator.NewWorkspace() })}
+	return &Manager{
+		validator: validator, pool: newPool(func() workspace { return validator.NewWorkspace() }), board: board.New(), log: options.Log,
+	}
 }
 
 // Validate implements Service.
@@ -39,15 +45,27 @@ func (m *Manager) Validate(ctx context.Context, req validate.Request, progress f
 	if task.Refused() {
 		return task.Result(ctx), nil
 	}
-	if progress == nil {
-		progress = func(validate.Progress) {}
+	check := board.Check{ID: uuid.NewString(), Root: task.Root(), Author: req.Author}
+	defer m.board.Finish(check.ID)
+	advance := func(step validate.Progress) {
+		if progress != nil {
+			progress(step)
+		}
+		if task.Proposes() {
+			reached := check
+			reached.Message, reached.Done, reached.Total = step.Message, step.Done, step.Total
+			m.board.Advance(reached)
+		}
 	}
 	ctx, cancel := context.WithDeadline(ctx, task.Deadline())
 	defer cancel()
 
 	var result *validate.Result
 	err := m.pool.use(ctx, task.Root(), func(ctx context.Context, w workspace) (err error) {
-		result, err = w.Run(ctx, task, progress)
+		result, err = w.Run(ctx, task, advance)
+		if err == nil && result.Proposal != nil {
+			m.board.Publish(result.Proposal)
+		}
 		return err
 	})
 	if errors.Is(err, context.DeadlineExceeded) {
@@ -61,5 +79,32 @@ func (m *Manager) Inspect(ctx context.Context, target validate.Target) (*report.
 	return m.validator.Inspect(ctx, target)
 }
 
+// Warm implements Service.
+func (m *Manager) Warm(ctx context.Context, target validate.Target) error {
+	task := m.validator.AdmitWarming(target)
+	if task == nil {
+		return nil
+	}
+	return m.pool.use(ctx, task.Root(), func(ctx context.Context, w workspace) error {
+		if err := w.Warm(ctx, task); err != nil {
+			m.log.Info().Err(err).Str("workspace", task.Root()).Msg("not warmed") // the first validation will say why
+		}
+		return context.Cause(ctx)
+	})
+}
+
+// Backend is a running pyright.
+type Backend struct {
+	PID       int    `json:"pid"`
+	Workspace string `json:"workspace"`
+	RSSBytes  int64  `json:"rss_bytes"`
+}
+
+// Backends lists the running pyrights, by workspace. The list is never nil.
+func (m *Manager) Backends() []Backend { return m.pool.backends() }
+
 // Close cancels all work, stops every pyright and removes the mirrors.
-func (m *Manager) Close() { m.pool.close() }
+func (m *Manager) Close() {
+	m.board.Close()
+	m.pool.close()
+}

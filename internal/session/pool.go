@@ -26,6 +26,7 @@ var ErrClosed = errors.New("the session manager has closed")
 // workspace is what the pool needs of a *validate.Workspace.
 type workspace interface {
 	Run(ctx context.Context, task *validate.Task, progress func(validate.Progress)) (*validate.Result, error)
+	Warm(ctx context.Context, task *validate.Task) error
 	Settle(ctx context.Context)
 	Process() (pid int, rss int64)
 	Close()
@@ -173,6 +174,19 @@ func (p *pool) retire(s *slot) {
 		s.turn <- struct{}{}
 		s.workspace.Close()
 	})
+}
+
+func (p *pool) backends() []Backend {
+	p.mu.Lock()
+	slots := maps.Clone(p.slots)
+	p.mu.Unlock()
+	running := []Backend{}
+	for _, root := range slices.Sorted(maps.Keys(slots)) {
+		if pid, rss := slots[root].workspace.Process(); pid != 0 {
+			running = append(running, Backend{PID: pid, Workspace: root, RSSBytes: rss})
+		}
+	}
+	return running
 }
 
 func (p *pool) close() {

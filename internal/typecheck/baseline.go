@@ -2,10 +2,12 @@ package typecheck
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"shadowlens/internal/check"
 	"shadowlens/internal/finding"
+	"shadowlens/internal/shadow"
 )
 
 // fillBatch is how many files the background checks from one clean slate. A request that interrupts
@@ -39,6 +41,24 @@ func (b *baseline) missing(paths []string) []string {
 }
 
 func (b *baseline) store(path string, findings []finding.Finding) { b.findings[path] = findings }
+
+// Warm starts the language server on the workspace as it is on disk.
+func (c *Checker) Warm(ctx context.Context, setting check.Setting, disk *shadow.Snapshot) error {
+	if err := c.backend.prepare(); err != nil {
+		return err
+	}
+	cfg, state, err := c.configure(disk)
+	if cfg == nil {
+		return errors.Join(err, state.Fault)
+	}
+	v, err := c.newView(ctx, setting, disk, cfg, c.baseline.view)
+	if err != nil {
+		return err
+	}
+	c.baseline.moveTo(v, setting)
+	_, err = c.backend.show(ctx, setting, v)
+	return err
+}
 
 // Settle takes the last patch out of the language server and completes the baseline, so that the next check has less to do.
 // It may be cancelled at any moment, and keeps what it has done.

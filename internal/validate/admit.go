@@ -15,6 +15,7 @@ import (
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
 	"shadowlens/internal/patch"
+	"shadowlens/internal/proposal"
 	"shadowlens/internal/report"
 	"shadowlens/internal/shadow"
 )
@@ -22,6 +23,7 @@ import (
 // Task is a request that has been read, and either refused or found fit for checking.
 type Task struct {
 	started time.Time
+	author  proposal.Author
 	setting check.Setting
 	outcome report.Outcome
 	// patch is nil when the targets are to be checked as they are.
@@ -31,7 +33,7 @@ type Task struct {
 
 // Admit checks a request's arguments and applies its patch in memory. It reads only the files that the patch names.
 func (v *Validator) Admit(req Request) *Task {
-	t := &Task{started: time.Now()}
+	t := &Task{started: time.Now(), author: req.Author}
 	t.outcome = report.Outcome{RequestID: cmp.Or(req.RequestID, uuid.NewString()), Root: req.Root, MaxFindings: req.MaxFindings}
 	if err := t.admit(v, req); err != nil {
 		t.fail(err)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"shadowlens/internal/config"
+	"shadowlens/internal/proposal"
 	"shadowlens/internal/report"
 )
 
@@ -32,6 +33,9 @@ type Target struct {
 type Request struct {
 	Target
 
+	// Author owns the proposal that the patch becomes.
+	Author proposal.Author `json:"author"`
+
 	RequestID    string   `json:"request_id"`
 	ChangedFiles []string `json:"changed_files"`
 	// Patch is nil when ChangedFiles are to be checked as they are. An empty patch is an error.
@@ -46,6 +50,8 @@ type Result struct {
 	Report *report.Report `json:"report"`
 	// SourceLines holds, by finding id, the redacted line of the patched file on which each listed introduced finding starts.
 	SourceLines map[string]string `json:"source_lines"`
+	// Proposal is nil unless a patch was checked to the end. It stays in the process that checked it.
+	Proposal *proposal.Proposal `json:"-"`
 }
 
 // Progress describes the step that a validation has reached. Total is 0 for a step that counts nothing.

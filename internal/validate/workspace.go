@@ -83,6 +83,9 @@ func (w *Workspace) Run(ctx context.Context, task *Task, progress func(Progress)
 	}
 	result := task.Result(ctx)
 	result.SourceLines = sourceLines(job.After, result.Report.Impact.Introduced, task.setting.Config.RedactionLiterals())
+	if task.Proposes() {
+		result.Proposal = task.propose(job.After, result.Report)
+	}
 	return result, nil
 }
 

@@ -1,0 +1,127 @@
+// Package board holds what editors show of the agents' work, and tells its watchers when that changes.
+package board
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"shadowlens/internal/proposal"
+)
+
+// maxProposals bounds the memory that authors who never come back can take. The oldest goes first.
+const maxProposals = 64
+
+// ErrClosed ends the watchers of a board that closes.
+var ErrClosed = errors.New("the board has closed")
+
+// Board is safe for concurrent use.
+type Board struct {
+	life    context.Context
+	end     context.CancelFunc
+	keepers sync.WaitGroup
+
+	mu    sync.Mutex // guards state and changed
+	state State
+	// changed is closed, and replaced, whenever state is.
+	changed chan struct{}
+}
+
+// New returns an empty Board that must be closed.
+func New() *Board {
+	b := &Board{changed: make(chan struct{})}
+	b.life, b.end = context.WithCancel(context.Background())
+	return b
+}
+
+// Close ends the watchers.
+func (b *Board) Close() {
+	b.mu.Lock()
+	b.end()
+	b.mu.Unlock()
+	b.keepers.Wait()
+}
+
+// State returns the present state, and a channel that is closed once it is out of date.
+func (b *Board) State() (State, <-chan struct{}) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.state, b.changed
+}
+
+// update replaces the state. change must build new lists, since watchers still hold the old ones.
+func (b *Board) update(change func(*State)) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.life.Err() != nil {
+		return
+	}
+	change(&b.state)
+	close(b.changed)
+	b.changed = make(chan struct{})
+}
+
+// Watch calls show with the state of the workspaces in or above the folders: at once, and after each change, until ctx ends.
+// A slow show delays nobody else. It skips to the latest state.
+func (b *Board) Watch(ctx context.Context, folders []string, show func(State)) error {
+	var shown *State
+	for {
+		state, changed := b.State()
+		if state = state.seenFrom(folders); shown == nil || !shown.equal(state) {
+			shown = &state
+			show(state)
+		}
+		select {
+		case <-changed:
+		case <-b.life.Done():
+			return ErrClosed
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// Publish puts a proposal in the place of its author's last one in that workspace, unless that one is newer.
+func (b *Board) Publish(p *proposal.Proposal) {
+	isRival := func(other *proposal.Proposal) bool { return other.Root == p.Root && other.Author.ID == p.Author.ID }
+	b.update(func(s *State) {
+		if i := slices.IndexFunc(s.Proposals, isRival); i >= 0 && (s.Proposals[i].ID == p.ID || s.Proposals[i].Made.After(p.Made)) {
+			return
+		}
+		s.Proposals = append(keep(s.Proposals, func(other *proposal.Proposal) bool { return !isRival(other) }), p)
+		s.Proposals = s.Proposals[max(0, len(s.Proposals)-maxProposals):]
+		b.keepers.Go(func() { b.keepWhileFresh(p) })
+	})
+}
+
+// Proposal returns the proposal with that id, or nil if it has ended.
+func (b *Board) Proposal(id string) *proposal.Proposal {
+	state, _ := b.State()
+	if i := slices.IndexFunc(state.Proposals, func(p *proposal.Proposal) bool { return p.ID == id }); i >= 0 {
+		return state.Proposals[i]
+	}
+	return nil
+}
+
+// Dismiss ends a proposal, if it has not ended yet.
+func (b *Board) Dismiss(id string) {
+	b.update(func(s *State) { s.Proposals = keep(s.Proposals, func(p *proposal.Proposal) bool { return p.ID != id }) })
+}
+
+// Advance shows a check, or its next step.
+func (b *Board) Advance(check Check) {
+	b.update(func(s *State) {
+		s.Checks = slices.Clone(s.Checks)
+		if i := slices.IndexFunc(s.Checks, func(c Check) bool { return c.ID == check.ID }); i >= 0 {
+			s.Checks[i] = check
+		} else {
+			s.Checks = append(s.Checks, check)
+		}
+	})
+}
+
+// Finish takes a check off the board.
+func (b *Board) Finish(id string) {
+	b.update(func(s *State) { s.Checks = keep(s.Checks, func(c Check) bool { return c.ID != id }) })
+}
