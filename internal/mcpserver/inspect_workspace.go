@@ -6,6 +6,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"shadowlens/internal/proposal"
 	"shadowlens/internal/report"
 	"shadowlens/internal/validate"
 )
@@ -26,7 +27,7 @@ func (i *inspectWorkspace) parameters() []parameter {
 	return []parameter{i.rootParameter(), i.overridesParameter()}
 }
 
-func (i *inspectWorkspace) run(ctx context.Context, _ func(validate.Progress)) ([]byte, error) {
+func (i *inspectWorkspace) run(ctx context.Context, _ proposal.Author, _ func(validate.Progress)) ([]byte, error) {
 	inspection, err := i.service.Inspect(ctx, i.Target)
 	if err != nil {
 		return nil, err

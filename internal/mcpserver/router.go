@@ -1,6 +1,7 @@
 package mcpserver
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rs/zerolog"
 
+	"shadowlens/internal/proposal"
 	"shadowlens/internal/report"
 	"shadowlens/internal/validate"
 )
@@ -19,7 +21,7 @@ type call interface {
 	// parameters describes the tool's arguments, each bound to a field of this call.
 	parameters() []parameter
 	// run returns the JSON text of the reply.
-	run(ctx context.Context, progress func(validate.Progress)) ([]byte, error)
+	run(ctx context.Context, author proposal.Author, progress func(validate.Progress)) ([]byte, error)
 	// refuse returns the JSON text of the reply when run must not start, or has failed.
 	refuse(stop *report.Stop) []byte
 	// redact hides secrets in text that is not part of the reply.
@@ -30,7 +32,9 @@ type call interface {
 type router struct {
 	// lifetime ends the calls in flight, with a cause, when the server must stop.
 	lifetime context.Context
-	log      zerolog.Logger
+	// connection identifies the client as an author.
+	connection string
+	log        zerolog.Logger
 }
 
 func (r *router) add(sdk *mcp.Server, tool *mcp.Tool, newCall func() call) {
@@ -83,7 +87,15 @@ func (r *router) run(ctx context.Context, req *mcp.CallToolRequest, c call) (rep
 			err = &panicError{value, debug.Stack()}
 		}
 	}()
-	return c.run(ctx, progress)
+	return c.run(ctx, r.author(req), progress)
+}
+
+func (r *router) author(req *mcp.CallToolRequest) proposal.Author {
+	author := proposal.Author{ID: r.connection, Name: "agent"}
+	if params := req.Session.InitializeParams(); params != nil && params.ClientInfo != nil {
+		author.Name = cmp.Or(params.ClientInfo.Title, params.ClientInfo.Name, author.Name)
+	}
+	return author
 }
 
 type panicError struct {

@@ -7,10 +7,11 @@ import (
 	"io"
 	"log/slog"
 
+	"github.com/google/uuid"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rs/zerolog"
 
-	"shadowlens/internal/session"
+	"shadowlens/internal/report"
 	"shadowlens/internal/validate"
 )
 
@@ -20,9 +21,15 @@ It reports only the pyright and ruff findings that the patch introduces or fixes
 Only the decision apply_patch means that the checks passed. They are static: no tests are run.
 Call inspect_workspace when a result points at missing tools, the configuration or the Python environment.`
 
+// Service is the part of session.Service that the tools use.
+type Service interface {
+	Validate(ctx context.Context, req validate.Request, progress func(validate.Progress)) (*validate.Result, error)
+	Inspect(ctx context.Context, target validate.Target) (*report.Inspection, error)
+}
+
 // Options configure Serve. Service, In and Out are required.
 type Options struct {
-	Service session.Service
+	Service Service
 	// Caller goes with every request.
 	Caller validate.Caller
 	// Version is what the server tells its clients.
@@ -50,7 +57,7 @@ func Serve(ctx context.Context, opts Options) error {
 		// The SDK narrates each session at the info level.
 		Logger: slog.New(zerolog.NewSlogHandler(opts.Log.Level(max(opts.Log.GetLevel(), zerolog.WarnLevel)))),
 	})
-	r := &router{lifetime: calls, log: opts.Log}
+	r := &router{lifetime: calls, connection: uuid.NewString(), log: opts.Log}
 	r.add(sdk, validatePatchTool(), func() call { return &validatePatch{target: newTarget(opts)} })
 	r.add(sdk, inspectWorkspaceTool(), func() call { return &inspectWorkspace{target: newTarget(opts)} })
 

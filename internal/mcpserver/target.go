@@ -3,7 +3,6 @@ package mcpserver
 import (
 	"shadowlens/internal/config"
 	"shadowlens/internal/redact"
-	"shadowlens/internal/session"
 	"shadowlens/internal/validate"
 )
 
@@ -11,7 +10,7 @@ import (
 type target struct {
 	validate.Target
 
-	service session.Service
+	service Service
 }
 
 func newTarget(opts Options) target {

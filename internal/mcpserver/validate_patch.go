@@ -8,6 +8,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"shadowlens/internal/config"
+	"shadowlens/internal/proposal"
 	"shadowlens/internal/report"
 	"shadowlens/internal/validate"
 )
@@ -51,8 +52,8 @@ func (v *validatePatch) parameters() []parameter {
 	}
 }
 
-func (v *validatePatch) run(ctx context.Context, progress func(validate.Progress)) ([]byte, error) {
-	v.request.Target = v.Target
+func (v *validatePatch) run(ctx context.Context, author proposal.Author, progress func(validate.Progress)) ([]byte, error) {
+	v.request.Target, v.request.Author = v.Target, author
 	result, err := v.service.Validate(ctx, v.request, progress)
 	if err != nil {
 		return nil, err
