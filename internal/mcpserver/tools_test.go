@@ -64,7 +64,10 @@ func TestArgumentsReachTheServiceAndNullMeansAbsent(t *testing.T) {
 			`null`: {Target: validate.Target{Caller: caller}},
 		} {
 			r := replyOf[report.Report](t, callTool(t, session, "validate_patch", arguments))
-			equal(t, "request", <-requests, want)
+			got := <-requests
+			want.Author.ID, want.Author.Name = got.Author.ID, "test"
+			equal(t, "request", got, want)
+			equal(t, "the author has an id", got.Author.ID != "", true)
 			equal(t, "reply", []string{r.RequestID, string(r.Decision)}, []string{want.RequestID, "apply_patch"})
 		}
 		inspection := replyOf[report.Inspection](t, callTool(t, session, "inspect_workspace", `{"workspace_root":"/w"}`))
