@@ -27,9 +27,13 @@ func Compare(before, after []Finding, revisions []*Revision) Difference {
 	}
 
 	// From the surest evidence to the weakest. Equal messages alone never pair: a fix must not pay for a new error.
-	for _, same := range []func(placed) (place, bool){samePosition, sameHunkAndText, sameStatement, sameExpression, movedText} {
+	for _, same := range []func(placed) (place, bool){samePosition, sameHunkAndText, sameStatement, sameExpression} {
 		fixed, introduced = pair(fixed, introduced, same, same)
 	}
+	// A line that the patch corrects where it stands has not moved, unless its function is split up or merged.
+	fixed, introduced = pair(fixed, introduced, removedText, movedText)
+	fixed, introduced = pair(fixed, introduced, movedText, movedWithoutOwner)
+	fixed, introduced = pair(fixed, introduced, movedWithoutOwner, movedText)
 	// Among equal lines, a diff may keep another one than the author did.
 	fixed, introduced = pair(fixed, introduced, rewrittenInOwner, inOwner)
 	fixed, introduced = pair(fixed, introduced, inOwner, rewrittenInOwner)
@@ -124,6 +128,17 @@ func sameExpression(p placed) (place, bool) {
 // movedText pairs a line that the patch removes with an equal one that it adds.
 func movedText(p placed) (place, bool) {
 	return place{identity: p.identity, text: p.text}, p.text != "" && !p.kept
+}
+
+// removedText leaves out a line whose hunk still has a statement that starts alike.
+func removedText(p placed) (place, bool) {
+	at, ok := movedText(p)
+	return at, ok && p.lead == ""
+}
+
+func movedWithoutOwner(p placed) (place, bool) {
+	at, ok := movedText(p)
+	return at, ok && p.owner == ""
 }
 
 func inOwner(p placed) (place, bool) {

@@ -1,0 +1,131 @@
+package finding
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// marked returns a text without its marks, and a finding for each «marked» span. A mark may end in |message.
+func marked(file, source string) (string, []Finding) {
+	var lines []string
+	var findings []Finding
+	for i, line := range strings.Split(source, "\n") {
+		for strings.Contains(line, "«") {
+			head, rest, _ := strings.Cut(line, "«")
+			mark, tail, _ := strings.Cut(rest, "»")
+			span, message, _ := strings.Cut(mark, "|")
+			findings = append(findings, Finding{
+				Source: Pyright, Severity: Error, File: file, Message: cmp.Or(message, "wrong"),
+				Range: Range{i + 1, len(head) + 1, i + 1, len(head+span) + 1},
+			})
+			line = head + span + tail
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "\n") + "\n", findings
+}
+
+func (d Difference) summary() string {
+	var words []string
+	for _, f := range d.Fixed {
+		words = append(words, fmt.Sprintf("-%s:%d", f.File, f.Range.StartLine))
+	}
+	for _, f := range d.Introduced {
+		words = append(words, fmt.Sprintf("+%s:%d", f.File, f.Range.StartLine))
+	}
+	return strings.Join(words, " ")
+}
+
+func TestOnlyAFindingThatMovesIsPaired(t *testing.T) {
+	for _, c := range []struct{ name, before, after, renamed, want string }{
+		{name: "lines are added above", before: "x = «bad»", after: "import a\n\nx = «bad»"},
+		{name: "a line moves past others", before: "x = «bad»\na()\nb()\nc()", after: "a()\nb()\nc()\nx = «bad»"},
+		{name: "a line is indented", before: "x = «bad»", after: "if a:\n    x = «bad»"},
+		{name: "a line shifts inside one hunk", before: "a()\nx = «1»\nb()", after: "c()\nd()\nx  =  «1»\ne()"},
+		{name: "the target is renamed", before: "x = «bad»", after: "longer = «bad»"},
+		{name: "the function is renamed", before: "def a(): return «1»", after: "def b(): return «1»"},
+		{name: "a line is repeated", before: "f(«bad»)", after: "f(«bad»)\nf(«bad»)", want: "+a.py:2"},
+		{name: "one of three goes", before: "f(«bad»)\nf(«bad»)\nf(«bad»)", after: "f(«bad»)\nf(«bad»)", want: "-a.py:3"},
+		{name: "a line gains an equal finding", before: "f(«bad»)", after: "f(«bad», «bad»)", want: "+a.py:1"},
+		{
+			name: "an error goes from one function and comes to another", want: "-a.py:2 +a.py:5",
+			before: "def a():\n    return «'a'»\n\ndef b():\n    return 2", after: "def a():\n    return 1\n\ndef b():\n    return «'b'»",
+		},
+		{
+			name: "both functions are in one hunk", want: "-a.py:1 +a.py:2",
+			before: "def a(): return «bad»\ndef b(): return 2", after: "def a(): return 1\ndef b(): return «bad»",
+		},
+		{
+			name: "both functions have the same faulty line", want: "-a.py:2 +a.py:5",
+			before: "def a():\n    return «None»\n\ndef b():\n    return 2", after: "def a():\n    return 1\n\ndef b():\n    return «None»",
+		},
+		{
+			name: "a line moves into a new function", before: "def a():\n    f(«bad»)\n    g()\n    h()",
+			after: "def a():\n    b()\n    g()\n    h()\ndef b():\n    f(«bad»)",
+		},
+		{
+			name: "a line moves to another function", before: "def a():\n    f(«bad»)\n    g()\ndef b():\n    h()",
+			after: "def a():\n    g()\ndef b():\n    h()\n    f(«bad»)",
+		},
+		{
+			name: "a result is extracted", before: "def a():\n    return «bad»\ng()\nh()",
+			after: "def a():\n    return b()\ng()\nh()\ndef b():\n    return «bad»",
+		},
+		{
+			name: "a result is inlined", before: "def a():\n    return b()\ng()\nh()\ndef b():\n    return «bad»",
+			after: "def a():\n    return «bad»\ng()\nh()",
+		},
+		{name: "two statements of a hunk share a literal", before: "x = «1»\ny = 2", after: "x = ''\ny = «1»", want: "-a.py:1 +a.py:2"},
+		{name: "the message changes", before: "x = «a|one»", after: "x = «a|two»", want: "-a.py:1 +a.py:1"},
+		{name: "the message quotes a line", before: "«a|defined on line 9»", after: "b()\n«a|defined on line 10»"},
+		{name: "the message has another number", before: "«a|expected 1»", after: "b()\n«a|expected 2»", want: "-a.py:1 +a.py:2"},
+		{name: "the file is renamed", before: "«a|cycle in a.py»", after: "«a|cycle in b.py»", renamed: "b.py"},
+		{name: "a renamed file changes", before: "«a|one»\nb", after: "a\n«b|two»", renamed: "b.py", want: "-a.py:1 +b.py:2"},
+		{name: "the file does not parse", before: "def (\nx = «bad»", after: "def (\na()\nx = «bad»"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			newFile := cmp.Or(c.renamed, "a.py")
+			oldText, before := marked("a.py", c.before)
+			newText, after := marked(newFile, c.after)
+			d := Compare(before, after, []*Revision{NewRevision("a.py", newFile, oldText, newText)})
+			if got := d.summary(); got != c.want || d.Empty() != (c.want == "") {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
+		})
+	}
+}
+
+func TestInAnUnchangedFileAnyDifferenceMakesAnotherFinding(t *testing.T) {
+	_, before := marked("a.py", "x = «bad»")
+	if d := Compare(before, before, nil); !d.Empty() {
+		t.Errorf("a finding differs from itself: %s", d.summary())
+	}
+	for field, change := range map[string]func(*Finding){
+		"file":     func(f *Finding) { f.File = "b.py" },
+		"code":     func(f *Finding) { f.Code = "other" },
+		"source":   func(f *Finding) { f.Source = Ruff },
+		"severity": func(f *Finding) { f.Severity = Warning },
+		"line":     func(f *Finding) { f.Range.StartLine++ },
+		"column":   func(f *Finding) { f.Range.StartColumn++ },
+	} {
+		after := slices.Clone(before)
+		change(&after[0])
+		if d := Compare(before, after, nil); len(d.Fixed) != 1 || len(d.Introduced) != 1 {
+			t.Errorf("another %s gives %q", field, d.summary())
+		}
+	}
+}
+
+func TestRemoteFindingsStandOnLinesThatThePatchLeavesAlone(t *testing.T) {
+	oldText, before := marked("a.py", "x = «1|one»\n«x|two»")
+	newText, after := marked("a.py", "x = «2|three»\n«x|four»")
+	_, elsewhere := marked("b.py", "«x»")
+	revisions := []*Revision{NewRevision("a.py", "a.py", oldText, newText)}
+	got := Compare(before, slices.Concat(elsewhere, after), revisions).Remote(revisions).summary()
+	if want := "-a.py:2 +a.py:2 +b.py:1"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
