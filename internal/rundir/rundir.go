@@ -14,14 +14,14 @@ import (
 
 // Ensure creates the runtime directory if need be, checks that only its user can enter it, and returns its real path.
 func Ensure(dir string) (string, error) {
-	resolved, err := ensure(dir)
+	resolved, err := ensure(dir, os.Geteuid())
 	if err != nil {
 		return "", fmt.Errorf("the runtime directory %s cannot be used: %w; set SHADOWLENS_RUNTIME_DIR to another", dir, err)
 	}
 	return resolved, nil
 }
 
-func ensure(dir string) (string, error) {
+func ensure(dir string, user int) (string, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
@@ -35,7 +35,7 @@ func ensure(dir string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if stat, ok := info.Sys().(*syscall.Stat_t); !ok || int(stat.Uid) != os.Geteuid() {
+		if stat, ok := info.Sys().(*syscall.Stat_t); !ok || int(stat.Uid) != user {
 			return "", errors.New("it belongs to another user")
 		}
 		if info.Mode()&fs.ModeSticky != 0 {

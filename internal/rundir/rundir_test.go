@@ -1,0 +1,89 @@
+package rundir
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+)
+
+func must(t *testing.T, errs ...error) {
+	t.Helper()
+	if err := errors.Join(errs...); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestTheRuntimeDirectoryBecomesPrivateOrIsRefused(t *testing.T) {
+	top, err := filepath.EvalSymlinks(t.TempDir())
+	must(t, err)
+	for name, mode := range map[string]fs.FileMode{"open": 0o777, "target": 0o755, "sticky": 0o777 | fs.ModeSticky} {
+		must(t, os.Mkdir(top+"/"+name, 0o700), os.Chmod(top+"/"+name, mode))
+	}
+	must(t, os.Symlink("target", top+"/link"), os.WriteFile(top+"/file", nil, 0o600))
+
+	for name, want := range map[string]string{"new/deep": "new/deep", "open": "open", "link": "target"} {
+		got, err := Ensure(top + "/" + name)
+		info, statErr := os.Stat(got)
+		must(t, err, statErr)
+		if got != top+"/"+want || info.Mode().Perm() != 0o700 {
+			t.Errorf("%s became %s with mode %v", name, got, info.Mode())
+		}
+	}
+	for name, cause := range map[string]string{"sticky": "shared with other users", "file": "not a directory"} {
+		_, err := Ensure(top + "/" + name)
+		if err == nil || !strings.Contains(err.Error(), cause) || !strings.Contains(err.Error(), "SHADOWLENS_RUNTIME_DIR") {
+			t.Errorf("%s: got %v, want %q and a remedy", name, err, cause)
+		}
+	}
+	if info, err := os.Stat(top + "/sticky"); err != nil || info.Mode().Perm() != 0o777 {
+		t.Errorf("a refused directory was changed: %v, %v", info, err)
+	}
+}
+
+func TestADirectoryOfAnotherUserIsRefused(t *testing.T) {
+	if _, err := ensure(t.TempDir(), os.Geteuid()+1); err == nil || !strings.Contains(err.Error(), "another user") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestASweepRemovesOnlyScratchDirectoriesThatNobodyHolds(t *testing.T) {
+	dir := t.TempDir()
+	must(t, Sweep(dir), os.WriteFile(dir+"/log", nil, 0o600))
+	live, liveErr := NewScratch(dir, "mirror")
+	dead, deadErr := NewScratch(dir, "mirror")
+	must(t, liveErr, deadErr)
+	must(t, os.MkdirAll(dead.Dir+"/read-only/inner", 0o700), os.Chmod(dead.Dir+"/read-only", 0o500))
+	must(t, dead.lock.Close(), Sweep(dir)) // the lock goes as it would with its process
+
+	for path, kept := range map[string]bool{live.Dir: true, dir + "/log": true, dead.Dir: false} {
+		if _, err := os.Stat(path); (err == nil) != kept {
+			t.Errorf("%s: want kept=%t, got %v", path, kept, err)
+		}
+	}
+	must(t, live.Remove())
+	if left, err := os.ReadDir(filepath.Dir(live.Dir)); err != nil || len(left) > 0 {
+		t.Errorf("%v remain: %v", left, err)
+	}
+}
+
+func TestASweepNeverTakesADirectoryThatIsBeingMade(t *testing.T) {
+	dir := t.TempDir()
+	var sweeping sync.WaitGroup
+	defer sweeping.Wait()
+	sweeping.Go(func() {
+		for range 500 {
+			if err := Sweep(dir); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+	for range 200 {
+		scratch, err := NewScratch(dir, "stage")
+		must(t, err)
+		must(t, os.WriteFile(scratch.Dir+"/file", nil, 0o600), scratch.Remove())
+	}
+}
