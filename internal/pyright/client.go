@@ -18,7 +18,7 @@ import (
 func (s *Server) greet() {
 	root := uri.File(s.project.Root)
 	params := &protocol.InitializeParams{
-		ProcessID: new(int32(os.Getpid())), Locale: new("en"), RootURI: &root, //nolint:staticcheck // older versions read it
+		ProcessID: new(int32(os.Getpid())), Locale: new("en"), RootURI: &root, // older versions read RootURI
 		Capabilities: protocol.ClientCapabilities{
 			Workspace: &protocol.WorkspaceClientCapabilities{Configuration: new(true)},
 			TextDocument: &protocol.TextDocumentClientCapabilities{

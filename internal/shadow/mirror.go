@@ -35,7 +35,7 @@ func NewMirror(runtimeDir string) (*Mirror, error) {
 }
 
 // Path returns the place in the mirror of a real path.
-func (m *Mirror) Path(real string) string { return m.scratch.Dir + "/fs" + real }
+func (m *Mirror) Path(path string) string { return m.scratch.Dir + "/fs" + path }
 
 // Real is the inverse of Path. It also serves for a message that quotes mirrored paths.
 func (m *Mirror) Real(mirrored string) string { return strings.ReplaceAll(mirrored, m.Path(""), "") }
@@ -67,7 +67,7 @@ func (m *Mirror) set(files Files) error {
 			continue
 		}
 		// A directory that is not empty still holds a generated file.
-		if err := os.Remove(m.Path(path)); err != nil && !(IsDir(path) && errors.Is(err, fs.ErrExist)) {
+		if err := os.Remove(m.Path(path)); err != nil && (!IsDir(path) || !errors.Is(err, fs.ErrExist)) {
 			return err
 		}
 	}
