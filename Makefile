@@ -28,9 +28,10 @@ tools: build ## Install the pinned pyright, ruff and uv in .tools
 	SHADOWLENS_DATA_DIR="$(CURDIR)/$(TOOLS)" bin/shadowlens tools install
 
 # $(call show,PATCH,STATUS) checks one of the demo's patches, and fails unless shadowlens exits with STATUS.
+# It does without the daemon, so that nothing is left running.
 define show
 @printf '\n$$ shadowlens check $(1)\n'
-@cd testdata/demo && ../../bin/shadowlens check $(1); \
+@cd testdata/demo && ../../bin/shadowlens check --no-daemon $(1); \
 	status=$$?; [ $$status -eq $(2) ] || { echo "demo: $(1) gave exit status $$status, not $(2)" >&2; exit 1; }
 endef
 
@@ -39,6 +40,7 @@ demo: export SHADOWLENS_PYRIGHT = $(TOOLS_BIN)/pyright
 demo: export SHADOWLENS_PYRIGHT_LANGSERVER = $(TOOLS_BIN)/pyright-langserver
 demo: export SHADOWLENS_RUFF = $(TOOLS_BIN)/ruff
 demo: export SHADOWLENS_UV = $(TOOLS_BIN)/uv
+demo: export SHADOWLENS_RUNTIME_DIR = $(CURDIR)/$(TOOLS)/run
 demo: tools ## Check a breaking and a harmless patch against testdata/demo
 	$(call show,breaking.patch,1)
 	$(call show,harmless.patch,0)

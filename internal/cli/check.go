@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"shadowlens/internal/config"
+	"shadowlens/internal/proposal"
 	"shadowlens/internal/report"
 	"shadowlens/internal/session"
 	"shadowlens/internal/validate"
@@ -46,7 +47,9 @@ func (a *app) check(ctx context.Context, args []string, opts checkOptions) error
 	if err != nil {
 		return err
 	}
-	request := validate.Request{Target: validate.Target{Root: opts.root}, Patch: &patch, Mode: opts.mode}
+	request := validate.Request{
+		Target: validate.Target{Root: opts.root}, Author: proposal.Author{ID: "cli", Name: "command line"}, Patch: &patch, Mode: opts.mode,
+	}
 	if !opts.json {
 		request.MaxFindings = new(report.MaxListed)
 	}

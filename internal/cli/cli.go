@@ -11,12 +11,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"shadowlens/internal/config"
+	"shadowlens/internal/daemon"
 	"shadowlens/internal/redact"
 )
 
 // Process is what one run of the command takes from the operating system, its working directory apart.
 type Process struct {
 	Version string
+	// Executable is the program's own file, from which it starts the daemon.
+	Executable string
 	// Args follow the program's name.
 	Args    []string
 	Environ []string
@@ -27,7 +30,11 @@ type Process struct {
 
 // ThisProcess describes the running program.
 func ThisProcess(version string) Process {
-	return Process{Version: version, Args: os.Args[1:], Environ: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+	executable, _ := os.Executable() // without it no daemon starts, which is reported then
+	return Process{
+		Version: version, Executable: executable, Args: os.Args[1:], Environ: os.Environ(),
+		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
+	}
 }
 
 // app is what the commands share.
@@ -36,12 +43,16 @@ type app struct {
 
 	// settings are those of the environment alone. A fault in them is the service's to report, and leaves the defaults here.
 	settings config.Config
+	build    daemon.Build
 	logLevel logLevel
+	noDaemon bool
 }
 
 func newApp(process Process) *app {
 	settings, _ := config.FromEnviron(process.Environ)
-	return &app{Process: process, settings: settings, logLevel: logLevel(zerolog.ErrorLevel)}
+	return &app{
+		Process: process, settings: settings, build: daemon.ThisBuild(process.Version, process.Executable), logLevel: logLevel(zerolog.ErrorLevel),
+	}
 }
 
 // Main runs the command, and returns its exit status once every process that it started has ended.
@@ -80,7 +91,8 @@ the pyright and ruff findings that the patch introduces or fixes, in any file.`,
 	root.PersistentFlags().Var(&a.logLevel, "log-level",
 		"log to standard error from this `level` up: trace, debug, info, warn, error or off")
 	offer(root, "log-level", logLevelNames()...)
-	root.AddCommand(a.checkCommand(), a.doctorCommand(), a.mcpCommand(), a.toolsCommand())
+	root.PersistentFlags().BoolVar(&a.noDaemon, "no-daemon", false, "work in this process alone, sharing nothing with editors or later runs")
+	root.AddCommand(a.checkCommand(), a.daemonCommand(), a.doctorCommand(), a.lspCommand(), a.mcpCommand(), a.toolsCommand())
 	return root
 }
 

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"shadowlens/internal/config"
+	"shadowlens/internal/daemon"
 	"shadowlens/internal/report"
 	"shadowlens/internal/rundir"
-	"shadowlens/internal/session"
 	"shadowlens/internal/toolchain"
 	"shadowlens/internal/validate"
 )
@@ -23,7 +23,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	var root string
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Find faults in the tools, the Python environment and the configuration",
+		Short: "Find faults in the tools, the Python environment, the configuration and the daemon",
 		Long: `Show the tools, the Python environment and the configuration that a check in this
 workspace would use, and each fault with its remedy.
 
@@ -38,13 +38,16 @@ Exit status: 0 no fault (there may be warnings), 1 a fault.`,
 
 func (a *app) doctor(ctx context.Context, root string) error {
 	var all []diagnosis
-	err := a.withService(ctx, func(ctx context.Context, service session.Service, caller validate.Caller) error {
-		inspection, err := service.Inspect(ctx, validate.Target{Caller: caller, Root: root})
+	err := a.withCaller(ctx, func(ctx context.Context, caller validate.Caller) error {
+		manager := a.newManager() // it is this process's set-up that is in question
+		defer manager.Close()
+		target := validate.Target{Caller: caller, Root: root}
+		inspection, err := manager.Inspect(ctx, target)
 		if err != nil {
 			return err
 		}
 		all = slices.Concat(a.diagnoseTools(ctx, untrustedDir(root, caller)), diagnoseWorkspace(inspection))
-		all = append(all, diagnoseRuntimeDir(config.RuntimeDir(a.Environ)))
+		all = append(all, diagnoseRuntimeDir(config.RuntimeDir(a.Environ)), a.diagnoseDaemon(ctx, target))
 		return ctx.Err()
 	})
 	if err != nil {
@@ -148,6 +151,31 @@ func isVirtual(prefix string) bool {
 		_, err := os.Stat(filepath.Join(prefix, marker))
 		return err == nil
 	})
+}
+
+// diagnoseDaemon starts the daemon as a check would, since nothing else shows that it can start.
+func (a *app) diagnoseDaemon(ctx context.Context, target validate.Target) diagnosis {
+	const subject = "daemon"
+	if a.noDaemon {
+		return diagnosis{noted, subject, "not used, because of --no-daemon"}
+	}
+	var notice string
+	client := a.newClient(func(text string) { notice = text })
+	defer client.Close()
+	objection, err := client.Objection(ctx, target)
+	runtimeDir := config.RuntimeDir(a.Environ)
+	if notice != "" {
+		return diagnosis{doubtful, subject, notice + "\nIn a sandbox, allow unix sockets in " + runtimeDir + "."}
+	}
+	status, queryErr := daemon.Query(ctx, runtimeDir)
+	if err := cmp.Or(err, queryErr); err != nil {
+		return diagnosis{doubtful, subject, err.Error() + "\nSee " + daemon.LogPath(runtimeDir) + ", and run `shadowlens daemon stop`."}
+	}
+	if objection != "" {
+		return diagnosis{doubtful, subject, describeDaemon(status) + "\nChecks from here start a pyright of their own: " + objection +
+			".\nAfter `shadowlens daemon stop`, the next check starts a daemon with its own tools."}
+	}
+	return diagnosis{sound, subject, describeDaemon(status)}
 }
 
 // diagnoseRuntimeDir does what every check does first: it makes a directory there.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"shadowlens/internal/daemon"
 	"shadowlens/internal/report"
 )
 
@@ -18,7 +19,9 @@ func TestAnAgentValidatesAPatchInTheServersDirectory(t *testing.T) {
 	var log strings.Builder
 	server := exec.Command("shadowlens", "mcp", "--log-level", "debug")
 	server.Dir, server.Stderr = t.TempDir(), &log
-	server.Env = append(os.Environ(), "SHADOWLENS_RUNTIME_DIR="+t.TempDir())
+	runtimeDir := t.TempDir()
+	defer stopDaemon(t, runtimeDir)
+	server.Env = append(os.Environ(), "SHADOWLENS_RUNTIME_DIR="+runtimeDir)
 	if err := os.CopyFS(server.Dir, os.DirFS(demo)); err != nil {
 		t.Fatal(err)
 	}
@@ -30,6 +33,9 @@ func TestAnAgentValidatesAPatchInTheServersDirectory(t *testing.T) {
 	agent, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: server}, nil)
 	if err != nil {
 		t.Fatal(err)
+	}
+	if _, err := daemon.Query(t.Context(), runtimeDir); !errors.Is(err, daemon.ErrNotRunning) {
+		t.Errorf("the handshake alone must start no daemon, but asking for one gives %v", err)
 	}
 	reply, err := agent.CallTool(t.Context(), &mcp.CallToolParams{
 		Name: "validate_patch", Arguments: map[string]string{"patch_unified_diff": string(patch)},

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"shadowlens/internal/daemon"
 )
 
 const (
@@ -29,13 +31,22 @@ func TestCommandsBehaveAsTheScriptsSay(t *testing.T) {
 		Dir:                 scripts,
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
-			env.Setenv("SHADOWLENS_RUNTIME_DIR", filepath.Join(env.WorkDir, "run"))
+			runtimeDir := filepath.Join(env.WorkDir, "run")
+			env.Defer(func() { stopDaemon(t, runtimeDir) })
+			env.Setenv("SHADOWLENS_RUNTIME_DIR", runtimeDir)
 			env.Setenv("SHADOWLENS_DATA_DIR", filepath.Join(env.WorkDir, "data"))
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return os.CopyFS(filepath.Join(env.WorkDir, "shop"), os.DirFS(demo))
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": expectStatus, "linktools": linkTools},
 	})
+}
+
+func stopDaemon(t *testing.T, runtimeDir string) {
+	t.Helper()
+	if err := daemon.Stop(context.WithoutCancel(t.Context()), runtimeDir); err != nil && !errors.Is(err, daemon.ErrNotRunning) {
+		t.Error(err)
+	}
 }
 
 // expectStatus is `status N PROGRAM ARG...`: exec, for an exact exit status.

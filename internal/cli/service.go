@@ -6,20 +6,61 @@ import (
 	"os"
 
 	"shadowlens/internal/config"
+	"shadowlens/internal/daemon"
 	"shadowlens/internal/session"
 	"shadowlens/internal/validate"
 )
 
-// withService lends work the session service and this process's identity as its caller.
+// maxNotices is how many notices wait for a front end that may never read them.
+const maxNotices = 8
+
+// service is the session service of a front end.
+type service struct {
+	session.Service
+
+	notices chan string
+}
+
+// Notices delivers what a person should know of the service, such as that it works without the daemon.
+// Each is also on standard error. The channel is never closed.
+func (s service) Notices() <-chan string { return s.notices }
+
+// withService lends work the session service, which also has the method Notices, and this process's identity as its caller.
 // However work ends, by a signal too, the service is closed before this returns.
 func (a *app) withService(ctx context.Context, work func(context.Context, session.Service, validate.Caller) error) error {
+	return a.withCaller(ctx, func(ctx context.Context, caller validate.Caller) error {
+		notices := make(chan string, maxNotices)
+		if a.noDaemon {
+			manager := a.newManager()
+			defer manager.Close()
+			return work(ctx, service{manager, notices}, caller)
+		}
+		client := a.newClient(func(notice string) {
+			a.complain(notice)
+			select {
+			case notices <- a.scrub(notice):
+			default:
+			}
+		})
+		defer client.Close()
+		return work(ctx, service{client, notices}, caller)
+	})
+}
+
+func (a *app) withCaller(ctx context.Context, work func(context.Context, validate.Caller) error) error {
 	dir, err := os.Getwd()
 	if err != nil {
 		return fmt.Errorf("the working directory is gone or unreadable (%w); change to another", err)
 	}
-	return interruptible(ctx, func(ctx context.Context) error {
-		manager := session.NewManager(session.Options{RuntimeDir: config.RuntimeDir(a.Environ), Log: a.logger()})
-		defer manager.Close()
-		return work(ctx, manager, validate.NewCaller(dir, a.Environ))
+	return interruptible(ctx, func(ctx context.Context) error { return work(ctx, validate.NewCaller(dir, a.Environ)) })
+}
+
+func (a *app) newManager() *session.Manager {
+	return session.NewManager(session.Options{RuntimeDir: config.RuntimeDir(a.Environ), Log: a.logger()})
+}
+
+func (a *app) newClient(onNotice func(string)) *daemon.Client {
+	return daemon.NewClient(daemon.ClientOptions{
+		Environ: a.Environ, Executable: a.Executable, Build: a.build, OnNotice: onNotice, Log: a.logger(),
 	})
 }

@@ -35,6 +35,7 @@ type Task struct {
 func (v *Validator) Admit(req Request) *Task {
 	t := &Task{started: time.Now(), author: req.Author}
 	t.outcome = report.Outcome{RequestID: cmp.Or(req.RequestID, uuid.NewString()), Root: req.Root, MaxFindings: req.MaxFindings}
+	t.outcome.Notes = slices.Clone(req.Notes)
 	if err := t.admit(v, req); err != nil {
 		t.fail(err)
 	}

@@ -43,6 +43,9 @@ type Request struct {
 	Mode        string  `json:"mode"`
 	SafetyMode  string  `json:"safety_mode"`
 	MaxFindings *int    `json:"max_findings"`
+
+	// Notes are the front end's own confidence factors. Each starts with its id, as in "no_daemon: ...".
+	Notes []string `json:"notes"`
 }
 
 // Result is the answer to a Request. A refusal is a Result too.

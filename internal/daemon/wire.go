@@ -1,0 +1,134 @@
+package daemon
+
+import (
+	"encoding/json"
+	"time"
+
+	"shadowlens/internal/board"
+	"shadowlens/internal/proposal"
+	"shadowlens/internal/report"
+	"shadowlens/internal/session"
+	"shadowlens/internal/validate"
+)
+
+// A method ties a name to the types of its arguments and its result, for both ends.
+// A new one takes a line here, an entry in server.methods and a method of Client.
+type method[A, R any] string
+
+type none struct{}
+
+// These three are understood by every build, whatever its protocol: fields may be added, and nothing else may change.
+const (
+	helloMethod  method[none, hello]  = "hello"
+	statusMethod method[none, Status] = "status"
+	// stopMethod answers when the pyrights are gone, with the proposals that a successor may want.
+	stopMethod method[none, []json.RawMessage] = "stop"
+)
+
+const (
+	toolsMethod    method[validate.Target, toolset]            = "tools"
+	validateMethod method[wireRequest, *validate.Result]       = "validate"
+	inspectMethod  method[validate.Target, *report.Inspection] = "inspect"
+	warmMethod     method[validate.Target, none]               = "warm"
+	watchMethod    method[[]string, none]                      = "watch"
+	publishMethod  method[*proposal.Proposal, none]            = "publish"
+	proposalMethod method[string, *proposal.Proposal]          = "proposal"
+	dismissMethod  method[string, none]                        = "dismiss"
+)
+
+const (
+	// eventMethod is the one notification: news of a call that is under way. Each event outdates the one before.
+	eventMethod = "event"
+	// codeGone fails a call that the daemon's end cut short, and that its successor can answer.
+	codeGone = -32001
+	// writeTimeout is how long a peer may leave a message unread before it is dropped.
+	writeTimeout = 30 * time.Second
+)
+
+// An envelope wraps a call's arguments, or one of its events. Stream, which the caller picks, says which belong together.
+type envelope[T any] struct {
+	Stream uint64 `json:"stream"`
+	Body   T      `json:"body"`
+}
+
+type hello struct {
+	Build Build `json:"build"`
+	// ToolEnviron holds the variables by which the daemon finds its tools.
+	ToolEnviron []string `json:"tool_environ"`
+}
+
+// Status describes a running daemon.
+type Status struct {
+	PID      int               `json:"pid"`
+	Version  string            `json:"version"`
+	Backends []session.Backend `json:"backends"`
+}
+
+// wireRequest carries the patch as bytes, since JSON would mend text that is not UTF-8.
+type wireRequest struct {
+	Request validate.Request `json:"request"`
+	Patch   *[]byte          `json:"patch"`
+}
+
+func packRequest(req validate.Request) wireRequest {
+	packed := wireRequest{Request: req}
+	if req.Patch != nil {
+		packed.Patch, packed.Request.Patch = new([]byte(*req.Patch)), nil
+	}
+	return packed
+}
+
+func (w wireRequest) unpack() validate.Request {
+	if w.Patch != nil {
+		w.Request.Patch = new(string(*w.Patch))
+	}
+	return w.Request
+}
+
+// wireState names its proposals. A watcher asks for those that it has not seen.
+type wireState struct {
+	Rest      board.State `json:"rest"`
+	Proposals []string    `json:"proposals"`
+}
+
+func packState(state board.State) wireState {
+	packed := wireState{Rest: state}
+	packed.Rest.Proposals = nil
+	for _, p := range state.Proposals {
+		packed.Proposals = append(packed.Proposals, p.ID)
+	}
+	return packed
+}
+
+// A mailbox holds the latest value that has not been taken.
+type mailbox[T any] chan T
+
+func newMailbox[T any]() mailbox[T] { return make(chan T, 1) }
+
+// put never waits for the reader.
+func (m mailbox[T]) put(value T) {
+	for {
+		select {
+		case m <- value:
+			return
+		case <-m:
+		}
+	}
+}
+
+// during runs work, and hands what arrives meanwhile to take, on the calling goroutine.
+func (m mailbox[T]) during(work func(), take func(T)) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		work()
+	}()
+	for {
+		select {
+		case value := <-m:
+			take(value)
+		case <-done:
+			return
+		}
+	}
+}
