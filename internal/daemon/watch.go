@@ -53,12 +53,12 @@ func (c *Client) watchDaemon(ctx context.Context, l *link, folders []string, sho
 	_, err := follow(ctx, l, watchMethod, folders, func(packed wireState) {
 		state := packed.Rest
 		for _, id := range packed.Proposals {
-			p, err := c.body(ctx, l, id)
-			if errors.Is(err, errLost) || ctx.Err() != nil {
+			switch p, err := c.body(ctx, l, id); {
+			case errors.Is(err, errLost) || ctx.Err() != nil:
 				return
-			} else if err != nil {
+			case err != nil:
 				c.options.Log.Warn().Err(err).Msg("a proposal cannot be shown")
-			} else if p != nil { // or else it has ended already, and a newer state is on its way
+			case p != nil: // or else it has ended already, and a newer state is on its way
 				state.Proposals = append(state.Proposals, p)
 			}
 		}
