@@ -10,6 +10,10 @@ LINTER_VERSION := 2.12.2
 LINTER_HOME := $(TOOLS)/golangci-lint-$(LINTER_VERSION)
 LINTER := $(LINTER_HOME)/bin/golangci-lint
 
+NVIM_VERSION := 0.12.2
+NVIM_HOME := $(TOOLS)/nvim-$(NVIM_VERSION)
+NVIM := $(NVIM_HOME)/bin/nvim
+
 .PHONY: help build install tools demo test lint clean
 
 help: ## List these targets
@@ -46,8 +50,8 @@ demo: tools ## Check a breaking and a harmless patch against testdata/demo
 	$(call show,harmless.patch,0)
 
 # The tests run outside tools, whose changes Go's test cache cannot see.
-test: lint tools ## Lint, then run the tests with the race detector against the real tools
-	PATH="$(TOOLS_BIN):$$PATH" go test -race -count=1 $(PACKAGES)
+test: lint tools $(NVIM) ## Lint, then run the tests with the race detector against the real tools
+	PATH="$(TOOLS_BIN):$(CURDIR)/$(NVIM_HOME)/bin:$$PATH" go test -race -count=1 $(PACKAGES)
 
 lint: $(LINTER) ## Run golangci-lint; PACKAGES=./internal/patch narrows it, and the tests
 	$(LINTER) run $(PACKAGES)
@@ -62,6 +66,17 @@ $(LINTER):
 			golangci-lint=$(LINTER_VERSION) >/dev/null && exit; \
 	done; \
 	GOBIN="$(CURDIR)/$(LINTER_HOME)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINTER_VERSION)
+
+# Without conda, the tests use the nvim on PATH.
+$(NVIM):
+	@echo "Installing Neovim $(NVIM_VERSION) in $(NVIM_HOME)"
+	@for conda in micromamba conda; do \
+		command -v $$conda >/dev/null || continue; \
+		rm -rf $(NVIM_HOME); \
+		$$conda create -y -q -p "$(CURDIR)/$(NVIM_HOME)" --override-channels -c conda-forge \
+			nvim=$(NVIM_VERSION) >/dev/null && exit; \
+	done; \
+	command -v nvim >/dev/null || { echo "The tests need Neovim 0.11 or newer: install it, or micromamba." >&2; exit 1; }
 
 clean: ## Remove the binary and the installed tools
 	rm -rf bin $(TOOLS)

@@ -1,0 +1,62 @@
+package lspserver
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"go.lsp.dev/protocol"
+
+	"shadowlens/internal/proposal"
+	"shadowlens/internal/redact"
+	"shadowlens/internal/rpc"
+)
+
+const (
+	maxAuthorRunes  = 40
+	maxMessageRunes = 1000
+)
+
+// plainMessage makes one line in which VS Code finds no link: a click on [text](command:id) would run that command.
+func plainMessage(s string) string {
+	return strings.ReplaceAll(oneLine(s, maxMessageRunes), "](", "] (")
+}
+
+// plainLabel also keeps VS Code from turning $(name) into an icon, as it does in lenses and the status bar.
+func plainLabel(s string) string { return strings.ReplaceAll(plainMessage(s), "$(", `\$(`) }
+
+func oneLine(s string, limit int) string {
+	runes := []rune(strings.Join(strings.Fields(redact.Printable(s)), " "))
+	if len(runes) > limit {
+		runes = append(runes[:limit-1], '…')
+	}
+	return string(runes)
+}
+
+func authorName(author proposal.Author) string {
+	return cmp.Or(oneLine(author.Name, maxAuthorRunes), "an agent")
+}
+
+// say shows the person a message.
+func (s *server) say(kind protocol.MessageType, message string) {
+	s.notify("window/showMessage", rpc.LSP(&protocol.ShowMessageParams{Type: kind, Message: plainMessage(name + ": " + message)}))
+}
+
+// showNotices passes on what the service has to say about itself.
+func (s *server) showNotices(ctx context.Context) {
+	service, ok := s.Service.(interface{ Notices() <-chan string })
+	if !ok {
+		return
+	}
+	for notices := service.Notices(); ; {
+		select {
+		case notice, open := <-notices:
+			if !open {
+				return
+			}
+			s.say(protocol.MessageTypeWarning, notice)
+		case <-ctx.Done():
+			return
+		}
+	}
+}

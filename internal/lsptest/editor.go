@@ -1,0 +1,187 @@
+// Package lsptest is a strict editor for tests and benchmarks of `shadowlens lsp`. It fails the test on a malformed message,
+// on one that needs a capability that it did not offer, on diagnostics that change nothing, and on one that is left unread.
+// It shares no code with the server, so that a fault in that code cannot cancel out.
+package lsptest
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"net/url"
+	"os/exec"
+	"sync"
+	"testing"
+	"time"
+)
+
+// patience bounds every wait. It only decides how long a failing test takes.
+const patience = 60 * time.Second
+
+// Object is a JSON object that a test sends.
+type Object = map[string]any
+
+// Capabilities are what the editor offers. The zero value offers nothing.
+type Capabilities struct {
+	// Encoding is the position encoding. "" leaves it to the default, UTF-16.
+	Encoding string
+
+	ApplyEdit, DocumentChanges, ResourceOperations bool
+	LensRefresh, Progress, ShowDocument            bool
+	RelatedInformation, ActionLiterals             bool
+	StateNotifications, ClientPreview              bool
+}
+
+// Plain is a capable editor without an extension of ours.
+func Plain() Capabilities {
+	return Capabilities{
+		ApplyEdit: true, DocumentChanges: true, ResourceOperations: true, LensRefresh: true, Progress: true,
+		ShowDocument: true, RelatedInformation: true, ActionLiterals: true,
+	}
+}
+
+// Editor drives one server process. Its methods are for the test's own goroutine.
+type Editor struct {
+	t      testing.TB
+	cmd    *exec.Cmd
+	stderr bytes.Buffer
+	ended  chan struct{}
+	can    Capabilities
+
+	writing sync.Mutex // keeps frames whole
+	in      io.WriteCloser
+
+	mu sync.Mutex // guards the rest
+	// changed is closed, and replaced, after each message.
+	changed     chan struct{}
+	lastID      int
+	replies     map[string]message
+	unread      []message
+	buffers     map[string]*buffer
+	diagnostics map[string][]Diagnostic
+	// published holds the last diagnostics of each URI as they came, until its document opens or closes.
+	published  map[string]string
+	tokens     map[string]string
+	seen       Seen
+	editAnswer string
+}
+
+// Start runs a server, and sends it nothing yet. When the test ends, the server's input does.
+func Start(t testing.TB, cmd *exec.Cmd, can Capabilities) *Editor {
+	t.Helper()
+	e := &Editor{
+		t: t, cmd: cmd, can: can, ended: make(chan struct{}), changed: make(chan struct{}),
+		replies: map[string]message{}, buffers: map[string]*buffer{}, diagnostics: map[string][]Diagnostic{},
+		published: map[string]string{}, tokens: map[string]string{},
+	}
+	cmd.Stderr = &e.stderr
+	var err error
+	e.in, err = cmd.StdinPipe()
+	e.must(err)
+	out, err := cmd.StdoutPipe()
+	e.must(err)
+	e.must(cmd.Start())
+	go func() {
+		defer close(e.ended)
+		e.read(bufio.NewReader(out))
+		_ = cmd.Wait() // ExitStatus has the outcome
+	}()
+	t.Cleanup(func() {
+		e.in.Close()
+		e.ExitStatus()
+		for _, m := range e.unread {
+			t.Errorf("unread message: %s %s", m.Method, m.Params)
+		}
+		for id, m := range e.replies {
+			t.Errorf("unread reply to %s: %s %v", id, m.Result, m.Error)
+		}
+		if t.Failed() || bytes.Contains(e.stderr.Bytes(), []byte("panic")) {
+			t.Errorf("the server's standard error:\n%s", &e.stderr)
+		}
+	})
+	return e
+}
+
+// ExitStatus waits for the server to end.
+func (e *Editor) ExitStatus() int {
+	select {
+	case <-e.ended:
+	case <-time.After(patience):
+		e.t.Error("the server did not end")
+		_ = e.cmd.Process.Kill()
+		<-e.ended
+	}
+	return e.cmd.ProcessState.ExitCode()
+}
+
+// URI names a file.
+func URI(path string) string { return (&url.URL{Scheme: "file", Path: path}).String() }
+
+// Folders is a list of workspace folders.
+func Folders(dirs ...string) []Object {
+	folders := []Object{}
+	for _, dir := range dirs {
+		folders = append(folders, Object{"uri": URI(dir), "name": dir})
+	}
+	return folders
+}
+
+// Initialize opens the conversation. It adds the capabilities to params.
+func (e *Editor) Initialize(params Object) {
+	e.t.Helper()
+	edit, action, general := Object{"documentChanges": e.can.DocumentChanges}, Object{}, Object{}
+	if e.can.ResourceOperations {
+		edit["resourceOperations"] = []string{"create", "rename", "delete"}
+	}
+	if e.can.ActionLiterals {
+		action["codeActionLiteralSupport"] = Object{"codeActionKind": Object{"valueSet": []string{"quickfix"}}}
+	}
+	encoding := "utf-16"
+	if e.can.Encoding != "" {
+		encoding, general["positionEncodings"] = e.can.Encoding, []string{e.can.Encoding}
+	}
+	params["initializationOptions"] = Object{"stateNotifications": e.can.StateNotifications, "clientPreview": e.can.ClientPreview}
+	params["capabilities"] = Object{
+		"general":      general,
+		"workspace":    Object{"applyEdit": e.can.ApplyEdit, "workspaceEdit": edit, "codeLens": Object{"refreshSupport": e.can.LensRefresh}},
+		"textDocument": Object{"publishDiagnostics": Object{"relatedInformation": e.can.RelatedInformation}, "codeAction": action},
+		"window":       Object{"workDoneProgress": e.can.Progress, "showDocument": Object{"support": e.can.ShowDocument}},
+	}
+	var result struct {
+		Capabilities struct{ PositionEncoding string }
+	}
+	e.Call("initialize", params, &result)
+	if got := result.Capabilities.PositionEncoding; got != encoding {
+		e.t.Fatalf("the server chose the position encoding %q, not %q", got, encoding)
+	}
+	e.Notify("initialized", Object{})
+}
+
+// await returns once the condition, which runs under the lock, holds.
+func (e *Editor) await(what string, holds func() bool) {
+	e.t.Helper()
+	deadline := time.After(patience)
+	for alive := true; ; {
+		e.mu.Lock()
+		done, changed, marks := holds(), e.changed, len(e.diagnostics)
+		e.mu.Unlock()
+		if done {
+			return
+		} else if !alive {
+			e.t.Fatalf("gave up waiting for %s; %d files have had diagnostics", what, marks)
+		}
+		select {
+		case <-changed:
+		case <-e.ended:
+			alive = false
+		case <-deadline:
+			alive = false
+		}
+	}
+}
+
+func (e *Editor) must(err error) {
+	e.t.Helper()
+	if err != nil {
+		e.t.Fatal(err)
+	}
+}
