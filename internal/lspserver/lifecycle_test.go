@@ -1,11 +1,14 @@
 package lspserver_test
 
 import (
+	"encoding/json"
 	"math"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"testing"
+	"time"
 
 	"shadowlens/internal/lsptest"
 )
@@ -59,6 +62,28 @@ func TestTheServerEndsWithItsEditor(t *testing.T) {
 	must(t, parent.Process.Kill())
 	_ = parent.Wait()
 	equal(t, "the exit statuses", []int{byParams.ExitStatus(), byFlag.ExitStatus()}, []int{1, 1})
+}
+
+func TestPythonFoldersAreWarmedAsTheEditorOpensThem(t *testing.T) {
+	s := newSite(t, files{"first/lib.py": lib, "second/lib.py": lib, "prose/notes.txt": "a\n"})
+	awaitBackends := func(want ...string) {
+		t.Helper()
+		var got []string
+		for deadline := time.Now().Add(time.Minute); !slices.Equal(got, want) && time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+			out, _ := s.command("daemon", "status", "--json").Output() // it fails until the daemon runs
+			var status struct{ Backends []struct{ Workspace string } }
+			_ = json.Unmarshal(out, &status)
+			got = nil
+			for _, backend := range status.Backends {
+				got = append(got, backend.Workspace)
+			}
+		}
+		equal(t, "the warm workspaces", got, want)
+	}
+	e := s.editorIn(lsptest.Plain(), s.path("prose"), s.path("first"))
+	awaitBackends(s.path("first"))
+	e.Notify("workspace/didChangeWorkspaceFolders", object{"event": object{"added": lsptest.Folders(s.path("second"))}})
+	awaitBackends(s.path("first"), s.path("second"))
 }
 
 func TestThePersonIsToldWhenThereIsNoDaemon(t *testing.T) {

@@ -15,7 +15,7 @@ type Edit struct {
 }
 
 // Edits returns the hunks of a modified or renamed file as edits of its present text, in order.
-// It fails if that text has changed under one of them.
+// It fails if that text has changed under one of them, or so that its place is in doubt.
 func (f *File) Edits(now *Text) ([]Edit, error) {
 	hunks := f.lines.Hunks()
 	if len(hunks) > 0 && f.Original.raw != nil {
@@ -34,6 +34,10 @@ func (f *File) Edits(now *Text) ([]Edit, error) {
 		if !fits {
 			return nil, fmt.Errorf("%s has been edited at line %d, which the patch changes too; undo that edit or ask for a new patch",
 				f.RealPath, o.Above(Hunk{f, h}).Line+1)
+		}
+		if o.inDoubt(f.Original, h) {
+			return nil, fmt.Errorf("%s has been edited near line %d, and the lines that the patch changes cannot be told from others like them; "+
+				"undo that edit, or save and ask for a new patch", f.RealPath, first+1)
 		}
 		edit := f.edit(h, first, now)
 		if !utf8.ValidString(edit.Text) {

@@ -95,6 +95,29 @@ func TestEditsFitThePresentTextOrSayWhyNot(t *testing.T) {
 	}
 }
 
+func TestAHunkIsNeverAppliedToALookalikeOfItsLines(t *testing.T) {
+	const (
+		f, g, h = "def f():\n  pass\n", "def g():\n  pass\n", "def h():\n  return\n"
+		fixed   = "def f():\n  work()\n"
+		refusal = "cannot be told"
+	)
+	for name, c := range map[string]struct{ before, after, now, want string }{
+		"a twin added below":         {"a\n" + f + "z\n", "a\n" + fixed + "z\n", "A\n" + f + g + "z\n", refusal},
+		"a twin below a new heading": {f, fixed, "def f(x):\n  pass\n" + g, refusal},
+		"a twin added above":         {"@a\n" + f, "@b\n" + f, "@a\n" + h + "@a\n" + f, refusal},
+		"its function deleted":       {"a\n" + g + f, "a\n" + g + fixed, "A\n" + g, refusal},
+		"a twin out of reach":        {f + h, fixed + h, f + h + g, fixed + h + g},
+		"other lines next to it":     {f, fixed, "#\n" + f + h, "#\n" + fixed + h},
+	} {
+		now := FromBuffer(c.now)
+		if edits, err := changedFile(modify(c.before, c.after)).Edits(now); err != nil && !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: %v", name, err)
+		} else if err == nil && applied(now, edits) != c.want {
+			t.Errorf("%s: got %q, want %q", name, applied(now, edits), c.want)
+		}
+	}
+}
+
 func TestEditsTurnAnUnchangedFileIntoThePatchedOne(t *testing.T) {
 	content := rapid.StringOf(rapid.SampledFrom([]rune("ab🙂\n\n\r")))
 	rapid.Check(t, func(t *rapid.T) {

@@ -25,7 +25,16 @@ assert(vim.api.nvim_get_current_buf() ~= lib and vim.fn.getline(1):find('tax'), 
 assert(vim.fn.getfperm(vim.fn.expand('%')) == 'r--------', 'the preview can be written')
 
 vim.api.nvim_set_current_buf(lib)
+local function text() return table.concat(vim.api.nvim_buf_get_lines(lib, 0, -1, true), '\n') end
+local before = text()
+vim.o.undolevels = vim.o.undolevels -- ends the undo step, as a key press would
 run(lenses[3])
+local after = text()
+assert(after:find('tax'), after)
+vim.cmd.undo()
+assert(text() == before, 'one undo left ' .. text())
+vim.cmd.redo()
+assert(text() == after, 'one redo left ' .. text())
 await('the mark to go', function() return #vim.diagnostic.get(app) == 0 end)
 vim.cmd.wall()
 client:stop()
