@@ -1,6 +1,7 @@
 PREFIX ?= $(HOME)/.local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PACKAGES ?= ./...
+BENCH ?= .
 
 # The leading dot keeps `go ./...` and the linter out of the tools' own sources.
 TOOLS := .tools
@@ -14,7 +15,7 @@ NVIM_VERSION := 0.12.2
 NVIM_HOME := $(TOOLS)/nvim-$(NVIM_VERSION)
 NVIM := $(NVIM_HOME)/bin/nvim
 
-.PHONY: help build install tools demo test lint clean
+.PHONY: help build install tools demo test bench lint clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' Makefile
@@ -52,6 +53,9 @@ demo: tools ## Check a breaking and a harmless patch against testdata/demo
 # The tests run outside tools, whose changes Go's test cache cannot see.
 test: lint tools $(NVIM) ## Lint, then run the tests with the race detector against the real tools
 	PATH="$(TOOLS_BIN):$(CURDIR)/$(NVIM_HOME)/bin:$$PATH" go test -race -count=1 $(PACKAGES)
+
+bench: tools ## Run the benchmarks, which need micromamba; BENCH=Editor picks some
+	PATH="$(TOOLS_BIN):$$PATH" go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0 ./internal/bench
 
 lint: $(LINTER) ## Run golangci-lint; PACKAGES=./internal/patch narrows it, and the tests
 	$(LINTER) run $(PACKAGES)

@@ -25,6 +25,12 @@ type service struct {
 // Each is also on standard error. The channel is never closed.
 func (s service) Notices() <-chan string { return s.notices }
 
+// unshared is a manager that only its own process can reach.
+type unshared struct{ *session.Manager }
+
+// Warm does nothing, since an editor asks for it on behalf of agents.
+func (unshared) Warm(context.Context, validate.Target) error { return nil }
+
 // withService lends work the session service, which also has the method Notices, and this process's identity as its caller.
 // However work ends, by a signal too, the service is closed before this returns.
 func (a *app) withService(ctx context.Context, work func(context.Context, session.Service, validate.Caller) error) error {
@@ -33,7 +39,7 @@ func (a *app) withService(ctx context.Context, work func(context.Context, sessio
 		if a.noDaemon {
 			manager := a.newManager()
 			defer manager.Close()
-			return work(ctx, service{manager, notices}, caller)
+			return work(ctx, service{unshared{manager}, notices}, caller)
 		}
 		client := a.newClient(func(notice string) {
 			a.complain(notice)

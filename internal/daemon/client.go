@@ -109,8 +109,9 @@ func (c *Client) Inspect(ctx context.Context, target validate.Target) (*report.I
 }
 
 // Warm implements session.Service. It warms the daemon whatever the caller's tools, since an editor asks for the agents' sake.
+// It does nothing in this process, which no agent can reach.
 func (c *Client) Warm(ctx context.Context, target validate.Target) error {
-	return tell(ctx, c, warmMethod, target, (*session.Manager).Warm)
+	return tell(ctx, c, warmMethod, target, func(*session.Manager, context.Context, validate.Target) error { return nil })
 }
 
 // Publish implements session.Service.
@@ -120,9 +121,9 @@ func (c *Client) Publish(ctx context.Context, p *proposal.Proposal) error {
 
 // Proposal implements session.Service.
 func (c *Client) Proposal(ctx context.Context, id string) (*proposal.Proposal, error) {
-	return route(ctx, c, nil, proposalMethod.with(id), func(ctx context.Context, m *session.Manager) (*proposal.Proposal, error) {
-		return m.Proposal(ctx, id)
-	})
+	return route(ctx, c, nil,
+		func(ctx context.Context, l *link) (*proposal.Proposal, error) { return l.proposal(ctx, id) },
+		func(ctx context.Context, m *session.Manager) (*proposal.Proposal, error) { return m.Proposal(ctx, id) })
 }
 
 // Dismiss implements session.Service.

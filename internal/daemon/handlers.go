@@ -62,8 +62,8 @@ func (s *server) methods() handlers {
 		}
 		return none{}, s.manager.Publish(ctx, p)
 	})
-	proposalMethod.serve(all, func(ctx context.Context, _ exchange, id string) (*proposal.Proposal, error) {
-		return s.manager.Proposal(ctx, id)
+	proposalMethod.serve(all, func(_ context.Context, _ exchange, id string) (parcel, error) {
+		return packProposal(s.manager.Board().Proposal(id))
 	})
 	dismissMethod.serve(all, func(ctx context.Context, _ exchange, id string) (none, error) {
 		return none{}, s.manager.Dismiss(ctx, id)

@@ -89,7 +89,7 @@ func (c *Client) body(ctx context.Context, l *link, id string) (*proposal.Propos
 	if p != nil {
 		return p, nil
 	}
-	p, err := proposalMethod.call(ctx, l, id)
+	p, err := l.proposal(ctx, id)
 	if err != nil {
 		return nil, err
 	}

@@ -32,7 +32,7 @@ const (
 	warmMethod     method[validate.Target, none]               = "warm"
 	watchMethod    method[[]string, none]                      = "watch"
 	publishMethod  method[*proposal.Proposal, none]            = "publish"
-	proposalMethod method[string, *proposal.Proposal]          = "proposal"
+	proposalMethod method[string, parcel]                      = "proposal"
 	dismissMethod  method[string, none]                        = "dismiss"
 )
 

@@ -85,7 +85,7 @@ func (m *Manager) Warm(ctx context.Context, target validate.Target) error {
 	if task == nil {
 		return nil
 	}
-	return m.pool.use(ctx, task.Root(), func(ctx context.Context, w workspace) error {
+	return m.pool.useIfRoom(ctx, task.Root(), func(ctx context.Context, w workspace) error {
 		if err := w.Warm(ctx, task); err != nil {
 			m.log.Info().Err(err).Str("workspace", task.Root()).Msg("not warmed") // the first validation will say why
 		}

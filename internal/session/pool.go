@@ -39,7 +39,8 @@ type pool struct {
 	life context.Context
 	end  context.CancelCauseFunc
 	// active counts the users, and the goroutines that settle or close a workspace.
-	active sync.WaitGroup
+	active   sync.WaitGroup
+	optional turn
 
 	mu    sync.Mutex // guards slots, and the fields of a slot below turn
 	slots map[string]*slot
@@ -48,8 +49,7 @@ type pool struct {
 type slot struct {
 	root      string
 	workspace workspace
-	// turn holds a token while the workspace is in use.
-	turn chan struct{}
+	turn
 
 	// users counts those who have or await the turn, background work apart.
 	users    int
@@ -60,7 +60,7 @@ type slot struct {
 }
 
 func newPool(open func() workspace) *pool {
-	p := &pool{open: open, slots: map[string]*slot{}}
+	p := &pool{open: open, optional: make(turn, 1), slots: map[string]*slot{}}
 	p.life, p.end = context.WithCancelCause(context.Background())
 	return p
 }
@@ -78,10 +78,26 @@ func (p *pool) use(ctx context.Context, root string, work func(context.Context, 
 	return s.withTurn(ctx, func() error { return work(ctx, s.workspace) })
 }
 
-func (s *slot) withTurn(ctx context.Context, work func() error) error {
+// useIfRoom is use for work that is not worth another workspace's place. Such work runs one at a time.
+func (p *pool) useIfRoom(ctx context.Context, root string, work func(context.Context, workspace) error) error {
+	return p.optional.withTurn(ctx, func() error {
+		p.mu.Lock()
+		hasRoom := len(p.slots) < maxWarm || p.slots[root] != nil
+		p.mu.Unlock()
+		if !hasRoom {
+			return nil
+		}
+		return p.use(ctx, root, work)
+	})
+}
+
+// turn holds a token while somebody has it.
+type turn chan struct{}
+
+func (t turn) withTurn(ctx context.Context, work func() error) error {
 	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
+	case t <- struct{}{}:
+		defer func() { <-t }()
 		return work()
 	case <-ctx.Done():
 		return context.Cause(ctx)
@@ -96,7 +112,7 @@ func (p *pool) enter(root string) (*slot, error) {
 	}
 	s := p.slots[root]
 	if s == nil {
-		s = &slot{root: root, workspace: p.open(), turn: make(chan struct{}, 1)}
+		s = &slot{root: root, workspace: p.open(), turn: make(turn, 1)}
 		p.slots[root] = s
 	}
 	s.rouse()

@@ -214,3 +214,18 @@ func TestClosingEndsRunningWaitingAndLaterRequests(t *testing.T) {
 		p.expectClosed(0, 0, 1)
 	})
 }
+
+func TestWarmingTakesNoOtherWorkspacesPlace(t *testing.T) {
+	withPool(t, func(t *testing.T, p *fakePool) {
+		p.request("agent's")
+		for i := range 2 * maxWarm {
+			p.clients.Go(func() {
+				_ = p.useIfRoom(t.Context(), fmt.Sprint(i), func(context.Context, workspace) error { return nil })
+			})
+		}
+		p.expectClosed(time.Second)
+		if len(p.opened) != maxWarm {
+			t.Errorf("%d workspaces were opened, want %d", len(p.opened), maxWarm)
+		}
+	})
+}

@@ -18,7 +18,7 @@ type Service interface {
 	// Inspect describes a workspace without revealing its source.
 	Inspect(ctx context.Context, target validate.Target) (*report.Inspection, error)
 	// Warm starts the pyright of a Python project, and leaves its baseline to be filled in the background.
-	// It does nothing for any other folder.
+	// It does nothing for any other folder, or if the pool is full.
 	Warm(ctx context.Context, target validate.Target) error
 
 	// Watch calls show with the state of the workspaces in or above the folders, which are real paths:

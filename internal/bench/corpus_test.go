@@ -1,0 +1,100 @@
+package bench
+
+import (
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+const sitePackages = "lib/python3.12/site-packages"
+
+// tree holds a workspace's sources by relative path.
+type tree map[string]string
+
+func must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
+
+func run(tb testing.TB, name string, args ...string) {
+	tb.Helper()
+	if output, err := exec.CommandContext(tb.Context(), name, args...).CombinedOutput(); err != nil {
+		tb.Fatalf("%s %q: %v\n%s", name, args, err, output)
+	}
+}
+
+// release returns a conda environment with one version of a package. It is kept in .tools for the next run.
+func release(tb testing.TB, name, version string) string {
+	tb.Helper()
+	prefix, err := filepath.Abs("../../.tools/releases/" + name + "-" + version)
+	must(tb, err)
+	if _, err := os.Stat(filepath.Join(prefix, sitePackages, name)); err != nil {
+		run(tb, "micromamba", "create", "-y", "-q", "-p", prefix, "--override-channels", "-c", "conda-forge", "python=3.12", name+"=="+version)
+	}
+	return prefix
+}
+
+// sources returns the Python files of a release.
+func sources(tb testing.TB, name, version string) tree {
+	tb.Helper()
+	site := os.DirFS(filepath.Join(release(tb, name, version), sitePackages))
+	files := tree{}
+	must(tb, fs.WalkDir(site, name, func(path string, _ fs.DirEntry, err error) error {
+		if err == nil && strings.HasSuffix(path, ".py") {
+			var content []byte
+			content, err = fs.ReadFile(site, path)
+			files[path] = string(content)
+		}
+		return err
+	}))
+	return files
+}
+
+// project is a workspace on disk, and what it holds.
+type project struct {
+	root  string
+	files tree
+}
+
+func newProject(tb testing.TB, files tree) *project {
+	tb.Helper()
+	root, err := filepath.EvalSymlinks(tb.TempDir())
+	must(tb, err)
+	p := &project{root: root, files: tree{}}
+	for path, content := range files {
+		p.write(tb, path, content)
+	}
+	settings := "[tool.pyright]\npythonVersion = \"3.12\"\n\n[tool.ruff.lint]\nselect = [\"E9\", \"F\"]\n"
+	must(tb, os.WriteFile(root+"/pyproject.toml", []byte(settings), 0o600))
+	run(tb, "python3", "-m", "venv", "--without-pip", root+"/.venv")
+	return p
+}
+
+// checkout lays a release out as a project whose environment holds its dependencies.
+func checkout(tb testing.TB, name, version string) *project {
+	tb.Helper()
+	p := newProject(tb, sources(tb, name, version))
+	sites, err := filepath.Glob(p.root + "/.venv/lib/python3*/site-packages")
+	must(tb, err)
+	from := filepath.Join(release(tb, name, version), sitePackages)
+	entries, err := os.ReadDir(from)
+	must(tb, err)
+	for _, entry := range entries {
+		if entry.IsDir() && entry.Name() != name {
+			must(tb, os.CopyFS(filepath.Join(sites[0], entry.Name()), os.DirFS(filepath.Join(from, entry.Name()))))
+		}
+	}
+	return p
+}
+
+func (p *project) write(tb testing.TB, path, content string) {
+	tb.Helper()
+	p.files[path] = content
+	must(tb, os.MkdirAll(filepath.Dir(filepath.Join(p.root, path)), 0o700))
+	must(tb, os.WriteFile(filepath.Join(p.root, path), []byte(content), 0o600))
+}

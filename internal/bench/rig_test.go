@@ -1,0 +1,122 @@
+package bench
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"shadowlens/internal/daemon"
+	"shadowlens/internal/report"
+	"shadowlens/internal/text"
+)
+
+// rig is a fresh build with a daemon of its own.
+type rig struct {
+	binary  string
+	environ []string
+}
+
+func newRig(tb testing.TB) *rig {
+	tb.Helper()
+	home := tb.TempDir()
+	r := &rig{binary: home + "/shadowlens", environ: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "SHADOWLENS_RUNTIME_DIR=" + home + "/run"}}
+	run(tb, "go", "build", "-o", r.binary, "shadowlens/cmd/shadowlens")
+	tb.Cleanup(func() { must(tb, r.command("/", "daemon", "stop").Run()) })
+	return r
+}
+
+func (r *rig) command(dir string, args ...string) *exec.Cmd {
+	cmd := exec.Command(r.binary, args...) //nolint:noctx // it also runs in clean-ups, when the context has ended
+	cmd.Dir, cmd.Env = dir, r.environ
+	return cmd
+}
+
+func (r *rig) status(tb testing.TB) (status daemon.Status) {
+	tb.Helper()
+	output, err := r.command("/", "daemon", "status", "--json").Output()
+	must(tb, err)
+	must(tb, json.Unmarshal(output, &status))
+	return status
+}
+
+// megabytes returns the resident memory of one process.
+func megabytes(tb testing.TB, pid int) float64 {
+	tb.Helper()
+	output, err := exec.CommandContext(tb.Context(), "ps", "-o", "rss=", "-p", strconv.Itoa(pid)).Output()
+	must(tb, err)
+	kilobytes, err := strconv.ParseFloat(strings.TrimSpace(string(output)), 64)
+	must(tb, err)
+	return kilobytes / 1024
+}
+
+// agent is an MCP client.
+type agent struct{ session *mcp.ClientSession }
+
+func (r *rig) agent(tb testing.TB, root string) *agent {
+	tb.Helper()
+	client := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil)
+	session, err := client.Connect(tb.Context(), &mcp.CommandTransport{Command: r.command(root, "mcp")}, nil)
+	must(tb, err)
+	tb.Cleanup(func() { session.Close() })
+	return &agent{session}
+}
+
+func (a *agent) validate(tb testing.TB, patch, mode string) (reply report.Report, took time.Duration) {
+	tb.Helper()
+	start := time.Now()
+	result, err := a.session.CallTool(tb.Context(), &mcp.CallToolParams{
+		Name: "validate_patch", Arguments: map[string]any{"patch_unified_diff": patch, "mode": mode, "max_findings": 200},
+	})
+	took = time.Since(start)
+	must(tb, err)
+	must(tb, json.Unmarshal([]byte(result.Content[0].(*mcp.TextContent).Text), &reply))
+	if reply.Impact == nil {
+		tb.Fatalf("the patch was not checked: %s", reply.Summary.Detail)
+	}
+	return reply, took
+}
+
+// diff returns the patch that gives a file new text. An empty text stands for no file.
+func diff(path, before, after string) string {
+	oldLines, newLines := text.Lines(before), text.Lines(after)
+	name := func(prefix, content string) string {
+		if content == "" {
+			return "/dev/null"
+		}
+		return prefix + path
+	}
+	var patch strings.Builder
+	fmt.Fprintf(&patch, "--- %s\n+++ %s\n@@ -%d,%d +%d,%d @@\n", name("a/", before), name("b/", after),
+		min(1, len(oldLines)), len(oldLines), min(1, len(newLines)), len(newLines))
+	add := func(sign string, lines []string) {
+		for _, line := range lines {
+			if patch.WriteString(sign + line); !strings.HasSuffix(line, "\n") {
+				patch.WriteString("\n\\ No newline at end of file\n")
+			}
+		}
+	}
+	done := 0
+	for _, h := range text.Compare(oldLines, newLines) {
+		add(" ", oldLines[done:h.OldStart])
+		done = h.OldStart + h.OldLines
+		add("-", oldLines[h.OldStart:done])
+		add("+", newLines[h.NewStart:h.NewStart+h.NewLines])
+	}
+	add(" ", oldLines[done:])
+	return patch.String()
+}
+
+// quantile returns the value below which that share of the values lies.
+func quantile(values []float64, share float64) float64 {
+	return slices.Sorted(slices.Values(values))[min(int(share*float64(len(values))), len(values)-1)]
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
