@@ -27,8 +27,11 @@ func BenchmarkEditor(b *testing.B) {
 			continue
 		}
 		broken := strings.Join(lines[:i], "") + strings.Replace(lines[i], "self.", "self.absent_", 1) + strings.Join(lines[i+1:], "")
-		_, took := agent.validate(b, diff(path, p.files[path], broken), "standard")
+		reply, took := agent.validate(b, diff(path, p.files[path], broken), "standard")
 		replied := time.Now()
+		if reply.Impact.IntroducedCount == 0 {
+			b.Fatalf("line %d was broken, and nothing was found", i+1)
+		}
 		editor.AwaitMarks(p.root+"/"+path, fmt.Sprintf("%d:8-%d:%d", i, i, len(lines[i])-1))
 		lags, calls = append(lags, milliseconds(time.Since(replied))), append(calls, milliseconds(took))
 	}
