@@ -58,6 +58,7 @@ func (b *Board) update(change func(*State)) {
 		return
 	}
 	change(&b.state)
+	b.state.Runs = keep(b.state.Runs, b.state.holdsSubjectOf)
 	close(b.changed)
 	b.changed = make(chan struct{})
 }

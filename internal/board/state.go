@@ -5,12 +5,15 @@ import (
 
 	"shadowlens/internal/proposal"
 	"shadowlens/internal/shadow"
+	"shadowlens/internal/verify"
 )
 
 // State is all that an editor shows, at one moment. Each list starts with its oldest entry. It is immutable.
 type State struct {
 	Proposals []*proposal.Proposal `json:"proposals"`
 	Checks    []Check              `json:"checks"`
+	// Runs holds, for each real tree, proposal, and root's other patches, the latest result and any verification under way.
+	Runs []*verify.Run `json:"runs"`
 }
 
 // Check is a validation that is under way.
@@ -32,11 +35,12 @@ func (s State) seenFrom(folders []string) State {
 	return State{
 		Proposals: keep(s.Proposals, func(p *proposal.Proposal) bool { return sees(p.Root) }),
 		Checks:    keep(s.Checks, func(c Check) bool { return sees(c.Root) }),
+		Runs:      keep(s.Runs, func(r *verify.Run) bool { return sees(r.Root) }),
 	}
 }
 
 func (s State) equal(other State) bool {
-	return slices.Equal(s.Proposals, other.Proposals) && slices.Equal(s.Checks, other.Checks)
+	return slices.Equal(s.Proposals, other.Proposals) && slices.Equal(s.Checks, other.Checks) && slices.Equal(s.Runs, other.Runs)
 }
 
 // keep returns a new list of the items that pass the test.

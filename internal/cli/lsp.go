@@ -19,8 +19,9 @@ func (a *app) lspCommand() *cobra.Command {
 		Use:   "lsp",
 		Short: "Show agents' patches in an editor, over the Language Server Protocol",
 		Long: `Serve an editor on standard input and output. It marks the lines that an agent's patch
-would break, and offers to preview, apply or dismiss the patch. The editor starts this
-command itself, beside its usual Python language server.`,
+would break, and offers to preview, apply, verify or dismiss the patch. It also shows the
+results of verify. The editor starts this command itself, beside its usual Python
+language server.`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: action(func(cmd *cobra.Command, _ []string) error {
@@ -30,7 +31,7 @@ command itself, beside its usual Python language server.`,
 			err := a.withService(cmd.Context(), func(ctx context.Context, service session.Service, caller validate.Caller) error {
 				return lspserver.Serve(ctx, lspserver.Options{
 					Service: service, Caller: caller, Version: a.Version, RuntimeDir: config.RuntimeDir(a.Environ),
-					ClientProcessID: parent, In: a.Stdin, Out: a.Stdout, Log: a.logger(),
+					Environ: a.Environ, ClientProcessID: parent, In: a.Stdin, Out: a.Stdout, Log: a.logger(),
 				})
 			})
 			if errors.Is(err, lspserver.ErrNoShutdown) {

@@ -16,6 +16,7 @@ import (
 	"shadowlens/internal/report"
 	"shadowlens/internal/session"
 	"shadowlens/internal/validate"
+	"shadowlens/internal/verify"
 )
 
 // maxAttempts bounds the daemons that one call may see die, in case it is what kills them.
@@ -129,6 +130,11 @@ func (c *Client) Proposal(ctx context.Context, id string) (*proposal.Proposal, e
 // Dismiss implements session.Service.
 func (c *Client) Dismiss(ctx context.Context, id string) error {
 	return tell(ctx, c, dismissMethod, id, (*session.Manager).Dismiss)
+}
+
+// PublishRun implements session.Service.
+func (c *Client) PublishRun(ctx context.Context, run *verify.Run) error {
+	return tell(ctx, c, runMethod, run, (*session.Manager).PublishRun)
 }
 
 // Objection says why checks of the target would run in this process although a daemon runs, or returns "".

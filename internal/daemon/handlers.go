@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"sync"
 
 	"shadowlens/internal/board"
@@ -14,6 +15,7 @@ import (
 	"shadowlens/internal/rpc"
 	"shadowlens/internal/session"
 	"shadowlens/internal/validate"
+	"shadowlens/internal/verify"
 )
 
 // An exchange is one call, as its handler sees it.
@@ -67,6 +69,13 @@ func (s *server) methods() handlers {
 	})
 	dismissMethod.serve(all, func(ctx context.Context, _ exchange, id string) (none, error) {
 		return none{}, s.manager.Dismiss(ctx, id)
+	})
+	runMethod.serve(all, func(_ context.Context, x exchange, run *verify.Run) (none, error) {
+		if run == nil || run.ID == "" || !filepath.IsAbs(run.Root) {
+			return none{}, &rpc.Error{Code: rpc.CodeInvalidParams, Message: "a run needs an id and an absolute root"}
+		}
+		s.manager.Board().PublishRun(run, x.conn.Done())
+		return none{}, nil
 	})
 	return all
 }

@@ -9,6 +9,7 @@ import (
 	"shadowlens/internal/report"
 	"shadowlens/internal/session"
 	"shadowlens/internal/validate"
+	"shadowlens/internal/verify"
 )
 
 // A method ties a name to the types of its arguments and its result, for both ends.
@@ -34,6 +35,7 @@ const (
 	publishMethod  method[*proposal.Proposal, none]            = "publish"
 	proposalMethod method[string, parcel]                      = "proposal"
 	dismissMethod  method[string, none]                        = "dismiss"
+	runMethod      method[*verify.Run, none]                   = "publishRun"
 )
 
 const (

@@ -26,6 +26,8 @@ type client struct {
 
 	// These are the initialization options of our own extensions.
 	stateNotifications, clientPreview bool
+	// noVerify says that nothing of the workspace may be run.
+	noVerify bool
 }
 
 // initializeParams holds the little that is read of initialize.
@@ -36,8 +38,11 @@ type initializeParams struct {
 	RootPath         string
 	WorkspaceFolders []folderParam
 
-	InitializationOptions struct{ StateNotifications, ClientPreview bool }
-	Capabilities          struct {
+	InitializationOptions struct {
+		StateNotifications, ClientPreview bool
+		Verify                            *bool
+	}
+	Capabilities struct {
 		General struct {
 			PositionEncodings []protocol.PositionEncodingKind
 		}
@@ -79,6 +84,7 @@ func (p initializeParams) client() client {
 		relatedInformation: document.PublishDiagnostics.RelatedInformation,
 		actionLiterals:     document.CodeAction.CodeActionLiteralSupport != nil,
 		stateNotifications: p.InitializationOptions.StateNotifications, clientPreview: p.InitializationOptions.ClientPreview,
+		noVerify: p.InitializationOptions.Verify != nil && !*p.InitializationOptions.Verify,
 	}
 	// Resource operations travel as documentChanges, so they imply it. Neovim names only them.
 	c.documentChanges = c.documentChanges || len(c.resourceOperations) > 0

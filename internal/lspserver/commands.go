@@ -18,9 +18,14 @@ type commandHandler func(context.Context, *view, target) error
 
 // target is the argument of a command. Without a ProposalID it means the latest proposal.
 type target struct {
-	ProposalID string `json:"proposalId"`
+	ProposalID string `json:"proposalId,omitempty"`
 	// Path is relative to the proposal's root.
 	Path string `json:"path,omitempty"`
+	// Root names a real tree to verify.
+	Root string `json:"root,omitempty"`
+	// RunID and Log name a command's output.
+	RunID string `json:"runId,omitempty"`
+	Log   string `json:"log,omitempty"`
 }
 
 type commandResult struct {
@@ -29,7 +34,7 @@ type commandResult struct {
 }
 
 func newCommand(title, command string, argument target) protocol.Command {
-	encoded, _ := json.Marshal(argument) // two strings always encode
+	encoded, _ := json.Marshal(argument) // strings always encode
 	return protocol.Command{Title: plainLabel(title), Command: command, Arguments: []protocol.LSPAny{encoded}}
 }
 
@@ -41,7 +46,9 @@ func (s *server) commands() map[string]commandHandler {
 	return all
 }
 
-func (s *server) commandNames() []string { return slices.Sorted(maps.Keys(s.commands())) }
+func (s *server) commandNames(editor client) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.commands())), func(command string) bool { return command == commandVerify && editor.noVerify })
+}
 
 // executeCommand shows a refusal as a message, since several editors only log a command's error.
 func (s *server) executeCommand(ctx context.Context, params struct {
@@ -54,7 +61,7 @@ func (s *server) executeCommand(ctx context.Context, params struct {
 	case !known:
 		return nil, invalidParams("unknown command %q", params.Command)
 	case len(params.Arguments) > 1:
-		return nil, invalidParams("%s takes at most one argument, {proposalId, path}", params.Command)
+		return nil, invalidParams("%s takes at most one argument, an object", params.Command)
 	}
 	err := run(ctx, s.view(), append(params.Arguments, target{})[0])
 	if ctx.Err() != nil && err != nil {

@@ -103,7 +103,8 @@ func (s *server) watch(ctx context.Context) {
 
 // show takes in a state of the board.
 func (s *server) show(next board.State) {
-	known := s.view().proposals
+	before := s.view()
+	known := before.proposals
 	var proposals []*projection.Proposal
 	for _, p := range next.Proposals {
 		if i := slices.IndexFunc(known, func(k *projection.Proposal) bool { return k.ID == p.ID }); i >= 0 {
@@ -112,11 +113,15 @@ func (s *server) show(next board.State) {
 			s.survive("arranging a proposal", func() { proposals = append(proposals, projection.New(p)) })
 		}
 	}
+	runs := s.arrangeRuns(next.Runs, before.runs, proposals)
 	s.change(func(state *state) {
 		if !slices.Equal(state.proposals, proposals) {
 			state.revision++
 		}
-		state.board, state.proposals = next, proposals
+		state.board, state.proposals, state.runs = next, proposals, runs
 	})
+	if slices.ContainsFunc(runs, func(r *run) bool { return r.ended() && !slices.Contains(before.runs, r) }) {
+		s.rescan.wake()
+	}
 	s.recheck.wake()
 }

@@ -39,11 +39,13 @@ func (s *server) initialize(_ context.Context, raw json.RawMessage) (any, error)
 	return rpc.LSP(&protocol.InitializeResult{
 		ServerInfo: protocol.ServerInfo{Name: name, Version: protocol.NewOptional(s.Version)},
 		Capabilities: protocol.ServerCapabilities{
-			PositionEncoding:       editor.encoding,
-			TextDocumentSync:       &protocol.TextDocumentSyncOptions{OpenClose: new(true), Change: new(protocol.TextDocumentSyncKindIncremental)},
+			PositionEncoding: editor.encoding,
+			TextDocumentSync: &protocol.TextDocumentSyncOptions{
+				OpenClose: new(true), Change: new(protocol.TextDocumentSyncKindIncremental), Save: protocol.Boolean(true),
+			},
 			CodeLensProvider:       &protocol.CodeLensOptions{ResolveProvider: new(false)},
 			CodeActionProvider:     protocol.Boolean(true),
-			ExecuteCommandProvider: protocol.ExecuteCommandOptions{Commands: s.commandNames()},
+			ExecuteCommandProvider: protocol.ExecuteCommandOptions{Commands: s.commandNames(editor)},
 			Workspace: &protocol.WorkspaceOptions{WorkspaceFolders: &protocol.WorkspaceFoldersServerCapabilities{
 				Supported: new(true), ChangeNotifications: protocol.Boolean(true),
 			}},
@@ -58,7 +60,7 @@ func (s *server) initialized(ignored) error {
 		return errors.New("initialized came twice")
 	}
 	s.phase = running
-	for _, task := range []func(context.Context){s.watch, s.paint, s.refreshLenses, s.reportProgress, s.showNotices} {
+	for _, task := range []func(context.Context){s.watch, s.paint, s.refreshLenses, s.reportProgress, s.showNotices, s.watchTrees} {
 		s.tasks.Go(func() { task(s.work) })
 	}
 	s.warm(s.state.folders)

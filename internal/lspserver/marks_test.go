@@ -94,7 +94,7 @@ func TestLensesGiveAnHonestVerdictAboveTheFirstHunk(t *testing.T) {
 			titles = append(titles, lens.Command.Title)
 			equal(t, "the line", lens.Range.Start.Line, c.line)
 		}
-		equal(t, "the lenses", titles, []string{c.verdict, "Preview", "Apply", "Dismiss"})
+		equal(t, "the lenses", titles, []string{c.verdict, "Preview", "Apply", "Verify", "Dismiss"})
 	}
 }
 
@@ -118,6 +118,6 @@ func TestAnAgentsCheckShowsAsProgressAndItsNameStaysText(t *testing.T) {
 	})
 	e.AwaitMarks(s.path("app.py"), call)
 	contains(t, e.Lenses(s.path("lib.py"))[0].Command.Title, name)
-	equal(t, "the actions of two proposals", len(e.Actions(s.path("app.py"))), 7)
+	equal(t, "the actions of two proposals", len(e.Actions(s.path("app.py"))), 9)
 	e.Await("the state", func(seen lsptest.Seen) bool { return strings.Contains(string(seen.State), `"errors":1`) })
 }

@@ -18,6 +18,9 @@ import (
 // pollInterval is how often marked files that are not open are looked at.
 const pollInterval = 500 * time.Millisecond
 
+// ageInterval is how often the age in a lens is looked at.
+const ageInterval = 5 * time.Second
+
 // painter remembers what the editor has been told, so that only changes are sent.
 type painter struct {
 	*server
@@ -48,6 +51,8 @@ func (s *server) paint(ctx context.Context) {
 		var poll <-chan time.Time
 		if len(v.read) > 0 {
 			poll = time.After(pollInterval)
+		} else if len(v.runs) > 0 {
+			poll = time.After(ageInterval)
 		}
 		select {
 		case <-s.repaint:

@@ -24,7 +24,7 @@ func (s *server) preview(ctx context.Context, v *view, t target) error {
 	}
 	file := mostTelling(files)
 	if v.client.clientPreview {
-		s.notify("shadowlens/showPreview", target{p.ID, file.Path})
+		s.notify("shadowlens/showPreview", target{ProposalID: p.ID, Path: file.Path})
 		return nil
 	}
 	path, err := s.previews.write(p, file)

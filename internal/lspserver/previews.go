@@ -97,7 +97,7 @@ func (ps *previews) diagnose(v *view, add func(document, protocol.Diagnostic)) {
 func (ps *previews) lenses(v *view, doc document) []protocol.CodeLens {
 	for _, w := range ps.shown(v) {
 		if w.path == doc.path {
-			lenses := proposalLenses(w.proposal, w.file.Path, w.file.FirstChange().Line)
+			lenses := v.proposalLenses(w.proposal, w.file.Path, w.file.FirstChange().Line)
 			return slices.DeleteFunc(lenses, func(l protocol.CodeLens) bool { return l.Command.Command == commandPreview })
 		}
 	}
@@ -107,7 +107,7 @@ func (ps *previews) lenses(v *view, doc document) []protocol.CodeLens {
 func (ps *previews) actions(v *view, doc document) []protocol.Command {
 	for _, w := range ps.shown(v) {
 		if w.path == doc.path {
-			return proposalActions(w.proposal, w.file.Path)
+			return v.proposalActions(w.proposal, w.file.Path)
 		}
 	}
 	return nil

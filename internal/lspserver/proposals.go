@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	"go.lsp.dev/protocol"
@@ -27,8 +28,9 @@ const (
 type offer struct{ verb, command string }
 
 // offers is in the order of the lenses.
-func offers() []offer {
-	return []offer{{"Preview", commandPreview}, {"Apply", commandApply}, {"Dismiss", commandDismiss}}
+func (v *view) offers() []offer {
+	all := []offer{{"Preview", commandPreview}, {"Apply", commandApply}, {"Verify", commandVerify}, {"Dismiss", commandDismiss}}
+	return slices.DeleteFunc(all, func(o offer) bool { return o.command == commandVerify && v.client.noVerify })
 }
 
 // proposalSource shows proposals on the real files.
@@ -125,18 +127,18 @@ func (proposalSource) lenses(v *view, doc document) []protocol.CodeLens {
 	var lenses []protocol.CodeLens
 	for _, p := range v.proposals {
 		if file := fileAt(p, doc); file != nil && file.Status != projection.Untouched {
-			lenses = append(lenses, proposalLenses(p, file.Path, file.On(doc.text).Above(file.FirstHunk()).Line)...)
+			lenses = append(lenses, v.proposalLenses(p, file.Path, file.On(doc.text).Above(file.FirstHunk()).Line)...)
 		}
 	}
 	return lenses
 }
 
-func proposalLenses(p *projection.Proposal, path string, line int) []protocol.CodeLens {
+func (v *view) proposalLenses(p *projection.Proposal, path string, line int) []protocol.CodeLens {
 	start := protocol.Position{Line: uint32(line)}
 	place := protocol.Range{Start: start, End: start}
-	lenses := []protocol.CodeLens{{Range: place, Command: protocol.Command{Title: plainLabel(verdict(p))}}}
-	for _, o := range offers() {
-		lenses = append(lenses, protocol.CodeLens{Range: place, Command: newCommand(o.verb, o.command, target{p.ID, path})})
+	lenses := []protocol.CodeLens{{Range: place, Command: protocol.Command{Title: plainLabel(verdict(p) + v.runPhrase(p.ID))}}}
+	for _, o := range v.offers() {
+		lenses = append(lenses, protocol.CodeLens{Range: place, Command: newCommand(o.verb, o.command, target{ProposalID: p.ID, Path: path})})
 	}
 	return lenses
 }
@@ -150,25 +152,25 @@ func (proposalSource) actions(v *view, doc document) []protocol.Command {
 			if file := fileAt(p, doc); file != nil && file.Status != projection.Untouched {
 				path = file.Path
 			}
-			actions = append(actions, proposalActions(p, path)...)
+			actions = append(actions, v.proposalActions(p, path)...)
 		}
 	}
 	return actions
 }
 
-func proposalActions(p *projection.Proposal, path string) []protocol.Command {
+func (v *view) proposalActions(p *projection.Proposal, path string) []protocol.Command {
 	var actions []protocol.Command
 	whose := "the patch by " + authorName(p.Author)
-	for _, o := range offers() {
+	for _, o := range v.offers() {
 		title := o.verb + " " + whose
-		if o.command != commandDismiss {
+		if o.command == commandPreview || o.command == commandApply {
 			title += " (" + findingsPhrase(p) + ")"
 		}
-		actions = append(actions, newCommand(title, o.command, target{p.ID, path}))
+		actions = append(actions, newCommand(title, o.command, target{ProposalID: p.ID, Path: path}))
 	}
 	for _, file := range p.Files {
-		if file.Status == projection.Created && file.Path != path && len(actions) < len(offers())+maxNewFileActions {
-			actions = append(actions, newCommand("Preview the new file "+file.Path+" of "+whose, commandPreview, target{p.ID, file.Path}))
+		if file.Status == projection.Created && file.Path != path && len(actions) < len(v.offers())+maxNewFileActions {
+			actions = append(actions, newCommand("Preview the new file "+file.Path+" of "+whose, commandPreview, target{ProposalID: p.ID, Path: file.Path}))
 		}
 	}
 	return actions

@@ -23,6 +23,8 @@ func (s *server) newRoutes() map[string]route {
 		"textDocument/didOpen":                notification(s.didOpen),
 		"textDocument/didChange":              notification(s.didChange),
 		"textDocument/didClose":               notification(s.didClose),
+		"textDocument/didSave":                notification(s.didSave),
+		"window/workDoneProgress/cancel":      notification(s.jobs.cancel),
 		"textDocument/codeLens":               request(s.codeLens),
 		"textDocument/codeAction":             request(s.codeAction),
 		"workspace/didChangeWorkspaceFolders": notification(s.didChangeFolders),

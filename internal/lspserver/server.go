@@ -16,6 +16,7 @@ import (
 	"shadowlens/internal/rpc"
 	"shadowlens/internal/session"
 	"shadowlens/internal/validate"
+	"shadowlens/internal/verify"
 )
 
 // name is what the server and its diagnostics go by.
@@ -31,8 +32,10 @@ type Options struct {
 	// Caller goes with every request to the service.
 	Caller  validate.Caller
 	Version string
-	// RuntimeDir holds the preview files.
+	// RuntimeDir holds the preview files, and the logs and replicas of verifications.
 	RuntimeDir string
+	// Environ is the whole environment of the commands that a person has the server verify with.
+	Environ []string
 	// ClientProcessID is a process whose death ends the server, like the one that initialize names. 0 is none.
 	ClientProcessID int
 	// Serve closes neither In nor Out.
@@ -50,6 +53,8 @@ type server struct {
 	disk     *disk
 	previews *previews
 	applying atomic.Bool
+	runner   *verify.Runner
+	jobs     jobs
 
 	// life ends with the connection, and work already at shutdown. Serve waits for the tasks.
 	life, work context.Context
@@ -57,8 +62,8 @@ type server struct {
 	endWork    context.CancelFunc
 	tasks      sync.WaitGroup
 
-	// These wake the painter, the progress reporter and the lens refresher.
-	repaint, recheck, refresh signal
+	// These wake the painter, the progress reporter, the lens refresher and the watcher of verified trees.
+	repaint, recheck, refresh, rescan signal
 
 	mu    sync.Mutex // guards the rest
 	phase phase
@@ -73,9 +78,10 @@ type server struct {
 func Serve(ctx context.Context, opts Options) error {
 	s := &server{
 		Options: opts, disk: &disk{}, previews: &previews{runtimeDir: opts.RuntimeDir},
-		repaint: newSignal(), recheck: newSignal(), refresh: newSignal(), rewatch: func() {},
+		repaint: newSignal(), recheck: newSignal(), refresh: newSignal(), rescan: newSignal(), rewatch: func() {},
 	}
-	s.sources = []source{proposalSource{}, s.previews}
+	s.sources = []source{proposalSource{}, s.previews, runSource{s.previews}}
+	s.runner = verify.NewRunner(verify.Options{RuntimeDir: opts.RuntimeDir, Environ: opts.Environ, Publish: opts.Service.PublishRun, Log: opts.Log})
 	s.routes = s.newRoutes()
 	s.life, s.end = context.WithCancelCause(ctx)
 	s.work, s.endWork = context.WithCancel(s.life)
@@ -88,6 +94,7 @@ func Serve(ctx context.Context, opts Options) error {
 	<-s.conn.Done()
 	s.end(nil)
 	s.tasks.Wait()
+	s.runner.Close()
 	if err := s.previews.close(); err != nil {
 		s.Log.Warn().Err(err).Msg("the preview files were not removed")
 	}

@@ -88,9 +88,12 @@ func (s *site) read(name string) string {
 
 func (s *site) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(os.Getenv(binaryVariable), args...)
-	cmd.Dir, cmd.Env = s.root, append(os.Environ(), "SHADOWLENS_RUNTIME_DIR="+s.run)
+	cmd.Dir, cmd.Env = s.root, append(os.Environ(), "SHADOWLENS_RUNTIME_DIR="+s.run, "VERIFY_MCP_CONFIG="+s.profiles())
 	return cmd
 }
+
+// profiles is the path of the configuration of verify.
+func (s *site) profiles() string { return filepath.Join(filepath.Dir(s.root), "verify.json") }
 
 func (s *site) editor(can lsptest.Capabilities) *lsptest.Editor { return s.editorIn(can, s.root) }
 

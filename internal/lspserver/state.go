@@ -18,6 +18,7 @@ import (
 type summary struct {
 	Proposals []proposalSummary `json:"proposals"`
 	Checks    []checkSummary    `json:"checks"`
+	Runs      []runSummary      `json:"runs"`
 }
 
 type proposalSummary struct {
@@ -66,7 +67,7 @@ func (p *painter) publishState(v *view) {
 }
 
 func (v *view) summary() summary {
-	s := summary{Proposals: []proposalSummary{}, Checks: []checkSummary{}}
+	s := summary{Proposals: []proposalSummary{}, Checks: []checkSummary{}, Runs: []runSummary{}}
 	for _, p := range v.proposals {
 		entry := proposalSummary{
 			ID: p.ID, Author: authorName(p.Author), Root: p.Root, Made: p.Made, Decision: p.Decision, Title: verdict(p), Counts: count(p),
@@ -78,6 +79,9 @@ func (v *view) summary() summary {
 	}
 	for _, c := range v.board.Checks {
 		s.Checks = append(s.Checks, checkSummary{c.ID, authorName(c.Author), c.Root, redact.Printable(c.Message), c.Done, c.Total})
+	}
+	for _, r := range v.runs {
+		s.Runs = append(s.Runs, v.runSummary(r))
 	}
 	return s
 }

@@ -23,6 +23,9 @@ type state struct {
 	// proposals are the board's, arranged by file. revision counts the changes of that list.
 	proposals []*projection.Proposal
 	revision  int
+	// runs are the board's, and outdated is true for the id of each whose files have changed.
+	runs     []*run
+	outdated map[string]bool
 }
 
 // change edits the state, and has the editor brought up to date.

@@ -29,6 +29,8 @@ type Capabilities struct {
 	LensRefresh, Progress, ShowDocument            bool
 	RelatedInformation, ActionLiterals             bool
 	StateNotifications, ClientPreview              bool
+	// NoVerify is for a workspace that is not trusted.
+	NoVerify bool
 }
 
 // Plain is a capable editor without an extension of ours.
@@ -139,7 +141,7 @@ func (e *Editor) Initialize(params Object) {
 	if e.can.Encoding != "" {
 		encoding, general["positionEncodings"] = e.can.Encoding, []string{e.can.Encoding}
 	}
-	params["initializationOptions"] = Object{"stateNotifications": e.can.StateNotifications, "clientPreview": e.can.ClientPreview}
+	params["initializationOptions"] = Object{"stateNotifications": e.can.StateNotifications, "clientPreview": e.can.ClientPreview, "verify": !e.can.NoVerify}
 	params["capabilities"] = Object{
 		"general":      general,
 		"workspace":    Object{"applyEdit": e.can.ApplyEdit, "workspaceEdit": edit, "codeLens": Object{"refreshSupport": e.can.LensRefresh}},

@@ -15,6 +15,8 @@ type Seen struct {
 	Refreshes, Edits, Cancellations int
 	// Progress holds the kind of each progress notification, with the title after "begin".
 	Progress []string
+	// Cancellable is the token of the last progress that offered to be cancelled.
+	Cancellable string
 	// State is the last shadowlens/stateChanged.
 	State json.RawMessage
 }
@@ -96,10 +98,16 @@ func (e *Editor) receive(m message) (result string, err error) {
 func (e *Editor) receiveProgress(raw json.RawMessage) error {
 	var params struct {
 		Token string
-		Value struct{ Kind, Title, Message string }
+		Value struct {
+			Kind, Title, Message string
+			Cancellable          bool
+		}
 	}
 	if err := decode(raw, &params); err != nil {
 		return err
+	}
+	if params.Value.Cancellable {
+		e.seen.Cancellable = params.Token
 	}
 	was, next := e.tokens[params.Token], params.Value.Kind
 	if next == "" {

@@ -5,6 +5,7 @@ import (
 
 	"shadowlens/internal/board"
 	"shadowlens/internal/proposal"
+	"shadowlens/internal/verify"
 )
 
 // Board returns the board on which the manager publishes.
@@ -29,5 +30,11 @@ func (m *Manager) Proposal(_ context.Context, id string) (*proposal.Proposal, er
 // Dismiss implements Service.
 func (m *Manager) Dismiss(_ context.Context, id string) error {
 	m.board.Dismiss(id)
+	return nil
+}
+
+// PublishRun implements Service.
+func (m *Manager) PublishRun(_ context.Context, run *verify.Run) error {
+	m.board.PublishRun(run, nil) // the run and the board end with this process
 	return nil
 }

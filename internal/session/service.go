@@ -7,6 +7,7 @@ import (
 	"shadowlens/internal/proposal"
 	"shadowlens/internal/report"
 	"shadowlens/internal/validate"
+	"shadowlens/internal/verify"
 )
 
 // Service is all that a front end may ask of the session manager. Its methods are safe for concurrent use.
@@ -30,4 +31,6 @@ type Service interface {
 	Proposal(ctx context.Context, id string) (*proposal.Proposal, error)
 	// Dismiss ends a proposal, if it has not ended yet.
 	Dismiss(ctx context.Context, id string) error
+	// PublishRun shows a verification, or its next step. The caller runs the commands; the manager never does.
+	PublishRun(ctx context.Context, run *verify.Run) error
 }

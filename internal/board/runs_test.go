@@ -1,0 +1,91 @@
+package board
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"shadowlens/internal/verify"
+)
+
+func step(id string, second int64, status verify.Status) *verify.Run {
+	return &verify.Run{ID: id, Root: "/shop", Started: time.Unix(second, 0), Status: status}
+}
+
+func expectRuns(t *testing.T, b *Board, want ...string) {
+	t.Helper()
+	synctest.Wait()
+	state, _ := b.State()
+	var got []string
+	for _, r := range state.Runs {
+		got = append(got, r.ID+" "+string(r.Status))
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("the runs are %q, want %q", got, want)
+	}
+}
+
+func TestAResultStaysUntilALaterRunHasOne(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := New()
+		defer b.Close()
+		b.PublishRun(step("a", 1, verify.Failed), nil)
+		b.PublishRun(step("b", 2, verify.Running), nil)
+		expectRuns(t, b, "a failed", "b running")
+		b.PublishRun(step("b", 2, verify.Cancelled), nil)
+		expectRuns(t, b, "a failed")
+
+		b.PublishRun(step("slow", 3, verify.Running), nil)
+		b.PublishRun(step("c", 4, verify.Passed), nil)
+		b.PublishRun(step("c", 4, verify.Running), nil)
+		expectRuns(t, b, "slow running", "c passed")
+		b.PublishRun(step("slow", 3, verify.Failed), nil)
+		expectRuns(t, b, "c passed")
+	})
+}
+
+func TestOnlyAnUnfinishedRunGoesWithItsPublisher(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b, gone := New(), make(chan struct{})
+		defer b.Close()
+		b.PublishRun(step("a", 1, verify.Running), gone)
+		b.PublishRun(step("a", 1, verify.Passed), gone)
+		b.PublishRun(step("b", 2, verify.Running), gone)
+		expectRuns(t, b, "a passed", "b running")
+		close(gone)
+		expectRuns(t, b, "a passed")
+	})
+}
+
+func TestPatchedRunsAreKeptApartAndGoWithTheirProposal(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := New()
+		defer b.Close()
+		b.Publish(offer("p", "ann", "/shop"))
+		b.PublishRun(step("real", 0, verify.Passed), nil)
+		for i, proposal := range []string{"", "p", "", "ended"} {
+			r := step(fmt.Sprint(proposal, i), int64(i+1), verify.Failed)
+			r.Patched, r.ProposalID = true, proposal
+			b.PublishRun(r, nil)
+		}
+		expectRuns(t, b, "real passed", "p1 failed", "2 failed")
+		b.Dismiss("p")
+		expectRuns(t, b, "real passed", "2 failed")
+	})
+}
+
+func TestTheOldestResultsMakeRoomAndOthersAreSeenByFolder(t *testing.T) {
+	b := New()
+	defer b.Close()
+	for i := range maxRuns + 1 {
+		r := step(fmt.Sprint(i), int64(i), verify.Passed)
+		r.Root = "/shop/" + r.ID
+		b.PublishRun(r, nil)
+	}
+	state, _ := b.State()
+	if seen := state.seenFrom([]string{"/shop/0", "/shop/1"}).Runs; len(state.Runs) != maxRuns || len(seen) != 1 || seen[0].ID != "1" {
+		t.Errorf("%d runs are kept, and the first two folders see %v", len(state.Runs), seen)
+	}
+}
