@@ -14,9 +14,10 @@ import (
 )
 
 type checkOptions struct {
-	root string
-	mode string
-	json bool
+	root   string
+	mode   string
+	json   bool
+	verify bool
 }
 
 func (a *app) checkCommand() *cobra.Command {
@@ -39,6 +40,7 @@ Exit status: 0 the checks passed, 1 the patch needs revision, 2 bad usage or a r
 		"check the changed files (quick), all that the patch can reach (standard), or every file (strict)")
 	offer(cmd, "mode", string(config.Quick), string(config.Standard), string(config.Strict))
 	cmd.Flags().BoolVar(&opts.json, "json", false, "print the report that an agent would get")
+	cmd.Flags().BoolVar(&opts.verify, "verify", false, "also run the project's own checks, and so its code, on a copy with the patch applied")
 	return cmd
 }
 
@@ -55,28 +57,42 @@ func (a *app) check(ctx context.Context, args []string, opts checkOptions) error
 	}
 
 	var result *validate.Result
+	var tried *trial
 	err = a.withService(ctx, func(ctx context.Context, service session.Service, caller validate.Caller) (err error) {
 		progress := a.newProgress()
-		defer progress.clear()
 		request.Caller = caller
 		result, err = service.Validate(ctx, request, progress.show)
+		progress.clear()
+		if err == nil && !opts.json {
+			p := a.newPage(a.Stdout)
+			p.result(result)
+			err = p.print(a.Stdout)
+		}
+		if err == nil && opts.verify {
+			tried = a.try(ctx, service, request, result.Report)
+		}
 		return err
 	})
 	if err != nil {
 		return err
 	}
 
-	if opts.json {
+	switch {
+	case opts.json && opts.verify:
+		_, err = fmt.Fprintf(a.Stdout, "%s\n", tried.addTo(result.Report.JSON()))
+	case opts.json:
 		_, err = fmt.Fprintf(a.Stdout, "%s\n", result.Report.JSON())
-	} else {
-		p := a.newPage(a.Stdout)
-		p.result(result)
-		err = p.print(a.Stdout)
+	case tried != nil:
+		err = a.printRun(a.Stdout, "\n"+tried.Report)
 	}
 	if err != nil {
 		return err
 	}
-	return &exit{status: statusOf(result.Report.Decision)}
+	status := statusOf(result.Report.Decision)
+	if status == exitOK && tried != nil {
+		status = statusOfRun(tried.Run, exitUnfinished)
+	}
+	return &exit{status: status}
 }
 
 func statusOf(decision report.Decision) int {

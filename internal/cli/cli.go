@@ -92,7 +92,7 @@ the pyright and ruff findings that the patch introduces or fixes, in any file.`,
 		"log to standard error from this `level` up: trace, debug, info, warn, error or off")
 	offer(root, "log-level", logLevelNames()...)
 	root.PersistentFlags().BoolVar(&a.noDaemon, "no-daemon", false, "work in this process alone, sharing nothing with editors or later runs")
-	root.AddCommand(a.checkCommand(), a.daemonCommand(), a.doctorCommand(), a.lspCommand(), a.mcpCommand(), a.toolsCommand())
+	root.AddCommand(a.checkCommand(), a.daemonCommand(), a.doctorCommand(), a.lspCommand(), a.mcpCommand(), a.toolsCommand(), a.verifyCommand())
 	return root
 }
 

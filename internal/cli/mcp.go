@@ -15,7 +15,7 @@ func (a *app) mcpCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "mcp",
 		Short: "Serve a coding agent over the Model Context Protocol",
-		Long: `Serve the tools validate_patch and inspect_workspace on standard input and output,
+		Long: `Serve the tools validate_patch, inspect_workspace and verify on standard input and output,
 until the input ends. A coding agent starts this command itself, once it is registered.`,
 		Example:           "  claude mcp add shadowlens -- shadowlens mcp",
 		Args:              cobra.NoArgs,
@@ -25,8 +25,10 @@ until the input ends. A coding agent starts this command itself, once it is regi
 				fmt.Fprintln(a.Stderr, "Waiting for an MCP client; Ctrl-D quits. To check a patch yourself, use `shadowlens check`.")
 			}
 			return a.withService(cmd.Context(), func(ctx context.Context, service session.Service, caller validate.Caller) error {
+				runner := a.verifyRunner(service)
+				defer runner.Close()
 				return mcpserver.Serve(ctx, mcpserver.Options{
-					Service: service, Caller: caller, Version: a.Version, In: a.Stdin, Out: a.Stdout, Log: a.logger(),
+					Service: service, Runner: runner, Caller: caller, Version: a.Version, In: a.Stdin, Out: a.Stdout, Log: a.logger(),
 				})
 			})
 		}),

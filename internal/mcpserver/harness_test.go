@@ -15,8 +15,10 @@ import (
 	"go.uber.org/goleak"
 
 	"shadowlens/internal/mcpserver"
+	"shadowlens/internal/proposal"
 	"shadowlens/internal/report"
 	"shadowlens/internal/validate"
+	"shadowlens/internal/verify"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -34,6 +36,8 @@ func (s service) Validate(ctx context.Context, req validate.Request, progress fu
 func (s service) Inspect(ctx context.Context, target validate.Target) (*report.Inspection, error) {
 	return &report.Inspection{WorkspaceRoot: target.Root, ConfigValid: true}, s(ctx, validate.Request{Target: target}, nil)
 }
+
+func (service) Proposal(context.Context, string) (*proposal.Proposal, error) { return nil, nil }
 
 func passing(context.Context, validate.Request, func(validate.Progress)) error { return nil }
 
@@ -57,7 +61,9 @@ type server struct {
 	ended  chan struct{}
 }
 
-func serve(t *testing.T, s service) *server {
+func serve(t *testing.T, s service) *server { return serveWith(t, s, nil) }
+
+func serveWith(t *testing.T, s service, runner *verify.Runner) *server {
 	serverIn, in := io.Pipe()
 	out, serverOut := io.Pipe()
 	ctx, cancel := context.WithCancel(t.Context())
@@ -66,7 +72,7 @@ func serve(t *testing.T, s service) *server {
 		defer close(ended)
 		defer serverOut.Close()
 		if err := mcpserver.Serve(ctx, mcpserver.Options{
-			Service: s, Caller: validate.Caller{Dir: "/shop"}, Version: "1.2.3", In: serverIn, Out: serverOut, Log: zerolog.Nop(),
+			Service: s, Runner: runner, Caller: validate.Caller{Dir: "/shop"}, Version: "1.2.3", In: serverIn, Out: serverOut, Log: zerolog.Nop(),
 		}); err != nil {
 			t.Errorf("Serve: %v", err)
 		}

@@ -21,7 +21,10 @@ func inspectWorkspaceTool() *mcp.Tool {
 	}
 }
 
-type inspectWorkspace struct{ target }
+type inspectWorkspace struct {
+	target
+	structured
+}
 
 func (i *inspectWorkspace) parameters() []parameter {
 	return []parameter{i.rootParameter(), i.overridesParameter()}
@@ -35,6 +38,6 @@ func (i *inspectWorkspace) run(ctx context.Context, _ proposal.Author, _ func(va
 	return inspection.JSON(), nil
 }
 
-func (i *inspectWorkspace) refuse(stop *report.Stop) []byte {
-	return report.FailedInspection(cmp.Or(i.Root, i.Caller.Dir), stop.Detail, i.settings()).JSON()
+func (i *inspectWorkspace) refuse(stop *report.Stop) *mcp.CallToolResult {
+	return result(report.FailedInspection(cmp.Or(i.Root, i.Caller.Dir), stop.Detail, i.settings()).JSON())
 }

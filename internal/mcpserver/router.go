@@ -20,10 +20,13 @@ import (
 type call interface {
 	// parameters describes the tool's arguments, each bound to a field of this call.
 	parameters() []parameter
-	// run returns the JSON text of the reply.
+	// run returns the text of the reply, and answer wraps that.
 	run(ctx context.Context, author proposal.Author, progress func(validate.Progress)) ([]byte, error)
-	// refuse returns the JSON text of the reply when run must not start, or has failed.
-	refuse(stop *report.Stop) []byte
+	answer(reply []byte) *mcp.CallToolResult
+	// refuse returns the result when run must not start, or has failed.
+	refuse(stop *report.Stop) *mcp.CallToolResult
+	// misused returns the result for arguments of the wrong JSON type.
+	misused(err error) *mcp.CallToolResult
 	// redact hides secrets in text that is not part of the reply.
 	redact(text string) string
 }
@@ -47,32 +50,32 @@ func (r *router) add(sdk *mcp.Server, tool *mcp.Tool, newCall func() call) {
 func (r *router) handle(ctx context.Context, req *mcp.CallToolRequest, c call) (*mcp.CallToolResult, error) {
 	unknown, err := decode(req.Params.Arguments, c.parameters())
 	if size, oversized := oversize(req); oversized {
-		return result(c.refuse(&report.Stop{Kind: report.KindRequest, Detail: fmt.Sprintf(
-			"The request takes %s bytes, over the limit of %d. Send a smaller patch; see max_patch_bytes.", size, maxLineBytes)})), nil
+		return c.refuse(&report.Stop{Kind: report.KindRequest, Detail: fmt.Sprintf(
+			"The request takes %s bytes, over the limit of %d. Send a smaller patch; see max_patch_bytes.", size, maxLineBytes)}), nil
 	}
 	if err != nil {
-		wrongType := &mcp.CallToolResult{}
-		wrongType.SetError(err)
-		return wrongType, nil
+		return c.misused(err), nil
 	}
 	// To ignore an argument is to answer another question: a misspelt patch would leave only clean files to check.
 	if len(unknown) > 0 {
-		return result(c.refuse(&report.Stop{Kind: report.KindRequest, Detail: unknownDetail(unknown, c.parameters())})), nil
+		return c.refuse(&report.Stop{Kind: report.KindRequest, Detail: unknownDetail(unknown, c.parameters())}), nil
 	}
 
 	reply, err := r.run(ctx, req, c)
 	switch {
 	case err == nil:
-		return result(reply), nil
+		return c.answer(reply), nil
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case errors.Is(context.Cause(r.lifetime), errInputClosed):
-		return result(c.refuse(&report.Stop{Kind: report.KindTimeout, Detail: errInputClosed.Error()})), nil
+		return c.refuse(&report.Stop{Kind: report.KindTimeout, Detail: errInputClosed.Error()}), nil
 	case r.lifetime.Err() != nil:
 		return nil, context.Cause(r.lifetime)
 	}
-	r.log.Error().Str("tool", req.Params.Name).Msg(c.redact(err.Error()))
-	return result(c.refuse(stopFor(err))), nil
+	if stopFor(err).Kind != report.KindRequest {
+		r.log.Error().Str("tool", req.Params.Name).Msg(c.redact(err.Error()))
+	}
+	return c.refuse(stopFor(err)), nil
 }
 
 func (r *router) run(ctx context.Context, req *mcp.CallToolRequest, c call) (reply []byte, err error) {
@@ -114,6 +117,17 @@ func stopFor(err error) *report.Stop {
 		detail = fmt.Sprintf("Internal error: %v. This is a bug in shadowlens; its log has the stack.", p.value)
 	}
 	return &report.Stop{Kind: report.KindHumanReview, Detail: detail}
+}
+
+// structured is part of each call whose reply is a JSON object.
+type structured struct{}
+
+func (structured) answer(reply []byte) *mcp.CallToolResult { return result(reply) }
+
+func (structured) misused(err error) *mcp.CallToolResult {
+	wrongType := &mcp.CallToolResult{}
+	wrongType.SetError(err)
+	return wrongType
 }
 
 // result sends a reply on both channels, because each client shows its model only one, and they differ in which.

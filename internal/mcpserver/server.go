@@ -11,25 +11,32 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rs/zerolog"
 
+	"shadowlens/internal/proposal"
 	"shadowlens/internal/report"
 	"shadowlens/internal/validate"
+	"shadowlens/internal/verify"
 )
 
 const instructions = `shadowlens tells you what a patch would break in a Python project, before you write it to disk.
 Call validate_patch with a unified diff before you change Python code, above all a signature, a name or a type that other files use.
 It reports only the pyright and ruff findings that the patch introduces or fixes, in any file, and it never changes the workspace.
 Only the decision apply_patch means that the checks passed. They are static: no tests are run.
+Call verify to run the project's own tests, linters and build, in any language: after your edits or, with the proposal_id
+from validate_patch, on a private copy before you write the patch. It runs the project's code. For a slow suite, give wait_seconds.
 Call inspect_workspace when a result points at missing tools, the configuration or the Python environment.`
 
 // Service is the part of session.Service that the tools use.
 type Service interface {
 	Validate(ctx context.Context, req validate.Request, progress func(validate.Progress)) (*validate.Result, error)
 	Inspect(ctx context.Context, target validate.Target) (*report.Inspection, error)
+	Proposal(ctx context.Context, id string) (*proposal.Proposal, error)
 }
 
-// Options configure Serve. Service, In and Out are required.
+// Options configure Serve. Service, Runner, In and Out are required.
 type Options struct {
 	Service Service
+	// Runner serves verify. Runs may outlast their calls, and Serve, until its owner closes it.
+	Runner *verify.Runner
 	// Caller goes with every request.
 	Caller validate.Caller
 	// Version is what the server tells its clients.
@@ -60,6 +67,7 @@ func Serve(ctx context.Context, opts Options) error {
 	r := &router{lifetime: calls, connection: uuid.NewString(), log: opts.Log}
 	r.add(sdk, validatePatchTool(), func() call { return &validatePatch{target: newTarget(opts)} })
 	r.add(sdk, inspectWorkspaceTool(), func() call { return &inspectWorkspace{target: newTarget(opts)} })
+	r.add(sdk, verifyTool(), func() call { return &verifyCall{target: newTarget(opts), runner: opts.Runner} })
 
 	if err := sdk.Run(ctx, conn); err != nil && ctx.Err() == nil {
 		return fmt.Errorf("serve MCP: %w", err)

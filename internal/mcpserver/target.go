@@ -6,7 +6,7 @@ import (
 	"shadowlens/internal/validate"
 )
 
-// target is what a call to either tool holds: the service to ask, and the workspace to ask about.
+// target is what a call to any tool holds: the service to ask, and the workspace to ask about.
 type target struct {
 	validate.Target
 

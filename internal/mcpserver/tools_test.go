@@ -14,7 +14,7 @@ import (
 	"shadowlens/internal/validate"
 )
 
-func TestToolsAreReadOnlyAndHaveFlatDescribedSchemas(t *testing.T) {
+func TestToolsHaveFlatDescribedSchemasAndOnlyVerifyIsNotReadOnly(t *testing.T) {
 	eachVersion(t, func(t *testing.T, version string) {
 		session := serve(t, passing).connect(version, nil)
 		greeting := session.InitializeResult()
@@ -36,10 +36,10 @@ func TestToolsAreReadOnlyAndHaveFlatDescribedSchemas(t *testing.T) {
 			for name, property := range schema.Properties {
 				equal(t, name+" is typed and described", property.Type != "" && property.Description != "", true)
 			}
-			equal(t, "read-only", tool.Annotations.ReadOnlyHint, true)
+			equal(t, "read-only", tool.Annotations.ReadOnlyHint, tool.Name != "verify")
 			arguments[tool.Name] = len(schema.Properties)
 		}
-		equal(t, "tools", arguments, map[string]int{"validate_patch": 8, "inspect_workspace": 2})
+		equal(t, "tools", arguments, map[string]int{"validate_patch": 8, "inspect_workspace": 2, "verify": 4})
 	})
 }
 

@@ -28,6 +28,7 @@ func validatePatchTool() *mcp.Tool {
 
 type validatePatch struct {
 	target
+	structured
 
 	request validate.Request
 }
@@ -61,13 +62,13 @@ func (v *validatePatch) run(ctx context.Context, author proposal.Author, progres
 	return result.Report.JSON(), nil
 }
 
-func (v *validatePatch) refuse(stop *report.Stop) []byte {
-	return report.Build(report.Outcome{
+func (v *validatePatch) refuse(stop *report.Stop) *mcp.CallToolResult {
+	return result(report.Build(report.Outcome{
 		RequestID:  cmp.Or(v.request.RequestID, uuid.NewString()),
 		Root:       cmp.Or(v.Root, v.Caller.Dir),
 		Config:     v.settings(),
 		Mode:       config.Mode(v.request.Mode),
 		SafetyMode: config.SafetyMode(v.request.SafetyMode),
 		Stop:       stop,
-	}).JSON()
+	}).JSON())
 }

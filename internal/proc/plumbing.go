@@ -29,6 +29,7 @@ func (p *plumbing) start(cmd *exec.Cmd) error {
 		cmd.Stdin = theirs
 		p.copy(ours, source, ours)
 	}
+	merged := cmd.Stdout == cmd.Stderr
 	for _, stream := range []*io.Writer{&cmd.Stdout, &cmd.Stderr} {
 		if sink := *stream; !isFile(sink) {
 			ours, theirs, err := os.Pipe()
@@ -36,7 +37,9 @@ func (p *plumbing) start(cmd *exec.Cmd) error {
 				return err
 			}
 			defer closeAll(theirs)
-			*stream = theirs
+			if *stream = theirs; merged {
+				cmd.Stderr = theirs // one pipe keeps the two in the order in which they were written
+			}
 			p.copy(sink, ours, ours)
 		}
 	}

@@ -20,6 +20,9 @@ func (f *facts) summary() Summary {
 		return s
 	case f.nothingChecked():
 		s.Title, s.Detail = "Nothing was checked", "No checker covers these files, so nothing was checked."
+		if id := f.Effect.ProposalID; id != "" {
+			s.Detail += " The verify tool with proposal_id " + id + ", or `shadowlens check --verify`, runs the project's own tests on the patch."
+		}
 	case f.decision == ApplyPatch:
 		s.Title, s.Detail = "Checks passed", "Introduces no errors or warnings. "+f.extent()
 	default:

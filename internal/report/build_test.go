@@ -210,6 +210,7 @@ func TestAPatchThatNoCheckerCoversSaysSo(t *testing.T) {
 	r := report.Build(changed(outcome(), func(o *report.Outcome) { o.Effect.FilesChecked = 0 }))
 	equal(t, "decision", r.Decision, report.ApplyPatch)
 	contains(t, r.Summary.Detail, "nothing was checked")
+	contains(t, r.Summary.Detail, "verify tool with proposal_id p1")
 }
 
 func TestAQuickPassSaysWhatItLeftOut(t *testing.T) {

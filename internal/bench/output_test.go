@@ -1,0 +1,33 @@
+package bench
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+// BenchmarkOutput reports the peak memory of verify on 1 GB of output, as a multiple of that on 10 MB.
+func BenchmarkOutput(b *testing.B) {
+	r, project := newRig(b), b.TempDir()
+	settings := project + "/profiles.json"
+	r.environ = append(r.environ, "VERIFY_MCP_CONFIG="+settings)
+	peak := func(source string, bytes int) float64 {
+		command := fmt.Sprintf("%s | head -c %d; exit 1", source, bytes)
+		must(b, os.WriteFile(settings, fmt.Appendf(nil,
+			`{"timeoutMs": 600000, "profiles": {"loud": {"markers": ["profiles.json"], "commands": [%q]}}}`, command), 0o600))
+		cmd := r.command(project, "verify", "--no-daemon")
+		report, _ := cmd.Output() // the command fails on purpose, so that its tail is kept
+		if !strings.Contains(string(report), "exit 1,") || !strings.Contains(string(report), "[truncated") {
+			b.Fatalf("not the report of a loud failure: %.500s", report)
+		}
+		return float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+	}
+	const lines, oneLine = `awk 'BEGIN { for (;;) print "step", n++, "of a job that has a great deal to say about itself" }'`, `tr '\0' x </dev/zero`
+	for b.Loop() {
+		small := peak(lines, 10<<20)
+		b.ReportMetric(peak(lines, 1<<30)/small, "lines/small")
+		b.ReportMetric(peak(oneLine, 1<<30)/small, "one-line/small")
+	}
+}

@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"shadowlens/internal/config"
+	"shadowlens/internal/session"
+	"shadowlens/internal/validate"
+	"shadowlens/internal/verify"
+)
+
+func (a *app) verifyCommand() *cobra.Command {
+	var patchFile string
+	cmd := &cobra.Command{
+		Use:   "verify [DIR]",
+		Short: "Run the project's tests and linters, with or without a patch",
+		Long: `Run the commands of each profile whose marker file is in DIR, by default the current directory.
+With --patch they run in a private copy with the patch applied. Either way this runs the project's code with your rights.
+The profiles are in $VERIFY_MCP_CONFIG, or else in ~/.config/verify-mcp.json, which the first run writes.
+
+Exit status: 0 passed, 1 failed, 2 an error, or no profile matches.`,
+		Example: `  shadowlens verify
+  shadowlens verify ../api --patch fix.patch`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
+		RunE: action(func(cmd *cobra.Command, args []string) error {
+			var patch *string
+			if cmd.Flags().Changed("patch") {
+				text, err := a.readPatch([]string{patchFile}, a.settings.MaxPatchBytes)
+				if err != nil {
+					return a.verifyFailed(err)
+				}
+				patch = &text
+			}
+			return a.verify(cmd.Context(), strings.Join(args, ""), patch)
+		}),
+	}
+	cmd.Flags().StringVar(&patchFile, "patch", "", "run on a copy with the diff in this `file` applied; - reads standard input")
+	return cmd
+}
+
+func (a *app) verify(ctx context.Context, dir string, patch *string) error {
+	var run *verify.Run
+	err := a.withService(ctx, func(ctx context.Context, service session.Service, caller validate.Caller) (err error) {
+		req := verify.Request{Dir: dir, Base: caller.Dir}
+		if patch != nil {
+			if req.Dir, req.Changes, err = validate.Fit(validate.Target{Caller: caller, Root: dir}, *patch); err != nil {
+				return err
+			}
+		}
+		run, err = a.runChecks(ctx, service, req)
+		return err
+	})
+	if _, signalled := errors.AsType[*exit](err); signalled {
+		return err
+	} else if err != nil {
+		return a.verifyFailed(err)
+	}
+	if err := a.printRun(a.Stdout, verify.Report(run)); err != nil {
+		return a.verifyFailed(err)
+	}
+	return &exit{status: statusOfRun(run, exitRefused)}
+}
+
+func (a *app) verifyFailed(err error) error {
+	_ = a.printRun(a.Stderr, a.verifyError(err)) // there is nowhere left to say that this failed
+	return &exit{status: exitRefused}
+}
+
+func (a *app) verifyError(err error) string { return "verify error: " + a.scrub(err.Error()) }
+
+// statusOfRun returns otherwise if there is no verdict.
+func statusOfRun(run *verify.Run, otherwise int) int {
+	switch {
+	case run != nil && run.Status == verify.Passed:
+		return exitOK
+	case run != nil && run.Status == verify.Failed:
+		return exitFault
+	default:
+		return otherwise
+	}
+}
+
+func (a *app) verifyRunner(service session.Service) *verify.Runner {
+	return verify.NewRunner(verify.Options{
+		RuntimeDir: config.RuntimeDir(a.Environ), Environ: a.Environ, Publish: service.PublishRun, Log: a.logger(),
+	})
+}
+
+// runChecks waits for one run, and shows its progress.
+func (a *app) runChecks(ctx context.Context, service session.Service, req verify.Request) (*verify.Run, error) {
+	runner := a.verifyRunner(service)
+	defer runner.Close()
+	progress := a.newProgress()
+	defer progress.clear()
+	return runner.Verify(ctx, req, func(run *verify.Run) {
+		message, done, total := verify.Step(run)
+		progress.show(validate.Progress{Message: message, Done: done, Total: total})
+	})
+}
+
+// printRun prints the text that an agent gets, in colour on a terminal. The commands' own output is indented, so it stays plain.
+func (a *app) printRun(stream io.Writer, report string) error {
+	if !a.colours(stream) {
+		_, err := io.WriteString(stream, report+"\n")
+		return err
+	}
+	p := a.newPage(stream)
+	for line := range strings.SplitSeq(report, "\n") {
+		look := plain
+		for lead, s := range map[string]style{
+			"verify: PASSED": green, "- ✓": green, "verify: FAILED": red, "verify error": red, "- ✗": red, "- ⏭": dim, "## ": bold,
+		} {
+			if strings.HasPrefix(line, lead) {
+				look = s
+			}
+		}
+		p.line(look.of(line))
+	}
+	return p.print(stream)
+}

@@ -1,0 +1,29 @@
+package proc
+
+import (
+	"context"
+	"io"
+	"os"
+)
+
+// Stream runs a command without input, and writes both of its outputs to sink, which must be a pointer, as they come.
+// The exit code is -1 if a signal ended the command. The error is that of a failed start, or that of ctx if it ended the command.
+func Stream(ctx context.Context, command Command, sink io.Writer) (exitCode int, err error) {
+	if err := ctx.Err(); err != nil {
+		return -1, err
+	}
+	nothing, err := os.Open(os.DevNull)
+	if err != nil {
+		return -1, err
+	}
+	defer nothing.Close()
+	g, err := startGroup(command, nothing, sink, sink)
+	if err != nil {
+		return -1, err
+	}
+	defer context.AfterFunc(ctx, g.kill)()
+	if <-g.done; g.exitCode < 0 {
+		return -1, ctx.Err()
+	}
+	return g.exitCode, nil
+}

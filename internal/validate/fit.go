@@ -1,0 +1,22 @@
+package validate
+
+import (
+	"errors"
+
+	"github.com/rs/zerolog"
+
+	"shadowlens/internal/config"
+	"shadowlens/internal/patch"
+	"shadowlens/internal/redact"
+)
+
+// Fit applies a patch in memory under the rules of a validation, and runs no checker. It returns the workspace's real path
+// and the changes, or a redacted error that says why a validation would stop.
+func Fit(target Target, text string) (root string, changes []patch.Change, err error) {
+	task := New(config.RuntimeDir(target.Caller.Environ), zerolog.Nop()).Admit(Request{Target: target, Patch: &text})
+	if task.Refused() {
+		detail, _ := redact.New(task.setting.Config.RedactionLiterals()).Redact(redact.Printable(task.outcome.Stop.Detail))
+		return "", nil, errors.New(detail)
+	}
+	return task.Root(), task.patch.Changes, nil
+}

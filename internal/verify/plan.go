@@ -1,0 +1,153 @@
+package verify
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"shadowlens/internal/config"
+	"shadowlens/internal/patch"
+	"shadowlens/internal/redact"
+	"shadowlens/internal/shadow"
+)
+
+// A plan is a request that has been found fit to run.
+type plan struct {
+	// dir is where the commands run. It is tree or, for a proposal, may lie inside it. The changes are relative to tree.
+	dir, tree  string
+	changes    []patch.Change
+	proposalID string
+	config     config.Config
+	redactor   *redact.Redactor
+	// settings keep the matching recipes alone, each with only the marker that matched. known lists every marker.
+	settings settings
+	known    []string
+}
+
+func newPlan(req Request, environ []string) (*plan, error) {
+	p := &plan{changes: req.Changes}
+	if req.Proposal != nil {
+		p.tree, p.changes, p.proposalID = req.Proposal.Root, req.Proposal.Changes, req.Proposal.ID
+	}
+	var err error
+	if p.dir, err = resolve(req.Base, expandHome(cmp.Or(req.Dir, p.tree, "."), config.Home(environ))); err != nil {
+		return nil, err
+	}
+	if p.tree = cmp.Or(p.tree, p.dir); !shadow.Within(p.tree, p.dir) {
+		return nil, fmt.Errorf("the proposal is for %s, and the directory %s is not in it; leave the directory out", p.tree, p.dir)
+	}
+	if err := cmp.Or(p.configure(environ), p.checkPremises()); err != nil {
+		return nil, err
+	}
+	all, err := loadSettings(environ)
+	if err != nil {
+		return nil, err
+	}
+	p.settings.timeout = all.timeout
+	for _, r := range all.recipes {
+		for _, marker := range r.markers {
+			if !slices.Contains(p.known, marker) {
+				p.known = append(p.known, marker)
+			}
+		}
+		if i := slices.IndexFunc(r.markers, p.holds); i >= 0 {
+			p.settings.recipes = append(p.settings.recipes, recipe{r.name, r.markers[i : i+1], r.commands})
+		}
+	}
+	return p, nil
+}
+
+func resolve(base, dir string) (string, error) {
+	if !filepath.IsAbs(dir) {
+		base, err := filepath.Abs(base)
+		if err != nil {
+			return "", fmt.Errorf("the working directory cannot be used: %w", err)
+		}
+		dir = base + "/" + dir
+	}
+	resolved, err := filepath.EvalSymlinks(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("the directory %s does not exist", filepath.Clean(dir))
+	} else if err == nil {
+		_, err = os.Stat(resolved + "/.") // fails for a file, and for a directory that we may not enter
+	}
+	if err != nil {
+		return "", fmt.Errorf("%s cannot be used as a directory: %w", filepath.Clean(dir), cmp.Or(errors.Unwrap(err), err))
+	}
+	return resolved, nil
+}
+
+func (p *plan) patched() bool { return len(p.changes) > 0 }
+
+// configure reads what the workspace wants excluded and redacted. Only a replica cannot do without that:
+// on the real tree, a broken pyproject.toml is for the project's own commands to report.
+func (p *plan) configure(environ []string) error {
+	const project = "pyproject.toml"
+	cfg, environErr := config.FromEnviron(environ)
+	content, err := shadow.ReadFile(filepath.Join(p.tree, project))
+	if err == nil {
+		cfg, err = cfg.WithProject(content)
+	} else if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	if i := slices.IndexFunc(p.changes, func(c patch.Change) bool { return c.NewPath == project }); i >= 0 {
+		cfg, err = cfg.WithProject(p.changes[i].New)
+	}
+	p.config, p.redactor = cfg, redact.New(cfg.RedactionLiterals())
+	if err = cmp.Or(environErr, err); err != nil && p.patched() {
+		return fmt.Errorf("the workspace's configuration was refused: %w", err)
+	}
+	return nil
+}
+
+// checkPremises refuses changes that were made for other files than those on disk now.
+func (p *plan) checkPremises() error {
+	for _, change := range p.changes {
+		var premise shadow.Premises
+		path := cmp.Or(change.OldPath, change.NewPath)
+		if change.OldPath != "" {
+			premise.Holds(filepath.Join(p.tree, change.OldPath), change.Old, change.OldExecutable)
+		}
+		taken := func(other patch.Change) bool { return other.OldPath == change.NewPath }
+		if change.NewPath != "" && !slices.ContainsFunc(p.changes, taken) {
+			premise.Absent(filepath.Join(p.tree, change.NewPath))
+		}
+		if premise.Broken() {
+			return fmt.Errorf("%s has changed since the patch was checked; validate it again or, if it is applied, verify without it", path)
+		}
+	}
+	return nil
+}
+
+// holds reports whether the directory has the marker once the changes are made.
+func (p *plan) holds(marker string) bool {
+	path := filepath.Join(p.dir, marker)
+	_, err := os.Stat(path)
+	exists := err == nil
+	for _, change := range p.changes {
+		if change.NewPath != "" && shadow.Within(path, filepath.Join(p.tree, change.NewPath)) {
+			return true
+		}
+		if change.OldPath != "" && !change.Copy && filepath.Join(p.tree, change.OldPath) == path {
+			exists = false
+		}
+	}
+	return exists
+}
+
+// subject is equal for two plans of one directory and one patch, however that was given.
+func (p *plan) subject() string {
+	changes, _ := json.Marshal(p.changes) // it holds nothing that could fail
+	return fmt.Sprintf("%s\x00%s\x00%x", p.dir, p.tree, sha256.Sum256(changes))
+}
+
+func (p *plan) scrub(text string) string {
+	text, _ = p.redactor.Redact(redact.Printable(text))
+	return text
+}

@@ -1,0 +1,190 @@
+package verify
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"shadowlens/internal/failure"
+	"shadowlens/internal/redact"
+)
+
+const (
+	indent = "  "
+	// maxListed bounds each list in a report.
+	maxListed = 20
+)
+
+// Report returns a run as Markdown, without a final newline.
+func Report(run *Run) string {
+	lines := []string{"verify: " + headline(run), "Root: " + oneLine(run.Root)}
+	if len(run.Profiles) == 0 {
+		return strings.Join(append(lines, "Known markers: "+oneLine(strings.Join(run.Markers, ", "))), "\n")
+	}
+	if run.Patched {
+		lines = append(lines, "Shadow run: the patch is applied in a private copy, not in the workspace.")
+	}
+	if run.Status == Failed && len(run.LeftOut) > 0 {
+		lines = append(lines, "Secret files left out of the copy: "+strings.Join(listed(run.LeftOut, code), ", "))
+	}
+	for _, profile := range run.Profiles {
+		ran := 0
+		var entries []string
+		for _, command := range profile.Commands {
+			if command.Status == Passed || command.Status == Failed {
+				ran++
+			}
+			entries = append(entries, command.entry()...)
+		}
+		heading := fmt.Sprintf("## %s (%d/%d)", oneLine(profile.Name), ran, len(profile.Commands))
+		if profile.status() == Passed {
+			heading, entries = heading+" — all passed", nil
+		}
+		lines = append(append(lines, "", heading), entries...)
+	}
+	if run.Status == Running {
+		lines = append(lines, "", "The run goes on. Call verify again with the same directory and patch to get its result.")
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Step says what a run is doing, and how many of its commands lie behind it.
+func Step(run *Run) (message string, done, total int) {
+	message = "Preparing"
+	for _, profile := range run.Profiles {
+		for _, command := range profile.Commands {
+			if total++; command.Status == Running {
+				message = oneLine(profile.Name + ": " + command.Text)
+			} else if command.Status != Pending {
+				done++
+			}
+		}
+	}
+	if done == total {
+		message = "Finishing"
+	}
+	return message, done, total
+}
+
+func headline(run *Run) string {
+	if len(run.Profiles) == 0 {
+		return "no matching profiles"
+	}
+	verdicts := make([]string, len(run.Profiles))
+	for i, profile := range run.Profiles {
+		verdicts[i] = oneLine(profile.Name) + " " + sign(profile.status())
+	}
+	return strings.ToUpper(string(run.Status)) + " — " + strings.Join(verdicts, ", ")
+}
+
+// status is that of the first command that has not passed.
+func (p Profile) status() Status {
+	if i := slices.IndexFunc(p.Commands, func(c Command) bool { return c.Status != Passed }); i >= 0 {
+		return p.Commands[i].Status
+	}
+	return Passed
+}
+
+func sign(status Status) string {
+	switch status {
+	case Passed:
+		return "✓"
+	case Failed:
+		return "✗"
+	case Skipped, Cancelled:
+		return "⏭"
+	default:
+		return "…"
+	}
+}
+
+func (c Command) entry() []string {
+	lead := "- " + sign(c.Status) + " " + code(c.Text) + " "
+	switch c.Status {
+	case Passed:
+		return []string{lead + seconds(c.Duration)}
+	case Failed:
+		lines := []string{lead + c.Ending + ", " + seconds(c.Duration)}
+		for _, line := range c.evidence() {
+			lines = append(lines, indent+line)
+		}
+		return lines
+	case Skipped:
+		return []string{lead + "— skipped after failure"}
+	case Running:
+		return []string{lead + "— running for " + seconds(time.Since(c.Started))}
+	default:
+		return []string{lead + "— " + string(c.Status)}
+	}
+}
+
+func (c Command) evidence() (lines []string) {
+	for _, item := range listed(c.Failures, describe) {
+		lines = append(lines, "- "+item)
+	}
+	if len(c.Tail) > 0 {
+		fence := quoteFor(strings.Join(c.Tail, "\n"), 3)
+		lines = slices.Concat(lines, []string{fence}, c.Tail, []string{fence})
+	}
+	if c.Truncated {
+		lines = append(lines, fmt.Sprintf("[truncated %d lines → %s]", c.Lines, oneLine(c.Log)))
+	}
+	if c.LogGap != "" {
+		lines = append(lines, "("+oneLine(c.LogGap)+")")
+	}
+	return lines
+}
+
+func describe(f failure.Failure) string {
+	place := f.File
+	for _, number := range []int{f.Line, f.Column} {
+		if place == "" || number == 0 {
+			break
+		}
+		place += fmt.Sprintf(":%d", number)
+	}
+	var parts []string
+	for _, part := range []string{place, f.Test, f.Message} {
+		if part != "" {
+			parts = append(parts, code(part))
+		}
+	}
+	return strings.Join(parts, " ")
+}
+
+func listed[T any](items []T, show func(T) string) (texts []string) {
+	for _, item := range items[:min(len(items), maxListed)] {
+		texts = append(texts, show(item))
+	}
+	if len(items) > maxListed {
+		texts = append(texts, fmt.Sprintf("and %d more", len(items)-maxListed))
+	}
+	return texts
+}
+
+func seconds(d time.Duration) string { return fmt.Sprintf("%.1fs", d.Seconds()) }
+
+func oneLine(text string) string { return redact.Printable(strings.ReplaceAll(text, "\n", `\n`)) }
+
+// code returns a code span that nothing in the text can end.
+func code(text string) string {
+	text = oneLine(text)
+	quote := quoteFor(text, 1)
+	if len(quote) > 1 {
+		text = " " + text + " "
+	}
+	return quote + text + quote
+}
+
+// quoteFor returns a row of at least so many backticks, longer than any in the text.
+func quoteFor(text string, least int) string {
+	row := 0
+	for _, c := range []byte(text) {
+		if row++; c != '`' {
+			row = 0
+		}
+		least = max(least, row+1)
+	}
+	return strings.Repeat("`", least)
+}

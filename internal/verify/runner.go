@@ -1,0 +1,211 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"reflect"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"shadowlens/internal/patch"
+	"shadowlens/internal/proposal"
+)
+
+// resultLife is how long a result waits for somebody to collect it.
+const resultLife = time.Hour
+
+var errClosed = errors.New("shadowlens is shutting down")
+
+// Options configure a Runner.
+type Options struct {
+	RuntimeDir string
+	// Environ is the caller's whole environment. The commands get it, and it locates the configuration.
+	Environ []string
+	// Publish, if set, is told of each step of a run. Its errors are only logged.
+	Publish func(context.Context, *Run) error
+	Log     zerolog.Logger
+}
+
+// Request says what to verify.
+type Request struct {
+	// Dir is by default the proposal's root, or else Base. It may start with ~, or be relative to Base.
+	Dir string
+	// Base is by default the working directory.
+	Base string
+	// With a Proposal, or with Changes to Dir whose paths have been judged safe, the commands run in a replica.
+	Proposal *proposal.Proposal
+	Changes  []patch.Change
+	// Wait, if set, is how long to wait for the end. A run that is still going then is returned as it stands, and goes on.
+	Wait *time.Duration
+}
+
+// Runner runs commands in this process. It is safe for concurrent use.
+type Runner struct {
+	opts    Options
+	life    context.Context
+	end     context.CancelFunc
+	workers sync.WaitGroup
+
+	mu sync.Mutex // guards the maps, each job's callers, and the start of workers
+	// jobs holds, by subject, the runs that are going on or whose result nobody has had.
+	jobs map[string]*job
+	// written holds, by directory, the artefacts of its last run.
+	written map[string]map[string]bool
+}
+
+// NewRunner returns a Runner that its owner must close.
+func NewRunner(opts Options) *Runner {
+	r := &Runner{opts: opts, jobs: map[string]*job{}, written: map[string]map[string]bool{}}
+	r.life, r.end = context.WithCancel(context.Background())
+	return r
+}
+
+// Close cancels every run, and returns once their processes and replicas are gone.
+func (r *Runner) Close() {
+	r.mu.Lock()
+	r.end()
+	r.mu.Unlock()
+	r.workers.Wait()
+}
+
+// Verify starts a run, or joins the one for the same directory and patch if no file has changed since it began.
+// A failed check is no error. If ctx ends and no other call waits for the run, that is cancelled before Verify returns.
+// progress may be nil. It is called on this goroutine with the run so far, and a slow one skips steps.
+func (r *Runner) Verify(ctx context.Context, req Request, progress func(*Run)) (*Run, error) {
+	var patience <-chan time.Time
+	if req.Wait != nil {
+		patience = time.After(*req.Wait)
+	}
+	p, err := newPlan(req, r.opts.Environ)
+	if err != nil {
+		return nil, err
+	}
+	if len(p.settings.recipes) == 0 {
+		run := p.newRun()
+		run.Status, run.Ended, run.Markers = Skipped, run.Started, p.known
+		return run, nil
+	}
+	j, err := r.join(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	for {
+		run, changed := j.current()
+		if progress != nil {
+			progress(run)
+		}
+		select {
+		case <-changed:
+			continue
+		case <-j.done:
+		case <-patience:
+			if run, _ := j.current(); run.Status == Running {
+				r.leave(j, true)
+				return run, nil
+			}
+		case <-ctx.Done():
+			r.leave(j, false)
+			return nil, ctx.Err()
+		}
+		<-j.done
+		r.leave(j, false)
+		if j.err != nil {
+			return nil, j.err
+		}
+		run, _ = j.current()
+		return run, nil
+	}
+}
+
+// join returns the job that answers a plan, and counts the caller in.
+func (r *Runner) join(ctx context.Context, p *plan) (*job, error) {
+	subject := p.subject()
+	for {
+		r.mu.Lock()
+		maps.DeleteFunc(r.jobs, func(_ string, j *job) bool {
+			run, _ := j.current()
+			return run.Status != Running && time.Since(run.Ended) > resultLife
+		})
+		j, written := r.jobs[subject], r.written[p.dir]
+		if j != nil {
+			j.callers++
+		}
+		r.mu.Unlock()
+
+		if j == nil {
+			from, err := takeOrigin(ctx, p, written)
+			if err != nil {
+				return nil, err
+			}
+			if j, err = r.start(subject, p, from); j != nil || err != nil {
+				return j, err
+			}
+			continue
+		}
+		if reflect.DeepEqual(j.plan.settings, p.settings) && j.upToDate(ctx) {
+			return j, nil
+		}
+		if ctx.Err() == nil {
+			r.mu.Lock()
+			r.forget(j)
+			r.mu.Unlock()
+		}
+		if r.leave(j, false); ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// start returns no job if another call has just started one for the subject.
+func (r *Runner) start(subject string, p *plan, from *origin) (*job, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.life.Err() != nil {
+		return nil, errClosed
+	}
+	if r.jobs[subject] != nil {
+		return nil, nil
+	}
+	ctx, cancel := context.WithCancel(r.life)
+	j := &job{
+		opts: r.opts, plan: p, origin: from, subject: subject, callers: 1, cancel: cancel,
+		run: p.newRun(), changed: make(chan struct{}), done: make(chan struct{}),
+	}
+	j.run.Fingerprint = from.files.fingerprint()
+	r.jobs[subject] = j
+	r.workers.Go(func() {
+		defer close(j.done)
+		defer cancel()
+		if left := j.work(ctx); left != nil && from.inPlace {
+			written := from.writtenBy(left)
+			r.mu.Lock()
+			defer r.mu.Unlock()
+			r.written[p.dir] = written
+		}
+	})
+	return j, nil
+}
+
+// leave counts a caller out. The last one ends the job, unless it means to come back and the job can still be found.
+func (r *Runner) leave(j *job, returning bool) {
+	r.mu.Lock()
+	j.callers--
+	abandoned := j.callers == 0 && (!returning || r.jobs[j.subject] != j)
+	if abandoned {
+		r.forget(j)
+	}
+	r.mu.Unlock()
+	if abandoned {
+		j.cancel()
+		<-j.done
+	}
+}
+
+func (r *Runner) forget(j *job) {
+	if r.jobs[j.subject] == j {
+		delete(r.jobs, j.subject)
+	}
+}

@@ -1,0 +1,174 @@
+package verify
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"shadowlens/internal/config"
+	"shadowlens/internal/shadow"
+)
+
+const settingsVariable = "VERIFY_MCP_CONFIG"
+
+const defaultSettings = `{
+  "timeoutMs": 600000,
+  "profiles": {
+    "go": {
+      "markers": ["go.mod"],
+      "commands": ["go build ./...", "go test ./... -count=1", "go vet ./..."]
+    },
+    "python": {
+      "markers": ["pyproject.toml"],
+      "commands": ["uv run pytest", "uv run ruff check ."]
+    },
+    "node": {
+      "markers": ["package.json"],
+      "commands": ["npm run --if-present lint", "npm run --if-present test", "npm run --if-present build"]
+    },
+    "rust": {
+      "markers": ["Cargo.toml"],
+      "commands": ["cargo test", "cargo clippy -- -D warnings"]
+    },
+    "java": {
+      "markers": ["pom.xml"],
+      "commands": ["mvn -q test"]
+    }
+  }
+}
+`
+
+// settings are the content of the user's configuration file.
+type settings struct {
+	timeout time.Duration
+	recipes []recipe
+}
+
+// A recipe is a profile as it is configured.
+type recipe struct {
+	name              string
+	markers, commands []string
+}
+
+// loadSettings reads the user's file, which it first writes if there is none.
+func loadSettings(environ []string) (settings, error) {
+	path, home := config.Lookup(environ, settingsVariable), config.Home(environ)
+	path = expandHome(cmp.Or(path, "~/.config/verify-mcp.json"), home)
+	if strings.HasPrefix(path, "~/") {
+		return settings{}, fmt.Errorf("there is no home directory to hold %s; set HOME or %s", path, settingsVariable)
+	}
+	content, err := shadow.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err := seed(path); err != nil {
+			return settings{}, fmt.Errorf("cannot create the configuration %s: %w; set %s to another place", path, err, settingsVariable)
+		}
+		content, err = shadow.ReadFile(path)
+	}
+	if err != nil {
+		return settings{}, fmt.Errorf("cannot read the configuration %s: %w", path, err)
+	}
+	parsed, err := parseSettings(bytes.TrimPrefix(content, []byte("\uFEFF")))
+	if err != nil {
+		return settings{}, fmt.Errorf("invalid configuration %s: %w; mend it, or delete it to get the defaults", path, err)
+	}
+	return parsed, nil
+}
+
+func expandHome(path, home string) string {
+	if rest, ok := strings.CutPrefix(path, "~"); ok && home != "" && (rest == "" || rest[0] == '/') {
+		return home + rest
+	}
+	return path
+}
+
+// seed links the file into place, so that nobody reads half of it and one that has appeared meanwhile stays.
+func seed(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), ".verify-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	_, err = draft.WriteString(defaultSettings)
+	if err := errors.Join(err, draft.Close()); err != nil {
+		return err
+	}
+	if err := os.Link(draft.Name(), path); err == nil || errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	return os.Rename(draft.Name(), path) // some file systems have no links
+}
+
+func parseSettings(content []byte) (settings, error) {
+	var top map[string]json.RawMessage
+	err := json.Unmarshal(content, &top)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return settings{}, fmt.Errorf("line %d is not JSON: %w", 1+bytes.Count(content[:syntax.Offset], []byte("\n")), err)
+	} else if top == nil {
+		return settings{}, errors.New("it must hold an object with timeoutMs and profiles")
+	}
+
+	var millis float64
+	if json.Unmarshal(top["timeoutMs"], &millis) != nil || millis < 1 || millis != math.Trunc(millis) {
+		return settings{}, errors.New("timeoutMs must be a positive integer")
+	}
+	const longest = 1e12 // more would overflow a Duration
+	parsed := settings{timeout: time.Duration(min(millis, longest)) * time.Millisecond}
+
+	profiles := json.NewDecoder(bytes.NewReader(top["profiles"]))
+	if opening, _ := profiles.Token(); opening != json.Delim('{') {
+		return settings{}, errors.New("profiles must be an object")
+	}
+	for profiles.More() {
+		r, err := parseRecipe(profiles)
+		if err != nil {
+			return settings{}, err
+		}
+		// As in JavaScript, a repeated name keeps its first place and its last value.
+		if i := slices.IndexFunc(parsed.recipes, func(other recipe) bool { return other.name == r.name }); i >= 0 {
+			parsed.recipes[i] = r
+		} else {
+			parsed.recipes = append(parsed.recipes, r)
+		}
+	}
+	return parsed, nil
+}
+
+// parseRecipe reads the next member of an object that is known to be valid JSON.
+func parseRecipe(profiles *json.Decoder) (r recipe, err error) {
+	key, _ := profiles.Token()
+	r.name, _ = key.(string)
+	var members map[string]json.RawMessage
+	if profiles.Decode(&members) != nil || members == nil {
+		return r, fmt.Errorf("profiles.%s must be an object with markers and commands", r.name)
+	}
+	if r.markers, err = parseTexts(members["markers"], "profiles."+r.name+".markers"); err != nil {
+		return r, err
+	}
+	r.commands, err = parseTexts(members["commands"], "profiles."+r.name+".commands")
+	return r, err
+}
+
+func parseTexts(value json.RawMessage, key string) ([]string, error) {
+	var texts []string
+	if json.Unmarshal(value, &texts) != nil || texts == nil {
+		return nil, fmt.Errorf("%s must be an array of strings", key)
+	}
+	for i, text := range texts {
+		if strings.TrimSpace(text) == "" || strings.Contains(text, "\x00") {
+			return nil, fmt.Errorf("%s[%d] must be a string that is not blank and holds no NUL", key, i)
+		}
+	}
+	return texts, nil
+}

@@ -1,0 +1,67 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"shadowlens/internal/failure"
+	"shadowlens/internal/proc"
+)
+
+// launcher starts the command's shell. A background group that asks the terminal for input, as for a password,
+// would be stopped until the timeout; with these signals ignored, its read fails at once.
+const launcher = `trap '' TTIN TTOU; exec /bin/sh -c "$1" sh`
+
+// A shell is the place where the commands of one run are carried out.
+type shell struct {
+	plan       *plan
+	runtimeDir string
+	dir        string
+	environ    []string
+	// real rewrites a replica's paths.
+	real func(string) string
+}
+
+// run carries out one command and records how it went. The error is for one that could not start, or was cancelled.
+func (s shell) run(ctx context.Context, text, logName string, command *Command) error {
+	log, err := createLog(s.runtimeDir, logName)
+	if err != nil {
+		return fmt.Errorf("cannot create a log: %w", err)
+	}
+	scanner := failure.NewScanner(s.dir)
+	out := &output{log: log, room: maxLogBytes, scan: scanner.Line, redactor: s.plan.redactor, real: s.real}
+
+	timed, cancel := context.WithTimeout(ctx, s.plan.settings.timeout)
+	defer cancel()
+	started := time.Now()
+	code, err := proc.Stream(timed, proc.Command{Path: "/bin/sh", Args: []string{"-c", launcher, "sh", text}, Dir: s.dir, Env: s.environ}, out)
+	command.Duration = time.Since(started)
+	end := out.close()
+	command.Log, command.Lines, command.LogGap = log.Name(), out.lines, out.gap()
+
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return ctx.Err()
+	case errors.Is(err, context.DeadlineExceeded):
+		command.Ending = "killed (timeout)"
+	case err != nil:
+		return err
+	case code < 0:
+		command.Ending = "killed"
+	case code > 0:
+		command.Ending = fmt.Sprintf("exit %d", code)
+	default:
+		command.Status = Passed
+		return nil
+	}
+	command.Status = Failed
+	command.Tail, command.Truncated = tail(end)
+	command.Truncated = command.Truncated || out.passed
+	for _, f := range scanner.Failures() {
+		f.Test, f.File, f.Message = out.clean(f.Test), s.plan.scrub(f.File), out.clean(f.Message)
+		command.Failures = append(command.Failures, f)
+	}
+	return nil
+}

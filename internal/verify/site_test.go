@@ -1,0 +1,104 @@
+package verify
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+// site is a project with one profile. Its commands find a directory outside the project in $OUT.
+type site struct {
+	*Runner
+	t         *testing.T
+	root, out string
+
+	mu        sync.Mutex // guards published
+	published []*Run
+}
+
+func newSite(t *testing.T, commands ...string) *site {
+	t.Helper()
+	s := &site{t: t, out: t.TempDir()}
+	s.root, _ = filepath.EvalSymlinks(t.TempDir())
+	s.Runner = NewRunner(Options{
+		RuntimeDir: s.out + "/run",
+		Environ:    []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.out, "OUT=" + s.out, "VERIFY_MCP_CONFIG=~/verify.json"},
+		Publish: func(_ context.Context, run *Run) error {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.published = append(s.published, run)
+			return os.ErrClosed // which must harm no run
+		},
+	})
+	t.Cleanup(s.Close)
+	write(t, s.root+"/marker", "")
+	s.configure(time.Minute, commands...)
+	return s
+}
+
+func (s *site) configure(timeout time.Duration, commands ...string) {
+	text, _ := json.Marshal(map[string]any{
+		"timeoutMs": timeout.Milliseconds(),
+		"profiles":  map[string]any{"demo": map[string]any{"markers": []string{"absent", "marker"}, "commands": append([]string{}, commands...)}},
+	})
+	write(s.t, s.out+"/verify.json", string(text))
+}
+
+func (s *site) verify(req Request) *Run {
+	s.t.Helper()
+	req.Base = s.root
+	run, err := s.Verify(s.t.Context(), req, nil)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	return run
+}
+
+func (s *site) last() *Run {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.published[len(s.published)-1]
+}
+
+func write(t *testing.T, path, content string) {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// read returns "" for a missing file.
+func read(path string) string {
+	content, _ := os.ReadFile(path)
+	return string(content)
+}
+
+func await(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("never happened: %s", what)
+		}
+	}
+}
+
+func contains(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q is missing from:\n%.3000s", part, text)
+		}
+	}
+}
