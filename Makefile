@@ -15,6 +15,10 @@ NVIM_VERSION := 0.12.2
 NVIM_HOME := $(TOOLS)/nvim-$(NVIM_VERSION)
 NVIM := $(NVIM_HOME)/bin/nvim
 
+PYTEST_VERSION := 8.4.2
+PYTEST_HOME := $(TOOLS)/pytest-$(PYTEST_VERSION)
+PYTEST := $(PYTEST_HOME)/bin/pytest
+
 .PHONY: help build install tools demo test bench lint clean
 
 help: ## List these targets
@@ -51,8 +55,8 @@ demo: tools ## Check a breaking and a harmless patch against testdata/demo
 	$(call show,harmless.patch,0)
 
 # The tests run outside tools, whose changes Go's test cache cannot see.
-test: lint tools $(NVIM) ## Lint, then run the tests with the race detector against the real tools
-	PATH="$(TOOLS_BIN):$(CURDIR)/$(NVIM_HOME)/bin:$$PATH" go test -race -count=1 $(PACKAGES)
+test: lint tools $(NVIM) $(PYTEST) ## Lint, then run the tests with the race detector against the real tools
+	PATH="$(TOOLS_BIN):$(CURDIR)/$(NVIM_HOME)/bin:$(CURDIR)/$(PYTEST_HOME)/bin:$$PATH" go test -race -count=1 $(PACKAGES)
 
 bench: tools ## Run the benchmarks, which need micromamba; BENCH=Editor picks some
 	PATH="$(TOOLS_BIN):$$PATH" go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0 ./internal/bench
@@ -81,6 +85,17 @@ $(NVIM):
 			nvim=$(NVIM_VERSION) >/dev/null && exit; \
 	done; \
 	command -v nvim >/dev/null || { echo "The tests need Neovim 0.11 or newer: install it, or micromamba." >&2; exit 1; }
+
+# Without conda, the tests use the pytest on PATH. They make editable installs with the setuptools beside it.
+$(PYTEST):
+	@echo "Installing pytest $(PYTEST_VERSION) in $(PYTEST_HOME)"
+	@for conda in micromamba conda; do \
+		command -v $$conda >/dev/null || continue; \
+		rm -rf $(PYTEST_HOME); \
+		$$conda create -y -q -p "$(CURDIR)/$(PYTEST_HOME)" --override-channels -c conda-forge \
+			python=3.12 pytest=$(PYTEST_VERSION) setuptools >/dev/null && exit; \
+	done; \
+	command -v pytest >/dev/null || { echo "The tests need pytest and setuptools: install them, or micromamba." >&2; exit 1; }
 
 clean: ## Remove the binary and the installed tools
 	rm -rf bin $(TOOLS)

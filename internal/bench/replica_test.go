@@ -1,0 +1,50 @@
+package bench
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"shadowlens/internal/config"
+	"shadowlens/internal/patch"
+	"shadowlens/internal/replica"
+)
+
+// BenchmarkReplica compares making a replica with cp -a. The target is a ratio of at most 1.5 to a copy of the same files,
+// which are the project without its environment. The ratio to a copy of everything is given too.
+func BenchmarkReplica(b *testing.B) {
+	const path, rounds = "sympy/core/add.py", 9
+	p, scratch := checkout(b, "sympy", "1.13.3"), b.TempDir()
+	options := replica.Options{
+		RuntimeDir: scratch + "/run", Root: p.root, Config: config.Default(), Environ: os.Environ(),
+		Changes: []patch.Change{{OldPath: path, NewPath: path, Old: []byte(p.files[path]), New: []byte(p.files[path] + "x = 1\n")}},
+	}
+	cp := func(paths ...string) float64 {
+		to, err := os.MkdirTemp(scratch, "cp") //nolint:usetesting // it must lie beside the replicas
+		must(b, err)
+		start := time.Now()
+		run(b, "cp", append(append([]string{"-a"}, paths...), to)...)
+		return milliseconds(time.Since(start))
+	}
+	// Nothing is removed between rounds: ext4 is slow to find inodes among those that were just freed.
+	var took, toSame, toAll []float64
+	for range rounds {
+		same := cp(p.root+"/sympy", p.root+"/pyproject.toml")
+		start := time.Now()
+		r, err := replica.Make(b.Context(), options)
+		made := milliseconds(time.Since(start))
+		must(b, err)
+		b.Cleanup(func() { must(b, r.Remove()) })
+		for name := range p.files {
+			_, err := os.Stat(filepath.Join(r.Dir, name))
+			must(b, err)
+		}
+		took, toSame, toAll = append(took, made), append(toSame, made/same), append(toAll, made/cp(p.root))
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(len(p.files)), "files")
+	b.ReportMetric(quantile(took, 0.5), "median-ms")
+	b.ReportMetric(quantile(toSame, 0.5), "replica/cp")
+	b.ReportMetric(quantile(toAll, 0.5), "replica/cp-with-venv")
+}

@@ -1,0 +1,111 @@
+package replica
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"shadowlens/internal/config"
+	"shadowlens/internal/patch"
+)
+
+type files map[string]string
+
+// world is a directory with a project in it, and the environment of its user.
+type world struct {
+	*testing.T
+	base string
+	Options
+}
+
+func newWorld(t *testing.T, root string, content files) *world {
+	t.Helper()
+	w := &world{T: t, base: physical(t.TempDir())}
+	w.Options = Options{RuntimeDir: t.TempDir() + "/run time", Root: filepath.Join(w.base, root), Config: config.Default()}
+	w.Environ = append(os.Environ(), "UV_OFFLINE=1", "UV_CACHE_DIR="+t.TempDir(), "UV_PYTHON_DOWNLOADS=never", "GOPROXY=off",
+		"PYTHONDONTWRITEBYTECODE=", "npm_config_offline=true", "npm_config_update_notifier=false", "CARGO_NET_OFFLINE=true",
+		"GIT_AUTHOR_NAME=a", "GIT_AUTHOR_EMAIL=a@example.com", "GIT_COMMITTER_NAME=a", "GIT_COMMITTER_EMAIL=a@example.com")
+	for path, text := range content {
+		w.must(write(filepath.Join(w.base, path), text, 0o644))
+	}
+	return w
+}
+
+func (w *world) must(err error) {
+	w.Helper()
+	if err != nil {
+		w.Fatal(err)
+	}
+}
+
+func (w *world) shell(dir string, environ []string, command string) (string, error) {
+	cmd := exec.CommandContext(w.Context(), "sh", "-ec", command)
+	cmd.Dir, cmd.Env = dir, environ
+	output, err := cmd.CombinedOutput()
+	return string(output), err
+}
+
+// sh runs a command in the real root.
+func (w *world) sh(command string) string {
+	w.Helper()
+	output, err := w.shell(w.Root, w.Environ, command)
+	if err != nil {
+		w.Fatalf("%s: %v\n%s", command, err, output)
+	}
+	return strings.TrimSpace(output)
+}
+
+func (w *world) replica(changes ...patch.Change) *Replica {
+	w.Helper()
+	w.Changes = changes
+	r, err := Make(w.Context(), w.Options)
+	w.must(err)
+	w.Cleanup(func() { w.must(r.Remove()) })
+	return r
+}
+
+// passes runs a command in a replica.
+func (w *world) passes(r *Replica, command string) {
+	w.Helper()
+	if output, err := w.shell(r.Dir, r.Environ, command); err != nil {
+		w.Errorf("%s: %v\n%s", command, err, output)
+	}
+}
+
+func (w *world) state() files {
+	state := files{}
+	w.must(filepath.WalkDir(w.base, func(path string, entry fs.DirEntry, err error) error {
+		w.must(err)
+		target, _ := os.Readlink(path)
+		state[path] = fmt.Sprintf("%v %s %x", entry.Type(), target, sha256.Sum256([]byte(textOf(path))))
+		return nil
+	}))
+	return state
+}
+
+// judges checks that each command sees the patch: the file says 41, the tests want 42, and a failure shows the value.
+func (w *world) judges(path string, commands ...string) {
+	w.Helper()
+	before, old := w.state(), textOf(w.Root, path)
+	to := func(value string) *Replica {
+		return w.replica(patch.Change{OldPath: path, NewPath: path, Old: []byte(old), New: []byte(strings.ReplaceAll(old, "41", value))})
+	}
+	right, wrong := to("42"), to("987654")
+	for _, command := range commands {
+		w.passes(right, command)
+		output, err := w.shell(wrong.Dir, wrong.Environ, command)
+		if err == nil || !strings.Contains(output, "987654") || strings.Contains(wrong.Real(output), wrong.scratch.Dir+"/tree") {
+			w.Errorf("%s on a wrong patch: %v\n%s", command, err, output)
+		}
+	}
+	if diff := cmp.Diff(before, w.state()); diff != "" {
+		w.Errorf("the real files changed:\n%s", diff)
+	}
+}
