@@ -40,6 +40,8 @@ type Replica struct {
 	Environ []string
 	// LeftOut names the secret files that were not copied, sorted and relative to the root.
 	LeftOut []string
+	// Doubts are the reasons why a command in Dir may miss the patch.
+	Doubts []Doubt
 
 	scratch *rundir.Scratch
 	toReal  *strings.Replacer
@@ -76,6 +78,8 @@ func Make(ctx context.Context, o Options) (*Replica, error) {
 	if err != nil {
 		return nil, fmt.Errorf("copying %s: %w", o.Root, err)
 	}
+	// A front end that was killed left its copy, and the daemon sweeps only as it starts. A failure costs only space.
+	_ = rundir.Sweep(o.RuntimeDir)
 	scratch, err := rundir.NewScratch(o.RuntimeDir, "replica")
 	if err != nil {
 		return nil, err
@@ -96,7 +100,7 @@ func Make(ctx context.Context, o Options) (*Replica, error) {
 	}
 	slices.Sort(b.leftOut)
 	return &Replica{
-		Dir: b.place(root), Environ: environ, LeftOut: slices.Compact(b.leftOut),
+		Dir: b.place(root), Environ: environ, LeftOut: slices.Compact(b.leftOut), Doubts: b.doubts(o),
 		scratch: scratch, toReal: strings.NewReplacer(append(pairs, b.tree+"/", "/", b.tree, "/")...),
 	}, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -74,5 +75,16 @@ func TestGitWorksWithoutTouchingTheRealRepository(t *testing.T) {
 		if after := w.state(); len(after) != len(before) || w.sh("git tag") != "v1" {
 			t.Errorf("%s: the real repository changed", root)
 		}
+	}
+}
+
+func TestACopyWhoseProcessDiedGoesWithTheNextAndALiveOneStays(t *testing.T) {
+	w := newWorld(t, "p", files{"p/a": ""})
+	live := w.replica()
+	orphan := filepath.Join(filepath.Dir(live.scratch.Dir), "replica-orphan")
+	w.must(write(filepath.Join(orphan, "a"), "", 0o644))
+	w.replica()
+	if exists(orphan) || !exists(live.Dir, "a") {
+		t.Errorf("the orphan stays: %v; the live copy stays: %v", exists(orphan), exists(live.Dir, "a"))
 	}
 }

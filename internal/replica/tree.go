@@ -151,11 +151,12 @@ func (b *builder) excludesDir(dir string, entries []fs.DirEntry) bool {
 	base, rel := b.project(dir)
 	return b.config.ExcludesDir(rel, func(name string) bool {
 		// The question behind __init__.py is whether env, build or dist is a package, which it can be in Go too.
-		return holds(name) || name == "__init__.py" && exists(base, "go.mod") && holdsGo(dir)
+		return holds(name) || name == "__init__.py" && exists(base, "go.mod") && HoldsGo(dir)
 	})
 }
 
-func holdsGo(dir string) (found bool) {
+// HoldsGo reports whether there is Go source anywhere under a directory.
+func HoldsGo(dir string) (found bool) {
 	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error { // The function returns no error.
 		if found = strings.HasSuffix(path, ".go"); found {
 			return fs.SkipAll

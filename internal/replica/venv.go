@@ -103,7 +103,10 @@ func (b *builder) relaunch(script string, v venv) string {
 		return script
 	}
 	python := strings.Join(match[1:5], "")
-	if physical(filepath.Dir(python)) != filepath.Join(v.real, "bin") {
+	// The scripts of an environment that was copied with its project still name the first one, which imports other code.
+	bin := filepath.Dir(python)
+	copied := isVenv(filepath.Dir(bin)) && exists(v.real, "bin", filepath.Base(python))
+	if physical(bin) != filepath.Join(v.real, "bin") && !copied {
 		return script
 	}
 	// To Python the second line is a string, in which this way to quote a quote does no harm.

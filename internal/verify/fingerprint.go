@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"shadowlens/internal/config"
+	"shadowlens/internal/replica"
 )
 
 // maxSurveyed bounds a walk of a directory that is far more than a project.
@@ -85,7 +86,11 @@ func (s survey) add(ctx context.Context, root, dir string) {
 	holds := func(name string) bool {
 		return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == name })
 	}
-	if dir != "." && (holds("CACHEDIR.TAG") || config.Default().ExcludesDir(dir, holds)) {
+	// As in a replica, a Go package named build, dist or env is source, just like a Python one.
+	holdsOrIsGo := func(name string) bool {
+		return holds(name) || name == "__init__.py" && isGoModule(root) && replica.HoldsGo(filepath.Join(root, dir))
+	}
+	if dir != "." && (holds("CACHEDIR.TAG") || config.Default().ExcludesDir(dir, holdsOrIsGo)) {
 		return
 	}
 	for _, entry := range entries {
@@ -102,6 +107,11 @@ func (s survey) add(ctx context.Context, root, dir string) {
 			}
 		}
 	}
+}
+
+func isGoModule(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, "go.mod"))
+	return err == nil
 }
 
 // isArtefactDir takes target for build output only beside a file of a tool that writes one, since it is also a name for a package.

@@ -52,6 +52,19 @@ func (p *plan) newRun() *Run {
 	return run
 }
 
+func (p *plan) doubts(copied *replica.Replica) []replica.Doubt {
+	doubts := slices.Clone(copied.Doubts)
+	for _, r := range p.settings.recipes {
+		for _, text := range r.commands {
+			doubts = append(doubts, replica.CommandDoubts(text, p.tree)...)
+		}
+	}
+	for i := range doubts {
+		doubts[i].Subject = p.scrub(doubts[i].Subject)
+	}
+	return doubts
+}
+
 func (j *job) current() (*Run, <-chan struct{}) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -173,6 +186,7 @@ func (j *job) runProfiles(ctx context.Context, run *Run) (err error) {
 		for _, name := range copied.LeftOut {
 			run.LeftOut = append(run.LeftOut, p.scrub(name))
 		}
+		run.Doubts = p.doubts(copied)
 	}
 
 	for i, r := range p.settings.recipes {

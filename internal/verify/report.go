@@ -8,6 +8,7 @@ import (
 
 	"shadowlens/internal/failure"
 	"shadowlens/internal/redact"
+	"shadowlens/internal/replica"
 )
 
 const (
@@ -25,6 +26,7 @@ func Report(run *Run) string {
 	if run.Patched {
 		lines = append(lines, "Shadow run: the patch is applied in a private copy, not in the workspace.")
 	}
+	lines = append(lines, listed(run.Doubts, warning)...)
 	if run.Status == Failed && len(run.LeftOut) > 0 {
 		lines = append(lines, "Secret files left out of the copy: "+strings.Join(listed(run.LeftOut, code), ", "))
 	}
@@ -134,6 +136,10 @@ func (c Command) evidence() (lines []string) {
 		lines = append(lines, "("+oneLine(c.LogGap)+")")
 	}
 	return lines
+}
+
+func warning(d replica.Doubt) string {
+	return "Warning: this run may not test the patch. " + code(d.Subject) + " " + d.Reason + "."
 }
 
 func describe(f failure.Failure) string {

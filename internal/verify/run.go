@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"shadowlens/internal/failure"
+	"shadowlens/internal/replica"
 )
 
 // Status is how far a run or one of its commands has come.
@@ -33,6 +34,8 @@ type Run struct {
 	ProposalID string `json:"proposal_id,omitempty"`
 	// LeftOut names the secret files that the replica lacks.
 	LeftOut []string `json:"left_out,omitempty"`
+	// Doubts are the reasons why the commands may miss the patch.
+	Doubts []replica.Doubt `json:"doubts,omitempty"`
 
 	Status  Status    `json:"status"`
 	Started time.Time `json:"started"`
