@@ -34,11 +34,11 @@ func (r *run) headline(profiles ...verify.Profile) string {
 	case r.Patched:
 		subject += " with a patch that is not applied"
 	}
-	sign, detail := outcome(commands, r.ended())
+	sign, detail := r.outcome(commands)
 	return fmt.Sprintf("%s Verify %s: %s", sign, subject, detail)
 }
 
-func outcome(commands []verify.Command, ended bool) (sign, detail string) {
+func (r *run) outcome(commands []verify.Command) (sign, detail string) {
 	var passed, tests, others int
 	var active, failed *verify.Command
 	for _, c := range commands {
@@ -61,10 +61,13 @@ func outcome(commands []verify.Command, ended bool) (sign, detail string) {
 	}
 	tally := fmt.Sprintf("%d of %s passed", passed, plural(len(commands), "command"))
 	switch {
-	case !ended && active != nil:
+	case !r.ended() && active != nil:
 		return "…", "running " + oneLine(active.Text, maxCommandRunes) + ", " + tally
-	case !ended:
+	case !r.ended():
 		return "…", "running, " + tally
+	case failed == nil && len(r.Doubts) > 0:
+		doubt := r.Doubts[0]
+		return "?", tally + ", but may miss the patch: " + oneLine(doubt.Subject, maxCommandRunes) + " " + doubt.Reason
 	case failed == nil:
 		return "✓", tally
 	}
@@ -128,7 +131,7 @@ func (v *view) runPhrase(proposalID string) string {
 		for _, profile := range r.Profiles {
 			commands = append(commands, profile.Commands...)
 		}
-		sign, detail := outcome(commands, r.ended())
+		sign, detail := r.outcome(commands)
 		return v.qualified(r, fmt.Sprintf(" · %s Verify: %s", sign, detail))
 	}
 	return ""

@@ -227,3 +227,13 @@ func TestVerifyNamesWhatKeepsItFromRunning(t *testing.T) {
 	equal(t, "verify", e.Execute(latest("verify")), "")
 	contains(t, e.Message(), s.profiles())
 }
+
+func TestARunThatMayMissThePatchIsNoPass(t *testing.T) {
+	s := newProject(t, lib, "true")
+	s.configure("test -f " + s.path("lib.py"))
+	e := s.watchful()
+	s.propose(s.diff(files{"lib.py": libOff}))
+	awaitRefresh(t, e, 1)
+	equal(t, "verify", e.Execute(latest("verify")), "")
+	contains(t, e.Message(), "? Verify python with the proposal by command line: 1 of 1 command passed, but may miss the patch")
+}
