@@ -1,0 +1,64 @@
+--- :checkhealth shadowlens
+local config = require('shadowlens.config')
+local server = require('shadowlens.server')
+local text = require('shadowlens.text')
+
+local health = vim.health
+local M = {}
+
+local TIMEOUT_MS = 20000
+
+---@param folder shadowlens.Folder
+local function report(folder)
+  health.start('Project ' .. text.name(folder.root))
+  if folder.issue then
+    health.error(text.line(folder.issue), 'Run `shadowlens doctor` in the project.')
+  end
+  if folder.pythonFiles == 0 then
+    return health.info('No Python files: only verify applies here')
+  end
+  for name, tool in vim.spairs(folder.tools) do
+    if tool.available then
+      health.ok(('%s: %s'):format(name, text.name(tool.path or 'found')))
+    else
+      health.warn(name .. ' is missing', 'Run `shadowlens tools install`.')
+    end
+  end
+  if folder.pythonEnvironment then
+    health.ok('Python environment: ' .. text.name(folder.pythonEnvironment.path))
+  else
+    health.warn('No Python environment, so imports may not resolve', "Install the project's dependencies in .venv.")
+  end
+end
+
+function M.check()
+  health.start('Server')
+  if not config.is_set then
+    return health.error('The plugin is not set up', 'Call require("shadowlens").setup().')
+  end
+  local program, client = config.options.cmd[1], server.client()
+  if vim.fn.executable(program) == 0 then
+    return health.error('Cannot run ' .. program, 'Put it on PATH, or set cmd in setup().')
+  elseif not client and server.halted then
+    return health.error('The server has ended', { 'Read ' .. vim.lsp.log.get_filename(), ':Shadowlens list starts it again.' })
+  elseif not client then
+    return health.info('The server starts when you open a project or a Python file')
+  end
+  vim.wait(TIMEOUT_MS, function()
+    return client.initialized == true
+  end, 10)
+  ---@diagnostic disable-next-line: param-type-mismatch
+  local reply, failure = client:request_sync('shadowlens/health', vim.empty_dict(), TIMEOUT_MS)
+  if not reply or reply.err then
+    return health.error('The server gave no report: ' .. text.line(reply and reply.err.message or failure or 'it has ended'))
+  end
+  health.ok(('shadowlens %s is running: %s'):format(reply.result.version, vim.fn.exepath(program)))
+  if #vim.lsp.get_clients({ name = 'shadowlens' }) > 1 then
+    health.warn('A second server repeats the marks', 'Remove vim.lsp.enable("shadowlens") from your configuration.')
+  end
+  for _, folder in ipairs(server.without_nulls(reply.result.folders)) do
+    report(folder)
+  end
+end
+
+return M

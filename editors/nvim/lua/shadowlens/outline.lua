@@ -1,0 +1,51 @@
+--- The window below a preview's diff, which lists the proposal's files and findings.
+local pane = require('shadowlens.pane')
+local text = require('shadowlens.text')
+
+local api = vim.api
+local M = {}
+
+local MAX_HEIGHT = 10
+local severities = {
+  { 'error', 'DiagnosticError' },
+  { 'warning', 'DiagnosticWarn' },
+  { 'note', 'DiagnosticInfo' },
+  { 'note', 'DiagnosticHint' },
+}
+
+---@class shadowlens.OutlineRow
+---@field file integer an index into the preview's files
+---@field line? integer a finding's line in the patched text, from 1
+
+---@param win integer
+---@param preview shadowlens.Preview
+---@return integer buf
+---@return shadowlens.OutlineRow[] rows
+function M.fill(win, preview)
+  local rows, lines, colours = {}, {}, {}
+  local function add(row, line, colour)
+    rows[#rows + 1], lines[#lines + 1], colours[#colours + 1] = row, line, colour
+  end
+  for index, file in ipairs(preview.files) do
+    add({ file = index }, (' %s (%s)'):format(text.name(file.path), file.status), 'Directory')
+    for _, finding in ipairs(file.diagnostics) do
+      local line, severity = finding.range.start.line + 1, severities[finding.severity]
+      local message = text.line(finding.message):gsub('^Proposed patch: ', '')
+      add({ file = index, line = line }, ('   line %d, %s: %s'):format(line, severity[1], message), severity[2])
+    end
+  end
+  local buf = pane.fill(win, {
+    name = 'findings',
+    title = preview.title .. '   <CR> show · <Tab> next file · q close',
+    lines = lines,
+    options = { number = false, relativenumber = false, signcolumn = 'no', cursorline = true, winfixheight = true },
+  })
+  local namespace = api.nvim_create_namespace('shadowlens.outline')
+  for row, colour in ipairs(colours) do
+    api.nvim_buf_set_extmark(buf, namespace, row - 1, 0, { end_col = #lines[row], hl_group = colour })
+  end
+  api.nvim_win_set_height(win, math.min(#lines, MAX_HEIGHT) + 1)
+  return buf, rows
+end
+
+return M

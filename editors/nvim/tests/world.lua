@@ -1,0 +1,111 @@
+--- A scratch home with a copy of the demo project, its own daemon, and agents that speak MCP to the real binary.
+local M = {}
+
+local PATIENCE_MS = 60000
+
+M.plugin = vim.fn.getcwd()
+M.repository = vim.fs.dirname(vim.fs.dirname(M.plugin))
+
+---@param what string
+---@param condition fun(): any
+---@return any value the condition's first true value
+function M.await(what, condition)
+  local value
+  vim.wait(tonumber(vim.env.PATIENCE_MS) or PATIENCE_MS, function()
+    value = condition()
+    return value and true or false
+  end, 20)
+  return value or error('gave up waiting for ' .. what, 2)
+end
+
+---@param command string[]
+---@param options? vim.SystemOpts
+---@return string output
+function M.run(command, options)
+  local result = vim.system(command, options):wait(PATIENCE_MS)
+  assert(result.code == 0, ('%s: status %d\n%s%s'):format(table.concat(command, ' '), result.code, result.stdout, result.stderr))
+  return result.stdout
+end
+
+---@param path string
+---@return string
+function M.read(path)
+  local file = assert(io.open(path, 'rb'))
+  local content = file:read('*a')
+  file:close()
+  return content
+end
+
+---@param path string
+---@param content string
+function M.write(path, content)
+  vim.fn.mkdir(vim.fs.dirname(path), 'p')
+  local file = assert(io.open(path, 'wb'))
+  file:write(content)
+  file:close()
+end
+
+--- Runs `body` in the project, and then stops the daemon and removes everything.
+---@param body fun()
+function M.within(body)
+  local binary = assert(vim.env.SHADOWLENS, 'SHADOWLENS must name the built binary')
+  -- A socket's path has to be short.
+  M.scratch = assert(vim.uv.fs_realpath(assert(vim.uv.fs_mkdtemp('/tmp/shadowlens-nvim-XXXXXX')))) --[[@as string]]
+  M.project = M.scratch .. '/shop'
+  for _, name in ipairs({ 'XDG_CONFIG_HOME', 'XDG_DATA_HOME', 'XDG_STATE_HOME', 'XDG_CACHE_HOME', 'SHADOWLENS_RUNTIME_DIR' }) do
+    vim.env[name] = M.scratch .. '/' .. name:lower()
+  end
+  vim.env.PATH = vim.fs.dirname(binary) .. ':' .. vim.env.PATH
+  vim.env.VERIFY_MCP_CONFIG = M.scratch .. '/verify.json'
+  local python = { markers = { 'pyproject.toml' }, commands = { 'PYTHONPATH=src pytest' } }
+  M.write(vim.env.VERIFY_MCP_CONFIG, vim.json.encode({ timeoutMs = PATIENCE_MS, profiles = { python = python } }))
+  M.run({ 'cp', '-R', M.repository .. '/testdata/demo', M.project })
+  vim.api.nvim_set_current_dir(M.project)
+
+  local ok, failure = xpcall(body, debug.traceback)
+  vim.api.nvim_set_current_dir(M.plugin)
+  M.run({ binary, 'daemon', 'stop' })
+  vim.fn.delete(M.scratch, 'rf')
+  assert(ok, failure)
+end
+
+--- Has an agent of that name propose a patch, and returns the reply of validate_patch.
+---@param name string
+---@param patch string
+---@return table
+function M.propose(name, patch)
+  local output, last_id = '', 0
+  local agent = vim.system({ vim.env.SHADOWLENS, 'mcp' }, {
+    cwd = M.project,
+    stdin = true,
+    stdout = function(_, chunk)
+      output = output .. (chunk or '')
+    end,
+  })
+  local function send(message)
+    agent:write(vim.json.encode(vim.tbl_extend('error', message, { jsonrpc = '2.0' })) .. '\n')
+  end
+  local function call(method, params)
+    last_id = last_id + 1
+    send({ id = last_id, method = method, params = params })
+    local reply = M.await('the reply to ' .. method, function()
+      return vim.iter(output:gmatch('([^\n]+)\n')):map(vim.json.decode):find(function(message)
+        return message.id == last_id and not message.method
+      end)
+    end)
+    assert(reply.result and not reply.result.isError, vim.inspect(reply))
+    return reply.result
+  end
+  local ok, result = pcall(function()
+    local client = { name = name, version = '1' }
+    call('initialize', { protocolVersion = '2025-06-18', capabilities = vim.empty_dict(), clientInfo = client })
+    send({ method = 'notifications/initialized' })
+    return call('tools/call', { name = 'validate_patch', arguments = { patch_unified_diff = patch } })
+  end)
+  agent:write(nil)
+  agent:wait(PATIENCE_MS)
+  assert(ok, result)
+  return result.structuredContent
+end
+
+return M
