@@ -19,13 +19,43 @@ PYTEST_VERSION := 8.4.2
 PYTEST_HOME := $(TOOLS)/pytest-$(PYTEST_VERSION)
 PYTEST := $(PYTEST_HOME)/bin/pytest
 
-.PHONY: help build install tools demo test bench lint clean
+CODE_SERVER_VERSION := 4.114
+CODE_SERVER_HOME := $(TOOLS)/code-server-$(CODE_SERVER_VERSION)
+CODE_SERVER := $(CODE_SERVER_HOME)/bin/code-server
+
+VSCODE := editors/vscode
+NODE_MODULES := $(VSCODE)/node_modules/.package-lock.json
+
+GOOS ?= $(shell go env GOOS)
+GOARCH ?= $(shell go env GOARCH)
+VSIX_TARGET = $(GOOS)-$(GOARCH:amd64=x64)
+VSIX = $(CURDIR)/dist/shadowlens-$(VSIX_TARGET).vsix
+
+GO_BUILD = CGO_ENABLED=0 go build -trimpath -ldflags "-X main.version=$(VERSION)"
+TEST_PATH = PATH="$(TOOLS_BIN):$(CURDIR)/$(NVIM_HOME)/bin:$(CURDIR)/$(PYTEST_HOME)/bin:$$PATH"
+IN_NVIM = $(TEST_PATH) $(MAKE) -C editors/nvim TOOLS="$(CURDIR)/$(TOOLS)" SHADOWLENS="$(CURDIR)/bin/shadowlens"
+IN_VSCODE = $(TEST_PATH) CODE_SERVER="$(CURDIR)/$(CODE_SERVER)" VSIX="$(VSIX)" SHADOWLENS="$(CURDIR)/bin/shadowlens" npm --prefix $(VSCODE) run
+
+# Whoever names PACKAGES means Go alone.
+EVERYTHING := $(filter file,$(origin PACKAGES))
+
+.PHONY: help build install tools demo vsix test test-go test-editors test-nvim test-vscode screenshots chromium bench lint lint-editors clean
+
+# The tests would starve each other, and the packages are staged in one place.
+.NOTPARALLEL:
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build bin/shadowlens
-	CGO_ENABLED=0 go build -trimpath -ldflags "-X main.version=$(VERSION)" -o bin/shadowlens ./cmd/shadowlens
+	$(GO_BUILD) -o bin/shadowlens ./cmd/shadowlens
+
+vsix: $(NODE_MODULES) ## Build the VS Code extension in dist; GOOS and GOARCH choose another platform
+	$(if $(filter linux-x64 linux-arm64 darwin-x64 darwin-arm64,$(VSIX_TARGET)),,$(error GOOS must be linux or darwin, and GOARCH amd64 or arm64))
+	GOOS=$(GOOS) GOARCH=$(GOARCH) $(GO_BUILD) -o $(VSCODE)/bin/shadowlens ./cmd/shadowlens
+	mkdir -p dist
+	npm --prefix $(VSCODE) run build
+	npm --prefix $(VSCODE) run package -- --target $(VSIX_TARGET) --out "$(VSIX)"
 
 # A shell need not expand the tilde of PREFIX=~/dir, and quotes would keep it.
 install: BINDIR = $(DESTDIR)$(PREFIX:~/%=$(HOME)/%)/bin
@@ -54,15 +84,36 @@ demo: tools ## Check a breaking and a harmless patch against testdata/demo
 	$(call show,breaking.patch,1)
 	$(call show,harmless.patch,0)
 
+test: lint test-go $(if $(EVERYTHING),test-editors) ## Lint, then run all the tests against the real tools and editors
+
 # The tests run outside tools, whose changes Go's test cache cannot see.
-test: lint tools $(NVIM) $(PYTEST) ## Lint, then run the tests with the race detector against the real tools
-	PATH="$(TOOLS_BIN):$(CURDIR)/$(NVIM_HOME)/bin:$(CURDIR)/$(PYTEST_HOME)/bin:$$PATH" go test -race -count=1 $(PACKAGES)
+test-go: tools $(NVIM) $(PYTEST)
+	$(TEST_PATH) go test -race -count=1 $(PACKAGES)
+
+test-editors: test-nvim test-vscode ## Test the clients in real Neovim and VS Code; test-nvim and test-vscode do one
+
+test-nvim: tools $(NVIM) $(PYTEST)
+	$(IN_NVIM) test
+
+test-vscode: tools vsix chromium $(CODE_SERVER) $(PYTEST)
+	$(IN_VSCODE) test
+
+screenshots: tools vsix chromium $(CODE_SERVER) $(NVIM) $(PYTEST) ## Make docs/images from the real editors
+	$(IN_VSCODE) screenshot
+	$(IN_NVIM) screenshot
 
 bench: tools ## Run the benchmarks, which need micromamba; BENCH=Editor picks some
 	PATH="$(TOOLS_BIN):$$PATH" go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0 ./internal/bench
 
-lint: $(LINTER) ## Run golangci-lint; PACKAGES=./internal/patch narrows it, and the tests
+lint: $(LINTER) $(if $(EVERYTHING),lint-editors) ## Lint Go, TypeScript and Lua; PACKAGES=./internal/patch narrows it, and the tests
 	$(LINTER) run $(PACKAGES)
+
+lint-editors: $(NODE_MODULES)
+	npm --prefix $(VSCODE) run lint
+	$(IN_NVIM) lint
+
+$(NODE_MODULES): $(VSCODE)/package-lock.json
+	cd $(VSCODE) && npm ci --ignore-scripts --no-audit --no-fund
 
 # conda-forge has a ready binary; building the same version takes minutes.
 $(LINTER):
@@ -97,5 +148,23 @@ $(PYTEST):
 	done; \
 	command -v pytest >/dev/null || { echo "The tests need pytest and setuptools: install them, or micromamba." >&2; exit 1; }
 
-clean: ## Remove the binary and the installed tools
-	rm -rf bin $(TOOLS)
+$(CODE_SERVER):
+	@echo "Installing code-server $(CODE_SERVER_VERSION) in $(CODE_SERVER_HOME)"
+	@for conda in micromamba conda; do \
+		command -v $$conda >/dev/null || continue; \
+		rm -rf $(CODE_SERVER_HOME); \
+		$$conda create -y -q -p "$(CURDIR)/$(CODE_SERVER_HOME)" --override-channels -c conda-forge \
+			code-server=$(CODE_SERVER_VERSION) >/dev/null && exit; \
+	done; \
+	echo "The VS Code tests need code-server from conda-forge, which takes micromamba or conda." >&2; exit 1
+
+chromium:
+	@[ -n "$$CHROMIUM" ] || command -v chromium >/dev/null || command -v chromium-browser >/dev/null || { \
+		[ "$$(id -u)" -eq 0 ] && sudo= || sudo=sudo; \
+		command -v apt-get >/dev/null && command -v $${sudo:-apt-get} >/dev/null && echo "Installing Chromium with apt-get" && \
+		$$sudo apt-get update -qq && \
+		$$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium >/dev/null; \
+	} || { echo "The VS Code tests need Chromium: install it, or set CHROMIUM to the path of Chromium or Chrome." >&2; exit 1; }
+
+clean: ## Remove what was built, and the installed tools
+	rm -rf bin dist $(TOOLS) $(addprefix $(VSCODE)/,bin dist node_modules out LICENSE)

@@ -1,0 +1,46 @@
+// The status bar item. Its text holds only counts and fixed words; what others wrote goes in the tooltip, as a plain string.
+import * as vscode from "vscode";
+import type { Proposal, Run, State } from "./protocol";
+import type { Server } from "./server";
+import { oneLine, plural } from "./text";
+import { viewId } from "./view";
+
+export function createStatus(server: Server): vscode.Disposable {
+  const item = vscode.window.createStatusBarItem("status", vscode.StatusBarAlignment.Left);
+  item.name = "Shadowlens";
+  const listener = server.onDidChange(() => {
+    const { state, failure } = server;
+    if (failure === undefined) {
+      const titles = [...state.proposals, ...state.runs].map(({ title }) => oneLine(title));
+      const breaking = state.proposals.at(-1)?.decision === "revise_patch";
+      item.text = summary(state);
+      item.tooltip = titles.join("\n") || "No patch is proposed";
+      item.command = `${viewId}.focus`;
+      item.backgroundColor = breaking ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
+    } else {
+      item.text = "$(error) Shadowlens is not running";
+      item.tooltip = oneLine(failure);
+      item.command = "shadowlens.showOutput";
+      item.backgroundColor = new vscode.ThemeColor("statusBarItem.errorBackground");
+    }
+    item.show();
+  });
+  return vscode.Disposable.from(item, listener);
+}
+
+function summary({ checks, proposals, runs }: State): string {
+  if (checks.length > 0) return "$(eye) Checking a patch";
+  const latest = proposals.at(-1);
+  const run = runs.findLast(({ proposalId, commands }) => proposalId === (latest?.id ?? null) && commands.length > 0);
+  const parts = [latest && proposalPhrase(latest), run && runPhrase(run), proposals.length > 1 && `${proposals.length - 1} more`];
+  return `$(eye) ${parts.filter(Boolean).join(" · ") || "Shadowlens"}`;
+}
+
+function proposalPhrase({ counts: { errors, warnings, filesChecked } }: Proposal): string {
+  const found = [errors > 0 && plural(errors, "new error"), warnings > 0 && plural(warnings, "new warning")].filter(Boolean).join(", ");
+  return `Proposed patch: ${found || (filesChecked > 0 ? "no new problems" : "not checked")}`;
+}
+
+function runPhrase({ status, outdated }: Run): string {
+  return `Verify ${status}${outdated ? " (outdated)" : ""}`;
+}

@@ -1,0 +1,248 @@
+// The tests share one page and run in order, since loading the workbench takes longer than any of them.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { after, before, it } from "node:test";
+import type { Locator } from "playwright-core";
+import { Agent, newFilePatch } from "./agent";
+import { eventually, onPath, required, Site } from "./site";
+import { gone, Workbench } from "./workbench";
+
+const site = new Site(["ruff", "uv"]);
+const breaking = site.copyDemo();
+const verdict = "Patch by Tester: 2 new errors";
+const agents: Agent[] = [];
+let address: string;
+let code: Workbench;
+let agent: Agent;
+let failed = false;
+
+async function hire(name: string, folder: string): Promise<Agent> {
+  const hired = await Agent.start(site, name, folder);
+  agents.push(hired);
+  return hired;
+}
+
+/** Each test starts from what the one before has left. So after a failure, the rest fail at once and do not wait in vain. */
+function step(name: string, body: () => Promise<void>): void {
+  void it(name, async () => {
+    assert.ok(!failed, "an earlier test failed");
+    try {
+      await body();
+    } catch (error) {
+      failed = true;
+      await code.page.screenshot({ path: "out/failure.png" });
+      console.error(`out/failure.png shows the window. The extension's output:\n${site.output()}`);
+      throw error;
+    }
+  });
+}
+
+before(async () => {
+  const profiles = {
+    python: { markers: ["pyproject.toml"], commands: [`PYTHONPATH=src '${onPath("pytest")}' -q`] },
+    node: { markers: ["package.json"], commands: ["node --check index.js"] },
+  };
+  site.write("verify.json", JSON.stringify({ timeoutMs: 600_000, profiles }));
+  site.write("web/package.json", "{}\n");
+  site.write("web/index.js", "console.log(1);\n");
+  site.write("shop/notes.txt", "one\ntwo\nthree\n");
+  site.write(
+    "shop/tests/test_catalog.py",
+    'import pytest\n\nfrom shop.catalog import Catalog\n\n\ndef test_unknown_isbn():\n    with pytest.raises(KeyError):\n        Catalog([]).find("0")\n',
+  );
+  // A workspace must not be able to choose the program.
+  site.write("shop/.vscode/settings.json", JSON.stringify({ "shadowlens.path": site.path("shop/absent") }));
+  address = await site.serve({ "editor.minimap.enabled": false });
+  code = await Workbench.launch({ viewport: { width: 1600, height: 1000 } });
+});
+
+after(async () => {
+  await Promise.allSettled([code?.close(), ...agents.map((hired) => hired.close())]);
+  await site.close();
+});
+
+step("a window without Python starts no daemon, yet shows an agent's verification", async () => {
+  await code.openFolder(address, site.path("web"));
+  await eventually(() => assert.match(site.output(), /There is no Python here/));
+  assert.ok(!fs.existsSync(site.path("run/daemon.sock")));
+
+  await (await hire("Tester", "web")).verify();
+  await code.status("Verify passed").waitFor();
+  await code.openFile("package.json");
+  await code.lens("Verify node: 1 of 1 command passed").waitFor();
+  assert.ok(site.output().includes(`Starting ${site.packedBinary()} lsp`), site.output());
+});
+
+step("a missing checker gives one notice, whose button installs it", async () => {
+  await code.openFolder(address, site.path("shop"));
+  await code.notice("shadowlens needs pyright").waitFor();
+  assert.equal(await code.page.locator(".notification-list-item", { hasText: "shadowlens" }).count(), 1);
+  await code.notice("shadowlens needs pyright").getByRole("button", { name: "Install" }).click();
+  await code.notice("are installed").waitFor();
+  assert.ok(fs.existsSync(site.path("data/bin/pyright-langserver")));
+});
+
+step("a proposal marks the caller's file", async () => {
+  agent = await hire("Tester", "shop");
+  await code.openFile("invoice.py");
+  await agent.propose(breaking, "revise_patch");
+  await code.hover(code.find(".squiggly-warning"), 'Proposed patch: "title" is not a known attribute of "None"');
+});
+
+step("the lens, the status bar and the view show the counts", async () => {
+  await code.openFile("catalog.py");
+  await code.lens(`✗ ${verdict}`).waitFor();
+  await code.status("Proposed patch: 2 new errors").click();
+  for (const text of [verdict, "catalog.py", "invoice.py", "orders.py"]) await code.row(text).waitFor();
+  await code.row('"price" is not a known attribute').click();
+  await code.line("total += self.catalog.find").waitFor();
+});
+
+step("verify is off until the workspace is trusted", async () => {
+  await code.openFile("catalog.py");
+  await code.lens("Dismiss").waitFor();
+  assert.equal(await code.lens("Verify").count(), 0);
+
+  await code.run("Workspaces: Manage Workspace Trust");
+  await code.find(".workspace-trust-editor").getByRole("button", { name: /^Trust(?! Parent)/ }).first().click();
+  await gone(code.find(".statusbar-item", "Restricted Mode"));
+  await code.page.keyboard.press("Escape");
+  await code.openFile("catalog.py");
+  await code.lens("Verify").waitFor();
+});
+
+step("preview opens the diff, and verify finds the test that the patch breaks", async () => {
+  await code.clickLens("Preview");
+  await code.find(".editor.modified .view-line", /Book\s\|\sNone/).waitFor();
+  await code.find(".editor-actions").getByRole("button", { name: "Verify Patch" }).click();
+  await code.row("test_unknown_isbn").click();
+  await code.lens("✗ Proposed patch: test_unknown_isbn failed").waitFor();
+  await code.status("Verify failed").waitFor();
+  await code.clickLens("Show log");
+  await code.tab(".log").waitFor();
+});
+
+step("dismiss clears the marks, the lenses, the view and the preview", async () => {
+  await code.run("Problems: Focus on Problems View");
+  await code.problem("Proposed patch").waitFor();
+  await code.row("modified by the patch").click();
+  await code.tab("Tester's patch").waitFor();
+  await code.openFile("catalog.py");
+  await code.clickLens("Dismiss");
+  for (const trace of [code.problem("Proposed patch"), code.lens(verdict), code.row(verdict), code.tab("Tester's patch"), code.status("Proposed")]) {
+    await gone(trace);
+  }
+});
+
+step("a new file's finding shows on the patched side, and in Problems only while the preview is open", async () => {
+  await agent.propose(breaking + newFilePatch("src/shop/stock.py", 'count: int = "many"'), "revise_patch");
+  await code.status("3 new errors").waitFor();
+  await code.run("Shadowlens: Preview Patch");
+  await code.tab("stock.py (as created by Tester's patch)").waitFor();
+  await code.hover(code.find(".editor.modified .squiggly-error"), "is not assignable");
+  await code.problem("is not assignable").waitFor();
+
+  await code.run("View: Close Editor");
+  await gone(code.problem("is not assignable"));
+  await code.problem('"title" is not a known attribute').waitFor();
+  await code.row("is not assignable").click();
+  await code.problem("is not assignable").waitFor();
+
+  await code.run("Shadowlens: Preview a File of the Patch…");
+  await code.choice("orders.py").click();
+  await code.tab("orders.py (as affected by Tester's patch)").waitFor();
+  await code.hover(code.find(".squiggly-error"), '"price" is not a known attribute');
+});
+
+step("apply changes the buffer and not the disk, and undo reverts it", async () => {
+  await agent.propose(breaking, "revise_patch");
+  await gone(code.tab("Tester's patch"));
+  await code.openFile("catalog.py");
+  await code.lens(verdict).waitFor();
+  await code.clickLens("Apply");
+  await code.line(/Book\s\|\sNone/).waitFor();
+  await gone(code.lens(verdict));
+  assert.doesNotMatch(fs.readFileSync(site.path("shop/src/shop/catalog.py"), "utf8"), /Book \| None/);
+
+  await code.line(/Book\s\|\sNone/).click();
+  await code.page.keyboard.press("ControlOrMeta+z");
+  await code.line(/->\sBook:/).waitFor();
+  await gone(code.find(".tab.dirty"));
+});
+
+step("apply keeps an unsaved edit in a file that is not Python, and creates a new file", async () => {
+  await code.openFile("notes.txt");
+  await code.line("one").click();
+  await code.page.keyboard.press("Home");
+  await code.page.keyboard.type("zero\n");
+  const edit = "--- a/notes.txt\n+++ b/notes.txt\n@@ -2,2 +2,2 @@\n two\n-three\n+four\n";
+  await agent.propose(edit + newFilePatch("more.txt", "five"), "apply_patch");
+  await code.press("Patch by Tester", "Apply Patch");
+  await code.tab("more.txt").waitFor();
+  await code.run("File: Save All Files");
+  await eventually(() => {
+    assert.equal(fs.readFileSync(site.path("shop/notes.txt"), "utf8"), "zero\none\ntwo\nfour\n");
+    assert.equal(fs.readFileSync(site.path("shop/more.txt"), "utf8"), "five\n");
+  });
+});
+
+const markup = "$(alert) [x](command:y) 100%s";
+
+/** Sees that the markup, and the line after it, show as they were written. */
+async function assertText(place: Locator): Promise<void> {
+  await place.filter({ hasText: /\$\(alert\)\s\[x\]\s?\(command:y\)\s100%s[^]*next/ }).waitFor();
+  assert.equal(await place.locator('.codicon-alert, a[href^="command:"], a[data-href^="command:"]').count(), 0);
+}
+
+step("a failing test gets its lens, where its message stays text", async () => {
+  site.write("shop/tests/test_markup.py", `def test_markup():\n    raise ValueError("${markup} next\\nline")\n`);
+  await code.run("Shadowlens: Verify Workspace");
+  await assertText(code.row("test_markup"));
+  await code.row("test_markup").click();
+  await assertText(code.lens("✗ test_markup failed"));
+  await assertText(code.problem("test_markup failed"));
+});
+
+step("markup in an author's name, a file name and a finding stays text everywhere", async () => {
+  await agent.propose(breaking, "revise_patch");
+  const other = await hire(`${markup}\nnext`, "shop");
+  const name = `${markup}\nnext.py`;
+  await other.propose(newFilePatch(name, `count: int = "${markup} next"`), "revise_patch");
+
+  await assertText(code.row("1 new error"));
+  await assertText(code.row("next.py"));
+  await assertText(code.row("is not assignable"));
+  await assertText(await code.hover(code.row("is not assignable"), "reportAssignmentType"));
+  await assertText(await code.hover(code.status("1 more"), verdict));
+
+  await code.run("Shadowlens: Preview a File of the Patch…");
+  await assertText(code.choice("1 new error").locator(".label-name").first());
+  await code.choice("1 new error").click();
+  await assertText(code.choice("1 finding"));
+  await code.choice("1 finding").click();
+  await assertText(code.tab("as created"));
+  await assertText(await code.hover(code.find(".editor.modified .squiggly-error"), "is not assignable"));
+
+  await code.run("Shadowlens: Verify Patch");
+  await assertText(code.notice("with the proposal by"));
+  await code.run("Shadowlens: Dismiss Patch");
+  await gone(code.tab("as created"));
+  await code.row(verdict).waitFor();
+});
+
+step("VS Code's own agent gets the MCP server and its tools", async () => {
+  await code.run("MCP: List Servers");
+  await code.choice("shadowlens").click();
+  await code.choice("Start Server").click();
+  await code.find(".part.panel .view-line", /Discovered\s3\stools/).waitFor();
+});
+
+step("a wrong path in the settings is named, and a right one is used", async () => {
+  site.write("user/Machine/settings.json", JSON.stringify({ "shadowlens.path": `/${markup}\nnext` }));
+  await assertText(code.notice("names no executable file"));
+  await code.status("Shadowlens is not running").waitFor();
+
+  site.write("user/Machine/settings.json", JSON.stringify({ "shadowlens.path": required("SHADOWLENS") }));
+  await code.status("Proposed patch: 2 new errors").waitFor();
+  await eventually(() => assert.ok(site.output().includes(`Starting ${required("SHADOWLENS")} lsp`)));
+});
