@@ -46,7 +46,7 @@ func (s *server) sendEdit(ctx context.Context, p *projection.Proposal) error {
 		Applied       bool
 		FailureReason string
 	}
-	label := plainMessage("Patch by " + authorName(p.Author))
+	label := s.view().client.plainMessage("Patch by " + authorName(p.Author))
 	if err := s.call(ctx, "workspace/applyEdit", &protocol.ApplyWorkspaceEditParams{Label: &label, Edit: edit}, &answer); err != nil {
 		return fmt.Errorf("the editor failed: %w", err)
 	}

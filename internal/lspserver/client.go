@@ -23,6 +23,8 @@ type client struct {
 
 	// emptyHasLine says that the editor gives an empty file one blank line, which new text must replace.
 	emptyHasLine bool
+	// literal says that the editor is known to read no markup in titles and messages, and so would show an escape.
+	literal bool
 
 	// These are the initialization options of our own extensions.
 	stateNotifications, clientPreview bool
@@ -90,9 +92,10 @@ func (p initializeParams) client() client {
 	c.documentChanges = c.documentChanges || len(c.resourceOperations) > 0
 	switch p.ClientInfo.Name {
 	case "Neovim":
-		c.emptyHasLine = true
+		c.emptyHasLine, c.literal = true, true
 	case "helix":
 		c.showDocument = true // it serves the request without offering to
+		c.literal = true
 	}
 	units := map[protocol.PositionEncodingKind]text.Unit{
 		protocol.PositionEncodingKindUTF8: text.Bytes, protocol.PositionEncodingKindUTF16: text.UTF16, protocol.PositionEncodingKindUTF32: text.CodePoints,

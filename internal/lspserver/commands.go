@@ -33,9 +33,9 @@ type commandResult struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-func newCommand(title, command string, argument target) protocol.Command {
+func (v *view) newCommand(title, command string, argument target) protocol.Command {
 	encoded, _ := json.Marshal(argument) // strings always encode
-	return protocol.Command{Title: plainLabel(title), Command: command, Arguments: []protocol.LSPAny{encoded}}
+	return protocol.Command{Title: v.client.plainLabel(title), Command: command, Arguments: []protocol.LSPAny{encoded}}
 }
 
 func (s *server) commands() map[string]commandHandler {
@@ -68,7 +68,7 @@ func (s *server) executeCommand(ctx context.Context, params struct {
 		return nil, context.Cause(ctx)
 	} else if err != nil {
 		s.say(protocol.MessageTypeWarning, err.Error())
-		return commandResult{Reason: plainMessage(err.Error())}, nil
+		return commandResult{Reason: s.view().client.plainMessage(err.Error())}, nil
 	}
 	return commandResult{OK: true}, nil
 }

@@ -120,6 +120,7 @@ func (s *server) show(next board.State) {
 		}
 		state.board, state.proposals, state.runs = next, proposals, runs
 	})
+	s.markInformed()
 	if slices.ContainsFunc(runs, func(r *run) bool { return r.ended() && !slices.Contains(before.runs, r) }) {
 		s.rescan.wake()
 	}

@@ -17,13 +17,26 @@ const (
 	maxMessageRunes = 1000
 )
 
-// plainMessage makes one line in which VS Code finds no link: a click on [text](command:id) would run that command.
-func plainMessage(s string) string {
+// linkless makes one line in which VS Code finds no link: a click on [text](command:id) would run that command.
+func linkless(s string) string {
 	return strings.ReplaceAll(oneLine(s, maxMessageRunes), "](", "] (")
 }
 
+// plainMessage makes one line that the editor shows as text. An unknown editor may be built on VS Code.
+func (c client) plainMessage(s string) string {
+	if c.literal {
+		return oneLine(s, maxMessageRunes)
+	}
+	return linkless(s)
+}
+
 // plainLabel also keeps VS Code from turning $(name) into an icon, as it does in lenses and the status bar.
-func plainLabel(s string) string { return strings.ReplaceAll(plainMessage(s), "$(", `\$(`) }
+func (c client) plainLabel(s string) string {
+	if c.literal {
+		return c.plainMessage(s)
+	}
+	return strings.ReplaceAll(linkless(s), "$(", `\$(`)
+}
 
 func oneLine(s string, limit int) string {
 	runes := []rune(strings.Join(strings.Fields(redact.Printable(s)), " "))
@@ -39,7 +52,7 @@ func authorName(author proposal.Author) string {
 
 // say shows the person a message.
 func (s *server) say(kind protocol.MessageType, message string) {
-	s.notify("window/showMessage", rpc.LSP(&protocol.ShowMessageParams{Type: kind, Message: plainMessage(name + ": " + message)}))
+	s.notify("window/showMessage", rpc.LSP(&protocol.ShowMessageParams{Type: kind, Message: s.view().client.plainMessage(name + ": " + message)}))
 }
 
 // showNotices passes on what the service has to say about itself.

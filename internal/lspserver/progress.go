@@ -31,7 +31,7 @@ func (s *server) reportProgress(ctx context.Context) {
 		for _, check := range checks {
 			b, begun := bars[check.ID]
 			// The steps count different things, so a percentage would run backwards.
-			step := plainLabel(check.Message)
+			step := s.view().client.plainLabel(check.Message)
 			if check.Total > 0 {
 				step += fmt.Sprintf(" (%d/%d)", check.Done, check.Total)
 			}
@@ -41,7 +41,7 @@ func (s *server) reportProgress(ctx context.Context) {
 				if s.ask(ctx, "window/workDoneProgress/create", rpc.LSP(&protocol.WorkDoneProgressCreateParams{Token: protocol.String(token)})) {
 					b.token = token
 				}
-				title := plainLabel("Checking a patch by " + authorName(check.Author))
+				title := s.view().client.plainLabel("Checking a patch by " + authorName(check.Author))
 				s.sendProgress(b.token, &protocol.WorkDoneProgressBegin{Kind: "begin", Title: title, Message: &step})
 			} else if b.shown != check {
 				s.sendProgress(b.token, &protocol.WorkDoneProgressReport{Kind: "report", Message: &step})

@@ -107,7 +107,7 @@ func (v *view) related(p *projection.Proposal, cause projection.Hunk) []protocol
 	}
 	return []protocol.DiagnosticRelatedInformation{{
 		Location: protocol.Location{URI: doc.uri, Range: v.rangeIn(doc.text, cause.File.On(doc.text).Hunk(cause))},
-		Message:  plainMessage(fmt.Sprintf("The patch by %s %s", authorName(p.Author), deed)),
+		Message:  v.client.plainMessage(fmt.Sprintf("The patch by %s %s", authorName(p.Author), deed)),
 	}}
 }
 
@@ -136,9 +136,9 @@ func (proposalSource) lenses(v *view, doc document) []protocol.CodeLens {
 func (v *view) proposalLenses(p *projection.Proposal, path string, line int) []protocol.CodeLens {
 	start := protocol.Position{Line: uint32(line)}
 	place := protocol.Range{Start: start, End: start}
-	lenses := []protocol.CodeLens{{Range: place, Command: protocol.Command{Title: plainLabel(verdict(p) + v.runPhrase(p.ID))}}}
+	lenses := []protocol.CodeLens{{Range: place, Command: protocol.Command{Title: v.client.plainLabel(verdict(p) + v.runPhrase(p.ID))}}}
 	for _, o := range v.offers() {
-		lenses = append(lenses, protocol.CodeLens{Range: place, Command: newCommand(o.verb, o.command, target{ProposalID: p.ID, Path: path})})
+		lenses = append(lenses, protocol.CodeLens{Range: place, Command: v.newCommand(o.verb, o.command, target{ProposalID: p.ID, Path: path})})
 	}
 	return lenses
 }
@@ -166,11 +166,11 @@ func (v *view) proposalActions(p *projection.Proposal, path string) []protocol.C
 		if o.command == commandPreview || o.command == commandApply {
 			title += " (" + findingsPhrase(p) + ")"
 		}
-		actions = append(actions, newCommand(title, o.command, target{ProposalID: p.ID, Path: path}))
+		actions = append(actions, v.newCommand(title, o.command, target{ProposalID: p.ID, Path: path}))
 	}
 	for _, file := range p.Files {
 		if file.Status == projection.Created && file.Path != path && len(actions) < len(v.offers())+maxNewFileActions {
-			actions = append(actions, newCommand("Preview the new file "+file.Path+" of "+whose, commandPreview, target{ProposalID: p.ID, Path: file.Path}))
+			actions = append(actions, v.newCommand("Preview the new file "+file.Path+" of "+whose, commandPreview, target{ProposalID: p.ID, Path: file.Path}))
 		}
 	}
 	return actions

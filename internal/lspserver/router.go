@@ -57,7 +57,7 @@ func notification[P any](handle func(P) error) route {
 }
 
 func invalidParams(format string, args ...any) error {
-	return &rpc.Error{Code: rpc.CodeInvalidParams, Message: plainMessage("invalid params: " + fmt.Sprintf(format, args...))}
+	return &rpc.Error{Code: rpc.CodeInvalidParams, Message: linkless("invalid params: " + fmt.Sprintf(format, args...))}
 }
 
 // handle is the rpc.Handler. The error of a notification is only logged.
@@ -75,7 +75,7 @@ func (s *server) handle(ctx context.Context, _ *rpc.Conn, msg rpc.Message) (any,
 	case phase == shutDown:
 		return nil, &rpc.Error{Code: rpc.CodeInvalidRequest, Message: "the server has been shut down"}
 	case !known || r.notification != msg.Notification:
-		return nil, &rpc.Error{Code: rpc.CodeMethodNotFound, Message: plainMessage("unknown method " + msg.Method)}
+		return nil, &rpc.Error{Code: rpc.CodeMethodNotFound, Message: linkless("unknown method " + msg.Method)}
 	}
 	return r.handle(ctx, msg.Params)
 }

@@ -79,7 +79,7 @@ func (runSource) lenses(v *view, doc document) []protocol.CodeLens {
 	}
 	for _, r := range v.runs {
 		for _, profile := range r.markedBy(doc) {
-			add(0, protocol.Command{Title: plainLabel(v.lensTitle(r, profile))})
+			add(0, protocol.Command{Title: v.client.plainLabel(v.lensTitle(r, profile))})
 			add(0, v.runOffers(r, "Run again", "Show log", tellingLog(profile))...)
 		}
 		for _, test := range v.failingTests(r, doc) {
@@ -87,7 +87,7 @@ func (runSource) lenses(v *view, doc document) []protocol.CodeLens {
 			if test.count > 1 {
 				title += fmt.Sprintf(", and %d more", test.count-1)
 			}
-			add(test.line, protocol.Command{Title: plainLabel(v.qualified(r, title))})
+			add(test.line, protocol.Command{Title: v.client.plainLabel(v.qualified(r, title))})
 			add(test.line, v.runOffers(r, "Run again", "Show log", test.first.command.Log)...)
 		}
 	}
@@ -118,10 +118,10 @@ func (v *view) runOffers(r *run, againTitle, logTitle, log string) []protocol.Co
 	var commands []protocol.Command
 	underWay := slices.ContainsFunc(v.runs, func(other *run) bool { return !other.ended() && board.SameSubject(r.Run, other.Run) })
 	if again, ok := r.again(); ok && !underWay && !v.client.noVerify {
-		commands = append(commands, newCommand(againTitle, commandVerify, again))
+		commands = append(commands, v.newCommand(againTitle, commandVerify, again))
 	}
 	if log != "" {
-		commands = append(commands, newCommand(logTitle, commandShowLog, target{RunID: r.ID, Log: log}))
+		commands = append(commands, v.newCommand(logTitle, commandShowLog, target{RunID: r.ID, Log: log}))
 	}
 	return commands
 }

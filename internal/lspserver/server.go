@@ -64,6 +64,9 @@ type server struct {
 
 	// These wake the painter, the progress reporter, the lens refresher and the watcher of verified trees.
 	repaint, recheck, refresh, rescan signal
+	// informed is closed, by markInformed, once the service has sent a state or failed to.
+	informed     chan struct{}
+	markInformed func()
 
 	mu    sync.Mutex // guards the rest
 	phase phase
@@ -80,6 +83,8 @@ func Serve(ctx context.Context, opts Options) error {
 		Options: opts, disk: &disk{}, previews: &previews{runtimeDir: opts.RuntimeDir},
 		repaint: newSignal(), recheck: newSignal(), refresh: newSignal(), rescan: newSignal(), rewatch: func() {},
 	}
+	s.informed = make(chan struct{})
+	s.markInformed = sync.OnceFunc(func() { close(s.informed) })
 	s.sources = []source{proposalSource{}, s.previews, runSource{s.previews}}
 	s.runner = verify.NewRunner(verify.Options{RuntimeDir: opts.RuntimeDir, Environ: opts.Environ, Publish: opts.Service.PublishRun, Log: opts.Log})
 	s.routes = s.newRoutes()

@@ -54,7 +54,16 @@ type checkSummary struct {
 	Total   int    `json:"total"`
 }
 
-func (s *server) describeState(context.Context, ignored) (any, error) { return s.view().summary(), nil }
+// describeState waits for the service's first word, so that a new server does not deny the proposals that there are.
+func (s *server) describeState(ctx context.Context, _ ignored) (any, error) {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	select {
+	case <-s.informed:
+	case <-ctx.Done():
+	}
+	return s.view().summary(), nil
+}
 
 func (p *painter) publishState(v *view) {
 	params, err := json.Marshal(v.summary())

@@ -110,12 +110,12 @@ func (s *server) runJob(ctx context.Context, j *job, p *projection.Proposal, wit
 	if p != nil {
 		title = "Verifying the patch by " + authorName(p.Author)
 	}
-	s.sendProgress(j.token, &protocol.WorkDoneProgressBegin{Kind: "begin", Title: plainLabel(title), Cancellable: new(true)})
+	s.sendProgress(j.token, &protocol.WorkDoneProgressBegin{Kind: "begin", Title: s.view().client.plainLabel(title), Cancellable: new(true)})
 	defer s.sendProgress(j.token, &protocol.WorkDoneProgressEnd{Kind: "end"})
 	return s.runner.Verify(ctx, j.request, func(step *verify.Run) {
 		commands := (&run{Run: step}).commands()
 		if i := slices.IndexFunc(commands, func(c *verify.Command) bool { return c.Status == verify.Running }); i >= 0 {
-			message := plainLabel(fmt.Sprintf("%s (%d/%d)", oneLine(commands[i].Text, maxCommandRunes), i+1, len(commands)))
+			message := s.view().client.plainLabel(fmt.Sprintf("%s (%d/%d)", oneLine(commands[i].Text, maxCommandRunes), i+1, len(commands)))
 			s.sendProgress(j.token, &protocol.WorkDoneProgressReport{Kind: "report", Message: &message, Cancellable: new(true)})
 		}
 	})

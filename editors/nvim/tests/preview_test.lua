@@ -90,9 +90,9 @@ return {
       vim.o.modeline = true
       editor.edit('src/shop/catalog.py')
       vim.wo[0][0].statusline = "status: %{%v:lua.require'shadowlens'.statusline()%}"
-      editor.propose(world.read('breaking.patch') .. creation(shown, lines), '$(alert) %{setenv(1,1)}\n100%')
-      editor.sees('status: ✗ Patch by $(alert) %{setenv(1,1)} 100%: 3 new errors')
-      editor.sees('Patch by $(alert) %{setenv(1,1)} 100%: 3 new errors | Preview')
+      editor.propose(world.read('breaking.patch') .. creation(shown, lines), '$(alert) [x](y) %{setenv(1,1)}\n100%')
+      editor.sees('status: ✗ Patch by $(alert) [x](y) %{setenv(1,1)} 100%: 3 new errors')
+      editor.sees('Patch by $(alert) [x](y) %{setenv(1,1)} 100%: 3 new errors | Preview')
       vim.cmd('Shadowlens list')
       editor.sees(shown .. ': Type "Literal[\'$(alert) [x](command:y) %')
       vim.cmd('Shadowlens preview ' .. vim.fn.getcompletion('Shadowlens preview $', 'cmdline')[1])

@@ -120,6 +120,22 @@ local tests = {
     end,
   },
   {
+    'after a crash, the first command starts the server and knows of the proposals',
+    function()
+      editor.edit('src/shop/catalog.py')
+      editor.propose()
+      editor.propose(world.read('harmless.patch'), 'other')
+      local pid = vim.iter(api.nvim_get_proc_children(vim.fn.getpid())):find(function(child)
+        return vim.fs.basename((api.nvim_get_proc(child) or {}).name or '') == 'shadowlens'
+      end)
+      vim.uv.kill(assert(pid, 'no server process'), 'sigkill')
+      editor.is_told('the server ended')
+      editor.will_pick('robot')
+      vim.cmd('Shadowlens apply')
+      editor.sees('-> Book | None:')
+    end,
+  },
+  {
     "the help file's tags are current",
     function()
       local doc = world.scratch .. '/doc'

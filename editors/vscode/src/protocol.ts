@@ -89,6 +89,7 @@ export interface Health {
 }
 
 export const stateChanged = new NotificationType<State>("shadowlens/stateChanged");
+export const stateRequest = new RequestType0<State, void>("shadowlens/state");
 export const showPreview = new NotificationType<{ proposalId: string; path: string }>("shadowlens/showPreview");
 export const previewRequest = new RequestType<Target, { files: PreviewFile[] }, void>("shadowlens/preview");
 export const healthRequest = new RequestType0<Health, void>("shadowlens/health");

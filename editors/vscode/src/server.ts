@@ -2,7 +2,7 @@
 import * as vscode from "vscode";
 import { ExecuteCommandRequest, LanguageClient, RevealOutputChannelOn, State as ClientState } from "vscode-languageclient/node";
 import { findBinary } from "./binary";
-import { emptyState, showPreview, type State, stateChanged, type Target } from "./protocol";
+import { emptyState, showPreview, type State, stateChanged, stateRequest, type Target } from "./protocol";
 import { reason } from "./text";
 
 export class Server {
@@ -63,6 +63,7 @@ export class Server {
       const client = this.newClient(command);
       this.current = client;
       await client.start();
+      this.show(await client.sendRequest(stateRequest)); // the command that caused this start needs the proposals
       this.started.fire(client);
       return client;
     } catch (error) {

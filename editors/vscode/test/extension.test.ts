@@ -246,3 +246,12 @@ step("a wrong path in the settings is named, and a right one is used", async () 
   await code.status("Proposed patch: 2 new errors").waitFor();
   await eventually(() => assert.ok(site.output().includes(`Starting ${required("SHADOWLENS")} lsp`)));
 });
+
+step("a command that follows a restart finds the proposal", async () => {
+  const starts = () => site.output().split(`Starting ${required("SHADOWLENS")} lsp`).length;
+  const earlier = starts();
+  await code.run("Shadowlens: Restart Server");
+  await code.run("Shadowlens: Preview Patch");
+  await code.tab("Tester's patch").waitFor();
+  await eventually(() => assert.equal(starts(), earlier + 1));
+});

@@ -91,6 +91,28 @@ local function sorted_keys(set)
   return keys
 end
 
+--- Starts the server if need be, and then waits to hear of the proposals: what a command means depends on them.
+---@return boolean ready
+local function prepare()
+  local running = server.client()
+  local is_new = not (running and running.initialized)
+  local client = attach.all()
+  if not client or not is_new then
+    return client ~= nil
+  end
+  vim.wait(START_TIMEOUT_MS, function()
+    return client.initialized == true or client:is_stopped()
+  end, 10)
+  ---@diagnostic disable-next-line: param-type-mismatch
+  local reply = client.initialized and client:request_sync('shadowlens/state', vim.empty_dict(), START_TIMEOUT_MS)
+  if not reply or reply.err then
+    text.notify('the server has not answered; see :checkhealth shadowlens')
+    return false
+  end
+  state.set(server.without_nulls(reply.result))
+  return true
+end
+
 ---@param words string[]
 local function run(words)
   local verb, argument = words[1] or 'list', words[2]
@@ -99,20 +121,12 @@ local function run(words)
     return text.notify(('unknown subcommand "%s"; use one of %s'):format(verb, table.concat(sorted_keys(subcommands), ', ')))
   elseif #words > (subcommand.targets and 2 or 1) then
     return text.notify(('too many arguments for %s'):format(verb))
+  elseif not prepare() then
+    return
   end
   local target = argument and subcommand.targets()[argument]
   if argument and not target then
     return text.notify(('"%s" is not a %s'):format(argument, subcommand.noun))
-  end
-  local client = attach.all()
-  if not client then
-    return
-  end
-  local ready = vim.wait(START_TIMEOUT_MS, function()
-    return client.initialized == true
-  end, 10)
-  if not ready then
-    return text.notify('the server has not answered; see :checkhealth shadowlens')
   end
   subcommand.run(verb, target)
 end

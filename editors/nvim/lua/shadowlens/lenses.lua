@@ -17,7 +17,7 @@ local watched = {}
 local function draw(buf, lenses)
   local rows = {}
   for _, lens in ipairs(lenses) do
-    local row, title = lens.range.start.line, text.label(lens.command.title)
+    local row, title = lens.range.start.line, text.line(lens.command.title)
     if rows[row] then
       table.insert(rows[row], { ' | ', 'LspCodeLensSeparator' })
     end

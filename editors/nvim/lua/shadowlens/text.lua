@@ -24,13 +24,6 @@ function M.statusline(text)
   return (M.line(text):gsub('%%', '%%%%'))
 end
 
---- Takes back the server's guard against icons, which Neovim does not have.
----@param title string
----@return string
-function M.label(title)
-  return (M.line(title):gsub('\\%$%(', '$('))
-end
-
 --- The lines of a file's text, without their ends.
 ---@param content string
 ---@return string[]
