@@ -9,7 +9,10 @@ import (
 	"testing"
 )
 
-const sitePackages = "lib/python3.12/site-packages"
+const (
+	sitePackages = "lib/python3.12/site-packages"
+	pyproject    = "[tool.pyright]\npythonVersion = \"3.12\"\n\n[tool.ruff.lint]\nselect = [\"E9\", \"F\"]\n"
+)
 
 // tree holds a workspace's sources by relative path.
 type tree map[string]string
@@ -69,8 +72,7 @@ func newProject(tb testing.TB, files tree) *project {
 	for path, content := range files {
 		p.write(tb, path, content)
 	}
-	settings := "[tool.pyright]\npythonVersion = \"3.12\"\n\n[tool.ruff.lint]\nselect = [\"E9\", \"F\"]\n"
-	must(tb, os.WriteFile(root+"/pyproject.toml", []byte(settings), 0o600))
+	must(tb, os.WriteFile(root+"/pyproject.toml", []byte(pyproject), 0o600))
 	run(tb, "python3", "-m", "venv", "--without-pip", root+"/.venv")
 	return p
 }
@@ -97,4 +99,17 @@ func (p *project) write(tb testing.TB, path, content string) {
 	p.files[path] = content
 	must(tb, os.MkdirAll(filepath.Dir(filepath.Join(p.root, path)), 0o700))
 	must(tb, os.WriteFile(filepath.Join(p.root, path), []byte(content), 0o600))
+}
+
+// apply writes an edit to disk, and returns the edit that undoes it.
+func (p *project) apply(tb testing.TB, e edit) edit {
+	tb.Helper()
+	undo := edit{kind: "undo", path: e.path, text: p.files[e.path]}
+	if e.text != "" {
+		p.write(tb, e.path, e.text)
+		return undo
+	}
+	delete(p.files, e.path)
+	must(tb, os.Remove(filepath.Join(p.root, e.path)))
+	return undo
 }

@@ -2,7 +2,6 @@ package bench
 
 import (
 	"encoding/json"
-	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -15,19 +14,20 @@ import (
 
 	"shadowlens/internal/daemon"
 	"shadowlens/internal/report"
-	"shadowlens/internal/text"
 )
 
 // rig is a fresh build with a daemon of its own.
 type rig struct {
-	binary  string
-	environ []string
+	binary     string
+	runtimeDir string
+	environ    []string
 }
 
 func newRig(tb testing.TB) *rig {
 	tb.Helper()
 	home := tb.TempDir()
-	r := &rig{binary: home + "/shadowlens", environ: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "SHADOWLENS_RUNTIME_DIR=" + home + "/run"}}
+	r := &rig{binary: home + "/shadowlens", runtimeDir: home + "/run"}
+	r.environ = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "SHADOWLENS_RUNTIME_DIR=" + r.runtimeDir}
 	run(tb, "go", "build", "-o", r.binary, "shadowlens/cmd/shadowlens")
 	tb.Cleanup(func() { must(tb, r.command("/", "daemon", "stop").Run()) })
 	return r
@@ -84,39 +84,19 @@ func (a *agent) validate(tb testing.TB, patch, mode string) (reply report.Report
 	return reply, took
 }
 
-// diff returns the patch that gives a file new text. An empty text stands for no file.
-func diff(path, before, after string) string {
-	oldLines, newLines := text.Lines(before), text.Lines(after)
-	name := func(prefix, content string) string {
-		if content == "" {
-			return "/dev/null"
-		}
-		return prefix + path
-	}
-	var patch strings.Builder
-	fmt.Fprintf(&patch, "--- %s\n+++ %s\n@@ -%d,%d +%d,%d @@\n", name("a/", before), name("b/", after),
-		min(1, len(oldLines)), len(oldLines), min(1, len(newLines)), len(newLines))
-	add := func(sign string, lines []string) {
-		for _, line := range lines {
-			if patch.WriteString(sign + line); !strings.HasSuffix(line, "\n") {
-				patch.WriteString("\n\\ No newline at end of file\n")
-			}
-		}
-	}
-	done := 0
-	for _, h := range text.Compare(oldLines, newLines) {
-		add(" ", oldLines[done:h.OldStart])
-		done = h.OldStart + h.OldLines
-		add("-", oldLines[h.OldStart:done])
-		add("+", newLines[h.NewStart:h.NewStart+h.NewLines])
-	}
-	add(" ", oldLines[done:])
-	return patch.String()
-}
-
 // quantile returns the value below which that share of the values lies.
 func quantile(values []float64, share float64) float64 {
 	return slices.Sorted(slices.Values(values))[min(int(share*float64(len(values))), len(values)-1)]
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
+
+// figure reports a metric. The testing package prints none for a failed benchmark, so then it is logged.
+func figure(b *testing.B, value float64, unit string) {
+	b.Helper()
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(value, unit)
+	if b.Failed() {
+		b.Logf("%.4g %s", value, unit)
+	}
+}

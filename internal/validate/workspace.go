@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/google/uuid"
 	"github.com/rs/zerolog"
@@ -63,15 +64,23 @@ func (w *Workspace) Close() {
 
 // Run checks a task that was not refused. Its error is only that of a cancelled context.
 func (w *Workspace) Run(ctx context.Context, task *Task, progress func(Progress)) (*Result, error) {
+	watch := &stopwatch{log: w.log}
+	defer watch.enter("")
+	advance := func(message string, done, total int) {
+		watch.enter(message)
+		progress(Progress{message, done, total})
+	}
 	var job *check.Job
 	err := w.recovering(func() (err error) {
-		progress(Progress{Message: "Reading the workspace"})
+		advance("Reading the workspace", 0, 0)
 		if job, err = w.newJob(ctx, task); err != nil {
 			return err
 		}
-		job.Progress = func(message string, done, total int) { progress(Progress{message, done, total}) }
+		job.Progress = advance
+		watch.enter("Choosing the scope")
 		return w.check(ctx, task, job)
 	})
+	watch.enter("Reporting")
 	if errors.Is(err, errPanic) {
 		w.Close() // its state can no longer be trusted
 	}
@@ -118,6 +127,7 @@ func (w *Workspace) check(ctx context.Context, task *Task, job *check.Job) error
 	var running sync.WaitGroup
 	for i, c := range w.checkers {
 		running.Go(func() {
+			defer logTime(w.log, "checker", string(c.Tool()), time.Now())
 			failures[i] = w.recovering(func() (err error) {
 				results[i], err = c.Check(ctx, job)
 				return err

@@ -1,0 +1,122 @@
+package bench
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"shadowlens/internal/finding"
+)
+
+const oracleCache = "../../.tools/oracle"
+
+// fact is a finding, as far as the command lines and a report can be compared.
+type fact struct {
+	Source              finding.Source
+	File, Code, Message string
+	Line                int
+}
+
+func newFact(source finding.Source, file, code, message string, line int) fact {
+	return fact{source, file, code, strings.Join(strings.Fields(message), " "), line}
+}
+
+// oracle runs the command lines on a project of its own. It shares no code with the product's checkers.
+type oracle struct {
+	*project
+	// premises is all that an answer depends on, besides the sources.
+	premises []string
+}
+
+func newOracle(tb testing.TB, p *project) *oracle {
+	tb.Helper()
+	o := &oracle{project: p, premises: []string{pyproject}}
+	for _, tool := range []string{"pyright", "ruff", "python3"} {
+		o.premises = append(o.premises, string(o.output(tb, tool, "--version")))
+	}
+	installed, err := filepath.Glob(p.root + "/.venv/lib/python3*/site-packages/*")
+	must(tb, err)
+	for _, path := range installed {
+		o.premises = append(o.premises, filepath.Base(path))
+	}
+	return o
+}
+
+func (o *oracle) output(tb testing.TB, tool string, args ...string) []byte {
+	tb.Helper()
+	cmd := exec.CommandContext(tb.Context(), tool, args...)
+	cmd.Dir = o.root
+	output, err := cmd.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); !ok {
+		must(tb, err)
+	} else if exit.ExitCode() != 1 { // which says that there are findings
+		tb.Fatalf("%s: %v\n%s", tool, err, exit.Stderr)
+	}
+	return output
+}
+
+// pyright checks the files in the order given, or else the whole project.
+func (o *oracle) pyright(tb testing.TB, files ...string) (facts []fact) {
+	tb.Helper()
+	var result struct {
+		GeneralDiagnostics []struct {
+			File, Rule, Message string
+			Range               struct{ Start struct{ Line int } }
+		}
+	}
+	args := append([]string{"--outputjson", "--pythonpath", o.root + "/.venv/bin/python"}, files...)
+	must(tb, json.Unmarshal(o.output(tb, "pyright", args...), &result))
+	for _, d := range result.GeneralDiagnostics {
+		facts = append(facts, newFact(finding.Pyright, strings.TrimPrefix(d.File, o.root+"/"), d.Rule, d.Message, d.Range.Start.Line+1))
+	}
+	return facts
+}
+
+func (o *oracle) ruff(tb testing.TB) (facts []fact) {
+	tb.Helper()
+	var result []struct {
+		Filename, Code, Message string
+		Location                struct{ Row int }
+	}
+	must(tb, json.Unmarshal(o.output(tb, "ruff", "check", "--no-cache", "--output-format=json"), &result))
+	for _, d := range result {
+		facts = append(facts, newFact(finding.Ruff, strings.TrimPrefix(d.Filename, o.root+"/"), d.Code, d.Message, d.Location.Row))
+	}
+	return facts
+}
+
+// timePyright returns the milliseconds of the fastest of some whole runs.
+func (o *oracle) timePyright(tb testing.TB, runs int) float64 {
+	tb.Helper()
+	var took []float64
+	for range runs {
+		start := time.Now()
+		o.pyright(tb)
+		took = append(took, milliseconds(time.Since(start)))
+	}
+	return quantile(took, 0)
+}
+
+// facts returns what ruff says of the project as it stands, and pyright of the files or else of all. It is cached by content.
+func (o *oracle) facts(tb testing.TB, files ...string) (facts []fact) {
+	tb.Helper()
+	question, err := json.Marshal([]any{o.premises, o.files, files})
+	must(tb, err)
+	path := fmt.Sprintf("%s/%x.json", oracleCache, sha256.Sum256(question))
+	if cached, err := os.ReadFile(path); err == nil && json.Unmarshal(cached, &facts) == nil {
+		return facts
+	}
+	facts = append(o.pyright(tb, files...), o.ruff(tb)...)
+	answer, err := json.Marshal(facts)
+	must(tb, err)
+	must(tb, os.MkdirAll(oracleCache, 0o700))
+	must(tb, os.WriteFile(path, answer, 0o600))
+	return facts
+}

@@ -1,0 +1,136 @@
+package bench
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"shadowlens/internal/daemon"
+	"shadowlens/internal/report"
+)
+
+// thinkTime is an agent's pause between two calls.
+const thinkTime = time.Second
+
+var stageLine = regexp.MustCompile(`(?m)DBG (stage|checker) ended: (.+?) us=(\d+)$`)
+
+// sitting is an agent with a fresh daemon that logs the time in each stage.
+type sitting struct {
+	*agent
+	rig     *rig
+	project *project
+	// end stops both. It may be called again.
+	end func()
+}
+
+func (r *rig) sit(tb testing.TB, p *project) *sitting {
+	tb.Helper()
+	cmd := r.command("/", "daemon", "run", "--log-level", "debug")
+	must(tb, cmd.Start())
+	stop := sync.OnceFunc(func() {
+		must(tb, cmd.Process.Signal(syscall.SIGTERM))
+		_ = cmd.Wait() // its status only repeats the signal
+	})
+	tb.Cleanup(stop)
+	// An agent that came too soon would start a daemon of its own, which logs no stages.
+	for deadline := time.Now().Add(time.Minute); r.command("/", "daemon", "status").Run() != nil || r.status(tb).PID != cmd.Process.Pid; {
+		if time.Now().After(deadline) {
+			tb.Fatal("the daemon does not answer")
+		}
+	}
+	a := r.agent(tb, p.root)
+	return &sitting{agent: a, rig: r, project: p, end: func() { a.session.Close(); stop() }}
+}
+
+// call is one timed validation.
+type call struct {
+	edit   edit
+	impact *report.Impact
+	ms     float64
+	// stages has the milliseconds in each stage, which add up to the call's, and in each checker, which run side by side.
+	stages map[string]float64
+}
+
+// try validates an edit in the standard mode.
+func (s *sitting) try(tb testing.TB, e edit) call {
+	tb.Helper()
+	logPath := daemon.LogPath(s.rig.runtimeDir)
+	must(tb, os.Truncate(logPath, 0))
+	reply, took := s.validate(tb, diff(e.path, s.project.files[e.path], e.text), "standard")
+	log, err := os.ReadFile(logPath)
+	must(tb, err)
+
+	const outside = "outside-the-check" // transport, admission and the wait for the workspace
+	c := call{edit: e, impact: reply.Impact, ms: milliseconds(took), stages: map[string]float64{outside: milliseconds(took)}}
+	lines := stageLine.FindAllStringSubmatch(string(log), -1)
+	if len(lines) == 0 {
+		tb.Fatalf("the daemon logged no stage:\n%s", log)
+	}
+	for _, line := range lines {
+		microseconds, err := strconv.ParseFloat(line[3], 64)
+		must(tb, err)
+		name := strings.ToLower(strings.ReplaceAll(line[2], " ", "-"))
+		if line[1] == "stage" {
+			c.stages[outside] -= microseconds / 1000
+		} else {
+			name = "all-of-" + name
+		}
+		c.stages[name] += microseconds / 1000
+	}
+	return c
+}
+
+// fillBaseline returns once the whole workspace has been checked.
+func (s *sitting) fillBaseline(tb testing.TB) {
+	tb.Helper()
+	s.validate(tb, diff("probe.py", "", "x = 1\n"), "strict")
+}
+
+// memory returns the resident megabytes of the daemon, and of its pyright.
+func (s *sitting) memory(tb testing.TB) (own, pyright float64) {
+	tb.Helper()
+	status := s.rig.status(tb)
+	for _, backend := range status.Backends {
+		if backend.PID != 0 {
+			pyright += megabytes(tb, backend.PID)
+		}
+	}
+	return megabytes(tb, status.PID), pyright
+}
+
+func median(calls []call, of func(call) float64) float64 {
+	values := make([]float64, len(calls))
+	for i, c := range calls {
+		values[i] = of(c)
+	}
+	return quantile(values, 0.5)
+}
+
+func duration(c call) float64 { return c.ms }
+
+// stageMedians returns each stage's median milliseconds. A call that skipped the stage counts as zero.
+func stageMedians(calls []call) map[string]float64 {
+	medians := map[string]float64{}
+	for _, c := range calls {
+		for name := range c.stages {
+			medians[name] = median(calls, func(c call) float64 { return c.stages[name] })
+		}
+	}
+	return medians
+}
+
+func (c call) breakdown() string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(c.stages)) {
+		parts = append(parts, fmt.Sprintf("%s=%.0f", name, c.stages[name]))
+	}
+	return strings.Join(parts, " ")
+}
