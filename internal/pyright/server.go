@@ -135,9 +135,15 @@ func (s *Server) Show(path, source string) error {
 	})
 }
 
+// IsShown reports whether the server has a file's text from Show, and not from the disk.
+func (s *Server) IsShown(path string) bool {
+	_, isOpen := s.open[path]
+	return isOpen
+}
+
 // Forget makes the server go back to the disk for a file that it may have been shown.
 func (s *Server) Forget(path string) error {
-	if _, isOpen := s.open[path]; !isOpen {
+	if !s.IsShown(path) {
 		return nil
 	}
 	delete(s.open, path)

@@ -20,14 +20,19 @@ import (
 // anyKey is the key of a module whose imports are unknown.
 const anyKey = "?"
 
-// layer is a set of modules with an index of their imports, built on first use.
+// layer is a set of modules with indexes of their imports and definitions, each built on first use.
 type layer struct {
 	modules   map[string]*Module
 	importers func() map[string][]string // files, by key
+	glossary  func() *glossary
 }
 
 func newLayer(modules map[string]*Module) *layer {
-	return &layer{modules: modules, importers: sync.OnceValue(func() map[string][]string { return indexImports(modules) })}
+	return &layer{
+		modules:   modules,
+		importers: sync.OnceValue(func() map[string][]string { return indexImports(modules) }),
+		glossary:  sync.OnceValue(func() *glossary { return newGlossary(modules) }),
+	}
 }
 
 func indexImports(modules map[string]*Module) map[string][]string {
@@ -61,7 +66,7 @@ func addKeys(file string, i pysyntax.Import, add func(key string)) {
 	}
 	prefix := ""
 	if i.Level > 0 {
-		dir := directoryAddress(path.Join(file, strings.Repeat("../", i.Level)))
+		dir := moduleKey(file, i.Level, nil)
 		if len(i.Module) == 0 {
 			add(dir)
 		}
@@ -74,6 +79,14 @@ func addKeys(file string, i pysyntax.Import, add func(key string)) {
 	for _, name := range i.Names {
 		add(prefix + name)
 	}
+}
+
+// moduleKey returns the key of the module that an import in the file names.
+func moduleKey(file string, level int, module []string) string {
+	if level == 0 {
+		return strings.Join(module, "/")
+	}
+	return strings.Join(append([]string{directoryAddress(path.Join(file, strings.Repeat("../", level)))}, module...), "/")
 }
 
 func directoryAddress(dir string) string {

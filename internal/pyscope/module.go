@@ -1,11 +1,14 @@
-// Package pyscope works out the scope of a change: the files whose pyright findings it can alter.
+// Package pyscope works out the scope of a change: the files and functions whose pyright findings it can alter.
+//
+// Reach follows imports, and gives the outer bound. Narrow then follows names and members within it.
 //
 // It does no I/O. Paths are absolute, clean and slash-separated. Any doubt widens the scope.
 package pyscope
 
 import (
-	"slices"
+	"sync"
 
+	"shadowlens/internal/pyoutline"
 	"shadowlens/internal/pysyntax"
 )
 
@@ -14,13 +17,18 @@ type Module struct {
 	source  string
 	imports []pysyntax.Import
 	opaque  bool // its tokens were not understood, so it may import anything
+	// outline is made on first use. It is nil for text with a syntax error.
+	outline func() *pyoutline.Outline
 }
 
 // Parse reads a module's imports, and keeps the source without copying it. It accepts any text. A file that is not
 // Python, such as a native module or py.typed, is Parse("").
 func Parse(source string) *Module {
 	imports, err := pysyntax.Imports(source)
-	return &Module{source: source, imports: imports, opaque: err != nil}
+	return &Module{source: source, imports: imports, opaque: err != nil, outline: sync.OnceValue(func() *pyoutline.Outline {
+		outline, _ := pyoutline.Parse(source)
+		return outline
+	})}
 }
 
 // TopLevelImports returns the first component of each absolute import.
@@ -34,16 +42,13 @@ func (m *Module) TopLevelImports() []string {
 	return names
 }
 
-// looksSameOutside reports whether no other file can tell the two versions of a module apart.
-func looksSameOutside(before, after *Module) bool {
-	if before.source == after.source {
-		return true
+// Functions returns those of the module's functions that may be blanked.
+func (m *Module) Functions() []pyoutline.Function {
+	if outline := m.outline(); outline != nil {
+		return outline.Functions
 	}
-	// An import counts even inside a sealed function: it can close a cycle, which pyright reports in another file.
-	if !slices.EqualFunc(before.imports, after.imports, pysyntax.Import.Equal) {
-		return false
-	}
-	oldOutline, oldErr := outline(before.source)
-	newOutline, newErr := outline(after.source)
-	return oldErr == nil && newErr == nil && slices.Equal(oldOutline, newOutline)
+	return nil
 }
+
+// Imports returns all that the module imports. The caller must not change it.
+func (m *Module) Imports() []pysyntax.Import { return m.imports }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 )
 
 // maxRecent bounds the changes that a Program holds apart from the modules that it shares with its ancestors.
@@ -71,12 +72,48 @@ func (p *Program) all() iter.Seq2[string, *Module] {
 	}
 }
 
-// importers yields the files that have an import with the given key.
-func (p *Program) importers(key string) iter.Seq[string] {
+// spelling is a key that may mean some address, in the files under one directory.
+type spelling struct{ key, under string }
+
+// spellings returns all the ways in which an import could name the address.
+func (p *Program) spellings(address string) []spelling {
+	list := []spelling{{key: address}}
+	for cut := range len(address) {
+		if address[cut] != '/' {
+			continue
+		}
+		base, name := address[:cut], address[cut+1:]
+		if !slices.Contains(p.roots, base) {
+			// An absolute import that fails under the roots is tried in each directory above the importer.
+			list = append(list, spelling{name, base})
+			continue
+		}
+		list = append(list, spelling{key: name})
+		// A partial stub package is laid over its namesake under another root, where relative imports then find it.
+		for _, root := range p.roots {
+			list = append(list, spelling{key: root + "/" + name})
+		}
+	}
+	return list
+}
+
+// topNames returns the first component of the address under each root that holds it.
+func (p *Program) topNames(address string) (names []string) {
+	for _, root := range p.roots {
+		if rest, ok := strings.CutPrefix(address, root+"/"); ok {
+			top, _, _ := strings.Cut(rest, "/")
+			names = append(names, top)
+		}
+	}
+	return names
+}
+
+// importers yields the files that have an import with that spelling.
+func (p *Program) importers(sp spelling) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for _, l := range []*layer{p.recent, p.shared} {
-			for _, file := range l.importers()[key] {
-				if p.isCurrent(l, file) && !yield(file) {
+			for _, file := range l.importers()[sp.key] {
+				if p.isCurrent(l, file) && (sp.under == "" || isUnder(directoryAddress(file), sp.under)) && !yield(file) {
 					return
 				}
 			}

@@ -3,7 +3,9 @@ package pyscope_test
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
+	"math"
 	"os"
 	"os/exec"
 	"path"
@@ -14,66 +16,126 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"shadowlens/internal/pylibrary"
 	"shadowlens/internal/pyscope"
 )
 
 // scenario is one change, with sources by absolute path.
 type scenario struct {
-	name          string
+	name, dir     string
 	before, after map[string]string
 	changed       []string
 }
 
-// All the scenarios share one workspace, so that pyright runs only twice.
-func TestTheScopeHoldsEveryFileWhoseFindingsChangeInPyright(t *testing.T) {
-	root := realTempDir(t)
-	leaks, sealed := readScenarios(t, root, "testdata/leaks.txtar"), readScenarios(t, root, "testdata/sealed.txtar")
-	before, after := map[string]string{}, map[string]string{}
-	for _, s := range slices.Concat(leaks, sealed) {
-		maps.Copy(before, s.before)
-		maps.Copy(after, s.after)
-	}
-	oldFindings, newFindings := runPyright(t, root, before), runPyright(t, root, after)
-	program := pyscope.NewProgram([]string{root}, parseAll(before))
-
-	// check returns the scope, and the untouched files whose findings changed.
-	check := func(t *testing.T, s *scenario) (scope pyscope.Scope, affected []string) {
-		changes := map[string]*pyscope.Module{}
-		for _, file := range s.changed {
-			changes[file] = parseAll(s.after)[file]
-		}
-		scope = pyscope.Reach(program, program.With(changes), s.changed)
-		if scope.All {
-			t.Error("the scope is everything")
-		}
-		for file := range s.before {
-			if slices.Contains(s.changed, file) || slices.Equal(oldFindings[file], newFindings[file]) {
-				continue
-			}
-			affected = append(affected, file)
-			if !slices.Contains(scope.Files, file) {
-				t.Errorf("%s is not in %v, but went from %q to %q", file, scope.Files, oldFindings[file], newFindings[file])
-			}
-		}
-		return scope, affected
-	}
-	for _, s := range leaks {
-		t.Run("leaks/"+s.name, func(t *testing.T) {
-			if _, affected := check(t, s); len(affected) == 0 {
-				t.Error("pyright shows no leak, so the case proves nothing")
-			}
-		})
-	}
-	for _, s := range sealed {
-		t.Run("sealed/"+s.name, func(t *testing.T) {
-			if scope, _ := check(t, s); !slices.Equal(scope.Files, s.changed) {
+// All the scenarios of an archive share one workspace, so that pyright runs only twice.
+func TestTheScopeHoldsEveryFindingThatChangesInPyright(t *testing.T) {
+	t.Run("leaks", func(t *testing.T) { playArchive(t, "leaks", true, expectLeak) })
+	t.Run("names", func(t *testing.T) { playArchive(t, "names", false, expectLeak) })
+	t.Run("sealed", func(t *testing.T) {
+		playArchive(t, "sealed", true, func(t *testing.T, s *scenario, scope pyscope.Scope, before, _ findings) {
+			if !slices.Equal(scope.Files, s.changed) {
 				t.Errorf("the scope is %v, want %v", scope.Files, s.changed)
 			}
-			if len(oldFindings[path.Join(root, s.name, "use.py")]) == 0 {
+			if len(before[path.Join(s.dir, "use.py")]) == 0 {
 				t.Error("use.py has no findings, so it could show no leak")
 			}
 		})
+	})
+}
+
+func expectLeak(t *testing.T, s *scenario, _ pyscope.Scope, before, after findings) {
+	for file := range s.before {
+		if !slices.Equal(before.within(file, 1, math.MaxInt), after.within(file, 1, math.MaxInt)) {
+			return
+		}
 	}
+	t.Error("pyright shows no leak, so the case proves nothing")
+}
+
+// playArchive fails a scenario if a finding changes outside its scope. cycles turns on reportImportCycles.
+func playArchive(t *testing.T, name string, cycles bool, expect func(*testing.T, *scenario, pyscope.Scope, findings, findings)) {
+	root := realTempDir(t)
+	scenarios := readScenarios(t, root, "testdata/"+name+".txtar")
+	before, after := map[string]string{}, map[string]string{}
+	for _, s := range scenarios {
+		maps.Copy(before, s.before)
+		maps.Copy(after, s.after)
+	}
+	oldFindings, newFindings := runPyright(t, root, before, cycles), runPyright(t, root, after, cycles)
+	libraries := pylibrary.NewReader(stdlib(t), nil)
+	for _, s := range scenarios {
+		t.Run(s.name, func(t *testing.T) {
+			// A program of its own, since another case's names could widen the scope and so hide a fault.
+			old, changes := parseAll(s.before), map[string]*pyscope.Module{}
+			for _, file := range s.changed {
+				changes[file] = parseAll(s.after)[file]
+			}
+			for _, module := range slices.AppendSeq(slices.Collect(maps.Values(old)), maps.Values(parseAll(s.after))) {
+				libraries.Want(module)
+			}
+			program := pyscope.NewProgram([]string{root}, old)
+			scope := pyscope.Narrow(program, program.With(changes), s.changed, pyscope.Options{
+				Vocabulary:     func() *pyscope.Vocabulary { return libraries.Read(t.Context(), math.MaxInt) },
+				WholeFileRules: strings.Contains(s.name, "cycle"),
+			})
+			if scope.All {
+				t.Error("the scope is everything")
+			}
+			same := func(what string, was, is []string) {
+				if !slices.Equal(was, is) {
+					t.Errorf("%s is out of the scope %v, but went from %q to %q", what, scope.Files, was, is)
+				}
+			}
+			for file := range s.before {
+				if !slices.Contains(scope.Files, file) {
+					same(file, oldFindings.within(file, 1, math.MaxInt), newFindings.within(file, 1, math.MaxInt))
+				}
+				for _, f := range scope.Functions[file] {
+					if !f.Reached {
+						same(fmt.Sprintf("%s:%d", file, f.Before.FirstLine),
+							oldFindings.within(file, f.Before.FirstLine, f.Before.LastLine), newFindings.within(file, f.After.FirstLine, f.After.LastLine))
+					}
+				}
+			}
+			expect(t, s, scope, oldFindings, newFindings)
+		})
+	}
+}
+
+// stdlib finds the stubs of the pyright that npm installs.
+func stdlib(t *testing.T) string {
+	t.Helper()
+	program, err := exec.LookPath("pyright")
+	if err == nil {
+		program, err = filepath.EvalSymlinks(program)
+	}
+	dir := filepath.Join(filepath.Dir(program), "dist/typeshed-fallback/stdlib")
+	if err == nil {
+		_, err = os.Stat(dir)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+type located struct {
+	line, column int
+	message      string
+}
+
+// findings are by file.
+type findings map[string][]located
+
+// within describes the findings on some lines of a file, counting from the first of them.
+func (f findings) within(file string, first, last int) (list []string) {
+	for _, found := range f[file] {
+		if first <= found.line && found.line <= last {
+			list = append(list, fmt.Sprintf("%d:%d %s", found.line-first, found.column, found.message))
+		}
+	}
+	slices.Sort(list)
+	return list
 }
 
 func readScenarios(t *testing.T, root, archive string) []*scenario {
@@ -86,7 +148,7 @@ func readScenarios(t *testing.T, root, archive string) []*scenario {
 	for _, entry := range parsed.Files {
 		name, _, _ := strings.Cut(entry.Name, "/")
 		if len(scenarios) == 0 || scenarios[len(scenarios)-1].name != name {
-			scenarios = append(scenarios, &scenario{name: name, before: map[string]string{}, after: map[string]string{}})
+			scenarios = append(scenarios, &scenario{name: name, dir: path.Join(root, name), before: map[string]string{}, after: map[string]string{}})
 		}
 		s := scenarios[len(scenarios)-1]
 		relative, state, _ := strings.Cut(entry.Name, " ")
@@ -115,13 +177,13 @@ func realTempDir(t *testing.T) string {
 }
 
 // runPyright makes root hold exactly the sources, and returns the findings by file.
-func runPyright(t *testing.T, root string, sources map[string]string) map[string][]string {
+func runPyright(t *testing.T, root string, sources map[string]string, cycles bool) findings {
 	t.Helper()
 	if err := os.RemoveAll(root); err != nil {
 		t.Fatal(err)
 	}
 	files := maps.Clone(sources)
-	files[path.Join(root, "pyrightconfig.json")] = `{"pythonVersion": "3.12", "reportImportCycles": true}`
+	files[path.Join(root, "pyrightconfig.json")] = fmt.Sprintf(`{"pythonVersion": "3.12", "reportImportCycles": %t}`, cycles)
 	for file, text := range files {
 		if err := errors.Join(os.MkdirAll(path.Dir(file), 0o700), os.WriteFile(file, []byte(text), 0o600)); err != nil {
 			t.Fatal(err)
@@ -132,17 +194,17 @@ func runPyright(t *testing.T, root string, sources map[string]string) map[string
 	output, runErr := command.Output() // it exits 1 for findings, so its output is what tells success
 	var report struct {
 		Findings []struct {
-			File    string          `json:"file"`
-			Message string          `json:"message"`
-			Range   json.RawMessage `json:"range"`
+			File    string `json:"file"`
+			Message string `json:"message"`
+			Range   struct{ Start struct{ Line, Character int } }
 		} `json:"generalDiagnostics"`
 	}
 	if err := json.Unmarshal(output, &report); err != nil {
 		t.Fatalf("running pyright: %v", errors.Join(runErr, err))
 	}
-	findings := map[string][]string{}
+	found := findings{}
 	for _, f := range report.Findings {
-		findings[f.File] = append(findings[f.File], f.Message+strings.Join(strings.Fields(string(f.Range)), ""))
+		found[f.File] = append(found[f.File], located{f.Range.Start.Line + 1, f.Range.Start.Character, f.Message})
 	}
-	return findings
+	return found
 }

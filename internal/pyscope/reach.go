@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"shadowlens/internal/pyoutline"
 )
 
 // Scope is the set of files whose pyright findings a change can alter.
@@ -14,6 +16,15 @@ type Scope struct {
 	// Files is sorted. It holds the changed paths and the Python files that they reach, in either program: all of them
 	// when All is set.
 	Files []string
+	// Functions lists, by file and in order, the functions that are alike in both programs and that may be blanked.
+	Functions map[string][]Function
+}
+
+// Function is one function in both programs.
+type Function struct {
+	Before, After pyoutline.Function
+	// Reached says that its findings may differ. If not, it need not be checked.
+	Reached bool
 }
 
 // Reach returns the scope of the change from before to after. Changed must list every path in which they differ.
@@ -35,7 +46,7 @@ func Reach(before, after *Program, changed []string) Scope {
 		}
 	}
 	if len(s.queue) > 0 {
-		s.follow(anyKey, nil)
+		s.follow(spelling{key: anyKey})
 	}
 	for next := 0; next < len(s.queue) && !s.all; next++ {
 		s.reachImporters(s.queue[next])
@@ -115,45 +126,29 @@ func (s *search) isPopulated(dir string) bool {
 
 // reachImporters reaches the files with an import that could mean the address.
 func (s *search) reachImporters(address string) {
-	s.followName(address, nil)
-	for cut := range len(address) {
-		if address[cut] != '/' {
-			continue
-		}
-		base, name := address[:cut], address[cut+1:]
-		if !slices.Contains(s.after.roots, base) {
-			// An absolute import that fails under the roots is tried in each directory above the importer.
-			s.followName(name, func(file string) bool { return isUnder(directoryAddress(file), base) })
-			continue
-		}
-		top, _, _ := strings.Cut(name, "/")
+	for _, top := range s.after.topNames(address) {
 		s.all = s.all || isStandard(top)
 		for _, library := range s.after.dependants[top] {
-			s.followName(library, nil)
+			s.followName(spelling{key: library})
 		}
-		s.followName(name, nil)
-		// A partial stub package is laid over its namesake under another root, where relative imports then find it.
-		for _, root := range s.after.roots {
-			s.followName(root+"/"+name, nil)
-		}
+	}
+	for _, sp := range s.after.spellings(address) {
+		s.followName(sp)
 	}
 }
 
 // followName follows the imports of a module, and the star imports of its package.
-func (s *search) followName(key string, sees func(file string) bool) {
-	s.follow(key, sees)
-	if slash := strings.LastIndexByte(key, '/'); slash >= 0 {
-		s.follow(key[:slash]+"/*", sees)
+func (s *search) followName(sp spelling) {
+	s.follow(sp)
+	if slash := strings.LastIndexByte(sp.key, '/'); slash >= 0 {
+		s.follow(spelling{sp.key[:slash] + "/*", sp.under})
 	}
 }
 
-// follow reaches the importers of a key: all of them, or those that sees approves of.
-func (s *search) follow(key string, sees func(file string) bool) {
+func (s *search) follow(sp spelling) {
 	for _, program := range []*Program{s.before, s.after} {
-		for file := range program.importers(key) {
-			if !s.reached[file] && (sees == nil || sees(file)) {
-				s.reach(file)
-			}
+		for file := range program.importers(sp) {
+			s.reach(file)
 		}
 	}
 }

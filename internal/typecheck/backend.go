@@ -27,14 +27,6 @@ const reloadAbove = 500
 // byFile holds findings by absolute path. A file that was checked and is clean has an entry too.
 type byFile map[string][]finding.Finding
 
-func (b byFile) of(paths []string) []finding.Finding {
-	var all []finding.Finding
-	for _, path := range paths {
-		all = append(all, b[path]...)
-	}
-	return all
-}
-
 // backend is a mirror and the pyright that reads it. Callers name the view that they want; it works out how to get there.
 type backend struct {
 	runtimeDir string
@@ -45,6 +37,8 @@ type backend struct {
 	// shown is the view that the running server has. pristine says that it has checked nothing since it last started over.
 	shown    *view
 	pristine bool
+	// parsed holds the files that it has checked since it was last given their text.
+	parsed map[string]bool
 }
 
 // prepare makes sure that there is a sound mirror.
@@ -77,48 +71,69 @@ func (b *backend) stop() []proc.Record {
 	return nil
 }
 
-// pull checks files of a view, in order and from a clean slate, and hands each file's findings to done.
-func (b *backend) pull(ctx context.Context, setting check.Setting, v *view, paths []string, done func(string, []finding.Finding)) error {
-	if len(paths) == 0 {
+// pull checks a side, in order and from a clean slate, and hands each slice's findings to done.
+func (b *backend) pull(ctx context.Context, setting check.Setting, s side, done func(slice, []finding.Finding)) error {
+	if len(s.slices) == 0 {
 		return nil
 	}
-	server, err := b.show(ctx, setting, v)
+	server, err := b.show(ctx, setting, s.view)
 	if err != nil {
 		return err
 	}
-	if err := b.refresh(ctx, server, paths); err != nil {
+	if err := b.refresh(ctx, server, s); err != nil {
 		return err
 	}
 	b.pristine = false
-	for _, path := range paths {
-		diagnostics, err := server.Diagnose(ctx, b.mirror.Path(path))
+	for _, cut := range s.slices {
+		diagnostics, err := server.Diagnose(ctx, b.mirror.Path(cut.path))
 		if err != nil {
 			return err
 		}
-		done(path, b.findings(v, path, diagnostics))
+		b.parsed[cut.path] = true
+		done(cut, b.findings(s.view, cut.path, diagnostics))
 	}
 	return nil
 }
 
-// refresh drops what the server has collected about these files. Checking one file can leave errors
-// in another's buffer, and they would be reported even after a patch had fixed them.
-func (b *backend) refresh(ctx context.Context, server *pyright.Server, paths []string) error {
-	if b.pristine {
-		return nil
-	}
-	if len(paths) > reloadAbove {
-		if err := server.Reload(); err != nil {
+// refresh gives the server the slices' texts, and drops what it has collected about them. Checking one file can leave
+// errors in another's buffer, and they would be reported even after a patch had fixed them.
+//
+// A slice stays in the server afterwards, since no other file can tell it from the whole.
+func (b *backend) refresh(ctx context.Context, server *pyright.Server, s side) error {
+	if len(s.slices) > reloadAbove && !b.pristine {
+		if err := b.reload(server); err != nil {
 			return err
 		}
-		_, err := server.Await(ctx)
-		return err
+		if _, err := server.Await(ctx); err != nil {
+			return err
+		}
 	}
-	for _, path := range paths {
-		if err := server.Show(b.mirror.Path(path), b.shown.source(path)); err != nil {
+	for _, cut := range s.slices {
+		path := b.mirror.Path(cut.path)
+		if b.pristine && len(cut.blanked) == 0 && !server.IsShown(path) {
+			continue
+		}
+		delete(b.parsed, cut.path)
+		if err := server.Show(path, s.text(cut)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (b *backend) reload(server *pyright.Server) error {
+	b.pristine, b.parsed = true, map[string]bool{}
+	return server.Reload()
+}
+
+// unparsed returns the modules that the server has not checked since it was last given their text.
+func (b *backend) unparsed(v *view) (paths []string) {
+	for path := range v.modules {
+		if !b.parsed[path] {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
 
 // show brings the mirror and the server to a view. It leaves them consistent even if ctx ends.
@@ -165,7 +180,7 @@ func (b *backend) start(ctx context.Context, setting check.Setting, v *view) (*p
 		return nil, err
 	}
 	b.server.Store(server)
-	b.shown, b.pristine = v, true
+	b.shown, b.pristine, b.parsed = v, true, map[string]bool{}
 	return server, nil
 }
 
@@ -180,6 +195,7 @@ func (b *backend) update(ctx context.Context, server *pyright.Server, v *view, d
 		slices.ContainsFunc(differing, func(path string) bool { return b.shown.files.Has(path) != v.files.Has(path) })
 	b.shown = v
 	for _, path := range differing {
+		delete(b.parsed, path)
 		var err error
 		if reload {
 			err = server.Forget(b.mirror.Path(path))
@@ -191,8 +207,7 @@ func (b *backend) update(ctx context.Context, server *pyright.Server, v *view, d
 		}
 	}
 	if reload {
-		b.pristine = true
-		return server.Reload()
+		return b.reload(server)
 	}
 	return nil
 }

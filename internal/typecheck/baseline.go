@@ -2,35 +2,36 @@ package typecheck
 
 import (
 	"context"
-	"errors"
+	"maps"
+	"math"
 	"slices"
 
 	"shadowlens/internal/check"
+	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/shadow"
 )
 
-// fillBatch is how many files the background checks from one clean slate. A request that interrupts
-// a batch must wait for pyright to parse them again, so it is kept small.
-const fillBatch = 100
+// maxRemembered is how many comparisons are kept for a patch that comes again, or reaches the disk.
+const maxRemembered = 4
 
 // baseline holds what is known of the findings of the workspace as it is on disk.
 type baseline struct {
-	view     *view
-	setting  check.Setting
+	view    *view
+	setting check.Setting
+	// findings has an entry for each file whose findings are all known.
 	findings byFile
+	// carried says that some of them come from an earlier view, on the word of the scope's rules.
+	carried bool
+	// remembered holds the latest comparisons with this view, the newest last.
+	remembered []*comparison
 }
 
-// moveTo follows the disk, and forgets the findings that the change can have altered.
-func (b *baseline) moveTo(v *view, setting check.Setting) {
-	if b.view == nil {
-		b.findings = byFile{}
-	} else {
-		for _, path := range reach(b.view, v).Files {
-			delete(b.findings, path)
-		}
+// store keeps the findings of a slice that is a whole file.
+func (b *baseline) store(cut slice, findings []finding.Finding) {
+	if len(cut.blanked) == 0 {
+		b.findings[cut.path] = findings
 	}
-	b.view, b.setting = v, setting
 }
 
 func (b *baseline) missing(paths []string) []string {
@@ -40,41 +41,81 @@ func (b *baseline) missing(paths []string) []string {
 	})
 }
 
-func (b *baseline) store(path string, findings []finding.Finding) { b.findings[path] = findings }
-
-// Warm starts the language server on the workspace as it is on disk.
-func (c *Checker) Warm(ctx context.Context, setting check.Setting, disk *shadow.Snapshot) error {
-	if err := c.backend.prepare(); err != nil {
-		return err
+// distrust drops what was carried over, so that a strict check owes nothing to the rules that it is there to back up.
+func (b *baseline) distrust() {
+	if b.carried {
+		b.findings, b.carried = byFile{}, false
 	}
-	cfg, state, err := c.configure(disk)
-	if cfg == nil {
-		return errors.Join(err, state.Fault)
-	}
-	v, err := c.newView(ctx, setting, disk, cfg, c.baseline.view)
-	if err != nil {
-		return err
-	}
-	c.baseline.moveTo(v, setting)
-	_, err = c.backend.show(ctx, setting, v)
-	return err
 }
 
-// Settle takes the last patch out of the language server and completes the baseline, so that the next check has less to do.
-// It may be cancelled at any moment, and keeps what it has done.
-func (c *Checker) Settle(ctx context.Context) {
-	v := c.baseline.view
-	if v == nil || c.backend.server.Load() == nil {
-		return
-	}
-	_, err := c.backend.show(ctx, c.baseline.setting, v)
-	for batch := range slices.Chunk(v.reported(c.baseline.missing(v.snapshot.Paths())), fillBatch) {
-		if err == nil {
-			err = c.backend.pull(ctx, c.baseline.setting, v, batch, c.baseline.store)
+func (b *baseline) remember(c *comparison) {
+	b.remembered = append(b.remembered[max(0, len(b.remembered)+1-maxRemembered):], c)
+}
+
+// recall returns the comparison with a patched view in that mode, or nil.
+func (b *baseline) recall(after *view, mode config.Mode) *comparison {
+	for _, c := range b.remembered {
+		if c.mode == mode && c.after.view.distance(after) == 0 {
+			return c
 		}
 	}
-	if err != nil && ctx.Err() == nil {
-		c.backend.log.Warn().Err(err).Msg("the baseline could not be completed")
-		c.backend.stop()
+	return nil
+}
+
+// moveTo follows the disk, and forgets the findings that the change can have altered.
+func (c *Checker) moveTo(ctx context.Context, v *view, setting check.Setting) {
+	b := &c.baseline
+	if b.view == nil || b.view.setup != v.setup {
+		*b = baseline{findings: byFile{}}
+	} else if distance := b.view.distance(v); distance > 0 {
+		var nearest *comparison
+		for _, checked := range b.remembered {
+			if d := checked.after.view.distance(v); d < distance && checked.mode != config.Quick {
+				nearest, distance = checked, d
+			}
+		}
+		if nearest != nil {
+			b.promote(nearest)
+		}
+		for _, path := range c.reach(ctx, setting, b.view, v).Files {
+			delete(b.findings, path)
+		}
+		b.carried, b.remembered = true, nil
 	}
+	b.view, b.setting = v, setting
+}
+
+// promote makes the patched side of a comparison the baseline. The functions that it left out keep their findings.
+func (b *baseline) promote(c *comparison) {
+	promoted := byFile{}
+	for _, cut := range c.after.slices {
+		old, known := b.findings[cut.path]
+		if !known && len(cut.blanked) > 0 {
+			continue
+		}
+		findings := cut.keep(c.patched[cut.path])
+		for _, function := range c.scope.Functions[cut.path] {
+			for _, f := range old {
+				if !function.Reached && compareToLine(function.Before, f.Range.StartLine) == 0 {
+					shift := function.After.FirstLine - function.Before.FirstLine
+					f.Range.StartLine, f.Range.EndLine = f.Range.StartLine+shift, f.Range.EndLine+shift
+					findings = append(findings, f)
+				}
+			}
+		}
+		promoted[cut.path] = findings
+	}
+	for _, path := range c.scope.Files {
+		delete(b.findings, path)
+	}
+	maps.Copy(b.findings, promoted)
+	b.view = c.after.view
+}
+
+// distance counts the files in which two views differ. Another setup is farther than any.
+func (v *view) distance(other *view) int {
+	if v.setup != other.setup {
+		return math.MaxInt
+	}
+	return len(shadow.Diff(v.files, other.files))
 }

@@ -32,6 +32,7 @@ type Checker struct {
 	packageEdits int
 	backend      backend
 	baseline     baseline
+	library      library
 }
 
 // New returns a Checker that has started nothing yet.
@@ -89,27 +90,40 @@ func (c *Checker) Check(ctx context.Context, job *check.Job) (check.Result, erro
 	if err != nil {
 		return result, err
 	}
-	c.baseline.moveTo(before, job.Setting)
+	job.Progress("Finding what the patch reaches", 0, 0)
+	c.moveTo(ctx, before, job.Setting)
 
-	run := newComparison(job, before, after)
-	result.Scope = run.scope
-	result.Notes = slices.Concat(result.Notes, after.notes, untracked(job, after))
-	result.Checked = slices.Concat(run.oldFiles, run.newFiles, slices.DeleteFunc(slices.Clone(job.Changed), not(isConfig)))
-	err = c.compare(ctx, run, &result)
-	return result, err
+	run, err := c.compare(ctx, job, before, after, &result)
+	if err != nil {
+		return result, err
+	}
+	result.Scope, result.Difference = run.width, run.difference(job)
+	result.Notes = slices.Concat(result.Notes, after.notes, untracked(job, after), unresolvedImports(run.before.of(run.original)))
+	result.Checked = slices.Concat(run.checked(), slices.DeleteFunc(slices.Clone(job.Changed), not(isConfig)))
+	return result, nil
 }
 
-// compare fills in the result from the language server or, if that keeps failing, from the command line.
-func (c *Checker) compare(ctx context.Context, run *comparison, result *check.Result) error {
+// compare checks both sides on the language server or, if that keeps failing, on the command line. It notes failures in the result.
+func (c *Checker) compare(ctx context.Context, job *check.Job, before, after *view, result *check.Result) (*comparison, error) {
+	if known := c.baseline.recall(after, job.Mode); known != nil && !job.AsIs {
+		return known, nil
+	}
+	if job.Mode == config.Strict && !job.AsIs {
+		c.baseline.distrust()
+	}
+	scope, width := c.scopeOf(ctx, job, before, after)
+	run := newComparison(job, scope, width, before, after)
+
 	var failure error
 	for range serverAttempts {
-		var original []finding.Finding
-		if original, result.Difference, failure = run.onServer(ctx, &c.backend, &c.baseline); failure == nil {
-			result.Notes = append(result.Notes, unresolvedImports(original)...)
-			return nil
+		if failure = run.onServer(ctx, job, &c.backend, &c.baseline); failure == nil {
+			if !job.AsIs {
+				c.baseline.remember(run)
+			}
+			return run, nil
 		}
 		if errors.Is(ctx.Err(), context.Canceled) {
-			return failure // the server is sound, and stays warm
+			return nil, failure // the server is sound, and stays warm
 		}
 		c.backend.log.Warn().Err(failure).Msg("the language server gave no answer")
 		for _, record := range c.backend.stop() {
@@ -117,22 +131,19 @@ func (c *Checker) compare(ctx context.Context, run *comparison, result *check.Re
 			result.Commands = append(result.Commands, record)
 		}
 		if errors.Is(failure, context.DeadlineExceeded) || !c.backend.mirror.Intact() {
-			return failure
+			return nil, failure
 		}
 		if _, missing := errors.AsType[*toolchain.MissingError](failure); missing {
 			break
 		}
 	}
 
-	original, difference, records, err := run.onCommandLine(ctx, &c.backend)
+	records, err := run.onCommandLine(ctx, job, &c.backend)
 	result.Commands = append(result.Commands, records...)
-	if err != nil {
-		return err
+	if err == nil {
+		result.Notes = append(result.Notes, fmt.Sprintf("lsp_fallback: the slower pyright command line gave this answer: %v", failure))
 	}
-	result.Difference = difference
-	result.Notes = append(result.Notes, fmt.Sprintf("lsp_fallback: the slower pyright command line gave this answer: %v", failure))
-	result.Notes = append(result.Notes, unresolvedImports(original)...)
-	return nil
+	return run, err
 }
 
 // refuseLibraries stops a check of files that pyright reads where they are, and so would see unpatched.
@@ -177,19 +188,4 @@ func unresolvedImports(original []finding.Finding) []string {
 
 func not(test func(string) bool) func(string) bool {
 	return func(path string) bool { return !test(path) }
-}
-
-// scopeOf picks the files to check.
-func scopeOf(job *check.Job, before, after *view) ([]string, report.Scope) {
-	switch {
-	case job.AsIs || job.Mode == config.Quick:
-		return job.Changed, report.ScopeChangedFiles
-	case job.Mode == config.Strict:
-		return everything(before, after).Files, report.ScopeWorkspace
-	}
-	scope := reach(before, after)
-	if scope.All {
-		return scope.Files, report.ScopeWorkspace
-	}
-	return scope.Files, report.ScopeReachable
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"shadowlens/internal/check"
@@ -29,6 +30,9 @@ type view struct {
 	// setup is equal for two views when only their files can make pyright answer differently.
 	setup string
 	notes []string
+
+	// libraries are the directories of installed packages.
+	libraries []string
 
 	roots   []string
 	modules map[string]*pyscope.Module
@@ -84,6 +88,11 @@ func (c *Checker) newView(
 		}
 		return dir
 	}))
+	v.libraries = slices.DeleteFunc(slices.Clone(env.SearchPaths), func(dir string) bool { return slices.Contains(env.Sources, dir) })
+	for _, pattern := range cfg.Libraries {
+		matches, _ := filepath.Glob(pattern) // a malformed pattern is a plain path
+		v.libraries = append(append(v.libraries, pattern), matches...)
+	}
 	v.roots = slices.Concat(cfg.ImportRootsFor(whole.Paths()), env.Sources)
 	v.outline(like)
 	v.program = v.program.WithDependants(env.Dependants)
@@ -195,33 +204,4 @@ func (v *view) tracked() int {
 		}
 	}
 	return count
-}
-
-// reach returns the files whose findings can differ between two views.
-func reach(before, after *view) pyscope.Scope {
-	if before.setup != after.setup {
-		return everything(before, after)
-	}
-	var changed []string
-	for _, path := range shadow.Diff(before.files, after.files) {
-		if shadow.IsDir(path) {
-			changed = append(changed, path+"__init__.py") // a directory is a namespace package
-		} else if shadow.IsImportable(path) {
-			changed = append(changed, path)
-		}
-	}
-	scope := pyscope.Reach(before.program, after.program, changed)
-	// Scripts are few and nothing can import them, so they are checked every time and not traced.
-	scope.Files = union(scope.Files, before.scripts, after.scripts)
-	return scope
-}
-
-func everything(before, after *view) pyscope.Scope {
-	return pyscope.Scope{All: true, Files: union(before.snapshot.Paths(), after.snapshot.Paths(), before.scripts, after.scripts)}
-}
-
-func union(lists ...[]string) []string {
-	all := slices.Concat(lists...)
-	slices.Sort(all)
-	return slices.Compact(all)
 }

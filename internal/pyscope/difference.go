@@ -1,0 +1,61 @@
+package pyscope
+
+import (
+	"slices"
+
+	"shadowlens/internal/pyoutline"
+	"shadowlens/internal/pysyntax"
+	"shadowlens/internal/text"
+)
+
+// difference tells the parts that an edit keeps from those that it changes. A part that moves is changed.
+type difference struct {
+	removed, added []int
+	// kept gives, for a part of the old outline, its index in the new one.
+	kept map[int]int
+}
+
+func compare(before, after *pyoutline.Outline) difference {
+	prints := func(o *pyoutline.Outline) []string {
+		list := make([]string, len(o.Parts))
+		for i := range o.Parts {
+			list[i] = o.Parts[i].Print
+		}
+		return list
+	}
+	d := difference{kept: map[int]int{}}
+	old, current := 0, 0
+	for _, h := range append(text.Compare(prints(before), prints(after)), text.Hunk{OldStart: len(before.Parts)}) {
+		for ; old < h.OldStart; old, current = old+1, current+1 {
+			d.kept[old] = current
+		}
+		for ; old < h.OldStart+h.OldLines; old++ {
+			d.removed = append(d.removed, old)
+		}
+		for end := current + h.NewLines; current < end; current++ {
+			d.added = append(d.added, current)
+		}
+	}
+	return d
+}
+
+// looksSameOutside reports whether no other file can tell the two versions of a module apart.
+func looksSameOutside(before, after *Module) bool {
+	if before.source == after.source {
+		return true
+	}
+	old, current := before.outline(), after.outline()
+	if old == nil || current == nil || old.Pragmas != current.Pragmas || !importAlike(before, after) {
+		return false
+	}
+	shows := func(o *pyoutline.Outline) func(int) bool {
+		return func(i int) bool { return o.Parts[i].Kind != pyoutline.Body || len(o.Parts[i].Calls) > 0 }
+	}
+	d := compare(old, current)
+	return !slices.ContainsFunc(d.removed, shows(old)) && !slices.ContainsFunc(d.added, shows(current))
+}
+
+// importAlike counts imports inside functions too: one can close a cycle, which pyright may report in another file.
+func importAlike(before, after *Module) bool {
+	return before != nil && after != nil && slices.EqualFunc(before.imports, after.imports, pysyntax.Import.Equal)
+}

@@ -1,0 +1,73 @@
+package pyscope
+
+import (
+	"context"
+	"maps"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"shadowlens/internal/pyoutline"
+)
+
+// glossary indexes what a set of modules define, by bare name.
+type glossary struct {
+	definitions map[string][]definition
+	// unread lists the files that have no outline.
+	unread         []string
+	infersVariance bool
+}
+
+// definition is a part that binds a name, in a module or a class.
+type definition struct {
+	file    string
+	outline *pyoutline.Outline
+	index   int
+}
+
+func (d definition) part() *pyoutline.Part { return &d.outline.Parts[d.index] }
+
+func newGlossary(modules map[string]*Module) *glossary {
+	files := slices.DeleteFunc(slices.Sorted(maps.Keys(modules)), func(file string) bool { return modules[file] == nil })
+	var outlining errgroup.Group
+	outlining.SetLimit(runtime.GOMAXPROCS(0))
+	for _, file := range files {
+		outlining.Go(func() error { modules[file].outline(); return nil })
+	}
+	_ = outlining.Wait() // none of them fails
+
+	g := &glossary{definitions: map[string][]definition{}}
+	for _, file := range files {
+		o := modules[file].outline()
+		if o == nil {
+			g.unread = append(g.unread, file)
+			continue
+		}
+		g.infersVariance = g.infersVariance || o.InfersVariance
+		for i := range o.Parts {
+			if o.Parts[i].Kind == pyoutline.Submodule {
+				continue
+			}
+			for _, name := range o.Parts[i].Defines {
+				g.definitions[name] = append(g.definitions[name], definition{file, o, i})
+			}
+		}
+	}
+	return g
+}
+
+// Prepare outlines every module now, which Narrow would otherwise do when it first follows a change out of its file.
+// If ctx ends first, what is done is kept.
+func (p *Program) Prepare(ctx context.Context) {
+	for _, module := range p.all() {
+		if ctx.Err() != nil {
+			return
+		}
+		module.outline()
+	}
+	for _, l := range []*layer{p.shared, p.recent} {
+		l.glossary()
+		l.importers()
+	}
+}

@@ -1,0 +1,123 @@
+package pyscope
+
+import (
+	"slices"
+	"strings"
+
+	"shadowlens/internal/pyoutline"
+)
+
+// lexicon answers questions about bare names, for both programs at once. It does not resolve them:
+// whatever holds of any definition of a name holds of the name.
+type lexicon struct {
+	programs   []*Program
+	vocabulary *Vocabulary
+	lineages   map[string]*lineage
+	returns    map[string]bool
+}
+
+// each calls visit with every glossary, and a test of whether its version of a file is in use.
+func (x *lexicon) each(visit func(g *glossary, isCurrent func(file string) bool)) {
+	for _, p := range x.programs {
+		for _, l := range []*layer{p.shared, p.recent} {
+			visit(l.glossary(), func(file string) bool { return p.isCurrent(l, file) })
+		}
+	}
+}
+
+func (x *lexicon) definitions(name string) (list []definition) {
+	seen := map[definition]bool{}
+	x.each(func(g *glossary, isCurrent func(string) bool) {
+		for _, d := range g.definitions[name] {
+			if isCurrent(d.file) && !seen[d] {
+				seen[d], list = true, append(list, d)
+			}
+		}
+	})
+	return list
+}
+
+// unreadHolding returns the files without an outline in whose text the name may stand.
+func (x *lexicon) unreadHolding(name string) (files []string) {
+	x.each(func(g *glossary, isCurrent func(string) bool) {
+		for _, file := range g.unread {
+			if isCurrent(file) && slices.ContainsFunc(x.programs, func(p *Program) bool {
+				return p.module(file) != nil && strings.Contains(p.module(file).source, name)
+			}) {
+				files = append(files, file)
+			}
+		}
+	})
+	return files
+}
+
+func (x *lexicon) infersVariance() (any bool) {
+	x.each(func(g *glossary, _ func(string) bool) { any = any || g.infersVariance })
+	return any
+}
+
+// isStructural reports whether a member of this name can matter to code that does not name it.
+func (x *lexicon) isStructural(name string) bool {
+	return x.vocabulary.has(name, structural) || len(x.unreadHolding(name)) > 0 ||
+		slices.ContainsFunc(x.definitions(name), func(d definition) bool {
+			return !d.part().Global && slices.ContainsFunc(d.outline.Classes[d.part().Class].Bases, x.isProtocol)
+		})
+}
+
+func (x *lexicon) isProtocol(base pyoutline.Base) bool {
+	return base.Name == "Protocol" || x.lineageOf(base.Name).isAliasOf["Protocol"]
+}
+
+func (x *lexicon) isAbstract(name string) bool {
+	return x.vocabulary.has(name, abstract) ||
+		slices.ContainsFunc(x.definitions(name), func(d definition) bool { return d.part().Is(pyoutline.Abstract) })
+}
+
+func (x *lexicon) isClass(name string) bool {
+	return slices.ContainsFunc(x.definitions(name), func(d definition) bool { return d.part().Kind == pyoutline.ClassHeader }) &&
+		!x.lineageOf(name).vague
+}
+
+// mayNotReturn reports whether pyright may take the code after a call to be unreachable.
+func (x *lexicon) mayNotReturn(call pyoutline.Call) bool {
+	if call.Name == "" || x.vocabulary == nil && call.Alone {
+		return true
+	}
+	answer, known := x.returns[call.Name]
+	if !known {
+		answer = x.diverges(call.Name, map[string]bool{})
+		x.returns[call.Name] = answer
+	}
+	return answer
+}
+
+func (x *lexicon) diverges(name string, seen map[string]bool) bool {
+	if seen[name] || name == "" {
+		return false
+	}
+	seen[name] = true
+	if isNever(name) || isFinalName(name) || x.vocabulary != nil && x.vocabulary.has(name, diverging) || len(x.unreadHolding(name)) > 0 {
+		return true
+	}
+	follow := func(name string) bool { return x.diverges(name, seen) }
+	return slices.ContainsFunc(x.definitions(name), func(d definition) bool {
+		switch p := d.part(); p.Kind {
+		case pyoutline.Signature:
+			return p.Is(pyoutline.MayNotReturn) && name != "__init__" || follow(p.Returns)
+		case pyoutline.Import, pyoutline.LocalImport:
+			return follow(p.Binding.Name)
+		case pyoutline.ClassHeader:
+			inside := d.outline.Classes[p.Opens].Parts
+			return slices.ContainsFunc(d.outline.Parts[inside.From:inside.To], func(m pyoutline.Part) bool {
+				return m.Kind == pyoutline.Signature && slices.Contains([]string{"__call__", "__new__"}, m.Defines[0]) &&
+					(isNever(m.Returns) || m.Is(pyoutline.Raises))
+			})
+		case pyoutline.Variable, pyoutline.Store:
+			return slices.ContainsFunc(d.outline.Mentions, func(m pyoutline.Mention) bool {
+				return int(m.Part) == d.index && m.Is(pyoutline.Ends) && follow(m.Name)
+			})
+		default:
+			return false
+		}
+	})
+}

@@ -1,0 +1,62 @@
+package typecheck
+
+import (
+	"context"
+	"slices"
+
+	"shadowlens/internal/check"
+	"shadowlens/internal/config"
+	"shadowlens/internal/pyscope"
+	"shadowlens/internal/report"
+	"shadowlens/internal/shadow"
+)
+
+// scopeOf picks the files and functions to check.
+func (c *Checker) scopeOf(ctx context.Context, job *check.Job, before, after *view) (pyscope.Scope, report.Scope) {
+	switch {
+	case job.AsIs:
+		return pyscope.Scope{Files: job.Changed}, report.ScopeChangedFiles
+	case job.Mode == config.Strict:
+		return everything(before, after), report.ScopeWorkspace
+	}
+	scope := c.reach(ctx, job.Setting, before, after)
+	switch {
+	case job.Mode == config.Quick:
+		return pyscope.Scope{Files: job.Changed, Functions: scope.Functions}, report.ScopeChangedFiles
+	case scope.All:
+		return scope, report.ScopeWorkspace
+	}
+	return scope, report.ScopeReachable
+}
+
+// reach returns the files and functions whose findings can differ between two views.
+func (c *Checker) reach(ctx context.Context, setting check.Setting, before, after *view) pyscope.Scope {
+	if before.setup != after.setup {
+		return everything(before, after)
+	}
+	var changed []string
+	for _, path := range shadow.Diff(before.files, after.files) {
+		if shadow.IsDir(path) {
+			changed = append(changed, path+"__init__.py") // a directory is a namespace package
+		} else if shadow.IsImportable(path) {
+			changed = append(changed, path)
+		}
+	}
+	scope := pyscope.Narrow(before.program, after.program, changed, pyscope.Options{
+		Vocabulary:     func() *pyscope.Vocabulary { return c.vocabulary(ctx, setting, requestReading, before, after) },
+		WholeFileRules: after.config.WholeFileRules,
+	})
+	// Scripts are few and nothing can import them, so they are checked every time and not traced.
+	scope.Files = union(scope.Files, before.scripts, after.scripts)
+	return scope
+}
+
+func everything(before, after *view) pyscope.Scope {
+	return pyscope.Scope{All: true, Files: union(before.snapshot.Paths(), after.snapshot.Paths(), before.scripts, after.scripts)}
+}
+
+func union(lists ...[]string) []string {
+	all := slices.Concat(lists...)
+	slices.Sort(all)
+	return slices.Compact(all)
+}
