@@ -15,7 +15,9 @@ type builder struct {
 	outline      *Outline
 	// qualifiers holds the spellings of Final and ClassVar, which may leave a type to be inferred.
 	qualifiers []string
-	scratch    []byte
+	// typeVariables holds those that the module has made so far.
+	typeVariables map[string]bool
+	scratch       []byte
 }
 
 // place is where a statement stands, outside functions.
@@ -23,6 +25,8 @@ type place struct {
 	// path spells the classes and blocks around it.
 	path  string
 	class int
+	// classNames holds the names in the headers of the classes around it, and so their type variables.
+	classNames []string
 	// declared holds the members that the class annotates.
 	declared map[string]bool
 	// loop is the first part of the outermost loop around it, or None.
@@ -33,13 +37,14 @@ func (at place) scope() scope { return scope{inClass: at.class != None} }
 
 func build(source string, file *pysyntax.File) *Outline {
 	o := &Outline{InfersVariance: strings.Contains(source, "infer_variance")}
-	b := &builder{source: source, file: file, outline: o, qualifiers: []string{"Final", "ClassVar"}}
+	b := &builder{source: source, file: file, outline: o, qualifiers: []string{"Final", "ClassVar"}, typeVariables: map[string]bool{}}
 	o.Pragmas, b.typeComments = readComments(source, file)
 	b.block(file.Body, place{class: None, loop: None}, true)
 	for i := range o.Parts {
 		o.Parts[i].Cuts.To = min(o.Parts[i].Cuts.To, len(o.Parts))
 	}
 	slices.SortFunc(o.Mentions, compareMentions)
+	o.groundImports()
 	o.Parts, o.Mentions = slices.Clone(o.Parts), slices.Clone(o.Mentions) // without their spare room
 	return o
 }
@@ -99,6 +104,9 @@ func (b *builder) simple(s *pysyntax.Statement, at place) {
 	d := b.statement(s, at)
 	if s.Keyword == "global" { // in a class body
 		d.Defines, d.Global, d.Traits = []string{Anything}, true, d.Traits|Stops
+	}
+	if all := tokens(s.Tokens); at.path == "" && all.at(1).Is("=") && all.at(all.index("(")-1).Is("TypeVar") {
+		b.typeVariables[all[0].Identifier()] = true
 	}
 	if !s.Tokens[0].Is("__all__") {
 		d.add()
@@ -181,7 +189,10 @@ func (b *builder) class(s *pysyntax.Statement, at place) {
 	class.Header = d.add()
 	b.outline.Classes = append(b.outline.Classes, class)
 
-	b.block(s.Body, place{path: at.path + "." + s.Name, class: index, declared: b.declaredMembers(s), loop: at.loop}, true)
+	b.block(s.Body, place{
+		path: at.path + "." + s.Name, class: index, classNames: slices.Concat(at.classNames, d.mentioned()),
+		declared: b.declaredMembers(s), loop: at.loop,
+	}, true)
 	b.outline.Classes[index].Parts = Range{class.Header + 1, len(b.outline.Parts)}
 }
 

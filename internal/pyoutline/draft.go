@@ -24,6 +24,7 @@ type reading uint8
 
 const (
 	asType                reading = 1 << iota // a class that is named here stands for its instances
+	annotating                                // the tokens are all one type, whatever brackets they hold
 	asParameter                               // type[T] is something that callers supply
 	inString                                  // the tokens are a forward reference
 	stringsNameAttributes                     // as for hasattr
@@ -39,6 +40,8 @@ type draft struct {
 	mentions []Mention
 	objects  []ClassObject
 	bases    []Class
+	// instances holds the type variables that it uses outside type[...].
+	instances []string
 }
 
 func (b *builder) draft(kind Kind, at place) *draft {
@@ -70,6 +73,13 @@ func (d *draft) add() int {
 		o.Imports = append(o.Imports, index)
 	}
 	return index
+}
+
+func (d *draft) mentioned() (names []string) {
+	for _, m := range d.mentions {
+		names = append(names, m.Name)
+	}
+	return names
 }
 
 // note adds to what the part says.
@@ -108,6 +118,10 @@ func (d *draft) takeStatement(s *pysyntax.Statement, in scope) {
 		d.take(decorator, in, 0)
 	}
 	before, declared, after := annotation(s)
+	if isBare := len(s.Targets) == 1 && len(s.Targets[0]) == 1 && s.Keyword == "" && isOneOf(tokens(s.Tokens).at(1), "=", ":"); isBare {
+		d.noteTokens(before[:1]) // it binds the name, and does not look it up
+		before = before[1:]
+	}
 	d.take(before, in, how)
 	d.take(declared, in, asType)
 	d.take(after, in, how)

@@ -41,11 +41,7 @@ func (b *builder) function(s *pysyntax.Statement, at place) {
 	b.signature(f)
 	sealed := f.isSealed()
 	if !sealed {
-		d := b.whole(Inference, f)
-		if d.Defines = []string{s.Name}; f.adapts() {
-			d.Traits |= Adapts
-		}
-		d.add()
+		b.inference(f)
 	}
 	firstStore := len(b.outline.Parts)
 	b.stores(f)
@@ -63,7 +59,7 @@ func (b *builder) function(s *pysyntax.Statement, at place) {
 		body.mentions = append(body.mentions, Mention{Name: s.Name})
 	}
 	last := body.add()
-	if sealed && stores.From == stores.To && !strings.Contains(b.outline.Pragmas, "pyright:") {
+	if sealed && s.Returns != nil && stores.From == stores.To && !strings.Contains(b.outline.Pragmas, "pyright:") {
 		b.outline.Parts[first].Function, b.outline.Parts[last].Function = len(b.outline.Functions), len(b.outline.Functions)
 		b.outline.Functions = append(b.outline.Functions, Function{s.Span, last, s.Body[0].Span.Start, isGenerator(s)})
 	}
@@ -172,7 +168,14 @@ func (f *function) readScope() scope {
 func (b *builder) signature(f *function) {
 	d := b.flowing(Signature, f.Statement, f.at)
 	d.Defines = []string{f.Name}
+	for _, p := range f.parameters {
+		d.Parameters = append(d.Parameters, p.name)
+	}
 	d.takeHeader(f, asParameter)
+	// A variable of the function's own that never stands for an instance is solved by a class that some caller names.
+	d.objects = slices.DeleteFunc(d.objects, func(o ClassObject) bool {
+		return b.typeVariables[o.Of] && !slices.Contains(d.instances, o.Of) && !slices.Contains(f.at.classNames, o.Of)
+	})
 	if isGenerator(f.Statement) {
 		d.note("generator")
 	}
@@ -226,7 +229,26 @@ func (d *draft) takeOpening(f *function) {
 func (d *draft) takeParameter(f *function, p parameter, how reading) {
 	d.noteTokens(p.all)
 	d.mention(p.declared, f.at.scope(), how|asType)
-	d.mention(p.fallback, f.at.scope(), 0)
+	if len(p.fallback) > 1 || p.fallback.at(0).Kind != pysyntax.String {
+		d.mention(p.fallback, f.at.scope(), 0)
+	}
+}
+
+func (b *builder) inference(f *function) {
+	var d *draft
+	if f.Returns == nil {
+		d = b.whole(Inference, f)
+	} else { // only whether it is a stub or a generator is left to infer
+		d = b.draft(Inference, f.at)
+		d.note(f.Name)
+		for _, s := range f.steps {
+			d.takeInner(s, f.inner)
+		}
+	}
+	if d.Defines = []string{f.Name}; f.adapts() {
+		d.Traits |= Adapts
+	}
+	d.add()
 }
 
 // whole starts a part that holds all of a function.

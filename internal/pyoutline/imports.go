@@ -14,8 +14,11 @@ func (b *builder) imports(s *pysyntax.Statement, kind Kind, at place) {
 		d := b.draft(kind, at)
 		d.Binding, d.Defines, d.Traits = &binding, []string{binding.Alias}, Field
 		d.note(strconv.Itoa(binding.Level), strings.Join(binding.Module, "."), binding.Name, binding.Alias, strconv.FormatBool(binding.renamed))
-		if slices.Equal(binding.Module, []string{"__future__"}) {
-			d.Defines = []string{Anything}
+		switch {
+		case slices.Equal(binding.Module, []string{"__future__"}):
+			d.Traits |= Postpones
+		case at.path == "" && kind == Import:
+			d.Traits |= Floats
 		}
 		if kind == LocalImport {
 			d.Global = true
@@ -29,8 +32,33 @@ func (b *builder) imports(s *pysyntax.Statement, kind Kind, at place) {
 	if i := s.Imports()[0]; kind == Import && i.Level == 1 && len(i.Module) > 0 {
 		d := b.draft(Submodule, at)
 		d.note(i.Module[0])
-		d.Defines = i.Module[:1]
+		if d.Defines = i.Module[:1]; at.path == "" {
+			d.Traits = Floats
+		}
 		d.add()
+	}
+}
+
+// groundImports takes Floats from the imports whose place may matter: one after a use of its name or after code that
+// may not go on, and one whose name is bound in another way too.
+func (o *Outline) groundImports() {
+	prints, grounded := map[string]string{}, map[string]bool{}
+	for i := range o.Parts {
+		if p := &o.Parts[i]; p.Global && p.Kind != LocalImport {
+			for _, name := range p.Defines {
+				grounded[name] = grounded[name] || prints[name] != "" && prints[name] != p.Print || !p.Is(Floats)
+				prints[name] = p.Print
+			}
+		}
+	}
+	blocked := prints[Anything] != ""
+	for i := range o.Parts {
+		p := &o.Parts[i]
+		blocked = blocked || p.Is(Stops) || len(p.Calls) > 0
+		if p.Is(Floats) && (blocked || grounded[p.Defines[0]] ||
+			slices.ContainsFunc(o.Mentioning(p.Defines[0]), func(m Mention) bool { return int(m.Part) < i && !m.Is(Attribute) })) {
+			p.Traits &^= Floats
+		}
 	}
 }
 

@@ -25,6 +25,9 @@ type bracket struct {
 
 // mention records the names that some tokens use.
 func (d *draft) mention(ts tokens, in scope, how reading) {
+	if how&asType != 0 {
+		how |= annotating
+	}
 	d.mentionWithin(ts, in, bracket{how: how})
 }
 
@@ -38,6 +41,7 @@ func (d *draft) mentionWithin(ts tokens, in scope, outer bracket) {
 			stack = append(stack, enter(ts.at(i-1), t, within))
 		case closes(t) && len(stack) > 1:
 			stack = stack[:len(stack)-1]
+		case t.Kind == pysyntax.String && ts.at(i+1).Is(":") && isOneOf(ts.at(i-1), "{", ","): // a key
 		case t.Kind == pysyntax.String:
 			d.mentionString(t.Text, in, within)
 		case t.Kind != pysyntax.Name:
@@ -78,6 +82,9 @@ func (d *draft) mentionName(ts tokens, i int, root string, in scope, within brac
 	if next.Is("(") || yieldsClass && (within.how&asType == 0 || within.ofClass) {
 		m.Role |= Callable
 	}
+	if within.how&(annotating|inString) == annotating {
+		m.Role |= Eager
+	}
 	d.noteClassObject(ts, i, m, within)
 
 	switch receiver := ts.at(i - 2); {
@@ -109,6 +116,9 @@ func (d *draft) mentionName(ts tokens, i int, root string, in scope, within brac
 func (d *draft) noteClassObject(ts tokens, i int, m Mention, within bracket) {
 	end := i
 	switch {
+	case !within.ofClass && d.b.typeVariables[m.Name]:
+		d.instances = append(d.instances, m.Name)
+		return
 	case within.ofClass && m.Is(Ends) && !ts.at(i+1).Is("["):
 		if within.how&asParameter == 0 {
 			d.objects = append(d.objects, ClassObject{Of: m.Name})

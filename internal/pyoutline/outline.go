@@ -54,7 +54,7 @@ const (
 )
 
 // Trait is a set of facts about a part.
-type Trait uint8
+type Trait uint16
 
 // The traits.
 const (
@@ -72,6 +72,10 @@ const (
 	Field
 	// Shapes: it may decide the type parameters of its class.
 	Shapes
+	// Floats: it is an import that means the same wherever it stands among others of this trait.
+	Floats
+	// Postpones: it is the import that lets annotations name what is defined after them.
+	Postpones
 )
 
 // Range is a run of parts, To excluded.
@@ -96,6 +100,8 @@ type Part struct {
 	// Cuts holds the parts that become unreachable if it stops, or if one of its calls does not return.
 	Cuts  Range
 	Calls []Call
+	// Parameters holds the names of a signature's.
+	Parameters []string
 	// Returns is the name that a signature's return annotation ends in, if that is a plain name.
 	Returns string
 	// Lists holds the strings of an unconditional assignment of a plain list to __all__, and is nil for all else.
@@ -167,6 +173,8 @@ const (
 	Callable
 	// InClass: it stands where the members of the part's class are in scope.
 	InClass
+	// Eager: it is an unquoted part of a type, and so is looked up where it stands unless annotations are postponed.
+	Eager
 )
 
 // Mention is a use of a name by a part.

@@ -8,8 +8,8 @@ import (
 
 // isSealed reports whether callers can learn nothing from the body of the function but whether it is a generator.
 func (f *function) isSealed() bool {
-	// Without a declared type pyright infers one from the body.
-	if f.Returns == nil || isStubLike(f.Body) {
+	// Without a declared type pyright infers one from the body, except for __init__.
+	if f.Returns == nil && (f.Name != "__init__" || f.at.class == None) || isStubLike(f.Body) {
 		return false
 	}
 	// Pyright credits a function with the yield of an inner one when the inner one is unreachable.

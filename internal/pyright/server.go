@@ -39,6 +39,8 @@ type Server struct {
 
 // Start launches a language server on a project, without waiting for it. timeout bounds each later wait.
 func Start(command proc.Command, project Project, timeout time.Duration, log zerolog.Logger) (*Server, error) {
+	// Checking makes much short-lived garbage, which a larger young generation collects at less cost.
+	command.Env = append(command.Env, "NODE_OPTIONS=--max-semi-space-size=32")
 	child, err := proc.Start(project.confine(command, "--stdio"))
 	if err != nil {
 		return nil, err

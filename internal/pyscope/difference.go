@@ -8,7 +8,7 @@ import (
 	"shadowlens/internal/text"
 )
 
-// difference tells the parts that an edit keeps from those that it changes. A part that moves is changed.
+// difference tells the parts that an edit keeps from those that it changes. A part that moves is changed, unless it floats.
 type difference struct {
 	removed, added []int
 	// kept gives, for a part of the old outline, its index in the new one.
@@ -36,7 +36,19 @@ func compare(before, after *pyoutline.Outline) difference {
 			d.added = append(d.added, current)
 		}
 	}
+	d.removed, d.added = slices.DeleteFunc(d.removed, floatsInto(before, after)), slices.DeleteFunc(d.added, floatsInto(after, before))
 	return d
+}
+
+// floatsInto returns a test of whether a part is an import that the other outline has too, at a place as good.
+func floatsInto(o, other *pyoutline.Outline) func(int) bool {
+	floating := map[string]bool{}
+	for i := range other.Parts {
+		if p := &other.Parts[i]; p.Is(pyoutline.Floats) {
+			floating[p.Print] = true
+		}
+	}
+	return func(i int) bool { return o.Parts[i].Is(pyoutline.Floats) && floating[o.Parts[i].Print] }
 }
 
 // looksSameOutside reports whether no other file can tell the two versions of a module apart.

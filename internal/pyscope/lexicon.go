@@ -51,9 +51,9 @@ func (x *lexicon) unreadHolding(name string) (files []string) {
 	return files
 }
 
-func (x *lexicon) infersVariance() (any bool) {
-	x.each(func(g *glossary, _ func(string) bool) { any = any || g.infersVariance })
-	return any
+func (x *lexicon) infersVariance() (infers bool) {
+	x.each(func(g *glossary, _ func(string) bool) { infers = infers || g.infersVariance })
+	return infers
 }
 
 // isStructural reports whether a member of this name can matter to code that does not name it.
@@ -66,11 +66,6 @@ func (x *lexicon) isStructural(name string) bool {
 
 func (x *lexicon) isProtocol(base pyoutline.Base) bool {
 	return base.Name == "Protocol" || x.lineageOf(base.Name).isAliasOf["Protocol"]
-}
-
-func (x *lexicon) isAbstract(name string) bool {
-	return x.vocabulary.has(name, abstract) ||
-		slices.ContainsFunc(x.definitions(name), func(d definition) bool { return d.part().Is(pyoutline.Abstract) })
 }
 
 func (x *lexicon) isClass(name string) bool {

@@ -14,6 +14,8 @@ type lineage struct {
 	vague bool
 	// special says that an ancestor may give the class's fields a meaning, as a dataclass or an enum does.
 	special bool
+	// foreign says that an ancestor may come from a library.
+	foreign bool
 }
 
 func (x *lexicon) lineageOf(name string) *lineage {
@@ -33,15 +35,22 @@ func (x *lexicon) climb(l *lineage, name string, byAlias bool) {
 	l.names[name], l.isAliasOf[name] = true, byAlias
 	l.special = l.special || slices.Contains([]string{"NamedTuple", "TypedDict", "Enum", "IntEnum", "StrEnum", "ReprEnum", "Flag", "IntFlag"}, name)
 	l.vague = l.vague || len(x.unreadHolding(name)) > 0
-	for _, d := range x.definitions(name) {
+	definitions := x.definitions(name)
+	if slices.Contains([]string{"object", "type", "int", "str", "list", "dict", "set", "tuple"}, name) { // which members are often called too
+		definitions = slices.DeleteFunc(definitions, func(d definition) bool { return !d.part().Global })
+	}
+	l.foreign = l.foreign || len(definitions) == 0
+	for _, d := range definitions {
 		switch p := d.part(); p.Kind {
 		case pyoutline.ClassHeader:
 			class := &d.outline.Classes[p.Opens]
 			l.vague, l.special = l.vague || class.Vague, l.special || x.isDressed(d.outline, class)
 			for _, base := range class.Bases {
+				l.foreign = l.foreign || base.Root != base.Name
 				x.climb(l, base.Name, false)
 			}
 		case pyoutline.Import, pyoutline.LocalImport:
+			l.foreign = l.foreign || x.isThirdParty(p.Binding) || p.Binding.Level == 0 && isStandard(p.Binding.Module[0])
 			if l.special = l.special || x.isThirdParty(p.Binding); p.Binding.Name != "" {
 				x.climb(l, p.Binding.Name, byAlias)
 			}
@@ -91,6 +100,17 @@ func (x *lexicon) starsThirdParty() bool {
 		b := d.part().Binding
 		return b != nil && b.Name == pyoutline.Anything && x.isThirdParty(b)
 	})
+}
+
+// mayLeaveAbstract reports whether a class may have, or inherit, an abstract member of that name.
+func (x *lexicon) mayLeaveAbstract(class *pyoutline.Class, name string) bool {
+	if slices.ContainsFunc(x.definitions(name), func(d definition) bool { return d.part().Is(pyoutline.Abstract) }) {
+		return true
+	}
+	return x.vocabulary.has(name, abstract) && (class.Vague || slices.ContainsFunc(class.Bases, func(base pyoutline.Base) bool {
+		l := x.lineageOf(base.Name)
+		return l.vague || l.foreign || base.Root != base.Name || x.starsThirdParty()
+	}))
 }
 
 // mayDescend reports whether a class may have an ancestor or a metaclass of that name.

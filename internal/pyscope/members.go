@@ -80,9 +80,9 @@ func (t *trace) member(v *version, p *pyoutline.Part, name string) {
 
 	for _, heir := range t.family(key) {
 		t.followInClass(heir, name)
-	}
-	if isConstructor(name) || t.lexicon().isAbstract(name) {
-		t.construct(key)
+		if isConstructor(name) || t.lexicon().mayLeaveAbstract(&heir.v.Classes[heir.index], name) {
+			t.construct(key)
+		}
 	}
 	t.followAttribute(name)
 }
@@ -131,7 +131,10 @@ func (t *trace) followInClass(heir placedClass, name string) {
 		t.touch(v, class.Header)
 		return
 	}
-	v.reach(class.Header)
+	// Pyright compares the bases of a class with each other, and looks for what a final class leaves undefined.
+	if len(class.Bases) > 1 || class.Dressed || class.Vague {
+		v.reach(class.Header)
+	}
 	for i := class.Parts.From; i < class.Parts.To; i++ {
 		if p := &v.Parts[i]; p.Class == heir.index && !p.Global && slices.Contains(p.Defines, name) {
 			t.touch(v, i)

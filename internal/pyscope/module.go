@@ -50,5 +50,18 @@ func (m *Module) Functions() []pyoutline.Function {
 	return nil
 }
 
+// Declared returns the name of each function, class and parameter that is not inside a function. A nil Module has none.
+func (m *Module) Declared() (names []string) {
+	if m == nil || m.outline() == nil {
+		return nil
+	}
+	for _, p := range m.outline().Parts {
+		if p.Kind == pyoutline.Signature || p.Kind == pyoutline.ClassHeader {
+			names = append(append(names, p.Defines...), p.Parameters...)
+		}
+	}
+	return names
+}
+
 // Imports returns all that the module imports. The caller must not change it.
 func (m *Module) Imports() []pysyntax.Import { return m.imports }

@@ -25,6 +25,9 @@ func (c change) shows(m pyoutline.Mention) bool {
 	return c == meaning || c == construction && m.Is(pyoutline.Callable) || c == contents && m.Is(pyoutline.Ends)
 }
 
+// undefined stands for the names that a module's __getattr__ answers for.
+const undefined = "?"
+
 // fact is a change to a name in a file or, once exported, at an address.
 type fact struct {
 	where, name string
@@ -56,9 +59,6 @@ func newNames() names {
 
 // name records a change to a name of a file, and follows it inside and out.
 func (t *trace) name(file, name string, c change) {
-	if name == "__getattr__" && c == meaning { // it answers for any name
-		t.export(file, pyoutline.Anything, meaning)
-	}
 	if t.local[fact{file, name, c}] {
 		return
 	}
@@ -67,8 +67,11 @@ func (t *trace) name(file, name string, c change) {
 		for _, v := range t.outlined(file) {
 			t.followInside(v, name, c)
 		}
-		if name == "__all__" {
+		switch name {
+		case "__all__":
 			t.exportListed(file)
+		case "__getattr__":
+			t.export(file, undefined, meaning)
 		}
 		t.export(file, name, c)
 	})
@@ -158,7 +161,7 @@ func (t *trace) exportAt(address, name string, c change) {
 		}
 	}
 	ofModule := contents
-	if name == pyoutline.Anything {
+	if name == pyoutline.Anything || name == undefined {
 		ofModule = meaning
 	}
 	for _, i := range t.imports(address) {
@@ -167,8 +170,8 @@ func (t *trace) exportAt(address, name string, c change) {
 			t.bind(i, b.Alias, ofModule)
 		case b.Name == "" || !i.whole:
 		case b.Name == pyoutline.Anything:
-			t.bind(i, name, c)
-		case b.Name == name || name == pyoutline.Anything:
+			t.bind(i, strings.Replace(name, undefined, pyoutline.Anything, 1), c)
+		case b.Name == name || name == pyoutline.Anything || name == undefined && !t.isSubmodule(address+"/"+b.Name):
 			t.bind(i, b.Alias, c)
 		}
 	}
@@ -178,6 +181,12 @@ func (t *trace) exportAt(address, name string, c change) {
 			t.later(func() { t.nameInPackage(address[:slash], address[slash+1:]) })
 		}
 	}
+}
+
+func (t *trace) isSubmodule(address string) bool {
+	return slices.ContainsFunc([]string{address + ".py", address + "/__init__.py"}, func(file string) bool {
+		return t.before.module(file) != nil && t.after.module(file) != nil
+	})
 }
 
 func (t *trace) nameInPackage(address, name string) {

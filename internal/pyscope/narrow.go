@@ -98,9 +98,41 @@ func (t *trace) seed(file string) map[int]int {
 			if v.Parts[part].Kind != pyoutline.LocalImport {
 				t.touch(v, part)
 			}
+			if v.Parts[part].Is(pyoutline.Postpones) {
+				t.postpone(old)
+				t.postpone(current)
+			}
 		}
 	}
 	return d.kept
+}
+
+// postpone follows a change in when a file's annotations are looked up. That can alter any finding in it, but the meaning
+// only of a name that is bound late, twice, or in a class.
+func (t *trace) postpone(v *version) {
+	// ready gives the part from which each name has its one meaning.
+	ready := map[string]int{}
+	for i := range v.Parts {
+		v.reach(i)
+		p := &v.Parts[i]
+		for _, name := range p.Defines {
+			switch _, again := ready[name]; {
+			case p.Kind == pyoutline.LocalImport, p.Kind == pyoutline.Store:
+			case again, !p.Global:
+				ready[name] = len(v.Parts)
+			case p.Kind == pyoutline.ClassHeader:
+				ready[name] = v.Classes[p.Opens].Parts.To
+			default:
+				ready[name] = i + 1
+			}
+		}
+	}
+	_, hasStar := ready[pyoutline.Anything]
+	for _, m := range v.Mentions {
+		if m.Is(pyoutline.Eager) && !m.Is(pyoutline.Attribute) && (hasStar || int(m.Part) < ready[m.Name]) {
+			t.touch(v, int(m.Part))
+		}
+	}
 }
 
 // pairFunctions matches the functions of two versions by their kept parts, or one by one for a single version.

@@ -3,6 +3,7 @@ package typecheck
 import (
 	"context"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -46,13 +47,39 @@ const pullOverhead = 300
 
 // doubted returns the part of a difference that the order of checking could explain.
 func (c *comparison) doubted(job *check.Job, difference finding.Difference) finding.Difference {
+	respelled := respelledNames(job, c.before.view, c.after.view)
 	isSure := func(f finding.Finding) bool {
+		if missing := missingName.FindStringSubmatch(f.Message); missing != nil && respelled[missing[1]] {
+			return true
+		}
 		path := job.After.Root() + "/" + f.File
 		isRenamed := slices.ContainsFunc(job.Revisions, func(r *finding.Revision) bool { return r.OldFile == f.File || r.NewFile == f.File })
 		return !dependsOnInference(f) || c.before.view.files.Has(path) != c.after.view.files.Has(path) && !isRenamed
 	}
 	remote := difference.Remote(job.Revisions)
 	return finding.Difference{Introduced: slices.DeleteFunc(remote.Introduced, isSure), Fixed: slices.DeleteFunc(remote.Fixed, isSure)}
+}
+
+// missingName matches the messages about a member or a parameter that is not there, or not given.
+var missingName = regexp.MustCompile(`^(?:Cannot access attribute|Arguments? missing for parameters?|No parameter named) "(\w+)"`)
+
+// respelledNames returns the names of the functions, classes and parameters that the patch adds or removes.
+// A finding that misses one of them is the patch's doing, in whatever order files are checked.
+func respelledNames(job *check.Job, before, after *view) map[string]bool {
+	counts := map[string]int{}
+	for _, path := range job.Changed {
+		for _, name := range before.modules[path].Declared() {
+			counts[name]--
+		}
+		for _, name := range after.modules[path].Declared() {
+			counts[name]++
+		}
+	}
+	respelled := map[string]bool{}
+	for name, count := range counts {
+		respelled[name] = count != 0
+	}
+	return respelled
 }
 
 // dependsOnInference is false for the findings that pyright makes from names and files alone.
