@@ -184,7 +184,8 @@ func (b *builder) class(s *pysyntax.Statement, at place) {
 		d.take(decorator, at.scope(), 0)
 	}
 	name, bases := tokens(s.Tokens).inside("(")
-	d.take(name, at.scope(), 0)
+	d.note(s.Name)
+	d.take(name[2:], at.scope(), 0) // its type parameters
 	d.take(bases, at.scope(), asType)
 	class.Header = d.add()
 	b.outline.Classes = append(b.outline.Classes, class)

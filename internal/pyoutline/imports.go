@@ -20,6 +20,9 @@ func (b *builder) imports(s *pysyntax.Statement, kind Kind, at place) {
 		case at.path == "" && kind == Import:
 			d.Traits |= Floats
 		}
+		if (binding.Name == "Type" || binding.Name == "type") && binding.Alias != binding.Name {
+			d.objects = []ClassObject{{}} // under this name it would go unnoticed
+		}
 		if kind == LocalImport {
 			d.Global = true
 		}

@@ -126,6 +126,7 @@ func (d *draft) noteClassObject(ts tokens, i int, m Mention, within bracket) {
 		return
 	case m.Name == "type" && !ts.at(i-1).Is(".") && ts.at(i+1).Is("("):
 		end = ts.closer(i + 1)
+	case d.Kind == Statement && within.how&annotating == 0 && isOneOf(ts[i], "type", "Type") && i == len(ts)-1: // an alias of it
 	case m.Name != "__class__":
 		return
 	}
