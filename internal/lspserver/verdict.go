@@ -41,6 +41,8 @@ func verdict(p *projection.Proposal) string {
 		sign = "✗"
 	} else if p.FilesChecked == 0 {
 		sign = "?"
+	} else if len(p.Suppressions) > 0 {
+		sign = "⚠" // the pass may be owed to them
 	}
 	return fmt.Sprintf("%s Patch by %s: %s", sign, authorName(p.Author), findingsPhrase(p))
 }

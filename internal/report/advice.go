@@ -30,6 +30,9 @@ func (f *facts) summary() Summary {
 		s.Detail = fmt.Sprintf("Introduces %s and %s in %s. %s", counted(f.errors, "error"), counted(f.warnings, "warning"),
 			counted(len(distinctFiles(f.blocking())), "file"), f.extent())
 	}
+	if n := len(f.Effect.Suppressions); n > 0 {
+		s.Detail += " Adds " + counted(n, "suppression") + ", which may hide findings."
+	}
 	s.Detail = strings.Join(append([]string{s.Detail}, f.caveats...), " ")
 	return s
 }

@@ -9,11 +9,12 @@ import (
 
 // What close says of a cut.
 const (
-	findingsCut = " Lists %d of %d introduced and %d of %d fixed."
-	patchCut    = " normalized_patch did not fit."
-	previewsCut = " Not all previews fit."
-	replyCut    = " Cut to size; max_findings lifts the limit."
-	auditCut    = "reply_cut: over the size limit"
+	findingsCut     = " Lists %d of %d introduced and %d of %d fixed."
+	suppressionsCut = " Lists %d of %d suppressions."
+	patchCut        = " normalized_patch did not fit."
+	previewsCut     = " Not all previews fit."
+	replyCut        = " Cut to size; max_findings lifts the limit."
+	auditCut        = "reply_cut: over the size limit"
 )
 
 // closingSize is the most that close can add.
@@ -24,6 +25,9 @@ func (t *fitter) closingSize() int {
 		return size
 	}
 	size += len(fmt.Sprintf(findingsCut, MaxListed, len(t.introduced), MaxListed, len(t.fixed)))
+	if n := len(t.Effect.Suppressions); n > 0 {
+		size += len(fmt.Sprintf(suppressionsCut, MaxListed, n))
+	}
 	if t.Effect.NormalizedPatch != "" {
 		size += len(patchCut)
 	}
@@ -64,6 +68,9 @@ func (t *fitter) closeImpact() {
 	if missing {
 		r.Summary.Detail += fmt.Sprintf(findingsCut,
 			len(impact.Introduced), impact.IntroducedCount, len(impact.Fixed), impact.FixedCount)
+	}
+	if listed, all := len(impact.SuppressionsAdded), len(t.Effect.Suppressions); listed < all {
+		r.Summary.Detail += fmt.Sprintf(suppressionsCut, listed, all)
 	}
 	if t.Effect.NormalizedPatch != "" && impact.NormalizedPatch == nil {
 		r.Summary.Detail += patchCut

@@ -82,7 +82,16 @@ func (t *fitter) addEffect() {
 		t.share(paragraphBytes, func() { offer(&t.budget, &r.FixPlan.TargetFiles, distinctFiles(blocking)...) })
 	}
 	t.share(sentenceBytes+phraseBytes, func() { t.offerTexts(&r.Impact.Repairs, t.Effect.Repairs) })
+	// A few suppressions come before the findings, which could fill the reply. The others wait for what room is left.
+	suppressions := t.Effect.Suppressions[:min(len(t.Effect.Suppressions), MaxListed)]
+	t.share(paragraphBytes, func() {
+		for len(suppressions) > 0 && itemSize(suppressions[0]) <= t.room {
+			offer(&t.budget, &r.Impact.SuppressionsAdded, suppressions[0])
+			suppressions = suppressions[1:]
+		}
+	})
 	t.addFindings(&r.Impact.Introduced, blocking)
+	offer(&t.budget, &r.Impact.SuppressionsAdded, suppressions...)
 
 	if r.FixPlan != nil {
 		offer(&t.budget, &r.FixPlan.SafeFixPreviews, mapped(t.Effect.SafeFixes, previewOf)...)

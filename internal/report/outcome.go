@@ -87,6 +87,8 @@ type Effect struct {
 	Fixed           []finding.Finding
 	Repairs         []string
 	NormalizedPatch string
+	// Suppressions do not block.
+	Suppressions []Suppression
 	// SafeFixes are diffs that apply on top of the patch.
 	SafeFixes []SafeFix
 }

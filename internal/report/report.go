@@ -90,7 +90,8 @@ type Impact struct {
 	NormalizedPatch *string `json:"normalized_patch"`
 }
 
-// Suppression is a comment, added by a patch, that silences a checker.
+// Suppression is a comment that silences a checker, or a change to a checker's configuration, that a patch brings.
+// Line is in the patched file, except for a setting that was removed.
 type Suppression struct {
 	File string `json:"file"`
 	Line int    `json:"line"`

@@ -77,11 +77,20 @@ func (s *scrubber) stop(stop Stop) *Stop {
 	return &stop
 }
 
+// Suppressions returns all the suppressions of an effect, redacted as in its report.
+func Suppressions(effect *Effect, literals []string) []Suppression {
+	return mapped(effect.Suppressions, newScrubber(literals).suppression)
+}
+
+func (s *scrubber) suppression(x Suppression) Suppression {
+	return Suppression{File: s.text(x.File), Line: x.Line, Text: clip(s.text(x.Text), sentenceBytes)}
+}
+
 // effect withholds each diff that scrubbing would alter, since applying it would write "[REDACTED]" into the user's code.
 func (s *scrubber) effect(e Effect) (_ *Effect, caveats []string) {
 	const why = " withheld: it holds a secret or text that is not UTF-8."
 	e.Introduced, e.Fixed = s.listing(&e)
-	e.Repairs = s.texts(e.Repairs)
+	e.Repairs, e.Suppressions = s.texts(e.Repairs), mapped(e.Suppressions, s.suppression)
 	if s.alters(e.NormalizedPatch) {
 		e.NormalizedPatch = ""
 		caveats = append(caveats, "normalized_patch is"+why)
