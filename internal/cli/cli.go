@@ -56,7 +56,10 @@ func newApp(process Process) *app {
 }
 
 // Main runs the command, and returns its exit status once every process that it started has ended.
-func Main(ctx context.Context, process Process) int {
+func Main(ctx context.Context, process Process) (status int) {
+	if isHook(process.Args) {
+		defer letThrough(process.Stderr, &status)
+	}
 	a := newApp(process)
 	cmd, err := a.rootCommand().ExecuteContextC(ctx)
 	if err == nil {
@@ -92,7 +95,8 @@ the pyright and ruff findings that the patch introduces or fixes, in any file.`,
 		"log to standard error from this `level` up: trace, debug, info, warn, error or off")
 	offer(root, "log-level", logLevelNames()...)
 	root.PersistentFlags().BoolVar(&a.noDaemon, "no-daemon", false, "work in this process alone, sharing nothing with editors or later runs")
-	root.AddCommand(a.checkCommand(), a.daemonCommand(), a.doctorCommand(), a.lspCommand(), a.mcpCommand(), a.toolsCommand(), a.verifyCommand())
+	root.AddCommand(a.checkCommand(), a.daemonCommand(), a.doctorCommand(), a.hookCommand(), a.initCommand(),
+		a.lspCommand(), a.mcpCommand(), a.toolsCommand(), a.verifyCommand())
 	return root
 }
 

@@ -1,0 +1,150 @@
+package hook
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"strings"
+)
+
+// client is an agent program. Its value is its name, for display.
+type client string
+
+const (
+	claude client = "Claude Code"
+	codex  client = "Codex"
+	gemini client = "Gemini CLI"
+	cursor client = "Cursor"
+)
+
+// hearsBeforeEdit reports whether the client gives the model a hook's text without stopping the edit.
+func (c client) hearsBeforeEdit() bool { return c == claude || c == codex }
+
+// moment is what an event means, whatever the client calls it.
+type moment int
+
+const (
+	unknown moment = iota
+	atPrompt
+	beforeEdit
+	// fileWritten lies between beforeEdit and afterEdit, and takes no answer.
+	fileWritten
+	afterEdit
+	atStop
+)
+
+// payload is the union of what the clients send.
+type payload struct {
+	Event          string          `json:"hook_event_name"`
+	SessionID      string          `json:"session_id"`
+	ConversationID string          `json:"conversation_id"`
+	TurnID         string          `json:"turn_id"`
+	CursorVersion  string          `json:"cursor_version"`
+	Cwd            string          `json:"cwd"`
+	WorkspaceRoots []string        `json:"workspace_roots"`
+	Prompt         string          `json:"prompt"`
+	ToolName       string          `json:"tool_name"`
+	ToolInput      json.RawMessage `json:"tool_input"`
+	StopHookActive bool            `json:"stop_hook_active"`
+	LoopCount      int             `json:"loop_count"`
+	Status         string          `json:"status"`
+}
+
+// event is a payload, understood.
+type event struct {
+	payload
+
+	client client
+	moment moment
+	// dirs are the real directories in which the agent works. There is at least one, and relative paths start at the first.
+	dirs []string
+	edit edit
+}
+
+func parse(input []byte, processDir string) (*event, error) {
+	input = bytes.TrimPrefix(input, []byte("\xef\xbb\xbf"))
+	e := &event{}
+	if err := json.Unmarshal(input, &e.payload); err != nil {
+		return nil, fmt.Errorf("the input is not a hook's JSON payload: %w", err)
+	}
+	e.client, e.moment = e.dialect()
+	for _, dir := range append([]string{e.Cwd}, e.WorkspaceRoots...) {
+		if dir != "" {
+			e.dirs = append(e.dirs, realPath(processDir, dir))
+		}
+	}
+	if len(e.dirs) == 0 {
+		e.dirs = []string{realPath("/", processDir)}
+	}
+
+	var err error
+	switch {
+	case e.moment == fileWritten:
+		e.edit, err = parseEdit(input, e.dirs[0])
+	case (e.moment == beforeEdit || e.moment == afterEdit) && isEditTool(e.ToolName):
+		e.edit, err = parseEdit(e.ToolInput, e.dirs[0])
+	}
+	return e, err
+}
+
+// dialect tells who sent the payload, and when. Cursor also runs hooks that were registered for Claude Code.
+func (p payload) dialect() (client, moment) {
+	sender := claude
+	switch {
+	case p.CursorVersion != "":
+		sender = cursor
+	case p.TurnID != "" || p.ToolName == "apply_patch":
+		sender = codex
+	}
+	switch p.Event {
+	case "UserPromptSubmit":
+		return sender, atPrompt
+	case "PreToolUse":
+		return sender, beforeEdit
+	case "PostToolUse":
+		return sender, afterEdit
+	case "Stop":
+		return sender, atStop
+	case "BeforeAgent":
+		return gemini, atPrompt
+	case "BeforeTool":
+		return gemini, beforeEdit
+	case "AfterTool":
+		return gemini, afterEdit
+	case "AfterAgent":
+		return gemini, atStop
+	case "beforeSubmitPrompt":
+		return cursor, atPrompt
+	case "preToolUse":
+		return cursor, beforeEdit
+	case "afterFileEdit":
+		return cursor, fileWritten
+	case "postToolUse":
+		return cursor, afterEdit
+	case "stop":
+		return cursor, atStop
+	}
+	return sender, unknown
+}
+
+func (e *event) session() string { return cmp.Or(e.ConversationID, e.SessionID, e.dirs[0]) }
+
+// continuesTurn reports whether the prompt is our own block, which some clients submit as a message.
+func (e *event) continuesTurn() bool { return strings.Contains(e.Prompt, opening+turnDid+" ") }
+
+// realPath makes a path absolute, and resolves the symlinks in as much of it as exists.
+func realPath(base, path string) string {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(base, path)
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	path = filepath.Clean(path)
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(realPath(base, parent), filepath.Base(path))
+	}
+	return path
+}

@@ -1,0 +1,141 @@
+package turn
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"shadowlens/internal/config"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func write(t *testing.T, root string, pairs ...string) {
+	t.Helper()
+	for pair := range slices.Chunk(pairs, 2) {
+		path := filepath.Join(root, pair[0])
+		must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		must(t, os.WriteFile(path, []byte(pair[1]), 0o644))
+	}
+}
+
+func start(t *testing.T, pairs ...string) (turn *Turn, root string) {
+	t.Helper()
+	root, err := filepath.EvalSymlinks(t.TempDir())
+	must(t, err)
+	write(t, root, pairs...)
+	turn, err = Open(t.TempDir(), "../session", config.Default())
+	must(t, err)
+	must(t, turn.Meet(t.Context(), root, nil))
+	return turn, root
+}
+
+func expectChanges(t *testing.T, turn *Turn, root string, want ...string) {
+	t.Helper()
+	changes, err := turn.Changes(t.Context())
+	must(t, err)
+	show := func(v Version) string {
+		if !v.Exists {
+			return "-"
+		}
+		return string(v.Content)
+	}
+	var got []string
+	for _, c := range changes {
+		got = append(got, fmt.Sprintf("%s %s>%s", strings.TrimPrefix(c.Path, root+"/"), show(c.Before), show(c.After)))
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("the changes are %q, want %q", got, want)
+	}
+}
+
+func TestEditsCreationsAndDeletionsAreFound(t *testing.T) {
+	turn, root := start(t, "a.py", "\xff", "gone.py", "1", "same.py", "1", "pyproject.toml", "", "uv.lock", "1")
+	write(t, root, "a.py", "2", "new/__init__.py", "", "uv.lock", "2", "notes.txt", "1", ".venv/x.py", "1")
+	must(t, os.Remove(root+"/gone.py"))
+	expectChanges(t, turn, root, "a.py \xff>2", "gone.py 1>-", "new/__init__.py ->", "uv.lock 1>2")
+}
+
+func TestALiftedExclusionCreatesNoFiles(t *testing.T) {
+	const project = "tool.shadowlens.workspace_exclusions = ['old']"
+	turn, root := start(t, "pyproject.toml", project, "old/a.py", "1")
+	write(t, root, "pyproject.toml", "")
+	expectChanges(t, turn, root, "pyproject.toml "+project+">")
+}
+
+func TestANewWorktreeCountsFromWhenItIsMet(t *testing.T) {
+	turn, root := start(t, "member/pyproject.toml", "", "member/a.py", "1")
+	write(t, root, "tree/.git", "gitdir: elsewhere", "tree/a.py", "1", "tree/b.py", "1", "member/a.py", "2")
+	must(t, turn.Meet(t.Context(), root+"/tree", nil))
+	must(t, turn.Meet(t.Context(), root+"/member", nil))
+	write(t, root, "tree/a.py", "2")
+	expectChanges(t, turn, root, "member/a.py 1>2", "tree/a.py 1>2")
+}
+
+func TestOfHooksAtOnceOneClaimsAndAllSeeAWholeState(t *testing.T) {
+	turn, root := start(t, "a.py", "1")
+	must(t, turn.Reset(t.Context()))
+	var claims atomic.Int32
+	var hooks sync.WaitGroup
+	for range 8 {
+		hooks.Go(func() {
+			first, claimErr := turn.Claim(t.Context(), "key")
+			if first {
+				claims.Add(1)
+			}
+			if meetErr, pruneErr := turn.Meet(t.Context(), root, nil), turn.Prune(); claimErr != nil || meetErr != nil || pruneErr != nil {
+				t.Error(claimErr, meetErr, pruneErr)
+			}
+		})
+	}
+	hooks.Wait()
+	if claims.Load() != 1 {
+		t.Errorf("%d claims were first", claims.Load())
+	}
+	write(t, root, "a.py", "2")
+	expectChanges(t, turn, root, "a.py 1>2")
+}
+
+func TestTheStoreIsPrivateAndAnIdleSessionLeavesNothing(t *testing.T) {
+	turn, _ := start(t, "a.py", "1")
+	count := func() (files int) {
+		must(t, turn.Prune())
+		must(t, filepath.Walk(turn.store, func(path string, info fs.FileInfo, err error) error {
+			must(t, err)
+			if info.Mode().Perm()&0o077 != 0 {
+				t.Errorf("%s has mode %v", path, info.Mode())
+			}
+			if !info.IsDir() {
+				files++
+			}
+			return nil
+		}))
+		return files
+	}
+	fresh := count()
+	must(t, os.Chtimes(turn.dir, time.Time{}, time.Now().Add(-2*maxIdle)))
+	if idle := count(); fresh != 2 || idle != 0 {
+		t.Errorf("the store holds %d files and then %d, want 2 and 0", fresh, idle)
+	}
+}
+
+func TestADamagedPackIsAnErrorAndNotACleanTurn(t *testing.T) {
+	turn, root := start(t, "a.py", "1")
+	write(t, turn.packs, pack{"a.py": "1"}.name(), "junk")
+	write(t, root, "a.py", "2")
+	if _, err := turn.Changes(t.Context()); err == nil || !strings.Contains(err.Error(), "damaged") {
+		t.Errorf("the error is %v", err)
+	}
+}
