@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -11,13 +14,24 @@ import (
 	"shadowlens/internal/report"
 	"shadowlens/internal/session"
 	"shadowlens/internal/validate"
+	"shadowlens/internal/verify"
+)
+
+// The formats of check.
+const (
+	formatText   = "text"
+	formatJSON   = "json"
+	formatGitHub = "github"
+	formatSARIF  = "sarif"
 )
 
 type checkOptions struct {
-	root   string
-	mode   string
-	json   bool
-	verify bool
+	root    string
+	mode    string
+	format  string
+	json    bool
+	applied bool
+	verify  bool
 }
 
 func (a *app) checkCommand() *cobra.Command {
@@ -27,10 +41,12 @@ func (a *app) checkCommand() *cobra.Command {
 		Short: "Show what a patch would break",
 		Long: `Show the findings that a patch would introduce or fix, without applying it.
 PATCH is a file that holds a unified or git diff. Without one, or with -, read standard input.
+With --applied, show what a change that is on disk already has broken.
 
 Exit status: 0 the checks passed, 1 the patch needs revision, 2 bad usage or a refusal, 3 could not check.`,
 		Example: `  shadowlens check fix.patch
   git diff HEAD feature | shadowlens check --mode strict
+  git diff HEAD | shadowlens check --applied
   shadowlens check --json --root ../api fix.patch`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: action(func(cmd *cobra.Command, args []string) error { return a.check(cmd.Context(), args, opts) }),
@@ -39,60 +55,139 @@ Exit status: 0 the checks passed, 1 the patch needs revision, 2 bad usage or a r
 	cmd.Flags().StringVar(&opts.mode, "mode", "",
 		"check the changed files (quick), all that the patch can reach (standard), or every file (strict)")
 	offer(cmd, "mode", string(config.Quick), string(config.Standard), string(config.Strict))
-	cmd.Flags().BoolVar(&opts.json, "json", false, "print the report that an agent would get")
+	cmd.Flags().BoolVar(&opts.applied, "applied", false, "the patch is on disk already, as the output of git diff is")
+	cmd.Flags().StringVar(&opts.format, "format", "", "print text (the default), json, github (annotations) or sarif")
+	offer(cmd, "format", formatText, formatJSON, formatGitHub, formatSARIF)
+	cmd.Flags().BoolVar(&opts.json, "json", false, "print the report that an agent would get, as --format json does")
 	cmd.Flags().BoolVar(&opts.verify, "verify", false, "also run the project's own checks, and so its code, on a copy with the patch applied")
 	return cmd
 }
 
+// settle chooses the format, and refuses options that contradict each other.
+func (o *checkOptions) settle() error {
+	if o.json {
+		o.format = cmp.Or(o.format, formatJSON)
+	}
+	switch o.format = cmp.Or(o.format, formatText); {
+	case !slices.Contains([]string{formatText, formatJSON, formatGitHub, formatSARIF}, o.format):
+		return refuse("--format is %q, and must be text, json, github or sarif", o.format)
+	case o.json && o.format != formatJSON:
+		return refuse("--json contradicts --format %s; give one of them", o.format)
+	case o.verify && o.forCI():
+		return refuse("--format %s has no place for --verify; run `shadowlens verify` as a step of its own", o.format)
+	}
+	return nil
+}
+
+func (o *checkOptions) forCI() bool { return o.format == formatGitHub || o.format == formatSARIF }
+
 func (a *app) check(ctx context.Context, args []string, opts checkOptions) error {
-	patch, err := a.readPatch(args, a.settings.MaxPatchBytes)
-	if err != nil {
+	if err := opts.settle(); err != nil {
 		return err
 	}
-	request := validate.Request{
-		Target: validate.Target{Root: opts.root}, Author: proposal.Author{ID: "cli", Name: "command line"}, Patch: &patch, Mode: opts.mode,
+	reply, tried, err := a.validate(ctx, args, opts)
+	if err != nil {
+		if opts.forCI() { // whoever reads only the output must not take silence for a pass
+			failed := report.Build(report.Outcome{Config: a.settings, Stop: &report.Stop{Kind: kindOf(err), Detail: err.Error()}})
+			_ = a.printReport(failed, nil, opts) // the first error is the one to report
+		}
+		return err
 	}
-	if !opts.json {
+	if err := a.printReport(reply, tried, opts); err != nil {
+		return err
+	}
+	status := statusOf(reply.Decision)
+	if status == exitOK && tried != nil {
+		status = statusOfRun(tried.Run, exitUnfinished)
+	}
+	return &exit{status: status}
+}
+
+func kindOf(err error) report.Kind {
+	if end, ok := errors.AsType[*exit](err); ok && end.status == exitRefused {
+		return report.KindRequest
+	}
+	return report.KindHumanReview
+}
+
+// validate checks the patch, and verifies it if asked. It prints the text format itself, ahead of the slow verification.
+func (a *app) validate(ctx context.Context, args []string, opts checkOptions) (reply *report.Report, tried *trial, err error) {
+	patch, err := a.readPatch(args, a.settings.MaxPatchBytes)
+	if err != nil {
+		return nil, nil, err
+	}
+	request := validate.Request{
+		Target: validate.Target{Root: opts.root}, Author: proposal.Author{ID: "cli", Name: "command line"},
+		Patch: &patch, AlreadyApplied: opts.applied, Mode: opts.mode,
+	}
+	if opts.format != formatJSON {
 		request.MaxFindings = new(report.MaxListed)
 	}
-
 	var result *validate.Result
-	var tried *trial
+	if opts.applied {
+		if result, err = a.sift(&request); err != nil {
+			return nil, nil, err
+		}
+	}
+
 	err = a.withService(ctx, func(ctx context.Context, service session.Service, caller validate.Caller) (err error) {
-		progress := a.newProgress()
-		request.Caller = caller
-		result, err = service.Validate(ctx, request, progress.show)
-		progress.clear()
-		if err == nil && !opts.json {
+		if request.Caller = caller; result == nil {
+			progress := a.newProgress()
+			result, err = service.Validate(ctx, request, progress.show)
+			if progress.clear(); err != nil {
+				return err
+			}
+		}
+		if reply = result.Report; opts.format == formatText {
 			p := a.newPage(a.Stdout)
 			p.result(result)
 			err = p.print(a.Stdout)
 		}
 		if err == nil && opts.verify {
-			tried = a.try(ctx, service, request, result.Report)
+			try := a.try
+			if opts.applied {
+				try = a.tryInPlace
+			}
+			tried = try(ctx, service, request, reply)
 		}
 		return err
 	})
-	if err != nil {
-		return err
-	}
+	return reply, tried, err
+}
 
+// printReport prints what validate has not.
+func (a *app) printReport(reply *report.Report, tried *trial, opts checkOptions) error {
+	place, _ := a.findCheckout(opts.root)
+	var out []byte
 	switch {
-	case opts.json && opts.verify:
-		_, err = fmt.Fprintf(a.Stdout, "%s\n", tried.addTo(result.Report.JSON()))
-	case opts.json:
-		_, err = fmt.Fprintf(a.Stdout, "%s\n", result.Report.JSON())
+	case opts.format == formatGitHub:
+		out = annotations(reply, place.prefix)
+	case opts.format == formatSARIF:
+		out = sarif(reply, place.prefix, a.Version)
+	case opts.format == formatJSON && opts.verify:
+		out = append(tried.addTo(reply.JSON()), '\n')
+	case opts.format == formatJSON:
+		out = append(reply.JSON(), '\n')
 	case tried != nil:
-		err = a.printRun(a.Stdout, "\n"+tried.Report)
+		return a.printRun(a.Stdout, "\n"+tried.Report)
 	}
+	if _, err := a.Stdout.Write(out); err != nil {
+		return fmt.Errorf("write the output: %w", err)
+	}
+	return nil
+}
+
+// tryInPlace runs the project's checks on the workspace itself, which holds an applied patch.
+func (a *app) tryInPlace(ctx context.Context, service session.Service, request validate.Request, reply *report.Report) *trial {
+	if reply.Impact == nil {
+		return nil
+	}
+	place, _ := a.findCheckout(request.Root)
+	run, err := a.runChecks(ctx, service, verify.Request{Dir: place.root})
 	if err != nil {
-		return err
+		return &trial{Status: "error", Report: a.verifyError(err)}
 	}
-	status := statusOf(result.Report.Decision)
-	if status == exitOK && tried != nil {
-		status = statusOfRun(tried.Run, exitUnfinished)
-	}
-	return &exit{status: status}
+	return &trial{Status: run.Status, Report: verify.Report(run), Run: run}
 }
 
 func statusOf(decision report.Decision) int {

@@ -19,11 +19,16 @@ func (p *page) result(result *validate.Result) {
 	} else {
 		p.introduced(r.Impact, result.SourceLines)
 		p.fixed(r.Impact)
+		for _, s := range r.Impact.SuppressionsAdded {
+			p.line(yellow.of("suppression: "), plain.of(fmt.Sprintf("%s:%d: %s", s.File, s.Line, s.Text)))
+		}
 		for _, repair := range r.Impact.Repairs {
 			p.item(blue.of("repaired: "), plain.of(repair))
 		}
 	}
-	p.notes(r.Confidence.Factors)
+	for _, note := range weakening(r.Confidence.Factors) {
+		p.item(yellow.of("note: "), plain.of(note))
+	}
 	p.gap()
 	p.verdict(r)
 }
@@ -68,14 +73,15 @@ func (p *page) unlisted(count int, kind string) {
 	}
 }
 
-// notes adds what weakens the answer, less the factors that only restate the verdict to account for the score.
-func (p *page) notes(factors []string) {
+// weakening returns what weakens the answer, less the factors that only restate the verdict to account for the score.
+func weakening(factors []string) (notes []string) {
 	restating := []string{"blockers", "risk", "quick_mode", "incomplete_check", "timeout"}
 	for _, factor := range factors {
 		if id, _, _ := strings.Cut(factor, ": "); !slices.Contains(restating, id) {
-			p.item(yellow.of("note: "), plain.of(strings.ReplaceAll(id, "_", " ")+factor[len(id):]))
+			notes = append(notes, strings.ReplaceAll(id, "_", " ")+factor[len(id):])
 		}
 	}
+	return notes
 }
 
 func (p *page) verdict(r *report.Report) {

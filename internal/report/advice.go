@@ -20,7 +20,7 @@ func (f *facts) summary() Summary {
 		return s
 	case f.nothingChecked():
 		s.Title, s.Detail = "Nothing was checked", "No checker covers these files, so nothing was checked."
-		if id := f.Effect.ProposalID; id != "" {
+		if id := f.Effect.ProposalID; id != "" && !f.AlreadyApplied {
 			s.Detail += " The verify tool with proposal_id " + id + ", or `shadowlens check --verify`, runs the project's own tests on the patch."
 		}
 	case f.decision == ApplyPatch:
@@ -72,6 +72,9 @@ func (f *facts) actions() []Action {
 		actions = []Action{{
 			ID: "apply-patch", Kind: "rerun", Title: "Apply the patch", Details: details, ExpectedResult: "The change is on disk.",
 		}}
+		if f.AlreadyApplied {
+			actions[0].Title, actions[0].Details = "Keep the change", "It is on disk already."
+		}
 	case RevisePatch:
 		actions = []Action{{
 			ID: "edit-patch", Kind: "edit", Title: "Revise the patch", Details: "See fix_plan.", ExpectedResult: "No blockers.",
@@ -114,6 +117,9 @@ func (f *facts) fixPlan() *FixPlan {
 		Steps:       []string{"Resolve impact.introduced, by extending the patch to those lines or by changing what breaks them."},
 		TargetFiles: []string{}, SafeFixPreviews: []Preview{}, RelatedBlockerIDs: []string{},
 		RerunHint: "Diff against the files on disk: this patch was not applied.",
+	}
+	if f.AlreadyApplied {
+		plan.RerunHint = "The patch is on disk. After mending it, send the whole change with already_applied."
 	}
 	if f.Stop != nil {
 		plan.Strategy, plan.Steps = "rewrite_patch", []string{"Reread target_files, and correct what the blocker's details name."}

@@ -18,6 +18,8 @@ type Outcome struct {
 	SafetyMode config.SafetyMode
 	// MaxFindings is the caller's cap on each list of findings. Nil asks for a reply that fits the size limit.
 	MaxFindings *int
+	// AlreadyApplied says that the patch is on disk, which changes the advice.
+	AlreadyApplied bool
 
 	// Stop is why the validation ended without an answer. Exactly one of Stop and Effect is set.
 	Stop   *Stop
