@@ -32,7 +32,7 @@ type sieve struct {
 func (a *app) sift(request *validate.Request) (*validate.Result, error) {
 	place, ok := a.findCheckout(request.Root)
 	if _, err := config.ParseMode(request.Mode); !ok || err != nil && request.Mode != "" {
-		return nil, nil //nolint:nilnil,nilerr // the validation refuses the request, and says why
+		return nil, nil //nolint:nilnil // the validation refuses the request, and says why
 	}
 	s := sieve{checkout: place, config: a.settings}
 	if project, err := shadow.ReadTarget(s.root, "pyproject.toml", s.config); err == nil {

@@ -61,10 +61,10 @@ func mutesOf(text string, atTop bool) (mutes []mute) {
 
 // loosened reads one setting of a "pyright:" comment. A rule that is left as an error or a warning still blocks.
 func loosened(setting string) (m mute, ok bool) {
-	switch name, value, _ := strings.Cut(setting, "="); {
-	case name == "basic":
+	switch name, value, _ := strings.Cut(setting, "="); name {
+	case "basic":
 		return mute{"mode", "", true}, true
-	case name == "standard": // in a strict project
+	case "standard": // in a strict project
 		return mute{"mode", name, true}, true
 	default:
 		return mute{"setting", name, true}, slices.Contains([]string{"false", "none", "information"}, value)
