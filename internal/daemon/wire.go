@@ -67,6 +67,7 @@ type Status struct {
 }
 
 // wireRequest carries the patch as bytes, since JSON would mend text that is not UTF-8.
+// Edits need no such care: they reach a front end as JSON.
 type wireRequest struct {
 	Request validate.Request `json:"request"`
 	Patch   *[]byte          `json:"patch"`

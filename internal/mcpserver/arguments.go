@@ -18,6 +18,7 @@ type schema struct {
 	Enum        []string          `json:"enum,omitempty"`
 	Items       *schema           `json:"items,omitempty"`
 	Properties  map[string]schema `json:"properties,omitempty"`
+	Required    []string          `json:"required,omitempty"`
 }
 
 // parameter is an optional argument of a tool: how it is described, and where its value goes.
@@ -55,6 +56,11 @@ func texts(name string, into *[]string, description string) parameter {
 		}
 		return true
 	}}
+}
+
+func boolean(name string, into *bool, description string) parameter {
+	s := schema{Type: "boolean", Description: description}
+	return parameter{name, s, "a boolean", func(value json.RawMessage) bool { return json.Unmarshal(value, into) == nil }}
 }
 
 // integer takes 3.0 too, as JSON Schema does: some clients have only floating-point numbers.

@@ -17,13 +17,17 @@ import (
 	"shadowlens/internal/verify"
 )
 
-const instructions = `shadowlens tells you what a patch would break in a Python project, before you write it to disk.
-Call validate_patch with a unified diff before you change Python code, above all a signature, a name or a type that other files use.
-It reports only the pyright and ruff findings that the patch introduces or fixes, in any file, and it never changes the workspace.
-Only the decision apply_patch means that the checks passed. They are static: no tests are run.
-Call verify to run the project's own tests, linters and build, in any language: after your edits or, with the proposal_id
-from validate_patch, on a private copy before you write the patch. It runs the project's code. For a slow suite, give wait_seconds.
-Call inspect_workspace when a result points at missing tools, the configuration or the Python environment.`
+const instructions = `shadowlens tells you what a change would break in a Python project, in any file, before you write it.
+1. Before you change Python code, above all a signature, a name or a type that other files use, call validate_patch with the change:
+edits (old_string and new_string, as in your edit tool), a diff, a Codex envelope or SEARCH/REPLACE blocks.
+It reports only the pyright and ruff findings that the change introduces or fixes.
+2. On revise_patch, add the fixes and send the whole change again. Calls do not add up: each starts from the files on disk.
+3. On apply_patch, write the change with your own tools. validate_patch never writes it for you.
+4. Call verify to run the project's own tests, linters and build, in any language: after your edits or, with the proposal_id
+from validate_patch, on a private copy before them. It runs the project's code. For a slow suite, give wait_seconds.
+If you edited first, call validate_patch with the output of git diff and already_applied: true.
+Call inspect_workspace only when a result points at missing tools, the configuration or the Python environment.
+Give workspace_root (directory, for verify) when you work outside the server's directory, as in a git worktree.`
 
 // Service is the part of session.Service that the tools use.
 type Service interface {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"shadowlens/internal/patch"
 	"shadowlens/internal/report"
 	"shadowlens/internal/validate"
 )
@@ -37,9 +38,10 @@ func TestToolsHaveFlatDescribedSchemasAndOnlyVerifyIsNotReadOnly(t *testing.T) {
 				equal(t, name+" is typed and described", property.Type != "" && property.Description != "", true)
 			}
 			equal(t, "read-only", tool.Annotations.ReadOnlyHint, tool.Name != "verify")
+			equal(t, "clients show all of the texts", max(len(tool.Description), len(greeting.Instructions)) < 2000, true)
 			arguments[tool.Name] = len(schema.Properties)
 		}
-		equal(t, "tools", arguments, map[string]int{"validate_patch": 8, "inspect_workspace": 2, "verify": 4})
+		equal(t, "tools", arguments, map[string]int{"validate_patch": 10, "inspect_workspace": 2, "verify": 5})
 	})
 }
 
@@ -61,6 +63,10 @@ func TestArgumentsReachTheServiceAndNullMeansAbsent(t *testing.T) {
 			},
 			`{"workspace_root":null,"changed_files":null,"patch_unified_diff":null,"mode":null,"max_findings":null,
 			  "config_overrides":null,"other":null}`: {Target: validate.Target{Caller: caller}},
+			`{"already_applied":true,"edits":[{"path":"a.py","old_string":"a","new_string":"","replace_all":true,"content":null}]}`: {
+				Target: validate.Target{Caller: caller}, AlreadyApplied: true,
+				Edits: []patch.Edit{{Path: "a.py", OldString: new("a"), NewString: new(""), ReplaceAll: true}},
+			},
 			`null`: {Target: validate.Target{Caller: caller}},
 		} {
 			r := replyOf[report.Report](t, callTool(t, session, "validate_patch", arguments))

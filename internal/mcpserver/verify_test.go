@@ -31,10 +31,12 @@ func TestVerifyAnswersInTextAndTellsOfItsProgress(t *testing.T) {
 	for arguments, want := range map[string]string{
 		fmt.Sprintf(`{"directory":%q,"wait_seconds":0}`, project):        "verify: RUNNING",
 		fmt.Sprintf(`{"directory":%q,"patch_unified_diff":""}`, project): "verify error: ",
-		`{"directory":1}`:     "verify error: directory must be a string",
-		`{"dir":"."}`:         "verify error: The arguments are",
-		`{"wait_seconds":-1}`: "verify error: wait_seconds",
-		`{"proposal_id":"p"}`: "verify error: unknown proposal",
+		`{"directory":1}`:                             "verify error: directory must be a string",
+		`{"dir":"."}`:                                 "verify error: The arguments are",
+		`{"wait_seconds":-1}`:                         "verify error: wait_seconds",
+		`{"edits":[{"file_path":"a"}]}`:               `verify error: edits[0] has the unknown key "file_path"`,
+		`{"edits":[{"path":1}]}`:                      "verify error: edits must be an array of objects",
+		`{"proposal_id":"p"}`:                         "verify error: unknown proposal",
 		`{"proposal_id":"p","patch_unified_diff":""}`: "verify error: give",
 	} {
 		result := callTool(t, session, "verify", arguments)

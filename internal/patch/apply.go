@@ -14,7 +14,7 @@ import (
 // and no other path; read must return fs.ErrNotExist for an absent file. Apply fails with an *Error, or wraps read's own error.
 // It does not change the draft, so it may be called again.
 func (d *Draft) Apply(read func(path string) (Original, error)) (*Patch, error) {
-	t := &tree{read: read, files: map[string]*file{}, disk: map[string]Original{}, foreign: d.foreign}
+	t := &tree{read: read, files: map[string]*file{}, disk: map[string]Original{}, foreign: d.foreign, maxFileBytes: d.maxFileBytes}
 	t.repairs.addAll(d.repairs)
 	for _, commit := range d.commits {
 		if err := t.applyCommit(commit); err != nil {
@@ -26,7 +26,7 @@ func (d *Draft) Apply(read func(path string) (Original, error)) (*Patch, error) 
 	}
 	p := &Patch{Changes: t.changes(), Repairs: t.repairs.list()}
 	if len(p.Changes) == 0 {
-		return nil, &Error{File: d.Targets()[0], Reason: "the patch changes nothing; check that its `+` and `-` lines differ"}
+		return nil, &Error{File: d.Targets()[0], Reason: "the patch changes nothing; check that its new text differs from what is on disk"}
 	}
 	if t.foreign || len(p.Repairs) > 0 || d.dependsOnOrder() {
 		p.Normalized = Diff(p.Changes)
@@ -64,11 +64,12 @@ type file struct {
 type tree struct {
 	read func(path string) (Original, error)
 	// files has every path that was looked at, with nil for no file. disk has those that exist on disk.
-	files    map[string]*file
-	disk     map[string]Original
-	repairs  repairs
-	foreign  bool
-	reworked int
+	files                 map[string]*file
+	disk                  map[string]Original
+	repairs               repairs
+	foreign               bool
+	reworked              int
+	stepped, maxFileBytes int
 
 	// The rest concerns the current commit, whose copies and renames git means to happen at once. A copy takes its file from
 	// sources. A file that a later section renames, and so is leaving, waits in displaced if its path is taken first.
@@ -118,6 +119,9 @@ func (t *tree) applyCommit(sections []*section) error {
 
 // applySection replaces files and never alters one, so that t.sources keeps its meaning.
 func (t *tree) applySection(s *section) error {
+	if s.step != nil {
+		return t.applyStep(s)
+	}
 	f, err := t.take(s)
 	if err != nil {
 		return err
@@ -215,6 +219,7 @@ func (t *tree) put(path string, f *file) error {
 func (t *tree) checkDeletion(s *section, left []byte) error {
 	content, _, _ := text.Decode(left) // Even on failure there is text to show.
 	switch {
+	case s.discards:
 	case len(s.hunks) == 0 && len(left) > 0:
 		t.repairs.add(s.path(), 0, "the deletion does not show the file's lines, which were added")
 	case content != "":
@@ -254,10 +259,14 @@ func (t *tree) changes() []Change {
 		}
 	}
 	changes = slices.DeleteFunc(changes, Change.isIdle)
+	sortChanges(changes)
+	return changes
+}
+
+func sortChanges(changes []Change) {
 	slices.SortFunc(changes, func(a, b Change) int {
 		return cmp.Or(cmp.Compare(a.Path(), b.Path()), cmp.Compare(a.NewPath, b.NewPath))
 	})
-	return changes
 }
 
 func (t *tree) change(oldPath, newPath string, f file) Change {

@@ -11,17 +11,24 @@ import (
 // edit applies hunks to a file's bytes. Git's hunks hold those very bytes, but a model's hold the text that it was shown: in
 // UTF-8 and without a BOM. Either way the file keeps its encoding.
 func edit(path string, raw []byte, hunks []*hunk) ([]byte, repairs, error) {
+	return recode(path, raw, slices.ContainsFunc(hunks, holdsBytes), func(content string, r *repairs) (string, error) {
+		return splice(path, content, hunks, r)
+	})
+}
+
+// recode rewrites a file's text, or with asBytes its very bytes, and keeps its encoding. It may call rewrite twice.
+func recode(path string, raw []byte, asBytes bool, rewrite func(content string, r *repairs) (string, error)) ([]byte, repairs, error) {
 	onBytes := func() ([]byte, repairs, error) {
 		var made repairs
-		result, err := splice(path, string(raw), hunks, &made)
+		result, err := rewrite(string(raw), &made)
 		return []byte(result), made, err
 	}
 	content, encoding, err := text.Decode(raw)
-	if err != nil || encoding == (text.Encoding{}) || slices.ContainsFunc(hunks, holdsBytes) {
+	if err != nil || encoding == (text.Encoding{}) || asBytes {
 		return onBytes()
 	}
 	var made repairs
-	result, misfit := splice(path, content, hunks, &made)
+	result, misfit := rewrite(content, &made)
 	if !encoding.HasBOM() {
 		// The coding line may lie about a file that is in UTF-8. And a patch that changes the coding line does not convert
 		// the lines that it leaves alone: if that breaks them, the checkers must see it.

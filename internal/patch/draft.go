@@ -16,6 +16,19 @@ type Options struct {
 	// Exists helps to tell a prefix such as "a/" from a directory of that name. It is asked only about paths that
 	// CheckPaths accepts. Nil means that nothing exists.
 	Exists func(path string) bool
+	// Relative turns a clean absolute path inside the workspace into a relative one, and returns any other as it is. It serves
+	// edits and envelopes, which agents write with absolute paths. Nil leaves them all absolute.
+	Relative func(path string) string
+	// MaxFileBytes, unless 0, stops edits that multiply a file's size far beyond it, before they fill the memory.
+	MaxFileBytes int
+}
+
+func (o Options) nativePath(name string) string {
+	path := targetPath(name)
+	if o.Relative != nil && strings.HasPrefix(path, "/") {
+		return o.Relative(path)
+	}
+	return path
 }
 
 // Draft is a patch that has been parsed but not yet fitted to any file. Its paths may be unsafe.
@@ -25,10 +38,15 @@ type Draft struct {
 	strict  bool
 	repairs repairs
 	// foreign says that git apply would refuse the input or read it differently, whatever the files hold.
-	foreign bool
+	foreign      bool
+	maxFileBytes int
 }
 
-// section is one step of a patch. Its paths mean what those of a Change do, but several steps may concern one file.
+func newDraft(options Options) *Draft {
+	return &Draft{commits: [][]*section{nil}, strict: options.Strict, maxFileBytes: options.MaxFileBytes}
+}
+
+// section is one part of a patch. Its paths mean what those of a Change do, but several sections may concern one file.
 type section struct {
 	oldPath, newPath string
 	copies           bool
@@ -36,6 +54,10 @@ type section struct {
 	executable *bool
 	// hunks is empty if the content stays, and for a deletion that does not show what it deletes.
 	hunks []*hunk
+	// step takes the place of hunks in the formats that are not diffs. oldPath is then never "", though the file may not exist.
+	step step
+	// wasEmpty says that a deletion without hunks is that of an empty file. discards deletes whatever the hunks leave.
+	wasEmpty, discards bool
 	// fault is held back until Apply, so that the caller gets to refuse the paths first.
 	fault *Error
 }
@@ -46,16 +68,16 @@ func (s *section) renames() bool {
 	return s.oldPath != "" && s.newPath != "" && s.oldPath != s.newPath && !s.copies
 }
 
-// Parse reads a unified or git diff. It fails with an *Error. It does not judge paths: before Apply, the caller must check
-// both Targets and Sources, with CheckPaths and against the disk.
+// Parse reads a unified or git diff, a Codex envelope or search/replace blocks. It fails with an *Error. It does not judge
+// paths: before Apply, the caller must check both Targets and Sources, with CheckPaths and against the disk.
 func Parse(input string, options Options) (*Draft, error) {
-	d := &Draft{strict: options.Strict}
+	d := newDraft(options)
 	// The test for a BOM keeps a coding line at the top of the input from being taken for the input's own.
 	if decoded, encoding, err := text.Decode([]byte(input)); err == nil && encoding.HasBOM() {
 		input = decoded
 		d.repairs.add("", 0, "the patch starts with a byte order mark, and was decoded by it")
 	}
-	if err := parseUnified(d, input, options.Exists); err != nil {
+	if err := parseText(d, input, options); err != nil {
 		return nil, err
 	}
 	if len(d.sections()) == 0 {
@@ -107,8 +129,8 @@ var unsupported = []struct {
 	line   *regexp.Regexp
 	reason string
 }{
-	{regexp.MustCompile(`^\s*\*\*\* (Begin Patch|(Add|Update|Delete) File:)`), "Codex envelopes are not supported; " + sendADiff},
-	{regexp.MustCompile(`^\s*<{5,9} SEARCH`), "search/replace blocks are not supported; " + sendADiff},
+	{regexp.MustCompile(`^\s*\*\*\* (Begin Patch|(Add|Update|Delete) File:)`), "a Codex envelope starts with `" + beginPatch + "`, and cannot follow a diff; " + oneFormat},
+	{regexp.MustCompile(`^\s*<{5,9} SEARCH`), "search/replace blocks cannot follow a diff; " + oneFormat},
 	{regexp.MustCompile(`^(diff --(cc|combined) |@@@ )`), "combined diffs of a merge are not supported; compare with one parent"},
 	{regexp.MustCompile(`^(GIT binary patch$|(Binary f|F)iles .+ differ$)`), "binary patches are not supported; " + leaveItOut},
 	{regexp.MustCompile(`^Submodule .+ [0-9a-f]+\.\.\.?[0-9a-f]+`), "submodules are not supported; " + leaveItOut},

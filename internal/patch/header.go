@@ -20,6 +20,8 @@ type header struct {
 	executable               *bool
 	// changesContent says that the "index" line promises hunks.
 	changesContent bool
+	// hadContent says that the "index" line names an old file that is not empty.
+	hadContent bool
 }
 
 // standsAlone reports whether a git header says enough to need no hunks.
@@ -119,6 +121,7 @@ func (p *parser) readExtendedHeader(h *header) error {
 		case "index":
 			if index := indexValue.FindStringSubmatch(value); index != nil {
 				h.changesContent, mode = index[1] != index[2] && !isEmptyBlob(index[2]), index[3]
+				h.hadContent = !isEmptyBlob(index[1])
 			} else {
 				p.draft.foreign = true
 			}

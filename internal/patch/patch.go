@@ -2,7 +2,8 @@
 //
 // It works in two stages, so that the caller can refuse unsafe paths before any file is read: Parse turns the input into a
 // Draft, which knows its paths, and Draft.Apply fits that to the files and yields a Patch. A format is a function from
-// input to Draft. No part of a patch is dropped in silence, and a patch with two readings is an error.
+// input to Draft: diffs become hunks, and the formats of agents' own tools become steps.
+// No part of a patch is dropped in silence, and a patch with two readings is an error.
 package patch
 
 import (
@@ -22,7 +23,7 @@ type Patch struct {
 	Normalized string `json:"normalized,omitempty"`
 }
 
-// Change is what a patch does to one file. All changes of a patch happen at once: Old is always what is on disk now, and
+// Change is what a patch does to one file. All changes of a patch happen at once: Old is what is on disk before it, and
 // a path that one change leaves may be taken by another.
 type Change struct {
 	// OldPath is "" for a creation, and NewPath is "" for a deletion. Two different paths are a rename or a copy.

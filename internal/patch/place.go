@@ -55,7 +55,7 @@ func (p *placer) place(h *hunk) (at int, lines []hunkLine, err error) {
 		}
 	}
 	return 0, nil, p.fail(h, "the hunk does not fit: %s; read the file again and redo the hunk",
-		nearest(p.lines, old, h.stated.oldStart))
+		nearest(p.lines, old, h.stated.oldStart, "the hunk"))
 }
 
 // placeInsertion places a hunk that has no old text, so that only its numbers can say where it goes.
@@ -93,26 +93,33 @@ func (p *placer) choose(h *hunk, starts []int) (int, error) {
 	return near[0], nil
 }
 
-// nearest describes the first difference at the place where a run of lines comes closest to fitting.
-func nearest(lines, run []string, hint int) string {
+// nearest describes the first difference at the place where a run of lines comes closest to fitting. what names the run.
+func nearest(lines, run []string, hint int, what string) string {
+	return difference(lines, run, bestAlignment(lines, run, hint), what)
+}
+
+// difference describes the first line of a run that differs from the file, if the run starts at a given line.
+// Trailing white space counts only if nothing else differs.
+func difference(lines, run []string, start int, what string) string {
 	if len(lines) == 0 {
-		return fmt.Sprintf("the file is empty or new, but the hunk expects `%s`", withoutEnding(run[0]))
+		return fmt.Sprintf("the file is empty or new, but %s expects `%s`", what, withoutEnding(run[0]))
 	}
-	start := bestAlignment(lines, run, hint)
-	for i, want := range run {
-		switch at := start + i; {
-		case at < 0:
-			return fmt.Sprintf("the file starts with `%s`, but the hunk expects `%s` above that",
-				withoutEnding(lines[0]), withoutEnding(want))
-		case at >= len(lines):
-			return fmt.Sprintf("the file ends with `%s` on line %d, but the hunk goes on with `%s`",
-				withoutEnding(lines[len(lines)-1]), len(lines), withoutEnding(want))
-		case withoutTrailingSpace(lines[at]) != withoutTrailingSpace(want):
-			return fmt.Sprintf("at the nearest text, line %d is `%s` but the hunk has `%s`",
-				at+1, withoutEnding(lines[at]), withoutEnding(want))
+	for _, key := range []func(string) string{withoutTrailingSpace, withoutEnding} {
+		for i, want := range run {
+			switch at := start + i; {
+			case at < 0:
+				return fmt.Sprintf("the file starts with `%s`, but %s expects `%s` above that",
+					withoutEnding(lines[0]), what, withoutEnding(want))
+			case at >= len(lines):
+				return fmt.Sprintf("the file ends with `%s` on line %d, but %s goes on with `%s`",
+					withoutEnding(lines[len(lines)-1]), len(lines), what, withoutEnding(want))
+			case key(lines[at]) != key(want):
+				return fmt.Sprintf("at the nearest text, line %d is `%s` but %s has `%s`",
+					at+1, withoutEnding(lines[at]), what, withoutEnding(want))
+			}
 		}
 	}
-	return "its text is not in the file"
+	return fmt.Sprintf("the nearest text, `%s` on line %d, differs in its place or its final newline", withoutEnding(lines[start]), start+1)
 }
 
 // bestAlignment returns the start, perhaps outside the file, at which most lines of run agree but for indentation. If no line

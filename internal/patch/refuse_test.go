@@ -62,8 +62,8 @@ func TestAPatchThatCannotBeReadWholeIsAnError(t *testing.T) {
 		"odd mode":             {gitHead + "old mode 100644\nnew mode 104755\n", "100644 or 100755"},
 		"merge":                {"diff --cc f.py\n" + head + "@@@ -1 -1 +1 @@@\n", "combined"},
 		"context diff":         {"*** f.py\n--- f.py\n***************\n*** 1,3 ****\n", "context diffs"},
-		"envelope":             {"*** Begin Patch\n*** Update File: f.py\n@@\n" + change + "*** End Patch\n", "Codex"},
-		"search and replace":   {"f.py\n```\n<<<<<<< SEARCH\nb\n=======\nB\n>>>>>>> REPLACE\n```\n", "search/replace"},
+		"envelope":             {head + "@@\n" + change + "*** Begin Patch\n*** Update File: f.py\n@@\n" + change + "*** End Patch\n", "Codex"},
+		"search and replace":   {head + "@@\n" + change + "```\n<<<<<<< SEARCH\nb\n=======\nB\n>>>>>>> REPLACE\n```\n", "search/replace"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := workspace.apply(c.input, false)

@@ -4,11 +4,9 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-
-	"shadowlens/internal/text"
 )
 
-// parser reads unified and git diffs, and the text around them.
+// parser reads the lines of a patch in any format, and the text around it.
 type parser struct {
 	draft  *Draft
 	exists func(path string) bool
@@ -22,9 +20,7 @@ type parser struct {
 	hunkCounts     map[string]int
 }
 
-func parseUnified(d *Draft, input string, exists func(path string) bool) error {
-	p := &parser{draft: d, exists: exists, lines: text.Lines(input), hunkCounts: map[string]int{}}
-	d.commits = [][]*section{nil}
+func (p *parser) readUnified() error {
 	for p.at < len(p.lines) {
 		read := p.skipText
 		if isGitHeader(p.line(p.at)) || p.isMarkerPair(p.at) {
@@ -35,7 +31,7 @@ func parseUnified(d *Draft, input string, exists func(path string) bool) error {
 		}
 	}
 	// Git decides once, for the whole patch, whether names have prefixes.
-	d.foreign = d.foreign || p.prefixed && p.bare
+	p.draft.foreign = p.draft.foreign || p.prefixed && p.bare
 	return nil
 }
 
@@ -97,6 +93,7 @@ func (p *parser) checkContent(s *section, h *header) error {
 		return strictError(s.path(), 0, "renames, copies or mode changes")
 	case len(s.hunks) > 0:
 	case s.newPath == "":
+		s.wasEmpty = !h.hasMarkers && !h.hadContent
 		p.draft.foreign = p.draft.foreign || h.hasMarkers
 	case h.changesContent || !h.hasMarkers && !h.standsAlone() || h.hasMarkers && s.oldPath == s.newPath:
 		return &Error{File: s.path(), Reason: "no hunk follows the file's header; add its `@@` hunks or remove the header"}

@@ -57,7 +57,13 @@ func play(t *testing.T, file string) {
 			step := s.parseStep(t, string(section.Data))
 			step.title = title
 			reply := s.validate(t, step.Request, nil).Report
-			if step.compared || *commands || *update {
+			if step.Edits != nil && reply.Impact != nil {
+				step.Patch = reply.Impact.NormalizedPatch
+			}
+			if step.AlreadyApplied && reply.Impact != nil && reply.Impact.ProposalID != nil {
+				t.Errorf("%s: a patch that is on disk became a proposal", title)
+			}
+			if !step.AlreadyApplied && (step.compared || *commands || *update) {
 				oracle.confirm(t, s, step, reply)
 			}
 			got := s.abbreviate(render(reply))
@@ -115,6 +121,10 @@ func (s *site) parseStep(t *testing.T, text string) step {
 			patch, err := strconv.Unquote(value)
 			must(t, err)
 			st.Patch = &patch
+		case "edits":
+			must(t, json.Unmarshal([]byte(value), &st.Edits))
+		case "applied":
+			must(t, json.Unmarshal([]byte(value), &st.AlreadyApplied))
 		case "compare":
 			st.compared = true
 		case "unlike":

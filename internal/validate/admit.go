@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -29,11 +27,13 @@ type Task struct {
 	// patch is nil when the targets are to be checked as they are.
 	patch   *patch.Patch
 	targets []string
+	// applied says that the patch is on disk already.
+	applied bool
 }
 
 // Admit checks a request's arguments and applies its patch in memory. It reads only the files that the patch names.
 func (v *Validator) Admit(req Request) *Task {
-	t := &Task{started: time.Now(), author: req.Author}
+	t := &Task{started: time.Now(), author: req.Author, applied: req.AlreadyApplied}
 	t.outcome = report.Outcome{RequestID: cmp.Or(req.RequestID, uuid.NewString()), Root: req.Root, MaxFindings: req.MaxFindings}
 	t.outcome.Notes = slices.Clone(req.Notes)
 	if err := t.admit(v, req); err != nil {
@@ -98,22 +98,15 @@ func (t *Task) chooseModes(req Request) error {
 
 // readTargets sets the targets and the patch. Every path is judged before any is read.
 func (t *Task) readTargets(req Request) error {
-	cfg, root := t.setting.Config, t.Root()
 	if err := t.checkPaths(req.ChangedFiles); err != nil {
 		return err
 	}
 	named := cleaned(req.ChangedFiles)
-	if req.Patch == nil {
+	if req.Patch == nil && req.Edits == nil {
 		return t.readAsIs(named)
 	}
 
-	if t.outcome.PatchBytes = len(*req.Patch); t.outcome.PatchBytes > cfg.MaxPatchBytes {
-		return &shadow.LimitError{Subject: "The patch", Key: "max_patch_bytes", Limit: int64(cfg.MaxPatchBytes)}
-	}
-	draft, err := patch.Parse(*req.Patch, patch.Options{Strict: cfg.StrictPatches, Exists: func(rel string) bool {
-		_, err := os.Lstat(filepath.Join(root, rel))
-		return filepath.IsLocal(rel) && err == nil
-	}})
+	draft, err := t.parse(req)
 	if err != nil {
 		return err
 	}
@@ -125,21 +118,16 @@ func (t *Task) readTargets(req Request) error {
 		return mismatch(named, t.targets)
 	}
 
-	t.patch, err = draft.Apply(func(rel string) (patch.Original, error) { return shadow.ReadTarget(root, rel, cfg) })
-	if err != nil {
-		return err
-	}
-	for _, change := range t.patch.Changes {
-		if len(change.New) > cfg.MaxChangedFileBytes {
-			return &shadow.LimitError{Subject: change.NewPath, Key: "max_changed_file_bytes", Limit: int64(cfg.MaxChangedFileBytes)}
-		}
-	}
-	return nil
+	t.patch, err = t.fit(draft)
+	return err
 }
 
 func (t *Task) readAsIs(named []string) error {
+	if t.applied {
+		return stop(report.KindRequest, "already_applied needs the patch that was applied, in patch_unified_diff or edits.")
+	}
 	if len(named) == 0 {
-		return stop(report.KindRequest, "There is nothing to check. Give patch_unified_diff, or changed_files to check files as they are.")
+		return stop(report.KindRequest, "There is nothing to check. Give edits or patch_unified_diff, or changed_files to check files as they are.")
 	}
 	t.targets = named
 	for _, rel := range named {

@@ -29,6 +29,17 @@ func sides(root string, changes []patch.Change) (original, patched []shadow.Edit
 	return original, slices.Concat(removed, patched)
 }
 
+// unmade returns the edits that take away the files which a patch on disk has made.
+func unmade(root string, changes []patch.Change) []shadow.Edit {
+	var edits []shadow.Edit
+	for _, change := range changes {
+		if change.NewPath != "" && change.NewPath != change.OldPath {
+			edits = append(edits, shadow.Edit{Path: filepath.Join(root, change.NewPath), Deleted: true})
+		}
+	}
+	return edits
+}
+
 // revisions describes the files that live on through a patch. A copy is a new file: its findings are new too.
 func revisions(changes []patch.Change) []*finding.Revision {
 	var list []*finding.Revision

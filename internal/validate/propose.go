@@ -10,7 +10,7 @@ import (
 )
 
 // Proposes reports whether the task's patch becomes a proposal, if its check completes.
-func (t *Task) Proposes() bool { return t.patch != nil }
+func (t *Task) Proposes() bool { return t.patch != nil && !t.applied }
 
 // propose describes a task that has been checked, for the editors.
 func (t *Task) propose(patched *shadow.Snapshot, reply *report.Report) *proposal.Proposal {
@@ -20,6 +20,7 @@ func (t *Task) propose(patched *shadow.Snapshot, reply *report.Report) *proposal
 		Decision: reply.Decision, Mode: t.outcome.Mode, FilesChecked: effect.FilesChecked, Sources: map[string][]byte{},
 	}
 	p.Introduced, p.Fixed = report.Listing(effect, t.setting.Config.RedactionLiterals())
+	p.Suppressions = report.Suppressions(effect, t.setting.Config.RedactionLiterals())
 
 	held := map[string]bool{}
 	for _, change := range p.Changes {

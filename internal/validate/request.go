@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"shadowlens/internal/config"
+	"shadowlens/internal/patch"
 	"shadowlens/internal/proposal"
 	"shadowlens/internal/report"
 )
@@ -38,11 +39,15 @@ type Request struct {
 
 	RequestID    string   `json:"request_id"`
 	ChangedFiles []string `json:"changed_files"`
-	// Patch is nil when ChangedFiles are to be checked as they are. An empty patch is an error.
-	Patch       *string `json:"patch"`
-	Mode        string  `json:"mode"`
-	SafetyMode  string  `json:"safety_mode"`
-	MaxFindings *int    `json:"max_findings"`
+	// Patch and Edits are both nil when ChangedFiles are to be checked as they are. An empty one is an error.
+	Patch *string      `json:"patch"`
+	Edits []patch.Edit `json:"edits"`
+	// AlreadyApplied says that the patch is on disk, so that the baseline is its reverse.
+	AlreadyApplied bool `json:"already_applied"`
+
+	Mode        string `json:"mode"`
+	SafetyMode  string `json:"safety_mode"`
+	MaxFindings *int   `json:"max_findings"`
 
 	// Notes are the front end's own confidence factors. Each starts with its id, as in "no_daemon: ...".
 	Notes []string `json:"notes"`

@@ -114,6 +114,9 @@ func (w *Workspace) newJob(ctx context.Context, task *Task) (*check.Job, error) 
 	if task.patch != nil {
 		// The patch was fitted to files that may have changed since. Both sides are built on what it saw.
 		original, patched := sides(task.Root(), task.patch.Changes)
+		if task.applied {
+			original = append(unmade(task.Root(), task.patch.Changes), original...)
+		}
 		job.Before = disk.With(original)
 		job.After = job.Before.With(patched)
 		job.Revisions = revisions(task.patch.Changes)
@@ -154,9 +157,12 @@ func (w *Workspace) check(ctx context.Context, task *Task, job *check.Job) error
 		return err
 	}
 	outcome.Effect = combine(results)
-	if task.patch != nil {
+	if task.Proposes() {
 		outcome.Effect.ProposalID = uuid.NewString()
+	}
+	if task.patch != nil {
 		outcome.Effect.Repairs, outcome.Effect.NormalizedPatch = task.patch.Repairs, task.patch.Normalized
+		outcome.Effect.Suppressions = suppressions(task.patch.Changes)
 	}
 	return nil
 }

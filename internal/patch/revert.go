@@ -1,0 +1,78 @@
+package patch
+
+import (
+	"errors"
+	"slices"
+)
+
+// Revert is Apply for a draft that is on disk already. In its changes New is what is on disk, and Old what was there before.
+// It fails with an *Error if the files do not hold the draft's result, or if the draft does not record what it replaced.
+func (d *Draft) Revert(read func(path string) (Original, error)) (*Patch, error) {
+	undo := &Draft{strict: d.strict, repairs: d.repairs, foreign: d.foreign, maxFileBytes: d.maxFileBytes}
+	for _, commit := range slices.Backward(d.commits) {
+		var sections []*section
+		for _, s := range slices.Backward(commit) {
+			back, lacks := s.reversed()
+			if lacks != "" {
+				return nil, &Error{File: s.path(), Reason: "already_applied needs the patch's reverse, but " + lacks +
+					"; send the output of `git diff` instead"}
+			}
+			sections = append(sections, back)
+		}
+		undo.commits = append(undo.commits, sections)
+	}
+	p, err := undo.Apply(read)
+	if misfit, ok := errors.AsType[*Error](err); ok {
+		return nil, &Error{misfit.File, misfit.Hunk, "already_applied is set, but the patch cannot be undone on the files on disk: " + misfit.Reason}
+	} else if err != nil {
+		return nil, err
+	}
+	for i, c := range p.Changes {
+		p.Changes[i] = Change{
+			OldPath: c.NewPath, NewPath: c.OldPath, Old: c.New, New: c.Old, OldExecutable: c.NewExecutable, NewExecutable: c.OldExecutable,
+		}
+	}
+	sortChanges(p.Changes)
+	if p.Normalized != "" {
+		p.Normalized = Diff(p.Changes)
+	}
+	return p, nil
+}
+
+// reversed returns the section that undoes s, or says what s fails to record.
+func (s *section) reversed() (back *section, lacks string) {
+	back = &section{oldPath: s.newPath, newPath: s.oldPath, fault: s.fault}
+	switch {
+	case s.step != nil:
+		back.step, lacks = s.step.reversed()
+		return back, lacks
+	case s.newPath == "" && len(s.hunks) == 0 && !s.wasEmpty:
+		return nil, "the deletion does not show the file's lines"
+	case s.oldPath == "" && len(s.hunks) == 0:
+		back.newPath, back.step = back.oldPath, retraction{label: "the creation", whole: true}
+	case s.copies:
+		back.newPath, back.discards = "", true
+	case s.executable != nil:
+		back.executable = new(!*s.executable)
+	}
+	for _, h := range s.hunks {
+		back.hunks = append(back.hunks, h.reversed())
+	}
+	return back, ""
+}
+
+func (h *hunk) reversed() *hunk {
+	back := *h
+	back.stated.oldStart, back.stated.newStart = h.stated.newStart, h.stated.oldStart
+	back.stated.oldLines, back.stated.newLines = h.stated.newLines, h.stated.oldLines
+	back.lines = slices.Clone(h.lines)
+	for i, l := range back.lines {
+		switch l.sign {
+		case added:
+			back.lines[i].sign = removed
+		case removed:
+			back.lines[i].sign = added
+		}
+	}
+	return &back
+}
