@@ -14,8 +14,8 @@ func swap(old, replacement string) Edit {
 	return Edit{Path: "f.py", OldString: &old, NewString: &replacement}
 }
 
-func swapAll(old, replacement string) Edit {
-	e := swap(old, replacement)
+func swapEachA(replacement string) Edit {
+	e := swap("a", replacement)
 	e.ReplaceAll = true
 	return e
 }
@@ -60,7 +60,7 @@ func TestNativeFormatsGiveTheFileAndADiffThatGitTakes(t *testing.T) {
 		oneWay bool
 	}{
 		"edits see each other":   {"a = 1\n", []Edit{swap("1", "2 + x"), swap("x", "y")}, "a = 2 + y\n", "", false},
-		"replace all":            {"a a\r\na\r\n", swapAll("a", "b\nc"), "b\r\nc b\r\nc\r\nb\r\nc\r\n", "", true},
+		"replace all":            {"a a\r\na\r\n", swapEachA("b\nc"), "b\r\nc b\r\nc\r\nb\r\nc\r\n", "", true},
 		"LF text in a CRLF file": {"a\r\nb\r\nc\n", swap("\nb\nc", "\nB\nC"), "a\r\nB\r\nC\n", "", true},
 		"spelt line ends":        {"a\r\nb\r\n", swap("a\r\nb\r\n", "a\nb\n"), "a\nb\n", "", true},
 		"latin-1":                {latin + "s = '\xe9'\n", swap("é", "ü"), latin + "s = '\xfc'\n", "", false},
@@ -134,7 +134,7 @@ func TestANativePatchThatIsWrongIsToldWhy(t *testing.T) {
 		"has both delete and content":       Edit{Path: "f.py", Delete: true, Content: new("")},
 		"but no new_string":                 Edit{Path: "f.py", OldString: new("")},
 		"has only a path":                   Edit{Path: "f.py"},
-		"too large":                         []Edit{swapAll("a", strings.Repeat("a", 99)), swapAll("a", strings.Repeat("a", 99))},
+		"too large":                         []Edit{swapEachA(strings.Repeat("a", 99)), swapEachA(strings.Repeat("a", 99))},
 		"the `@@` line has `def total():`":  updating("@@ def total():\n-aaa\n"),
 		"only below line 4":                 updating("-aaa\n@@\n-    return price\n"),
 		"is marked":                         updating("-    return price\n" + endOfFile + "\n"),
@@ -159,7 +159,7 @@ func TestAPatchWithoutAReverseSaysWhatItLacks(t *testing.T) {
 		"what the file held before":  whole("b\nb\n"),
 		"what the deleted file held": enveloped(deleteFile + "g.py\n"),
 		"empty new_string":           swap("a", ""),
-		"new_string occurs 2 times":  swapAll("a", "b"),
+		"new_string occurs 2 times":  swapEachA("b"),
 		"empty REPLACE":              searching("a\n", ""),
 		"hunk 1 leaves no text":      updating("-a\n"),
 		"does not show":              "diff --git a/g.py b/g.py\ndeleted file mode 100644\nindex 1234567..0000000\n",

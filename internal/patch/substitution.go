@@ -105,7 +105,7 @@ func replaceAcrossEndings(content, flat, old, replacement string) string {
 // nearestFragment is nearest for text that may start and end in the middle of a line.
 func nearestFragment(content, fragment, name string) string {
 	lines, run := text.Lines(content), text.Lines(fragment)
-	start := 0
+	var start int
 	if len(run) == 1 {
 		start = closestLine(lines, strings.TrimSpace(fragment))
 	} else {

@@ -25,7 +25,7 @@ func (u update) reversed() (step, string) {
 	var undo update
 	appended := chunk{atEnd: true}
 	for _, c := range u.chunks {
-		switch back := c.hunk.reversed(); {
+		switch back := c.reversed(); {
 		case len(c.side(added)) == 0:
 			appended.number, appended.lines = c.number, append(appended.lines, back.lines...)
 		case strings.TrimSpace(strings.Join(c.side(removed), "")) == "":
