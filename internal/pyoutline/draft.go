@@ -14,6 +14,8 @@ import (
 type scope struct {
 	// locals holds the names that surely mean nothing outside the function.
 	locals map[string]bool
+	// bound holds all that may mean something of the function's own.
+	bound map[string]bool
 	// self is a method's first parameter, if nothing can change its type, and cls the same if it holds the class.
 	self, cls string
 	inClass   bool
@@ -140,7 +142,7 @@ func (d *draft) takeInner(s step, in scope) {
 	d.note(strconv.Itoa(s.depth))
 	d.takeStatement(s.Statement, in)
 	if s.Keyword == "class" {
-		if class := readClass(s.Statement); len(class.Bases) > 0 || class.Vague {
+		if class := readLocalClass(s.Statement, in); len(class.Bases) > 0 || class.Vague {
 			d.bases = append(d.bases, class)
 		}
 	}

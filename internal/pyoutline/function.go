@@ -54,12 +54,15 @@ func (b *builder) function(s *pysyntax.Statement, at place) {
 		for _, step := range f.steps {
 			body.Calls = calls(body.Calls, step.Statement)
 		}
+		if slices.ContainsFunc(f.steps, func(s step) bool { return f.inner.callsOwn(s.Statement) }) {
+			body.Calls = append(body.Calls, Call{Alone: true})
+		}
 	}
 	if at.class == None { // a second definition of its name is an error in the first
 		body.mentions = append(body.mentions, Mention{Name: s.Name})
 	}
 	last := body.add()
-	if sealed && s.Returns != nil && stores.From == stores.To && !strings.Contains(b.outline.Pragmas, "pyright:") {
+	if sealed && s.Returns != nil && stores.From == stores.To && !strings.Contains(b.outline.Pragmas, "pyright:") && b.endsLine(s.Span) {
 		b.outline.Parts[first].Function, b.outline.Parts[last].Function = len(b.outline.Functions), len(b.outline.Functions)
 		b.outline.Functions = append(b.outline.Functions, Function{s.Span, last, s.Body[0].Span.Start, isGenerator(s)})
 	}
@@ -68,6 +71,12 @@ func (b *builder) function(s *pysyntax.Statement, at place) {
 			b.imports(step.Statement, LocalImport, at)
 		}
 	}
+}
+
+// endsLine reports whether a span is followed by no semicolon or backslash, which blanking would strand.
+func (b *builder) endsLine(span pysyntax.Span) bool {
+	rest := strings.TrimLeft(b.source[span.End:], " \t\f")
+	return rest == "" || rest[0] != ';' && rest[0] != '\\'
 }
 
 // lines returns the whole lines that a span touches.
@@ -128,19 +137,20 @@ func (f *function) receiver() string {
 }
 
 func (f *function) readScope() scope {
-	in := scope{locals: map[string]bool{}}
+	in := scope{locals: map[string]bool{}, bound: f.bindings()}
 	for _, p := range f.parameters {
 		in.locals[p.name] = true
 	}
 	var shared []string
 	self := f.receiver()
 	plain := self != "" && len(f.parameters[0].all) == 1 && !f.isDecorated(is("staticmethod"))
-	for _, s := range f.steps {
+	reached := len(f.surelyReached())
+	for index, s := range f.steps {
 		all := tokens(s.Tokens)
 		switch {
 		case slices.Contains([]string{"global", "nonlocal", "import", "from"}, s.Keyword):
 			shared = append(shared, all.names()...)
-		case !s.nested && !all[1:].has("for", "lambda"): // whose variables are their own
+		case index < reached && !s.nested && !all[1:].has("for", "lambda"): // whose variables are their own
 			for _, target := range s.Targets {
 				if len(target) == 1 {
 					in.locals[target[0].Identifier()] = true

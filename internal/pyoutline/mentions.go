@@ -2,7 +2,6 @@ package pyoutline
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"shadowlens/internal/pysyntax"
@@ -124,7 +123,7 @@ func (d *draft) noteClassObject(ts tokens, i int, m Mention, within bracket) {
 			d.objects = append(d.objects, ClassObject{Of: m.Name})
 		}
 		return
-	case m.Name == "type" && !ts.at(i-1).Is(".") && ts.at(i+1).Is("("):
+	case m.Name == "type" && (!ts.at(i-1).Is(".") || ts.at(i-2).Is("builtins")) && ts.at(i+1).Is("("):
 		end = ts.closer(i + 1)
 	case d.Kind == Statement && within.how&annotating == 0 && isOneOf(ts[i], "type", "Type") && i == len(ts)-1: // an alias of it
 	case m.Name != "__class__":
@@ -146,7 +145,8 @@ func (d *draft) mentionString(literal string, in scope, within bracket) {
 	text := unquote(literal)
 	if within.how&stringsNameAttributes != 0 {
 		d.mentions = append(d.mentions, Mention{Name: text, Role: Attribute})
-	} else if within.how&(stringsAreData|inString) == 0 {
+	}
+	if within.how&(stringsAreData|inString) == 0 {
 		within.round, within.how = false, within.how|asType|inString
 		d.mentionWithin(typeTokens(text), in, within)
 	}
@@ -174,7 +174,7 @@ func typeTokens(text string) tokens {
 			return nil
 		}
 		if t.Kind == pysyntax.String {
-			flat = slices.Concat(flat, typeTokens(unquote(t.Text)))
+			flat = append(flat, typeTokens(unquote(t.Text))...)
 		} else {
 			flat = append(flat, t)
 		}

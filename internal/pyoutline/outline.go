@@ -6,6 +6,7 @@ package pyoutline
 
 import (
 	"slices"
+	"sort"
 	"strings"
 
 	"shadowlens/internal/pysyntax"
@@ -140,6 +141,8 @@ type Class struct {
 	Header int
 	Parts  Range
 	Local  bool
+	// Members holds the names that a Local class binds.
+	Members []string
 	// Vague says that a base is computed, Dressed that it has decorators or keywords.
 	Vague, Dressed bool
 	// Generic says that a base is subscripted, and OwnParameters that it declares type parameters.
@@ -192,11 +195,8 @@ func (m Mention) Is(roles Role) bool { return m.Role&roles == roles }
 // Mentioning returns the mentions of a name.
 func (o *Outline) Mentioning(name string) []Mention {
 	from, _ := slices.BinarySearchFunc(o.Mentions, name, func(m Mention, name string) int { return strings.Compare(m.Name, name) })
-	to := from
-	for to < len(o.Mentions) && o.Mentions[to].Name == name {
-		to++
-	}
-	return o.Mentions[from:to]
+	rest := o.Mentions[from:]
+	return rest[:sort.Search(len(rest), func(i int) bool { return rest[i].Name != name })]
 }
 
 // Parse outlines a module. Text with a syntax error has no outline, since pyright's recovery can carry the damage anywhere.

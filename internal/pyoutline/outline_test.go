@@ -45,6 +45,7 @@ func TestBlankingCutsOnlyBodiesThatSayNothingOutside(t *testing.T) {
 // FuzzABlankedModuleHasTheSameOutlineOutside also holds that no valid module makes Parse panic.
 func FuzzABlankedModuleHasTheSameOutlineOutside(f *testing.F) {
 	f.Add(sample)
+	f.Add("def f() -> int:\n    return (1,\n 2);\ndef g() -> int:\n    return (1,\n 2) \\\n\n")
 	f.Add("def f() -> int:\r\n    g('''\r\n''')\r    return 1\r\nx = 1")
 	f.Fuzz(func(t *testing.T, source string) {
 		o, err := Parse(source)

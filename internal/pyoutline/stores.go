@@ -97,7 +97,7 @@ func (b *builder) store(f *function, index int, members []string) {
 	}
 	d.note(s.Keyword, strconv.Itoa(s.depth))
 	d.take(declared, f.inner, asType)
-	if slices.ContainsFunc(declared.names(), func(name string) bool { return f.inner.locals[name] }) {
+	if slices.ContainsFunc(declared.names(), func(name string) bool { return f.inner.bound[name] }) {
 		d.takeFeed(f, newFeed(f, index, true))
 	}
 	for i, matters := range newFeed(f, index, false).matters {
@@ -146,12 +146,12 @@ func newFeed(f *function, index int, values bool) *feed {
 	fd.include(index, true)
 	for grew := true; grew; {
 		grew = false
-		for i, s := range slices.Backward(f.steps[:end]) {
+		for i, s := range slices.Backward(f.steps) {
 			parentFeeds := s.nested && fd.feeds[s.parent]
-			if !fd.feeds[i] && values && (parentFeeds || fd.isSetBy(s)) {
+			if !fd.feeds[i] && values && (parentFeeds || i < end && fd.isSetBy(s) || fd.isBoundBy(s)) {
 				fd.include(i, true)
 				grew = true
-			} else if !fd.matters[i] && !s.nested && (isTerminator(s.Statement) || values && isCallStatement(s.Statement)) {
+			} else if i < end && !fd.matters[i] && !s.nested && (isTerminator(s.Statement) || values && isCallStatement(s.Statement)) {
 				fd.include(i, len(deciding(s)) == len(s.Tokens))
 				grew = true
 			}
@@ -179,7 +179,11 @@ func (fd *feed) include(index int, feeds bool) {
 	if s.parent != None {
 		fd.include(s.parent, true)
 	}
-	for i := s.chain; len(s.Body) > 0 && i < len(fd.f.steps) && (fd.f.steps[i].chain == s.chain || fd.f.steps[i].depth > s.depth); i++ {
+	if s.chain != index {
+		fd.include(s.chain, true) // which brings the other clauses
+		return
+	}
+	for i := index; len(s.Body) > 0 && i < len(fd.f.steps) && (fd.f.steps[i].chain == s.chain || fd.f.steps[i].depth > s.depth); i++ {
 		if fd.f.steps[i].chain == s.chain {
 			fd.include(i, true)
 		}
@@ -202,12 +206,17 @@ func (fd *feed) key(ts tokens, i int) string {
 	return ts[i].Identifier()
 }
 
-func (fd *feed) isSetBy(s step) bool {
+// isBoundBy counts for steps after the store too: a closure sees every value of a variable, and a declaration holds throughout.
+func (fd *feed) isBoundBy(s step) bool {
 	isUsed := func(name string) bool { return fd.used[name] }
 	if s.Keyword == "import" || s.Keyword == "from" {
 		return s.Has("*") || slices.ContainsFunc(tokens(s.Tokens).names(), isUsed)
 	}
-	return slices.ContainsFunc(boundNames(s.Statement, false), isUsed) || slices.ContainsFunc(s.Targets, func(target []pysyntax.Token) bool {
+	return slices.ContainsFunc(boundNames(s.Statement, false), isUsed)
+}
+
+func (fd *feed) isSetBy(s step) bool {
+	return slices.ContainsFunc(s.Targets, func(target []pysyntax.Token) bool {
 		first := slices.IndexFunc(target, func(t pysyntax.Token) bool { return t.Kind == pysyntax.Name })
 		return first >= 0 && fd.used[fd.key(target, first)]
 	})

@@ -65,8 +65,9 @@ func (ts tokens) cut(text string) (before, after tokens) {
 
 // items splits a list at its commas.
 func (ts tokens) items() (list []tokens) {
-	for item := ts; len(ts) > 0; list = append(list, item) {
-		item, ts = ts.cut(",")
+	for len(ts) > 0 {
+		item, rest := ts.cut(",")
+		list, ts = append(list, item), rest
 	}
 	return list
 }

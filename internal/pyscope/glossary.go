@@ -14,6 +14,8 @@ import (
 // glossary indexes what a set of modules define, by bare name.
 type glossary struct {
 	definitions map[string][]definition
+	// localMembers holds the classes inside functions, by the names of their members.
+	localMembers map[string][]*pyoutline.Class
 	// unread lists the files that have no outline.
 	unread         []string
 	infersVariance bool
@@ -37,7 +39,7 @@ func newGlossary(modules map[string]*Module) *glossary {
 	}
 	_ = outlining.Wait() // none of them fails
 
-	g := &glossary{definitions: map[string][]definition{}}
+	g := &glossary{definitions: map[string][]definition{}, localMembers: map[string][]*pyoutline.Class{}}
 	for _, file := range files {
 		o := modules[file].outline()
 		if o == nil {
@@ -45,6 +47,11 @@ func newGlossary(modules map[string]*Module) *glossary {
 			continue
 		}
 		g.infersVariance = g.infersVariance || o.InfersVariance
+		for i := range o.Classes {
+			for _, name := range o.Classes[i].Members {
+				g.localMembers[name] = append(g.localMembers[name], &o.Classes[i])
+			}
+		}
 		for i := range o.Parts {
 			if o.Parts[i].Kind == pyoutline.Submodule {
 				continue

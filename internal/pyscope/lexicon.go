@@ -14,6 +14,8 @@ type lexicon struct {
 	vocabulary *Vocabulary
 	lineages   map[string]*lineage
 	returns    map[string]bool
+	// ends caches, by part, the names from which an outline takes no attribute.
+	ends map[*pyoutline.Outline][][]string
 }
 
 // each calls visit with every glossary, and a test of whether its version of a file is in use.
@@ -58,7 +60,11 @@ func (x *lexicon) infersVariance() (infers bool) {
 
 // isStructural reports whether a member of this name can matter to code that does not name it.
 func (x *lexicon) isStructural(name string) bool {
-	return x.vocabulary.has(name, structural) || len(x.unreadHolding(name)) > 0 ||
+	isLocal := false
+	x.each(func(g *glossary, _ func(string) bool) {
+		isLocal = isLocal || slices.ContainsFunc(g.localMembers[name], func(c *pyoutline.Class) bool { return slices.ContainsFunc(c.Bases, x.isProtocol) })
+	})
+	return isLocal || x.vocabulary.has(name, structural) || len(x.unreadHolding(name)) > 0 ||
 		slices.ContainsFunc(x.definitions(name), func(d definition) bool {
 			return !d.part().Global && slices.ContainsFunc(d.outline.Classes[d.part().Class].Bases, x.isProtocol)
 		})
@@ -86,6 +92,28 @@ func (x *lexicon) mayNotReturn(call pyoutline.Call) bool {
 	return answer
 }
 
+// involvesNever reports whether a name is Never, or an alias or a decorator that is written with it.
+func (x *lexicon) involvesNever(name string) bool {
+	return isNever(name) || slices.ContainsFunc(x.definitions(name), func(d definition) bool {
+		b := d.part().Binding
+		return b != nil && isNever(b.Name) || d.part().Global && slices.ContainsFunc(x.endsOf(d), isNever)
+	})
+}
+
+// endsOf returns the last name of each dotted name that a definition mentions.
+func (x *lexicon) endsOf(d definition) []string {
+	if x.ends[d.outline] == nil {
+		byPart := make([][]string, len(d.outline.Parts))
+		for _, m := range d.outline.Mentions {
+			if m.Is(pyoutline.Ends) {
+				byPart[m.Part] = append(byPart[m.Part], m.Name)
+			}
+		}
+		x.ends[d.outline] = byPart
+	}
+	return x.ends[d.outline][d.index]
+}
+
 func (x *lexicon) diverges(name string, seen map[string]bool) bool {
 	if seen[name] || name == "" {
 		return false
@@ -98,7 +126,7 @@ func (x *lexicon) diverges(name string, seen map[string]bool) bool {
 	return slices.ContainsFunc(x.definitions(name), func(d definition) bool {
 		switch p := d.part(); p.Kind {
 		case pyoutline.Signature:
-			return p.Is(pyoutline.MayNotReturn) && name != "__init__" || follow(p.Returns)
+			return p.Is(pyoutline.MayNotReturn) && name != "__init__" || follow(p.Returns) || slices.ContainsFunc(x.endsOf(d), x.involvesNever)
 		case pyoutline.Import, pyoutline.LocalImport:
 			return follow(p.Binding.Name)
 		case pyoutline.ClassHeader:
@@ -108,9 +136,7 @@ func (x *lexicon) diverges(name string, seen map[string]bool) bool {
 					(isNever(m.Returns) || m.Is(pyoutline.Raises))
 			})
 		case pyoutline.Variable, pyoutline.Store:
-			return slices.ContainsFunc(d.outline.Mentions, func(m pyoutline.Mention) bool {
-				return int(m.Part) == d.index && m.Is(pyoutline.Ends) && follow(m.Name)
-			})
+			return slices.ContainsFunc(x.endsOf(d), follow)
 		default:
 			return false
 		}

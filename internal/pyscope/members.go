@@ -20,7 +20,9 @@ type placedClass struct {
 type members struct {
 	changedMembers map[classKey]map[string]bool
 	// followed holds the names whose mentions as attributes have been touched.
-	followed    map[string]bool
+	followed map[string]bool
+	// unbound holds the methods whose uses through a class have been.
+	unbound     map[string]bool
 	constructed map[classKey]bool
 	families    map[classKey][]placedClass
 	// outlines holds every version of every file, once a member has needed it.
@@ -29,7 +31,7 @@ type members struct {
 
 func newMembers() members {
 	return members{
-		changedMembers: map[classKey]map[string]bool{}, followed: map[string]bool{},
+		changedMembers: map[classKey]map[string]bool{}, followed: map[string]bool{}, unbound: map[string]bool{},
 		constructed: map[classKey]bool{}, families: map[classKey][]placedClass{},
 	}
 }
@@ -85,6 +87,36 @@ func (t *trace) member(v *version, p *pyoutline.Part, name string) {
 		}
 	}
 	t.followAttribute(name)
+	t.followInAncestors(key, name)
+}
+
+// followInAncestors touches calls such as Base.method(heir, x), for which pyright infers the method anew with the heir as self.
+func (t *trace) followInAncestors(key classKey, name string) {
+	for _, v := range t.everyVersion() {
+		for _, m := range v.Mentioning(name) {
+			if p := &v.Parts[m.Part]; m.Is(pyoutline.OnSelf) && p.Is(pyoutline.Adapts) && !v.touched[m.Part] &&
+				slices.ContainsFunc(t.family(key), func(heir placedClass) bool {
+					return t.lexicon().mayDescend(&heir.v.Classes[heir.index], v.Classes[p.Class].Name)
+				}) {
+				t.followUnbound(p.Defines[0])
+			}
+		}
+	}
+}
+
+// followUnbound touches each use of a method through a name that is not a local, as that of its class is.
+func (t *trace) followUnbound(method string) {
+	if t.unbound[method] {
+		return
+	}
+	t.unbound[method] = true
+	for _, v := range t.everyVersion() {
+		for _, m := range v.Mentioning(method) {
+			if m.Root != "" && (t.bound[v.file] || v.Parts[m.Part].Is(pyoutline.Adapts)) {
+				t.touch(v, int(m.Part))
+			}
+		}
+	}
 }
 
 func isConstructor(name string) bool { return name == "__init__" || name == "__new__" }
@@ -102,8 +134,8 @@ func (t *trace) changesWholeClass(v *version, p *pyoutline.Part, name string) bo
 	case len(name) > 2 && strings.HasPrefix(name, "_") && strings.HasSuffix(name, "_"), x.isStructural(name):
 		return true
 	}
-	return slices.ContainsFunc(v.Parts[class.Parts.From:class.Parts.To], func(other pyoutline.Part) bool {
-		return other.Is(pyoutline.Field) && other.Class == p.Class && slices.Contains(other.Defines, name)
+	return slices.ContainsFunc(v.defining(name), func(i int) bool {
+		return v.Parts[i].Is(pyoutline.Field) && v.Parts[i].Class == p.Class
 	}) && x.isSpecial(v.Outline, class)
 }
 
@@ -135,8 +167,8 @@ func (t *trace) followInClass(heir placedClass, name string) {
 	if len(class.Bases) > 1 || class.Dressed || class.Vague {
 		v.reach(class.Header)
 	}
-	for i := class.Parts.From; i < class.Parts.To; i++ {
-		if p := &v.Parts[i]; p.Class == heir.index && !p.Global && slices.Contains(p.Defines, name) {
+	for _, i := range v.defining(name) {
+		if p := &v.Parts[i]; p.Class == heir.index && !p.Global {
 			t.touch(v, i)
 		}
 	}

@@ -90,8 +90,8 @@ func (t *trace) followInside(v *version, name string, c change) {
 	}
 	switch c {
 	case meaning:
-		for i := range v.Parts {
-			if p := &v.Parts[i]; p.Global && p.Kind != pyoutline.Submodule && slices.Contains(p.Defines, name) {
+		for _, i := range v.defining(name) {
+			if p := &v.Parts[i]; p.Global && p.Kind != pyoutline.Submodule {
 				if v.reach(i); p.Kind == pyoutline.ClassHeader { // so that both versions of a class are
 					t.touch(v, i)
 				}

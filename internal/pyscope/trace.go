@@ -34,6 +34,21 @@ type version struct {
 	reached bool
 	// cutFrom is the first of the parts that have been touched up to the end.
 	cutFrom int
+	// definers is made on first use.
+	definers map[string][]int
+}
+
+// defining returns the parts that define a name, in the module or in any class.
+func (v *version) defining(name string) []int {
+	if v.definers == nil {
+		v.definers = map[string][]int{}
+		for i := range v.Parts {
+			for _, defined := range v.Parts[i].Defines {
+				v.definers[defined] = append(v.definers[defined], i)
+			}
+		}
+	}
+	return v.definers[name]
 }
 
 func isUnread(v *version) bool { return v.Outline == nil }
@@ -44,7 +59,10 @@ func newTrace(before, after *Program, bound []string, vocabulary func() *Vocabul
 		t.bound[file] = true
 	}
 	t.lexicon = sync.OnceValue(func() *lexicon {
-		return &lexicon{programs: []*Program{before, after}, vocabulary: vocabulary(), lineages: map[string]*lineage{}, returns: map[string]bool{}}
+		return &lexicon{
+			programs: []*Program{before, after}, vocabulary: vocabulary(),
+			lineages: map[string]*lineage{}, returns: map[string]bool{}, ends: map[*pyoutline.Outline][][]string{},
+		}
 	})
 	return t
 }
