@@ -61,6 +61,9 @@ func (c *Checker) settle(ctx context.Context, v *view, setting check.Setting) er
 		}
 	}
 
+	if v.config.WholeFileRules {
+		return nil // a blanked function would lose its imports, and with them a cycle
+	}
 	// Pyright parses a changed file only when it needs it. Checking its bare signatures gets that done.
 	unparsed := whole(v, c.backend.unparsed(v))
 	unparsed.slices = unparsed.slices[:min(len(unparsed.slices), maxReparsed)]

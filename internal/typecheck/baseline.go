@@ -21,8 +21,8 @@ type baseline struct {
 	setting check.Setting
 	// findings has an entry for each file whose findings are all known.
 	findings byFile
-	// carried says that some of them come from an earlier view, on the word of the scope's rules.
-	carried bool
+	// ordered holds all findings as one pull in the command line's order gave them, or is nil. A strict check uses no others.
+	ordered byFile
 	// remembered holds the latest comparisons with this view, the newest last.
 	remembered []*comparison
 }
@@ -39,13 +39,6 @@ func (b *baseline) missing(paths []string) []string {
 		_, known := b.findings[path]
 		return known
 	})
-}
-
-// distrust drops what was carried over, so that a strict check owes nothing to the rules that it is there to back up.
-func (b *baseline) distrust() {
-	if b.carried {
-		b.findings, b.carried = byFile{}, false
-	}
 }
 
 func (b *baseline) remember(c *comparison) {
@@ -80,7 +73,7 @@ func (c *Checker) moveTo(ctx context.Context, v *view, setting check.Setting) {
 		for _, path := range c.reach(ctx, setting, b.view, v).Files {
 			delete(b.findings, path)
 		}
-		b.carried, b.remembered = true, nil
+		b.ordered, b.remembered = nil, nil
 	}
 	b.view, b.setting = v, setting
 }

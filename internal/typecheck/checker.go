@@ -11,7 +11,6 @@ import (
 	"github.com/rs/zerolog"
 
 	"shadowlens/internal/check"
-	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/pyenv"
 	"shadowlens/internal/pyrightconf"
@@ -107,9 +106,6 @@ func (c *Checker) Check(ctx context.Context, job *check.Job) (check.Result, erro
 func (c *Checker) compare(ctx context.Context, job *check.Job, before, after *view, result *check.Result) (*comparison, error) {
 	if known := c.baseline.recall(after, job.Mode); known != nil && !job.AsIs {
 		return known, nil
-	}
-	if job.Mode == config.Strict && !job.AsIs {
-		c.baseline.distrust()
 	}
 	scope, width := c.scopeOf(ctx, job, before, after)
 	run := newComparison(job, scope, width, before, after)

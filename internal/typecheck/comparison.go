@@ -37,10 +37,14 @@ func (c *comparison) difference(job *check.Job) finding.Difference {
 
 // onServer fills in both sides, the original from the baseline as far as that goes.
 func (c *comparison) onServer(ctx context.Context, job *check.Job, b *backend, base *baseline) (err error) {
+	isStrict, known := c.mode == config.Strict && !job.AsIs, base.findings
+	if isStrict {
+		known = base.ordered
+	}
 	c.original = byFile{}
 	missing := side{view: c.before.view}
 	for _, cut := range c.before.slices {
-		if findings, known := base.findings[cut.path]; known {
+		if findings, ok := known[cut.path]; ok {
 			c.original[cut.path] = findings
 		} else {
 			missing.slices = append(missing.slices, cut)
@@ -50,14 +54,16 @@ func (c *comparison) onServer(ctx context.Context, job *check.Job, b *backend, b
 	if err != nil {
 		return err
 	}
-	maps.Copy(c.original, found)
+	if maps.Copy(c.original, found); isStrict {
+		base.ordered = c.original
+	}
 	if c.patched, err = pull(ctx, job, b, "Checking the patch", c.after, nil); err != nil {
 		return err
 	}
 
 	// In untyped code, what pyright infers can depend on the order in which it meets things. The two sides
 	// are sure to be comparable only when the same slices were checked in the same order.
-	if len(missing.slices) == len(c.before.slices) {
+	if isStrict || len(missing.slices) == len(c.before.slices) {
 		return nil
 	}
 	if confirmed, err := c.confirm(ctx, job, b); confirmed || err != nil {

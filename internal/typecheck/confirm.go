@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"shadowlens/internal/check"
-	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/pyscope"
 )
@@ -21,8 +20,8 @@ func (c *comparison) confirm(ctx context.Context, job *check.Job, b *backend) (b
 		return true, nil
 	}
 	small := newComparison(job, c.around(job, doubted), c.width, c.before.view, c.after.view)
-	if c.mode == config.Strict || small.before.size()+small.after.size()+pullOverhead >= c.before.size() {
-		return false, nil // pairing the whole scope is what strict promises, and otherwise no dearer
+	if small.before.size()+small.after.size()+pullOverhead >= c.before.size() {
+		return false, nil // pairing the whole scope is no dearer
 	}
 
 	var err error
