@@ -1,5 +1,6 @@
 PREFIX ?= $(HOME)/.local
-VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+# Left empty, the program takes its version from the source. See docs/install.md.
+VERSION =
 PACKAGES ?= ./...
 BENCH ?= .
 
@@ -31,6 +32,13 @@ GOARCH ?= $(shell go env GOARCH)
 VSIX_TARGET = $(GOOS)-$(GOARCH:amd64=x64)
 VSIX = $(CURDIR)/dist/shadowlens-$(VSIX_TARGET).vsix
 
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+RELEASE := dist/release
+PACKAGE = shadowlens-$(VERSION)-$(GOOS)-$(GOARCH)
+
+# Extension stores take only X.Y.Z.
+VSIX_VERSION = $(if $(VERSION),$(firstword $(subst +, ,$(subst -, ,$(VERSION:v%=%)))) --no-update-package-json)
+
 GO_BUILD = CGO_ENABLED=0 go build -trimpath -ldflags "-X main.version=$(VERSION)"
 TEST_PATH = PATH="$(TOOLS_BIN):$(CURDIR)/$(NVIM_HOME)/bin:$(CURDIR)/$(PYTEST_HOME)/bin:$$PATH"
 IN_NVIM = $(TEST_PATH) $(MAKE) -C editors/nvim TOOLS="$(CURDIR)/$(TOOLS)" SHADOWLENS="$(CURDIR)/bin/shadowlens"
@@ -39,7 +47,7 @@ IN_VSCODE = $(TEST_PATH) CODE_SERVER="$(CURDIR)/$(CODE_SERVER)" VSIX="$(VSIX)" S
 # Whoever names PACKAGES means Go alone.
 EVERYTHING := $(filter file,$(origin PACKAGES))
 
-.PHONY: help build install tools demo vsix test test-go test-editors test-nvim test-vscode screenshots chromium bench lint lint-editors clean
+.PHONY: help build install tools demo vsix dist package test test-go test-editors test-nvim test-vscode screenshots chromium bench lint lint-editors clean
 
 # The tests would starve each other, and the packages are staged in one place.
 .NOTPARALLEL:
@@ -53,9 +61,24 @@ build: ## Build bin/shadowlens
 vsix: $(NODE_MODULES) ## Build the VS Code extension in dist; GOOS and GOARCH choose another platform
 	$(if $(filter linux-x64 linux-arm64 darwin-x64 darwin-arm64,$(VSIX_TARGET)),,$(error GOOS must be linux or darwin, and GOARCH amd64 or arm64))
 	GOOS=$(GOOS) GOARCH=$(GOARCH) $(GO_BUILD) -o $(VSCODE)/bin/shadowlens ./cmd/shadowlens
-	mkdir -p dist
+	mkdir -p "$$(dirname "$(VSIX)")"
 	npm --prefix $(VSCODE) run build
-	npm --prefix $(VSCODE) run package -- --target $(VSIX_TARGET) --out "$(VSIX)"
+	npm --prefix $(VSCODE) run package -- $(VSIX_VERSION) --target $(VSIX_TARGET) --out "$(VSIX)"
+
+dist: build ## Build every platform's archive and extension, and their checksums, in dist/release
+	rm -rf $(RELEASE)
+	version=$$(bin/shadowlens --version) && for platform in $(PLATFORMS); do \
+		$(MAKE) package VERSION="$${version#* }" GOOS=$${platform%/*} GOARCH=$${platform#*/} || exit; \
+	done
+	cd $(RELEASE) && $$(command -v sha256sum || echo shasum -a 256) shadowlens-* >SHA256SUMS
+
+# One platform's part of dist. The archive gets the very program that is in the extension.
+package: VSIX = $(CURDIR)/$(RELEASE)/$(PACKAGE).vsix
+package: vsix
+	install -d $(RELEASE)/$(PACKAGE)
+	install -m 755 $(VSCODE)/bin/shadowlens $(RELEASE)/$(PACKAGE)
+	install -m 644 LICENSE README.md $(RELEASE)/$(PACKAGE)
+	cd $(RELEASE) && COPYFILE_DISABLE=1 tar --owner=0 --group=0 --numeric-owner -czf $(PACKAGE).tar.gz $(PACKAGE) && rm -r $(PACKAGE)
 
 # A shell need not expand the tilde of PREFIX=~/dir, and quotes would keep it.
 install: BINDIR = $(DESTDIR)$(PREFIX:~/%=$(HOME)/%)/bin

@@ -2,15 +2,16 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"os"
 
 	"shadowlens/internal/cli"
 )
 
-// version is set by the linker.
-var version = "devel"
+// version, if the linker sets it, replaces the one that the source gives.
+var version string
 
 func main() {
-	os.Exit(cli.Main(context.Background(), cli.ThisProcess(version)))
+	os.Exit(cli.Main(context.Background(), cli.ThisProcess(cmp.Or(version, sourceVersion()))))
 }
