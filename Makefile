@@ -20,6 +20,14 @@ PYTEST_VERSION := 8.4.2
 PYTEST_HOME := $(TOOLS)/pytest-$(PYTEST_VERSION)
 PYTEST := $(PYTEST_HOME)/bin/pytest
 
+# Two more pyrights: an earlier one behind conda's Python launcher, and one from before pull diagnostics.
+EARLIER_PYRIGHT_VERSION := 1.1.408
+EARLIER_PYRIGHT_HOME := $(TOOLS)/pyright-$(EARLIER_PYRIGHT_VERSION)
+EARLIER_PYRIGHT := $(EARLIER_PYRIGHT_HOME)/bin/pyright
+OLD_PYRIGHT_VERSION := 1.1.380
+OLD_PYRIGHT_HOME := $(TOOLS)/pyright-$(OLD_PYRIGHT_VERSION)
+OLD_PYRIGHT := $(OLD_PYRIGHT_HOME)/node_modules/.bin/pyright
+
 CODE_SERVER_VERSION := 4.114
 CODE_SERVER_HOME := $(TOOLS)/code-server-$(CODE_SERVER_VERSION)
 CODE_SERVER := $(CODE_SERVER_HOME)/bin/code-server
@@ -39,7 +47,10 @@ PACKAGE = shadowlens-$(VERSION)-$(GOOS)-$(GOARCH)
 # Extension stores take only X.Y.Z.
 VSIX_VERSION = $(if $(VERSION),$(firstword $(subst +, ,$(subst -, ,$(VERSION:v%=%)))) --no-update-package-json)
 
-GO_BUILD = CGO_ENABLED=0 go build -trimpath -ldflags "-X main.version=$(VERSION)"
+# The go command fails on a repository that git refuses to read, such as another user's.
+BUILDVCS = $(shell test -e .git && git rev-parse HEAD >/dev/null 2>&1 && echo true || echo false)
+
+GO_BUILD = CGO_ENABLED=0 go build -trimpath -buildvcs=$(BUILDVCS) -ldflags "-X main.version=$(VERSION)"
 TEST_PATH = PATH="$(TOOLS_BIN):$(CURDIR)/$(NVIM_HOME)/bin:$(CURDIR)/$(PYTEST_HOME)/bin:$$PATH"
 IN_NVIM = $(TEST_PATH) $(MAKE) -C editors/nvim TOOLS="$(CURDIR)/$(TOOLS)" SHADOWLENS="$(CURDIR)/bin/shadowlens"
 IN_VSCODE = $(TEST_PATH) CODE_SERVER="$(CURDIR)/$(CODE_SERVER)" VSIX="$(VSIX)" SHADOWLENS="$(CURDIR)/bin/shadowlens" npm --prefix $(VSCODE) run
@@ -110,7 +121,9 @@ demo: tools ## Check a breaking and a harmless patch against testdata/demo
 test: lint test-go $(if $(EVERYTHING),test-editors) ## Lint, then run all the tests against the real tools and editors
 
 # The tests run outside tools, whose changes Go's test cache cannot see.
-test-go: tools $(NVIM) $(PYTEST)
+test-go: export EARLIER_PYRIGHT_BIN = $(abspath $(dir $(EARLIER_PYRIGHT)))
+test-go: export OLD_PYRIGHT_BIN = $(abspath $(dir $(OLD_PYRIGHT)))
+test-go: tools $(EARLIER_PYRIGHT) $(OLD_PYRIGHT) $(NVIM) $(PYTEST)
 	$(TEST_PATH) go test -race -count=1 $(PACKAGES)
 
 test-editors: test-nvim test-vscode ## Test the clients in real Neovim and VS Code; test-nvim and test-vscode do one
@@ -170,6 +183,20 @@ $(PYTEST):
 			python=3.12 pytest=$(PYTEST_VERSION) setuptools >/dev/null && exit; \
 	done; \
 	command -v pytest >/dev/null || { echo "The tests need pytest and setuptools: install them, or micromamba." >&2; exit 1; }
+
+# Without conda, npm supplies the same version.
+$(EARLIER_PYRIGHT):
+	@echo "Installing pyright $(EARLIER_PYRIGHT_VERSION) in $(EARLIER_PYRIGHT_HOME)"
+	@for conda in micromamba conda; do \
+		command -v $$conda >/dev/null || continue; \
+		rm -rf $(EARLIER_PYRIGHT_HOME); \
+		$$conda create -y -q -p "$(CURDIR)/$(EARLIER_PYRIGHT_HOME)" --override-channels -c conda-forge \
+			pyright=$(EARLIER_PYRIGHT_VERSION) >/dev/null && exit; \
+	done; \
+	npm install --global --prefix $(EARLIER_PYRIGHT_HOME) --ignore-scripts --no-audit --no-fund pyright@$(EARLIER_PYRIGHT_VERSION)
+
+$(OLD_PYRIGHT):
+	npm install --prefix $(OLD_PYRIGHT_HOME) --ignore-scripts --no-audit --no-fund pyright@$(OLD_PYRIGHT_VERSION)
 
 $(CODE_SERVER):
 	@echo "Installing code-server $(CODE_SERVER_VERSION) in $(CODE_SERVER_HOME)"
