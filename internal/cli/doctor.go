@@ -113,6 +113,9 @@ func diagnoseTool(ctx context.Context, tools *toolchain.Set, tool toolchain.Tool
 		return diagnosis{faulty, string(tool), err.Error() + "; reinstall it"}
 	}
 	detail := version + "  " + path
+	if old, ok := errors.AsType[*toolchain.MissingError](tools.TooOld(ctx, tool)); ok {
+		return diagnosis{doubtful, string(tool), detail + "\nChecks fall back to the slower command line: " + old.Reason + "."}
+	}
 	if tool != node && version != tool.PinnedVersion() {
 		detail += "  (shadowlens is tested with " + tool.PinnedVersion() + ")"
 	}

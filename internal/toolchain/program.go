@@ -67,7 +67,12 @@ func (s *Set) admit(ctx context.Context, tool Tool, path string, f fence) (progr
 			return program{}, fmt.Errorf("it needs %s, which is not on PATH outside the workspace", sought)
 		}
 	}
-	return program{path: path, target: target, file: file, env: s.env(dirs), fence: f}, nil
+	env := s.env(dirs)
+	if tool == Pyright || tool == PyrightLangserver {
+		// The Python launcher that pip and conda install would ask the network for a newer release, and print that before the version.
+		env = append(env, "PYRIGHT_PYTHON_IGNORE_WARNINGS=1")
+	}
+	return program{path: path, target: target, file: file, env: env, fence: f}, nil
 }
 
 // working admits a candidate and then sees that it runs.

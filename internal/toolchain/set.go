@@ -46,8 +46,12 @@ func (s *Set) Available(ctx context.Context) map[string]bool {
 }
 
 // Command returns a run of a tool in the minimal environment. The caller sets its directory, and may add to Env.
+// A tool that is TooOld counts as missing.
 func (s *Set) Command(ctx context.Context, tool Tool, args ...string) (proc.Command, error) {
 	p, err := s.program(ctx, tool)
+	if err == nil {
+		err = s.TooOld(ctx, tool)
+	}
 	if err != nil {
 		return proc.Command{}, err
 	}
