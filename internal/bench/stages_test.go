@@ -88,10 +88,21 @@ func (s *sitting) try(tb testing.TB, e edit) call {
 	return c
 }
 
-// fillBaseline returns once the whole workspace has been checked.
+// fillBaseline returns once the daemon has checked the whole workspace in the background.
 func (s *sitting) fillBaseline(tb testing.TB) {
 	tb.Helper()
-	s.validate(tb, diff("probe.py", "", "x = 1\n"), "strict")
+	logPath := daemon.LogPath(s.rig.runtimeDir)
+	must(tb, os.Truncate(logPath, 0))
+	s.validate(tb, diff("probe.py", "", "x = 1\n"), "standard")
+	for ; ; time.Sleep(thinkTime / 4) {
+		log, err := os.ReadFile(logPath)
+		must(tb, err)
+		if strings.Contains(string(log), "the baseline is complete") {
+			return
+		} else if strings.Contains(string(log), "the baseline could not be completed") {
+			tb.Fatalf("%s", log)
+		}
+	}
 }
 
 // memory returns the resident megabytes of the daemon, and of its pyright.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,6 +24,7 @@ const maxLinkDepth = 8
 // The zero value is ready. It is not safe for concurrent use.
 type Scanner struct {
 	known map[string]knownFile
+	last  *Snapshot
 }
 
 type knownFile struct {
@@ -60,7 +62,10 @@ func (s *Scanner) scan(ctx context.Context, root string, dirs []string, cfg conf
 			return nil, err
 		}
 	}
-	s.known = w.known
+	if s.last != nil && maps.EqualFunc(s.last.files, w.snapshot.files, func(_, _ string) bool { return true }) {
+		w.snapshot.paths = s.last.paths
+	}
+	s.known, s.last = w.known, w.snapshot
 	return w.snapshot, nil
 }
 
@@ -134,7 +139,9 @@ func (w *walk) link(ctx context.Context, parent, at place) error {
 	if err == nil {
 		at.resolved, err = filepath.EvalSymlinks(at.path)
 	}
-	if err != nil {
+	if errors.Is(err, fs.ErrPermission) && isKept(filepath.Base(at.path)) {
+		return w.leaveOut(at.path, err)
+	} else if err != nil {
 		return nil //nolint:nilerr // nothing is there to be checked
 	}
 	if name := filepath.Base(at.path); info.Mode().IsRegular() && (isKept(name) || isNative(name)) {

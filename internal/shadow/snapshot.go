@@ -115,6 +115,9 @@ func (s *Snapshot) Owns(path string) bool {
 // A directory goes with its last entry, as it does under git apply.
 func (s *Snapshot) With(edits []Edit) *Snapshot {
 	next := newSnapshot(s.root, maps.Clone(s.files), s.links)
+	if !slices.ContainsFunc(edits, func(edit Edit) bool { return edit.Deleted || !s.files.Has(edit.Path) }) {
+		next.paths = s.paths // sorting them again would cost a large workspace more than the edit
+	}
 	next.unreadable = s.unreadable
 	maps.Copy(next.edits, s.edits)
 	for _, edit := range edits {

@@ -21,7 +21,7 @@ const (
 
 // Warm starts the language server on the workspace as it is on disk.
 func (c *Checker) Warm(ctx context.Context, setting check.Setting, disk *shadow.Snapshot) error {
-	if err := c.backend.prepare(); err != nil {
+	if err := c.prepare(); err != nil {
 		return err
 	}
 	cfg, state, err := c.configure(disk)
@@ -43,9 +43,15 @@ func (c *Checker) Settle(ctx context.Context) {
 	if c.baseline.view == nil || c.backend.server.Load() == nil {
 		return
 	}
+	if !c.backend.mirror.Intact() {
+		c.Close()
+		return
+	}
 	if err := c.settle(ctx, c.baseline.view, c.baseline.setting); err != nil && ctx.Err() == nil {
 		c.backend.log.Warn().Err(err).Msg("the baseline could not be completed")
 		c.backend.stop()
+	} else if err == nil {
+		c.backend.log.Debug().Msg("the baseline is complete")
 	}
 }
 
