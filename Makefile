@@ -184,14 +184,14 @@ $(PYTEST):
 	done; \
 	command -v pytest >/dev/null || { echo "The tests need pytest and setuptools: install them, or micromamba." >&2; exit 1; }
 
-# Without conda, npm supplies the same version.
+# Left to itself, the solver picks a Node.js too old to run it. Without conda, npm supplies the same version.
 $(EARLIER_PYRIGHT):
 	@echo "Installing pyright $(EARLIER_PYRIGHT_VERSION) in $(EARLIER_PYRIGHT_HOME)"
 	@for conda in micromamba conda; do \
 		command -v $$conda >/dev/null || continue; \
 		rm -rf $(EARLIER_PYRIGHT_HOME); \
 		$$conda create -y -q -p "$(CURDIR)/$(EARLIER_PYRIGHT_HOME)" --override-channels -c conda-forge \
-			pyright=$(EARLIER_PYRIGHT_VERSION) >/dev/null && exit; \
+			pyright=$(EARLIER_PYRIGHT_VERSION) nodejs=22 >/dev/null && exit; \
 	done; \
 	npm install --global --prefix $(EARLIER_PYRIGHT_HOME) --ignore-scripts --no-audit --no-fund pyright@$(EARLIER_PYRIGHT_VERSION)
 
