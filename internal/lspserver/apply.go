@@ -14,6 +14,8 @@ import (
 	"shadowlens/internal/projection"
 )
 
+var errPartlyApplied = errors.New("the patch may be applied in part, so look over its files")
+
 // apply has the editor make the whole patch as one edit.
 func (s *server) apply(ctx context.Context, v *view, t target) error {
 	if !s.applying.CompareAndSwap(false, true) {
@@ -22,12 +24,18 @@ func (s *server) apply(ctx context.Context, v *view, t target) error {
 	defer s.applying.Store(false)
 
 	p, err := v.proposal(t)
+	if err == nil && (t.ProposalID == "" || t.Implied) {
+		err = s.inMind.confirm(p.ID)
+	}
 	if err == nil {
 		err = s.sendEdit(ctx, p)
 	}
-	if err != nil {
+	if errors.Is(err, errPartlyApplied) {
+		return err
+	} else if err != nil {
 		return fmt.Errorf("the patch was not applied: %w", err)
 	}
+	s.inMind.release(v, p.ID)
 	return s.finishApplying(p)
 }
 
@@ -45,15 +53,20 @@ func (s *server) sendEdit(ctx context.Context, p *projection.Proposal) error {
 	var answer struct {
 		Applied       bool
 		FailureReason string
+		FailedChange  int
 	}
 	label := s.view().client.plainMessage("Patch by " + authorName(p.Author))
 	if err := s.call(ctx, "workspace/applyEdit", &protocol.ApplyWorkspaceEditParams{Label: &label, Edit: edit}, &answer); err != nil {
 		return fmt.Errorf("the editor failed: %w", err)
 	}
-	if !answer.Applied {
-		return fmt.Errorf("the editor declined: %s", cmp.Or(answer.FailureReason, "it gave no reason"))
+	reason := cmp.Or(answer.FailureReason, "it gave no reason")
+	switch {
+	case answer.Applied:
+		return nil
+	case answer.FailedChange > 0 && !s.view().client.atomicEdits:
+		return fmt.Errorf("%w: the editor stopped at step %d: %s", errPartlyApplied, answer.FailedChange+1, reason)
 	}
-	return nil
+	return fmt.Errorf("the editor declined: %s", reason)
 }
 
 func (s *server) finishApplying(p *projection.Proposal) error {

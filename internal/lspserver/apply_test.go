@@ -23,10 +23,12 @@ func TestApplyEditsTheBufferAroundUnsavedWorkUnlessThatIsUnderAHunk(t *testing.T
 	e.Type(path, nil, "# above\n"+lib+"# below\n")
 	e.AnswerEdits(`{"applied":false,"failureReason":"[read-only](command:x)"}`)
 	contains(t, e.Execute(apply), "declined: [read-only] (command:x)")
+	e.AnswerEdits(`{"applied":false,"failureReason":"disk full","failedChange":1}`)
+	contains(t, e.Execute(apply), "may be applied in part")
 
 	e.IgnoreEdits()
 	e.SendRaw(`{"jsonrpc":"2.0","id":"slow","method":"workspace/executeCommand","params":{"command":"shadowlens.apply"}}`)
-	e.Await("the edit", func(seen lsptest.Seen) bool { return seen.Edits == 2 })
+	e.Await("the edit", func(seen lsptest.Seen) bool { return seen.Edits == 3 })
 	contains(t, e.Execute(apply), "being applied already")
 	e.Notify("$/cancelRequest", object{"id": "slow"})
 	equal(t, "the cancelled command", e.Reply(`"slow"`, nil).Code, -32800)
@@ -37,6 +39,30 @@ func TestApplyEditsTheBufferAroundUnsavedWorkUnlessThatIsUnderAHunk(t *testing.T
 	equal(t, "the disk", s.read("lib.py"), lib)
 	contains(t, e.Execute(apply), "has ended")
 	e.AwaitMarks(s.path("app.py"))
+}
+
+func TestABareApplyRefusesOnceEachPatchThatReplacedThePreviewedOne(t *testing.T) {
+	s := newSite(t, files{"notes.txt": "none\n"})
+	e, proposed := s.editor(lsptest.Plain()), 0
+	propose := func(text string) {
+		s.propose(s.diff(files{"notes.txt": text}))
+		proposed++
+		awaitRefresh(t, e, proposed)
+	}
+	propose("first\n")
+	equal(t, "preview", e.Execute(latest("preview")), "")
+	for _, text := range []string{"second\n", "third\n"} {
+		propose(text)
+		contains(t, e.Execute(latest("apply")), "not the patch that you last previewed")
+		equal(t, "the file after a refusal", s.read("notes.txt"), "none\n")
+	}
+	equal(t, "the second try", e.Execute(latest("apply")), "")
+	equal(t, "the file", s.read("notes.txt"), "third\n")
+
+	proposed++
+	awaitRefresh(t, e, proposed)
+	propose("fourth\n")
+	equal(t, "a later patch", e.Execute(latest("apply")), "")
 }
 
 func TestApplyCreatesRenamesAndDeletesInOneEdit(t *testing.T) {

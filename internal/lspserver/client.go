@@ -21,6 +21,8 @@ type client struct {
 	relatedInformation         bool
 	actionLiterals             bool
 
+	// atomicEdits says that an edit which fails leaves nothing of itself behind.
+	atomicEdits bool
 	// emptyHasLine says that the editor gives an empty file one blank line, which new text must replace.
 	emptyHasLine bool
 	// literal says that the editor is known to read no markup in titles and messages, and so would show an escape.
@@ -54,6 +56,7 @@ type initializeParams struct {
 			WorkspaceEdit struct {
 				DocumentChanges    bool
 				ResourceOperations []string
+				FailureHandling    string
 			}
 		}
 		TextDocument struct {
@@ -82,7 +85,8 @@ func (p initializeParams) client() client {
 		encoding: protocol.PositionEncodingKindUTF16, unit: text.UTF16,
 		applyEdit: workspace.ApplyEdit, lensRefresh: workspace.CodeLens.RefreshSupport,
 		documentChanges: workspace.WorkspaceEdit.DocumentChanges, resourceOperations: workspace.WorkspaceEdit.ResourceOperations,
-		progress: window.WorkDoneProgress, showDocument: window.ShowDocument.Support,
+		atomicEdits: workspace.WorkspaceEdit.FailureHandling == "transactional",
+		progress:    window.WorkDoneProgress, showDocument: window.ShowDocument.Support,
 		relatedInformation: document.PublishDiagnostics.RelatedInformation,
 		actionLiterals:     document.CodeAction.CodeActionLiteralSupport != nil,
 		stateNotifications: p.InitializationOptions.StateNotifications, clientPreview: p.InitializationOptions.ClientPreview,

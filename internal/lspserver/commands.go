@@ -19,6 +19,8 @@ type commandHandler func(context.Context, *view, target) error
 // target is the argument of a command. Without a ProposalID it means the latest proposal.
 type target struct {
 	ProposalID string `json:"proposalId,omitempty"`
+	// Implied says that the editor filled in ProposalID, and the person did not choose it.
+	Implied bool `json:"implied,omitempty"`
 	// Path is relative to the proposal's root.
 	Path string `json:"path,omitempty"`
 	// Root names a real tree to verify.

@@ -31,7 +31,9 @@ func (s *server) codeAction(_ context.Context, params struct {
 ) (any, error) {
 	v, doc, err := s.subject(params.documentParams)
 	commands := []protocol.Command{}
-	if only := params.Context.Only; doc.text != nil && (len(only) == 0 || slices.Contains(only, protocol.CodeActionKindQuickFix)) {
+	// Kinds form a tree, whose root is the empty one.
+	coversOurs := func(kind protocol.CodeActionKind) bool { return kind == "" || kind == protocol.CodeActionKindQuickFix }
+	if only := params.Context.Only; doc.text != nil && (len(only) == 0 || slices.ContainsFunc(only, coversOurs)) {
 		for _, source := range s.sources {
 			commands = append(commands, source.actions(v, doc)...)
 		}

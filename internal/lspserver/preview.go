@@ -23,6 +23,7 @@ func (s *server) preview(ctx context.Context, v *view, t target) error {
 		return err
 	}
 	file := mostTelling(files)
+	s.inMind.turnTo(p.ID)
 	if v.client.clientPreview {
 		s.notify("shadowlens/showPreview", target{ProposalID: p.ID, Path: file.Path})
 		return nil
@@ -132,6 +133,7 @@ func (s *server) previewFiles(_ context.Context, t target) (any, error) {
 	if err != nil {
 		return nil, invalidParams("%v", err)
 	}
+	s.inMind.turnTo(p.ID)
 	reply := previewReply{ProposalID: p.ID, Title: verdict(p)}
 	for _, file := range files {
 		reply.Files = append(reply.Files, previewFile{v.nameOf(p, file), file.Original.String(), file.Patched.String(), rpc.LSP(v.patchedDiagnostics(file))})

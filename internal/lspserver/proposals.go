@@ -48,6 +48,7 @@ func (s *server) dismiss(ctx context.Context, v *view, t target) error {
 		}
 		t.ProposalID = p.ID
 	}
+	s.inMind.release(v, t.ProposalID)
 	return s.Service.Dismiss(ctx, t.ProposalID)
 }
 

@@ -53,6 +53,7 @@ type server struct {
 	disk     *disk
 	previews *previews
 	applying atomic.Bool
+	inMind   attention
 	runner   *verify.Runner
 	jobs     jobs
 

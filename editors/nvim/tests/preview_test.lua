@@ -64,6 +64,25 @@ return {
     end,
   },
   {
+    'a bare apply refuses once a patch that took the place of the previewed one',
+    function()
+      world.write('first.txt', 'old\n')
+      editor.edit('src/shop/catalog.py')
+      editor.propose('--- a/first.txt\n+++ b/first.txt\n@@ -1 +1 @@\n-old\n+new\n')
+      vim.cmd('Shadowlens preview')
+      editor.sees('With the patch: first.txt')
+      world.write('first.txt', 'changed\n')
+      editor.loses('With the patch')
+      editor.propose()
+      vim.cmd('Shadowlens apply')
+      editor.is_told('not the patch that you last previewed')
+      assert(not vim.bo.modified, 'the unseen patch was applied')
+      vim.cmd('Shadowlens apply')
+      editor.sees('Book | None')
+      vim.fn.delete('first.txt')
+    end,
+  },
+  {
     'preview shows a renamed and a deleted file',
     function()
       world.write('old.txt', 'kept\r\n')

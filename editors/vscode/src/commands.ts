@@ -11,7 +11,7 @@ import type { Tools } from "./tools";
 export function registerCommands(server: Server, tools: Tools, log: vscode.LogOutputChannel): vscode.Disposable {
   const onProposal = (command: "preview" | "apply" | "verify" | "dismiss") => async (origin: unknown) => {
     const proposal = await chooseProposal(server, origin);
-    if (proposal) await server.execute(command, { proposalId: proposal.id });
+    if (proposal) await server.execute(command, { proposalId: proposal.id, implied: proposal.implied });
   };
   const commands: Record<string, (origin: unknown) => unknown> = {
     previewPatch: onProposal("preview"),
@@ -32,8 +32,8 @@ export function registerCommands(server: Server, tools: Tools, log: vscode.LogOu
   );
 }
 
-/** Takes the proposal of the clicked row or of the preview in front, or the only one. Otherwise it asks. */
-async function chooseProposal(server: Server, origin: unknown): Promise<Proposal | undefined> {
+/** Takes the proposal of the clicked row or of the preview in front, or the only one, which is then implied. Otherwise it asks. */
+async function chooseProposal(server: Server, origin: unknown): Promise<(Proposal & { implied?: boolean }) | undefined> {
   await server.client();
   const { proposals } = server.state;
   const uri = origin instanceof vscode.Uri ? origin : vscode.window.activeTextEditor?.document.uri;
@@ -42,7 +42,7 @@ async function chooseProposal(server: Server, origin: unknown): Promise<Proposal
   if (candidates.length === 0) {
     void vscode.window.showInformationMessage(`shadowlens: ${meant ? "that proposal has ended" : "no patch is proposed for this workspace"}`);
   }
-  if (candidates.length <= 1) return candidates[0];
+  if (candidates.length <= 1) return candidates[0] && { ...candidates[0], implied: meant === undefined };
 
   const items = candidates.map((proposal) => {
     const changed = proposal.files.filter(({ status }) => status !== "untouched");

@@ -4,6 +4,8 @@ import { type Diagnostic, type Location, NotificationType, RequestType, RequestT
 /** The argument of each of the server's commands. */
 export interface Target {
   proposalId?: string;
+  /** The person did not choose the proposal: it is the only one. */
+  implied?: boolean;
   path?: string;
   root?: string;
   runId?: string;

@@ -154,11 +154,13 @@ step("a new file's finding shows on the patched side, and in Problems only while
   await code.hover(code.find(".squiggly-error"), '"price" is not a known attribute');
 });
 
-step("apply changes the buffer and not the disk, and undo reverts it", async () => {
+step("a bare apply refuses an unseen replacement; the lens changes the buffer and not the disk, and undo reverts it", async () => {
   await agent.propose(breaking, "revise_patch");
   await gone(code.tab("Tester's patch"));
   await code.openFile("catalog.py");
   await code.lens(verdict).waitFor();
+  await code.run("Shadowlens: Apply Patch");
+  await code.notice("not the patch that you last previewed").waitFor();
   await code.clickLens("Apply");
   await code.line(/Book\s\|\sNone/).waitFor();
   await gone(code.lens(verdict));

@@ -41,9 +41,10 @@ end
 ---@param target? table
 local function on_proposal(verb, target)
   local all = state.current.proposals
-  local id = preview.current() or #all == 1 and all[1].id
+  local previewed = preview.current()
+  local id = previewed or #all == 1 and all[1].id
   if target or id or #all == 0 then
-    return server.execute(verb, target or id and { proposalId = id } or nil)
+    return server.execute(verb, target or id and { proposalId = id, implied = not previewed } or nil)
   end
   vim.ui.select(vim.iter(all):rev():totable(), {
     prompt = ('Proposal to %s:'):format(verb),
