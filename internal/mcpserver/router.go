@@ -95,8 +95,8 @@ func (r *router) run(ctx context.Context, req *mcp.CallToolRequest, c call) (rep
 
 func (r *router) author(req *mcp.CallToolRequest) proposal.Author {
 	author := proposal.Author{ID: r.connection, Name: "agent"}
-	if params := req.Session.InitializeParams(); params != nil && params.ClientInfo != nil {
-		author.Name = cmp.Or(params.ClientInfo.Title, params.ClientInfo.Name, author.Name)
+	if client := req.ClientInfo(); client != nil {
+		author.Name = cmp.Or(client.Title, client.Name, author.Name)
 	}
 	return author
 }

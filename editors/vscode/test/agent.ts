@@ -5,7 +5,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 import { patience, required, type Site } from "./site";
 
 export class Agent {
-  private constructor(private readonly client: Client) {}
+  private constructor(readonly client: Client) {}
 
   static async start(site: Site, name: string, folder: string): Promise<Agent> {
     const client = new Client({ name, version: "1" });
