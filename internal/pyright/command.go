@@ -26,7 +26,8 @@ type Project struct {
 func (p Project) confine(command proc.Command, args ...string) proc.Command {
 	command.Args = append(command.Args, args...)
 	command.Dir = p.TempDir
-	command.Env = append(command.Env, "TMPDIR="+p.TempDir)
+	// The command line words its messages in the locale's language, and they must read like the server's.
+	command.Env = append(command.Env, "TMPDIR="+p.TempDir, "LC_ALL=C")
 	return command
 }
 

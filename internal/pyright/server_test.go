@@ -31,7 +31,7 @@ func tool(t *testing.T, name string) proc.Command {
 	t.Helper()
 	path, err := exec.LookPath(name)
 	must(t, err)
-	return proc.Command{Path: path, Env: []string{"PATH=" + os.Getenv("PATH"), "LC_ALL=C"}}
+	return proc.Command{Path: path, Env: []string{"PATH=" + os.Getenv("PATH"), "LC_ALL=de_DE.UTF-8"}}
 }
 
 func newProject(t *testing.T, config string) Project {

@@ -38,15 +38,15 @@ func TestScenariosGetTheirAnswers(t *testing.T) {
 	for _, file := range files {
 		t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar"), func(t *testing.T) {
 			t.Parallel()
-			play(t, file)
+			newSite(t).play(t, file)
 		})
 	}
 }
 
-func play(t *testing.T, file string) {
+func (s *site) play(t *testing.T, file string) {
 	archive, err := txtar.ParseFile(file)
 	must(t, err)
-	s, oracle := newSite(t), oracle{}
+	oracle := oracle{}
 	for i := 0; i < len(archive.Files); i++ {
 		section := archive.Files[i]
 		switch title, isRequest := strings.CutPrefix(section.Name, "request: "); {
