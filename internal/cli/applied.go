@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"crypto/sha1" //nolint:gosec // git's name for a file's content
 	"errors"
 	"fmt"
 	"os"
@@ -28,11 +27,17 @@ type sieve struct {
 	passedOver []string
 }
 
-// sift narrows the applied patch of a request. If nothing is left to check, it returns the answer.
-func (a *app) sift(request *validate.Request) (*validate.Result, error) {
+// reading is one way to take a diff. It has a result already if it leaves nothing to check.
+type reading struct {
+	request validate.Request
+	result  *validate.Result
+}
+
+// sift narrows the applied patch of a request. Where its paths are in doubt there are several readings, and all must pass.
+func (a *app) sift(request validate.Request) ([]reading, error) {
 	place, ok := a.findCheckout(request.Root)
 	if _, err := config.ParseMode(request.Mode); !ok || err != nil && request.Mode != "" {
-		return nil, nil //nolint:nilnil // the validation refuses the request, and says why
+		return []reading{{request: request}}, nil // the validation refuses the request, and says why
 	}
 	s := sieve{checkout: place, config: a.settings}
 	if project, err := shadow.ReadTarget(s.root, "pyproject.toml", s.config); err == nil {
@@ -40,25 +45,51 @@ func (a *app) sift(request *validate.Request) (*validate.Result, error) {
 	}
 	preamble, files := splitDiff(*request.Patch)
 	if len(files) == 0 && strings.TrimSpace(preamble) != "" {
-		return nil, nil //nolint:nilnil // it is not git's, and goes as it is
+		return []reading{{request: request}}, nil // it is not git's, and goes as it is
 	}
-	if s.prefix != "" && s.isRelative(files) {
-		s.top, s.prefix = s.root, ""
+	if !strings.Contains(preamble, "\n@@") {
+		preamble = ""
 	}
-	var kept strings.Builder
-	if strings.Contains(preamble, "\n@@") {
-		kept.WriteString(preamble)
-	}
-	for _, file := range files {
-		diff, err := s.keep(file)
-		if err != nil {
+	origins := s.origins(files)
+	var toCheck, empty []reading
+	for _, origin := range origins {
+		r, err := s.read(request, preamble, files, origin, origins)
+		switch {
+		case err != nil:
 			return nil, err
+		case r.result == nil:
+			toCheck = append(toCheck, r)
+		default:
+			empty = append(empty, r)
+		}
+	}
+	return append(toCheck, empty...), nil
+}
+
+// read takes a diff's paths to start at origin, which is one of the possible origins.
+func (s *sieve) read(request validate.Request, preamble string, files []fileDiff, origin string, origins []string) (reading, error) {
+	s.passedOver = nil
+	var kept strings.Builder
+	kept.WriteString(preamble)
+	for _, file := range files {
+		isGone := func(origin string) bool { return !exists(s.top, origin+file.oldPath) }
+		if file.deletes() && !isGone(origin) && slices.ContainsFunc(origins, isGone) {
+			s.passedOver = append(s.passedOver, origin+file.oldPath+" (still on disk)")
+			continue
+		}
+		diff, err := s.keep(file.from(origin))
+		if err != nil {
+			return reading{}, err
 		}
 		kept.WriteString(diff)
 	}
-	request.Patch, request.Notes = new(kept.String()), append(request.Notes, s.notes()...)
+	request.Patch, request.Notes = new(kept.String()), slices.Concat(request.Notes, s.notes())
 	if kept.Len() > 0 {
-		return nil, nil //nolint:nilnil // there is no answer yet
+		if len(origins) > 1 {
+			request.Notes = append(request.Notes, "paths_in_doubt: the disk does not show where the diff's paths start, "+
+				"so each possibility must pass; this answer starts them at "+filepath.Join(s.top, origin))
+		}
+		return reading{request: request}, nil
 	}
 
 	r := report.Build(report.Outcome{
@@ -68,38 +99,7 @@ func (a *app) sift(request *validate.Request) (*validate.Result, error) {
 	if r.Summary.Detail = "Every file of the diff was passed over."; len(files) == 0 {
 		r.Summary.Title, r.Summary.Detail = "Nothing changed", "The diff is empty."
 	}
-	return &validate.Result{Report: r}, nil
-}
-
-// isRelative reports whether the disk shows that the paths start at the root, as with git diff --relative.
-func (s *sieve) isRelative(files []fileDiff) bool {
-	for _, evidence := range []func(dir string, d fileDiff) bool{
-		func(dir string, d fileDiff) bool { return exists(dir, path.Dir(d.newPath)) },
-		func(dir string, d fileDiff) bool { return exists(dir, d.newPath) == (d.field("deleted file ") == "") },
-		s.holdsResult,
-	} {
-		fits := func(dir, other string) bool {
-			return slices.ContainsFunc(files, func(d fileDiff) bool {
-				return filepath.IsLocal(d.newPath) && evidence(dir, d) && !evidence(other, d)
-			})
-		}
-		if fromTop, fromRoot := fits(s.top, s.root), fits(s.root, s.top); fromTop || fromRoot {
-			return !fromTop
-		}
-	}
-	return false
-}
-
-// holdsResult reports whether the file under dir has the hash that the diff ends with.
-func (s *sieve) holdsResult(dir string, d fileDiff) bool {
-	_, hash, _ := strings.Cut(d.field("index "), "..")
-	hash, _, _ = strings.Cut(hash, " ")
-	if hash == "" || shadow.CheckTarget(dir, d.newPath, s.config) != nil {
-		return false
-	}
-	file, err := shadow.ReadTarget(dir, d.newPath, s.config)
-	sum := sha1.Sum(fmt.Appendf(nil, "blob %d\x00%s", len(file.Content), file.Content)) //nolint:gosec // as git does
-	return err == nil && strings.HasPrefix(fmt.Sprintf("%x", sum), hash)
+	return reading{request: request, result: &validate.Result{Report: r}}, nil
 }
 
 // keep returns what a validation should see of one file's diff.

@@ -123,20 +123,18 @@ func (a *app) validate(ctx context.Context, args []string, opts checkOptions) (r
 	if opts.format != formatJSON {
 		request.MaxFindings = new(report.MaxListed)
 	}
-	var result *validate.Result
+	readings := []reading{{request: request}}
 	if opts.applied {
-		if result, err = a.sift(&request); err != nil {
+		if readings, err = a.sift(request); err != nil {
 			return nil, nil, err
 		}
 	}
 
 	err = a.withService(ctx, func(ctx context.Context, service session.Service, caller validate.Caller) (err error) {
-		if request.Caller = caller; result == nil {
-			progress := a.newProgress()
-			result, err = service.Validate(ctx, request, progress.show)
-			if progress.clear(); err != nil {
-				return err
-			}
+		request.Caller = caller
+		result, err := a.validateAll(ctx, service, caller, readings)
+		if err != nil {
+			return err
 		}
 		if reply = result.Report; opts.format == formatText {
 			p := a.newPage(a.Stdout)
@@ -153,6 +151,26 @@ func (a *app) validate(ctx context.Context, args []string, opts checkOptions) (r
 		return err
 	})
 	return reply, tried, err
+}
+
+// validateAll returns the result of the first reading that does not pass, or else of the first.
+func (a *app) validateAll(ctx context.Context, service session.Service, caller validate.Caller, readings []reading) (*validate.Result, error) {
+	var first *validate.Result
+	for _, r := range readings {
+		if r.request.Caller = caller; r.result == nil {
+			progress := a.newProgress()
+			var err error
+			r.result, err = service.Validate(ctx, r.request, progress.show)
+			if progress.clear(); err != nil {
+				return nil, err
+			}
+		}
+		if r.result.Report.Decision != report.ApplyPatch {
+			return r.result, nil
+		}
+		first = cmp.Or(first, r.result)
+	}
+	return first, nil
 }
 
 // printReport prints what validate has not.

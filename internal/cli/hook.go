@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,7 +18,8 @@ import (
 const maxPayloadBytes = 64 << 20
 
 func (a *app) hookCommand() *cobra.Command {
-	var deny bool
+	var deny, isWorker bool
+	var toWarm string
 	cmd := &cobra.Command{
 		Use:   "hook",
 		Short: "Answer a coding agent's hook",
@@ -27,13 +29,21 @@ An edit that breaks something gets advice. A turn that ends with new breakage is
 
 Exit status: always 0.`,
 		Args: cobra.NoArgs,
-		RunE: action(func(cmd *cobra.Command, _ []string) error { return a.hook(cmd.Context(), deny) }),
+		RunE: action(func(cmd *cobra.Command, _ []string) error {
+			if toWarm != "" {
+				return a.warm(cmd.Context(), toWarm)
+			}
+			return a.hook(cmd.Context(), deny, isWorker)
+		}),
 	}
 	cmd.Flags().BoolVar(&deny, "deny", false, "refuse an edit that introduces breakage, instead of advising")
+	cmd.Flags().BoolVar(&isWorker, workerFlag, false, "answer in this process")
+	cmd.Flags().StringVar(&toWarm, warmFlag, "", "only have the daemon warm this workspace")
+	cmd.Flags().Lookup(workerFlag).Hidden, cmd.Flags().Lookup(warmFlag).Hidden = true, true
 	return cmd
 }
 
-func (a *app) hook(ctx context.Context, deny bool) error {
+func (a *app) hook(ctx context.Context, deny, isWorker bool) error {
 	input, err := io.ReadAll(io.LimitReader(a.Stdin, maxPayloadBytes+1))
 	if err != nil {
 		return fmt.Errorf("read the hook's payload: %w", err)
@@ -41,8 +51,14 @@ func (a *app) hook(ctx context.Context, deny bool) error {
 	if len(input) > maxPayloadBytes {
 		return fmt.Errorf("the hook's payload is over %d bytes, and went unchecked", maxPayloadBytes)
 	}
+	if dir, _ := os.Getwd(); !isWorker && hook.NeedsWork(input, dir) {
+		return a.superviseHook(ctx, input)
+	}
 	return a.withService(ctx, func(ctx context.Context, service session.Service, caller validate.Caller) error {
-		reply, err := hook.Answer(ctx, input, hook.Options{Validator: service, Dir: caller.Dir, Environ: a.Environ, Deny: deny})
+		reply, err := hook.Answer(ctx, input, hook.Options{
+			Validator: service, Dir: caller.Dir, Environ: a.Environ, Deny: deny,
+			Warm: func(root string) { a.startWarming(ctx, service, root) },
+		})
 		if reply.Unchecked != "" {
 			fmt.Fprintln(a.Stderr, reply.Unchecked)
 		}

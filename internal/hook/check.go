@@ -2,6 +2,7 @@ package hook
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -64,6 +65,9 @@ func (r *run) check(ctx context.Context, w workspace, request validate.Request) 
 	request.Author = proposal.Author{ID: "hook:" + r.event.session(), Name: string(r.event.client)}
 	request.MaxFindings = new(report.MaxListed)
 	result, err := r.Validator.Validate(ctx, request, nil)
+	if errors.Is(context.Cause(ctx), errSlow) {
+		r.warm(w.root) // the check may have ended before it started pyright
+	}
 	if !r.succeeded(ctx, err) {
 		return
 	}

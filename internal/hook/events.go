@@ -16,7 +16,7 @@ import (
 // blockKey is claimed by the one stop that blocks in a turn.
 const blockKey = "block"
 
-// begin starts a turn. It checks nothing, and so needs no daemon.
+// begin starts a turn. It checks nothing, but has pyright started while the agent thinks.
 func (r *run) begin(ctx context.Context) {
 	if !r.succeeded(ctx, r.turn.Reset(ctx)) {
 		return
@@ -24,6 +24,7 @@ func (r *run) begin(ctx context.Context) {
 	for _, dir := range r.event.dirs {
 		if root := r.rootOf(dir, dir); root != "" {
 			r.succeeded(ctx, r.turn.Meet(ctx, r.workspace(root).root, nil))
+			r.warm(root)
 		}
 	}
 	_ = r.turn.Prune() // the next prompt tries again

@@ -24,6 +24,8 @@ type Validator interface {
 type Options struct {
 	// Validator is asked only about files that a checker covers.
 	Validator Validator
+	// Warm is given a root that will soon be checked, and must not wait for a checker. It may be nil.
+	Warm func(root string)
 	// Dir is the process's directory, for a payload that names none.
 	Dir     string
 	Environ []string
@@ -65,14 +67,14 @@ func Answer(ctx context.Context, input []byte, options Options) (Reply, error) {
 	}
 	r := &run{Options: options, event: e}
 	switch {
-	case e.moment == atPrompt && !e.continuesTurn():
+	case !e.needsWork():
+	case e.moment == atPrompt:
 		r.do(ctx, 10*time.Second, r.begin)
 	case e.moment == atStop:
 		r.do(ctx, 60*time.Second, r.stop)
-	case !e.edit.isCovered():
 	case e.moment == beforeEdit:
 		r.do(ctx, 10*time.Second, r.before)
-	case !e.client.hearsBeforeEdit():
+	default:
 		r.do(ctx, 10*time.Second, r.after)
 	}
 
@@ -81,6 +83,29 @@ func Answer(ctx context.Context, input []byte, options Options) (Reply, error) {
 		reply.JSON, err = json.Marshal(said)
 	}
 	return reply, err
+}
+
+// NeedsWork reports whether Answer would record or check anything for a payload. dir is the process's directory.
+func NeedsWork(input []byte, dir string) bool {
+	e, err := parse(input, dir)
+	return err == nil && e.needsWork()
+}
+
+func (e *event) needsWork() bool {
+	switch e.moment {
+	case atPrompt:
+		return !e.continuesTurn()
+	case atStop:
+		return true
+	default:
+		return e.edit.isCovered() && (e.moment == beforeEdit || !e.client.hearsBeforeEdit())
+	}
+}
+
+func (r *run) warm(root string) {
+	if r.Warm != nil {
+		r.Warm(root)
+	}
 }
 
 var errSlow = errors.New("it was cut short")

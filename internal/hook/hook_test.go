@@ -66,6 +66,19 @@ func TestAFaultLetsTheEditThroughAndSaysSo(t *testing.T) {
 	}
 }
 
+func TestACheckThatIsCutShortLeavesItsRootWarming(t *testing.T) {
+	root, warmed := tree(t, map[string]string{"pyproject.toml": ""}), ""
+	_, err := Answer(t.Context(),
+		[]byte(`{"hook_event_name":"PreToolUse","tool_name":"Write","tool_input":{"file_path":"a.py","content":"x"}}`),
+		Options{
+			Validator: faulty(func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() }), Warm: func(root string) { warmed = root },
+			Dir: root, Environ: []string{"SHADOWLENS_RUNTIME_DIR=" + t.TempDir()}, Limit: time.Millisecond,
+		})
+	if err != nil || warmed != root {
+		t.Errorf("warmed %q (%v), want %q", warmed, err, root)
+	}
+}
+
 func TestAnEnvelopesHeadersBecomeAbsoluteAndItsContextStays(t *testing.T) {
 	dir := tree(t, nil)
 	body := "@@\n *** Add File: text.py\n-a\n+b\n"

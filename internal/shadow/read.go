@@ -69,10 +69,10 @@ func readRegular(path string, flags int, limit int64) ([]byte, fs.FileInfo, erro
 func CheckTarget(root, rel string, cfg config.Config) error {
 	refuse := func(reason string) error { return &patch.PathError{Path: rel, Reason: reason} }
 	if cfg.IsSecret(filepath.Base(rel)) {
-		return refuse("it matches secret_file_patterns")
+		return refuse("matches secret_file_patterns")
 	}
 	if cfg.ExcludesFile(rel) {
-		return refuse("it matches workspace_exclusions")
+		return refuse("matches workspace_exclusions")
 	}
 	walked := ""
 	for component := range strings.SplitSeq(rel, "/") {
@@ -82,19 +82,21 @@ func CheckTarget(root, rel string, cfg config.Config) error {
 		exists := err == nil
 		switch {
 		case len(component) > maxNameBytes || errors.Is(err, syscall.ENAMETOOLONG):
-			return refuse("it is too long for the file system")
+			return refuse("is too long for the file system")
 		case walked != rel && !exists && isKept(component) && !IsSource(component):
-			return refuse(walked + " would be a directory with the name of a configuration file")
+			return refuse("lies in " + walked + ", which would be a directory with the name of a configuration file")
+		case walked == rel && exists && info.Mode()&fs.ModeSymlink != 0:
+			return refuse("is a symbolic link")
 		case exists && info.Mode()&fs.ModeSymlink != 0:
-			return refuse(walked + " is a symbolic link")
+			return refuse("lies in " + walked + ", which is a symbolic link")
 		case walked != rel && exists && !info.IsDir():
-			return refuse(walked + " is not a directory")
+			return refuse("lies in " + walked + ", which is not a directory")
 		case walked != rel && cfg.ExcludesDir(walked, holdsIn(path)):
-			return refuse(walked + " is an excluded directory")
+			return refuse("lies in " + walked + ", which is an excluded directory")
 		case walked == rel && exists && !info.Mode().IsRegular():
-			return refuse("it is not a regular file")
+			return refuse("is not a regular file")
 		case walked == rel && exists && linkCount(info) > 1:
-			return refuse("it has other hard links")
+			return refuse("has other hard links")
 		}
 	}
 	return nil

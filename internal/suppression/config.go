@@ -19,13 +19,16 @@ import (
 	"shadowlens/internal/text"
 )
 
+// emptyKey stands for a configuration file with no settings.
+const emptyKey = "configuration"
+
 // setting is the value of one key, as JSON, and the line that sets it.
 type setting struct {
 	value string
 	line  int
 }
 
-// reconfigured returns each checker's setting that a change adds, alters or removes. It does not judge which way that cuts.
+// reconfigured returns each checker's setting that a change adds, alters or removes. It leaves out those known to hide nothing.
 func reconfigured(change patch.Change) (found []report.Suppression) {
 	before, after := settingsOf(change.OldPath, change.Old), settingsOf(change.NewPath, change.New)
 	if change.OldPath != change.NewPath { // a configuration governs the directory that it is in
@@ -38,13 +41,17 @@ func reconfigured(change patch.Change) (found []report.Suppression) {
 }
 
 func differences(file string, before, after map[string]setting) (found []report.Suppression) {
+	// What a setting replaces is not in the patch if it is inherited, or if this is a subdirectory's first configuration.
+	overrides := len(before) == 0 && path.Dir(file) != "." ||
+		slices.ContainsFunc([]string{"extend", "extends", "tool.ruff.extend", "tool.pyright.extends"}, func(key string) bool { return after[key].value != "" })
 	for _, key := range slices.Sorted(maps.Keys(after)) {
-		if now := after[key]; now.value != before[key].value {
+		was, now := before[key].value, after[key]
+		if now.value != was && (was == "" && overrides || !hidesNothing(key, was, now.value)) {
 			found = append(found, report.Suppression{File: file, Line: now.line, Text: key + " = " + now.value})
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(before)) {
-		if _, kept := after[key]; !kept {
+		if _, kept := after[key]; !kept && (len(after) == 0 || key != emptyKey) && !hidesNothing(key, before[key].value, "") {
 			found = append(found, report.Suppression{File: file, Line: before[key].line, Text: key + " removed"})
 		}
 	}
@@ -73,7 +80,7 @@ func settingsOf(name string, content []byte) map[string]setting {
 	if path.Base(name) == "pyproject.toml" {
 		maps.DeleteFunc(all, func(key string, _ setting) bool { return !checkersKey.MatchString(key) })
 	} else if len(all) == 0 {
-		all["configuration"] = setting{"{}", 1} // even an empty file takes the place of pyproject.toml
+		all[emptyKey] = setting{"{}", 1} // even an empty file takes the place of pyproject.toml
 	}
 	return all
 }

@@ -40,6 +40,43 @@ func TestOnlyCommentsThatSilenceMoreAreAdded(t *testing.T) {
 	}
 }
 
+func TestAStricterSettingIsNoSuppression(t *testing.T) {
+	for _, c := range []struct{ table, looser, stricter string }{
+		{"ruff.lint", "", "select = ['E', 'F', 'B']"},
+		{"ruff.lint", "select = ['F401', 'FBT']", "select = ['F', 'FBT']"},
+		{"ruff.lint", "select = ['F']", "select = ['F', 'FBT']"},
+		{"ruff.lint", "", "extend-select = ['I']"},
+		{"ruff.lint", "ignore = ['E1', 'E2']", "ignore = ['E1']"},
+		{"ruff.lint", "per-file-ignores.'a.py' = ['F']", ""},
+		{"ruff", "line-length = 120", ""},
+		{"pyright", "", "typeCheckingMode = 'strict'"},
+		{"pyright", "typeCheckingMode = 'basic'", ""},
+		{"pyright", "reportX = 'none'", "reportX = 'warning'"},
+		{"pyright", "", "reportX = true"},
+		{"pyright", "include = ['a']", "include = ['a', 'b']"},
+	} {
+		looser, stricter := "[tool."+c.table+"]\n"+c.looser, "[tool."+c.table+"]\n"+c.stricter
+		if got := suppression.Added([]patch.Change{edit("pyproject.toml", looser, stricter)}); len(got) != 0 {
+			t.Errorf("from %q to %q lists %v", c.looser, c.stricter, got)
+		}
+		if got := suppression.Added([]patch.Change{edit("pyproject.toml", stricter, looser)}); len(got) != 1 {
+			t.Errorf("from %q to %q lists %v, want one", c.stricter, c.looser, got)
+		}
+	}
+}
+
+func TestASelectThatMayDropRulesIsASuppression(t *testing.T) {
+	for _, change := range []patch.Change{
+		edit("ruff.toml", "", "select = ['I']"),
+		{NewPath: "sub/ruff.toml", New: []byte("select = ['F']")},
+		edit("ruff.toml", "extend = 'base.toml'", "extend = 'base.toml'\nselect = ['F']"),
+	} {
+		if got := suppression.Added([]patch.Change{change}); len(got) != 1 {
+			t.Errorf("%s with %q lists %v, want one", change.NewPath, change.New, got)
+		}
+	}
+}
+
 func TestFilesAndSettingsAreComparedByMeaning(t *testing.T) {
 	source := []byte("# ruff: noqa\na  # noqa\n")
 	for want, changes := range map[string][]patch.Change{
@@ -55,7 +92,7 @@ func TestFilesAndSettingsAreComparedByMeaning(t *testing.T) {
 		`[{pyrightconfig.json 3 exclude = ["a//b"]}]`: {
 			edit("pyrightconfig.json", `{"strict": []}`, "{ // why\n\"strict\": [],\n\"exclude\": [\"a//b\"],\n}"),
 		},
-		"[{a/.ruff.toml 1 fix removed}]": {{OldPath: "a/.ruff.toml", Old: []byte("fix = true\n")}},
+		"[{a/.ruff.toml 1 preview removed}]": {{OldPath: "a/.ruff.toml", Old: []byte("preview = true\n")}},
 	} {
 		if got := fmt.Sprint(suppression.Added(changes)); got != want {
 			t.Errorf("got %s, want %s", got, want)

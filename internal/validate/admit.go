@@ -34,8 +34,10 @@ type Task struct {
 // Admit checks a request's arguments and applies its patch in memory. It reads only the files that the patch names.
 func (v *Validator) Admit(req Request) *Task {
 	t := &Task{started: time.Now(), author: req.Author, applied: req.AlreadyApplied}
-	t.outcome = report.Outcome{RequestID: cmp.Or(req.RequestID, uuid.NewString()), Root: req.Root, MaxFindings: req.MaxFindings}
-	t.outcome.Notes = slices.Clone(req.Notes)
+	t.outcome = report.Outcome{
+		RequestID: cmp.Or(req.RequestID, uuid.NewString()), Root: req.Root, MaxFindings: req.MaxFindings,
+		AlreadyApplied: req.AlreadyApplied, Notes: slices.Clone(req.Notes),
+	}
 	if err := t.admit(v, req); err != nil {
 		t.fail(err)
 	}

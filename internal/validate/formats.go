@@ -7,25 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rs/zerolog"
-
-	"shadowlens/internal/config"
 	"shadowlens/internal/patch"
-	"shadowlens/internal/redact"
 	"shadowlens/internal/report"
 	"shadowlens/internal/shadow"
 )
-
-// FitEdits is Fit for a list of edits.
-func FitEdits(target Target, edits []patch.Edit) (root string, changes []patch.Change, err error) {
-	request := Request{Target: target, Edits: append([]patch.Edit{}, edits...)}
-	task := New(config.RuntimeDir(target.Caller.Environ), zerolog.Nop()).Admit(request)
-	if task.Refused() {
-		detail, _ := redact.New(task.setting.Config.RedactionLiterals()).Redact(redact.Printable(task.outcome.Stop.Detail))
-		return "", nil, errors.New(detail)
-	}
-	return task.Root(), task.patch.Changes, nil
-}
 
 // parse reads the request's patch, in whichever argument it came. An empty argument gives way to the other,
 // since some clients fill in every one.

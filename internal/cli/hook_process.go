@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os/exec"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"shadowlens/internal/config"
+	"shadowlens/internal/daemon"
+	"shadowlens/internal/session"
+	"shadowlens/internal/validate"
+)
+
+// The hidden flags with which a hook runs itself.
+const (
+	workerFlag = "worker"
+	warmFlag   = "warm"
+)
+
+const (
+	// workerGrace is how long a worker has to clean up after a signal.
+	workerGrace = 5 * time.Second
+	// daemonWait bounds a hook's wait for the daemon's socket.
+	daemonWait = 2 * time.Second
+)
+
+// superviseHook leaves the work to a second process. Go ends with status 2 on a panic in any goroutine and on a fatal error,
+// which no recover can prevent, and a client takes that status as an order to block the agent.
+func (a *app) superviseHook(ctx context.Context, input []byte) error {
+	return interruptible(ctx, func(ctx context.Context) error {
+		cmd := exec.CommandContext(ctx, a.Executable, append(slices.Clone(a.Args), "--"+workerFlag)...)
+		cmd.Env, cmd.Stdin, cmd.Stderr = a.Environ, bytes.NewReader(input), a.Stderr
+		cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, workerGrace
+		answer, err := cmd.Output()
+		if err != nil {
+			return fmt.Errorf("the hook's check failed (%w), and nothing was checked", err)
+		}
+		_, err = a.Stdout.Write(answer)
+		return err
+	})
+}
+
+// startWarming has a Python project's pyright started in the daemon, and does not wait for it. The daemon drops the request of
+// a caller that has gone, so that is made by a process which outlives the hook. A failure only makes the next check slower.
+func (a *app) startWarming(ctx context.Context, service session.Service, root string) {
+	target := validate.Target{Caller: validate.NewCaller(root, a.Environ), Root: root}
+	if a.noDaemon || validate.New(config.RuntimeDir(a.Environ), zerolog.Nop()).AdmitWarming(target) == nil {
+		return
+	}
+	reaching, cancel := context.WithTimeout(ctx, daemonWait)
+	defer cancel()
+	_, _ = service.Proposal(reaching, "") // any call starts the daemon, and this is the cheapest
+
+	cmd := exec.CommandContext(context.WithoutCancel(ctx), a.Executable, "hook", "--"+warmFlag, root)
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = "/", a.Environ, &syscall.SysProcAttr{Setsid: true}
+	if cmd.Start() == nil {
+		_ = cmd.Process.Release()
+	}
+}
+
+// warm is the process that startWarming leaves. It is given no executable, so that it cannot undo a `daemon stop`.
+func (a *app) warm(ctx context.Context, root string) error {
+	ctx, cancel := context.WithTimeout(ctx, a.settings.RequestTimeout())
+	defer cancel()
+	if _, err := daemon.Query(ctx, config.RuntimeDir(a.Environ)); err != nil {
+		return err
+	}
+	client := daemon.NewClient(daemon.ClientOptions{Environ: a.Environ, Build: a.build, Log: zerolog.Nop()})
+	defer client.Close()
+	return client.Warm(ctx, validate.Target{Caller: validate.NewCaller(root, a.Environ), Root: root})
+}
