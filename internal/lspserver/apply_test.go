@@ -51,6 +51,7 @@ func TestABareApplyRefusesOnceEachPatchThatReplacedThePreviewedOne(t *testing.T)
 	}
 	propose("first\n")
 	equal(t, "preview", e.Execute(latest("preview")), "")
+	e.Next("window/showDocument", &struct{}{})
 	for _, text := range []string{"second\n", "third\n"} {
 		propose(text)
 		contains(t, e.Execute(latest("apply")), "not the patch that you last previewed")
