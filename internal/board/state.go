@@ -27,6 +27,11 @@ type Check struct {
 	Total   int    `json:"total"`
 }
 
+// Results returns the runs that have ended.
+func (s State) Results() []*verify.Run {
+	return keep(s.Runs, func(r *verify.Run) bool { return r.Status != verify.Running })
+}
+
 // seenFrom keeps what belongs to workspaces in or above one of the folders.
 func (s State) seenFrom(folders []string) State {
 	sees := func(root string) bool {

@@ -54,6 +54,8 @@ type Client struct {
 	notes []string
 	// bodies holds each proposal that has crossed the socket, for as long as anybody uses it.
 	bodies map[string]weak.Pointer[proposal.Proposal]
+	// warmings holds, by root, what the client was asked to warm.
+	warmings map[string]*warming
 }
 
 var _ session.Service = (*Client)(nil)
@@ -62,7 +64,7 @@ var _ session.Service = (*Client)(nil)
 func NewClient(options ClientOptions) *Client {
 	c := &Client{
 		options: options, tools: validate.New(config.RuntimeDir(options.Environ), options.Log), turn: make(chan struct{}, 1),
-		replaced: map[Build]time.Time{}, bodies: map[string]weak.Pointer[proposal.Proposal]{},
+		replaced: map[Build]time.Time{}, bodies: map[string]weak.Pointer[proposal.Proposal]{}, warmings: map[string]*warming{},
 	}
 	c.life, c.end = context.WithCancelCause(context.Background())
 	return c
@@ -107,12 +109,6 @@ func (c *Client) Inspect(ctx context.Context, target validate.Target) (*report.I
 	return route(ctx, c, &target, inspectMethod.with(target), func(ctx context.Context, m *session.Manager) (*report.Inspection, error) {
 		return m.Inspect(ctx, target)
 	})
-}
-
-// Warm implements session.Service. It warms the daemon whatever the caller's tools, since an editor asks for the agents' sake.
-// It does nothing in this process, which no agent can reach.
-func (c *Client) Warm(ctx context.Context, target validate.Target) error {
-	return tell(ctx, c, warmMethod, target, func(*session.Manager, context.Context, validate.Target) error { return nil })
 }
 
 // Publish implements session.Service.

@@ -2,13 +2,11 @@ package daemon
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
 
 	"shadowlens/internal/config"
-	"shadowlens/internal/proposal"
 )
 
 // respite is how long a client leaves it before it tries again what has failed, or replaces the same build again.
@@ -110,7 +108,7 @@ func (c *Client) start(ctx context.Context, at place) (*link, error) {
 func (c *Client) takeOver(ctx context.Context, at place, old *link) (*link, error) {
 	c.options.Log.Info().Str("version", old.Build.Version).Msg("replacing an older daemon")
 	c.replaced[old.Build] = time.Now()
-	bodies, err := retire(ctx, at, old)
+	left, err := retire(ctx, at, old)
 	if err != nil {
 		return nil, err
 	}
@@ -118,16 +116,8 @@ func (c *Client) takeOver(ctx context.Context, at place, old *link) (*link, erro
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, helloTimeout)
-	defer cancel()
-	for _, body := range bodies {
-		var p *proposal.Proposal
-		if err = json.Unmarshal(body, &p); err == nil {
-			_, err = publishMethod.call(ctx, l, p)
-		}
-		if err != nil {
-			c.options.Log.Warn().Err(err).Msg("a proposal of the older daemon was lost")
-		}
+	if err := left.passTo(ctx, l); err != nil {
+		c.options.Log.Warn().Err(err).Msg("some of what the older daemon held was lost")
 	}
 	return l, nil
 }

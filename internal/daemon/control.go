@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -56,13 +55,15 @@ func Stop(ctx context.Context, runtimeDir string) error {
 	return err
 }
 
-// retire ends the daemon behind l, closes l, and returns the daemon's proposals. The caller holds the start lock.
-func retire(ctx context.Context, at place, l *link) ([]json.RawMessage, error) {
+// retire ends the daemon behind l, closes l, and returns what the daemon held. The caller holds the start lock.
+func retire(ctx context.Context, at place, l *link) (estate, error) {
 	ctx, cancel := context.WithTimeout(ctx, stopTimeout)
 	defer cancel()
-	proposals, _ := stopMethod.call(ctx, l, none{}) // the lock tells whether it has ended
+	var left estate
+	left.proposals, _ = stopMethod.call(ctx, l, none{})  // the lock tells whether it has ended
+	left.results, _ = resultsMethod.call(ctx, l, none{}) // an older build may lack the method
 	l.close()
-	return proposals, awaitExit(ctx, at)
+	return left, awaitExit(ctx, at)
 }
 
 func awaitExit(ctx context.Context, at place) error {

@@ -77,6 +77,10 @@ func (s *server) methods() handlers {
 		s.manager.Board().PublishRun(run, x.conn.Done())
 		return none{}, nil
 	})
+	resultsMethod.serve(all, func(context.Context, exchange, none) ([]*verify.Run, error) {
+		state, _ := s.manager.Board().State()
+		return state.Results(), nil
+	})
 	return all
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"reflect"
+	"sync"
 	"time"
 	"weak"
 
@@ -50,6 +51,12 @@ func (c *Client) Watch(ctx context.Context, folders []string, show func(board.St
 }
 
 func (c *Client) watchDaemon(ctx context.Context, l *link, folders []string, show func(board.State)) error {
+	var warmer sync.WaitGroup
+	defer warmer.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	warmer.Go(func() { c.warmAgain(ctx, l, folders) })
+
 	_, err := follow(ctx, l, watchMethod, folders, func(packed wireState) {
 		state := packed.Rest
 		for _, id := range packed.Proposals {

@@ -36,6 +36,8 @@ const (
 	proposalMethod method[string, parcel]                      = "proposal"
 	dismissMethod  method[string, none]                        = "dismiss"
 	runMethod      method[*verify.Run, none]                   = "publishRun"
+	// resultsMethod lists the runs that have ended. It still answers whoever has stopped the daemon.
+	resultsMethod method[none, []*verify.Run] = "results"
 )
 
 const (

@@ -2,6 +2,7 @@
 package lint
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -50,8 +51,16 @@ type side struct {
 	findings []finding.Finding
 }
 
-// Check compares the two sides of a job.
+// Check compares the two sides of a job, once more if the mirror proves to have been deleted.
 func (c *Checker) Check(ctx context.Context, job *check.Job) (check.Result, error) {
+	result, err := c.attempt(ctx, job)
+	if errors.Is(err, shadow.ErrDeleted) && ctx.Err() == nil {
+		return c.attempt(ctx, job)
+	}
+	return result, err
+}
+
+func (c *Checker) attempt(ctx context.Context, job *check.Job) (check.Result, error) {
 	result := check.Result{Required: true, Reason: "the patch touches Python code or its configuration"}
 	if c.mirror == nil || !c.mirror.Intact() {
 		c.Close()
@@ -84,7 +93,8 @@ func (c *Checker) Check(ctx context.Context, job *check.Job) (check.Result, erro
 	result.Scope = scope
 	result.Checked = slices.DeleteFunc(slices.Clone(job.Changed), func(path string) bool { return !isConfig(path) })
 	result.Notes = slices.Clone(after.config.Notes)
-	if err := c.lintBoth(ctx, job, before, after, paths, &result); err != nil {
+	failure := c.lintBoth(ctx, job, before, after, paths, &result)
+	if err := cmp.Or(c.mirror.Verify(), failure); err != nil {
 		return result, err
 	}
 	result.Difference = finding.Compare(before.findings, after.findings, job.Revisions)

@@ -35,7 +35,12 @@ func newGlossary(modules map[string]*Module) *glossary {
 	var outlining errgroup.Group
 	outlining.SetLimit(runtime.GOMAXPROCS(0))
 	for _, file := range files {
-		outlining.Go(func() error { modules[file].outline(); return nil })
+		outlining.Go(func() error {
+			// A panic here would end the process. The outline repeats it below, where the caller can recover.
+			defer func() { _ = recover() }()
+			modules[file].outline()
+			return nil
+		})
 	}
 	_ = outlining.Wait() // none of them fails
 

@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
 
+	"shadowlens/internal/report"
 	"shadowlens/internal/validate"
 )
 
@@ -17,7 +20,7 @@ const callers = 3
 
 func newFaultSite(t *testing.T) *site {
 	t.Helper()
-	s := newSite(t)
+	s := newWatchedSite(t)
 	s.write(t, "lib.py", "def f(x: int): ...\n")
 	for i := range callers {
 		s.write(t, fmt.Sprintf("use%d.py", i), "from lib import f\n\nf(1)\nf('')\n")
@@ -116,6 +119,107 @@ func TestPyrightKilledInARequestIsReplacedAndThenGivesWayToTheCommandLine(t *tes
 			})
 			if killed != deaths {
 				t.Errorf("pyright was killed %d times", killed)
+			}
+			s.expectExact(t, false, nil)
+		})
+	}
+}
+
+// expectUnchecked insists on an answer that claims nothing and names the cause.
+func expectUnchecked(t *testing.T, reply *report.Report, cause string) {
+	t.Helper()
+	if answer := render(reply); reply.Impact != nil || !strings.Contains(answer, cause) {
+		t.Errorf("want no result because of %q, got:\n%s", cause, answer)
+	}
+}
+
+// midway returns a progress function that acts once, when pyright has checked some of the files.
+func midway(t *testing.T, act func()) func(validate.Progress) {
+	t.Helper()
+	acted := false
+	t.Cleanup(func() {
+		if !acted {
+			t.Error("the check never came to its middle")
+		}
+	})
+	return func(p validate.Progress) {
+		if !acted && 0 < p.Done && p.Done < p.Total {
+			acted = true
+			act()
+		}
+	}
+}
+
+func TestAHungPyrightThatIgnoresSIGTERMCostsOneRequest(t *testing.T) {
+	t.Parallel()
+	s := newFaultSite(t)
+	s.validate(t, s.retype("bytes"), nil)
+	// The second patch is more than a pipe holds, so that it is the writing which hangs.
+	for _, annotation := range []string{"float", "float" + strings.Repeat(" ", 100_000)} {
+		hung := s.pyrightPID()
+		if hung <= 0 {
+			t.Fatal("no pyright is running")
+		}
+		must(t, syscall.Kill(-hung, syscall.SIGSTOP))
+		req := s.retype(annotation)
+		req.Caller.Environ = append(req.Caller.Environ, "SHADOWLENS_REQUEST_TIMEOUT_SECONDS=1")
+		for s.pyrightPID() == hung && !t.Failed() { // on a busy machine, time may run out before pyright is asked
+			expectUnchecked(t, s.validate(t, req, nil).Report, "ran out of time")
+		}
+		s.write(t, "use0.py", fmt.Sprintf("from lib import f\n\nf(1)\nf('')\nx = %d\n", len(annotation)))
+		s.expectExact(t, false, nil)
+	}
+}
+
+func TestPyrightPrintingGarbageInARequestIsReplaced(t *testing.T) {
+	t.Parallel()
+	s := newFaultSite(t)
+	for i, garbage := range []string{"Segmentation fault\n\x00\xff\r\n\r\n", "Content-Length: 5\r\n\r\n{oops"} {
+		s.write(t, "use0.py", fmt.Sprintf("from lib import f\n\nf(1)\nf('')\nx = %d\n", i))
+		babbler := 0
+		s.expectExact(t, false, midway(t, func() {
+			babbler = s.pyrightPID()
+			s.babble(t, garbage)
+		}))
+		if s.pyrightPID() == babbler {
+			t.Errorf("pyright is still trusted after %q", garbage)
+		}
+	}
+}
+
+func TestFilesThatChangeDuringACheckCountFromTheNextOne(t *testing.T) {
+	t.Parallel()
+	s := newFaultSite(t)
+	s.write(t, "use2.py", "from lib import f\n\nf(1)\nf('')\ndef g():\n    return 1\n") // it will be found empty, as in the middle of a save
+	result, err := s.manager.Validate(t.Context(), s.retype("str"), midway(t, func() {
+		if err := errors.Join(s.change("remove use1.py"), os.Truncate(s.path("use2.py"), 0)); err != nil {
+			t.Error(err)
+		}
+	}))
+	must(t, err)
+	for want, reply := range map[int]*report.Report{callers: result.Report, 1: s.validate(t, s.retype("str"), nil).Report} {
+		if reply.Impact == nil || reply.Impact.IntroducedCount != want || reply.Impact.FixedCount != want {
+			t.Errorf("want %d introduced and fixed, got:\n%s", want, render(reply))
+		}
+	}
+}
+
+func TestAMirrorDeletedDuringACheckIsNotTrusted(t *testing.T) {
+	t.Parallel()
+	for name, pattern := range map[string]string{"the runtime directory": "", "one file": "/scratch/*/fs$ROOT/use2.py"} {
+		t.Run(name, func(t *testing.T) {
+			s := newFaultSite(t)
+			result := s.validate(t, s.retype("str"), midway(t, func() {
+				paths, _ := filepath.Glob(s.runtimeDir + s.expand(pattern))
+				for _, path := range paths {
+					_ = os.RemoveAll(path) // ruff's mirror may be written meanwhile
+				}
+			}))
+			// Ruff may lose its second mirror to the same deletion.
+			if impact := result.Report.Impact; impact == nil {
+				expectUnchecked(t, result.Report, s.runtimeDir)
+			} else if impact.IntroducedCount != callers || impact.FixedCount != callers {
+				t.Errorf("got:\n%s", render(result.Report))
 			}
 			s.expectExact(t, false, nil)
 		})

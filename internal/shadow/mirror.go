@@ -8,9 +8,16 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"shadowlens/internal/rundir"
 )
+
+// sealName is a file that only NewMirror writes. It tells a mirror from what later writes make of a deleted one.
+const sealName = "seal"
+
+// ErrDeleted says that somebody else has removed a mirror, or part of it.
+var ErrDeleted = errors.New("files were deleted from the private copy")
 
 // Mirror is a private directory that holds a set of Files under their whole absolute paths,
 // so that relative paths between them, also above the workspace's root, keep their meaning.
@@ -18,7 +25,8 @@ import (
 type Mirror struct {
 	scratch *rundir.Scratch
 	held    Files
-	damaged bool
+	// damage says why the mirror does not hold what it was given.
+	damage error
 }
 
 // NewMirror makes an empty mirror in the runtime directory.
@@ -28,7 +36,7 @@ func NewMirror(runtimeDir string) (*Mirror, error) {
 		return nil, err
 	}
 	mirror := &Mirror{scratch: scratch}
-	if err := os.Mkdir(mirror.Path(""), 0o700); err != nil {
+	if err := errors.Join(os.Mkdir(mirror.Path(""), 0o700), os.WriteFile(mirror.Beside(sealName), nil, 0o600)); err != nil {
 		return nil, errors.Join(err, scratch.Remove())
 	}
 	return mirror, nil
@@ -43,17 +51,33 @@ func (m *Mirror) Real(mirrored string) string { return strings.ReplaceAll(mirror
 // Beside returns a path for a file of the caller's that lives as long as the mirror, and is not part of it.
 func (m *Mirror) Beside(name string) string { return filepath.Join(m.scratch.Dir, name) }
 
-// Intact reports whether the mirror still holds what it was last given. One that does not must be replaced.
+// Intact reports, at little cost, whether the mirror is still of use. One that is not must be replaced.
 func (m *Mirror) Intact() bool {
-	_, err := os.Stat(m.Path(""))
-	return err == nil && !m.damaged
+	return m.damage == nil && exists(m.Path("")) && exists(m.Beside(sealName))
 }
+
+// Verify looks for every file that the mirror was given. If it fails, nothing that a checker read there can be trusted.
+func (m *Mirror) Verify() error {
+	whole := m.Intact()
+	for path := range m.held {
+		whole = whole && (IsDir(path) || exists(m.Path(path)))
+	}
+	if !whole && m.damage == nil {
+		m.damage = fmt.Errorf("%w in %s; the next check makes a new one", ErrDeleted, filepath.Dir(m.scratch.Dir))
+	}
+	return m.damage
+}
+
+func exists(path string) bool { return syscall.Access(path, 0) == nil }
 
 // Set makes the mirror hold exactly these files. The caller must not change them afterwards.
 func (m *Mirror) Set(files Files) error {
 	if err := m.set(files); err != nil {
-		m.damaged = true
-		return fmt.Errorf("write the mirror: %w", err)
+		if !m.Intact() {
+			return m.Verify()
+		}
+		m.damage = fmt.Errorf("write the mirror: %w", err)
+		return m.damage
 	}
 	m.held = files
 	return nil

@@ -7,7 +7,9 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/rs/zerolog"
 
@@ -24,6 +26,9 @@ import (
 // pyright walks a file's importers whenever it is shown.
 const reloadAbove = 500
 
+// deafAfter is how long the server may hold up work that has been cancelled, by not reading its input.
+const deafAfter = 3 * time.Second
+
 // byFile holds findings by absolute path. A file that was checked and is clean has an entry too.
 type byFile map[string][]finding.Finding
 
@@ -39,17 +44,6 @@ type backend struct {
 	pristine bool
 	// parsed holds the files that it has checked since it was last given their text.
 	parsed map[string]bool
-}
-
-// prepare makes sure that there is a sound mirror.
-func (b *backend) prepare() error {
-	if b.mirror != nil && b.mirror.Intact() {
-		return nil
-	}
-	b.close()
-	mirror, err := shadow.NewMirror(b.runtimeDir)
-	b.mirror = mirror
-	return err
 }
 
 func (b *backend) close() {
@@ -71,6 +65,28 @@ func (b *backend) stop() []proc.Record {
 	return nil
 }
 
+// stopIfDeaf stops the server unless release is called soon after ctx ends. Nothing else ends a write that it does not take.
+func stopIfDeaf(ctx context.Context, server *pyright.Server) (release func()) {
+	released := make(chan struct{})
+	var watcher sync.WaitGroup
+	watcher.Go(func() {
+		select {
+		case <-ctx.Done():
+		case <-released:
+			return
+		}
+		select {
+		case <-time.After(deafAfter):
+			server.Stop()
+		case <-released:
+		}
+	})
+	return func() {
+		close(released)
+		watcher.Wait()
+	}
+}
+
 // pull checks a side, in order and from a clean slate, and hands each slice's findings to done.
 func (b *backend) pull(ctx context.Context, setting check.Setting, s side, done func(slice, []finding.Finding)) error {
 	if len(s.slices) == 0 {
@@ -80,6 +96,7 @@ func (b *backend) pull(ctx context.Context, setting check.Setting, s side, done 
 	if err != nil {
 		return err
 	}
+	defer stopIfDeaf(ctx, server)()
 	if err := b.refresh(ctx, server, s); err != nil {
 		return err
 	}
@@ -191,6 +208,7 @@ func (b *backend) update(ctx context.Context, server *pyright.Server, v *view, d
 	if err := b.mirror.Set(v.files); err != nil {
 		return err
 	}
+	defer stopIfDeaf(ctx, server)()
 	reload := len(differing) > reloadAbove ||
 		slices.ContainsFunc(differing, func(path string) bool { return b.shown.files.Has(path) != v.files.Has(path) })
 	b.shown = v

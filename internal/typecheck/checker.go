@@ -2,6 +2,7 @@
 package typecheck
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,8 +43,13 @@ func New(runtimeDir string, environments *pyenv.Finder, log zerolog.Logger) *Che
 // Tool names the checker.
 func (c *Checker) Tool() finding.Source { return finding.Pyright }
 
-// Close stops the language server and removes the mirror.
-func (c *Checker) Close() { c.backend.close() }
+// Close stops the language server and removes the mirror. What was learnt from a damaged one goes with it.
+func (c *Checker) Close() {
+	if c.backend.mirror != nil && c.backend.mirror.Verify() != nil {
+		c.baseline = baseline{}
+	}
+	c.backend.close()
+}
 
 // Process returns the id and resident bytes of the language server, or zeros if none runs.
 func (c *Checker) Process() (pid int, rss int64) {
@@ -53,10 +59,29 @@ func (c *Checker) Process() (pid int, rss int64) {
 	return 0, 0
 }
 
-// Check compares the two sides of a job.
+// prepare makes sure that there is a sound mirror.
+func (c *Checker) prepare() (err error) {
+	if c.backend.mirror != nil && !c.backend.mirror.Intact() {
+		c.Close()
+	}
+	if c.backend.mirror == nil {
+		c.backend.mirror, err = shadow.NewMirror(c.backend.runtimeDir)
+	}
+	return err
+}
+
+// Check compares the two sides of a job, once more if the mirror proves to have been deleted.
 func (c *Checker) Check(ctx context.Context, job *check.Job) (check.Result, error) {
+	result, err := c.attempt(ctx, job)
+	if errors.Is(err, shadow.ErrDeleted) && ctx.Err() == nil {
+		return c.attempt(ctx, job)
+	}
+	return result, err
+}
+
+func (c *Checker) attempt(ctx context.Context, job *check.Job) (check.Result, error) {
 	result := check.Result{Required: true, Reason: "the patch touches Python code or its configuration"}
-	if err := c.backend.prepare(); err != nil {
+	if err := c.prepare(); err != nil {
 		return result, err
 	}
 	oldConfig, oldState, oldErr := c.configure(job.Before)
@@ -93,7 +118,7 @@ func (c *Checker) Check(ctx context.Context, job *check.Job) (check.Result, erro
 	c.moveTo(ctx, before, job.Setting)
 
 	run, err := c.compare(ctx, job, before, after, &result)
-	if err != nil {
+	if err := cmp.Or(c.backend.mirror.Verify(), err); err != nil {
 		return result, err
 	}
 	result.Scope, result.Difference = run.width, run.difference(job)

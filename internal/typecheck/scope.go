@@ -2,6 +2,7 @@ package typecheck
 
 import (
 	"context"
+	"runtime/debug"
 	"slices"
 
 	"shadowlens/internal/check"
@@ -30,7 +31,14 @@ func (c *Checker) scopeOf(ctx context.Context, job *check.Job, before, after *vi
 }
 
 // reach returns the files and functions whose findings can differ between two views.
-func (c *Checker) reach(ctx context.Context, setting check.Setting, before, after *view) pyscope.Scope {
+// Narrowing only saves time, so a bug in it costs time and not the answer.
+func (c *Checker) reach(ctx context.Context, setting check.Setting, before, after *view) (scope pyscope.Scope) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			c.backend.log.Error().Bytes("stack", debug.Stack()).Msgf("panic in choosing the scope: %v", cause)
+			scope = everything(before, after)
+		}
+	}()
 	if before.setup != after.setup {
 		return everything(before, after)
 	}
@@ -42,7 +50,7 @@ func (c *Checker) reach(ctx context.Context, setting check.Setting, before, afte
 			changed = append(changed, path)
 		}
 	}
-	scope := pyscope.Narrow(before.program, after.program, changed, pyscope.Options{
+	scope = pyscope.Narrow(before.program, after.program, changed, pyscope.Options{
 		Vocabulary:     func() *pyscope.Vocabulary { return c.vocabulary(ctx, setting, requestReading, before, after) },
 		WholeFileRules: after.config.WholeFileRules,
 	})
