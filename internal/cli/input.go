@@ -10,6 +10,8 @@ import (
 	"os"
 	"slices"
 	"unicode/utf16"
+
+	"shadowlens/internal/patch"
 )
 
 // readPatch returns the patch in the file that args names, or on standard input. limit is its greatest size in bytes.
@@ -27,11 +29,11 @@ func (a *app) readPatch(args []string, limit int) (string, error) {
 		defer file.Close()
 		input = file
 	}
-	patch, err := decodePatch(input, limit)
+	saved, err := decodePatch(input, limit)
 	if err != nil {
 		return "", unreadable(name, err)
 	}
-	return patch, nil
+	return patch.WithoutColour(saved), nil
 }
 
 func unreadable(name string, err error) error {
@@ -55,16 +57,16 @@ func decodePatch(input io.Reader, limit int) (string, error) {
 		return "", tooLarge
 	}
 
-	patch := string(bytes.TrimPrefix(data, []byte("\uFEFF")))
+	decoded := string(bytes.TrimPrefix(data, []byte("\uFEFF")))
 	if rest, ok := bytes.CutPrefix(data, []byte{0xFF, 0xFE}); ok {
-		patch, err = decodeUTF16(rest, binary.LittleEndian)
+		decoded, err = decodeUTF16(rest, binary.LittleEndian)
 	} else if rest, ok := bytes.CutPrefix(data, []byte{0xFE, 0xFF}); ok {
-		patch, err = decodeUTF16(rest, binary.BigEndian)
+		decoded, err = decodeUTF16(rest, binary.BigEndian)
 	}
-	if len(patch) > limit {
+	if len(decoded) > limit {
 		return "", tooLarge
 	}
-	return patch, err
+	return decoded, err
 }
 
 // decodeUTF16 refuses damaged text, where a lenient decoder would have us check a patch that nobody wrote.

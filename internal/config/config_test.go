@@ -202,3 +202,9 @@ func TestTheFilterKeyDependsOnlyOnTheFilters(t *testing.T) {
 		}
 	}
 }
+
+func TestAProjectFileInUTF16IsRefusedByThatName(t *testing.T) {
+	if _, err := Default().WithProject([]byte("\xff\xfe#\x00")); !errors.Is(err, ErrSyntax) || !strings.Contains(err.Error(), "UTF-16") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -44,6 +44,9 @@ type layer struct {
 // WithProject returns c as changed by [tool.agent_quality_mcp] and then [tool.shadowlens] in the text of a pyproject.toml.
 // With an error it returns c and the valid redaction literals of both tables, so that the refusal is redacted too.
 func (c Config) WithProject(pyproject []byte) (Config, error) {
+	if bytes.Contains(pyproject[:min(len(pyproject), 4)], []byte{0}) {
+		return c, fmt.Errorf("%w: it is in UTF-16 or UTF-32; save it as UTF-8", ErrSyntax)
+	}
 	var document map[string]any
 	if err := toml.Unmarshal(bytes.TrimPrefix(pyproject, []byte("\uFEFF")), &document); err != nil {
 		if located, ok := errors.AsType[*toml.DecodeError](err); ok {

@@ -2,6 +2,7 @@ package mcpserver
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 )
 
@@ -57,6 +58,12 @@ type outliner struct {
 }
 
 func (o *outliner) write(chunk []byte) {
+	// Without a quote, a chunk cannot end a string that is already too long to keep. Only its last backslashes matter.
+	if o.inString && o.stringSize > maxOutlineString && !bytes.Contains(chunk, []byte(`"`)) {
+		if plain := len(bytes.TrimRight(chunk, `\`)); plain > 0 {
+			chunk, o.escaped = chunk[plain:], false
+		}
+	}
 	for _, c := range chunk {
 		if o.inString {
 			o.writeInString(c)

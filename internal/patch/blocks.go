@@ -108,6 +108,9 @@ func (b block) apply(in *draftFile) (string, error) {
 	if !in.exists {
 		return "", in.missing(b.label)
 	}
+	if at, ok := onlyExactPlace(in.text, b.old); ok {
+		return in.text[:at] + b.new + in.text[at+len(b.old):], nil
+	}
 	name := "the SEARCH text"
 	if b.undoes {
 		name = "the REPLACE text"
@@ -138,6 +141,15 @@ func (b block) apply(in *draftFile) (string, error) {
 		return before + replacement + strings.Join(lines[end:], ""), nil
 	}
 	return "", in.fail(b.label, "%s is not in the file: %s; read the file again and copy whole lines", name, nearest(lines, run, 0, name))
+}
+
+// onlyExactPlace settles the usual case, lines that occur once in a file with LF ends, without splitting the file.
+func onlyExactPlace(content, lines string) (at int, ok bool) {
+	if !strings.HasSuffix(content, "\n") || strings.Contains(content, "\r") {
+		return 0, false
+	}
+	at = strings.Index(content, lines)
+	return at, (at == 0 || at > 0 && content[at-1] == '\n') && !strings.Contains(content[at+1:], lines)
 }
 
 // firstTwo returns the first two lines at which a run starts, with -1 for each that there is not.

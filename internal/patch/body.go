@@ -2,7 +2,6 @@ package patch
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -38,7 +37,8 @@ func (p *parser) endsHunk(i int) bool {
 		return p.headerSigns(i) > 0
 	}
 	return i >= len(p.lines) || strings.HasPrefix(line, "@@") || isFence(line) || mailStart.MatchString(line) ||
-		strings.HasPrefix(line, "diff -") || strings.HasPrefix(line, "Index: ") || unsupportedBecause(line) != ""
+		strings.HasPrefix(line, "diff -") || strings.HasPrefix(line, "Index: ") || unsupportedBecause(line) != "" ||
+		p.inMail && strings.HasPrefix(line, "base-commit: ")
 }
 
 // body reads the lines of one hunk.
@@ -70,7 +70,7 @@ func (b *body) read(isGit bool) error {
 	case !k.stated.wellFormed:
 		b.repaired("the `@@` line is malformed, and was rewritten")
 	}
-	if !slices.ContainsFunc(k.lines, func(l hunkLine) bool { return l.sign != kept }) {
+	if k.isIdle() {
 		b.repaired("the hunk changes nothing, and was left out")
 	}
 	if next := b.skipBlank(end); (!counted || next == end) && !b.endsHunk(next) && !b.isSignature(next) {

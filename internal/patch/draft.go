@@ -5,8 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"shadowlens/internal/text"
 )
 
 // Options steer Parse. The zero value accepts and repairs all that it can.
@@ -72,10 +70,9 @@ func (s *section) renames() bool {
 // paths: before Apply, the caller must check both Targets and Sources, with CheckPaths and against the disk.
 func Parse(input string, options Options) (*Draft, error) {
 	d := newDraft(options)
-	// The test for a BOM keeps a coding line at the top of the input from being taken for the input's own.
-	if decoded, encoding, err := text.Decode([]byte(input)); err == nil && encoding.HasBOM() {
-		input = decoded
-		d.repairs.add("", 0, "the patch starts with a byte order mark, and was decoded by it")
+	input, err := d.restore(input)
+	if err != nil {
+		return nil, err
 	}
 	if err := parseText(d, input, options); err != nil {
 		return nil, err

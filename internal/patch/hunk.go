@@ -2,6 +2,7 @@ package patch
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -32,6 +33,10 @@ type hunkLine struct {
 	sign byte
 	// text has its terminator, unless the patch says that it has none.
 	text string
+}
+
+func (h *hunk) isIdle() bool {
+	return !slices.ContainsFunc(h.lines, func(l hunkLine) bool { return l.sign != kept })
 }
 
 // side returns the hunk's text without the lines of one sign: added for the old text, and removed for the new.

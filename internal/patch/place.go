@@ -54,6 +54,10 @@ func (p *placer) place(h *hunk) (at int, lines []hunkLine, err error) {
 			return at, h.lines[:len(h.lines)-padding], err
 		}
 	}
+	if h.isIdle() {
+		return 0, nil, p.fail(h, "the hunk does not fit, and no line of it starts with `-` or `+`; "+
+			"if git wrote it, leave out --word-diff and --color-words")
+	}
 	return 0, nil, p.fail(h, "the hunk does not fit: %s; read the file again and redo the hunk",
 		nearest(p.lines, old, h.stated.oldStart, "the hunk"))
 }

@@ -121,6 +121,8 @@ func (p *parser) skipText() error {
 	case mailStart.MatchString(line):
 		p.inMail, p.inMessage = true, true
 		p.draft.commits = append(p.draft.commits, nil)
+	case encodedMail.MatchString(line):
+		return p.errorHere("", decodeTheMail)
 	case p.inMessage:
 		p.inMessage = !isRule(line)
 	case p.isSignature(p.at):

@@ -240,6 +240,8 @@ func TestLoadRefusesJustWhatPyrightRefuses(t *testing.T) {
 
 		{"only a comment", asJSON, "// nothing\n", "pyrightconfig.json: is empty"},
 		{"BOM in JSON", asJSON, "\uFEFF{}", "pyrightconfig.json:1: starts with a byte order mark"},
+		{"UTF-16 JSON", asJSON, "\xff\xfe{\x00}\x00", "pyrightconfig.json:1: is in UTF-16"},
+		{"UTF-16 TOML", asTOML, "\xff\xfe[\x00a\x00]\x00", "pyproject.toml:1: is in UTF-16"},
 		{"missing comma", asJSON, "{\n/*\n*/\"a\": 1\n\"b\": 2\n}", "pyrightconfig.json:4: is not valid JSON"},
 		{"lone comma", asJSON, `{"a": [,]}`, "pyrightconfig.json:1: is not valid JSON"},
 		{"open comment", asJSON, "{}\n/*/", "pyrightconfig.json:2: is not valid JSON"},

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"shadowlens/internal/text"
 )
 
 // A table is a JSON object or TOML table as decoded. Pyright passes over a value of the wrong type, key by key,
@@ -21,15 +23,18 @@ type table = map[string]any
 const maxExactInteger = 1<<53 - 1
 
 // parse returns a file's pyright settings, or nil if it has none.
-func parse(file string, text []byte) (table, error) {
-	if bytes.HasPrefix(text, []byte("\uFEFF")) {
+func parse(file string, content []byte) (table, error) {
+	if text.IsWide(content) {
+		return nil, &Error{File: file, Line: 1, Reason: "is in UTF-16 or UTF-32, which pyright refuses; save it as UTF-8 without a byte order mark"}
+	}
+	if bytes.HasPrefix(content, []byte("\uFEFF")) {
 		return nil, &Error{File: file, Line: 1, Reason: "starts with a byte order mark, which pyright refuses; save it without one"}
 	}
 	decode := decodeJSON
 	if strings.HasSuffix(file, ".toml") {
 		decode = decodeTOML
 	}
-	value, err := decode(file, bytes.ToValidUTF8(text, []byte("\uFFFD")))
+	value, err := decode(file, bytes.ToValidUTF8(content, []byte("\uFFFD")))
 	if err != nil || !truthy(value) {
 		return nil, err
 	}
@@ -52,9 +57,9 @@ func truthy(value any) bool {
 	}
 }
 
-func decodeTOML(file string, text []byte) (any, error) {
+func decodeTOML(file string, content []byte) (any, error) {
 	var document table
-	if err := toml.Unmarshal(text, &document); err != nil {
+	if err := toml.Unmarshal(content, &document); err != nil {
 		reason := fmt.Sprintf("is not valid TOML (%s); correct its syntax", strings.TrimPrefix(err.Error(), "toml: "))
 		fault := &Error{File: file, Reason: reason}
 		if located, ok := errors.AsType[*toml.DecodeError](err); ok {

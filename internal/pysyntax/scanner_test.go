@@ -84,31 +84,45 @@ func TestDamagedSourceGivesAnErrorOrTokensAndSpansThatFitIt(t *testing.T) {
 			at := random.IntN(len(source) + 1)
 			source = source[:at] + pieces[random.IntN(len(pieces))] + source[min(len(source), at+random.IntN(4)):]
 		}
-		tokens, tokenErr := pysyntax.Tokenize(source)
-		end := 0
-		for _, token := range tokens {
-			if token.Offset < end || source[token.Offset:token.End()] != token.Text {
-				t.Fatalf("%+v does not fit %q", token, source)
-			}
-			end = token.End()
-		}
-		if _, err := pysyntax.Imports(source); (err == nil) != (tokenErr == nil) {
-			t.Fatalf("on %q Imports gave %v, but Tokenize %v", source, err, tokenErr)
-		}
-		file, err := pysyntax.Parse(source)
-		if err != nil {
-			continue
-		}
-		parsed++
-		start := -1
-		for s := range pysyntax.Walk(file.Body, everywhere) {
-			if s.Span.Start <= start || s.Span.End <= s.Span.Start || s.Span.End > len(source) {
-				t.Fatalf("%+v does not fit %q", s.Span, source)
-			}
-			start = s.Span.Start
+		if expectFit(t, source) {
+			parsed++
 		}
 	}
 	if parsed == 0 {
 		t.Error("no damaged source parsed, so no span was checked")
 	}
+}
+
+func FuzzAnySourceGivesAnErrorOrTokensAndSpansThatFitIt(f *testing.F) {
+	for _, source := range validSamples() {
+		f.Add(source)
+	}
+	f.Fuzz(func(t *testing.T, source string) { expectFit(t, source) })
+}
+
+func expectFit(t *testing.T, source string) (parsed bool) {
+	t.Helper()
+	tokens, tokenErr := pysyntax.Tokenize(source)
+	end := 0
+	for _, token := range tokens {
+		if token.Offset < end || source[token.Offset:token.End()] != token.Text {
+			t.Fatalf("%+v does not fit %q", token, source)
+		}
+		end = token.End()
+	}
+	if _, err := pysyntax.Imports(source); (err == nil) != (tokenErr == nil) {
+		t.Fatalf("on %q Imports gave %v, but Tokenize %v", source, err, tokenErr)
+	}
+	file, err := pysyntax.Parse(source)
+	if err != nil {
+		return false
+	}
+	start := -1
+	for s := range pysyntax.Walk(file.Body, everywhere) {
+		if s.Span.Start <= start || s.Span.End <= s.Span.Start || s.Span.End > len(source) {
+			t.Fatalf("%+v does not fit %q", s.Span, source)
+		}
+		start = s.Span.Start
+	}
+	return true
 }

@@ -2,6 +2,7 @@ package rpc
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -52,7 +53,7 @@ func (s *stream) ReadObject(v any) error {
 }
 
 func decodeMessage(body []byte, v any) error {
-	if !strings.HasPrefix(strings.TrimSpace(string(body[:min(len(body), 64)])), "{") {
+	if !bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) {
 		return fmt.Errorf("%w: not a JSON object", errMalformed)
 	}
 	if err := json.Unmarshal(body, v); err != nil {

@@ -65,6 +65,7 @@ func TestAFaultInTheGoverningConfigurationNamesItsFile(t *testing.T) {
 		file, reason string
 	}{
 		"syntax":   {files{"pyproject.toml": "[project]\nname = \n"}, "/ws/pyproject.toml", "line 2"},
+		"UTF-16":   {files{"ruff.toml": "\xff\xfe#\x00"}, "/ws/ruff.toml", "UTF-16"},
 		"missing":  {files{"ruff.toml": "extend = 'gone.toml'"}, "/ws/ruff.toml", "does not exist"},
 		"cycle":    {files{"ruff.toml": "extend = 'b.toml'", "b.toml": "extend = 'ruff.toml'"}, "/ws/b.toml", "cycle"},
 		"variable": {files{"ruff.toml": "extend = '$RULES/b.toml'"}, "/ws/ruff.toml", "$RULES"},

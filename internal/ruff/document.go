@@ -47,6 +47,8 @@ func (l *loader) open(path string) *document {
 	}
 	var syntax *toml.DecodeError
 	switch {
+	case text.IsWide(data):
+		doc.fault, doc.text = "in UTF-16 or UTF-32, which ruff refuses; save it as UTF-8", nil
 	case errors.As(err, &syntax):
 		line, column := syntax.Position()
 		doc.fault = fmt.Sprintf("not valid TOML at line %d, column %d", line, column)

@@ -25,6 +25,11 @@ func Source(raw []byte) string {
 	return string(decoded)
 }
 
+// IsWide reports whether text that should start with ASCII is in UTF-16 or UTF-32, with or without a BOM.
+func IsWide[T string | []byte](raw T) bool {
+	return strings.Contains(string(raw[:min(len(raw), 4)]), "\x00")
+}
+
 // Encoding is how a file stores its text. The zero value is UTF-8 without a BOM. Encodings can be compared with ==.
 type Encoding struct {
 	name  string

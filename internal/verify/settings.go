@@ -13,9 +13,11 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"shadowlens/internal/config"
 	"shadowlens/internal/shadow"
+	"shadowlens/internal/text"
 )
 
 const settingsVariable = "VERIFY_MCP_CONFIG"
@@ -76,7 +78,7 @@ func loadSettings(environ []string) (settings, error) {
 	if err != nil {
 		return settings{}, fmt.Errorf("cannot read the configuration %s: %w", path, err)
 	}
-	parsed, err := parseSettings(bytes.TrimPrefix(content, []byte("\uFEFF")))
+	parsed, err := parseSettings(content)
 	if err != nil {
 		return settings{}, fmt.Errorf("invalid configuration %s: %w; mend it, or delete it to get the defaults", path, err)
 	}
@@ -110,11 +112,29 @@ func seed(path string) error {
 	return os.Rename(draft.Name(), path) // some file systems have no links
 }
 
-func parseSettings(content []byte) (settings, error) {
+// asUTF8 decodes a file by its byte order mark. It refuses what the JSON decoder would replace, and so run another command.
+func asUTF8(saved []byte) ([]byte, error) {
+	content, _, _ := text.Decode(saved) // what it cannot decode stays, and is found below
+	if text.IsWide(content) {
+		return nil, errors.New("it is in UTF-32, or in UTF-16 without a byte order mark, and must be saved as UTF-8")
+	}
+	for i, line := range text.Lines(content) {
+		if !utf8.ValidString(line) {
+			return nil, fmt.Errorf("line %d is not UTF-8, as which the file must be saved", i+1)
+		}
+	}
+	return []byte(content), nil
+}
+
+func parseSettings(saved []byte) (settings, error) {
+	content, err := asUTF8(saved)
+	if err != nil {
+		return settings{}, err
+	}
 	var top map[string]json.RawMessage
-	err := json.Unmarshal(content, &top)
+	err = json.Unmarshal(content, &top)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return settings{}, fmt.Errorf("line %d is not JSON: %w", 1+bytes.Count(content[:syntax.Offset], []byte("\n")), err)
+		return settings{}, fmt.Errorf("line %d is not JSON: %w", 1+bytes.Count(content[:max(syntax.Offset-1, 0)], []byte("\n")), err)
 	} else if top == nil {
 		return settings{}, errors.New("it must hold an object with timeoutMs and profiles")
 	}
@@ -165,8 +185,8 @@ func parseTexts(value json.RawMessage, key string) ([]string, error) {
 	if json.Unmarshal(value, &texts) != nil || texts == nil {
 		return nil, fmt.Errorf("%s must be an array of strings", key)
 	}
-	for i, text := range texts {
-		if strings.TrimSpace(text) == "" || strings.Contains(text, "\x00") {
+	for i, s := range texts {
+		if strings.TrimSpace(s) == "" || strings.Contains(s, "\x00") {
 			return nil, fmt.Errorf("%s[%d] must be a string that is not blank and holds no NUL", key, i)
 		}
 	}

@@ -3,6 +3,7 @@ package verify
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 )
 
@@ -20,14 +21,18 @@ func TestProfilesKeepTheFilesOrderAndFaultsNameTheirKey(t *testing.T) {
 	path := t.TempDir() + "/verify.json"
 	for content, want := range map[string]string{
 		"\uFEFF" + `{"timeoutMs": 1e3, "profiles": {"z": ` + fine + `, "a": ` + fine + `}}`: "{1000000000 [{z [] []} {a [] []}]} <nil>",
-		"{\n\n!":                             path + ": line 3",
-		"":                                   path + ": line 1",
-		"[]":                                 "must hold an object",
-		`{"profiles": {}}`:                   "timeoutMs",
-		`{"timeoutMs": 1.5, "profiles": {}}`: "timeoutMs",
-		`{"timeoutMs": "1", "profiles": {}}`: "timeoutMs",
-		`{"timeoutMs": 1}`:                   "profiles must",
-		`{"timeoutMs": 1, "profiles": {"a": []}}`:                                  "profiles.a must",
+		"{\n\n!":             path + ": line 3",
+		"":                   path + ": line 1",
+		"{\"a\n\": 1}":       path + ": line 1",
+		"{\n\"caf\xe9\": 1}": "line 2 is not UTF-8",
+		"{\x00}\x00":         "UTF-16 without a byte order mark",
+		"\xff\xfe" + strings.Join(strings.Split(`{"timeoutMs": 2, "profiles": {}}`, ""), "\x00") + "\x00": "{2000000 []} <nil>",
+		"[]":                                      "must hold an object",
+		`{"profiles": {}}`:                        "timeoutMs",
+		`{"timeoutMs": 1.5, "profiles": {}}`:      "timeoutMs",
+		`{"timeoutMs": "1", "profiles": {}}`:      "timeoutMs",
+		`{"timeoutMs": 1}`:                        "profiles must",
+		`{"timeoutMs": 1, "profiles": {"a": []}}`: "profiles.a must",
 		`{"timeoutMs": 1, "profiles": {"a": {"markers": []}}}`:                     "profiles.a.commands must",
 		`{"timeoutMs": 1, "profiles": {"a": {"markers": [null], "commands": []}}}`: "profiles.a.markers[0]",
 	} {
