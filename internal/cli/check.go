@@ -11,6 +11,7 @@ import (
 
 	"shadowlens/internal/config"
 	"shadowlens/internal/proposal"
+	"shadowlens/internal/redact"
 	"shadowlens/internal/report"
 	"shadowlens/internal/session"
 	"shadowlens/internal/validate"
@@ -181,11 +182,11 @@ func (a *app) printReport(reply *report.Report, tried *trial, opts checkOptions)
 	case opts.format == formatGitHub:
 		out = annotations(reply, place.prefix)
 	case opts.format == formatSARIF:
-		out = sarif(reply, place.prefix, a.Version)
+		out = redact.PrintableJSON(sarif(reply, place.prefix, a.Version))
 	case opts.format == formatJSON && opts.verify:
-		out = append(tried.addTo(reply.JSON()), '\n')
+		out = append(redact.PrintableJSON(tried.addTo(reply.JSON())), '\n')
 	case opts.format == formatJSON:
-		out = append(reply.JSON(), '\n')
+		out = append(redact.PrintableJSON(reply.JSON()), '\n')
 	case tried != nil:
 		return a.printRun(a.Stdout, "\n"+tried.Report)
 	}

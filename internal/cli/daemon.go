@@ -12,6 +12,7 @@ import (
 
 	"shadowlens/internal/config"
 	"shadowlens/internal/daemon"
+	"shadowlens/internal/redact"
 	"shadowlens/internal/session"
 )
 
@@ -65,7 +66,10 @@ func (a *app) daemonStatus(ctx context.Context, asJSON bool) error {
 	case asJSON && err != nil:
 		_, err = fmt.Fprintln(a.Stdout, `{"pid":null,"version":null,"backends":[]}`)
 	case asJSON:
-		err = json.NewEncoder(a.Stdout).Encode(status)
+		var encoded []byte
+		if encoded, err = json.Marshal(status); err == nil {
+			_, err = fmt.Fprintf(a.Stdout, "%s\n", redact.PrintableJSON(encoded))
+		}
 	case err != nil:
 		p.line(plain.of("No daemon is running. The next check starts one."))
 		err = p.print(a.Stdout)
