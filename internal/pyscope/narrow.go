@@ -144,9 +144,10 @@ func pairFunctions(old, current *version, kept map[int]int) (list []Function) {
 		j := i
 		if old != current {
 			body, ok := kept[f.Body]
-			if j = current.Parts[body].Function; !ok || j == pyoutline.None {
+			if !ok || current.Parts[body].Function == pyoutline.None {
 				continue
 			}
+			j = current.Parts[body].Function
 		}
 		list = append(list, Function{Before: f, After: current.Functions[j], Reached: old.live[i] || current.live[j]})
 	}
