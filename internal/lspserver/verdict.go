@@ -37,11 +37,12 @@ func count(p *projection.Proposal) counts {
 // verdict sums a proposal up in one line. It is not escaped.
 func verdict(p *projection.Proposal) string {
 	sign := "✓"
-	if p.Decision != report.ApplyPatch {
+	switch {
+	case p.Decision != report.ApplyPatch:
 		sign = "✗"
-	} else if p.FilesChecked == 0 {
+	case p.FilesChecked == 0:
 		sign = "?"
-	} else if len(p.Suppressions) > 0 {
+	case len(p.Suppressions) > 0:
 		sign = "⚠" // the pass may be owed to them
 	}
 	return fmt.Sprintf("%s Patch by %s: %s", sign, authorName(p.Author), findingsPhrase(p))

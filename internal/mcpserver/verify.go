@@ -76,7 +76,7 @@ func (v *verifyCall) request(ctx context.Context) (req verify.Request, err error
 		if *v.waitSeconds < 0 {
 			return req, fmt.Errorf("wait_seconds is %d, and must not be negative", *v.waitSeconds)
 		}
-		req.Wait = new(min(time.Duration(*v.waitSeconds), math.MaxInt64/time.Second) * time.Second)
+		req.Wait = new(time.Duration(min(*v.waitSeconds, math.MaxInt32)) * time.Second)
 	}
 	switch {
 	case v.list.stray != nil:
