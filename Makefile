@@ -72,6 +72,7 @@ build: ## Build bin/shadowlens
 vsix: $(NODE_MODULES) ## Build the VS Code extension in dist; GOOS and GOARCH choose another platform
 	$(if $(filter linux-x64 linux-arm64 darwin-x64 darwin-arm64,$(VSIX_TARGET)),,$(error GOOS must be linux or darwin, and GOARCH amd64 or arm64))
 	GOOS=$(GOOS) GOARCH=$(GOARCH) $(GO_BUILD) -o $(VSCODE)/bin/shadowlens ./cmd/shadowlens
+	GOOS=$(GOOS) GOARCH=$(GOARCH) sh scripts/notices.sh >$(VSCODE)/bin/NOTICES.txt
 	mkdir -p "$$(dirname "$(VSIX)")"
 	npm --prefix $(VSCODE) run build
 	npm --prefix $(VSCODE) run package -- $(VSIX_VERSION) --target $(VSIX_TARGET) --out "$(VSIX)"
@@ -88,7 +89,7 @@ package: VSIX = $(CURDIR)/$(RELEASE)/$(PACKAGE).vsix
 package: vsix
 	install -d $(RELEASE)/$(PACKAGE)
 	install -m 755 $(VSCODE)/bin/shadowlens $(RELEASE)/$(PACKAGE)
-	install -m 644 LICENSE README.md $(RELEASE)/$(PACKAGE)
+	install -m 644 LICENSE README.md $(VSCODE)/bin/NOTICES.txt $(RELEASE)/$(PACKAGE)
 	cd $(RELEASE) && COPYFILE_DISABLE=1 tar --owner=0 --group=0 --numeric-owner -czf $(PACKAGE).tar.gz $(PACKAGE) && rm -r $(PACKAGE)
 
 # A shell need not expand the tilde of PREFIX=~/dir, and quotes would keep it.
