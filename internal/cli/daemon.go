@@ -13,6 +13,7 @@ import (
 	"shadowlens/internal/config"
 	"shadowlens/internal/daemon"
 	"shadowlens/internal/redact"
+	"shadowlens/internal/report"
 	"shadowlens/internal/session"
 )
 
@@ -88,7 +89,7 @@ func (a *app) daemonStatus(ctx context.Context, asJSON bool) error {
 }
 
 func describeDaemon(status daemon.Status) string {
-	return fmt.Sprintf("pid %d, version %s, %s", status.PID, status.Version, counted(len(status.Backends), "warm workspace"))
+	return fmt.Sprintf("pid %d, version %s, %s", status.PID, status.Version, report.Counted(len(status.Backends), "warm workspace"))
 }
 
 func describeBackend(backend session.Backend) string {

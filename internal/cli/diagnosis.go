@@ -1,6 +1,10 @@
 package cli
 
-import "fmt"
+import (
+	"fmt"
+
+	"shadowlens/internal/report"
+)
 
 // health grades one part of the set-up, from best to worst.
 type health int
@@ -47,9 +51,9 @@ func (p *page) diagnoses(all []diagnosis) {
 	}
 
 	p.gap()
-	warnings := counted(count(all, doubtful), "warning") + "."
+	warnings := report.Counted(count(all, doubtful), "warning") + "."
 	if faults := count(all, faulty); faults > 0 {
-		p.line(red.of("✗ Not ready."), plain.of(" "+counted(faults, "fault")+", "+warnings))
+		p.line(red.of("✗ Not ready."), plain.of(" "+report.Counted(faults, "fault")+", "+warnings))
 	} else {
 		p.line(green.of("✓ Ready."), plain.of(" No faults, "+warnings))
 	}
@@ -62,11 +66,4 @@ func count(all []diagnosis, h health) (n int) {
 		}
 	}
 	return n
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

@@ -126,7 +126,7 @@ func diagnoseWorkspace(inspection *report.Inspection) []diagnosis {
 	if inspection.ConfigIssue != nil {
 		return []diagnosis{{faulty, "workspace", *inspection.ConfigIssue}}
 	}
-	workspace := diagnosis{sound, "workspace", inspection.WorkspaceRoot + "  (" + counted(inspection.PythonFileCount, "Python file") + ")"}
+	workspace := diagnosis{sound, "workspace", inspection.WorkspaceRoot + "  (" + report.Counted(inspection.PythonFileCount, "Python file") + ")"}
 	if inspection.PythonFileCount == 0 {
 		workspace.health = doubtful
 		workspace.detail += "\nRun this in a Python project, or name one with --root."

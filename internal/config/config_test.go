@@ -190,19 +190,6 @@ func TestSecretFilesAreKnownByName(t *testing.T) {
 	}
 }
 
-func TestTheFilterKeyDependsOnlyOnTheFilters(t *testing.T) {
-	key := func(object string) string { return overridden(t, object).FilterKey() }
-	ab := key(`{"workspace_exclusions": ["a", "b"]}`)
-	if same := key(`{"workspace_exclusions": ["b", "a", "a"], "default_mode": "quick"}`); same != ab {
-		t.Errorf("%s differs from %s", same, ab)
-	}
-	for _, other := range []string{`{}`, `{"workspace_exclusions": ["a b"]}`, `{"secret_file_patterns": ["a", "b"]}`} {
-		if key(other) == ab {
-			t.Errorf("%s has the key %s too", other, ab)
-		}
-	}
-}
-
 func TestAProjectFileInUTF16IsRefusedByThatName(t *testing.T) {
 	if _, err := Default().WithProject([]byte("\xff\xfe#\x00")); !errors.Is(err, ErrSyntax) || !strings.Contains(err.Error(), "UTF-16") {
 		t.Errorf("got %v", err)

@@ -55,9 +55,6 @@ func (c Config) IsSecret(baseName string) bool {
 		slices.ContainsFunc(secretFiles, fits) && !slices.Contains(secretTemplates, name)
 }
 
-// FilterKey is equal for two Configs when they have the same exclusions and secret patterns.
-func (c Config) FilterKey() string { return fmt.Sprintf("%q%q", c.exclusions, c.secretPatterns) }
-
 func matches(pattern, name string) bool {
 	ok, _ := path.Match(pattern, name) // checkGlob has passed the pattern
 	return ok

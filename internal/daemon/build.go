@@ -12,8 +12,8 @@ import (
 // protocol goes up with each change that an older front end would misread. A new method or field is none.
 const protocol = 1
 
-// release matches what `git describe` says of a tag or of a commit after one. The last group is anything more.
-var release = regexp.MustCompile(`^v?(\d+)\.(\d+)\.(\d+)(?:-(\d+)-g[0-9a-f]+)?(.*)$`)
+// versionParts matches a version's X, Y and Z, and its suffix. Only a release has no suffix: see docs/install.md.
+var versionParts = regexp.MustCompile(`^v?(\d+)\.(\d+)\.(\d+)(.*)$`)
 
 // Build identifies a binary well enough to say which of two is newer.
 type Build struct {
@@ -31,12 +31,12 @@ func ThisBuild(version, executable string) Build {
 	return build
 }
 
-// compare orders by protocol, then by version where both have one, then by time. Two copies of one release are equal.
+// compare orders by protocol, then by X.Y.Z where both have one, then by time. Two copies of one release are equal.
 func (b Build) compare(other Build) int {
 	byVersion := 0
-	if ours, theirs := release.FindStringSubmatch(b.Version), release.FindStringSubmatch(other.Version); ours != nil && theirs != nil {
-		byVersion = slices.CompareFunc(ours[1:5], theirs[1:5], func(x, y string) int { return cmp.Compare(number(x), number(y)) })
-		if ours[5] == "" && theirs[5] == "" {
+	if ours, theirs := versionParts.FindStringSubmatch(b.Version), versionParts.FindStringSubmatch(other.Version); ours != nil && theirs != nil {
+		byVersion = slices.CompareFunc(ours[1:4], theirs[1:4], func(x, y string) int { return cmp.Compare(number(x), number(y)) })
+		if ours[4] == "" && theirs[4] == "" {
 			return cmp.Or(cmp.Compare(b.Protocol, other.Protocol), byVersion)
 		}
 	}
@@ -44,6 +44,6 @@ func (b Build) compare(other Build) int {
 }
 
 func number(digits string) int {
-	n, _ := strconv.Atoi(digits) // a tag's own commit has no count, which is 0
+	n, _ := strconv.Atoi(digits) // versionParts has matched only digits
 	return n
 }

@@ -204,8 +204,9 @@ func TestBuildsAreOrderedByProtocolThenVersionThenTime(t *testing.T) {
 	}{
 		{Build{2, "1.0.0", early}, Build{1, "2.0.0", late}, 1},
 		{Build{1, "v1.10.0", early}, Build{1, "1.9.0", late}, 1},
-		{Build{1, "v1.2.3-4-gabc123", early}, Build{1, "v1.2.3", late}, 1},
-		{Build{1, "v1.2.3-dirty", late}, Build{1, "v1.2.3", early}, 1},
+		{Build{1, "1.2.4-0.20260102030405-0123456789ab", early}, Build{1, "1.2.3", late}, 1},
+		{Build{1, "0.1.0+0123456789ab", late}, Build{1, "0.1.0+ba9876543210", early}, 1},
+		{Build{1, "1.2.3+dirty", late}, Build{1, "1.2.3", early}, 1},
 		{Build{1, "devel", late}, Build{1, "9.0.0", early}, 1},
 		{Build{1, "1.2.3", late}, Build{1, "1.2.3", early}, 0},
 	} {

@@ -27,25 +27,25 @@ func (f *facts) summary() Summary {
 		s.Title, s.Detail = "Checks passed", "Introduces no errors or warnings. "+f.extent()
 	default:
 		s.Title = "Patch needs revision"
-		s.Detail = fmt.Sprintf("Introduces %s and %s in %s. %s", counted(f.errors, "error"), counted(f.warnings, "warning"),
-			counted(len(distinctFiles(f.blocking())), "file"), f.extent())
+		s.Detail = fmt.Sprintf("Introduces %s and %s in %s. %s", Counted(f.errors, "error"), Counted(f.warnings, "warning"),
+			Counted(len(distinctFiles(f.blocking())), "file"), f.extent())
 	}
 	if n := len(f.Effect.Suppressions); n > 0 {
-		s.Detail += " Adds " + counted(n, "suppression") + ", which may hide findings."
+		s.Detail += " Adds " + Counted(n, "suppression") + ", which may hide findings."
 	}
 	s.Detail = strings.Join(append([]string{s.Detail}, f.caveats...), " ")
 	return s
 }
 
 func (f *facts) extent() string {
-	checked := "Checked " + counted(f.Effect.FilesChecked, "file") + "."
+	checked := "Checked " + Counted(f.Effect.FilesChecked, "file") + "."
 	if f.Mode == config.Quick {
 		checked += " Quick mode does not check their importers."
 	}
 	if len(f.fixed) == 0 {
 		return checked
 	}
-	return "Fixes " + counted(len(f.fixed), "finding") + ". " + checked
+	return "Fixes " + Counted(len(f.fixed), "finding") + ". " + checked
 }
 
 func (f *facts) nothingChecked() bool {
@@ -137,7 +137,8 @@ func previewOf(fix SafeFix) Preview {
 	}
 }
 
-func counted(n int, noun string) string {
+// Counted gives a number with its noun, as in "1 file" and "2 files".
+func Counted(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}

@@ -31,10 +31,10 @@ func (f *facts) risk() Risk {
 	// A tool that is absent and one that crashed leave the same gap.
 	t.addIf(f.stoppedBy(KindTooling), 30, "a required tool gave no result")
 	t.addIf(f.Stop != nil && !f.stoppedBy(KindTooling), 100, "stopped early")
-	t.addIf(f.errors > 0, min(65, 30+10*f.errors), counted(f.errors, "error"))
-	t.add(min(15, 3*f.warnings), counted(f.warnings, "warning"))
+	t.addIf(f.errors > 0, min(65, 30+10*f.errors), Counted(f.errors, "error"))
+	t.add(min(15, 3*f.warnings), Counted(f.warnings, "warning"))
 	t.add(sizeRisk(f.PatchBytes, 10_000, 50_000, 200_000), fmt.Sprintf("patch of %d KB", f.PatchBytes/1000))
-	t.add(sizeRisk(f.ChangedFiles, 10, 20, 50), counted(f.ChangedFiles, "changed file"))
+	t.add(sizeRisk(f.ChangedFiles, 10, 20, 50), Counted(f.ChangedFiles, "changed file"))
 
 	score := min(t.points, 100)
 	return Risk{Score: score, Level: []string{"low", "medium", "high", "critical"}[min(score/25, 3)], Factors: t.reasons}
