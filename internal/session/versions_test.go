@@ -36,7 +36,7 @@ func (s *site) usePyright(t *testing.T, dir string) {
 func TestAnEarlierPyrightFromCondaGivesTheSameAnswers(t *testing.T) {
 	t.Parallel()
 	dir := otherPyright(t, "EARLIER_PYRIGHT_BIN")
-	for _, name := range []string{"callers", "stubs", "typed"} {
+	for _, name := range []string{"callers", "stubs", "files"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newSite(t)
