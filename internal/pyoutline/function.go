@@ -54,9 +54,7 @@ func (b *builder) function(s *pysyntax.Statement, at place) {
 		for _, step := range f.steps {
 			body.Calls = calls(body.Calls, step.Statement)
 		}
-		if slices.ContainsFunc(f.steps, func(s step) bool { return f.inner.callsOwn(s.Statement) }) {
-			body.Calls = append(body.Calls, Call{Alone: true})
-		}
+		body.Calls = append(body.Calls, f.ownCalls()...)
 	}
 	if at.class == None { // a second definition of its name is an error in the first
 		body.mentions = append(body.mentions, Mention{Name: s.Name})

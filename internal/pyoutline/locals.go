@@ -49,15 +49,34 @@ func (f *function) bindings() map[string]bool {
 	return bound
 }
 
-// callsOwn reports whether a statement calls a parameter, a local or an inner function, of which no other part tells.
-func (in scope) callsOwn(s *pysyntax.Statement) bool {
-	all := tokens(s.Tokens)
-	for i, t := range all {
-		if t.Kind == pysyntax.Name && all.at(i+1).Is("(") && !isOneOf(all.at(i-1), ".", "def", "class") && in.bound[t.Identifier()] {
-			return true
+// ownCalls stands for the calls of parameters, locals and inner functions, of which no other part tells.
+// Only a local that is nothing but a shorthand for an attribute, as after "append = lines.append", has a name to go by.
+func (f *function) ownCalls() (list []Call) {
+	others := &function{parameters: f.parameters}
+	for _, s := range f.steps {
+		if all := tokens(s.Tokens); all.at(1).Is("=") && len(all) > 3 && all[2:].isDotted() {
+			list = append(list, Call{Name: all[len(all)-1].Identifier(), Alone: true})
+		} else {
+			others.steps = append(others.steps, s)
 		}
 	}
-	return false
+	opaque, called := others.bindings(), false
+	for _, s := range f.steps {
+		all := tokens(s.Tokens)
+		for i, t := range all {
+			if t.Kind != pysyntax.Name || !all.at(i+1).Is("(") || isOneOf(all.at(i-1), ".", "def", "class") {
+				continue
+			}
+			if opaque[t.Identifier()] {
+				return []Call{{Alone: true}}
+			}
+			called = called || f.inner.bound[t.Identifier()]
+		}
+	}
+	if !called {
+		return nil
+	}
+	return list
 }
 
 // readLocalClass reads a class that stands in a function, whose members are no parts.
