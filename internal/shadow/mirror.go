@@ -59,13 +59,36 @@ func (m *Mirror) Intact() bool {
 // Verify looks for every file that the mirror was given. If it fails, nothing that a checker read there can be trusted.
 func (m *Mirror) Verify() error {
 	whole := m.Intact()
+	// Listing each directory once costs a fraction of looking up each file.
+	expected := map[string]int{}
 	for path := range m.held {
-		whole = whole && (IsDir(path) || exists(m.Path(path)))
+		if !IsDir(path) {
+			expected[path[:strings.LastIndexByte(path, '/')+1]]++
+		}
+	}
+	for dir, count := range expected {
+		whole = whole && m.countHeld(dir) == count
 	}
 	if !whole && m.damage == nil {
 		m.damage = fmt.Errorf("%w in %s; the next check makes a new one", ErrDeleted, filepath.Dir(m.scratch.Dir))
 	}
 	return m.damage
+}
+
+// countHeld counts the files of a real directory, named with its last slash, that the mirror was given and still has.
+func (m *Mirror) countHeld(dir string) (count int) {
+	opened, err := os.Open(m.Path(dir))
+	if err != nil {
+		return 0
+	}
+	defer opened.Close()
+	names, _ := opened.Readdirnames(-1) // a short list makes a short count
+	for _, name := range names {
+		if m.held.Has(dir + name) {
+			count++
+		}
+	}
+	return count
 }
 
 func exists(path string) bool { return syscall.Access(path, 0) == nil }

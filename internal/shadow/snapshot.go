@@ -18,14 +18,22 @@ type Files map[string]string
 // Diff returns the sorted paths that differ between two sets of files.
 func Diff(a, b Files) []string {
 	var paths []string
+	onlyInB := len(b)
 	for path, content := range a {
-		if other, ok := b[path]; !ok || other != content {
+		other, ok := b[path]
+		if ok {
+			onlyInB--
+		}
+		if !ok || other != content {
 			paths = append(paths, path)
 		}
 	}
 	for path := range b {
-		if _, ok := a[path]; !ok {
-			paths = append(paths, path)
+		if onlyInB == 0 {
+			break
+		}
+		if !a.Has(path) {
+			paths, onlyInB = append(paths, path), onlyInB-1
 		}
 	}
 	slices.Sort(paths)

@@ -45,10 +45,11 @@ func (b *baseline) remember(c *comparison) {
 	b.remembered = append(b.remembered[max(0, len(b.remembered)+1-maxRemembered):], c)
 }
 
-// recall returns the comparison with a patched view in that mode, or nil.
-func (b *baseline) recall(after *view, mode config.Mode) *comparison {
+// recall returns the comparison with the job's patched view in its mode, or nil.
+func (b *baseline) recall(job *check.Job, after *view) *comparison {
 	for _, c := range b.remembered {
-		if c.mode == mode && c.after.view.distance(after) == 0 {
+		differs := func(path string) bool { return c.after.view.files[path] != after.files[path] } // which settles most at once
+		if c.mode == job.Mode && !job.Touches(differs) && c.after.view.distance(after) == 0 {
 			return c
 		}
 	}

@@ -129,7 +129,7 @@ func (c *Checker) attempt(ctx context.Context, job *check.Job) (check.Result, er
 
 // compare checks both sides on the language server or, if that keeps failing, on the command line. It notes failures in the result.
 func (c *Checker) compare(ctx context.Context, job *check.Job, before, after *view, result *check.Result) (*comparison, error) {
-	if known := c.baseline.recall(after, job.Mode); known != nil && !job.AsIs {
+	if known := c.baseline.recall(job, after); known != nil && !job.AsIs {
 		return known, nil
 	}
 	scope, width := c.scopeOf(ctx, job, before, after)
