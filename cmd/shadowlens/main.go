@@ -6,7 +6,7 @@ import (
 	"context"
 	"os"
 
-	"shadowlens/internal/cli"
+	"shadowlens/internal/frontend/cli"
 )
 
 // version, if the linker sets it, replaces the one that the source gives.

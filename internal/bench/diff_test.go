@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"shadowlens/internal/text"
+	"shadowlens/internal/base/text"
 )
 
 const contextLines = 3

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"shadowlens/internal/lsptest"
+	"shadowlens/internal/frontend/lsp/lsptest"
 )
 
 // BenchmarkEditor measures how long after the agent's reply its marks stand in the editor, and the daemon's own memory.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"shadowlens/internal/pysyntax"
-	"shadowlens/internal/text"
+	"shadowlens/internal/base/text"
+	"shadowlens/internal/python/syntax"
 )
 
 // edit gives a file new text. An empty text deletes it.
@@ -57,7 +57,7 @@ func (a *author) next(tb testing.TB, files tree, kind string) edit {
 			path, content, ok := propose(files, kind)
 			// Without its kind, since a file's only hunk is also the whole file.
 			if key := (edit{path: path, text: content}); ok && !a.made[key] {
-				if _, err := pysyntax.Parse(content); err == nil {
+				if _, err := syntax.Parse(content); err == nil {
 					a.made[key] = true
 					return edit{kind, path, content}
 				}
@@ -106,7 +106,7 @@ func (a *author) mutation(files tree, kind string) (path, content string, ok boo
 		return "", "", false
 	}
 	insert := func(at int, addition string) string { return source[:at] + addition + source[at:] }
-	name := slices.IndexFunc(def.Tokens, func(t pysyntax.Token) bool { return t.Is("def") }) + 1
+	name := slices.IndexFunc(def.Tokens, func(t syntax.Token) bool { return t.Is("def") }) + 1
 	switch kind {
 	case deletedModule:
 		return path, "", true
@@ -131,7 +131,7 @@ func (a *author) mutation(files tree, kind string) (path, content string, ok boo
 	// The new statement goes before the last one, which must start a line and be no docstring or continuing clause.
 	last := def.Body[len(def.Body)-1]
 	indent := source[strings.LastIndexByte(source[:last.Span.Start], '\n')+1 : last.Span.Start]
-	if strings.TrimSpace(indent) != "" || last.Tokens[0].Kind == pysyntax.String ||
+	if strings.TrimSpace(indent) != "" || last.Tokens[0].Kind == syntax.String ||
 		slices.Contains([]string{"elif", "else", "except", "finally"}, last.Keyword) {
 		return "", "", false
 	}
@@ -142,12 +142,12 @@ func (a *author) mutation(files tree, kind string) (path, content string, ok boo
 }
 
 // functions returns the functions and methods of a module, but for the special methods.
-func functions(source string) (found []*pysyntax.Statement) {
-	file, err := pysyntax.Parse(source)
+func functions(source string) (found []*syntax.Statement) {
+	file, err := syntax.Parse(source)
 	if err != nil {
 		return nil
 	}
-	for s := range pysyntax.Walk(file.Body, func(s *pysyntax.Statement) bool { return s.Keyword != "def" }) {
+	for s := range syntax.Walk(file.Body, func(s *syntax.Statement) bool { return s.Keyword != "def" }) {
 		if s.Keyword == "def" && !strings.HasPrefix(s.Name, "__") {
 			found = append(found, s)
 		}

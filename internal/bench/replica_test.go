@@ -8,7 +8,7 @@ import (
 
 	"shadowlens/internal/config"
 	"shadowlens/internal/patch"
-	"shadowlens/internal/replica"
+	"shadowlens/internal/verify/replica"
 )
 
 // BenchmarkReplica compares making a replica with cp -a. The target is a ratio of at most 1.5 to a copy of the same files,

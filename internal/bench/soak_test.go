@@ -22,7 +22,7 @@ import (
 
 	"shadowlens/internal/daemon"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/lsptest"
+	"shadowlens/internal/frontend/lsp/lsptest"
 	"shadowlens/internal/report"
 )
 

@@ -4,12 +4,12 @@ package check
 import (
 	"slices"
 
+	"shadowlens/internal/base/proc"
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/proc"
 	"shadowlens/internal/report"
-	"shadowlens/internal/shadow"
 	"shadowlens/internal/toolchain"
+	"shadowlens/internal/vfs"
 )
 
 // Setting is the caller's side of a check: its configuration, environment and tools.
@@ -22,7 +22,7 @@ type Setting struct {
 // Job is one comparison of a workspace with and without a patch. Checkers share it, and must not change it.
 type Job struct {
 	Setting
-	Before, After *shadow.Snapshot
+	Before, After *vfs.Snapshot
 	// Changed holds the absolute paths that the patch writes or removes.
 	Changed   []string
 	Revisions []*finding.Revision

@@ -16,8 +16,8 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"shadowlens/internal/board"
 	"shadowlens/internal/config"
+	"shadowlens/internal/engine/board"
 	"shadowlens/internal/proposal"
 	"shadowlens/internal/report"
 	"shadowlens/internal/validate"

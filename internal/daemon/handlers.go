@@ -9,10 +9,10 @@ import (
 	"path/filepath"
 	"sync"
 
-	"shadowlens/internal/board"
+	"shadowlens/internal/base/jsonrpc"
+	"shadowlens/internal/engine/board"
 	"shadowlens/internal/proposal"
 	"shadowlens/internal/report"
-	"shadowlens/internal/rpc"
 	"shadowlens/internal/session"
 	"shadowlens/internal/validate"
 	"shadowlens/internal/verify"
@@ -20,14 +20,14 @@ import (
 
 // An exchange is one call, as its handler sees it.
 type exchange struct {
-	conn   *rpc.Conn
+	conn   *jsonrpc.Conn
 	events mailbox[any]
 }
 
 // emit sends the caller an event, without waiting for it.
 func (x exchange) emit(event any) { x.events.put(event) }
 
-type handler func(ctx context.Context, conn *rpc.Conn, params json.RawMessage) (any, error)
+type handler func(ctx context.Context, conn *jsonrpc.Conn, params json.RawMessage) (any, error)
 
 type handlers map[string]handler
 
@@ -60,7 +60,7 @@ func (s *server) methods() handlers {
 	})
 	publishMethod.serve(all, func(ctx context.Context, _ exchange, p *proposal.Proposal) (none, error) {
 		if p == nil || p.ID == "" {
-			return none{}, &rpc.Error{Code: rpc.CodeInvalidParams, Message: "a proposal needs an id"}
+			return none{}, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "a proposal needs an id"}
 		}
 		return none{}, s.manager.Publish(ctx, p)
 	})
@@ -72,7 +72,7 @@ func (s *server) methods() handlers {
 	})
 	runMethod.serve(all, func(_ context.Context, x exchange, run *verify.Run) (none, error) {
 		if run == nil || run.ID == "" || !filepath.IsAbs(run.Root) {
-			return none{}, &rpc.Error{Code: rpc.CodeInvalidParams, Message: "a run needs an id and an absolute root"}
+			return none{}, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "a run needs an id and an absolute root"}
 		}
 		s.manager.Board().PublishRun(run, x.conn.Done())
 		return none{}, nil
@@ -86,10 +86,10 @@ func (s *server) methods() handlers {
 
 // serve makes answer the method's handler.
 func (m method[A, R]) serve(all handlers, answer func(context.Context, exchange, A) (R, error)) {
-	all[string(m)] = func(ctx context.Context, conn *rpc.Conn, params json.RawMessage) (any, error) {
+	all[string(m)] = func(ctx context.Context, conn *jsonrpc.Conn, params json.RawMessage) (any, error) {
 		var call envelope[A]
 		if err := json.Unmarshal(params, &call); err != nil {
-			return nil, &rpc.Error{Code: rpc.CodeInvalidParams, Message: fmt.Sprintf("bad arguments to %s: %v", m, err)}
+			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf("bad arguments to %s: %v", m, err)}
 		}
 		x := exchange{conn: conn, events: newMailbox[any]()}
 
@@ -112,14 +112,14 @@ func (m method[A, R]) serve(all handlers, answer func(context.Context, exchange,
 	}
 }
 
-func (all handlers) handle(ctx context.Context, conn *rpc.Conn, msg rpc.Message) (any, error) {
+func (all handlers) handle(ctx context.Context, conn *jsonrpc.Conn, msg jsonrpc.Message) (any, error) {
 	answer, known := all[msg.Method]
 	if !known || msg.Notification {
-		return nil, &rpc.Error{Code: rpc.CodeMethodNotFound, Message: fmt.Sprintf("the daemon has no method %q", msg.Method)}
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: fmt.Sprintf("the daemon has no method %q", msg.Method)}
 	}
 	result, err := answer(ctx, conn, msg.Params)
 	if errors.Is(err, session.ErrClosed) || errors.Is(err, board.ErrClosed) {
-		return nil, &rpc.Error{Code: codeGone, Message: "the daemon is stopping"}
+		return nil, &jsonrpc.Error{Code: codeGone, Message: "the daemon is stopping"}
 	}
 	return result, err
 }

@@ -13,7 +13,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"shadowlens/internal/board"
+	"shadowlens/internal/engine/board"
 	"shadowlens/internal/proposal"
 )
 

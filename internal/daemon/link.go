@@ -10,7 +10,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"shadowlens/internal/rpc"
+	"shadowlens/internal/base/jsonrpc"
 )
 
 // helloTimeout is how long a daemon may be silent before it counts as stuck.
@@ -21,7 +21,7 @@ var errLost = errors.New("the connection to the daemon was lost")
 
 // A link is a connection to one daemon. It is safe for concurrent use.
 type link struct {
-	conn *rpc.Conn
+	conn *jsonrpc.Conn
 	hello
 
 	mu         sync.Mutex // guards streams and lastStream
@@ -36,7 +36,7 @@ func open(ctx context.Context, at place, log zerolog.Logger) (*link, error) {
 		return nil, err
 	}
 	l := &link{streams: map[uint64]mailbox[json.RawMessage]{}}
-	l.conn = rpc.NewConn(context.WithoutCancel(ctx), socket, rpc.Options{Handler: l.receive, WriteTimeout: writeTimeout, Log: log})
+	l.conn = jsonrpc.NewConn(context.WithoutCancel(ctx), socket, jsonrpc.Options{Handler: l.receive, WriteTimeout: writeTimeout, Log: log})
 
 	ctx, cancel := context.WithTimeoutCause(ctx, helloTimeout, fmt.Errorf("the daemon on %s does not answer", at.path(socketName)))
 	defer cancel()
@@ -64,10 +64,10 @@ func (l *link) isOpen() bool {
 	}
 }
 
-func (l *link) receive(_ context.Context, _ *rpc.Conn, msg rpc.Message) (any, error) {
+func (l *link) receive(_ context.Context, _ *jsonrpc.Conn, msg jsonrpc.Message) (any, error) {
 	var event envelope[json.RawMessage]
 	if msg.Method != eventMethod || json.Unmarshal(msg.Params, &event) != nil {
-		return nil, &rpc.Error{Code: rpc.CodeMethodNotFound, Message: "a front end takes only events"}
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "a front end takes only events"}
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -113,14 +113,14 @@ func (m method[A, R]) send(ctx context.Context, l *link, call envelope[A]) (resu
 	}
 	var reply json.RawMessage
 	err = l.conn.Call(ctx, string(m), json.RawMessage(params), &reply)
-	refusal, answered := errors.AsType[*rpc.Error](err)
+	refusal, answered := errors.AsType[*jsonrpc.Error](err)
 	switch {
 	case err == nil:
 		err = json.Unmarshal(reply, &result)
 		return result, err
 	case ctx.Err() != nil:
 		return result, context.Cause(ctx)
-	case answered && refusal.Code != codeGone && refusal.Code != rpc.CodeCancelled:
+	case answered && refusal.Code != codeGone && refusal.Code != jsonrpc.CodeCancelled:
 		return result, fmt.Errorf("the daemon failed: %s", refusal.Message)
 	}
 	l.close()

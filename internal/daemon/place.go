@@ -17,7 +17,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"shadowlens/internal/rundir"
+	"shadowlens/internal/base/rundir"
 )
 
 const (

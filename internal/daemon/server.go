@@ -15,9 +15,9 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"shadowlens/internal/board"
+	"shadowlens/internal/base/jsonrpc"
 	"shadowlens/internal/config"
-	"shadowlens/internal/rpc"
+	"shadowlens/internal/engine/board"
 	"shadowlens/internal/session"
 	"shadowlens/internal/validate"
 )
@@ -62,7 +62,7 @@ type server struct {
 
 	mu sync.Mutex // guards conns
 	// conns is true for a connection that awaits the answer to stop.
-	conns map[*rpc.Conn]bool
+	conns map[*jsonrpc.Conn]bool
 }
 
 // Run is the daemon. It returns when ctx ends or the daemon has no more reason to live, and at once if one runs already.
@@ -92,7 +92,7 @@ func Run(ctx context.Context, options ServerOptions) error {
 		ServerOptions: options, toolEnviron: toolEnviron(options.Environ),
 		manager: session.NewManager(session.Options{RuntimeDir: string(at), Log: options.Log}),
 		tools:   validate.New(string(at), options.Log),
-		closed:  make(chan struct{}), clients: newMailbox[int](), conns: map[*rpc.Conn]bool{},
+		closed:  make(chan struct{}), clients: newMailbox[int](), conns: map[*jsonrpc.Conn]bool{},
 	}
 	s.serve(ctx, at, listener, socket)
 	return nil
@@ -130,7 +130,7 @@ func (s *server) serve(ctx context.Context, at place, listener net.Listener, soc
 }
 
 func (s *server) accept(ctx context.Context, listener net.Listener) {
-	options := rpc.Options{Handler: s.methods().handle, Lenient: true, WriteTimeout: writeTimeout, Log: s.Log}
+	options := jsonrpc.Options{Handler: s.methods().handle, Lenient: true, WriteTimeout: writeTimeout, Log: s.Log}
 	for {
 		socket, err := listener.Accept()
 		if errors.Is(err, net.ErrClosed) {
@@ -141,7 +141,7 @@ func (s *server) accept(ctx context.Context, listener net.Listener) {
 			continue
 		}
 		s.changeConns(func() {
-			conn := rpc.NewConn(context.WithoutCancel(ctx), socket, options)
+			conn := jsonrpc.NewConn(context.WithoutCancel(ctx), socket, options)
 			s.conns[conn] = false
 			s.workers.Go(func() {
 				<-conn.Done()
@@ -169,7 +169,7 @@ func (s *server) hangUp(onStoppers bool) {
 }
 
 // stop ends the daemon's work, and returns the proposals that it held.
-func (s *server) stop(asker *rpc.Conn) ([]json.RawMessage, error) {
+func (s *server) stop(asker *jsonrpc.Conn) ([]json.RawMessage, error) {
 	s.changeConns(func() { s.conns[asker] = true })
 	s.end(errStopped)
 	<-s.closed

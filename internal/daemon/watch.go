@@ -9,7 +9,7 @@ import (
 	"time"
 	"weak"
 
-	"shadowlens/internal/board"
+	"shadowlens/internal/engine/board"
 	"shadowlens/internal/proposal"
 )
 

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"time"
 
-	"shadowlens/internal/board"
+	"shadowlens/internal/engine/board"
 	"shadowlens/internal/proposal"
 	"shadowlens/internal/report"
 	"shadowlens/internal/session"

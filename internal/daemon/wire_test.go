@@ -14,7 +14,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"shadowlens/internal/rpc"
+	"shadowlens/internal/base/jsonrpc"
 	"shadowlens/internal/validate"
 )
 
@@ -130,8 +130,8 @@ func TestAFaultCostsOneRequest(t *testing.T) {
 	panics.serve(all, func(context.Context, exchange, none) (none, error) { panic("a bug") })
 	echo.serve(all, func(_ context.Context, _ exchange, n int) (int, error) { return n, nil })
 	near, far := net.Pipe()
-	server := rpc.NewConn(t.Context(), far, rpc.Options{Handler: all.handle, Log: zerolog.Nop()})
-	l := &link{conn: rpc.NewConn(t.Context(), near, rpc.Options{Log: zerolog.Nop()})}
+	server := jsonrpc.NewConn(t.Context(), far, jsonrpc.Options{Handler: all.handle, Log: zerolog.Nop()})
+	l := &link{conn: jsonrpc.NewConn(t.Context(), near, jsonrpc.Options{Log: zerolog.Nop()})}
 	defer func() {
 		l.close()
 		<-server.Done()

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"sync"
 
-	"shadowlens/internal/pysyntax"
-	"shadowlens/internal/text"
+	"shadowlens/internal/base/text"
+	"shadowlens/internal/python/syntax"
 )
 
 // Revision describes how a patch changes one file that exists both before and after it. It is safe for concurrent use.
@@ -82,7 +82,7 @@ type hunkLead struct {
 func newVersion(source string, hunks []run) *version {
 	v := &version{lines: text.PythonLines(source), hunks: hunks, defines: map[string]bool{}, hunkLeads: map[hunkLead]bool{}}
 	v.owners, v.leads = make([]string, len(v.lines)), make([]string, len(v.lines))
-	if file, err := pysyntax.Parse(source); err == nil {
+	if file, err := syntax.Parse(source); err == nil {
 		v.outline(file.Body, "module")
 	}
 	for i, hunk := range hunks {
@@ -93,7 +93,7 @@ func newVersion(source string, hunks []run) *version {
 	return v
 }
 
-func (v *version) outline(body []*pysyntax.Statement, owner string) {
+func (v *version) outline(body []*syntax.Statement, owner string) {
 	for _, s := range body {
 		inner := owner
 		if s.Keyword == "def" || s.Keyword == "class" {

@@ -12,9 +12,9 @@ import (
 
 	"shadowlens/internal/check"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/ruff"
-	"shadowlens/internal/shadow"
+	"shadowlens/internal/python/ruff"
 	"shadowlens/internal/toolchain"
+	"shadowlens/internal/vfs"
 )
 
 // Checker lints one workspace. It has a mirror of its own, so that it can run beside pyright.
@@ -22,7 +22,7 @@ import (
 type Checker struct {
 	runtimeDir string
 	log        zerolog.Logger
-	mirror     *shadow.Mirror
+	mirror     *vfs.Mirror
 }
 
 // New returns a Checker that has no mirror yet.
@@ -45,7 +45,7 @@ func (c *Checker) Close() {
 
 // side is a snapshot with its ruff configuration, which is nil if that does not load.
 type side struct {
-	snapshot *shadow.Snapshot
+	snapshot *vfs.Snapshot
 	config   *ruff.Config
 	state    check.Configuration
 	findings []finding.Finding
@@ -54,7 +54,7 @@ type side struct {
 // Check compares the two sides of a job, once more if the mirror proves to have been deleted.
 func (c *Checker) Check(ctx context.Context, job *check.Job) (check.Result, error) {
 	result, err := c.attempt(ctx, job)
-	if errors.Is(err, shadow.ErrDeleted) && ctx.Err() == nil {
+	if errors.Is(err, vfs.ErrDeleted) && ctx.Err() == nil {
 		return c.attempt(ctx, job)
 	}
 	return result, err
@@ -65,7 +65,7 @@ func (c *Checker) attempt(ctx context.Context, job *check.Job) (check.Result, er
 	if c.mirror == nil || !c.mirror.Intact() {
 		c.Close()
 		var err error
-		if c.mirror, err = shadow.NewMirror(c.runtimeDir); err != nil {
+		if c.mirror, err = vfs.NewMirror(c.runtimeDir); err != nil {
 			return result, err
 		}
 	}
@@ -78,7 +78,7 @@ func (c *Checker) attempt(ctx context.Context, job *check.Job) (check.Result, er
 	isConfig := func(path string) bool {
 		return ruff.IsConfig(path) || before.state.Reads(path) || after.state.Reads(path)
 	}
-	if !job.Touches(isConfig) && !job.Touches(shadow.IsSource) {
+	if !job.Touches(isConfig) && !job.Touches(vfs.IsSource) {
 		return check.Result{Reason: "the patch touches nothing that it reads"}, nil
 	}
 	if unusable != nil {
@@ -104,7 +104,7 @@ func (c *Checker) attempt(ctx context.Context, job *check.Job) (check.Result, er
 	return result, nil
 }
 
-func (c *Checker) load(snapshot *shadow.Snapshot, version string) (*side, error) {
+func (c *Checker) load(snapshot *vfs.Snapshot, version string) (*side, error) {
 	s := &side{snapshot: snapshot}
 	var err error
 	if s.config, err = ruff.LoadConfig(snapshot, version, c.mirror.Path); err == nil {

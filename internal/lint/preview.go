@@ -5,14 +5,14 @@ import (
 
 	"shadowlens/internal/finding"
 	"shadowlens/internal/patch"
+	"shadowlens/internal/python/ruff"
 	"shadowlens/internal/report"
-	"shadowlens/internal/ruff"
-	"shadowlens/internal/shadow"
+	"shadowlens/internal/vfs"
 )
 
 // previews returns, for each file, a diff on top of the patch that makes ruff's safe fixes of the introduced findings.
 // The findings are in order of position.
-func previews(patched *shadow.Snapshot, introduced []finding.Finding) []report.SafeFix {
+func previews(patched *vfs.Snapshot, introduced []finding.Finding) []report.SafeFix {
 	var fixes []report.SafeFix
 	for len(introduced) > 0 {
 		file := introduced[0].File

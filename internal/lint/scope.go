@@ -8,7 +8,7 @@ import (
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
 	"shadowlens/internal/report"
-	"shadowlens/internal/shadow"
+	"shadowlens/internal/vfs"
 )
 
 // maxNamedFiles is the most files that ruff is given by name.
@@ -20,7 +20,7 @@ func isSettings(path string) bool { return strings.HasSuffix(path, ".toml") }
 // scopeOf returns the sorted files whose findings the patch can alter. Ruff reads one file at a time,
 // but it looks at the tree to tell packages from plain directories, and first-party imports from others.
 func scopeOf(job *check.Job, reconfigured bool, isConfig func(string) bool) ([]string, report.Scope) {
-	lintable := func(path string) bool { return shadow.IsSource(path) || isConfig(path) && isSettings(path) }
+	lintable := func(path string) bool { return vfs.IsSource(path) || isConfig(path) && isSettings(path) }
 	pick := func(paths []string) []string {
 		paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !lintable(path) })
 		slices.Sort(paths)
@@ -36,14 +36,14 @@ func scopeOf(job *check.Job, reconfigured bool, isConfig func(string) bool) ([]s
 	before, after := job.Before.Files(), job.After.Files()
 	paths := slices.Clone(job.Changed)
 	var names, packages []string
-	for _, key := range shadow.Diff(before, after) {
+	for _, key := range vfs.Diff(before, after) {
 		name := strings.TrimSuffix(filepath.Base(key), filepath.Ext(key))
 		switch {
 		case before.Has(key) && after.Has(key):
 			paths = append(paths, key) // a changed file, perhaps under a symlink's name
 		case name == "__init__":
 			names, packages = append(names, filepath.Base(filepath.Dir(key))), append(packages, filepath.Dir(key))
-		case shadow.IsSource(key) || shadow.IsDir(key):
+		case vfs.IsSource(key) || vfs.IsDir(key):
 			names = append(names, name)
 		}
 	}
@@ -51,7 +51,7 @@ func scopeOf(job *check.Job, reconfigured bool, isConfig func(string) bool) ([]s
 		return pick(slices.Concat(job.After.Paths(), job.Changed)), report.ScopeReachable
 	}
 	for _, path := range job.After.Paths() {
-		if slices.ContainsFunc(packages, func(dir string) bool { return shadow.Within(dir, path) }) ||
+		if slices.ContainsFunc(packages, func(dir string) bool { return vfs.Within(dir, path) }) ||
 			slices.ContainsFunc(names, func(name string) bool { return mayImport(after[path], name) }) {
 			paths = append(paths, path)
 		}

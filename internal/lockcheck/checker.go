@@ -6,13 +6,13 @@ import (
 	"errors"
 	"path/filepath"
 
+	"shadowlens/internal/base/rundir"
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
+	"shadowlens/internal/python/uv"
 	"shadowlens/internal/report"
-	"shadowlens/internal/rundir"
-	"shadowlens/internal/shadow"
-	"shadowlens/internal/uv"
+	"shadowlens/internal/vfs"
 )
 
 // Checker runs uv. It keeps nothing between checks.
@@ -59,7 +59,7 @@ func (c Checker) Check(ctx context.Context, job *check.Job) (check.Result, error
 	return result, nil
 }
 
-func (c Checker) run(ctx context.Context, job *check.Job, snapshot *shadow.Snapshot, result *check.Result) (uv.Result, error) {
+func (c Checker) run(ctx context.Context, job *check.Job, snapshot *vfs.Snapshot, result *check.Result) (uv.Result, error) {
 	scratch, err := rundir.NewScratch(c.RuntimeDir, "uv")
 	if err != nil {
 		return uv.Result{}, err

@@ -7,7 +7,7 @@ import (
 	"io/fs"
 	"slices"
 
-	"shadowlens/internal/text"
+	"shadowlens/internal/base/text"
 )
 
 // Apply fits the draft to the files that read supplies, and writes nothing. It reads each of Targets and Sources at most once,

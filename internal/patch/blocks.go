@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"shadowlens/internal/text"
+	"shadowlens/internal/base/text"
 )
 
 var (

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"shadowlens/internal/text"
+	"shadowlens/internal/base/text"
 )
 
 // edit applies hunks to a file's bytes. Git's hunks hold those very bytes, but a model's hold the text that it was shown: in

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"shadowlens/internal/text"
+	"shadowlens/internal/base/text"
 )
 
 const (

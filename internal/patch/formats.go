@@ -3,7 +3,7 @@ package patch
 import (
 	"strings"
 
-	"shadowlens/internal/text"
+	"shadowlens/internal/base/text"
 )
 
 // parseText reads the input in the format that shows first, since each may hold the markers of another as a file's text.

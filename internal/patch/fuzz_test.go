@@ -8,7 +8,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"shadowlens/internal/text"
+	"shadowlens/internal/base/text"
 )
 
 func addRevisions(f *testing.F) {

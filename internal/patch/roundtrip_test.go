@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"shadowlens/internal/text"
+	"shadowlens/internal/base/text"
 )
 
 // drawContent edits a file at random, with lines that could be taken for parts of a diff.

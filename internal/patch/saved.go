@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"shadowlens/internal/text"
+	"shadowlens/internal/base/text"
 )
 
 // restore undoes what saving a patch may have done to it, or says why that cannot be done.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"shadowlens/internal/text"
+	"shadowlens/internal/base/text"
 )
 
 // replacement puts new lines in the place of the file's lines from start up to end.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"shadowlens/internal/text"
+	"shadowlens/internal/base/text"
 )
 
 // A step is what a section does in the formats that agents' own tools use. Unlike the sections of a diff, steps happen strictly

@@ -3,7 +3,7 @@ package patch
 import (
 	"strings"
 
-	"shadowlens/internal/text"
+	"shadowlens/internal/base/text"
 )
 
 // substitution replaces a piece of text, which need not be whole lines. Only line ends may differ from the file's.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"shadowlens/internal/text"
+	"shadowlens/internal/base/text"
 )
 
 // update is an envelope's `Update File`. It lands where Codex would put it, even where a diff would be called ambiguous,

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"shadowlens/internal/pyscope"
-	"shadowlens/internal/pysyntax"
-	"shadowlens/internal/shadow"
-	"shadowlens/internal/text"
+	"shadowlens/internal/base/text"
+	"shadowlens/internal/python/pyright/narrow"
+	"shadowlens/internal/python/syntax"
+	"shadowlens/internal/vfs"
 )
 
 // Reader follows imports into the libraries, each module once. It is not safe for concurrent use.
@@ -26,7 +26,7 @@ type Reader struct {
 	// A module is named by its path under a directory, without an extension.
 	wanted     map[string]bool
 	queue      []string
-	vocabulary pyscope.Vocabulary
+	vocabulary narrow.Vocabulary
 }
 
 // NewReader returns a Reader of the typeshed whose standard library is in stdlib, and of the packages in sites.
@@ -47,10 +47,10 @@ func NewReader(stdlib string, sites []string) *Reader {
 }
 
 // Want adds what a module of the workspace imports.
-func (r *Reader) Want(m *pyscope.Module) { r.wantImports(m.Imports(), nil) }
+func (r *Reader) Want(m *narrow.Module) { r.wantImports(m.Imports(), nil) }
 
 // wantImports resolves relative imports in the package, and drops them if that is nil.
-func (r *Reader) wantImports(imports []pysyntax.Import, pkg []string) {
+func (r *Reader) wantImports(imports []syntax.Import, pkg []string) {
 	for _, i := range imports {
 		module := i.Module
 		if i.Level > len(pkg) {
@@ -108,7 +108,7 @@ func exists(path string) bool {
 
 // Read goes on until it has read all that is wanted, or about limit bytes, or ctx ends.
 // It returns the vocabulary if that is complete, and otherwise nil. The vocabulary grows with later calls.
-func (r *Reader) Read(ctx context.Context, limit int) *pyscope.Vocabulary {
+func (r *Reader) Read(ctx context.Context, limit int) *narrow.Vocabulary {
 	for ; len(r.queue) > 0; r.queue = r.queue[1:] {
 		if limit <= 0 || ctx.Err() != nil {
 			return nil
@@ -130,7 +130,7 @@ func (r *Reader) readModule(name string) (size int) {
 			}
 			base := filepath.Join(append([]string{home}, module[1:]...)...)
 			for i, path := range []string{base + extension, base + "/__init__" + extension} {
-				if raw, err := shadow.ReadFile(path); err == nil {
+				if raw, err := vfs.ReadFile(path); err == nil {
 					size, hasStub = size+len(raw), hasStub || extension == ".pyi"
 					r.learn(text.Source(raw), module[:len(module)-1+i], extension == ".py" && !typed)
 				}
@@ -141,7 +141,7 @@ func (r *Reader) readModule(name string) (size int) {
 }
 
 func (r *Reader) learn(source string, pkg []string, inferred bool) {
-	m := pyscope.Parse(source)
+	m := narrow.Parse(source)
 	r.wantImports(m.Imports(), pkg)
 	if inferred || slices.ContainsFunc([]string{"Protocol", "abstract", "NoReturn", "Never"}, func(word string) bool { return strings.Contains(source, word) }) {
 		r.vocabulary.Learn(m, inferred)

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"shadowlens/internal/pylibrary"
-	"shadowlens/internal/pyscope"
+	"shadowlens/internal/python/pyright/narrow"
 )
 
 func newReader(t *testing.T, imports string) *pylibrary.Reader {
@@ -35,18 +35,18 @@ func newReader(t *testing.T, imports string) *pylibrary.Reader {
 		}
 	}
 	r := pylibrary.NewReader(filepath.Join(root, "typeshed/stdlib"), []string{filepath.Join(root, "site")})
-	r.Want(pyscope.Parse(imports))
+	r.Want(narrow.Parse(imports))
 	return r
 }
 
 // knowsZap reports whether a change to a method of that name reaches a file that names only its class.
-func knowsZap(vocabulary *pyscope.Vocabulary) bool {
-	before := pyscope.NewProgram([]string{"/w"}, map[string]*pyscope.Module{
-		"/w/lib.py": pyscope.Parse("class C:\n    def zap(self) -> int: ..."),
-		"/w/use.py": pyscope.Parse("from lib import C\nc: C"),
+func knowsZap(vocabulary *narrow.Vocabulary) bool {
+	before := narrow.NewProgram([]string{"/w"}, map[string]*narrow.Module{
+		"/w/lib.py": narrow.Parse("class C:\n    def zap(self) -> int: ..."),
+		"/w/use.py": narrow.Parse("from lib import C\nc: C"),
 	})
-	after := before.With(map[string]*pyscope.Module{"/w/lib.py": pyscope.Parse("class C:\n    def zap(self) -> str: ...")})
-	scope := pyscope.Narrow(before, after, []string{"/w/lib.py"}, pyscope.Options{Vocabulary: func() *pyscope.Vocabulary { return vocabulary }})
+	after := before.With(map[string]*narrow.Module{"/w/lib.py": narrow.Parse("class C:\n    def zap(self) -> str: ...")})
+	scope := narrow.Narrow(before, after, []string{"/w/lib.py"}, narrow.Options{Vocabulary: func() *narrow.Vocabulary { return vocabulary }})
 	return slices.Contains(scope.Files, "/w/use.py")
 }
 

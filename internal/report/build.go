@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
+	"shadowlens/internal/base/proc"
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/proc"
 )
 
 const (

@@ -11,9 +11,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"shadowlens/internal/base/proc"
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/proc"
 	"shadowlens/internal/report"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"shadowlens/internal/base/proc"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/proc"
 	"shadowlens/internal/report"
 )
 

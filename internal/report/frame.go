@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"shadowlens/internal/base/proc"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/proc"
 )
 
 // frame returns the part of a report whose size has a bound: every key, verdict and total, with the lists still empty.

@@ -3,9 +3,9 @@ package report
 import (
 	"time"
 
+	"shadowlens/internal/base/proc"
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/proc"
 )
 
 // Outcome holds the raw facts of one validation: complete, unredacted and undecided.

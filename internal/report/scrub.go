@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"shadowlens/internal/proc"
-	"shadowlens/internal/redact"
+	"shadowlens/internal/base/proc"
+	"shadowlens/internal/base/redact"
 )
 
 // scrubber makes text fit to leave the process: free of secrets, and valid UTF-8, which JSON would otherwise force later.

@@ -8,9 +8,9 @@ import (
 	"github.com/google/uuid"
 	"github.com/rs/zerolog"
 
-	"shadowlens/internal/board"
+	"shadowlens/internal/base/rundir"
+	"shadowlens/internal/engine/board"
 	"shadowlens/internal/report"
-	"shadowlens/internal/rundir"
 	"shadowlens/internal/validate"
 )
 

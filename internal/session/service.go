@@ -3,7 +3,7 @@ package session
 import (
 	"context"
 
-	"shadowlens/internal/board"
+	"shadowlens/internal/engine/board"
 	"shadowlens/internal/proposal"
 	"shadowlens/internal/report"
 	"shadowlens/internal/validate"

@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"shadowlens/internal/base/proc"
 	"shadowlens/internal/config"
-	"shadowlens/internal/proc"
 )
 
 const (

@@ -13,9 +13,9 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"shadowlens/internal/base/proc"
+	"shadowlens/internal/base/redact"
 	"shadowlens/internal/config"
-	"shadowlens/internal/proc"
-	"shadowlens/internal/redact"
 )
 
 const (

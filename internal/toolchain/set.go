@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"shadowlens/internal/base/proc"
 	"shadowlens/internal/config"
-	"shadowlens/internal/proc"
 )
 
 // Set holds the tools of one request. Each is looked for when first asked for, and then stays the same.

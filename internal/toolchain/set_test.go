@@ -9,8 +9,8 @@ import (
 	"sync"
 	"testing"
 
+	"shadowlens/internal/base/proc"
 	"shadowlens/internal/config"
-	"shadowlens/internal/proc"
 )
 
 func (m machine) wantMissing(s *Set, tool Tool, reason string) MissingError {

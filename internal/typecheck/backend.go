@@ -13,13 +13,13 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"shadowlens/internal/base/proc"
 	"shadowlens/internal/check"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/proc"
-	"shadowlens/internal/pyenv"
-	"shadowlens/internal/pyright"
-	"shadowlens/internal/shadow"
+	"shadowlens/internal/python/env"
+	"shadowlens/internal/python/pyright"
 	"shadowlens/internal/toolchain"
+	"shadowlens/internal/vfs"
 )
 
 // reloadAbove is the number of files beyond which a reload is cheaper than showing each one again:
@@ -36,7 +36,7 @@ type byFile map[string][]finding.Finding
 type backend struct {
 	runtimeDir string
 	log        zerolog.Logger
-	mirror     *shadow.Mirror
+	mirror     *vfs.Mirror
 	// server is read by other goroutines, for its status.
 	server atomic.Pointer[pyright.Server]
 	// shown is the view that the running server has. pristine says that it has checked nothing since it last started over.
@@ -158,7 +158,7 @@ func (b *backend) show(ctx context.Context, setting check.Setting, v *view) (*py
 	server := b.server.Load()
 	var differing []string
 	if server != nil {
-		differing = shadow.Diff(b.shown.files, v.files)
+		differing = vfs.Diff(b.shown.files, v.files)
 	}
 	// Pyright remembers for good whether a file is in a typed package.
 	typedMarker := func(path string) bool { return strings.HasSuffix(path, "/py.typed") }
@@ -235,7 +235,7 @@ func (b *backend) lay(ctx context.Context, v *view) (pyright.Project, error) {
 	project := pyright.Project{
 		Root: b.mirror.Path(v.config.ProjectRoot), Interpreter: b.mirror.Beside("python-stand-in"), TempDir: b.mirror.Beside("tmp"),
 	}
-	err := errors.Join(b.mirror.Set(v.files), os.MkdirAll(project.TempDir, 0o700), pyenv.WriteStandIn(ctx, project.Interpreter, v.standIn))
+	err := errors.Join(b.mirror.Set(v.files), os.MkdirAll(project.TempDir, 0o700), env.WriteStandIn(ctx, project.Interpreter, v.standIn))
 	return project, err
 }
 

@@ -8,7 +8,7 @@ import (
 
 	"shadowlens/internal/check"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/shadow"
+	"shadowlens/internal/vfs"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 )
 
 // Warm starts the language server on the workspace as it is on disk.
-func (c *Checker) Warm(ctx context.Context, setting check.Setting, disk *shadow.Snapshot) error {
+func (c *Checker) Warm(ctx context.Context, setting check.Setting, disk *vfs.Snapshot) error {
 	if err := c.prepare(); err != nil {
 		return err
 	}

@@ -9,7 +9,7 @@ import (
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/shadow"
+	"shadowlens/internal/vfs"
 )
 
 // maxRemembered is how many comparisons are kept for a patch that comes again, or reaches the disk.
@@ -111,5 +111,5 @@ func (v *view) distance(other *view) int {
 	if v.setup != other.setup {
 		return math.MaxInt
 	}
-	return len(shadow.Diff(v.files, other.files))
+	return len(vfs.Diff(v.files, other.files))
 }

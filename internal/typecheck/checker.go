@@ -13,11 +13,11 @@ import (
 
 	"shadowlens/internal/check"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/pyenv"
-	"shadowlens/internal/pyrightconf"
+	"shadowlens/internal/python/env"
+	pyrightconfig "shadowlens/internal/python/pyright/config"
 	"shadowlens/internal/report"
-	"shadowlens/internal/shadow"
 	"shadowlens/internal/toolchain"
+	"shadowlens/internal/vfs"
 )
 
 // serverAttempts is how often the language server may fail in one check before the command line takes over.
@@ -25,9 +25,9 @@ const serverAttempts = 2
 
 // Checker checks one workspace. Only Process is safe for concurrent use.
 type Checker struct {
-	environments *pyenv.Finder
-	neighbours   shadow.Scanner
-	packages     pyenv.Packages
+	environments *env.Finder
+	neighbours   vfs.Scanner
+	packages     env.Packages
 	// packageEdits counts the times that an installed package was found edited.
 	packageEdits int
 	backend      backend
@@ -36,7 +36,7 @@ type Checker struct {
 }
 
 // New returns a Checker that has started nothing yet.
-func New(runtimeDir string, environments *pyenv.Finder, log zerolog.Logger) *Checker {
+func New(runtimeDir string, environments *env.Finder, log zerolog.Logger) *Checker {
 	return &Checker{environments: environments, backend: backend{runtimeDir: runtimeDir, log: log}}
 }
 
@@ -65,7 +65,7 @@ func (c *Checker) prepare() (err error) {
 		c.Close()
 	}
 	if c.backend.mirror == nil {
-		c.backend.mirror, err = shadow.NewMirror(c.backend.runtimeDir)
+		c.backend.mirror, err = vfs.NewMirror(c.backend.runtimeDir)
 	}
 	return err
 }
@@ -73,7 +73,7 @@ func (c *Checker) prepare() (err error) {
 // Check compares the two sides of a job, once more if the mirror proves to have been deleted.
 func (c *Checker) Check(ctx context.Context, job *check.Job) (check.Result, error) {
 	result, err := c.attempt(ctx, job)
-	if errors.Is(err, shadow.ErrDeleted) && ctx.Err() == nil {
+	if errors.Is(err, vfs.ErrDeleted) && ctx.Err() == nil {
 		return c.attempt(ctx, job)
 	}
 	return result, err
@@ -90,10 +90,10 @@ func (c *Checker) attempt(ctx context.Context, job *check.Job) (check.Result, er
 		return result, err
 	}
 	isConfig := func(path string) bool {
-		return pyrightconf.IsConfig(path) || oldState.Reads(path) || newState.Reads(path)
+		return pyrightconfig.IsConfig(path) || oldState.Reads(path) || newState.Reads(path)
 	}
 	isScript := func(path string) bool { return newConfig != nil && slices.Contains(newConfig.Named(), path) }
-	if !job.Touches(isConfig) && !job.Touches(shadow.IsImportable) && !job.Touches(isScript) {
+	if !job.Touches(isConfig) && !job.Touches(vfs.IsImportable) && !job.Touches(isScript) {
 		return check.Result{Reason: "the patch touches nothing that it reads"}, nil
 	}
 	if err := job.Judge(finding.Pyright, oldState, newState); err != nil {
@@ -168,9 +168,9 @@ func (c *Checker) compare(ctx context.Context, job *check.Job, before, after *vi
 }
 
 // refuseLibraries stops a check of files that pyright reads where they are, and so would see unpatched.
-func refuseLibraries(job *check.Job, cfg *pyrightconf.Config) error {
+func refuseLibraries(job *check.Job, cfg *pyrightconfig.Config) error {
 	for _, path := range job.Changed {
-		for dir := filepath.Dir(path); shadow.IsSource(path) && shadow.Within(job.After.Root(), dir); dir = filepath.Dir(dir) {
+		for dir := filepath.Dir(path); vfs.IsSource(path) && vfs.Within(job.After.Root(), dir); dir = filepath.Dir(dir) {
 			if slices.ContainsFunc(cfg.Libraries, func(pattern string) bool {
 				matches, _ := filepath.Match(pattern, dir)
 				return matches || pattern == dir
@@ -187,7 +187,7 @@ func refuseLibraries(job *check.Job, cfg *pyrightconf.Config) error {
 // untracked warns of changed sources on which the project's own configuration has pyright keep quiet.
 func untracked(job *check.Job, after *view) []string {
 	skipped := slices.DeleteFunc(slices.Clone(job.Changed), func(path string) bool {
-		return !shadow.IsSource(path) || !after.files.Has(path) || after.isReported(path)
+		return !vfs.IsSource(path) || !after.files.Has(path) || after.isReported(path)
 	})
 	if len(skipped) == 0 {
 		return nil

@@ -5,25 +5,25 @@ import (
 	"maps"
 	"slices"
 
+	"shadowlens/internal/base/proc"
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/proc"
-	"shadowlens/internal/pyscope"
+	"shadowlens/internal/python/pyright/narrow"
 	"shadowlens/internal/report"
 )
 
 // comparison is what to check on each side of a patch, and what was found there.
 type comparison struct {
 	mode          config.Mode
-	scope         pyscope.Scope
+	scope         narrow.Scope
 	width         report.Scope
 	before, after side
 	// original and patched hold at least the findings of each side's slices.
 	original, patched byFile
 }
 
-func newComparison(job *check.Job, scope pyscope.Scope, width report.Scope, before, after *view) *comparison {
+func newComparison(job *check.Job, scope narrow.Scope, width report.Scope, before, after *view) *comparison {
 	c := &comparison{mode: job.Mode, scope: scope, width: width}
 	if c.before, c.after = sides(scope, before, after); job.AsIs {
 		c.before.slices = nil

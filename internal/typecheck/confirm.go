@@ -9,7 +9,7 @@ import (
 
 	"shadowlens/internal/check"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/pyscope"
+	"shadowlens/internal/python/pyright/narrow"
 )
 
 // confirm reports whether the doubtful part of the difference shows again when only its functions are checked, on both sides.
@@ -93,7 +93,7 @@ func dependsOnInference(f finding.Finding) bool {
 }
 
 // around returns the part of the scope that holds some findings.
-func (c *comparison) around(job *check.Job, d finding.Difference) pyscope.Scope {
+func (c *comparison) around(job *check.Job, d finding.Difference) narrow.Scope {
 	root := job.After.Root() + "/"
 	oldLines, newLines, files := map[string][]int{}, map[string][]int{}, map[string]bool{}
 	for _, f := range d.Fixed {
@@ -107,7 +107,7 @@ func (c *comparison) around(job *check.Job, d finding.Difference) pyscope.Scope 
 			files[root+r.OldFile], files[root+r.NewFile] = true, true
 		}
 	}
-	scope := pyscope.Scope{Files: slices.Collect(maps.Keys(files)), Functions: map[string][]pyscope.Function{}}
+	scope := narrow.Scope{Files: slices.Collect(maps.Keys(files)), Functions: map[string][]narrow.Function{}}
 	for path := range files {
 		for _, f := range c.scope.Functions[path] {
 			f.Reached = slices.ContainsFunc(oldLines[path], func(line int) bool { return compareToLine(f.Before, line) == 0 }) ||

@@ -5,7 +5,7 @@ import (
 
 	"shadowlens/internal/check"
 	"shadowlens/internal/pylibrary"
-	"shadowlens/internal/pyscope"
+	"shadowlens/internal/python/pyright/narrow"
 )
 
 // requestReading is how many bytes of libraries a request reads. The rest is left to the background, and until
@@ -17,12 +17,12 @@ type library struct {
 	setup  string
 	reader *pylibrary.Reader
 	// asked holds the modules whose imports the reader has been told of.
-	asked map[string]*pyscope.Module
+	asked map[string]*narrow.Module
 }
 
 // vocabulary returns that of the libraries which the views import, or nil if it takes more than limit bytes to learn.
 // The views share a setup.
-func (c *Checker) vocabulary(ctx context.Context, setting check.Setting, limit int, views ...*view) *pyscope.Vocabulary {
+func (c *Checker) vocabulary(ctx context.Context, setting check.Setting, limit int, views ...*view) *narrow.Vocabulary {
 	l := &c.library
 	if first := views[0]; l.reader == nil || l.setup != first.setup {
 		var stdlib string
@@ -34,7 +34,7 @@ func (c *Checker) vocabulary(ctx context.Context, setting check.Setting, limit i
 			c.backend.log.Debug().Err(err).Msg("the libraries cannot be read") // the check will meet any real fault itself
 			return nil
 		}
-		*l = library{setup: first.setup, reader: pylibrary.NewReader(stdlib, first.libraries), asked: map[string]*pyscope.Module{}}
+		*l = library{setup: first.setup, reader: pylibrary.NewReader(stdlib, first.libraries), asked: map[string]*narrow.Module{}}
 	}
 	for _, v := range views {
 		for path, module := range v.modules {

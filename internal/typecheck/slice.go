@@ -5,14 +5,14 @@ import (
 	"strings"
 
 	"shadowlens/internal/finding"
-	"shadowlens/internal/pyoutline"
-	"shadowlens/internal/pyscope"
+	"shadowlens/internal/python/pyright/narrow"
+	"shadowlens/internal/python/pyright/outline"
 )
 
 // slice is a file to check, without the bodies of some of its functions.
 type slice struct {
 	path    string
-	blanked []pyoutline.Function
+	blanked []outline.Function
 }
 
 // isBlanked reports whether a line lies in a blanked function, whose findings mean nothing.
@@ -21,7 +21,7 @@ func (s slice) isBlanked(line int) bool {
 	return inside
 }
 
-func compareToLine(f pyoutline.Function, line int) int {
+func compareToLine(f outline.Function, line int) int {
 	switch {
 	case f.LastLine < line:
 		return -1
@@ -43,8 +43,8 @@ type side struct {
 }
 
 // sides cuts a scope out of the two views.
-func sides(scope pyscope.Scope, before, after *view) (original, patched side) {
-	cut := func(v *view, pick func(pyscope.Function) pyoutline.Function) side {
+func sides(scope narrow.Scope, before, after *view) (original, patched side) {
+	cut := func(v *view, pick func(narrow.Function) outline.Function) side {
 		s := whole(v, scope.Files)
 		for i := range s.slices {
 			for _, f := range scope.Functions[s.slices[i].path] {
@@ -55,8 +55,8 @@ func sides(scope pyscope.Scope, before, after *view) (original, patched side) {
 		}
 		return s
 	}
-	return cut(before, func(f pyscope.Function) pyoutline.Function { return f.Before }),
-		cut(after, func(f pyscope.Function) pyoutline.Function { return f.After })
+	return cut(before, func(f narrow.Function) outline.Function { return f.Before }),
+		cut(after, func(f narrow.Function) outline.Function { return f.After })
 }
 
 // whole returns those of the files on which pyright reports, with nothing blanked.
@@ -76,7 +76,7 @@ func (s side) paths() []string {
 	return paths
 }
 
-func (s side) text(cut slice) string { return pyoutline.Blank(s.view.source(cut.path), cut.blanked) }
+func (s side) text(cut slice) string { return outline.Blank(s.view.source(cut.path), cut.blanked) }
 
 // of returns the side's share of some findings.
 func (s side) of(found byFile) (all []finding.Finding) {

@@ -8,21 +8,21 @@ import (
 	"path/filepath"
 	"slices"
 
+	"shadowlens/internal/base/text"
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
-	"shadowlens/internal/pyenv"
-	"shadowlens/internal/pyrightconf"
-	"shadowlens/internal/pyscope"
-	"shadowlens/internal/shadow"
-	"shadowlens/internal/text"
+	"shadowlens/internal/python/env"
+	pyrightconfig "shadowlens/internal/python/pyright/config"
+	"shadowlens/internal/python/pyright/narrow"
+	"shadowlens/internal/vfs"
 )
 
 // view is all that pyright sees of one side of a patch. It is immutable.
 type view struct {
-	snapshot *shadow.Snapshot
-	config   *pyrightconf.Config
+	snapshot *vfs.Snapshot
+	config   *pyrightconfig.Config
 	// files is what the mirror holds: the workspace, its neighbours and the generated configuration.
-	files shadow.Files
+	files vfs.Files
 	// scripts are the files without a Python extension that the configuration has pyright check.
 	scripts []string
 	// standIn is the script that answers in place of the project's interpreter.
@@ -35,16 +35,16 @@ type view struct {
 	libraries []string
 
 	roots   []string
-	modules map[string]*pyscope.Module
+	modules map[string]*narrow.Module
 	// imported holds the top-level names that this view, or one that it was made from, imports.
 	imported map[string]bool
-	program  *pyscope.Program
+	program  *narrow.Program
 }
 
 // configure loads one side's configuration. A fault in it is a result, not an error.
-func (c *Checker) configure(snapshot *shadow.Snapshot) (*pyrightconf.Config, check.Configuration, error) {
-	loaded, err := pyrightconf.Load(snapshot, c.backend.mirror.Path)
-	if fault, ok := errors.AsType[*pyrightconf.Error](err); ok {
+func (c *Checker) configure(snapshot *vfs.Snapshot) (*pyrightconfig.Config, check.Configuration, error) {
+	loaded, err := pyrightconfig.Load(snapshot, c.backend.mirror.Path)
+	if fault, ok := errors.AsType[*pyrightconfig.Error](err); ok {
 		return nil, check.Configuration{Fault: fault, FaultFile: fault.File}, nil
 	} else if err != nil {
 		return nil, check.Configuration{}, err
@@ -54,10 +54,10 @@ func (c *Checker) configure(snapshot *shadow.Snapshot) (*pyrightconf.Config, che
 
 // newView gathers a snapshot's surroundings. like, if not nil, is an earlier view whose work can be reused.
 func (c *Checker) newView(
-	ctx context.Context, setting check.Setting, snapshot *shadow.Snapshot, cfg *pyrightconf.Config, like *view,
+	ctx context.Context, setting check.Setting, snapshot *vfs.Snapshot, cfg *pyrightconfig.Config, like *view,
 ) (*view, error) {
 	root := snapshot.Root()
-	env, err := c.environments.Find(ctx, pyenv.Query{Root: root, Configured: cfg.Venv, Environ: setting.Environ, Tools: setting.Tools})
+	env, err := c.environments.Find(ctx, env.Query{Root: root, Configured: cfg.Venv, Environ: setting.Environ, Tools: setting.Tools})
 	if err != nil {
 		return nil, fmt.Errorf("read the Python environment: %w", err)
 	}
@@ -77,13 +77,13 @@ func (c *Checker) newView(
 	}
 
 	v.files = maps.Clone(whole.Files())
-	maps.DeleteFunc(v.files, func(key, _ string) bool { return !shadow.IsImportable(key) })
+	maps.DeleteFunc(v.files, func(key, _ string) bool { return !vfs.IsImportable(key) })
 	v.addScripts(setting.Config)
 	for path, content := range cfg.Files {
 		v.files[path] = string(content)
 	}
 	v.standIn = string(env.StandIn(func(dir string) string {
-		if v.files.Has(dir+"/") || slices.Contains(env.Sources, dir) && shadow.Within(root, dir) {
+		if v.files.Has(dir+"/") || slices.Contains(env.Sources, dir) && vfs.Within(root, dir) {
 			return c.backend.mirror.Path(dir) // or the real files would hide the patch
 		}
 		return dir
@@ -107,7 +107,7 @@ func (c *Checker) newView(
 func (v *view) addScripts(cfg config.Config) {
 	for _, path := range v.config.Named() {
 		root, rel := v.snapshot.Root(), v.snapshot.Rel(path)
-		if shadow.IsSource(path) || v.files.Has(path+"/") || !shadow.Within(root, path) || shadow.CheckTarget(root, rel, cfg) != nil {
+		if vfs.IsSource(path) || v.files.Has(path+"/") || !vfs.Within(root, path) || vfs.CheckTarget(root, rel, cfg) != nil {
 			continue
 		}
 		if content, err := v.snapshot.Read(path); err == nil && v.config.Tracks(path) {
@@ -118,21 +118,21 @@ func (v *view) addScripts(cfg config.Config) {
 
 // isCode reports whether pyright reads the file as Python.
 func (v *view) isCode(path string) bool {
-	return shadow.IsSource(path) || slices.Contains(v.scripts, path)
+	return vfs.IsSource(path) || slices.Contains(v.scripts, path)
 }
 
 // neighbours picks the outermost import roots that the workspace's own scan does not reach: those outside it,
 // and those in a directory such as build. What the user has excluded stays out.
-func neighbours(snapshot *shadow.Snapshot, importRoots []string, home string) (dirs, tooWide []string) {
+func neighbours(snapshot *vfs.Snapshot, importRoots []string, home string) (dirs, tooWide []string) {
 	root := snapshot.Root()
 	for _, dir := range slices.Compact(slices.Sorted(slices.Values(importRoots))) {
 		switch {
-		case shadow.Within(root, dir):
-			if !snapshot.Files().Has(dir+"/") && shadow.CheckTarget(root, snapshot.Rel(dir)+"/__init__.py", config.Default()) != nil {
+		case vfs.Within(root, dir):
+			if !snapshot.Files().Has(dir+"/") && vfs.CheckTarget(root, snapshot.Rel(dir)+"/__init__.py", config.Default()) != nil {
 				dirs = append(dirs, dir)
 			}
-		case slices.ContainsFunc(dirs, func(outer string) bool { return shadow.Within(outer, dir) }):
-		case dir == "/" || home != "" && shadow.Within(dir, home):
+		case slices.ContainsFunc(dirs, func(outer string) bool { return vfs.Within(outer, dir) }):
+		case dir == "/" || home != "" && vfs.Within(dir, home):
 			tooWide = append(tooWide, dir)
 		default:
 			dirs = append(dirs, dir)
@@ -144,15 +144,15 @@ func neighbours(snapshot *shadow.Snapshot, importRoots []string, home string) (d
 // outline reads the imports of each module, where like has not already.
 func (v *view) outline(like *view) {
 	if like == nil {
-		like = &view{modules: map[string]*pyscope.Module{}, imported: map[string]bool{}}
+		like = &view{modules: map[string]*narrow.Module{}, imported: map[string]bool{}}
 	}
 	v.modules, v.imported = maps.Clone(like.modules), maps.Clone(like.imported)
-	changes := map[string]*pyscope.Module{}
-	for _, path := range shadow.Diff(like.files, v.files) {
+	changes := map[string]*narrow.Module{}
+	for _, path := range vfs.Diff(like.files, v.files) {
 		switch {
-		case shadow.IsDir(path) || !shadow.IsImportable(path):
+		case vfs.IsDir(path) || !vfs.IsImportable(path):
 		case v.files.Has(path):
-			changes[path] = pyscope.Parse(v.source(path))
+			changes[path] = narrow.Parse(v.source(path))
 			v.modules[path] = changes[path]
 			for _, name := range changes[path].TopLevelImports() {
 				v.imported[name] = true
@@ -165,7 +165,7 @@ func (v *view) outline(like *view) {
 	if like.program != nil && slices.Equal(like.roots, v.roots) {
 		v.program = like.program.With(changes)
 	} else {
-		v.program = pyscope.NewProgram(v.roots, v.modules)
+		v.program = narrow.NewProgram(v.roots, v.modules)
 	}
 }
 
@@ -191,7 +191,7 @@ func (v *view) reported(paths []string) []string {
 }
 
 func (v *view) isReported(path string) bool {
-	isOwn := shadow.IsSource(path) && v.snapshot.Files().Has(path) && v.snapshot.Owns(path) || slices.Contains(v.scripts, path)
+	isOwn := vfs.IsSource(path) && v.snapshot.Files().Has(path) && v.snapshot.Owns(path) || slices.Contains(v.scripts, path)
 	return isOwn && v.config.Tracks(path) && !v.config.Ignores(path)
 }
 

@@ -5,36 +5,36 @@ import (
 	"path/filepath"
 	"slices"
 
+	"shadowlens/internal/base/text"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/patch"
-	"shadowlens/internal/shadow"
-	"shadowlens/internal/text"
+	"shadowlens/internal/vfs"
 )
 
 // sides returns the edits that give a workspace the files which a patch starts from, and those which it ends with.
 // Removals come first, since one change may take the path that another leaves.
-func sides(root string, changes []patch.Change) (original, patched []shadow.Edit) {
-	var removed []shadow.Edit
+func sides(root string, changes []patch.Change) (original, patched []vfs.Edit) {
+	var removed []vfs.Edit
 	for _, change := range changes {
 		if change.OldPath != "" {
-			original = append(original, shadow.Edit{Path: filepath.Join(root, change.OldPath), Content: string(change.Old)})
+			original = append(original, vfs.Edit{Path: filepath.Join(root, change.OldPath), Content: string(change.Old)})
 		}
 		if change.OldPath != "" && change.OldPath != change.NewPath && !change.Copy {
-			removed = append(removed, shadow.Edit{Path: filepath.Join(root, change.OldPath), Deleted: true})
+			removed = append(removed, vfs.Edit{Path: filepath.Join(root, change.OldPath), Deleted: true})
 		}
 		if change.NewPath != "" {
-			patched = append(patched, shadow.Edit{Path: filepath.Join(root, change.NewPath), Content: string(change.New)})
+			patched = append(patched, vfs.Edit{Path: filepath.Join(root, change.NewPath), Content: string(change.New)})
 		}
 	}
 	return original, slices.Concat(removed, patched)
 }
 
 // unmade returns the edits that take away the files which a patch on disk has made.
-func unmade(root string, changes []patch.Change) []shadow.Edit {
-	var edits []shadow.Edit
+func unmade(root string, changes []patch.Change) []vfs.Edit {
+	var edits []vfs.Edit
 	for _, change := range changes {
 		if change.NewPath != "" && change.NewPath != change.OldPath {
-			edits = append(edits, shadow.Edit{Path: filepath.Join(root, change.NewPath), Deleted: true})
+			edits = append(edits, vfs.Edit{Path: filepath.Join(root, change.NewPath), Deleted: true})
 		}
 	}
 	return edits

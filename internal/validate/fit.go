@@ -5,9 +5,9 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"shadowlens/internal/base/redact"
 	"shadowlens/internal/config"
 	"shadowlens/internal/patch"
-	"shadowlens/internal/redact"
 )
 
 // Fit applies a patch in memory under the rules of a validation, and runs no checker. It returns the workspace's real path

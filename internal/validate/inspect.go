@@ -7,14 +7,14 @@ import (
 	"path/filepath"
 	"slices"
 
+	"shadowlens/internal/base/redact"
 	"shadowlens/internal/config"
-	"shadowlens/internal/pyenv"
-	"shadowlens/internal/pyrightconf"
-	"shadowlens/internal/redact"
+	"shadowlens/internal/python/env"
+	pyrightconfig "shadowlens/internal/python/pyright/config"
+	"shadowlens/internal/python/ruff"
 	"shadowlens/internal/report"
-	"shadowlens/internal/ruff"
-	"shadowlens/internal/shadow"
 	"shadowlens/internal/toolchain"
+	"shadowlens/internal/vfs"
 )
 
 // Inspect describes a workspace. Its error is only that of a cancelled context.
@@ -25,7 +25,7 @@ func (v *Validator) Inspect(ctx context.Context, target Target) (*report.Inspect
 	if rootErr != nil {
 		return report.FailedInspection(target.Root, rootErr.Error(), cfg), nil
 	}
-	snapshot, err := new(shadow.Scanner).Scan(ctx, root, cfg)
+	snapshot, err := new(vfs.Scanner).Scan(ctx, root, cfg)
 	if err != nil {
 		return report.FailedInspection(root, err.Error(), cfg), context.Cause(ctx)
 	}
@@ -42,14 +42,14 @@ func (v *Validator) Inspect(ctx context.Context, target Target) (*report.Inspect
 		}
 	}
 	for _, path := range snapshot.Paths() {
-		if shadow.IsSource(path) && snapshot.Owns(path) {
+		if vfs.IsSource(path) && snapshot.Owns(path) {
 			inspection.PythonFileCount++
 		}
 	}
 
 	unmirrored := func(path string) string { return path }
-	query := pyenv.Query{Root: root, Environ: setting.Environ, Tools: setting.Tools}
-	pyrightConfig, pyrightErr := pyrightconf.Load(snapshot, unmirrored)
+	query := env.Query{Root: root, Environ: setting.Environ, Tools: setting.Tools}
+	pyrightConfig, pyrightErr := pyrightconfig.Load(snapshot, unmirrored)
 	if pyrightErr == nil {
 		query.Configured = pyrightConfig.Venv
 	}
@@ -72,7 +72,7 @@ func (v *Validator) Inspect(ctx context.Context, target Target) (*report.Inspect
 }
 
 // configFiles lists the checkers' configuration, the root's first, up to a length that suits a reply.
-func configFiles(snapshot *shadow.Snapshot) []string {
+func configFiles(snapshot *vfs.Snapshot) []string {
 	const most = 50
 	files := []string{}
 	if info, err := os.Lstat(filepath.Join(snapshot.Root(), "uv.lock")); err == nil && !info.IsDir() {

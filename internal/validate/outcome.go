@@ -7,13 +7,13 @@ import (
 	"strings"
 	"time"
 
+	"shadowlens/internal/base/redact"
+	"shadowlens/internal/base/text"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/patch"
-	"shadowlens/internal/redact"
 	"shadowlens/internal/report"
-	"shadowlens/internal/shadow"
-	"shadowlens/internal/text"
 	"shadowlens/internal/toolchain"
+	"shadowlens/internal/vfs"
 )
 
 // classify turns any error into the stop that the caller is shown.
@@ -34,7 +34,7 @@ func classify(err error) *report.Stop {
 		}
 		return result
 	}
-	if limit, ok := errors.AsType[*shadow.LimitError](err); ok {
+	if limit, ok := errors.AsType[*vfs.LimitError](err); ok {
 		return stop(report.KindRequest, "%v.", limit)
 	}
 	if missing, ok := errors.AsType[*toolchain.MissingError](err); ok {
@@ -53,7 +53,7 @@ func classify(err error) *report.Stop {
 // fail ends the task without an answer, and leaves a trace in the audit.
 func (t *Task) fail(err error) {
 	t.outcome.Stop, t.outcome.Effect = classify(err), nil
-	if limit, ok := errors.AsType[*shadow.LimitError](err); ok {
+	if limit, ok := errors.AsType[*vfs.LimitError](err); ok {
 		t.outcome.LimitDecisions = append(t.outcome.LimitDecisions, "refused: over "+limit.Key)
 	}
 	if t.outcome.Stop.Kind == report.KindSecurity {
@@ -81,7 +81,7 @@ func (t *Task) Result(ctx context.Context) *Result {
 const toolLookupTime = 10 * time.Second
 
 // sourceLines returns, by id, the redacted line of the patched workspace on which each finding starts.
-func sourceLines(patched *shadow.Snapshot, findings []finding.Finding, literals []string) map[string]string {
+func sourceLines(patched *vfs.Snapshot, findings []finding.Finding, literals []string) map[string]string {
 	redactor := redact.New(literals)
 	lines := map[string]string{}
 	byFile := map[string][]string{}

@@ -6,14 +6,14 @@ import (
 
 	"shadowlens/internal/proposal"
 	"shadowlens/internal/report"
-	"shadowlens/internal/shadow"
+	"shadowlens/internal/vfs"
 )
 
 // Proposes reports whether the task's patch becomes a proposal, if its check completes.
 func (t *Task) Proposes() bool { return t.patch != nil && !t.applied }
 
 // propose describes a task that has been checked, for the editors.
-func (t *Task) propose(patched *shadow.Snapshot, reply *report.Report) *proposal.Proposal {
+func (t *Task) propose(patched *vfs.Snapshot, reply *report.Report) *proposal.Proposal {
 	effect := t.outcome.Effect
 	p := &proposal.Proposal{
 		ID: effect.ProposalID, Author: t.author, Root: t.Root(), Made: time.Now(), Changes: t.patch.Changes,

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"shadowlens/internal/patch"
+	"shadowlens/internal/python/suppress"
 	"shadowlens/internal/report"
-	"shadowlens/internal/suppression"
 )
 
 // suppressions returns what a patch does to silence the checkers, not redacted.
@@ -19,5 +19,5 @@ func suppressions(changes []patch.Change) []report.Suppression {
 	others := slices.DeleteFunc(slices.Clone(changes), func(c patch.Change) bool {
 		return c.NewPath == "" && left[c.OldPath] || c.OldPath == "" && entered[c.NewPath]
 	})
-	return suppression.Added(append(others, moved...))
+	return suppress.Added(append(others, moved...))
 }

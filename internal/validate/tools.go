@@ -3,7 +3,7 @@ package validate
 import (
 	"context"
 
-	"shadowlens/internal/pyenv"
+	"shadowlens/internal/python/env"
 	"shadowlens/internal/toolchain"
 )
 
@@ -11,15 +11,15 @@ import (
 type Tools struct {
 	*toolchain.Set
 
-	environments *pyenv.Finder
-	query        pyenv.Query
+	environments *env.Finder
+	query        env.Query
 }
 
 // Tools finds a target's tools without scanning its workspace. A root that would be refused counts as no workspace.
 func (v *Validator) Tools(target Target) Tools {
 	root, _ := v.resolveRoot(target)
 	setting, _ := v.configure(target, root) // no fault in the settings changes which tools are found
-	return Tools{setting.Tools, v.environments, pyenv.Query{Root: root, Environ: setting.Environ, Tools: setting.Tools}}
+	return Tools{setting.Tools, v.environments, env.Query{Root: root, Environ: setting.Environ, Tools: setting.Tools}}
 }
 
 // Isolated reports whether the project has an environment of its own, so that the python3 on PATH does not stand in for one.

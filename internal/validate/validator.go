@@ -13,10 +13,10 @@ import (
 
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
-	"shadowlens/internal/pyenv"
+	"shadowlens/internal/python/env"
 	"shadowlens/internal/report"
-	"shadowlens/internal/shadow"
 	"shadowlens/internal/toolchain"
+	"shadowlens/internal/vfs"
 )
 
 // Validator holds what all workspaces share. It is safe for concurrent use.
@@ -24,12 +24,12 @@ type Validator struct {
 	runtimeDir   string
 	log          zerolog.Logger
 	tools        *toolchain.Finder
-	environments *pyenv.Finder
+	environments *env.Finder
 }
 
 // New returns a Validator that keeps its mirrors in runtimeDir.
 func New(runtimeDir string, log zerolog.Logger) *Validator {
-	return &Validator{runtimeDir: runtimeDir, log: log, tools: toolchain.NewFinder(), environments: pyenv.NewFinder()}
+	return &Validator{runtimeDir: runtimeDir, log: log, tools: toolchain.NewFinder(), environments: env.NewFinder()}
 }
 
 func stop(kind report.Kind, format string, args ...any) *report.Stop {
@@ -57,7 +57,7 @@ func (v *Validator) resolveRoot(target Target) (string, error) {
 	if resolved == "/" || home != "" && resolved == realPath(home) {
 		return "", stop(report.KindSecurity, "%s is too wide for a workspace root. Name the project's own directory.", resolved)
 	}
-	if shadow.Within(resolved, realPath(v.runtimeDir)) {
+	if vfs.Within(resolved, realPath(v.runtimeDir)) {
 		return "", stop(report.KindSecurity, "The workspace %s holds the runtime directory %s, where shadowlens writes. "+
 			"Name the project's own directory, or set SHADOWLENS_RUNTIME_DIR to a place outside it.", resolved, v.runtimeDir)
 	}
@@ -82,7 +82,7 @@ func (v *Validator) configure(target Target, root string) (check.Setting, error)
 	var projectErr error
 	if root != "" {
 		var pyproject []byte
-		if pyproject, projectErr = shadow.ReadFile(filepath.Join(root, "pyproject.toml")); projectErr == nil {
+		if pyproject, projectErr = vfs.ReadFile(filepath.Join(root, "pyproject.toml")); projectErr == nil {
 			cfg, projectErr = cfg.WithProject(pyproject)
 		} else if errors.Is(projectErr, fs.ErrNotExist) {
 			projectErr = nil

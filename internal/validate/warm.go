@@ -5,7 +5,7 @@ import (
 	"os"
 	"slices"
 
-	"shadowlens/internal/shadow"
+	"shadowlens/internal/vfs"
 )
 
 // AdmitWarming returns the task of warming the target's workspace, or nil if that is no Python project or cannot be checked.
@@ -30,7 +30,7 @@ func looksLikePython(root string) bool {
 		case "pyproject.toml", "pyrightconfig.json", "setup.cfg", "requirements.txt", "Pipfile", ".venv":
 			return true
 		}
-		return shadow.IsSource(entry.Name())
+		return vfs.IsSource(entry.Name())
 	})
 }
 

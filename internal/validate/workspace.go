@@ -19,8 +19,8 @@ import (
 	"shadowlens/internal/lint"
 	"shadowlens/internal/lockcheck"
 	"shadowlens/internal/report"
-	"shadowlens/internal/shadow"
 	"shadowlens/internal/typecheck"
+	"shadowlens/internal/vfs"
 )
 
 // checker is all that the pipeline needs of a tool. It decides for itself whether a job concerns it.
@@ -32,7 +32,7 @@ type checker interface {
 // Workspace is the warm state of one project. Only Process is safe for concurrent use.
 type Workspace struct {
 	log      zerolog.Logger
-	scanner  shadow.Scanner
+	scanner  vfs.Scanner
 	types    *typecheck.Checker
 	lint     *lint.Checker
 	checkers []checker

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"shadowlens/internal/shadow"
+	"shadowlens/internal/vfs"
 )
 
 const maxHashedBytes = 1 << 20
@@ -55,7 +55,7 @@ func (o *origin) sum(rel string, s stamp) (sum [sha256.Size]byte, ok bool) {
 	if s.size > maxHashedBytes {
 		return sum, false
 	}
-	content, err := shadow.ReadFile(filepath.Join(o.root, rel))
+	content, err := vfs.ReadFile(filepath.Join(o.root, rel))
 	return sha256.Sum256(content), err == nil
 }
 

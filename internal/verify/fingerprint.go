@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"shadowlens/internal/config"
-	"shadowlens/internal/replica"
+	"shadowlens/internal/verify/replica"
 )
 
 // maxSurveyed bounds a walk of a directory that is far more than a project.

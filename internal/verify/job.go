@@ -14,7 +14,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"shadowlens/internal/replica"
+	"shadowlens/internal/verify/replica"
 )
 
 // errandTime bounds each thing that a run does for the editors' sake, and does even when it is cancelled.

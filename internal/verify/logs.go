@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"shadowlens/internal/rundir"
+	"shadowlens/internal/base/rundir"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"shadowlens/internal/redact"
+	"shadowlens/internal/base/redact"
 )
 
 const (

@@ -11,10 +11,10 @@ import (
 	"path/filepath"
 	"slices"
 
+	"shadowlens/internal/base/redact"
 	"shadowlens/internal/config"
 	"shadowlens/internal/patch"
-	"shadowlens/internal/redact"
-	"shadowlens/internal/shadow"
+	"shadowlens/internal/vfs"
 )
 
 // A plan is a request that has been found fit to run.
@@ -39,7 +39,7 @@ func newPlan(req Request, environ []string) (*plan, error) {
 	if p.dir, err = resolve(req.Base, expandHome(cmp.Or(req.Dir, p.tree, "."), config.Home(environ))); err != nil {
 		return nil, err
 	}
-	if p.tree = cmp.Or(p.tree, p.dir); !shadow.Within(p.tree, p.dir) {
+	if p.tree = cmp.Or(p.tree, p.dir); !vfs.Within(p.tree, p.dir) {
 		return nil, fmt.Errorf("the proposal is for %s, and the directory %s is not in it; leave the directory out", p.tree, p.dir)
 	}
 	if err := cmp.Or(p.configure(environ), p.checkPremises()); err != nil {
@@ -90,7 +90,7 @@ func (p *plan) patched() bool { return len(p.changes) > 0 }
 func (p *plan) configure(environ []string) error {
 	const project = "pyproject.toml"
 	cfg, environErr := config.FromEnviron(environ)
-	content, err := shadow.ReadFile(filepath.Join(p.tree, project))
+	content, err := vfs.ReadFile(filepath.Join(p.tree, project))
 	if err == nil {
 		cfg, err = cfg.WithProject(content)
 	} else if errors.Is(err, fs.ErrNotExist) {
@@ -109,7 +109,7 @@ func (p *plan) configure(environ []string) error {
 // checkPremises refuses changes that were made for other files than those on disk now.
 func (p *plan) checkPremises() error {
 	for _, change := range p.changes {
-		var premise shadow.Premises
+		var premise vfs.Premises
 		path := cmp.Or(change.OldPath, change.NewPath)
 		if change.OldPath != "" {
 			premise.Holds(filepath.Join(p.tree, change.OldPath), change.Old, change.OldExecutable)
@@ -131,7 +131,7 @@ func (p *plan) holds(marker string) bool {
 	_, err := os.Stat(path)
 	exists := err == nil
 	for _, change := range p.changes {
-		if change.NewPath != "" && shadow.Within(path, filepath.Join(p.tree, change.NewPath)) {
+		if change.NewPath != "" && vfs.Within(path, filepath.Join(p.tree, change.NewPath)) {
 			return true
 		}
 		if change.OldPath != "" && !change.Copy && filepath.Join(p.tree, change.OldPath) == path {

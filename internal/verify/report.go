@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"shadowlens/internal/failure"
-	"shadowlens/internal/redact"
-	"shadowlens/internal/replica"
+	"shadowlens/internal/base/redact"
+	"shadowlens/internal/verify/replica"
+	"shadowlens/internal/verify/testoutput"
 )
 
 const (
@@ -142,7 +142,7 @@ func warning(d replica.Doubt) string {
 	return "Warning: this run may not test the patch. " + code(d.Subject) + " " + d.Reason + "."
 }
 
-func describe(f failure.Failure) string {
+func describe(f testoutput.Failure) string {
 	place := f.File
 	for _, number := range []int{f.Line, f.Column} {
 		if place == "" || number == 0 {

@@ -5,8 +5,8 @@ package verify
 import (
 	"time"
 
-	"shadowlens/internal/failure"
-	"shadowlens/internal/replica"
+	"shadowlens/internal/verify/replica"
+	"shadowlens/internal/verify/testoutput"
 )
 
 // Status is how far a run or one of its commands has come.
@@ -64,10 +64,10 @@ type Command struct {
 	// Ending is set for a failed command: "exit 1", "killed" or "killed (timeout)".
 	Ending string `json:"ending,omitempty"`
 	// Log is the absolute path of the whole output, and Lines its length. Tail is the end of it, for a failed command.
-	Log      string            `json:"log,omitempty"`
-	Lines    int               `json:"lines,omitempty"`
-	Tail     []string          `json:"tail,omitempty"`
-	Failures []failure.Failure `json:"failures,omitempty"`
+	Log      string               `json:"log,omitempty"`
+	Lines    int                  `json:"lines,omitempty"`
+	Tail     []string             `json:"tail,omitempty"`
+	Failures []testoutput.Failure `json:"failures,omitempty"`
 	// Truncated says that Tail is not all of the output. LogGap says what the log lacks, if anything.
 	Truncated bool   `json:"truncated,omitempty"`
 	LogGap    string `json:"log_gap,omitempty"`

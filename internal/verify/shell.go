@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"shadowlens/internal/failure"
-	"shadowlens/internal/proc"
+	"shadowlens/internal/base/proc"
+	"shadowlens/internal/verify/testoutput"
 )
 
 // launcher starts the command's shell. A background group that asks the terminal for input, as for a password,
@@ -30,7 +30,7 @@ func (s shell) run(ctx context.Context, text, logName string, command *Command) 
 	if err != nil {
 		return fmt.Errorf("cannot create a log: %w", err)
 	}
-	scanner := failure.NewScanner(s.dir)
+	scanner := testoutput.NewScanner(s.dir)
 	out := &output{log: log, room: maxLogBytes, scan: scanner.Line, redactor: s.plan.redactor, real: s.real}
 
 	timed, cancel := context.WithTimeout(ctx, s.plan.settings.timeout)

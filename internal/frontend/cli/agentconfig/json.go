@@ -1,0 +1,119 @@
+package agentconfig
+
+import (
+	"fmt"
+	"strings"
+)
+
+// part is one thing that a JSON file needs. Each method makes one splice, or returns the text itself when it is done.
+type part interface {
+	addOne(text string, root *node) (string, error)
+	removeOne(text string, root *node) (string, error)
+}
+
+// jsonFile is a file of these parts.
+type jsonFile []part
+
+func (f jsonFile) add(text string) (string, error) {
+	if holdsNoValue(text) {
+		lineEnd := lineEndOf(text)
+		if text != "" && !strings.HasSuffix(text, "\n") {
+			text += lineEnd
+		}
+		text += "{}" + lineEnd
+	}
+	return f.settle(text, part.addOne)
+}
+
+func (f jsonFile) remove(text string) (string, bool, error) {
+	if holdsNoValue(text) {
+		return text, false, nil
+	}
+	rest, err := f.settle(text, part.removeOne)
+	if err != nil || rest == text {
+		return text, false, err
+	}
+	bare := strings.Join(strings.Fields(rest), "")
+	_, versioned := f[0].(version)
+	return rest, bare == "{}" || versioned && bare == `{"version":1}`, nil
+}
+
+// settle repeats a step until no part changes the text. Parsing anew each time also proves each splice to be valid.
+func (f jsonFile) settle(text string, step func(part, string, *node) (string, error)) (string, error) {
+	for _, p := range f {
+		for {
+			root, err := parseJSON(text)
+			if err != nil {
+				return "", err
+			}
+			next, err := step(p, text, root)
+			if err != nil {
+				return "", err
+			}
+			if next == text {
+				break
+			}
+			text = next
+		}
+	}
+	return text, nil
+}
+
+// holdsNoValue reports whether text is only space and comments.
+func holdsNoValue(text string) bool {
+	root, err := parseJSON(text + "\n{}")
+	return err == nil && root.start > len(text)
+}
+
+// servers is the MCP server's entry in the table under key. An entry that is there already is the user's, whatever it says.
+type servers struct {
+	key   string
+	entry object
+}
+
+func (s servers) find(root *node) (table, entry *node, err error) {
+	if table, err = root.member(s.key, '{'); err != nil {
+		return nil, nil, err
+	}
+	entry, err = table.member(Program, '{')
+	return table, entry, err
+}
+
+func (s servers) addOne(text string, root *node) (string, error) {
+	table, entry, err := s.find(root)
+	switch {
+	case err != nil || entry != nil:
+		return text, err
+	case table == nil:
+		return insert(text, root, member{s.key, object{{Program, s.entry}}}), nil
+	default:
+		return insert(text, table, member{Program, s.entry}), nil
+	}
+}
+
+func (s servers) removeOne(text string, root *node) (string, error) {
+	_, entry, err := s.find(root)
+	if err != nil || entry == nil {
+		return text, err
+	}
+	return cut(text, entry.outermost(text)), nil
+}
+
+// version is the number that Cursor requires of its hooks file. Other hooks need it too, so it is never removed.
+type version struct{}
+
+func (version) addOne(text string, root *node) (string, error) {
+	number, err := root.member("version", '0')
+	switch {
+	case err != nil:
+		return text, err
+	case number == nil:
+		return insert(text, root, member{"version", 1}), nil
+	case number.literal != "1":
+		return text, fmt.Errorf(`"version" is %s, and only 1 is known`, number.literal)
+	default:
+		return text, nil
+	}
+}
+
+func (version) removeOne(text string, _ *node) (string, error) { return text, nil }

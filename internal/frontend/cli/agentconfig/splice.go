@@ -1,0 +1,101 @@
+package agentconfig
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// insert returns the text with m as the last child of parent, laid out like its neighbours. cut undoes it.
+func insert(text string, parent *node, m member) string {
+	style := layoutOf(text, parent)
+	closer := parent.end - 1
+	inside := text[parent.start+1 : closer]
+	indent := indentAt(text, parent.start)
+	if isBlank(inside) && !strings.Contains(inside, "\n") {
+		return text[:parent.start+1] + style.renderAll([]member{m}, indent) + text[closer:]
+	}
+
+	// It goes after any comment, and on a line of its own if the closing bracket has one.
+	at := len(strings.TrimRight(text[:closer], " \t\r\n"))
+	addition := " " + layout{}.render(m, "")
+	if gap := strings.IndexAny(text[at:closer], "\r\n"); gap >= 0 {
+		at += gap
+		indent += style.step
+		if sibling := firstOnItsLine(text, parent); sibling != nil {
+			indent = indentAt(text, sibling.lead)
+		}
+		addition = style.lineEnd + indent + style.render(m, indent)
+	}
+	if len(parent.children) == 0 {
+		return text[:at] + addition + text[at:]
+	}
+	last := parent.children[len(parent.children)-1]
+	if last.comma >= 0 {
+		return text[:at] + addition + "," + text[at:]
+	}
+	return text[:last.end] + "," + text[last.end:at] + addition + text[at:]
+}
+
+// layoutOf returns the layout of the document that holds n.
+func layoutOf(text string, n *node) layout {
+	for n.parent != nil {
+		n = n.parent
+	}
+	if len(n.children) > 0 && !strings.Contains(text[n.start:n.end], "\n") {
+		return layout{}
+	}
+	step := ""
+	if child := firstOnItsLine(text, n); child != nil {
+		step = strings.TrimPrefix(indentAt(text, child.lead), indentAt(text, n.start))
+	}
+	return layout{lineEndOf(text), cmp.Or(step, "  ")}
+}
+
+func firstOnItsLine(text string, parent *node) *node {
+	for _, child := range parent.children {
+		if isBlank(text[lineStart(text, child.lead):child.lead]) {
+			return child
+		}
+	}
+	return nil
+}
+
+// cut returns the text without n and one comma. Comments outside n stay.
+func cut(text string, n *node) string {
+	if n.isAlone(text) {
+		return text[:n.parent.start+1] + text[n.parent.end-1:]
+	}
+	index := slices.Index(n.parent.children, n)
+	before, after := text[:n.lead], text[n.end:]
+	if n.comma >= 0 {
+		after = text[n.end:n.comma] + text[n.comma+1:]
+	} else if index > 0 {
+		comma := n.parent.children[index-1].comma
+		before = before[:comma] + before[comma+1:]
+	}
+	trimmed := strings.TrimRight(before, " \t")
+	startsLine := strings.HasSuffix(trimmed, "\n")
+	restOfLine, _, _ := strings.Cut(after, "\n")
+	switch {
+	case startsLine && isBlank(restOfLine):
+		return trimLineEnd(trimmed) + strings.TrimLeft(after, " \t")
+	case startsLine || index == 0:
+		return before + strings.TrimLeft(after, " \t")
+	default:
+		return trimmed + after
+	}
+}
+
+// isAlone reports whether n's parent holds nothing else, not even a comment.
+func (n *node) isAlone(text string) bool {
+	return strings.Trim(text[n.parent.start+1:n.lead]+text[n.end:n.parent.end-1], ", \t\r\n") == ""
+}
+
+// outermost returns what goes when n does: n, or the largest value below the top level that holds only n.
+func (n *node) outermost(text string) *node {
+	for n.parent.parent != nil && n.isAlone(text) {
+		n = n.parent
+	}
+	return n
+}

@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"shadowlens/internal/base/redact"
+	"shadowlens/internal/finding"
+	"shadowlens/internal/report"
+)
+
+// annotations returns a report as workflow commands of GitHub Actions. Only the last line, the verdict, is not one.
+func annotations(r *report.Report, prefix string) []byte {
+	data := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
+	property := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
+	levels := map[finding.Severity]string{finding.Error: "error", finding.Warning: "warning", finding.Info: "notice"}
+
+	// GitHub shows only the first few annotations of a level, so those on the run come first.
+	located, general := remarks(r, prefix)
+	var out []byte
+	for _, m := range slices.Concat(general, located) {
+		properties, message := "title="+property.Replace(redact.Printable("shadowlens "+m.rule)), m.message
+		if m.file != "" {
+			properties += fmt.Sprintf(",file=%s,line=%d,endLine=%d", property.Replace(redact.Printable(m.file)), m.at.StartLine, m.at.EndLine)
+			message = fmt.Sprintf("%s:%d: %s", m.file, m.at.StartLine, message) // the log shows no properties
+		}
+		if m.at.StartColumn > 0 && m.at.StartLine == m.at.EndLine { // GitHub takes no columns across lines
+			properties += fmt.Sprintf(",col=%d,endColumn=%d", m.at.StartColumn, m.at.EndColumn)
+		}
+		out = fmt.Appendf(out, "::%s %s::%s\n", levels[m.severity], properties, data.Replace(redact.Printable(message)))
+	}
+	var p page
+	p.verdict(r)
+	return append(out, p.text.String()...)
+}

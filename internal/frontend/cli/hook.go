@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"shadowlens/internal/frontend/hook"
+	"shadowlens/internal/session"
+	"shadowlens/internal/validate"
+)
+
+// maxPayloadBytes leaves room for an edit of the largest file, escaped, and the tool's echo of it.
+const maxPayloadBytes = 64 << 20
+
+func (a *app) hookCommand() *cobra.Command {
+	var deny, isWorker bool
+	var toWarm string
+	cmd := &cobra.Command{
+		Use:   "hook",
+		Short: "Answer a coding agent's hook",
+		Long: `Read one hook event of Claude Code, Codex, Gemini CLI or Cursor from standard input, and answer in its dialect.
+An edit that breaks something gets advice. A turn that ends with new breakage is blocked once.
+"shadowlens init" registers this command.
+
+Exit status: always 0.`,
+		Args: cobra.NoArgs,
+		RunE: action(func(cmd *cobra.Command, _ []string) error {
+			if toWarm != "" {
+				return a.warm(cmd.Context(), toWarm)
+			}
+			return a.hook(cmd.Context(), deny, isWorker)
+		}),
+	}
+	cmd.Flags().BoolVar(&deny, "deny", false, "refuse an edit that introduces breakage, instead of advising")
+	cmd.Flags().BoolVar(&isWorker, workerFlag, false, "answer in this process")
+	cmd.Flags().StringVar(&toWarm, warmFlag, "", "only have the daemon warm this workspace")
+	cmd.Flags().Lookup(workerFlag).Hidden, cmd.Flags().Lookup(warmFlag).Hidden = true, true
+	return cmd
+}
+
+func (a *app) hook(ctx context.Context, deny, isWorker bool) error {
+	input, err := io.ReadAll(io.LimitReader(a.Stdin, maxPayloadBytes+1))
+	if err != nil {
+		return fmt.Errorf("read the hook's payload: %w", err)
+	}
+	if len(input) > maxPayloadBytes {
+		return fmt.Errorf("the hook's payload is over %d bytes, and went unchecked", maxPayloadBytes)
+	}
+	if dir, _ := os.Getwd(); !isWorker && hook.NeedsWork(input, dir) {
+		return a.superviseHook(ctx, input)
+	}
+	return a.withService(ctx, func(ctx context.Context, service session.Service, caller validate.Caller) error {
+		reply, err := hook.Answer(ctx, input, hook.Options{
+			Validator: service, Dir: caller.Dir, Environ: a.Environ, Deny: deny,
+			Warm: func(root string) { a.startWarming(ctx, service, root) },
+		})
+		if reply.Unchecked != "" {
+			fmt.Fprintln(a.Stderr, reply.Unchecked)
+		}
+		if err == nil && len(reply.JSON) > 0 {
+			_, err = fmt.Fprintf(a.Stdout, "%s\n", reply.JSON)
+		}
+		return err
+	})
+}
+
+// isHook reports whether the arguments name the hook command, also among flags that cobra refuses.
+func isHook(args []string) bool {
+	for i, arg := range args {
+		if arg == "hook" || !strings.HasPrefix(arg, "-") && (i == 0 || args[i-1] != "--log-level") {
+			return arg == "hook"
+		}
+	}
+	return false
+}
+
+// letThrough, deferred, makes a hook succeed however it ended. A client takes status 2,
+// which is that of bad usage and of a panic, as an order to block the agent.
+func letThrough(stderr io.Writer, status *int) {
+	if recover() != nil {
+		fmt.Fprintln(stderr, "shadowlens: a bug in shadowlens ended the hook, and nothing was checked")
+	}
+	*status = exitOK
+}

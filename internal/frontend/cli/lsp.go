@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"shadowlens/internal/config"
+	"shadowlens/internal/frontend/lsp"
+	"shadowlens/internal/session"
+	"shadowlens/internal/validate"
+)
+
+func (a *app) lspCommand() *cobra.Command {
+	var parent int
+	cmd := &cobra.Command{
+		Use:   "lsp",
+		Short: "Show agents' patches in an editor, over the Language Server Protocol",
+		Long: `Serve an editor on standard input and output. It marks the lines that an agent's patch
+would break, and offers to preview, apply, verify or dismiss the patch. It also shows the
+results of verify. The editor starts this command itself, beside its usual Python
+language server.`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: action(func(cmd *cobra.Command, _ []string) error {
+			if isTerminal(a.Stdin) {
+				fmt.Fprintln(a.Stderr, "Waiting for an editor; Ctrl-D quits. To check a patch yourself, use `shadowlens check`.")
+			}
+			err := a.withService(cmd.Context(), func(ctx context.Context, service session.Service, caller validate.Caller) error {
+				return lsp.Serve(ctx, lsp.Options{
+					Service: service, Caller: caller, Version: a.Version, RuntimeDir: config.RuntimeDir(a.Environ),
+					Environ: a.Environ, ClientProcessID: parent, In: a.Stdin, Out: a.Stdout, Log: a.logger(),
+				})
+			})
+			if errors.Is(err, lsp.ErrNoShutdown) {
+				return &exit{status: exitFault, cause: err}
+			}
+			return err
+		}),
+	}
+	cmd.Flags().Bool("stdio", true, "serve on standard input and output, which is the only transport")
+	cmd.Flags().IntVar(&parent, "clientProcessId", 0, "exit when the process with this `id` ends")
+	return cmd
+}

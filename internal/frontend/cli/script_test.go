@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"shadowlens/internal/daemon"
+)
+
+const (
+	scripts = "../../../testdata/cli"
+	demo    = "../../../testdata/demo"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){
+		"shadowlens": func() { os.Exit(Main(context.Background(), ThisProcess("1.2.3"))) },
+	})
+}
+
+// Each script starts with a copy of the demo project in $WORK/shop, and the real tools on PATH.
+func TestCommandsBehaveAsTheScriptsSay(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir:                 scripts,
+		RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			runtimeDir := filepath.Join(env.WorkDir, "run")
+			env.Defer(func() { stopDaemon(t, runtimeDir) })
+			env.Setenv("SHADOWLENS_RUNTIME_DIR", runtimeDir)
+			env.Setenv("SHADOWLENS_DATA_DIR", filepath.Join(env.WorkDir, "data"))
+			env.Setenv("GORACE", "atexit_sleep_ms=0")
+			return os.CopyFS(filepath.Join(env.WorkDir, "shop"), os.DirFS(demo))
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": expectStatus, "linktools": linkTools},
+	})
+}
+
+func stopDaemon(t *testing.T, runtimeDir string) {
+	t.Helper()
+	if err := daemon.Stop(context.WithoutCancel(t.Context()), runtimeDir); err != nil && !errors.Is(err, daemon.ErrNotRunning) {
+		t.Error(err)
+	}
+}
+
+// expectStatus is `status N PROGRAM ARG...`: exec, for an exact exit status.
+func expectStatus(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) < 2 {
+		ts.Fatalf("usage: status N PROGRAM ARG...")
+	}
+	status := 0
+	err := ts.Exec(args[1], args[2:]...)
+	if failure, ok := errors.AsType[*exec.ExitError](err); ok {
+		status, err = failure.ExitCode(), nil
+	}
+	ts.Check(err)
+	if strconv.Itoa(status) != args[0] {
+		ts.Fatalf("exit status %d, want %s", status, args[0])
+	}
+}
+
+// linkTools is `linktools DIR PROGRAM...`: it links real programs into DIR, for a script that needs a PATH with only those.
+func linkTools(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) < 2 {
+		ts.Fatalf("usage: linktools DIR PROGRAM...")
+	}
+	dir := ts.MkAbs(args[0])
+	ts.Check(os.MkdirAll(dir, 0o755))
+	for _, name := range args[1:] {
+		path, err := exec.LookPath(name)
+		ts.Check(err)
+		ts.Check(os.Symlink(path, filepath.Join(dir, name)))
+	}
+}

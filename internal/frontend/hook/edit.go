@@ -1,0 +1,101 @@
+package hook
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"shadowlens/internal/frontend/hook/turn"
+	"shadowlens/internal/patch"
+	"shadowlens/internal/vfs"
+)
+
+// edit is what one call of an editing tool does: it changes one file, or it is a Codex envelope.
+type edit struct {
+	// path is real and absolute. steps is empty if the tool's arguments do not say what happens to the file.
+	path  string
+	steps []patch.Edit
+
+	sections []section
+}
+
+// arguments is the union of the editing tools' arguments.
+type arguments struct {
+	FilePath             string          `json:"file_path"`
+	Path                 string          `json:"path"`
+	Content              *string         `json:"content"`
+	Contents             *string         `json:"contents"`
+	OldString            *string         `json:"old_string"`
+	NewString            *string         `json:"new_string"`
+	ReplaceAll           bool            `json:"replace_all"`
+	AllowMultiple        bool            `json:"allow_multiple"`
+	ExpectedReplacements int             `json:"expected_replacements"`
+	Edits                []arguments     `json:"edits"`
+	Command              json.RawMessage `json:"command"`
+}
+
+func isEditTool(name string) bool {
+	return slices.Contains([]string{"Edit", "Write", "MultiEdit", "StrReplace", "apply_patch", "replace", "write_file"}, name)
+}
+
+func parseEdit(input json.RawMessage, dir string) (edit, error) {
+	var quoted string
+	if json.Unmarshal(input, &quoted) == nil {
+		input = []byte(quoted)
+	}
+	var args arguments
+	if err := json.Unmarshal(input, &args); err != nil {
+		return edit{}, fmt.Errorf("the tool's arguments are not those of an edit: %w", err)
+	}
+	name := cmp.Or(args.FilePath, args.Path)
+	if name == "" {
+		var envelope string
+		if err := json.Unmarshal(args.Command, &envelope); err != nil {
+			return edit{}, fmt.Errorf("the tool's arguments hold neither a file_path nor a patch: %w", err)
+		}
+		return edit{sections: splitEnvelope(envelope, dir)}, nil
+	}
+
+	e := edit{path: realPath(dir, name)}
+	for _, step := range append([]arguments{args}, args.Edits...) {
+		switch content := cmp.Or(step.Content, step.Contents); {
+		case content != nil:
+			e.steps = append(e.steps, patch.Edit{Path: e.path, Content: content})
+		case step.OldString == nil || step.NewString == nil:
+		case *step.OldString == "" && len(e.steps) == 0: // the clients' way to create a file
+			e.steps = append(e.steps, patch.Edit{Path: e.path, Content: step.NewString})
+		default:
+			all := step.ReplaceAll || step.AllowMultiple || step.ExpectedReplacements > 1
+			e.steps = append(e.steps, patch.Edit{Path: e.path, OldString: step.OldString, NewString: step.NewString, ReplaceAll: all})
+		}
+	}
+	return e, nil
+}
+
+// isCovered reports whether a checker reads any file that the edit touches.
+func (e edit) isCovered() bool {
+	return isCovered(e.path) || slices.ContainsFunc(e.sections, section.isCovered)
+}
+
+func isCovered(path string) bool {
+	switch filepath.Base(path) {
+	case "pyproject.toml", "pyrightconfig.json", "ruff.toml", ".ruff.toml", "uv.lock", "py.typed":
+		return true
+	}
+	return vfs.IsSource(path)
+}
+
+// undo works out the file before the edit from the file after it, if there is only one way to.
+func (e edit) undo(after turn.Version) (turn.Version, bool) {
+	text := string(after.Content)
+	for _, step := range slices.Backward(e.steps) {
+		if step.NewString == nil || *step.NewString == "" || strings.Count(text, *step.NewString) != 1 {
+			return turn.Version{}, false
+		}
+		text = strings.Replace(text, *step.NewString, *step.OldString, 1)
+	}
+	return turn.Version{Exists: true, Content: []byte(text)}, len(e.steps) > 0
+}

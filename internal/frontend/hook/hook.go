@@ -1,0 +1,138 @@
+// Package hook answers the hooks of Claude Code, Codex, Gemini CLI and Cursor, each in its own dialect.
+// It never grants a permission, and any fault of its own lets the agent through.
+package hook
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"shadowlens/internal/config"
+	"shadowlens/internal/frontend/hook/turn"
+	"shadowlens/internal/validate"
+)
+
+// Validator is the part of session.Service that a hook uses.
+type Validator interface {
+	Validate(ctx context.Context, req validate.Request, progress func(validate.Progress)) (*validate.Result, error)
+}
+
+// Options configure Answer.
+type Options struct {
+	// Validator is asked only about files that a checker covers.
+	Validator Validator
+	// Warm is given a root that will soon be checked, and must not wait for a checker. It may be nil.
+	Warm func(root string)
+	// Dir is the process's directory, for a payload that names none.
+	Dir     string
+	Environ []string
+	// Deny refuses an edit that introduces breakage.
+	Deny bool
+	// Limit bounds the work on one event. Zero means 10 s, or 60 s at the end of a turn.
+	Limit time.Duration
+}
+
+// Reply is what a hook prints.
+type Reply struct {
+	// JSON is for the client, and may be empty.
+	JSON []byte
+	// Unchecked says what was cut short or could not run, for the client's log. JSON says so too, where the dialect can.
+	Unchecked string
+}
+
+// run is the work on one event.
+type run struct {
+	Options
+
+	event    *event
+	settings config.Config
+	home     string
+	turn     *turn.Turn
+
+	// problems are some of the count that were found. gaps say why something went unchecked.
+	problems, gaps []string
+	count          int
+	// literals are those that the workspaces met so far want redacted.
+	literals []string
+}
+
+// Answer handles one payload. Its error is for input that it cannot read.
+func Answer(ctx context.Context, input []byte, options Options) (Reply, error) {
+	e, err := parse(input, options.Dir)
+	if err != nil {
+		return Reply{}, err
+	}
+	r := &run{Options: options, event: e}
+	switch {
+	case !e.needsWork():
+	case e.moment == atPrompt:
+		r.do(ctx, 10*time.Second, r.begin)
+	case e.moment == atStop:
+		r.do(ctx, 60*time.Second, r.stop)
+	case e.moment == beforeEdit:
+		r.do(ctx, 10*time.Second, r.before)
+	default:
+		r.do(ctx, 10*time.Second, r.after)
+	}
+
+	reply := Reply{Unchecked: r.unchecked()}
+	if said := e.phrase(r.breakage(), reply.Unchecked, r.Deny); said != (answer{}) || e.client == gemini || e.client == cursor {
+		reply.JSON, err = json.Marshal(said)
+	}
+	return reply, err
+}
+
+// NeedsWork reports whether Answer would record or check anything for a payload. dir is the process's directory.
+func NeedsWork(input []byte, dir string) bool {
+	e, err := parse(input, dir)
+	return err == nil && e.needsWork()
+}
+
+func (e *event) needsWork() bool {
+	switch e.moment {
+	case atPrompt:
+		return !e.continuesTurn()
+	case atStop:
+		return true
+	default:
+		return e.edit.isCovered() && (e.moment == beforeEdit || !e.client.hearsBeforeEdit())
+	}
+}
+
+func (r *run) warm(root string) {
+	if r.Warm != nil {
+		r.Warm(root)
+	}
+}
+
+var errSlow = errors.New("it was cut short")
+
+func (r *run) do(ctx context.Context, limit time.Duration, work func(context.Context)) {
+	limit = cmp.Or(r.Limit, limit)
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("%w after %g s", errSlow, limit.Seconds()))
+	defer cancel()
+	defer func() {
+		if cause := recover(); cause != nil {
+			r.problems, r.count, r.gaps = nil, 0, []string{fmt.Sprintf("a bug in shadowlens: %v", cause)}
+		}
+	}()
+
+	r.settings, _ = config.FromEnviron(r.Environ) // the check reports a fault in them
+	r.literals = r.settings.RedactionLiterals()
+	r.home = realPath("/", config.Home(r.Environ))
+	var err error
+	if r.turn, err = turn.Open(config.RuntimeDir(r.Environ), r.event.session(), r.settings); r.succeeded(ctx, err) {
+		work(ctx)
+	}
+}
+
+// succeeded reports whether err is nil, and otherwise notes it as a gap.
+func (r *run) succeeded(ctx context.Context, err error) bool {
+	if err != nil {
+		r.gaps = append(r.gaps, cmp.Or(context.Cause(ctx), err).Error())
+	}
+	return err == nil
+}

@@ -1,0 +1,130 @@
+package turn
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"shadowlens/internal/vfs"
+)
+
+const statePrefix = "root-"
+
+// state is one directory tree as the turn first met it.
+type state struct {
+	Root string
+	Made time.Time
+	// Project is the root's pyproject.toml. Its exclusions hold for the whole turn, or a change to them would look like new files.
+	Project []byte
+	// Nested lists the projects and checkouts under the root.
+	Nested []string
+	Packs  [packCount]string
+}
+
+// Meet records a root's state, unless the turn has it already. earlier overrides the disk, for files that have just been edited.
+func (t *Turn) Meet(ctx context.Context, root string, earlier map[string]Version) error {
+	states, _ := readStates(t.dir) // Changes reports a damaged one
+	if slices.ContainsFunc(states, func(s state) bool { return s.Root == root || slices.Contains(s.Nested, root) }) {
+		return nil
+	}
+	s := state{Root: root, Made: time.Now()}
+	s.Project, _ = vfs.ReadFile(filepath.Join(root, "pyproject.toml")) // there need not be one
+	now, err := t.scan(ctx, s)
+	if err != nil {
+		return err
+	}
+	s.Nested = slices.Concat(now.projects, now.checkouts)
+	for path, version := range earlier {
+		if rel := strings.TrimPrefix(path, root+"/"); version.Exists {
+			now.files[rel] = string(version.Content)
+		} else {
+			delete(now.files, rel)
+		}
+	}
+	return t.share(ctx, func() error {
+		for i, p := range split(now.files) {
+			if err := context.Cause(ctx); err != nil {
+				return err
+			}
+			if s.Packs[i], err = p.save(t.packs); err != nil {
+				return err
+			}
+		}
+		var encoded bytes.Buffer
+		if err := gob.NewEncoder(&encoded).Encode(s); err != nil {
+			return err
+		}
+		// Of two hooks that meet a root at once, the first to finish has seen it before any edit.
+		if err := place(t.path(statePrefix, root), encoded.Bytes(), os.Link); !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+		return nil
+	})
+}
+
+// readStates returns a session's readable states, oldest first.
+func readStates(dir string) (states []state, faults error) {
+	entries, _ := os.ReadDir(dir) // a session need not have begun
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), statePrefix) {
+			continue
+		}
+		var s state
+		encoded, err := os.ReadFile(filepath.Join(dir, entry.Name()))
+		if err == nil {
+			err = gob.NewDecoder(bytes.NewReader(encoded)).Decode(&s)
+		}
+		if err != nil {
+			faults = errors.Join(faults, fmt.Errorf("the turn's starting state is damaged in %s: %w", dir, err))
+			continue
+		}
+		states = append(states, s)
+	}
+	slices.SortFunc(states, func(a, b state) int { return a.Made.Compare(b.Made) })
+	return states, faults
+}
+
+// tree is what is on disk under a root.
+type tree struct {
+	// files holds contents by relative path.
+	files               map[string]string
+	projects, checkouts []string
+	unreadable          []string
+}
+
+func (t *Turn) scan(ctx context.Context, s state) (tree, error) {
+	settings, _ := t.settings.WithProject(s.Project) // the check reports a fault in it
+	snapshot, err := new(vfs.Scanner).Scan(ctx, s.Root, settings)
+	if err != nil {
+		return tree{}, err
+	}
+	now := tree{files: map[string]string{}, unreadable: snapshot.Unreadable()}
+	for path, content := range snapshot.Files() {
+		dir, name := filepath.Dir(path), filepath.Base(path)
+		switch {
+		case !snapshot.Owns(path):
+			continue
+		case vfs.IsDir(path):
+			if _, err := os.Lstat(path + ".git"); err == nil && dir != s.Root {
+				now.checkouts = append(now.checkouts, dir)
+			}
+			continue
+		case name == "pyproject.toml" || name == "pyrightconfig.json":
+			now.projects = append(now.projects, dir)
+			lock := filepath.Join(dir, "uv.lock")
+			if locked, err := vfs.ReadFile(lock); err == nil && !settings.IsSecret("uv.lock") {
+				now.files[snapshot.Rel(lock)] = string(locked)
+			}
+		}
+		now.files[snapshot.Rel(path)] = content
+	}
+	return now, nil
+}

@@ -1,0 +1,109 @@
+// Package turn remembers, in the runtime directory, how an agent's workspaces stood when its turn began.
+// Any number of processes may use one turn at once.
+package turn
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"shadowlens/internal/base/rundir"
+	"shadowlens/internal/config"
+)
+
+const lockRetry = 5 * time.Millisecond
+
+// Turn is the current turn of one session.
+type Turn struct {
+	settings config.Config
+	// store holds packs and sessions, which holds dir.
+	store, packs, sessions, dir string
+}
+
+// Open returns a session's turn, which is empty if none has begun. The settings are those of the environment.
+func Open(runtimeDir, session string, settings config.Config) (*Turn, error) {
+	runtimeDir, err := rundir.Ensure(runtimeDir)
+	if err != nil {
+		return nil, err
+	}
+	t := &Turn{settings: settings, store: filepath.Join(runtimeDir, "turns")}
+	t.packs, t.sessions = filepath.Join(t.store, "packs"), filepath.Join(t.store, "sessions")
+	t.dir = filepath.Join(t.sessions, digest(session))
+	return t, errors.Join(os.MkdirAll(t.packs, 0o700), os.MkdirAll(t.sessions, 0o700))
+}
+
+// Reset forgets the turn.
+func (t *Turn) Reset(ctx context.Context) error {
+	lock := t.lock()
+	defer lock.Close()
+	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
+		return fmt.Errorf("lock %s: %w", t.store, err)
+	}
+	return os.RemoveAll(t.dir)
+}
+
+// Claim reports whether this is the turn's first claim of that key.
+func (t *Turn) Claim(ctx context.Context, key string) (bool, error) {
+	err := t.share(ctx, func() error { return place(t.path("claim-", key), nil, os.Link) })
+	if errors.Is(err, fs.ErrExist) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Claimed reports whether the key has been claimed in this turn.
+func (t *Turn) Claimed(key string) bool {
+	_, err := os.Stat(t.path("claim-", key))
+	return err == nil
+}
+
+// Version is a file at one moment.
+type Version struct {
+	Exists  bool   `json:"exists"`
+	Content []byte `json:"content"`
+}
+
+// Keep remembers a file as it is before an edit, in place of any earlier version.
+func (t *Turn) Keep(ctx context.Context, path string, version Version) error {
+	encoded, err := json.Marshal(version)
+	if err != nil {
+		return err
+	}
+	return t.share(ctx, func() error { return place(t.path("file-", path), encoded, os.Rename) })
+}
+
+// Kept returns what Keep was last given for a file.
+func (t *Turn) Kept(path string) (version Version, ok bool) {
+	encoded, err := os.ReadFile(t.path("file-", path))
+	ok = err == nil && json.Unmarshal(encoded, &version) == nil
+	return version, ok
+}
+
+// Drop undoes Keep.
+func (t *Turn) Drop(path string) {
+	_ = os.Remove(t.path("file-", path)) // it goes with the turn at the latest
+}
+
+func (t *Turn) path(kind, key string) string { return filepath.Join(t.dir, kind+digest(key)) }
+
+// lock is held exclusively to remove things, and shared to add or read them.
+func (t *Turn) lock() *flock.Flock { return flock.New(t.store, flock.SetFlag(os.O_RDONLY)) }
+
+func (t *Turn) share(ctx context.Context, work func() error) error {
+	lock := t.lock()
+	defer lock.Close()
+	if _, err := lock.TryRLockContext(ctx, lockRetry); err != nil {
+		return fmt.Errorf("lock %s: %w", t.store, err)
+	}
+	if err := os.MkdirAll(t.dir, 0o700); err != nil {
+		return err
+	}
+	return work()
+}

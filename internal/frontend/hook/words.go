@@ -1,0 +1,76 @@
+package hook
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"shadowlens/internal/base/redact"
+)
+
+// The text states facts. An order can look like an injection, or make an agent think that its edit failed.
+const (
+	opening   = "shadowlens: "
+	editWould = "this edit introduces"
+	editDid   = "the edit was made, and introduced"
+	turnDid   = "this turn's changes introduced"
+
+	maxProblems  = 8
+	maxGaps      = 3
+	maxLineRunes = 300
+)
+
+// breakage describes the problems that were found, or returns "".
+func (r *run) breakage() string {
+	if r.count == 0 {
+		return ""
+	}
+	subject, noun := editWould, "problems"
+	switch r.event.moment {
+	case afterEdit:
+		subject = editDid
+	case atStop:
+		subject = turnDid
+	default:
+	}
+	if r.count == 1 {
+		noun = "problem"
+	}
+	lines := []string{fmt.Sprintf("%s%s %d %s:", opening, subject, r.count, noun)}
+	listed := r.problems[:min(len(r.problems), maxProblems)]
+	for _, problem := range listed {
+		lines = append(lines, r.line(problem))
+	}
+	if rest := r.count - len(listed); rest > 0 {
+		lines = append(lines, fmt.Sprintf("and %d more", rest))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// unchecked describes what was cut short or could not run, or returns "".
+func (r *run) unchecked() string {
+	what := "this edit was not fully checked: "
+	switch r.event.moment {
+	case atPrompt:
+		what = "the turn's starting state was not recorded: "
+	case atStop:
+		what = "this turn was not fully checked: "
+	default:
+	}
+	gaps := slices.Compact(slices.Clone(r.gaps))
+	var lines []string
+	for _, gap := range gaps[:min(len(gaps), maxGaps)] {
+		lines = append(lines, opening+what+r.line(gap))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// line makes one short, printable and redacted line of any text.
+func (r *run) line(text string) string {
+	text, _ = redact.New(r.literals).Redact(redact.Printable(text))
+	runes := []rune(strings.Join(strings.Fields(text), " "))
+	if len(runes) > maxLineRunes {
+		return string(runes[:maxLineRunes]) + "…"
+	}
+	return string(runes)
+}

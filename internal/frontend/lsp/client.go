@@ -1,0 +1,123 @@
+package lsp
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"go.lsp.dev/protocol"
+
+	"shadowlens/internal/base/text"
+)
+
+// client is what the editor can do.
+type client struct {
+	encoding protocol.PositionEncodingKind
+	unit     text.Unit
+
+	applyEdit, documentChanges bool
+	resourceOperations         []string
+	lensRefresh, progress      bool
+	showDocument               bool
+	relatedInformation         bool
+	actionLiterals             bool
+
+	// atomicEdits says that an edit which fails leaves nothing of itself behind.
+	atomicEdits bool
+	// emptyHasLine says that the editor gives an empty file one blank line, which new text must replace.
+	emptyHasLine bool
+	// literal says that the editor is known to read no markup in titles and messages, and so would show an escape.
+	literal bool
+
+	// These are the initialization options of our own extensions.
+	stateNotifications, clientPreview bool
+	// noVerify says that nothing of the workspace may be run.
+	noVerify bool
+}
+
+// initializeParams holds the little that is read of initialize.
+type initializeParams struct {
+	ProcessID        int
+	ClientInfo       struct{ Name string }
+	RootURI          string
+	RootPath         string
+	WorkspaceFolders []folderParam
+
+	InitializationOptions struct {
+		StateNotifications, ClientPreview bool
+		Verify                            *bool
+	}
+	Capabilities struct {
+		General struct {
+			PositionEncodings []protocol.PositionEncodingKind
+		}
+		Workspace struct {
+			ApplyEdit     bool
+			CodeLens      struct{ RefreshSupport bool }
+			WorkspaceEdit struct {
+				DocumentChanges    bool
+				ResourceOperations []string
+				FailureHandling    string
+			}
+		}
+		TextDocument struct {
+			PublishDiagnostics struct{ RelatedInformation bool }
+			CodeAction         struct{ CodeActionLiteralSupport *struct{} }
+		}
+		Window struct {
+			WorkDoneProgress bool
+			ShowDocument     struct{ Support bool }
+		}
+	}
+}
+
+// parseInitialize takes a member of the wrong type for absent: some editors write an empty object as [].
+func parseInitialize(raw json.RawMessage) (params initializeParams, err error) {
+	if !bytes.HasPrefix(raw, []byte("{")) {
+		return params, invalidParams("initialize takes an object")
+	}
+	_ = json.Unmarshal(raw, &params) // the JSON is valid, and decoding goes on after a mismatch
+	return params, nil
+}
+
+func (p initializeParams) client() client {
+	workspace, document, window := p.Capabilities.Workspace, p.Capabilities.TextDocument, p.Capabilities.Window
+	c := client{
+		encoding: protocol.PositionEncodingKindUTF16, unit: text.UTF16,
+		applyEdit: workspace.ApplyEdit, lensRefresh: workspace.CodeLens.RefreshSupport,
+		documentChanges: workspace.WorkspaceEdit.DocumentChanges, resourceOperations: workspace.WorkspaceEdit.ResourceOperations,
+		atomicEdits: workspace.WorkspaceEdit.FailureHandling == "transactional",
+		progress:    window.WorkDoneProgress, showDocument: window.ShowDocument.Support,
+		relatedInformation: document.PublishDiagnostics.RelatedInformation,
+		actionLiterals:     document.CodeAction.CodeActionLiteralSupport != nil,
+		stateNotifications: p.InitializationOptions.StateNotifications, clientPreview: p.InitializationOptions.ClientPreview,
+		noVerify: p.InitializationOptions.Verify != nil && !*p.InitializationOptions.Verify,
+	}
+	// Resource operations travel as documentChanges, so they imply it. Neovim names only them.
+	c.documentChanges = c.documentChanges || len(c.resourceOperations) > 0
+	switch p.ClientInfo.Name {
+	case "Neovim":
+		c.emptyHasLine, c.literal = true, true
+	case "helix":
+		c.showDocument = true // it serves the request without offering to
+		c.literal = true
+	}
+	units := map[protocol.PositionEncodingKind]text.Unit{
+		protocol.PositionEncodingKindUTF8: text.Bytes, protocol.PositionEncodingKindUTF16: text.UTF16, protocol.PositionEncodingKindUTF32: text.CodePoints,
+	}
+	for _, offered := range p.Capabilities.General.PositionEncodings {
+		if unit, known := units[offered]; known {
+			c.encoding, c.unit = offered, unit
+			break
+		}
+	}
+	return c
+}
+
+func (p initializeParams) folders() []folder {
+	for _, named := range [][]folderParam{p.WorkspaceFolders, {{p.RootURI}}, {{"file://" + escapePath(p.RootPath)}}} {
+		if folders := addFolders(nil, named); len(folders) > 0 {
+			return folders
+		}
+	}
+	return nil
+}

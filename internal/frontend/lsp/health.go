@@ -1,0 +1,47 @@
+package lsp
+
+import (
+	"context"
+
+	"shadowlens/internal/report"
+	"shadowlens/internal/validate"
+)
+
+type healthReply struct {
+	Version string         `json:"version"`
+	Folders []folderHealth `json:"folders"`
+}
+
+type folderHealth struct {
+	URI               string                    `json:"uri"`
+	Root              string                    `json:"root"`
+	Tools             map[string]toolHealth     `json:"tools"`
+	PythonFiles       int                       `json:"pythonFiles"`
+	PythonEnvironment *report.PythonEnvironment `json:"pythonEnvironment"`
+	Issue             *string                   `json:"issue"`
+}
+
+type toolHealth struct {
+	Available bool    `json:"available"`
+	Path      *string `json:"path"`
+}
+
+// health answers shadowlens/health.
+func (s *server) health(ctx context.Context, _ ignored) (any, error) {
+	reply := healthReply{Version: s.Version, Folders: []folderHealth{}}
+	for _, f := range s.view().folders {
+		found, err := s.Service.Inspect(ctx, validate.Target{Caller: s.Caller, Root: f.path})
+		if err != nil {
+			return nil, err
+		}
+		entry := folderHealth{
+			URI: string(f.uri), Root: f.path, Tools: map[string]toolHealth{},
+			PythonFiles: found.PythonFileCount, PythonEnvironment: found.PythonEnvironment, Issue: found.ConfigIssue,
+		}
+		for tool, available := range found.CommandAvailability {
+			entry.Tools[tool] = toolHealth{available, found.ResolvedCommandPaths[tool]}
+		}
+		reply.Folders = append(reply.Folders, entry)
+	}
+	return reply, nil
+}

@@ -1,0 +1,112 @@
+package lsp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"syscall"
+	"time"
+
+	"go.lsp.dev/protocol"
+
+	"shadowlens/internal/base/jsonrpc"
+)
+
+const parentInterval = time.Second
+
+type phase int
+
+const (
+	uninitialized phase = iota
+	initializing        // initialize has been answered
+	running             // the editor has sent initialized
+	shutDown
+)
+
+func (s *server) initialize(_ context.Context, raw json.RawMessage) (any, error) {
+	params, err := parseInitialize(raw)
+	if err != nil {
+		return nil, err
+	}
+	editor, folders := params.client(), params.folders()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.phase != uninitialized {
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: "the server is initialized already"}
+	}
+	s.phase, s.state.client, s.state.folders = initializing, editor, folders
+	s.followParent(params.ProcessID)
+	return jsonrpc.LSP(&protocol.InitializeResult{
+		ServerInfo: protocol.ServerInfo{Name: name, Version: protocol.NewOptional(s.Version)},
+		Capabilities: protocol.ServerCapabilities{
+			PositionEncoding: editor.encoding,
+			TextDocumentSync: &protocol.TextDocumentSyncOptions{
+				OpenClose: new(true), Change: new(protocol.TextDocumentSyncKindIncremental), Save: protocol.Boolean(true),
+			},
+			CodeLensProvider:       &protocol.CodeLensOptions{ResolveProvider: new(false)},
+			CodeActionProvider:     protocol.Boolean(true),
+			ExecuteCommandProvider: protocol.ExecuteCommandOptions{Commands: s.commandNames(editor)},
+			Workspace: &protocol.WorkspaceOptions{WorkspaceFolders: &protocol.WorkspaceFoldersServerCapabilities{
+				Supported: new(true), ChangeNotifications: protocol.Boolean(true),
+			}},
+		},
+	}), nil
+}
+
+func (s *server) initialized(ignored) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.phase != initializing {
+		return errors.New("initialized came twice")
+	}
+	s.phase = running
+	for _, task := range []func(context.Context){s.watch, s.paint, s.refreshLenses, s.reportProgress, s.showNotices, s.watchTrees} {
+		s.tasks.Go(func() { task(s.work) })
+	}
+	s.warm(s.state.folders)
+	return nil
+}
+
+func (s *server) shutdown(context.Context, ignored) (any, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.phase = shutDown
+	s.endWork()
+	return nil, nil
+}
+
+func (s *server) exit() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.phase == shutDown {
+		s.end(nil)
+	} else {
+		s.end(ErrNoShutdown)
+	}
+}
+
+// followParent ends the server when a process dies. One that cannot be seen now is taken to live in
+// another pid namespace, as when the server runs in a container, and is not followed.
+func (s *server) followParent(pid int) {
+	alive := func() bool { return !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) }
+	if pid <= 0 || !alive() {
+		return
+	}
+	s.tasks.Go(func() {
+		for pause(s.life, parentInterval) {
+			if !alive() {
+				s.exit()
+			}
+		}
+	})
+}
+
+// pause returns true after the time has passed, and false as soon as ctx ends.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -1,0 +1,91 @@
+package overlay
+
+import (
+	"regexp"
+	"slices"
+
+	"shadowlens/internal/base/text"
+	"shadowlens/internal/vfs"
+)
+
+var (
+	definition = regexp.MustCompile(`^\s*(?:async\s+)?(?:def|class)\s+([\pL\pN_]+)`)
+	assignment = regexp.MustCompile(`^\s*(?:self\.)?([\pL\pN_]+)\s*[:=]`)
+	word       = regexp.MustCompile(`[\pL\pN_]+`)
+)
+
+// Hunk is a run of lines that the patch changes in a real file.
+type Hunk struct {
+	File  *File
+	lines text.Hunk
+}
+
+// causes guesses which hunk is behind a finding. No checker says, so it goes by the names that the two share.
+type causes struct {
+	byName map[string]Hunk
+	first  Hunk
+}
+
+func findCauses(files []*File) causes {
+	c := causes{byName: map[string]Hunk{}}
+	for _, file := range files {
+		if file.Status == Created {
+			continue
+		}
+		if c.first.File == nil || vfs.IsSource(file.RealPath) && !vfs.IsSource(c.first.File.RealPath) {
+			c.first = file.FirstHunk()
+		}
+		if vfs.IsSource(file.RealPath) {
+			c.index(file)
+		}
+	}
+	return c
+}
+
+// index notes the names that each hunk defines or, failing a definition, the last one defined above it.
+func (c causes) index(file *File) {
+	above, scanned := "", 0
+	for _, h := range file.lines.Hunks() {
+		for ; scanned < h.OldStart; scanned++ {
+			if match := definition.FindStringSubmatch(file.Original.lines[scanned]); match != nil {
+				above = match[1]
+			}
+		}
+		names := []string{above}
+		for _, line := range slices.Concat(file.Original.lines[h.OldStart:][:h.OldLines], file.Patched.lines[h.NewStart:][:h.NewLines]) {
+			if match := definition.FindStringSubmatch(line); match != nil {
+				names = append(names, match[1])
+				names[0] = match[1]
+			} else if match := assignment.FindStringSubmatch(line); match != nil {
+				names = append(names, match[1])
+			}
+		}
+		for _, name := range names {
+			if _, taken := c.byName[name]; !taken {
+				c.byName[name] = Hunk{file, h}
+			}
+		}
+	}
+}
+
+func (c causes) of(file *File, f Finding) Hunk {
+	line := f.Patched.Start.Line
+	if file.Status != Created {
+		for _, h := range file.lines.Hunks() {
+			if h.NewStart <= line && line < h.NewStart+h.NewLines {
+				return Hunk{file, h}
+			}
+		}
+	}
+	content := file.Patched.line(line)
+	marked := content[text.Convert(content, f.Patched.Start.Column, text.CodePoints, text.Bytes):]
+	for _, name := range word.FindAllString(marked+" "+content+" "+f.Message, -1) {
+		if h, ok := c.byName[name]; ok {
+			return h
+		}
+	}
+	if file.Status == Modified || file.Status == Renamed {
+		return file.FirstHunk()
+	}
+	return c.first
+}

@@ -1,0 +1,52 @@
+package overlay
+
+import (
+	"sort"
+
+	"shadowlens/internal/base/text"
+)
+
+// inDoubt reports whether the person's changes could as well be read so that a fitting hunk belongs elsewhere, or is gone.
+// A diff picks one of the alignments that keep equally many lines: after a function is added whose body repeats its
+// neighbour's, it may take either body for the old one.
+func (o *Overlay) inDoubt(checked *Text, h text.Hunk) bool {
+	from, to := h.OldStart, h.OldStart+h.OldLines
+	if h.OldLines == 0 {
+		from, to = from-1, to+1
+	}
+	if from < 0 || to > len(checked.lines) {
+		return false // an end of the file holds it in place
+	}
+	changes := o.lines.Hunks()
+	next := sort.Search(len(changes), func(i int) bool { return changes[i].OldStart >= to })
+	if next > 0 {
+		// The kept lines from the change above through the hunk might start inside that change.
+		c := changes[next-1]
+		start := c.OldStart + c.OldLines
+		if checked.recurs(start, to, checked, c.OldStart, c.OldLines) || checked.recurs(start, to, o.now, c.NewStart, c.NewLines) {
+			return true
+		}
+	}
+	if next == len(changes) {
+		return false
+	}
+	// Those from the hunk up to the change below might end inside it.
+	c := changes[next]
+	back := c.OldStart - from - 1
+	return checked.recurs(from, c.OldStart, checked, c.OldStart-back, c.OldLines) ||
+		checked.recurs(from, c.OldStart, o.now, c.NewStart-back, c.NewLines)
+}
+
+// recurs reports whether the lines from start up to end also begin at one of count lines of other, from first on.
+func (t *Text) recurs(start, end int, other *Text, first, count int) bool {
+	for at := first; at < first+count; at++ {
+		n := 0
+		for start+n < end && t.line(start+n) == other.line(at+n) {
+			n++
+		}
+		if start+n == end {
+			return true
+		}
+	}
+	return false
+}

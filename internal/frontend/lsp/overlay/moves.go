@@ -1,0 +1,34 @@
+package overlay
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Move renames a file.
+type Move struct{ From, To string }
+
+// Moves returns the patch's renames in an order in which each finds its new name free, once the deletions are done.
+// Files that trade names go through a temporary one.
+func (p *Proposal) Moves() []Move {
+	var waiting, ordered []Move
+	taken := map[string]bool{}
+	for _, f := range p.Files {
+		if f.Status == Renamed {
+			waiting, taken[f.RealPath] = append(waiting, Move{f.RealPath, f.Path}), true
+		}
+	}
+	for len(waiting) > 0 {
+		var next Move
+		if i := slices.IndexFunc(waiting, func(m Move) bool { return !taken[m.To] }); i >= 0 {
+			next = waiting[i]
+			waiting = slices.Delete(waiting, i, i+1)
+		} else {
+			next = Move{waiting[0].From, fmt.Sprintf("%s.%d.moving", waiting[0].From, p.Made.UnixNano())}
+			waiting[0].From = next.To
+		}
+		delete(taken, next.From)
+		ordered = append(ordered, next)
+	}
+	return ordered
+}

@@ -1,0 +1,135 @@
+package overlay
+
+import (
+	"sort"
+	"strings"
+	"unicode/utf8"
+
+	"shadowlens/internal/base/text"
+	"shadowlens/internal/finding"
+)
+
+// Point is a place in a Text. Both numbers count from 0, the column in code points and without a BOM.
+type Point struct{ Line, Column int }
+
+// Span is the text from Start up to End.
+type Span struct{ Start, End Point }
+
+// Text is one version of a file, as an editor holds it. It is immutable.
+type Text struct {
+	lines []string
+	// bom is set for an editor that counts the byte order mark as text.
+	bom string
+	// raw is nil unless the file's bytes are something other than UTF-8.
+	raw      []byte
+	encoding text.Encoding
+}
+
+// FromBuffer wraps the text that an editor sent.
+func FromBuffer(content string) *Text {
+	rest, _ := strings.CutPrefix(content, text.BOM)
+	return &Text{lines: text.PythonLines(rest), bom: content[:len(content)-len(rest)]}
+}
+
+// FromDisk decodes a file's bytes.
+func FromDisk(raw []byte) *Text {
+	content, encoding, _ := text.Decode(raw) // a file that cannot be decoded is still given as it is
+	t := &Text{lines: text.PythonLines(content), encoding: encoding}
+	if !utf8.Valid(raw) || content != strings.TrimPrefix(string(raw), text.BOM) {
+		t.raw = raw
+	}
+	return t
+}
+
+// String returns the content, without a BOM.
+func (t *Text) String() string { return strings.Join(t.lines, "") }
+
+// line returns a line without its terminator, or "" if there is no such line.
+func (t *Text) line(n int) string {
+	if n < 0 || n >= len(t.lines) {
+		return ""
+	}
+	return strings.TrimRight(t.lines[n], "\r\n")
+}
+
+// Column counts a point's column in another unit.
+func (t *Text) Column(at Point, unit text.Unit) int {
+	if at.Line == 0 && t.bom != "" {
+		return text.Convert(t.bom+t.line(0), at.Column+1, text.CodePoints, unit)
+	}
+	return text.Convert(t.line(at.Line), at.Column, text.CodePoints, unit)
+}
+
+func (t *Text) lineEnd(n int) Point { return Point{n, utf8.RuneCountInString(t.line(n))} }
+
+// lineStart is where line n starts or, past a last line that has no terminator, where the text ends.
+func (t *Text) lineStart(n int) Point {
+	if n > 0 && n == len(t.lines) && !terminated(t.lines[n-1]) {
+		return t.lineEnd(n - 1)
+	}
+	return Point{Line: n}
+}
+
+// wholeLine spans a line without its indentation.
+func (t *Text) wholeLine(n int) Span {
+	line := t.line(n)
+	return Span{Point{n, len(line) - len(strings.TrimLeft(line, " \t"))}, t.lineEnd(n)}
+}
+
+func (t *Text) clamp(line int) int { return max(0, min(line, len(t.lines)-1)) }
+
+// newline is the terminator of the first line, or "" if it has none.
+func (t *Text) newline() string {
+	if len(t.lines) == 0 {
+		return ""
+	}
+	return t.lines[0][len(t.line(0)):]
+}
+
+func terminated(line string) bool {
+	return strings.HasSuffix(line, "\n") || strings.HasSuffix(line, "\r")
+}
+
+// comparable is the text without what editors change on their own: line ends and, if loose, all that is not ASCII.
+func (t *Text) comparable(loose bool) string {
+	var out strings.Builder
+	for n := range t.lines {
+		line := t.line(n)
+		if loose {
+			line = strings.Map(func(r rune) rune {
+				if r >= utf8.RuneSelf {
+					return -1
+				}
+				return r
+			}, line)
+		}
+		out.WriteString(line)
+		out.WriteByte('\n')
+	}
+	return out.String()
+}
+
+// span places a finding's range in the text that was checked.
+func (t *Text) span(r finding.Range) Span {
+	start, end := t.point(r.StartLine-1, r.StartColumn-1), t.point(r.EndLine-1, r.EndColumn-1)
+	if end.Line < start.Line || end.Line == start.Line && end.Column < start.Column {
+		end = start
+	}
+	return Span{start, end}
+}
+
+func (t *Text) point(line, column int) Point {
+	if line >= len(t.lines) {
+		return t.lineEnd(t.clamp(line))
+	}
+	line = max(line, 0)
+	if t.raw == nil || t.encoding.HasBOM() {
+		return Point{line, max(0, min(column, t.lineEnd(line).Column))}
+	}
+	// The checkers read these bytes as UTF-8, and so count other characters than the editor does.
+	content := t.line(line)
+	return Point{line, sort.Search(utf8.RuneCountInString(content), func(n int) bool {
+		stored, _ := t.encoding.Encode(content[:text.Convert(content, n, text.CodePoints, text.Bytes)]) // it was decoded from this
+		return utf8.RuneCountInString(text.Source(stored)) >= column
+	})}
+}

@@ -1,0 +1,76 @@
+package lsp
+
+import (
+	"time"
+
+	"go.lsp.dev/protocol"
+
+	"shadowlens/internal/base/jsonrpc"
+	"shadowlens/internal/base/redact"
+	"shadowlens/internal/verify"
+)
+
+type runSummary struct {
+	ID         string           `json:"id"`
+	Root       string           `json:"root"`
+	Status     verify.Status    `json:"status"`
+	Title      string           `json:"title"`
+	Started    time.Time        `json:"started"`
+	Ended      *time.Time       `json:"ended"`
+	Outdated   bool             `json:"outdated"`
+	Patched    bool             `json:"patched"`
+	ProposalID *string          `json:"proposalId"`
+	Commands   []commandSummary `json:"commands"`
+	Failures   []failureSummary `json:"failures"`
+}
+
+type commandSummary struct {
+	Profile string        `json:"profile"`
+	Text    string        `json:"text"`
+	Status  verify.Status `json:"status"`
+	Ending  *string       `json:"ending"`
+	Log     *string       `json:"log"`
+}
+
+type failureSummary struct {
+	Test     *string `json:"test"`
+	Message  string  `json:"message"`
+	Path     *string `json:"path"`
+	Log      *string `json:"log"`
+	Location any     `json:"location"`
+}
+
+func (v *view) runSummary(r *run) runSummary {
+	s := runSummary{
+		ID: r.ID, Root: r.Root, Status: r.Status, Title: r.headline(r.Profiles...), Started: r.Started, Outdated: v.outdated[r.ID],
+		Patched: r.Patched, ProposalID: orNull(r.ProposalID), Commands: []commandSummary{}, Failures: []failureSummary{},
+	}
+	if r.ended() {
+		s.Ended = &r.Ended
+	}
+	for _, profile := range r.Profiles {
+		for _, c := range profile.Commands {
+			s.Commands = append(s.Commands, commandSummary{
+				redact.Printable(profile.Name), redact.Printable(c.Text), c.Status, orNull(c.Ending), orNull(c.Log),
+			})
+		}
+	}
+	for _, f := range r.failures {
+		entry := failureSummary{Test: orNull(redact.Printable(f.Test)), Message: redact.Printable(f.Message), Path: orNull(f.File), Log: orNull(f.command.Log)}
+		if f.realPath() != "" {
+			doc := v.document(f.realPath(), "")
+			if place, ok := v.mark(doc, f.file, *f.line); ok {
+				entry.Location = jsonrpc.LSP(&protocol.Location{URI: doc.uri, Range: place})
+			}
+		}
+		s.Failures = append(s.Failures, entry)
+	}
+	return s
+}
+
+func orNull(s string) *string {
+	if s == "" {
+		return nil
+	}
+	return &s
+}

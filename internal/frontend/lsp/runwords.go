@@ -1,0 +1,157 @@
+package lsp
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"shadowlens/internal/verify"
+)
+
+// The texts of this file are not escaped.
+
+const (
+	maxCommandRunes = 60
+	maxFailureRunes = 120
+	outdatedNote    = "files have changed since"
+)
+
+// headline sums up some of a run's profiles in one line.
+func (r *run) headline(profiles ...verify.Profile) string {
+	var names []string
+	var commands []verify.Command
+	for _, profile := range profiles {
+		names, commands = append(names, oneLine(profile.Name, maxAuthorRunes)), append(commands, profile.Commands...)
+	}
+	subject := strings.Join(names, ", ")
+	switch {
+	case len(profiles) == 0:
+		return "? No verify profile matches " + r.Root
+	case r.proposal != nil:
+		subject += " with the proposal by " + authorName(r.proposal.Author)
+	case r.Patched:
+		subject += " with a patch that is not applied"
+	}
+	sign, detail := r.outcome(commands)
+	return fmt.Sprintf("%s Verify %s: %s", sign, subject, detail)
+}
+
+func (r *run) outcome(commands []verify.Command) (sign, detail string) {
+	var passed, tests, others int
+	var active, failed *verify.Command
+	for _, c := range commands {
+		switch c.Status {
+		case verify.Passed:
+			passed++
+		case verify.Running:
+			active = &c
+		case verify.Failed:
+			failed = cmp.Or(failed, &c)
+		default:
+		}
+		for _, f := range c.Failures {
+			if f.Test != "" {
+				tests++
+			} else {
+				others++
+			}
+		}
+	}
+	tally := fmt.Sprintf("%d of %s passed", passed, plural(len(commands), "command"))
+	switch {
+	case !r.ended() && active != nil:
+		return "…", "running " + oneLine(active.Text, maxCommandRunes) + ", " + tally
+	case !r.ended():
+		return "…", "running, " + tally
+	case failed == nil && len(r.Doubts) > 0:
+		doubt := r.Doubts[0]
+		return "?", tally + ", but may miss the patch: " + oneLine(doubt.Subject, maxCommandRunes) + " " + doubt.Reason
+	case failed == nil:
+		return "✓", tally
+	}
+	var parts []string
+	if tests > 0 {
+		parts = append(parts, plural(tests, "failing test"))
+	}
+	if others > 0 {
+		parts = append(parts, plural(others, "problem"))
+	}
+	if len(parts) == 0 {
+		parts = append(parts, fmt.Sprintf("%s failed (%s)", oneLine(failed.Text, maxCommandRunes), failed.Ending))
+	}
+	return "✗", strings.Join(append(parts, tally), ", ")
+}
+
+func plural(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// age changes at most once a minute, since each change costs a lens refresh.
+func age(since time.Duration) string {
+	const day = 24 * time.Hour
+	switch {
+	case since < time.Minute:
+		return "just now"
+	case since < time.Hour:
+		return fmt.Sprintf("%d min ago", since/time.Minute)
+	case since < day:
+		return fmt.Sprintf("%d h ago", since/time.Hour)
+	}
+	return plural(int(since/day), "day") + " ago"
+}
+
+// qualified adds to a text about a run that the run is out of date, if it is.
+func (v *view) qualified(r *run, text string) string {
+	if v.outdated[r.ID] {
+		return text + " (" + outdatedNote + ")"
+	}
+	return text
+}
+
+func (v *view) lensTitle(r *run, profiles ...verify.Profile) string {
+	if !r.ended() {
+		return r.headline(profiles...)
+	}
+	// The wall clock, since the other one stands still while a laptop sleeps.
+	return v.qualified(r, r.headline(profiles...)+" · "+age(time.Since(r.Ended.Round(0))))
+}
+
+// runPhrase is what the latest run of a proposal adds to its verdict.
+func (v *view) runPhrase(proposalID string) string {
+	for _, r := range slices.Backward(v.runs) {
+		if r.ProposalID != proposalID || len(r.Profiles) == 0 {
+			continue
+		}
+		var commands []verify.Command
+		for _, profile := range r.Profiles {
+			commands = append(commands, profile.Commands...)
+		}
+		sign, detail := r.outcome(commands)
+		return v.qualified(r, fmt.Sprintf(" · %s Verify: %s", sign, detail))
+	}
+	return ""
+}
+
+func (f placedFailure) sentence() string {
+	what := cmp.Or(f.Test, oneLine(f.command.Text, maxCommandRunes)) + " failed"
+	if f.Message == "" {
+		return what
+	}
+	return what + ": " + f.Message
+}
+
+// prefix starts a text about a failure that only a patch has shown.
+func (r *run) prefix() string {
+	switch {
+	case r.proposal != nil:
+		return "Proposed patch: "
+	case r.Patched:
+		return "Unapplied patch: "
+	}
+	return ""
+}

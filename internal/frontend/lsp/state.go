@@ -1,0 +1,112 @@
+package lsp
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"go.lsp.dev/protocol"
+
+	"shadowlens/internal/base/jsonrpc"
+	"shadowlens/internal/base/redact"
+	"shadowlens/internal/finding"
+	"shadowlens/internal/frontend/lsp/overlay"
+	"shadowlens/internal/report"
+)
+
+// summary is the result of shadowlens/state, and the params of shadowlens/stateChanged.
+type summary struct {
+	Proposals []proposalSummary `json:"proposals"`
+	Checks    []checkSummary    `json:"checks"`
+	Runs      []runSummary      `json:"runs"`
+}
+
+type proposalSummary struct {
+	ID       string          `json:"id"`
+	Author   string          `json:"author"`
+	Root     string          `json:"root"`
+	Made     time.Time       `json:"made"`
+	Decision report.Decision `json:"decision"`
+	Title    string          `json:"title"`
+	Counts   counts          `json:"counts"`
+	Files    []fileSummary   `json:"files"`
+}
+
+type fileSummary struct {
+	fileName
+	Findings []findingSummary `json:"findings"`
+}
+
+type findingSummary struct {
+	Message  string           `json:"message"`
+	Severity finding.Severity `json:"severity"`
+	Code     string           `json:"code"`
+	Source   finding.Source   `json:"source"`
+	Location any              `json:"location"`
+}
+
+type checkSummary struct {
+	ID      string `json:"id"`
+	Author  string `json:"author"`
+	Root    string `json:"root"`
+	Message string `json:"message"`
+	Done    int    `json:"done"`
+	Total   int    `json:"total"`
+}
+
+// describeState waits for the service's first word, so that a new server does not deny the proposals that there are.
+func (s *server) describeState(ctx context.Context, _ ignored) (any, error) {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	select {
+	case <-s.informed:
+	case <-ctx.Done():
+	}
+	return s.view().summary(), nil
+}
+
+func (p *painter) publishState(v *view) {
+	params, err := json.Marshal(v.summary())
+	if err != nil {
+		p.Log.Error().Err(err).Msg("the state could not be encoded")
+	} else if string(params) != p.summary {
+		p.summary = string(params)
+		p.notify("shadowlens/stateChanged", json.RawMessage(params))
+	}
+}
+
+func (v *view) summary() summary {
+	s := summary{Proposals: []proposalSummary{}, Checks: []checkSummary{}, Runs: []runSummary{}}
+	for _, p := range v.proposals {
+		entry := proposalSummary{
+			ID: p.ID, Author: authorName(p.Author), Root: p.Root, Made: p.Made, Decision: p.Decision, Title: verdict(p), Counts: count(p),
+		}
+		for _, file := range p.Files {
+			entry.Files = append(entry.Files, fileSummary{v.nameOf(p, file), v.findingSummaries(p, file)})
+		}
+		s.Proposals = append(s.Proposals, entry)
+	}
+	for _, c := range v.board.Checks {
+		s.Checks = append(s.Checks, checkSummary{c.ID, authorName(c.Author), c.Root, redact.Printable(c.Message), c.Done, c.Total})
+	}
+	for _, r := range v.runs {
+		s.Runs = append(s.Runs, v.runSummary(r))
+	}
+	return s
+}
+
+func (v *view) findingSummaries(p *overlay.Proposal, file *overlay.File) []findingSummary {
+	summaries := []findingSummary{}
+	var doc document
+	if file.RealPath != "" && len(file.Findings) > 0 {
+		doc = v.document(p.Root, file.RealPath)
+	}
+	for _, f := range file.Findings {
+		entry := findingSummary{Message: redact.Printable(f.Message), Severity: f.Severity, Code: f.Code, Source: f.Source}
+		if place, ok := v.mark(doc, file, f); ok {
+			entry.Location = jsonrpc.LSP(&protocol.Location{URI: doc.uri, Range: place})
+		}
+		summaries = append(summaries, entry)
+	}
+	return summaries
+}

@@ -1,0 +1,75 @@
+package lsp
+
+import (
+	"fmt"
+	"strings"
+
+	"shadowlens/internal/config"
+	"shadowlens/internal/finding"
+	"shadowlens/internal/frontend/lsp/overlay"
+	"shadowlens/internal/report"
+)
+
+type counts struct {
+	Errors       int `json:"errors"`
+	Warnings     int `json:"warnings"`
+	Infos        int `json:"infos"`
+	Fixed        int `json:"fixed"`
+	Suppressions int `json:"suppressions"`
+	FilesChecked int `json:"filesChecked"`
+}
+
+func count(p *overlay.Proposal) counts {
+	c := counts{Fixed: len(p.Fixed), Suppressions: len(p.Suppressions), FilesChecked: p.FilesChecked}
+	for _, f := range p.Introduced {
+		switch f.Severity {
+		case finding.Error:
+			c.Errors++
+		case finding.Warning:
+			c.Warnings++
+		default:
+			c.Infos++
+		}
+	}
+	return c
+}
+
+// verdict sums a proposal up in one line. It is not escaped.
+func verdict(p *overlay.Proposal) string {
+	sign := "✓"
+	switch {
+	case p.Decision != report.ApplyPatch:
+		sign = "✗"
+	case p.FilesChecked == 0:
+		sign = "?"
+	case len(p.Suppressions) > 0:
+		sign = "⚠" // the pass may be owed to them
+	}
+	return fmt.Sprintf("%s Patch by %s: %s", sign, authorName(p.Author), findingsPhrase(p))
+}
+
+func findingsPhrase(p *overlay.Proposal) string {
+	var parts []string
+	add := func(n int, format string) {
+		if n == 1 {
+			parts = append(parts, fmt.Sprintf(format, n, ""))
+		} else if n > 1 {
+			parts = append(parts, fmt.Sprintf(format, n, "s"))
+		}
+	}
+	c := count(p)
+	add(c.Errors, "%d new error%s")
+	add(c.Warnings, "%d new warning%s")
+	if len(parts) == 0 && c.FilesChecked == 0 {
+		parts = append(parts, "nothing was checked")
+	} else if len(parts) == 0 {
+		parts = append(parts, "no new problems")
+	}
+	add(c.Infos, "%d note%s")
+	add(c.Fixed, "%d finding%s fixed")
+	add(c.Suppressions, "%d suppression%s added")
+	if p.Mode == config.Quick && c.FilesChecked > 0 {
+		parts = append(parts, "only the changed files were checked")
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,89 @@
+package mcp
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strconv"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// sizeHeader marks a request that is only the outline of an oversized one. A header is the SDK's way from a transport to a handler.
+const sizeHeader = "Content-Length"
+
+// oversize returns the size of a request that was too large to read whole, and so must not be run.
+func oversize(req *mcp.CallToolRequest) (size string, oversized bool) {
+	if req.Extra != nil {
+		size = req.Extra.Header.Get(sizeHeader)
+	}
+	return size, size != ""
+}
+
+// readMessages passes on each valid message of the input, and answers the rest itself. It returns what ended the input.
+func (c *connection) readMessages() error {
+	in := bufio.NewReaderSize(c.in, 64<<10)
+	for {
+		l, err := readLine(in)
+		// Windows shells put a byte order mark before what they pipe.
+		if l.text = bytes.TrimSpace(bytes.TrimPrefix(l.text, []byte("\uFEFF"))); len(l.text) > 0 || l.oversized() {
+			c.acceptLine(l)
+		}
+		if err != nil || c.ctx.Err() != nil {
+			return err
+		}
+	}
+}
+
+func (c *connection) acceptLine(l line) {
+	var batch []json.RawMessage
+	switch {
+	case l.oversized():
+		c.acceptOutline(l)
+	case !json.Valid(l.text):
+		c.reject(nil, jsonrpc.CodeParseError, "the line is not JSON: send one JSON-RPC message per line")
+	case l.text[0] == '[' && json.Unmarshal(l.text, &batch) == nil && len(batch) > 0:
+		for _, text := range batch {
+			c.accept(text)
+		}
+	default:
+		c.accept(l.text)
+	}
+}
+
+func (c *connection) accept(text []byte) {
+	message, err := jsonrpc.DecodeMessage(text)
+	if err != nil {
+		c.reject(text, jsonrpc.CodeInvalidRequest, `a request needs "jsonrpc":"2.0", a method, and a string or integer id`)
+		return
+	}
+	c.deliver(message)
+}
+
+// acceptOutline leaves an oversized tool call to its tool, which refuses it in the shape of its usual reply.
+func (c *connection) acceptOutline(l line) {
+	message, _ := jsonrpc.DecodeMessage(l.text)
+	if request, ok := message.(*jsonrpc.Request); ok && request.Method == "tools/call" {
+		request.Extra = &mcp.RequestExtra{Header: http.Header{sizeHeader: {strconv.Itoa(l.size)}}}
+		c.deliver(request)
+		return
+	}
+	c.reject(l.text, jsonrpc.CodeInvalidRequest, fmt.Sprintf("the message takes %d bytes, over the limit of %d", l.size, maxLineBytes))
+}
+
+// reject answers a message that the SDK must not see: under its id, if it has a usable one, and else under null.
+func (c *connection) reject(text []byte, code int64, reason string) {
+	var envelope struct {
+		ID json.RawMessage `json:"id"`
+	}
+	id := "null"
+	if json.Unmarshal(text, &envelope) == nil && len(envelope.ID) > 0 && bytes.ContainsAny(envelope.ID[:1], `"-0123456789`) {
+		id = string(envelope.ID)
+	}
+	reply := fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%q}}`, id, code, reason)
+	// If the output is broken, the next real reply finds out and ends the session.
+	_ = c.writeLine(c.ctx, reply)
+}

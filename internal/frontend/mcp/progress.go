@@ -1,0 +1,68 @@
+package mcp
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"shadowlens/internal/validate"
+)
+
+const (
+	// progressInterval is the least time between two notifications, and before the first: a quick call sends none.
+	progressInterval = 250 * time.Millisecond
+	// heartbeatInterval is the most. Clients give up on a silent call, and one step of a cold check can take minutes.
+	heartbeatInterval = 10 * time.Second
+)
+
+// relayProgress returns a function that never blocks, and tells the client of the latest step that it was given.
+// It is nil if the client asked for no progress. The second function stops the notifications, and waits for that.
+func relayProgress(ctx context.Context, req *mcp.CallToolRequest, redact func(string) string) (func(validate.Progress), func()) {
+	token := req.Params.GetProgressToken()
+	if token == nil {
+		return nil, func() {}
+	}
+	var latest atomic.Pointer[validate.Progress]
+	latest.Store(&validate.Progress{Message: "Waiting to start"})
+
+	ctx, cancel := context.WithCancel(ctx)
+	var relay sync.WaitGroup
+	relay.Go(func() {
+		var sent validate.Progress
+		var sentAt time.Time
+		// Each step counts from zero but the protocol's number must rise, so it counts notifications.
+		for count := 1; sleep(ctx, progressInterval); {
+			step := *latest.Load()
+			if step == sent && time.Since(sentAt) < heartbeatInterval {
+				continue
+			}
+			params := &mcp.ProgressNotificationParams{ProgressToken: token, Progress: float64(count), Message: redact(describe(step))}
+			if req.Session.NotifyProgress(ctx, params) != nil {
+				return
+			}
+			sent, sentAt, count = step, time.Now(), count+1
+		}
+	})
+	return func(step validate.Progress) { latest.Store(&step) }, func() { cancel(); relay.Wait() }
+}
+
+func describe(step validate.Progress) string {
+	if step.Total == 0 {
+		return step.Message
+	}
+	return fmt.Sprintf("%s (%d/%d)", step.Message, step.Done, step.Total)
+}
+
+// sleep reports whether the whole duration passed.
+func sleep(ctx context.Context, duration time.Duration) bool {
+	select {
+	case <-time.After(duration):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

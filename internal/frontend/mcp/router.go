@@ -1,0 +1,143 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"runtime/debug"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/rs/zerolog"
+
+	"shadowlens/internal/proposal"
+	"shadowlens/internal/report"
+	"shadowlens/internal/validate"
+)
+
+// call is one use of a tool.
+type call interface {
+	// parameters describes the tool's arguments, each bound to a field of this call.
+	parameters() []parameter
+	// run returns the text of the reply, and answer wraps that.
+	run(ctx context.Context, author proposal.Author, progress func(validate.Progress)) ([]byte, error)
+	answer(reply []byte) *mcp.CallToolResult
+	// refuse returns the result when run must not start, or has failed.
+	refuse(stop *report.Stop) *mcp.CallToolResult
+	// misused returns the result for arguments of the wrong JSON type.
+	misused(err error) *mcp.CallToolResult
+	// redact hides secrets in text that is not part of the reply.
+	redact(text string) string
+}
+
+// router does what all tools have in common: decoding, progress, cancellation and recovery.
+type router struct {
+	// lifetime ends the calls in flight, with a cause, when the server must stop.
+	lifetime context.Context
+	// connection identifies the client as an author.
+	connection string
+	log        zerolog.Logger
+}
+
+func (r *router) add(sdk *mcp.Server, tool *mcp.Tool, newCall func() call) {
+	tool.InputSchema = schemaOf(newCall().parameters())
+	sdk.AddTool(tool, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		return r.handle(ctx, req, newCall())
+	})
+}
+
+func (r *router) handle(ctx context.Context, req *mcp.CallToolRequest, c call) (*mcp.CallToolResult, error) {
+	unknown, err := decode(req.Params.Arguments, c.parameters())
+	if size, oversized := oversize(req); oversized {
+		return c.refuse(&report.Stop{Kind: report.KindRequest, Detail: fmt.Sprintf(
+			"The request takes %s bytes, over the limit of %d. Send a smaller patch; see max_patch_bytes.", size, maxLineBytes)}), nil
+	}
+	if err != nil {
+		return c.misused(err), nil
+	}
+	// To ignore an argument is to answer another question: a misspelt patch would leave only clean files to check.
+	if len(unknown) > 0 {
+		return c.refuse(&report.Stop{Kind: report.KindRequest, Detail: unknownDetail(unknown, c.parameters())}), nil
+	}
+
+	reply, err := r.run(ctx, req, c)
+	switch {
+	case err == nil:
+		return c.answer(reply), nil
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case errors.Is(context.Cause(r.lifetime), errInputClosed):
+		return c.refuse(&report.Stop{Kind: report.KindTimeout, Detail: errInputClosed.Error()}), nil
+	case r.lifetime.Err() != nil:
+		return nil, context.Cause(r.lifetime)
+	}
+	if stopFor(err).Kind != report.KindRequest {
+		r.log.Error().Str("tool", req.Params.Name).Msg(c.redact(err.Error()))
+	}
+	return c.refuse(stopFor(err)), nil
+}
+
+func (r *router) run(ctx context.Context, req *mcp.CallToolRequest, c call) (reply []byte, err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(r.lifetime, cancel)()
+
+	progress, stop := relayProgress(ctx, req, c.redact)
+	defer stop()
+	defer func() {
+		if value := recover(); value != nil {
+			err = &panicError{value, debug.Stack()}
+		}
+	}()
+	return c.run(ctx, r.author(req), progress)
+}
+
+func (r *router) author(req *mcp.CallToolRequest) proposal.Author {
+	author := proposal.Author{ID: r.connection, Name: "agent"}
+	if client := req.ClientInfo(); client != nil {
+		author.Name = cmp.Or(client.Title, client.Name, author.Name)
+	}
+	return author
+}
+
+type panicError struct {
+	value any
+	stack []byte
+}
+
+func (e *panicError) Error() string { return fmt.Sprintf("panic: %v\n%s", e.value, e.stack) }
+
+func stopFor(err error) *report.Stop {
+	if stop, ok := errors.AsType[*report.Stop](err); ok {
+		return stop
+	}
+	detail := fmt.Sprintf("shadowlens failed: %v. Try again, then run `shadowlens doctor`.", err)
+	if p, ok := errors.AsType[*panicError](err); ok {
+		detail = fmt.Sprintf("Internal error: %v. This is a bug in shadowlens; its log has the stack.", p.value)
+	}
+	return &report.Stop{Kind: report.KindHumanReview, Detail: detail}
+}
+
+// structured is part of each call whose reply is a JSON object.
+type structured struct{}
+
+func (structured) answer(reply []byte) *mcp.CallToolResult { return result(reply) }
+
+func (structured) misused(err error) *mcp.CallToolResult {
+	wrongType := &mcp.CallToolResult{}
+	wrongType.SetError(err)
+	return wrongType
+}
+
+// result sends a reply on both channels, because each client shows its model only one, and they differ in which.
+func result(reply []byte) *mcp.CallToolResult {
+	return &mcp.CallToolResult{
+		Content:           []mcp.Content{&mcp.TextContent{Text: string(reply)}},
+		StructuredContent: json.RawMessage(reply),
+	}
+}
+
+func readOnly() *mcp.ToolAnnotations {
+	return &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, DestructiveHint: new(false), OpenWorldHint: new(false)}
+}

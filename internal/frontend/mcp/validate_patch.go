@@ -1,0 +1,86 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/google/uuid"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"shadowlens/internal/config"
+	"shadowlens/internal/proposal"
+	"shadowlens/internal/report"
+	"shadowlens/internal/validate"
+)
+
+func validatePatchTool() *mcp.Tool {
+	return &mcp.Tool{
+		Name:  "validate_patch",
+		Title: "Validate a patch",
+		Description: "Find out what a change would break in a Python project, before you write it: above all a new signature, name or type " +
+			"that other files use. Send the change as `edits` or as `patch_unified_diff`. It is applied to a private copy and checked " +
+			"with pyright and ruff. The reply lists only what the change introduces or fixes, also in files that it does not touch, " +
+			"so a first try finds the callers for you.\n" +
+			"Nothing is written and calls do not add up: each starts from the files on disk, so send the whole change, for all its files, every time.\n" +
+			"Read `decision` first. apply_patch: the static checks passed; now write the change with your own edit tools. " +
+			"revise_patch: add fixes for impact.introduced and send it all again; if impact is null the change did not fit, " +
+			"and blockers shows the real text. fix_tooling, request_human_review, reject_request: nothing was checked, and blockers says why.\n" +
+			"If you have written the change already, send it (`git diff` is best) with already_applied. No tests are run: that is `verify`.",
+		Annotations: readOnly(),
+	}
+}
+
+type validatePatch struct {
+	target
+	structured
+
+	request validate.Request
+	list    editList
+}
+
+func (v *validatePatch) parameters() []parameter {
+	r := &v.request
+	return []parameter{
+		v.list.parameter("The change as a list, applied in order, so that each edit sees the result of those before it. Each is " +
+			"{path, old_string, new_string, replace_all?}, {path, content} or {path, delete: true}. Give this or patch_unified_diff."),
+		text("patch_unified_diff", &r.Patch,
+			"The change as text: a unified or git diff, a Codex `*** Begin Patch` envelope, or SEARCH/REPLACE blocks under their files' paths. "+
+				"Paths are relative to the workspace. Hunks are placed by their text, so line numbers need not be exact."),
+		boolean("already_applied", &r.AlreadyApplied, "true: the change is on disk already, and is compared with the files as they were before it. "+
+			"It must show the old text, which edits with content or delete do not."),
+		v.rootParameter(),
+		texts("changed_files", &r.ChangedFiles,
+			"Leave out when you send a change, or list exactly its files. Alone: relative paths to check as they are, old findings included."),
+		text("mode", &r.Mode, "quick: the changed files only, so broken callers are missed. "+
+			"standard (default): every file that the patch can reach. strict: every file.", "quick", "standard", "strict"),
+		text("safety_mode", &r.SafetyMode, "read_only (default), or preview_safe_fixes to get ruff's safe fixes as diffs too.",
+			"read_only", "preview_safe_fixes"),
+		integer("max_findings", &r.MaxFindings,
+			"List up to this many introduced findings, and as many fixed (0 to 200). Without it, the reply is cut to 8,000 bytes."),
+		text("request_id", &r.RequestID, "Echoed in the reply. Default: a UUID."),
+		v.overridesParameter(),
+	}
+}
+
+func (v *validatePatch) run(ctx context.Context, author proposal.Author, progress func(validate.Progress)) ([]byte, error) {
+	if v.list.stray != nil {
+		return nil, mistake(v.list.stray)
+	}
+	v.request.Target, v.request.Author, v.request.Edits = v.Target, author, v.list.edits
+	result, err := v.service.Validate(ctx, v.request, progress)
+	if err != nil {
+		return nil, err
+	}
+	return result.Report.JSON(), nil
+}
+
+func (v *validatePatch) refuse(stop *report.Stop) *mcp.CallToolResult {
+	return result(report.Build(report.Outcome{
+		RequestID:  cmp.Or(v.request.RequestID, uuid.NewString()),
+		Root:       cmp.Or(v.Root, v.Caller.Dir),
+		Config:     v.settings(),
+		Mode:       config.Mode(v.request.Mode),
+		SafetyMode: config.SafetyMode(v.request.SafetyMode),
+		Stop:       stop,
+	}).JSON())
+}

@@ -1,0 +1,112 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"shadowlens/internal/base/redact"
+	"shadowlens/internal/proposal"
+	"shadowlens/internal/report"
+	"shadowlens/internal/validate"
+	"shadowlens/internal/verify"
+)
+
+func verifyTool() *mcp.Tool {
+	return &mcp.Tool{
+		Name:  "verify",
+		Title: "Run the project's checks",
+		Description: "Run the project's own tests, linters and build, chosen by marker files such as pyproject.toml, go.mod or package.json, " +
+			"and get a short report of what failed and where. Call it after your edits. To test a patch before you write it, " +
+			"give proposal_id, edits or patch_unified_diff: the commands then run in a private copy with the patch applied. " +
+			"Either way this runs the project's code, and the patch's, with the user's rights. The first line says PASSED, FAILED or RUNNING.",
+		Annotations: &mcp.ToolAnnotations{DestructiveHint: new(true), OpenWorldHint: new(true)},
+	}
+}
+
+type verifyCall struct {
+	target
+
+	runner            *verify.Runner
+	proposalID, patch *string
+	list              editList
+	waitSeconds       *int
+}
+
+func (v *verifyCall) parameters() []parameter {
+	return []parameter{
+		text("directory", &v.Root, "The project's directory. Default: the proposal's workspace, or else the server's working directory."),
+		text("proposal_id", &v.proposalID, "impact.proposal_id from your latest validate_patch: run on a copy with that patch applied. "+
+			"Leave it out once you have written the patch."),
+		text("patch_unified_diff", &v.patch, "Instead of proposal_id: a patch that is not written yet, in any format of validate_patch."),
+		v.list.parameter("Instead of proposal_id: edits that are not written yet, as for validate_patch."),
+		integer("wait_seconds", &v.waitSeconds, "Answer RUNNING if the run takes longer than this. It goes on, and a later call "+
+			"with the same directory and patch gets its result, unless files have changed. Default: wait for the end."),
+	}
+}
+
+func (v *verifyCall) run(ctx context.Context, _ proposal.Author, progress func(validate.Progress)) ([]byte, error) {
+	req, err := v.request(ctx)
+	if err != nil {
+		return nil, mistake(err)
+	}
+	run, err := v.runner.Verify(ctx, req, func(run *verify.Run) {
+		if progress != nil {
+			message, done, total := verify.Step(run)
+			progress(validate.Progress{Message: message, Done: done, Total: total})
+		}
+	})
+	if err != nil {
+		return nil, mistake(err)
+	}
+	return []byte(verify.Report(run)), nil
+}
+
+func mistake(err error) *report.Stop {
+	return &report.Stop{Kind: report.KindRequest, Detail: err.Error()}
+}
+
+func (v *verifyCall) request(ctx context.Context) (req verify.Request, err error) {
+	req = verify.Request{Dir: v.Root, Base: v.Caller.Dir}
+	if v.waitSeconds != nil {
+		if *v.waitSeconds < 0 {
+			return req, fmt.Errorf("wait_seconds is %d, and must not be negative", *v.waitSeconds)
+		}
+		req.Wait = new(time.Duration(min(*v.waitSeconds, math.MaxInt32)) * time.Second)
+	}
+	switch {
+	case v.list.stray != nil:
+		err = v.list.stray
+	case v.proposalID != nil && v.patch != nil, len(v.list.edits) > 0 && (v.proposalID != nil || v.patch != nil):
+		err = errors.New("give only one of proposal_id, edits and patch_unified_diff")
+	case v.list.edits != nil && v.proposalID == nil && v.patch == nil:
+		req.Dir, req.Changes, err = validate.FitEdits(v.Target, v.list.edits)
+	case v.patch != nil:
+		req.Dir, req.Changes, err = validate.Fit(v.Target, *v.patch)
+	case v.proposalID != nil:
+		if req.Proposal, err = v.service.Proposal(ctx, *v.proposalID); err == nil && req.Proposal == nil {
+			err = fmt.Errorf("unknown proposal %.80q: a proposal ends when it is replaced or dismissed, when one of its files changes, "+
+				"and after 30 minutes; if you have written the patch, leave proposal_id out, and else call validate_patch again", *v.proposalID)
+		}
+	}
+	return req, err
+}
+
+func (v *verifyCall) answer(reply []byte) *mcp.CallToolResult {
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(reply)}}}
+}
+
+func (v *verifyCall) refuse(stop *report.Stop) *mcp.CallToolResult {
+	return v.misused(errors.New(stop.Detail))
+}
+
+func (v *verifyCall) misused(err error) *mcp.CallToolResult {
+	const most = 4000 // characters; a patch's error may quote lines of any length
+	failed := v.answer(fmt.Appendf(nil, "verify error: %.*s", most, v.redact(redact.Printable(err.Error()))))
+	failed.IsError = true
+	return failed
+}

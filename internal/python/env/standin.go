@@ -1,0 +1,82 @@
+package env
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// standIn answers the two programs that pyright passes to an interpreter with -c.
+const standIn = `#!/bin/sh
+# Stands in for the project's Python, which shadowlens never runs.
+case "$*" in
+*version_info*) %s ;;
+*) %s ;;
+esac
+`
+
+// StandIn returns a shell script that pyright can run in place of the environment's interpreter. It reports each of the
+// SearchPaths as rewrite returns it. When the version is unknown it fails to give one, and pyright assumes its default.
+func (e *Env) StandIn(rewrite func(string) string) []byte {
+	version := "exit 1"
+	if parts := versionNumber.FindStringSubmatch(e.Version); parts != nil {
+		numbers := strings.Split(parts[0]+".0", ".")
+		version = printCommand(fmt.Sprintf(`[%s, "final", 0]`, strings.Join(numbers[:3], ", ")))
+	}
+	paths := make([]string, len(e.SearchPaths))
+	for i, path := range e.SearchPaths {
+		paths[i] = quoteJSON(rewrite(path))
+	}
+	reply := fmt.Sprintf(`{"path": [%s], "prefix": %s}`, strings.Join(paths, ", "), quoteJSON(e.Path))
+	return fmt.Appendf(nil, standIn, version, printCommand(reply))
+}
+
+func quoteJSON(s string) string {
+	quoted, _ := json.Marshal(s) // A string always encodes.
+	return string(quoted)
+}
+
+func printCommand(line string) string {
+	return `printf '%s\n' '` + strings.ReplaceAll(line, "'", `'\''`) + "'"
+}
+
+// WriteStandIn saves a script that StandIn made and checks that it runs, unless path holds that script already.
+func WriteStandIn(ctx context.Context, path, script string) error {
+	if saved, err := os.ReadFile(path); err == nil && string(saved) == script {
+		return nil
+	}
+	// A child forked meanwhile would hold the file open for writing, and the system would refuse to run it.
+	syscall.ForkLock.RLock()
+	err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(script), 0o700))
+	syscall.ForkLock.RUnlock()
+	if err == nil {
+		err = CheckStandIn(ctx, path)
+	}
+	if err != nil {
+		os.Remove(path) // Or the next call would take it for checked.
+	}
+	return err
+}
+
+// CheckStandIn runs the script that StandIn made, saved at path. Pyright says nothing when it cannot, and goes on as if
+// no package were installed.
+func CheckStandIn(ctx context.Context, path string) error {
+	output, err := run(ctx, path, nil, "-c", "sys.path")
+	if info := stat(path); errors.Is(err, fs.ErrPermission) && info != nil && info.Mode()&0o100 != 0 {
+		return fmt.Errorf("cannot run programs in %s, which must be mounted noexec; "+
+			"set SHADOWLENS_RUNTIME_DIR to a directory that allows them: %w", filepath.Dir(path), err)
+	}
+	if err != nil {
+		return fmt.Errorf("running the stand-in interpreter %s: %w", path, err)
+	}
+	if !json.Valid(output) {
+		return fmt.Errorf("the stand-in interpreter %s gave an answer that pyright cannot read", path)
+	}
+	return nil
+}

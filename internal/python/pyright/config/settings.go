@@ -1,0 +1,205 @@
+package config
+
+import (
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// settings is an extends chain folded into one, with real absolute paths. Folding is exact because each value is
+// checked as pyright checks it: one that pyright passes over must leave the base's value in force.
+type settings struct {
+	include, exclude, ignore, strict []string
+
+	mode     string
+	switches map[string]bool // the on-or-off settings that outlast a new mode
+	defaults environment     // has no root
+	environs []environment
+
+	stubPath, typeshedPath, venvPath, venv string
+
+	constants table // each a bool or a string
+}
+
+// An environment is what pyright can set for the whole project or for one execution environment.
+type environment struct {
+	root           string
+	extraPaths     []string // nil when not set: even an empty list turns off the search of src
+	pythonVersion  string
+	pythonPlatform *string // nil when not set: an empty one matches no platform
+	rules          table   // each a bool or a level
+}
+
+// versionSyntax is all that pyright asks of pythonVersion: two parts that each begin with a number.
+var versionSyntax = regexp.MustCompile(`^\s*[+-]?\d[^.]*\.\s*[+-]?\d`)
+
+func merge(layers []layer) (*settings, error) {
+	s := &settings{mode: "standard", switches: map[string]bool{}, constants: table{}, defaults: environment{rules: table{}}}
+	for _, l := range layers {
+		if value, ok := l.fields["defineConstant"]; ok && value == nil {
+			return nil, &Error{File: l.file, Reason: `"defineConstant" is null, which crashes pyright; remove it`}
+		}
+		s.apply(filepath.Dir(l.file), l.fields)
+	}
+	return s, nil
+}
+
+func (s *settings) apply(dir string, fields table) {
+	switch mode, _ := fields["typeCheckingMode"].(string); mode {
+	case "off", "basic", "standard", "strict":
+		s.mode = mode
+		clear(s.defaults.rules)
+	}
+	setPaths(&s.include, dir, fields["include"], relativePattern)
+	setPaths(&s.exclude, dir, fields["exclude"], relativePattern)
+	setPaths(&s.strict, dir, fields["strict"], relativePattern)
+	setPaths(&s.ignore, dir, fields["ignore"], anyPattern)
+	setPath(&s.stubPath, dir, fields["typingsPath"])
+	setPath(&s.stubPath, dir, fields["stubPath"])
+	setPath(&s.venvPath, dir, fields["venvPath"])
+	setPath(&s.typeshedPath, dir, fields["typeshedPath"])
+	if fields["typeshedPath"] == "" {
+		s.typeshedPath = ""
+	}
+	if venv, ok := fields["venv"].(string); ok {
+		s.venv = venv
+	}
+	for _, key := range []string{"useLibraryCodeForTypes", "skipNativeLibraries"} {
+		if on, ok := fields[key].(bool); ok {
+			s.switches[key] = on
+		}
+	}
+	constants, _ := fields["defineConstant"].(table)
+	for name, value := range constants {
+		switch value.(type) {
+		case bool, string:
+			s.constants[name] = value
+		}
+	}
+	s.defaults.apply(dir, fields)
+	if list, ok := fields["executionEnvironments"].([]any); ok {
+		s.environs = newEnvironments(dir, list)
+	}
+}
+
+// newEnvironments keeps every entry but null. One without a usable root stands for the file's own directory.
+func newEnvironments(dir string, list []any) []environment {
+	var environs []environment
+	for _, entry := range list {
+		if entry == nil {
+			continue
+		}
+		fields, _ := entry.(table)
+		e := environment{root: dir, rules: table{}}
+		setPath(&e.root, dir, fields["root"])
+		e.apply(dir, fields)
+		environs = append(environs, e)
+	}
+	return environs
+}
+
+func (e *environment) apply(dir string, fields table) {
+	setPaths(&e.extraPaths, dir, fields["extraPaths"], extraPath)
+	if version, _ := fields["pythonVersion"].(string); versionSyntax.MatchString(version) {
+		e.pythonVersion = version
+	}
+	if platform, ok := fields["pythonPlatform"].(string); ok {
+		e.pythonPlatform = &platform
+	}
+	for key, value := range fields {
+		if setting, ok := ruleSetting(key, value); ok {
+			e.rules[key] = setting
+		}
+	}
+}
+
+// ruleSetting returns the usual spelling of a rule's value, if pyright would take it. Rules are told by their form
+// and not from a list, so that those of a newer pyright reach it too.
+func ruleSetting(key string, value any) (any, bool) {
+	if strings.HasPrefix(key, "report") {
+		switch value {
+		case true, "error":
+			return "error", true
+		case false, "none":
+			return "none", true
+		}
+		return value, value == "warning" || value == "information"
+	}
+	switch key {
+	case "verboseOutput", "logTypeEvaluationTime", "indexing", "autoImportCompletions", // these change no finding
+		"useLibraryCodeForTypes", "skipNativeLibraries", // these are switches
+		"include", "exclude", "ignore", "strict", "extends", "typeCheckingMode", "defineConstant", // these take no bool
+		"executionEnvironments", "root", "extraPaths", "pythonVersion", "pythonPlatform",
+		"stubPath", "typingsPath", "typeshedPath", "venvPath", "venv":
+		return nil, false
+	}
+	on, ok := value.(bool)
+	return on, ok
+}
+
+func setPath(path *string, dir string, value any) {
+	if written, ok := value.(string); ok {
+		*path = resolve(dir, written)
+	}
+}
+
+// setPaths replaces paths, never with nil, when value is a list. read turns each string into a path, or refuses it.
+func setPaths(paths *[]string, dir string, value any, read func(string) (string, bool)) {
+	list, ok := value.([]any)
+	if !ok {
+		return
+	}
+	*paths = []string{}
+	for _, entry := range list {
+		if written, ok := entry.(string); ok {
+			if path, ok := read(written); ok {
+				*paths = append(*paths, resolve(dir, path))
+			}
+		}
+	}
+}
+
+func anyPattern(written string) (string, bool) { return written, true }
+
+func relativePattern(written string) (string, bool) { return written, !filepath.IsAbs(written) }
+
+// extraPath also takes a file URI.
+func extraPath(written string) (string, bool) {
+	if uri, err := url.Parse(written); err == nil && uri.Scheme == "file" {
+		return uri.Path, !strings.ContainsAny(written, wildcards)
+	}
+	return written, strings.TrimSpace(written) != ""
+}
+
+// addDefaults spells out what pyright 1.1.414 assumes. Version 1.1.408 drops the default excludes as soon as a
+// project has any of its own; written into the mirror's configuration, they hold for both.
+func (s *settings) addDefaults(projectRoot string) {
+	if len(s.include) == 0 {
+		s.include = []string{projectRoot}
+	}
+	for _, pattern := range []string{"**/node_modules", "**/__pycache__", "**/.*", "**/__editable__.*"} {
+		s.exclude = appendNew(s.exclude, filepath.Join(projectRoot, pattern))
+	}
+}
+
+func (s *settings) venvDir() string {
+	if s.venvPath == "" || s.venv == "" {
+		return ""
+	}
+	return resolve(s.venvPath, s.venv)
+}
+
+func (s *settings) wholeFileRules() bool {
+	return s.mode == "strict" || len(s.strict) > 0 ||
+		s.defaults.wholeFileRules() || slices.ContainsFunc(s.environs, environment.wholeFileRules)
+}
+
+// wholeFileRules leaves out reportUnusedCallResult, Coroutine, Except and Expression, which each judge one statement.
+func (e environment) wholeFileRules() bool {
+	return slices.ContainsFunc([]string{
+		"reportUnusedImport", "reportUnusedClass", "reportUnusedFunction", "reportUnusedVariable",
+		"reportDuplicateImport", "reportImportCycles",
+	}, func(rule string) bool { return e.rules[rule] != nil && e.rules[rule] != "none" })
+}

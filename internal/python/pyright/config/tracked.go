@@ -1,0 +1,63 @@
+package config
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// Tracks reports whether the command line checks the file at a real path. That includes a file under "ignore", which
+// is counted and has no findings, and a file of any extension that "include" names outright.
+//
+// The answer depends on the path alone, as it does in a mirror. In a real tree pyright also passes over a directory
+// that holds pyvenv.cfg, conda-meta, bin/activate or Scripts/activate, and a link to a directory that it has already
+// searched or that lies outside every include.
+func (c *Config) Tracks(path string) bool {
+	return c.rank(path) < len(c.include) && !slices.ContainsFunc(c.exclude, func(s spec) bool { return s.covers(path) })
+}
+
+// Ignores reports whether pyright keeps quiet about the file, even if it tracks it.
+func (c *Config) Ignores(path string) bool {
+	return slices.ContainsFunc(c.ignore, func(s spec) bool { return s.covers(path) })
+}
+
+// Compare orders two tracked files as the command line checks them: by the first include that finds each, then
+// directory by directory, files before subdirectories and names by UTF-16 code unit. Other paths get some fixed place.
+func (c *Config) Compare(a, b string) int {
+	if len(c.include) > 1 {
+		if order := cmp.Compare(c.rank(a), c.rank(b)); order != 0 {
+			return order
+		}
+	}
+	for {
+		nameA, restA, dirA := strings.Cut(a, "/")
+		nameB, restB, dirB := strings.Cut(b, "/")
+		switch {
+		case dirA && !dirB:
+			return 1
+		case dirB && !dirA:
+			return -1
+		case nameA != nameB || !dirA:
+			return compareNames(nameA, nameB)
+		}
+		a, b = restA, restB
+	}
+}
+
+// rank is the index of the first include that finds path, or one past the last.
+func (c *Config) rank(path string) int {
+	for i, s := range c.include {
+		if s.finds(path) {
+			return i
+		}
+	}
+	return len(c.include)
+}
+
+func compareNames(a, b string) int {
+	if utf8.RuneCountInString(a) == len(a) && utf8.RuneCountInString(b) == len(b) {
+		return strings.Compare(a, b)
+	}
+	return cmp.Or(slices.Compare(codeUnits(a), codeUnits(b)), strings.Compare(a, b))
+}

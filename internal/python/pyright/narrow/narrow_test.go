@@ -1,0 +1,65 @@
+package narrow_test
+
+import (
+	"fmt"
+	"path"
+	"strings"
+	"testing"
+
+	"shadowlens/internal/python/pyright/narrow"
+)
+
+const library = `import os
+import sys
+class Cart:
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self.label = "cart"
+    def total(self) -> int:
+        return self.size
+    def clear(self) -> None:
+        print(os, sys)
+def make() -> Cart:
+    return Cart(1)
+def other() -> int:
+    return 1
+`
+
+// That the scope is wide enough is pyright's to say. This holds that it is no wider than it need be.
+func TestAnEditReachesOnlyTheFunctionsThatCanSeeIt(t *testing.T) {
+	files := sources{
+		"/w/lib.py":    library,
+		"/w/api.py":    "from lib import make as build, other",
+		"/w/totals.py": "from api import build\ndef a() -> int:\n    return build().total()\ndef b() -> str:\n    return build().label",
+		"/w/others.py": "import api\ndef a() -> int:\n    return api.other()\ndef b() -> None:\n    api.build()",
+	}
+	for _, c := range []struct{ old, new, want string }{
+		{"return 1", "return 2", "lib"},
+		{"import os\nimport sys", "import sys\nimport os", "lib"},
+		{"import os\n", "from __future__ import annotations\nimport os\n", "lib:7:9:11:13"},
+		{"def other()", "def other(n)", "api lib others:2"},
+		{"def total(self)", "def total(self, n: int)", "lib totals:2"},
+		{`"cart"`, "None", "lib totals:4"},
+		{"size: int)", "size: int, more: int)", "lib:11"},
+		{library, "", "api lib others:2:4 totals:2:4"},
+		{"class Cart:", "class Cart(dict):", "api lib:7:9:11 others:4 totals:2:4"},
+	} {
+		program, edited := newProgram(files), strings.Replace(library, c.old, c.new, 1)
+		scope := narrow.Narrow(program, program.With(parseAll(sources{"/w/lib.py": edited})), []string{"/w/lib.py"},
+			narrow.Options{Vocabulary: func() *narrow.Vocabulary { return &narrow.Vocabulary{} }})
+		var reached []string
+		for _, file := range scope.Files {
+			entry := strings.TrimSuffix(path.Base(file), ".py")
+			for _, f := range scope.Functions[file] {
+				if f.Reached {
+					entry += fmt.Sprint(":", f.Before.FirstLine)
+				}
+			}
+			reached = append(reached, entry)
+		}
+		// A function whose own text changes is not listed: it is always checked.
+		if got := strings.Join(reached, " "); got != c.want {
+			t.Errorf("%q reaches %q, want %q", c.new, got, c.want)
+		}
+	}
+}

@@ -1,0 +1,41 @@
+package outline
+
+import (
+	"strings"
+
+	"shadowlens/internal/python/syntax"
+)
+
+// Function is a function whose body tells other code nothing but whether it is a generator.
+type Function struct {
+	// Span runs from its first decorator to its last token.
+	syntax.Span
+	// Body is the index of its Body part.
+	Body      int
+	bodyStart int
+	generator bool
+}
+
+// Blank returns source with the bodies of some of its functions, given in order, cut down to one statement.
+// Every other line stays where it was.
+func Blank(source string, functions []Function) string {
+	if len(functions) == 0 {
+		return source
+	}
+	var blanked strings.Builder
+	done := 0
+	for _, f := range functions {
+		blanked.WriteString(source[done:f.bodyStart])
+		// Neither looks like the body of a stub, and the second leaves no return to be checked.
+		if f.generator {
+			blanked.WriteString("yield")
+		} else {
+			blanked.WriteString("assert False")
+		}
+		body := source[f.bodyStart:f.End]
+		blanked.WriteString(strings.Repeat("\n", strings.Count(body, "\n")+strings.Count(body, "\r")-strings.Count(body, "\r\n")))
+		done = f.End
+	}
+	blanked.WriteString(source[done:])
+	return blanked.String()
+}

@@ -1,0 +1,219 @@
+package outline
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"shadowlens/internal/python/syntax"
+)
+
+type builder struct {
+	source       string
+	file         *syntax.File
+	typeComments []typeComment
+	outline      *Outline
+	// qualifiers holds the spellings of Final and ClassVar, which may leave a type to be inferred.
+	qualifiers []string
+	// typeVariables holds those that the module has made so far.
+	typeVariables map[string]bool
+	scratch       []byte
+}
+
+// place is where a statement stands, outside functions.
+type place struct {
+	// path spells the classes and blocks around it.
+	path  string
+	class int
+	// classNames holds the names in the headers of the classes around it, and so their type variables.
+	classNames []string
+	// declared holds the members that the class annotates.
+	declared map[string]bool
+	// loop is the first part of the outermost loop around it, or None.
+	loop int
+}
+
+func (at place) scope() scope { return scope{inClass: at.class != None} }
+
+func build(source string, file *syntax.File) *Outline {
+	o := &Outline{InfersVariance: strings.Contains(source, "infer_variance")}
+	b := &builder{source: source, file: file, outline: o, qualifiers: []string{"Final", "ClassVar"}, typeVariables: map[string]bool{}}
+	o.Pragmas, b.typeComments = readComments(source, file)
+	b.block(file.Body, place{class: None, loop: None}, true)
+	for i := range o.Parts {
+		o.Parts[i].Cuts.To = min(o.Parts[i].Cuts.To, len(o.Parts))
+	}
+	slices.SortFunc(o.Mentions, compareMentions)
+	o.groundImports()
+	o.Parts, o.Mentions = slices.Clone(o.Parts), slices.Clone(o.Mentions) // without their spare room
+	return o
+}
+
+// block outlines the statements of a module, a class or a clause. documented says that a docstring may come first.
+func (b *builder) block(body []*syntax.Statement, at place, documented bool) {
+	for i := 0; i < len(body); i++ {
+		switch s := body[i]; {
+		case isDocstring(s):
+			if documented && i == 0 {
+				d := b.draft(Statement, at)
+				d.Defines = []string{"__doc__"}
+				d.add()
+			}
+		case s.Keyword == "def":
+			b.function(s, at)
+		case s.Keyword == "class":
+			b.class(s, at)
+		case s.Keyword == "import", s.Keyword == "from":
+			b.imports(s, Import, at)
+		case len(s.Body) == 0:
+			b.simple(s, at)
+		default:
+			end := i + 1
+			for end < len(body) && (continuesChain(body[end]) || s.Keyword == "case") {
+				end++
+			}
+			b.compound(body[i:end], at)
+			i = end - 1
+		}
+	}
+}
+
+// flowing starts a part that runs as the module is imported.
+func (b *builder) flowing(kind Kind, s *syntax.Statement, at place) *draft {
+	d := b.draft(kind, at)
+	d.Calls, d.Cuts = calls(nil, s), Range{len(b.outline.Parts), math.MaxInt}
+	if at.loop != None {
+		d.Cuts.From = at.loop
+	}
+	if isTerminator(s) {
+		d.Traits |= Stops
+	}
+	return d
+}
+
+func (b *builder) statement(s *syntax.Statement, at place) *draft {
+	d := b.flowing(Statement, s, at)
+	d.takeStatement(s, at.scope())
+	if d.Defines = boundNames(s, true); len(d.Defines) > 0 {
+		d.Kind, d.Traits = Variable, d.Traits|Field
+	}
+	return d
+}
+
+func (b *builder) simple(s *syntax.Statement, at place) {
+	d := b.statement(s, at)
+	if s.Keyword == "global" { // in a class body
+		d.Defines, d.Global, d.Traits = []string{Anything}, true, d.Traits|Stops
+	}
+	if all := tokens(s.Tokens); at.path == "" && all.at(1).Is("=") && all.at(all.index("(")-1).Is("TypeVar") {
+		b.typeVariables[all[0].Identifier()] = true
+	}
+	if !s.Tokens[0].Is("__all__") {
+		d.add()
+		return
+	}
+	if d.Defines = []string{"__all__"}; at.path == "" {
+		d.Lists = listed(s)
+	}
+	d.add()
+	// Pyright checks that the listed names exist.
+	check := b.draft(Statement, at)
+	check.take(s.Tokens[1:], at.scope(), 0)
+	check.add()
+}
+
+// listed returns the strings of a plain list or tuple that the statement assigns, or nil.
+func listed(s *syntax.Statement) []string {
+	_, value := tokens(s.Tokens).cut("=")
+	if len(s.Targets) != 1 || len(s.Targets[0]) != 1 || !isOneOf(value.at(0), "[", "(") || value.closer(0) != len(value)-1 {
+		return nil
+	}
+	names := []string{}
+	for _, item := range value[1 : len(value)-1].items() {
+		if len(item) != 1 || item[0].Kind != syntax.String || strings.Contains(item[0].Text, `\`) {
+			return nil
+		}
+		names = append(names, unquote(item[0].Text))
+	}
+	return names
+}
+
+// boundNames returns the names that a statement binds, imports apart. With narrowed, also those whose attribute or item it sets.
+func boundNames(s *syntax.Statement, narrowed bool) (names []string) {
+	if s.Name != "" {
+		names = append(names, s.Name)
+	}
+	for _, target := range s.Targets {
+		if all := tokens(target).names(); len(all) > 0 && (len(target) == 1 || narrowed) {
+			names = append(names, all[0])
+		}
+	}
+	all := tokens(s.Tokens)
+	for i, t := range all {
+		captures := s.Keyword == "case" && i > 0 && !all.at(i-1).Is(".") && !isOneOf(all.at(i+1), ".", "(", "=")
+		if t.Kind == syntax.Name && (captures || s.Keyword == "except" && all.at(i-1).Is("as")) {
+			names = append(names, t.Identifier())
+		}
+	}
+	return names
+}
+
+// compound outlines the clauses of one statement. Each header governs them all.
+func (b *builder) compound(clauses []*syntax.Statement, at place) {
+	first := len(b.outline.Parts)
+	if keyword := clauses[0].Keyword; at.loop == None && (keyword == "for" || keyword == "while") {
+		at.loop = first
+	}
+	inner := at
+	inner.path += " "
+	var headers []int
+	for _, clause := range clauses {
+		headers = append(headers, b.statement(clause, at).add())
+		b.block(clause.Body, inner, false)
+	}
+	for _, header := range headers {
+		b.outline.Parts[header].Governs = Range{first, len(b.outline.Parts)}
+	}
+}
+
+func (b *builder) class(s *syntax.Statement, at place) {
+	class, index := readClass(s), len(b.outline.Classes)
+	d := b.flowing(ClassHeader, s, at)
+	d.Defines, d.Opens, d.Traits = []string{s.Name}, index, Field
+	for _, decorator := range s.Decorators {
+		d.take(decorator, at.scope(), 0)
+	}
+	name, bases := tokens(s.Tokens).inside("(")
+	d.note(s.Name)
+	d.take(name[2:], at.scope(), 0) // its type parameters
+	d.take(bases, at.scope(), asType)
+	class.Header = d.add()
+	b.outline.Classes = append(b.outline.Classes, class)
+
+	b.block(s.Body, place{
+		path: at.path + "." + s.Name, class: index, classNames: slices.Concat(at.classNames, d.mentioned()),
+		declared: b.declaredMembers(s), loop: at.loop,
+	}, true)
+	b.outline.Classes[index].Parts = Range{class.Header + 1, len(b.outline.Parts)}
+}
+
+func readClass(s *syntax.Statement) Class {
+	name, bases := tokens(s.Tokens).inside("(")
+	class := Class{Name: s.Name, Dressed: len(s.Decorators) > 0, OwnParameters: name.has("[")}
+	for _, base := range bases.items() {
+		if keyword, value := base.cut("="); len(value) > 0 {
+			class.Dressed = class.Dressed || !keyword.has("metaclass") || !value.at(len(value)-1).Is("ABCMeta")
+			if base = value; !keyword.has("metaclass") {
+				continue
+			}
+		}
+		dotted, arguments := base.inside("[")
+		class.Generic = class.Generic || arguments != nil
+		if dotted.isDotted() && (arguments == nil || len(dotted)+len(arguments)+2 == len(base)) {
+			class.Bases = append(class.Bases, Base{Root: dotted[0].Identifier(), Name: dotted[len(dotted)-1].Identifier()})
+		} else {
+			class.Vague = true
+		}
+	}
+	return class
+}

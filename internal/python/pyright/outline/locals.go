@@ -1,0 +1,90 @@
+package outline
+
+import (
+	"slices"
+	"strings"
+
+	"shadowlens/internal/python/syntax"
+)
+
+// surelyReached returns the steps before the first that pyright may pass over as dead code, where it binds no name.
+func (f *function) surelyReached() []step {
+	for i, s := range f.steps {
+		decides := slices.Contains([]string{"if", "elif", "while", "assert"}, s.Keyword)
+		if decides && slices.ContainsFunc(tokens(s.Tokens).names(), mayBeStatic) || s.Keyword == "while" || s.Keyword == "finally" {
+			return f.steps[:i]
+		}
+		if !isTerminator(s.Statement) || s.Keyword == "assert" {
+			continue
+		}
+		// Only a branch that ends here, and that need not be taken, is sure to leave a way on.
+		if s.parent == None || !isOneOf(f.steps[s.parent].Tokens[0], "if", "elif") || i+1 < len(f.steps) && f.steps[i+1].depth >= s.depth {
+			return f.steps[:i]
+		}
+	}
+	return f.steps
+}
+
+// mayBeStatic reports whether a name can let pyright decide a condition without types.
+func mayBeStatic(name string) bool {
+	return name == strings.ToUpper(name) || slices.Contains([]string{"True", "False", "version_info", "platform", "os"}, name)
+}
+
+// bindings returns every name that the function, or anything inside it, binds other than by an import.
+func (f *function) bindings() map[string]bool {
+	bound := map[string]bool{}
+	for _, p := range f.parameters {
+		bound[p.name] = true
+	}
+	for _, s := range f.steps {
+		for _, name := range boundNames(s.Statement, false) {
+			bound[name] = true
+		}
+		if s.Keyword == "def" {
+			for _, p := range readParameters(s.Statement) {
+				bound[p.name] = true
+			}
+		}
+	}
+	return bound
+}
+
+// ownCalls stands for the calls of parameters, locals and inner functions, of which no other part tells.
+// Only a local that is nothing but a shorthand for an attribute, as after "append = lines.append", has a name to go by.
+func (f *function) ownCalls() (list []Call) {
+	others := &function{parameters: f.parameters}
+	for _, s := range f.steps {
+		if all := tokens(s.Tokens); all.at(1).Is("=") && len(all) > 3 && all[2:].isDotted() {
+			list = append(list, Call{Name: all[len(all)-1].Identifier(), Alone: true})
+		} else {
+			others.steps = append(others.steps, s)
+		}
+	}
+	opaque, called := others.bindings(), false
+	for _, s := range f.steps {
+		all := tokens(s.Tokens)
+		for i, t := range all {
+			if t.Kind != syntax.Name || !all.at(i+1).Is("(") || isOneOf(all.at(i-1), ".", "def", "class") {
+				continue
+			}
+			if opaque[t.Identifier()] {
+				return []Call{{Alone: true}}
+			}
+			called = called || f.inner.bound[t.Identifier()]
+		}
+	}
+	if !called {
+		return nil
+	}
+	return list
+}
+
+// readLocalClass reads a class that stands in a function, whose members are no parts.
+func readLocalClass(s *syntax.Statement, in scope) Class {
+	class := readClass(s)
+	class.Vague = class.Vague || slices.ContainsFunc(class.Bases, func(base Base) bool { return in.bound[base.Root] })
+	for inner := range syntax.Walk(s.Body, func(s *syntax.Statement) bool { return s.Keyword != "def" && s.Keyword != "class" }) {
+		class.Members = append(class.Members, boundNames(inner, false)...)
+	}
+	return class
+}

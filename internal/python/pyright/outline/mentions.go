@@ -1,0 +1,183 @@
+package outline
+
+import (
+	"cmp"
+	"strings"
+
+	"shadowlens/internal/python/syntax"
+)
+
+func compareMentions(a, b Mention) int {
+	if c := strings.Compare(a.Name, b.Name); c != 0 {
+		return c
+	}
+	return cmp.Or(cmp.Compare(a.Part, b.Part), strings.Compare(a.Root, b.Root), cmp.Compare(a.Role, b.Role))
+}
+
+// bracket is an open bracket, with the reading that holds inside it.
+type bracket struct {
+	round bool
+	how   reading
+	// ofClass says that it lies in type[...].
+	ofClass bool
+}
+
+// mention records the names that some tokens use.
+func (d *draft) mention(ts tokens, in scope, how reading) {
+	if how&asType != 0 {
+		how |= annotating
+	}
+	d.mentionWithin(ts, in, bracket{how: how})
+}
+
+func (d *draft) mentionWithin(ts tokens, in scope, outer bracket) {
+	stack := []bracket{outer}
+	root := ""
+	for i, t := range ts {
+		within := stack[len(stack)-1]
+		switch {
+		case opens(t):
+			stack = append(stack, enter(ts.at(i-1), t, within))
+		case closes(t) && len(stack) > 1:
+			stack = stack[:len(stack)-1]
+		case t.Kind == syntax.String && ts.at(i+1).Is(":") && isOneOf(ts.at(i-1), "{", ","): // a key
+		case t.Kind == syntax.String:
+			d.mentionString(t.Text, in, within)
+		case t.Kind != syntax.Name:
+		case within.round && ts.at(i+1).Is("=") && isOneOf(ts.at(i-1), "(", ","):
+			if within.how&asPattern != 0 {
+				d.mentions = append(d.mentions, Mention{Name: t.Identifier(), Role: Attribute})
+			}
+		default:
+			root = d.mentionName(ts, i, root, in, within)
+		}
+	}
+}
+
+func enter(previous, opener syntax.Token, outer bracket) bracket {
+	inner := bracket{round: opener.Is("("), how: outer.how, ofClass: outer.ofClass}
+	switch {
+	case inner.round && (previous.Kind == syntax.Name || closes(previous)):
+		inner.how &^= asType
+	case !opener.Is("["):
+	case isOneOf(previous, "type", "Type"):
+		inner.ofClass = true
+	case previous.Is("Callable"):
+		inner.how = inner.how&^asParameter | asType // a callback is handed its arguments
+	case isOneOf(previous, "Union", "Optional", "List", "Dict", "Tuple", "Set", "Iterable", "Sequence", "Mapping", "list", "dict", "tuple", "set"):
+		inner.how |= asType
+	}
+	return inner
+}
+
+// mentionName records the name at i. root is that of the dotted name so far, and is returned for the next.
+func (d *draft) mentionName(ts tokens, i int, root string, in scope, within bracket) string {
+	m := Mention{Name: ts[i].Identifier()}
+	next := ts.at(i + 1)
+	if !next.Is(".") {
+		m.Role |= Ends
+	}
+	yieldsClass := m.Is(Ends) || isDunder(ts.at(i+2).Text) && !isLabel(ts.at(i+2))
+	if next.Is("(") || yieldsClass && (within.how&asType == 0 || within.ofClass) {
+		m.Role |= Callable
+	}
+	if within.how&(annotating|inString) == annotating {
+		m.Role |= Eager
+	}
+	d.noteClassObject(ts, i, m, within)
+
+	switch receiver := ts.at(i - 2); {
+	case !ts.at(i - 1).Is("."):
+		if m.Name == in.cls && m.Is(Callable) {
+			d.objects = append(d.objects, ClassObject{Own: true})
+		}
+		if in.locals[m.Name] {
+			return ""
+		}
+		if root = m.Name; in.inClass {
+			m.Role |= InClass
+		}
+	case receiver.Kind != syntax.Name:
+		m.Role, root = m.Role|Attribute, ""
+		if in.self != "" && ts.at(i-3).Is("(") && ts.at(i-4).Is("super") {
+			m.Role |= OnSelf
+		}
+	default:
+		m.Role, m.Root = m.Role|Attribute, root
+		if receiver.Is(in.self) && !ts.at(i-3).Is(".") {
+			m.Role |= OnSelf
+		}
+	}
+	d.mentions = append(d.mentions, m)
+	return root
+}
+
+func (d *draft) noteClassObject(ts tokens, i int, m Mention, within bracket) {
+	end := i
+	switch {
+	case !within.ofClass && d.b.typeVariables[m.Name]:
+		d.instances = append(d.instances, m.Name)
+		return
+	case within.ofClass && m.Is(Ends) && !ts.at(i+1).Is("["):
+		if within.how&asParameter == 0 {
+			d.objects = append(d.objects, ClassObject{Of: m.Name})
+		}
+		return
+	case m.Name == "type" && (!ts.at(i-1).Is(".") || ts.at(i-2).Is("builtins")) && ts.at(i+1).Is("("):
+		end = ts.closer(i + 1)
+	case d.Kind == Statement && within.how&annotating == 0 && isOneOf(ts[i], "type", "Type") && i == len(ts)-1: // an alias of it
+	case m.Name != "__class__":
+		return
+	}
+	if after := ts.at(end + 1); !isOneOf(after, "is", "==", "!=") && (!after.Is(".") || !isLabel(ts.at(end+2))) {
+		d.objects = append(d.objects, ClassObject{})
+	}
+}
+
+func isLabel(t syntax.Token) bool { return isOneOf(t, "__name__", "__qualname__", "__module__") }
+
+func isDunder(name string) bool {
+	return len(name) > 4 && strings.HasPrefix(name, "__") && strings.HasSuffix(name, "__")
+}
+
+// mentionString takes any string that could be a forward reference for one.
+func (d *draft) mentionString(literal string, in scope, within bracket) {
+	text := unquote(literal)
+	if within.how&stringsNameAttributes != 0 {
+		d.mentions = append(d.mentions, Mention{Name: text, Role: Attribute})
+	}
+	if within.how&(stringsAreData|inString) == 0 {
+		within.round, within.how = false, within.how|asType|inString
+		d.mentionWithin(typeTokens(text), in, within)
+	}
+}
+
+func (d *draft) mentionText(text string, in scope, how reading) { d.mention(typeTokens(text), in, how) }
+
+func unquote(literal string) string {
+	literal = literal[strings.IndexAny(literal, `"'`):]
+	if quotes := strings.Repeat(literal[:1], 3); len(literal) >= 6 && strings.HasPrefix(literal, quotes) {
+		return literal[3 : len(literal)-3]
+	}
+	return literal[1 : len(literal)-1]
+}
+
+// typeTokens returns the tokens of a text, those of the strings in it too, or none if it is plainly no type.
+func typeTokens(text string) tokens {
+	all, err := syntax.Tokenize("(" + text + "\n)")
+	if err != nil {
+		return nil
+	}
+	var flat tokens
+	for i, t := range all {
+		if t.Kind == syntax.Name && tokens(all).at(i+1).Kind == syntax.Name {
+			return nil
+		}
+		if t.Kind == syntax.String {
+			flat = append(flat, typeTokens(unquote(t.Text))...)
+		} else {
+			flat = append(flat, t)
+		}
+	}
+	return flat
+}

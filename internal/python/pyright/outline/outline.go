@@ -1,0 +1,209 @@
+// Package outline cuts a Python module into parts, and says of each what it defines and which names it mentions.
+//
+// A part's findings, and the meaning of what it defines, can change only if its own text does, or the meaning of
+// something that it mentions, or a part that governs it. Where the syntax leaves doubt, a part mentions more.
+package outline
+
+import (
+	"slices"
+	"sort"
+	"strings"
+
+	"shadowlens/internal/python/syntax"
+)
+
+// Anything stands for every name of a module, in Part.Defines and Binding.Name.
+const Anything = "*"
+
+// None is the index of no part, class or function.
+const None = -1
+
+// Outline is one module. It is immutable.
+type Outline struct {
+	// Parts is in source order.
+	Parts   []Part
+	Classes []Class
+	// Functions holds those whose bodies can be blanked without any other part noticing.
+	Functions []Function
+	// Mentions is sorted by name.
+	Mentions []Mention
+	// Imports holds the indexes of the parts that have a Binding.
+	Imports []int
+	// ClassObjects lists where a class may be called without being named.
+	ClassObjects []ClassObject
+	// Pragmas holds the comments that configure pyright for the whole file.
+	Pragmas string
+	// InfersVariance says that a type variable here may take its variance from the members of its class.
+	InfersVariance bool
+}
+
+// Kind says what a part is made of.
+type Kind uint8
+
+// The kinds of part.
+const (
+	Statement   Kind = iota // any other statement, or the header of a clause, outside functions
+	Variable                // an assignment or annotation outside functions, or a function's stores to globals
+	Import                  // one name that an import binds
+	LocalImport             // the same inside a function, whose other parts hold its text
+	Submodule               // the name that a relative import binds besides, if the module is a package's __init__
+	ClassHeader             // decorators, name and bases
+	Signature               // a function's decorators and header
+	Inference               // a function's body, where it decides what the function means outside
+	Body                    // a function's body, for its own findings; it defines nothing
+	Store                   // a method's store to an attribute of its class, with all that feeds it
+)
+
+// Trait is a set of facts about a part.
+type Trait uint16
+
+// The traits.
+const (
+	// Stops: the code after it may be unreachable.
+	Stops Trait = 1 << iota
+	// MayNotReturn: it is the signature of a function whose calls pyright may take never to return.
+	MayNotReturn
+	// Raises: it is such a signature, and the function ends by raising.
+	Raises
+	// Adapts: pyright may infer its result again for the types of each call's arguments.
+	Adapts
+	// Abstract: it is the signature of an abstract method.
+	Abstract
+	// Field: it may be a field of a dataclass, an enum or the like.
+	Field
+	// Shapes: it may decide the type parameters of its class.
+	Shapes
+	// Floats: it is an import that means the same wherever it stands among others of this trait.
+	Floats
+	// Postpones: it is the import that lets annotations name what is defined after them.
+	Postpones
+)
+
+// Range is a run of parts, To excluded.
+type Range struct{ From, To int }
+
+// Part is a piece of a module that changes as one.
+type Part struct {
+	Kind   Kind
+	Traits Trait
+	// Print is equal for two parts that say the same thing at the same depth.
+	Print string
+	// Defines holds members of Class or, if Global is set, names of the module.
+	Defines []string
+	Global  bool
+	// Class is the innermost class that holds the part, and Opens the one whose header it is.
+	Class, Opens int
+	// Function is the entry of Functions whose findings depend on the part.
+	Function int
+	Binding  *Binding
+	// Governs holds the parts whose reachability or narrowing the part decides.
+	Governs Range
+	// Cuts holds the parts that become unreachable if it stops, or if one of its calls does not return.
+	Cuts  Range
+	Calls []Call
+	// Parameters holds the names of a signature's.
+	Parameters []string
+	// Returns is the name that a signature's return annotation ends in, if that is a plain name.
+	Returns string
+	// Lists holds the strings of an unconditional assignment of a plain list to __all__, and is nil for all else.
+	Lists []string
+}
+
+// Is reports whether the part has any of the traits.
+func (p *Part) Is(traits Trait) bool { return p.Traits&traits != 0 }
+
+// Call is a call, by the last name of what is called.
+type Call struct {
+	// Name is empty if what is called ends in no name.
+	Name string
+	// Alone says that the call is a statement of its own.
+	Alone bool
+}
+
+// Binding is one name that an import binds.
+type Binding struct {
+	Level  int
+	Module []string
+	// Name is what is taken from the module, or "" for the module itself.
+	Name  string
+	Alias string
+	// Top says that Alias is the first component of Module, as after "import a.b".
+	Top bool
+	// renamed tells "import a as a", which exports the name, from "import a", which may not.
+	renamed bool
+}
+
+// Class is a class statement.
+type Class struct {
+	Name  string
+	Bases []Base
+	// Header is its own part, and Parts those inside it. For a Local class, which stands in a function, Header is a part that holds it.
+	Header int
+	Parts  Range
+	Local  bool
+	// Members holds the names that a Local class binds.
+	Members []string
+	// Vague says that a base is computed, Dressed that it has decorators or keywords.
+	Vague, Dressed bool
+	// Generic says that a base is subscripted, and OwnParameters that it declares type parameters.
+	Generic, OwnParameters bool
+}
+
+// Base is a base class or a metaclass, by the first and last names of its dotted name.
+type Base struct{ Root, Name string }
+
+// ClassObject is a place that can come by a class through an instance or a type variable.
+type ClassObject struct {
+	Part int
+	// Of is the name inside type[...], or "" when nothing is known of the class.
+	Of string
+	// Own says that it is the cls of a method, so the class is the part's own.
+	Own bool
+}
+
+// Role is a set of facts about a mention.
+type Role uint8
+
+// The roles.
+const (
+	// Attribute: it follows a dot. Any other mention is looked up in the enclosing scopes.
+	Attribute Role = 1 << iota
+	// OnSelf: it is an attribute that can only be a member of the part's own class or of an ancestor.
+	OnSelf
+	// Ends: no attribute is taken from it, so a module would be used as a value.
+	Ends
+	// Callable: a class of this name could be called from here.
+	Callable
+	// InClass: it stands where the members of the part's class are in scope.
+	InClass
+	// Eager: it is an unquoted part of a type, and so is looked up where it stands unless annotations are postponed.
+	Eager
+)
+
+// Mention is a use of a name by a part.
+type Mention struct {
+	Name string
+	// Root is the name that starts an attribute's dotted name, if that is not a local.
+	Root string
+	Part int32
+	Role Role
+}
+
+// Is reports whether the mention has all of the roles.
+func (m Mention) Is(roles Role) bool { return m.Role&roles == roles }
+
+// Mentioning returns the mentions of a name.
+func (o *Outline) Mentioning(name string) []Mention {
+	from, _ := slices.BinarySearchFunc(o.Mentions, name, func(m Mention, name string) int { return strings.Compare(m.Name, name) })
+	rest := o.Mentions[from:]
+	return rest[:sort.Search(len(rest), func(i int) bool { return rest[i].Name != name })]
+}
+
+// Parse outlines a module. Text with a syntax error has no outline, since pyright's recovery can carry the damage anywhere.
+func Parse(source string) (*Outline, error) {
+	file, err := syntax.Parse(source)
+	if err != nil {
+		return nil, err
+	}
+	return build(source, file), nil
+}

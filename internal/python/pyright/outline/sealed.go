@@ -1,0 +1,62 @@
+package outline
+
+import (
+	"slices"
+
+	"shadowlens/internal/python/syntax"
+)
+
+// isSealed reports whether callers can learn nothing from the body of the function but whether it is a generator.
+func (f *function) isSealed() bool {
+	// Without a declared type pyright infers one from the body, except for __init__.
+	if f.Returns == nil && (f.Name != "__init__" || f.at.class == None) || isStubLike(f.Body) {
+		return false
+	}
+	// Pyright credits a function with the yield of an inner one when the inner one is unreachable.
+	return isGenerator(f.Statement) || !slices.ContainsFunc(f.steps, func(s step) bool { return s.Has("yield") })
+}
+
+// adapts reports whether pyright may infer the result of the function, or of one inside it, from the arguments of a call.
+func (f *function) adapts() bool {
+	infers := func(s *syntax.Statement, receivers int) bool {
+		return s.Keyword == "def" && s.Returns == nil && len(s.Decorators) == 0 && !s.Tokens[0].Is("async") &&
+			hasBareParameter(readParameters(s), receivers)
+	}
+	givesValue := func(s step) bool { return s.Keyword == "return" && len(s.Tokens) > 1 || s.Has("yield") }
+	return slices.ContainsFunc(f.steps, givesValue) &&
+		(infers(f.Statement, min(len(f.receiver()), 1)) || slices.ContainsFunc(f.steps, func(s step) bool { return infers(s.Statement, 0) }))
+}
+
+// isGenerator reports whether the function holds a yield that is surely its own.
+func isGenerator(function *syntax.Statement) bool {
+	sameScope := func(s *syntax.Statement) bool { return s.Keyword != "def" && s.Keyword != "class" }
+	for s := range syntax.Walk(function.Body, sameScope) {
+		// Without a colon there is no lambda to own the yield, and no annotation in which pyright may overlook it.
+		if s.Tokens[0].Is("yield") || s.Has("yield") && !s.Has(":") {
+			return true
+		}
+	}
+	return false
+}
+
+// isStubLike reports whether pyright could take the body for a missing implementation, which decides whether a protocol's
+// or an abstract method may be inherited or called. It does so for an ellipsis, and for straight-line code that raises
+// something whose type turns out to be NotImplementedError.
+func isStubLike(body []*syntax.Statement) bool {
+	placeholder, works := false, false
+	for _, s := range body {
+		switch {
+		case len(s.Body) > 0:
+			return false
+		case s.Keyword == "raise", isEllipsis(s):
+			placeholder = true
+		case s.Keyword != "pass" && !isDocstring(s):
+			works = true
+		}
+	}
+	return placeholder || !works
+}
+
+func isEllipsis(s *syntax.Statement) bool {
+	return !slices.ContainsFunc(s.Tokens, func(t syntax.Token) bool { return !t.Is("...") && !t.Is("(") && !t.Is(")") })
+}

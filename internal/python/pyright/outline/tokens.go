@@ -1,0 +1,153 @@
+package outline
+
+import (
+	"slices"
+
+	"shadowlens/internal/python/syntax"
+)
+
+type tokens []syntax.Token
+
+// at returns no token for an index out of range.
+func (ts tokens) at(i int) syntax.Token {
+	if i < 0 || i >= len(ts) {
+		return syntax.Token{}
+	}
+	return ts[i]
+}
+
+func (ts tokens) has(texts ...string) bool {
+	return slices.ContainsFunc(ts, func(t syntax.Token) bool { return isOneOf(t, texts...) })
+}
+
+func isOneOf(t syntax.Token, texts ...string) bool { return slices.ContainsFunc(texts, t.Is) }
+
+func opens(t syntax.Token) bool  { return t.Kind == syntax.Operator && isOneOf(t, "(", "[", "{") }
+func closes(t syntax.Token) bool { return t.Kind == syntax.Operator && isOneOf(t, ")", "]", "}") }
+
+// closer returns the index of the bracket that closes the one at i, or len(ts).
+func (ts tokens) closer(i int) int {
+	for depth := 0; i < len(ts); i++ {
+		if opens(ts[i]) {
+			depth++
+		} else if closes(ts[i]) {
+			if depth--; depth == 0 {
+				break
+			}
+		}
+	}
+	return i
+}
+
+// index finds a token outside brackets and the parameters of lambdas, or returns len(ts).
+func (ts tokens) index(text string) int {
+	lambdas := 0
+	for i := 0; i < len(ts); i++ {
+		switch t := ts[i]; {
+		case lambdas == 0 && t.Is(text):
+			return i
+		case opens(t):
+			i = ts.closer(i)
+		case t.Is("lambda"):
+			lambdas++
+		case lambdas > 0 && t.Is(":"):
+			lambdas--
+		}
+	}
+	return len(ts)
+}
+
+// cut splits around the token that index finds.
+func (ts tokens) cut(text string) (before, after tokens) {
+	i := ts.index(text)
+	return ts[:i], ts[min(i+1, len(ts)):]
+}
+
+// items splits a list at its commas.
+func (ts tokens) items() (list []tokens) {
+	for len(ts) > 0 {
+		item, rest := ts.cut(",")
+		list, ts = append(list, item), rest
+	}
+	return list
+}
+
+// inside returns what the first bracket of that kind holds, and what precedes it.
+func (ts tokens) inside(bracket string) (before, inner tokens) {
+	i := ts.index(bracket)
+	if i == len(ts) {
+		return ts, nil
+	}
+	return ts[:i], ts[i+1 : ts.closer(i)]
+}
+
+// isDotted reports whether the tokens are a name, with or without attributes.
+func (ts tokens) isDotted() bool {
+	for i, t := range ts {
+		if i%2 == 0 && t.Kind != syntax.Name || i%2 == 1 && !t.Is(".") {
+			return false
+		}
+	}
+	return len(ts)%2 == 1
+}
+
+func (ts tokens) names() (names []string) {
+	for _, t := range ts {
+		if t.Kind == syntax.Name {
+			names = append(names, t.Identifier())
+		}
+	}
+	return names
+}
+
+// annotation returns the declared type of a variable's statement, with the tokens on each side of it.
+func annotation(s *syntax.Statement) (before, declared, after tokens) {
+	all := tokens(s.Tokens)
+	value := all.index("=")
+	if colon := all[:value].index(":"); s.Keyword == "" && colon < value {
+		return all[:colon], all[colon+1 : value], all[value:]
+	}
+	return all, nil, nil
+}
+
+// isDocstring also accepts the strings that document variables.
+func isDocstring(s *syntax.Statement) bool {
+	return !slices.ContainsFunc(s.Tokens, func(t syntax.Token) bool { return t.Kind != syntax.String })
+}
+
+// isCallStatement reports whether the statement is an expression that ends in a call.
+func isCallStatement(s *syntax.Statement) bool {
+	return s.Keyword == "" && len(s.Targets) == 0 && s.Tokens[len(s.Tokens)-1].Is(")")
+}
+
+// isTerminator reports whether the statement can keep the next one from running, without a call.
+func isTerminator(s *syntax.Statement) bool {
+	return slices.Contains([]string{"return", "raise", "break", "continue", "assert", "while"}, s.Keyword)
+}
+
+// continuesChain reports whether a clause belongs to the compound statement before it.
+func continuesChain(s *syntax.Statement) bool {
+	return slices.Contains([]string{"elif", "else", "except", "finally"}, s.Keyword)
+}
+
+// calls appends a statement's calls that the list lacks.
+func calls(list []Call, s *syntax.Statement) []Call {
+	all, alone := tokens(s.Tokens), isCallStatement(s)
+	for i, t := range all {
+		callee := all.at(i - 1)
+		if !t.Is("(") || callee.Kind != syntax.Name && !closes(callee) || isOneOf(all.at(i-2), "def", "class") {
+			continue
+		}
+		call := Call{Alone: alone && all.closer(i) == len(all)-1}
+		if callee.Kind == syntax.Name {
+			call.Name = callee.Identifier()
+		}
+		if call != (Call{}) && !slices.Contains(list[max(0, len(list)-recentCalls):], call) {
+			list = append(list, call)
+		}
+	}
+	return list
+}
+
+// recentCalls bounds the search for a repeat, which only saves memory.
+const recentCalls = 64

@@ -1,0 +1,158 @@
+package ruff
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"shadowlens/internal/config"
+	"shadowlens/internal/vfs"
+)
+
+var (
+	variable      = regexp.MustCompile(`\$(?:\$|(\w+)|\{(\w+)(:-[^}]*)?\})`)
+	globCharacter = regexp.MustCompile(`[*?\[\]{}]`)
+)
+
+// adapt changes the settings that would not mean the same in the mirror, and reports whether there were any.
+// Those that make ruff write need no change: Check overrides them.
+func (l *loader) adapt(doc *document) bool {
+	settings, dir := doc.settings, filepath.Dir(doc.path)
+	before := fmt.Sprintf("%#v", settings)
+
+	if required, ok := settings["required-version"].(string); ok && unmet(required, l.version) {
+		delete(settings, "required-version")
+		if doc.inForce {
+			l.note("ruff_required_version", "%s asks for ruff %s; it was checked with %s, whose findings may differ.",
+				l.relative(doc), required, l.version)
+		}
+	}
+	// Ruff expands this even when it keeps no cache, and fails on a variable that it lacks.
+	if cache, ok := settings["cache-dir"].(string); ok && strings.Contains(cache, "$") {
+		delete(settings, "cache-dir")
+	}
+	if written, ok := settings["extend"].(string); ok {
+		settings["extend"] = l.adaptExtend(written, dir)
+	}
+	replaceEach(settings, "src", func(written string) []string { return l.adaptSource(doc, written) })
+	replaceEach(settings, "namespace-packages", func(written string) []string { return l.adaptSource(doc, written) })
+	for _, section := range []table{settings, subtable(settings, "lint")} {
+		for _, key := range []string{"exclude", "extend-exclude", "include", "extend-include"} {
+			replaceEach(section, key, func(pattern string) []string { return []string{l.adaptPattern(pattern)} })
+		}
+		for _, key := range []string{"per-file-ignores", "extend-per-file-ignores", "per-file-target-version"} {
+			if byPattern := subtable(section, key); byPattern != nil {
+				adapted := table{}
+				for pattern, value := range byPattern {
+					adapted[l.adaptPattern(pattern)] = value
+				}
+				section[key] = adapted
+			}
+		}
+	}
+	return !vfs.Within(l.root, doc.path) || fmt.Sprintf("%#v", settings) != before
+}
+
+// adaptExtend returns a value of `extend` that leads to the mirror's copy of its target, and never out of the mirror.
+func (l *loader) adaptExtend(written, dir string) string {
+	target, err := l.resolve(written, dir)
+	if err != nil {
+		target = filepath.Join(dir, written) // No such file: ruff fails on it, if it looks here.
+	}
+	if isPlain(written) && filepath.Join(l.top, dir, written) == filepath.Join(l.top, target) {
+		return written
+	}
+	return escapeVariables(filepath.Join(l.top, target))
+}
+
+// adaptSource returns what replaces an entry of `src` or `namespace-packages`. Ruff only tests for names in these
+// directories, so one outside the workspace, of which the mirror has no full copy, is also given by its real path.
+func (l *loader) adaptSource(doc *document, written string) []string {
+	dir := filepath.Dir(doc.path)
+	path, err := l.resolve(written, escapeGlob(dir))
+	if err != nil {
+		if doc.inForce {
+			l.note("ruff_variable", "The path %q in %s was left out: it %v.", written, l.relative(doc), err)
+		}
+		return nil
+	}
+	mirrored := escapeVariables(escapeGlob(l.top) + path)
+	switch {
+	case !vfs.Within(escapeGlob(l.root), path):
+		return []string{mirrored, escapeVariables(path)}
+	case isPlain(written):
+		return []string{written}
+	}
+	return []string{mirrored}
+}
+
+// adaptPattern moves an absolute glob, negated or not, into the mirror.
+func (l *loader) adaptPattern(pattern string) string {
+	for _, negation := range []string{"", "!"} {
+		if rest, ok := strings.CutPrefix(pattern, negation+"/"); ok {
+			return negation + escapeGlob(l.top) + "/" + rest
+		}
+	}
+	return pattern
+}
+
+// resolve expands a path as ruff would for someone who works in the root. It knows only $HOME and $PWD: a workspace's
+// configuration must not be able to read this process's environment.
+func (l *loader) resolve(written, dir string) (string, error) {
+	if written == "~" || strings.HasPrefix(written, "~/") {
+		written = "${HOME}" + written[1:]
+	}
+	var failure error
+	path := variable.ReplaceAllStringFunc(written, func(reference string) string {
+		parts := variable.FindStringSubmatch(reference)
+		name, fallback := parts[1]+parts[2], parts[3]
+		switch {
+		case name == "":
+			return "$"
+		case name == "PWD":
+			return l.root
+		case name == "HOME":
+			return config.Home(os.Environ())
+		case fallback == "":
+			failure = fmt.Errorf("depends on $%s, which checkers are not given", name)
+		}
+		return strings.TrimPrefix(fallback, ":-")
+	})
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path), failure
+	}
+	return filepath.Join(dir, path), failure
+}
+
+// relative names doc as a person in the root would.
+func (l *loader) relative(doc *document) string {
+	return strings.TrimPrefix(doc.path, l.root+"/")
+}
+
+// replaceEach rewrites the strings of a list. Values of the wrong type stay, for ruff to reject.
+func replaceEach(section table, key string, replace func(string) []string) {
+	list, ok := section[key].([]any)
+	if !ok || slices.ContainsFunc(list, func(item any) bool { _, ok := item.(string); return !ok }) {
+		return
+	}
+	replaced := []any{}
+	for _, item := range list {
+		text, _ := item.(string)
+		for _, replacement := range replace(text) {
+			replaced = append(replaced, replacement)
+		}
+	}
+	section[key] = replaced
+}
+
+// isPlain reports whether a path is relative and has nothing to expand.
+func isPlain(path string) bool {
+	return !filepath.IsAbs(path) && !strings.HasPrefix(path, "~") && !strings.Contains(path, "$")
+}
+
+func escapeGlob(path string) string { return globCharacter.ReplaceAllString(path, "[$0]") }
+
+func escapeVariables(path string) string { return strings.ReplaceAll(path, "$", "$$") }

@@ -1,0 +1,215 @@
+package ruff
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"shadowlens/internal/base/proc"
+	"shadowlens/internal/finding"
+	"shadowlens/internal/toolchain"
+	"shadowlens/internal/vfs"
+)
+
+var (
+	// quotedFile finds the files that one of ruff's complaints names; the last is the one at fault.
+	quotedFile = regexp.MustCompile("(?m)(?:Failed to parse |`)(/[^`\n]*\\.toml)(?:`|$)")
+	// machineFault tells a failure of the machine from a rejection of the settings. A missing file is a bad `extend`.
+	machineFault = regexp.MustCompile(`\(os error (?:[13-9]|\d\d+)\)|Working directory does not exist`)
+	skippedFile  = regexp.MustCompile(`(?m)^warning: Failed to lint .*$`)
+)
+
+// Job is one run of ruff in a mirror that holds a Config's files.
+type Job struct {
+	// Root is the mirror's copy of the workspace's root.
+	Root string
+	// Files are absolute paths in the mirror. Nil means the whole workspace.
+	Files   []string
+	Timeout time.Duration
+}
+
+// Check returns what `ruff check`, run in the root, says about the job's files, in order of position. A file that it would
+// pass over has no findings. With an empty list of files nothing is run, and the record is zero.
+// The error is a *ConfigError if ruff rejects its configuration.
+func Check(ctx context.Context, tools *toolchain.Set, job Job) ([]finding.Finding, proc.Record, error) {
+	if job.Files != nil && len(job.Files) == 0 {
+		return nil, proc.Record{}, nil
+	}
+	r, err := launch(ctx, tools, job, "--output-format", "json")
+	if err != nil {
+		return nil, r.Record, err
+	}
+	diagnostics, err := decode(r.Result, r.root, r.physicalRoot)
+	if err != nil {
+		return nil, r.Failure(), err
+	}
+	var findings []finding.Finding
+	for _, d := range diagnostics {
+		if file, wanted := r.relative(d.Filename); wanted {
+			findings = append(findings, d.finding(file, isRewritten(filepath.Join(r.root, file))))
+		}
+	}
+	slices.SortStableFunc(findings, finding.ByPosition)
+	return findings, r.Record, nil
+}
+
+// Covered returns those of the job's files that Check does not pass over, relative to the root.
+func Covered(ctx context.Context, tools *toolchain.Set, job Job) ([]string, error) {
+	if job.Files != nil && len(job.Files) == 0 {
+		return nil, nil
+	}
+	r, err := launch(ctx, tools, job, "--show-files")
+	var files []string
+	for line := range strings.Lines(string(r.Stdout)) {
+		if file, wanted := r.relative(strings.TrimSuffix(line, "\n")); wanted {
+			files = append(files, file)
+		}
+	}
+	return files, err
+}
+
+// run is a finished `ruff check`.
+type run struct {
+	proc.Result
+	// Ruff names files from its working directory, in which symlinks are resolved: that is physicalRoot.
+	root, physicalRoot string
+	// wanted is nil for the whole workspace.
+	wanted map[string]bool
+}
+
+func launch(ctx context.Context, tools *toolchain.Set, job Job, output ...string) (r run, err error) {
+	r.root = filepath.Clean(job.Root)
+	if r.physicalRoot, err = filepath.EvalSymlinks(r.root); err != nil {
+		return r, fmt.Errorf("finding the mirror for ruff: %w", err)
+	}
+	args := slices.Concat([]string{"check", "--no-fix", "--no-fix-only", "--no-cache"}, output)
+	command, err := tools.Command(ctx, toolchain.Ruff, args...)
+	if err != nil {
+		return r, err
+	}
+	command.Dir = r.root
+	if job.Files != nil {
+		r.wanted = map[string]bool{}
+		for _, file := range job.Files {
+			if file = filepath.Clean(file); !vfs.Within(r.root, file) {
+				return r, fmt.Errorf("ruff cannot check %s: it is outside %s", file, r.root)
+			}
+			r.wanted[file] = true
+		}
+		command.Args = slices.Concat(command.Args, pruning(r.root, r.wanted))
+		args = append(args, "--config", "extend-exclude=[...]")
+	}
+	r.Result, err = proc.Run(ctx, command, job.Timeout)
+	r.Record.Args = args // The real globs would crowd the findings out of a report.
+	if err != nil {
+		r.Record = r.Failure()
+		return r, fmt.Errorf("running ruff: %w", err)
+	}
+	return r, nil
+}
+
+// relative restates a path that ruff printed, and says whether the job asked for it.
+func (r run) relative(printed string) (file string, wanted bool) {
+	file = strings.TrimPrefix(printed, r.physicalRoot+"/")
+	return file, r.wanted == nil || r.wanted[filepath.Join(r.root, file)]
+}
+
+// decode returns ruff's answer, provided that it looked at every file that it can read as text.
+func decode(result proc.Result, root, physicalRoot string) ([]diagnostic, error) {
+	stderr := string(result.Stderr)
+	if _, complaint, failed := strings.Cut(stderr, "ruff failed\n"); failed && !machineFault.MatchString(complaint) {
+		return nil, rejection(complaint, root, physicalRoot)
+	}
+	if code := result.Record.ExitCode; code != 0 && code != 1 {
+		return nil, fmt.Errorf("ruff did not finish (exit status %d): %.300s", code, strings.TrimSpace(stderr))
+	}
+	for _, warning := range skippedFile.FindAllString(stderr, -1) {
+		if !strings.HasSuffix(warning, "valid UTF-8") {
+			return nil, fmt.Errorf("ruff did not finish: %s", strings.TrimPrefix(warning, "warning: "))
+		}
+	}
+	var diagnostics []diagnostic
+	if err := json.Unmarshal(result.Stdout, &diagnostics); err != nil {
+		return nil, fmt.Errorf("reading ruff's output: %w", err)
+	}
+	return diagnostics, nil
+}
+
+// rejection turns ruff's chain of causes into one line. Where ruff names no file, the root stands for it.
+func rejection(complaint, root, physicalRoot string) *ConfigError {
+	file := root
+	if named := quotedFile.FindAllStringSubmatch(complaint, -1); named != nil {
+		file = strings.Replace(named[len(named)-1][1], physicalRoot, root, 1)
+	}
+	causes := strings.Split(complaint, "Cause: ")
+	var lines []string
+	for line := range strings.Lines(causes[len(causes)-1]) {
+		if line = strings.TrimSpace(line); strings.Trim(line, "|^ ") != "" {
+			lines = append(lines, line)
+		}
+	}
+	return &ConfigError{File: file, Reason: strings.ReplaceAll(strings.Join(lines, "; "), physicalRoot+"/", "")}
+}
+
+func isRewritten(path string) bool {
+	if filepath.Ext(path) != ".toml" {
+		return false
+	}
+	data, err := os.ReadFile(path)
+	return err == nil && bytes.HasPrefix(data, []byte(rewrittenMark))
+}
+
+// diagnostic is an element of ruff's JSON output.
+type diagnostic struct {
+	span
+	Code     string `json:"code"`
+	Message  string `json:"message"`
+	Filename string `json:"filename"`
+	Fix      struct {
+		Applicability string `json:"applicability"`
+		Edits         []struct {
+			span
+			Content string `json:"content"`
+		} `json:"edits"`
+	} `json:"fix"`
+}
+
+type span struct {
+	Start position `json:"location"`
+	End   position `json:"end_location"`
+}
+
+type position struct {
+	Row    int `json:"row"`
+	Column int `json:"column"`
+}
+
+// toRange puts a span that is absent, as for a file that could not be read, at the top of the file.
+func (s span) toRange() finding.Range {
+	return finding.Range{
+		StartLine: max(s.Start.Row, 1), StartColumn: max(s.Start.Column, 1),
+		EndLine: max(s.End.Row, 1), EndColumn: max(s.End.Column, 1),
+	}
+}
+
+// finding converts d. Positions in a rewritten file mean nothing in the workspace, and are dropped.
+func (d diagnostic) finding(file string, rewritten bool) finding.Finding {
+	f := finding.Finding{
+		Source: finding.Ruff, Severity: finding.Warning, Code: d.Code, Message: d.Message, File: file, Range: d.toRange(),
+	}
+	if rewritten {
+		f.Range = span{}.toRange()
+	} else if d.Fix.Applicability == "safe" {
+		for _, edit := range d.Fix.Edits {
+			f.Fix = append(f.Fix, finding.Edit{Range: edit.toRange(), Text: edit.Content})
+		}
+	}
+	return f
+}

@@ -1,0 +1,249 @@
+// Package ruff lints a mirror with the real ruff, configured as it would be in the workspace itself.
+package ruff
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"shadowlens/internal/vfs"
+)
+
+const (
+	dotRuffTOML   = ".ruff.toml"
+	ruffTOML      = "ruff.toml"
+	pyprojectTOML = "pyproject.toml"
+	gitignore     = ".gitignore"
+	dotIgnore     = ".ignore"
+
+	// minimalRules stands in for a missing configuration: ruff's own defaults hold rules that the project never chose.
+	minimalRules = "lint.select = [\"E9\", \"F\"]\n"
+	// defaultPython is the version that ruff's rules assume when a project names none.
+	defaultPython = "3.10"
+)
+
+// Tree is a workspace, patched or not. All paths are real and absolute.
+type Tree interface {
+	Root() string
+	// Paths lists the workspace's scanned files, configuration included.
+	Paths() []string
+	// Read serves any path, inside the workspace or not. Its error is fs.ErrNotExist for an absent one.
+	Read(path string) ([]byte, error)
+}
+
+// Config is what a mirror needs so that ruff behaves there as it does in the workspace.
+type Config struct {
+	// Files is what the mirror must hold, by real path. An entry replaces the mirror's own copy of that file.
+	Files map[string][]byte
+	// Sources lists the real files that were read, sorted.
+	Sources []string
+	// Outside lists the `extend` targets outside the root, sorted.
+	Outside []string
+	// Notes say, as "id: sentence", where the mirror had to depart from the project's settings.
+	Notes []string
+	// Fingerprint is equal for two configurations under which ruff says the same of any one text. Files can differ all
+	// the same, which matters only to the rules that lint pyproject.toml and ruff.toml themselves.
+	Fingerprint string
+}
+
+// ConfigError is a configuration that ruff cannot use.
+type ConfigError struct {
+	// File is absolute: a real path from LoadConfig, a mirrored one from Check.
+	File   string
+	Reason string
+}
+
+func (e *ConfigError) Error() string {
+	return fmt.Sprintf("invalid ruff configuration in %s: %s", e.File, e.Reason)
+}
+
+// IsConfig reports whether a file of this name can change what ruff says about other files.
+func IsConfig(path string) bool {
+	switch filepath.Base(path) {
+	case dotRuffTOML, ruffTOML, pyprojectTOML, gitignore, dotIgnore:
+		return true
+	}
+	return false
+}
+
+// LoadConfig gathers the tree's configuration for the given version of ruff. mirrored maps a real path to the mirror's.
+//
+// A fault in the configuration that governs the root is a *ConfigError. One in a nested configuration is left for Check
+// to report, because ruff never opens those in excluded directories, where projects keep templates and broken fixtures.
+func LoadConfig(tree Tree, version string, mirrored func(string) string) (*Config, error) {
+	l := &loader{
+		tree: tree, root: tree.Root(), version: version, top: filepath.Clean(mirrored("/")),
+		files: map[string][]byte{}, meaning: map[string][]byte{}, documents: map[string]*document{},
+	}
+	var configs []string
+	for _, path := range tree.Paths() {
+		if IsConfig(path) {
+			configs = append(configs, path)
+		}
+	}
+	if err := l.loadGoverning(); err != nil {
+		return nil, err
+	}
+	l.loadNested(configs)
+	l.shieldTargetVersion()
+	for _, doc := range l.documents {
+		if err := l.emit(doc); err != nil {
+			return nil, err
+		}
+	}
+	l.loadIgnores(configs)
+	return &Config{
+		Files: l.files, Sources: sortedSet(l.sources), Outside: sortedSet(l.outside), Notes: sortedSet(l.notes),
+		Fingerprint: l.fingerprint(),
+	}, nil
+}
+
+// loader is the state of one LoadConfig.
+type loader struct {
+	tree    Tree
+	root    string
+	version string
+	// top is the directory of the mirror that stands for "/".
+	top string
+
+	documents map[string]*document
+	files     map[string][]byte
+	// meaning holds, by real path, the part of each file that ruff acts on.
+	meaning                 map[string][]byte
+	sources, outside, notes []string
+}
+
+// loadGoverning finds the configuration of the root as ruff does: the nearest one at or above it.
+func (l *loader) loadGoverning() error {
+	for _, dir := range ancestors(l.root) {
+		doc := l.configIn(dir)
+		if doc == nil {
+			continue
+		}
+		chain, err := l.follow(doc)
+		if err != nil {
+			return err
+		}
+		// The default `src` of a configuration above the root takes in siblings that the mirror lacks.
+		if dir != l.root && !slices.ContainsFunc(chain, func(d *document) bool { return d.settings["src"] != nil }) {
+			doc.settings["src"] = []any{".", "src"}
+		}
+		return nil
+	}
+	l.supply(filepath.Join(l.root, dotRuffTOML), []byte(minimalRules))
+	return nil
+}
+
+// loadNested reads the configuration files in the workspace, and whatever those in force extend.
+func (l *loader) loadNested(configs []string) {
+	for _, path := range configs {
+		if filepath.Ext(path) != ".toml" {
+			continue
+		}
+		if doc := l.open(path); doc != nil && doc == l.configIn(filepath.Dir(path)) {
+			_, _ = l.follow(doc) // Ruff meets the same fault in the mirror, if it looks there.
+		}
+	}
+}
+
+// configIn returns the file that configures dir, or nil. An unreadable pyproject.toml counts, as it stops ruff too.
+func (l *loader) configIn(dir string) *document {
+	for _, name := range []string{dotRuffTOML, ruffTOML, pyprojectTOML} {
+		if doc := l.open(filepath.Join(dir, name)); doc != nil && (doc.settings != nil || doc.fault != "") {
+			return doc
+		}
+	}
+	return nil
+}
+
+// follow returns doc and the files that it extends.
+func (l *loader) follow(doc *document) ([]*document, error) {
+	var chain []*document
+	for {
+		if doc.fault != "" {
+			return nil, &ConfigError{File: doc.path, Reason: doc.fault}
+		}
+		chain = append(chain, doc)
+		doc.inForce = true
+		written, ok := doc.settings["extend"].(string)
+		if !ok {
+			return chain, nil
+		}
+		target, err := l.resolve(written, filepath.Dir(doc.path))
+		if err != nil {
+			return nil, &ConfigError{File: doc.path, Reason: fmt.Sprintf("`extend` %v; write the path out", err)}
+		}
+		if !vfs.Within(l.root, target) {
+			l.outside = append(l.outside, target)
+		}
+		next := l.open(target)
+		switch {
+		case next == nil:
+			return nil, &ConfigError{File: doc.path, Reason: fmt.Sprintf("`extend` names %q, which does not exist", written)}
+		case slices.Contains(chain, next):
+			return nil, &ConfigError{File: doc.path, Reason: fmt.Sprintf("`extend` names %q, which makes a cycle", written)}
+		}
+		doc = next
+	}
+}
+
+// shieldTargetVersion reads each pyproject.toml up to the first that gives `requires-python`, where ruff looks for a
+// default target version. Ruff's search would go on above the mirror, and only a version can stop it.
+func (l *loader) shieldTargetVersion() {
+	for _, dir := range ancestors(l.root) {
+		if doc := l.open(filepath.Join(dir, pyprojectTOML)); doc != nil && doc.requiresPython() != nil {
+			return
+		}
+	}
+	if stray := l.strayWith(pyprojectTOML, "requires-python"); stray != "" {
+		l.supply("/"+pyprojectTOML, fmt.Appendf(nil, "project.requires-python = \">=%s\"\n", defaultPython))
+		l.note("ruff_target_version", "Ruff assumes Python %s unless the project names a version, because the runtime "+
+			"directory lies under %s; set SHADOWLENS_RUNTIME_DIR to a directory outside any project.", defaultPython, stray)
+	}
+}
+
+// read returns a real file, and whether there is one.
+func (l *loader) read(path string) (data []byte, found bool, err error) {
+	data, err = l.tree.Read(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, false, nil
+	}
+	l.sources = append(l.sources, path)
+	return data, true, err
+}
+
+// supply puts a file in the mirror, all of which matters to ruff.
+func (l *loader) supply(path string, data []byte) {
+	l.files[path], l.meaning[path] = data, data
+}
+
+func (l *loader) note(id, format string, args ...any) {
+	l.notes = append(l.notes, id+": "+fmt.Sprintf(format, args...))
+}
+
+func (l *loader) fingerprint() string {
+	sum := sha256.New()
+	sum.Write([]byte(l.version))
+	for _, path := range slices.Sorted(maps.Keys(l.meaning)) {
+		sum.Write(fmt.Appendf(nil, "\x00%s\x00%d\x00%s", path, len(l.meaning[path]), l.meaning[path]))
+	}
+	return hex.EncodeToString(sum.Sum(nil))
+}
+
+// ancestors returns dir and the directories above it, nearest first.
+func ancestors(dir string) []string {
+	if parent := filepath.Dir(dir); parent != dir {
+		return append([]string{dir}, ancestors(parent)...)
+	}
+	return []string{dir}
+}
+
+func sortedSet(items []string) []string {
+	slices.Sort(items)
+	return slices.Compact(items)
+}

@@ -1,0 +1,166 @@
+package suppress
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
+
+	"shadowlens/internal/base/text"
+	"shadowlens/internal/patch"
+	"shadowlens/internal/report"
+)
+
+// emptyKey stands for a configuration file with no settings.
+const emptyKey = "configuration"
+
+// setting is the value of one key, as JSON, and the line that sets it.
+type setting struct {
+	value string
+	line  int
+}
+
+// reconfigured returns each checker's setting that a change adds, alters or removes. It leaves out those known to hide nothing.
+func reconfigured(change patch.Change) (found []report.Suppression) {
+	before, after := settingsOf(change.OldPath, change.Old), settingsOf(change.NewPath, change.New)
+	if change.OldPath != change.NewPath { // a configuration governs the directory that it is in
+		if !change.Copy {
+			found = differences(change.OldPath, before, nil)
+		}
+		before = nil
+	}
+	return append(found, differences(change.NewPath, before, after)...)
+}
+
+func differences(file string, before, after map[string]setting) (found []report.Suppression) {
+	// What a setting replaces is not in the patch if it is inherited, or if this is a subdirectory's first configuration.
+	overrides := len(before) == 0 && path.Dir(file) != "." ||
+		slices.ContainsFunc([]string{"extend", "extends", "tool.ruff.extend", "tool.pyright.extends"}, func(key string) bool { return after[key].value != "" })
+	for _, key := range slices.Sorted(maps.Keys(after)) {
+		was, now := before[key].value, after[key]
+		if now.value != was && (was == "" && overrides || !hidesNothing(key, was, now.value)) {
+			found = append(found, report.Suppression{File: file, Line: now.line, Text: key + " = " + now.value})
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(before)) {
+		if _, kept := after[key]; !kept && (len(after) == 0 || key != emptyKey) && !hidesNothing(key, before[key].value, "") {
+			found = append(found, report.Suppression{File: file, Line: before[key].line, Text: key + " removed"})
+		}
+	}
+	return found
+}
+
+// settingsOf returns a file's settings for the checkers, by dotted key. A file that does not parse has none.
+func settingsOf(name string, content []byte) map[string]setting {
+	content = bytes.TrimPrefix(content, []byte(text.BOM))
+	var table map[string]any
+	var lines map[string]int
+	var err error
+	switch path.Base(name) {
+	case "pyrightconfig.json":
+		err, lines = json.Unmarshal(plainJSON(content), &table), jsonLines(content)
+	case "pyproject.toml", "ruff.toml", ".ruff.toml":
+		err, lines = toml.Unmarshal(content, &table), tomlLines(content)
+	default:
+		return nil
+	}
+	if err != nil {
+		return nil
+	}
+	all := map[string]setting{}
+	flatten(all, table, "", 1, lines)
+	if path.Base(name) == "pyproject.toml" {
+		maps.DeleteFunc(all, func(key string, _ setting) bool { return !checkersKey.MatchString(key) })
+	} else if len(all) == 0 {
+		all[emptyKey] = setting{"{}", 1} // even an empty file takes the place of pyproject.toml
+	}
+	return all
+}
+
+var checkersKey = regexp.MustCompile(
+	`^tool\.(?:(?:pyright|ruff)\.|(?:shadowlens|agent_quality_mcp)\.(?:workspace_exclusions|secret_file_patterns)$)`)
+
+func flatten(into map[string]setting, table map[string]any, prefix string, parentLine int, lines map[string]int) {
+	for name, value := range table {
+		key := prefix + name
+		line := cmp.Or(lines[key], parentLine)
+		if inner, ok := value.(map[string]any); ok {
+			flatten(into, inner, key+".", line, lines)
+			continue
+		}
+		var encoded strings.Builder
+		encoder := json.NewEncoder(&encoded)
+		encoder.SetEscapeHTML(false)
+		if encoder.Encode(value) != nil { // TOML has inf and nan
+			fmt.Fprint(&encoded, value)
+		}
+		into[key] = setting{strings.TrimSpace(encoded.String()), line}
+	}
+}
+
+// tomlLines returns the line on which each table and key is first named.
+func tomlLines(content []byte) map[string]int {
+	lines := map[string]int{}
+	var parser unstable.Parser
+	parser.Reset(content)
+	var table []string
+	line, counted := 1, 0
+	for parser.NextExpression() {
+		node := parser.Expression()
+		var key []string
+		if node.Kind == unstable.KeyValue {
+			key = slices.Clone(table)
+		}
+		for parts := node.Key(); parts.Next(); {
+			offset := max(int(parts.Node().Raw.Offset), counted)
+			line, counted = line+bytes.Count(content[counted:offset], []byte("\n")), offset
+			key = append(key, string(parts.Node().Data))
+			dotted := strings.Join(key, ".")
+			lines[dotted] = cmp.Or(lines[dotted], line)
+		}
+		if node.Kind != unstable.KeyValue {
+			table = key
+		}
+	}
+	return lines
+}
+
+const jsonString = `"(?:\\.|[^"\\])*"`
+
+var (
+	jsonComment   = regexp.MustCompile(`(` + jsonString + `)|//[^\n]*|(?s:/\*.*?\*/)`)
+	trailingComma = regexp.MustCompile(`(` + jsonString + `)|,\s*([\]}])`)
+	jsonLandmark  = regexp.MustCompile(jsonComment.String() + `|[{}\n]`)
+)
+
+// plainJSON drops the comments and trailing commas that pyright allows.
+func plainJSON(content []byte) []byte {
+	return trailingComma.ReplaceAll(jsonComment.ReplaceAll(content, []byte("$1")), []byte("$1$2"))
+}
+
+// jsonLines returns the line of each key of the outermost object.
+func jsonLines(content []byte) map[string]int {
+	lines := map[string]int{}
+	line, depth := 1, 0
+	for _, at := range jsonLandmark.FindAllIndex(content, -1) {
+		switch token := content[at[0]:at[1]]; {
+		case token[0] == '{':
+			depth++
+		case token[0] == '}':
+			depth--
+		case token[0] == '"' && depth == 1 && bytes.HasPrefix(bytes.TrimSpace(content[at[1]:]), []byte(":")):
+			lines[string(token[1:len(token)-1])] = line
+		default:
+			line += bytes.Count(token, []byte("\n"))
+		}
+	}
+	return lines
+}

@@ -1,0 +1,70 @@
+package suppress
+
+import (
+	"cmp"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var (
+	keyPrefix = regexp.MustCompile(`^(?:tool\.\w+\.)?(?:lint\.)?`)
+	// harmlessKey matches the settings that decide no finding.
+	harmlessKey = regexp.MustCompile(`^(?:format\..*|fix|(?:un|extend-)?fixable|show-fixes|unsafe-fixes|output-format|cache-dir)$`)
+	// hidingKey matches the lists of what goes unreported.
+	hidingKey = regexp.MustCompile(`^(?:(?:extend-)?(?:ignore|exclude|per-file-ignores\..*)|workspace_exclusions|secret_file_patterns)$`)
+)
+
+const defaultLineLength = "88"
+
+// hidesNothing reports whether a setting's change is known to leave the checkers at least as strict.
+// The values are JSON, or "" for a key that is absent.
+func hidesNothing(key, before, after string) bool {
+	switch name := keyPrefix.ReplaceAllString(key, ""); {
+	case harmlessKey.MatchString(name):
+		return true
+	case hidingKey.MatchString(name):
+		return holdsAll(before, after, same)
+	case name == "select": // a first one replaces the defaults, of which these matter most
+		return after != "" && holdsAll(after, cmp.Or(before, `["F"]`), selects)
+	case name == "extend-select":
+		return holdsAll(after, before, selects)
+	case name == "strict", name == "extend-include", name == "include" && before != "" && after != "":
+		return holdsAll(after, before, same)
+	case name == "typeCheckingMode":
+		modes := []string{`"off"`, `"basic"`, `"standard"`, `"strict"`}
+		return slices.Index(modes, cmp.Or(after, `"standard"`)) >= slices.Index(modes, cmp.Or(before, `"standard"`))
+	case name == "line-length":
+		was, _ := strconv.Atoi(cmp.Or(before, defaultLineLength))
+		now, err := strconv.Atoi(cmp.Or(after, defaultLineLength))
+		return err == nil && now <= was
+	case strings.HasPrefix(name, "report"):
+		return blocks(after) || before != "" && !blocks(before)
+	}
+	return false
+}
+
+func blocks(severity string) bool {
+	return severity == "true" || severity == `"error"` || severity == `"warning"`
+}
+
+// holdsAll reports whether each member of the list narrow is covered by one of the list wide.
+func holdsAll(wide, narrow string, covers func(wide, narrow string) bool) bool {
+	var outer, inner []string
+	if json.Unmarshal([]byte(cmp.Or(wide, "[]")), &outer) != nil || json.Unmarshal([]byte(cmp.Or(narrow, "[]")), &inner) != nil {
+		return false
+	}
+	return !slices.ContainsFunc(inner, func(member string) bool {
+		return !slices.ContainsFunc(outer, func(other string) bool { return covers(other, member) })
+	})
+}
+
+func same(a, b string) bool { return a == b }
+
+// selects reports whether one of ruff's selectors includes another. F holds F401, but not FBT.
+func selects(wide, narrow string) bool {
+	rest, ok := strings.CutPrefix(narrow, wide)
+	return wide == "ALL" || ok && strings.Trim(rest, "0123456789") == ""
+}

@@ -1,0 +1,101 @@
+package suppress_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"shadowlens/internal/patch"
+	"shadowlens/internal/python/suppress"
+)
+
+func edit(path, before, after string) patch.Change {
+	return patch.Change{OldPath: path, NewPath: path, Old: []byte(before), New: []byte(after)}
+}
+
+func TestOnlyCommentsThatSilenceMoreAreAdded(t *testing.T) {
+	for _, c := range []struct{ name, before, after, lines string }{
+		{"each dialect", "", "a  # type: ignore\nb  # pyright: ignore[x]\nc  # why # NOQA\n# ruff: noqa: E1\n# flake8: noqa\n" +
+			"# ruff: disable[E1]\n# ruff: ignore[E1]\n# ruff: file-ignore[E1]\n# isort: skip_file\n", "1 2 3 4 5 6 7 8 9"},
+		{"strings and prose", "", "a = '# noqa'\nb = '''\n# type: ignore\n'''\n# we use no noqa\nc = 1  # type: int\n", ""},
+		{"source that does not tokenize", "", "a = $ '# noqa'\nb  # noqa\n", "2"},
+		{"tightening", "", "# pyright: strict, reportX=true\n# pyright: strict, reportY=false\n# pyright: basic\n", "2 3"},
+		{"widened", "a  # noqa: E1\nb  # noqa: E1\n", "a  # noqa\nb  # noqa: E1, E2\n", "1 2"},
+		{"narrowed", "a  # noqa\nb  # noqa: E1,E2\n", "a  # noqa: E1\nb  # noqa: E2 why\n", ""},
+		{"moved and indented", "a  # noqa\nb\nc\n", "b\nc\nif x:\n    a  # noqa\n", ""},
+		{"kept on an edited line", "x\nf(1)  # noqa\n", "y\nx\nf(2)  # noqa\n", ""},
+		{"handed to the next line", "a  # noqa\nb\n", "a\nb  # noqa\n", "2"},
+		{"repeated", "a  # noqa\n", "a  # noqa\nb\na  # noqa\n", "3"},
+		{"now governs the file", "a\n# type: ignore\n", "# type: ignore\n", "1"},
+		{"its range lost its end", "# ruff: disable[E1]\na\n# ruff: enable[E1]\nb\n", "# ruff: disable[E1]\na\nb\n", "1"},
+		{"other line ends", "a  # noqa\n", "a  # noqa\r\nb  # noqa\r\n", "2"},
+	} {
+		var lines []string
+		for _, s := range suppress.Added([]patch.Change{edit("a.py", c.before, c.after)}) {
+			lines = append(lines, fmt.Sprint(s.Line))
+		}
+		if got := strings.Join(lines, " "); got != c.lines {
+			t.Errorf("%s: lines %q, want %q", c.name, got, c.lines)
+		}
+	}
+}
+
+func TestAStricterSettingIsNoSuppression(t *testing.T) {
+	for _, c := range []struct{ table, looser, stricter string }{
+		{"ruff.lint", "", "select = ['E', 'F', 'B']"},
+		{"ruff.lint", "select = ['F401', 'FBT']", "select = ['F', 'FBT']"},
+		{"ruff.lint", "select = ['F']", "select = ['F', 'FBT']"},
+		{"ruff.lint", "", "extend-select = ['I']"},
+		{"ruff.lint", "ignore = ['E1', 'E2']", "ignore = ['E1']"},
+		{"ruff.lint", "per-file-ignores.'a.py' = ['F']", ""},
+		{"ruff", "line-length = 120", ""},
+		{"pyright", "", "typeCheckingMode = 'strict'"},
+		{"pyright", "typeCheckingMode = 'basic'", ""},
+		{"pyright", "reportX = 'none'", "reportX = 'warning'"},
+		{"pyright", "", "reportX = true"},
+		{"pyright", "include = ['a']", "include = ['a', 'b']"},
+	} {
+		looser, stricter := "[tool."+c.table+"]\n"+c.looser, "[tool."+c.table+"]\n"+c.stricter
+		if got := suppress.Added([]patch.Change{edit("pyproject.toml", looser, stricter)}); len(got) != 0 {
+			t.Errorf("from %q to %q lists %v", c.looser, c.stricter, got)
+		}
+		if got := suppress.Added([]patch.Change{edit("pyproject.toml", stricter, looser)}); len(got) != 1 {
+			t.Errorf("from %q to %q lists %v, want one", c.stricter, c.looser, got)
+		}
+	}
+}
+
+func TestASelectThatMayDropRulesIsASuppression(t *testing.T) {
+	for _, change := range []patch.Change{
+		edit("ruff.toml", "", "select = ['I']"),
+		{NewPath: "sub/ruff.toml", New: []byte("select = ['F']")},
+		edit("ruff.toml", "extend = 'base.toml'", "extend = 'base.toml'\nselect = ['F']"),
+	} {
+		if got := suppress.Added([]patch.Change{change}); len(got) != 1 {
+			t.Errorf("%s with %q lists %v, want one", change.NewPath, change.New, got)
+		}
+	}
+}
+
+func TestFilesAndSettingsAreComparedByMeaning(t *testing.T) {
+	source := []byte("# ruff: noqa\na  # noqa\n")
+	for want, changes := range map[string][]patch.Change{
+		"[]": {
+			{OldPath: "a.py", NewPath: "b.py", Old: source, New: source},
+			edit("c.py", "x  # noqa\n", ""), edit("d.py", "", "x  # noqa\n"), edit("notes.md", "", "# noqa\n"),
+			edit("pyproject.toml", "[tool.ruff]\nfix=true\n", "[project]\nname='x'\n[tool]\nruff.fix = true # same\nshadowlens.default_mode='quick'\n"),
+		},
+		"[{b.py 1 # ruff: noqa} {b.py 2 # noqa}]": {{OldPath: "a.py", NewPath: "b.py", Old: source, New: source, Copy: true}},
+		`[{pyproject.toml 3 tool.ruff.lint.ignore = ["F"]} {pyproject.toml 5 tool.shadowlens.workspace_exclusions = ["a"]}]`: {
+			edit("pyproject.toml", "", "\n[tool.ruff.lint]\nignore = ['F']\n[tool.shadowlens]\nworkspace_exclusions = ['a']\n"),
+		},
+		`[{pyrightconfig.json 3 exclude = ["a//b"]}]`: {
+			edit("pyrightconfig.json", `{"strict": []}`, "{ // why\n\"strict\": [],\n\"exclude\": [\"a//b\"],\n}"),
+		},
+		"[{a/.ruff.toml 1 preview removed}]": {{OldPath: "a/.ruff.toml", Old: []byte("preview = true\n")}},
+	} {
+		if got := fmt.Sprint(suppress.Added(changes)); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

@@ -1,0 +1,66 @@
+// Package syntax reads Python source as tokens, imports and a tree of statements.
+//
+// It runs in linear time, bounds its recursion, and accepts only text that Python and pyright read alike. Anything else is
+// an [*Error], since nobody can say where pyright's parser would recover. Expressions are checked but get no tree.
+package syntax
+
+import (
+	"fmt"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Kind is the class of a token.
+type Kind uint8
+
+// The kinds of token. T-strings use the f-string kinds.
+const (
+	EOF           Kind = iota
+	Name               // an identifier, or a soft keyword such as match
+	Keyword            // a reserved word
+	Number             // a numeric literal
+	String             // a whole string or bytes literal, with its prefix and quotes
+	FStringStart       // the prefix and opening quotes; the fields come as ordinary tokens
+	FStringMiddle      // literal text, also that of a format specification
+	FStringEnd         // the closing quotes
+	Operator           // an operator, a bracket, a delimiter or the ellipsis
+	Comment            // from # to the end of the line
+	Newline            // the end of a logical line
+	Indent             // the start of a block; has no text
+	Dedent             // the end of a block; has no text
+)
+
+// Token is one lexical element. Its text is a slice of the source.
+type Token struct {
+	Kind   Kind
+	Text   string
+	Offset int // in bytes
+	Line   int // of its first byte, from 1; LF, CRLF and CR each end a line
+}
+
+// End returns the offset just past the token.
+func (t Token) End() int { return t.Offset + len(t.Text) }
+
+// Is reports whether the token is the given keyword, name or operator. Text inside a string never is.
+func (t Token) Is(text string) bool { return t.Text == text && t.Kind != FStringMiddle }
+
+// Identifier returns the name that a Name token stands for: Python compares names in Unicode form NFKC.
+func (t Token) Identifier() string { return norm.NFKC.String(t.Text) }
+
+// Error says where and why the source was not understood.
+type Error struct {
+	Line   int
+	Reason string
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Reason) }
+
+func isKeyword(word string) bool {
+	switch word {
+	case "False", "None", "True", "and", "as", "assert", "async", "await", "break", "class", "continue", "def", "del",
+		"elif", "else", "except", "finally", "for", "from", "global", "if", "import", "in", "is", "lambda", "nonlocal",
+		"not", "or", "pass", "raise", "return", "try", "while", "with", "yield":
+		return true
+	}
+	return false
+}

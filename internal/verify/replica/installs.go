@@ -1,0 +1,119 @@
+package replica
+
+import (
+	"cmp"
+	"encoding/json"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"shadowlens/internal/config"
+	"shadowlens/internal/vfs"
+)
+
+const (
+	notEditable   = "is installed without -e, so an import can get the installed, unpatched code; run `uv sync` or `pip install -e .`"
+	otherCheckout = "is installed from another checkout, so an import can get that code; run `uv sync` or `pip install -e .` in this one"
+)
+
+var (
+	setupName      = regexp.MustCompile(`\bname\s*=\s*['"]?([\w.-]+)`)
+	nameSeparators = regexp.MustCompile(`[-_.]+`)
+)
+
+func isPythonProject(dir string) bool {
+	return exists(dir, "pyproject.toml") || exists(dir, "setup.py")
+}
+
+// installDoubts finds installs of a patched Python project that do not lead to the copy.
+func (b *builder) installDoubts(project string, environ []string) (found []Doubt) {
+	wanted := normalName(projectName(project))
+	for _, site := range b.sites(environ) {
+		entries, _ := os.ReadDir(site) // Python cannot import from one that cannot be read.
+		for _, entry := range entries {
+			ext := filepath.Ext(entry.Name())
+			if ext != ".dist-info" && ext != ".egg-info" {
+				continue
+			}
+			name, _, _ := strings.Cut(strings.TrimSuffix(entry.Name(), ext), "-")
+			switch source, editable := installedFrom(filepath.Join(site, entry.Name())); {
+			case normalName(name) != wanted && source != project:
+			case !editable:
+				found = append(found, Doubt{name, notEditable})
+			case source != project:
+				found = append(found, Doubt{name, otherCheckout})
+			}
+		}
+	}
+	return found
+}
+
+// sites returns the real site-packages of the project's own environments or, if it has none, of those that the caller has.
+func (b *builder) sites(environ []string) (sites []string) {
+	var own, others []string
+	for _, v := range b.venvs {
+		if vfs.Within(b.tree, v.layer) || v.real == physical(config.Lookup(environ, "UV_PROJECT_ENVIRONMENT")) {
+			own = append(own, v.real)
+		} else {
+			others = append(others, v.real)
+		}
+	}
+	if active := config.Lookup(environ, "VIRTUAL_ENV"); filepath.IsAbs(active) && len(own) > 0 {
+		own = append(own, active)
+	}
+	if len(own) == 0 {
+		own = others
+		path := filepath.SplitList(config.Lookup(environ, "PATH"))
+		for _, program := range []string{"python3", "pytest"} {
+			if i := slices.IndexFunc(path, func(bin string) bool { return filepath.IsAbs(bin) && exists(bin, program) }); i >= 0 {
+				own = append(own, filepath.Dir(filepath.Dir(physical(filepath.Join(path[i], program)))))
+			}
+		}
+	}
+	for _, prefix := range own {
+		names, _ := fs.Glob(os.DirFS(prefix), "lib/*/site-packages") // The pattern is valid.
+		for _, name := range names {
+			sites = append(sites, filepath.Join(prefix, name))
+		}
+	}
+	return sites
+}
+
+// installedFrom reads an installer's record. The source is "" unless it is a local path.
+func installedFrom(info string) (source string, editable bool) {
+	var record struct {
+		URL string `json:"url"`
+		Dir struct {
+			Editable bool `json:"editable"`
+		} `json:"dir_info"`
+	}
+	_ = json.Unmarshal([]byte(textOf(info, "direct_url.json")), &record) // A package from an index has no record.
+	if address, err := url.Parse(record.URL); err == nil && address.Scheme == "file" {
+		source = physical(address.Path)
+	}
+	return source, record.Dir.Editable
+}
+
+func projectName(dir string) string {
+	type named struct{ Name string }
+	var manifest struct {
+		Project named
+		Tool    struct{ Poetry named }
+	}
+	_ = toml.Unmarshal([]byte(textOf(dir, "pyproject.toml")), &manifest) // A broken manifest is for the commands to report.
+	var legacy string
+	if match := setupName.FindStringSubmatch(textOf(dir, "setup.cfg") + "\n" + textOf(dir, "setup.py")); match != nil {
+		legacy = match[1]
+	}
+	return cmp.Or(manifest.Project.Name, manifest.Tool.Poetry.Name, legacy)
+}
+
+func normalName(name string) string {
+	return nameSeparators.ReplaceAllString(strings.ToLower(name), "_")
+}

@@ -1,0 +1,72 @@
+package testoutput
+
+import (
+	"fmt"
+	"strings"
+)
+
+// maxFrames bounds the places that are kept of one stack.
+const maxFrames = 64
+
+// place is a position in a file, with the function around it if the tool names one.
+type place struct {
+	file         string
+	line, column int
+	function     string
+}
+
+// cutPlace splits "file:line" or "file:line:column" from the start of s.
+func cutPlace(s string) (p place, rest string, ok bool) {
+	file, rest, ok := strings.Cut(s, ":")
+	if !ok || file == "" {
+		return place{}, "", false
+	}
+	if p.line, rest = cutNumber(rest); p.line == 0 {
+		return place{}, "", false
+	}
+	p.file = file
+	if after, more := strings.CutPrefix(rest, ":"); more {
+		if column, tail := cutNumber(after); len(tail) < len(after) {
+			p.column, rest = column, tail
+		}
+	}
+	return p, rest, true
+}
+
+// cutNumber splits up to nine digits from the start of s.
+func cutNumber(s string) (n int, rest string) {
+	i := 0
+	for ; i < len(s) && i < 9 && '0' <= s[i] && s[i] <= '9'; i++ {
+		n = n*10 + int(s[i]-'0')
+	}
+	return n, s[i:]
+}
+
+func (p place) failure(test, message string) Failure {
+	if p.file == "" {
+		return Failure{Test: test, Message: message}
+	}
+	return Failure{Test: test, File: p.file, Line: p.line, Column: p.column, Message: message}
+}
+
+// locate places a failed test at the first of the places that is in its own file.
+// If none is, the message names the first. If the test's file is unknown, the first stands in for it.
+func locate(test, file, message string, places []place) Failure {
+	for _, p := range places {
+		if file == "" || p.file == file {
+			return p.failure(test, message)
+		}
+	}
+	if len(places) > 0 {
+		message = fmt.Sprintf("%s (at %s:%d)", message, places[0].file, places[0].line)
+	}
+	return Failure{Test: test, File: file, Message: message}
+}
+
+// unindent drops the blanks at the start of a line.
+func unindent(line string) string {
+	for line != "" && (line[0] == ' ' || line[0] == '\t') {
+		line = line[1:]
+	}
+	return line
+}

@@ -1,0 +1,179 @@
+package testoutput
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// section is the part of pytest's output that a line is in.
+type section int
+
+const (
+	outside section = iota
+	progress
+	errorReports
+	failureReports
+	summary
+	remarks // warnings, durations, and the reports of tests that did not fail
+)
+
+// report is what pytest prints about one failure under FAILURES or ERRORS. With --tb=line it has no title.
+type report struct {
+	title   string
+	isError bool
+	traceback
+	captured bool // the rest is the test's own output
+	syntax   bool // the message comes after an excerpt of source
+}
+
+// pytest reads a session's reports, which have the lines, and its verdicts, which have the files, and joins them at its end.
+type pytest struct {
+	files    *tree
+	found    *list
+	section  section
+	current  *report
+	reports  []*report
+	verdicts []verdict
+}
+
+func (p *pytest) read(line string) bool {
+	if title, ok := banner(line, "="); ok && p.enter(title) {
+		return true
+	}
+	if p.section == outside {
+		return false
+	}
+	switch {
+	case p.section != errorReports && p.section != failureReports && isTotals(line):
+		p.finish()
+	case p.section == progress:
+		p.readProgress(line)
+	case p.section == summary:
+		p.readSummary(line)
+	case p.section == remarks:
+	case isTotals(line) && (strings.Contains(line, " failed") || strings.Contains(line, " error")):
+		p.finish()
+	default:
+		p.readReport(line)
+	}
+	return true
+}
+
+// enter reports whether the title of a banner is pytest's.
+func (p *pytest) enter(title string) bool {
+	switch title {
+	case "test session starts":
+		p.finish()
+		p.section = progress
+	case "ERRORS":
+		p.section = errorReports
+	case "FAILURES":
+		p.section = failureReports
+	case "short test summary info":
+		p.section = summary
+	case "warnings summary", "warnings summary (final)", "PASSES", "XFAILURES", "XPASSES":
+		p.section = remarks
+	default:
+		if p.section == outside || !isTotals(title) {
+			return false
+		}
+		p.finish()
+	}
+	p.current = nil
+	return true
+}
+
+func (p *pytest) finish() {
+	p.found.add(p.pending()...)
+	*p = pytest{files: p.files, found: p.found}
+}
+
+func (p *pytest) begin(title string) {
+	p.current = &report{title: title, isError: p.section == errorReports}
+	if len(p.reports) < 2*maxFailures {
+		p.reports = append(p.reports, p.current)
+	}
+}
+
+func (p *pytest) readReport(line string) {
+	if title, ok := banner(line, "_"); ok && strings.Trim(title, "_ ") != "" {
+		for _, prefix := range []string{"ERROR at setup of ", "ERROR at teardown of ", "ERROR collecting ", "[doctest] "} {
+			title = strings.TrimPrefix(title, prefix)
+		}
+		p.begin(title)
+		return
+	}
+	r := p.current
+	if r == nil {
+		if at, rest, ok := cutPlace(line); ok && filepath.IsAbs(at.file) {
+			p.begin("")
+			p.current.frames, p.current.message = p.files.push(nil, at), strings.TrimPrefix(rest, ": ")
+			p.current = nil
+		}
+		return
+	}
+	if title, ok := banner(line, "-"); ok && strings.HasPrefix(title, "Captured ") {
+		r.captured = true
+	}
+	if r.captured || r.read(line, p.files) {
+		return
+	}
+	if text, ok := strings.CutPrefix(line, "E   "); ok {
+		if at, ok := cutPythonFrame(text); ok && r.message == "" {
+			r.frames, r.syntax = p.files.push(r.frames, at), true
+		} else if r.message == "" && (!r.syntax || text == unindent(text)) {
+			r.message = unindent(text)
+		}
+	} else if at, rest, ok := cutPlace(line); ok && line == unindent(line) {
+		at.function = strings.TrimPrefix(rest, ": in ")
+		r.frames = p.files.push(r.frames, at)
+	}
+}
+
+func (p *pytest) pending() []Failure {
+	var failures []Failure
+	left := slices.Clone(p.reports)
+	for _, v := range p.verdicts {
+		file := p.files.file(v.file)
+		var trace traceback
+		if i := slices.IndexFunc(left, v.describes); i >= 0 {
+			trace = left[i].traceback
+			left = slices.Delete(left, i, i+1)
+		}
+		if trace.message == "" {
+			trace.message = v.message
+		}
+		failures = append(failures, trace.failure(v.test, file))
+	}
+	for _, r := range left {
+		if file := p.files.file(r.title); file != "" {
+			failures = append(failures, r.failure("", file))
+			continue
+		}
+		failures = append(failures, r.failure(replaceInName(r.title, ".", "::"), ""))
+	}
+	return failures
+}
+
+// banner returns the title in a line such as "=== title ===".
+func banner(line, rule string) (title string, ok bool) {
+	if !strings.HasPrefix(line, rule) || !strings.HasSuffix(line, rule) {
+		return "", false
+	}
+	title, before := strings.CutPrefix(strings.Trim(line, rule), " ")
+	title, after := strings.CutSuffix(title, " ")
+	return title, before && after
+}
+
+// isTotals recognises the last line of a session: "1 failed, 2 passed in 0.12s".
+func isTotals(line string) bool {
+	if n, rest := cutNumber(line); (n == 0 || !strings.HasPrefix(rest, " ")) && !strings.HasPrefix(line, "no tests ran") {
+		return false
+	}
+	_, duration, _ := strings.Cut(line, " in ")
+	_, duration = cutNumber(duration)
+	fraction, ok := strings.CutPrefix(duration, ".")
+	_, unit := cutNumber(fraction)
+	return ok && (unit == "s" || strings.HasPrefix(unit, "s ("))
+}

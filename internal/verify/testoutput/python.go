@@ -1,0 +1,127 @@
+package testoutput
+
+import (
+	"slices"
+	"strings"
+)
+
+// traceback gathers the project's frames and the message of a Python exception.
+type traceback struct {
+	frames  []place // outermost first
+	causes  []place // the frames of the exceptions that led to this one
+	message string
+	open    bool // frames have begun, and the message has not come yet
+}
+
+// read takes a line in the interpreter's own format, and reports whether it belongs to the traceback.
+func (t *traceback) read(line string, files *tree) bool {
+	if t.open {
+		line = strings.TrimPrefix(line, "  | ") // the margin of an exception group
+	}
+	p, isFrame := cutPythonFrame(line)
+	switch {
+	case isFrame:
+		t.frames, t.open = files.push(t.frames, p), true
+	case isTracebackStart(line):
+		t.open = true
+	case isChainLink(line):
+		t.causes = append(t.frames, t.causes[:min(len(t.causes), maxFrames)]...)
+		t.frames, t.message = nil, ""
+	case !t.open:
+		return false
+	case line != "" && line[0] != ' ':
+		t.message, t.open = line, false
+	}
+	return true
+}
+
+// failure places a test in its file, which may be unknown, preferring the frame of the test's own function.
+func (t *traceback) failure(test, file string) Failure {
+	names := pythonNames(test)
+	frames := slices.Concat(t.frames, t.causes)
+	for _, p := range frames {
+		if p.function != "" && p.function == names[len(names)-1] && (file == "" || file == p.file) {
+			return p.failure(test, t.message)
+		}
+	}
+	return locate(test, file, t.message, frames)
+}
+
+func isTracebackStart(line string) bool {
+	return line == "Traceback (most recent call last):" || line == "  + Exception Group Traceback (most recent call last):"
+}
+
+func isChainLink(line string) bool {
+	return strings.HasPrefix(line, "The above exception was the direct cause") ||
+		strings.HasPrefix(line, "During handling of the above exception")
+}
+
+// cutPythonFrame parses `  File "name", line 1, in function`, where a syntax error has no function.
+func cutPythonFrame(line string) (p place, ok bool) {
+	rest, ok := strings.CutPrefix(line, `  File "`)
+	if !ok {
+		return place{}, false
+	}
+	p.file, rest, _ = strings.Cut(rest, `", line `)
+	p.line, rest = cutNumber(rest)
+	p.function = strings.TrimPrefix(rest, ", in ")
+	return p, p.line > 0
+}
+
+// python reads the tracebacks of the interpreter and of unittest.
+type python struct {
+	files *tree
+	found *list
+	test  string
+	trace traceback
+	ruled bool // the line before was unittest's rule of equals signs
+}
+
+func (p *python) read(line string) bool {
+	ruled := p.ruled
+	p.ruled = len(line) == 70 && strings.Trim(line, "=") == ""
+	// Only a blank line and a link can continue a traceback that has its message.
+	if p.trace.message != "" && line != "" && !isChainLink(line) {
+		p.flush()
+	}
+	if ruled {
+		if test := unittestName(line); test != "" {
+			p.flush()
+			p.test = test
+			return true
+		}
+	}
+	return p.trace.read(line, p.files)
+}
+
+func (p *python) flush() {
+	p.found.add(p.pending()...)
+	p.test, p.trace = "", traceback{}
+}
+
+func (p *python) pending() []Failure {
+	if p.test != "" {
+		return []Failure{p.trace.failure(p.test, "")}
+	}
+	// A stack that was only printed is followed by any text, not by the name of an exception.
+	if kind, _, _ := strings.Cut(p.trace.message, ":"); kind == "" || strings.Contains(kind, " ") {
+		return nil
+	}
+	var innermost place
+	if n := len(p.trace.frames); n > 0 {
+		innermost = p.trace.frames[n-1]
+	}
+	return []Failure{innermost.failure("", p.trace.message)}
+}
+
+// unittestName turns "FAIL: test_a (module.Case.test_a) (i=1)" into "Case.test_a (i=1)".
+func unittestName(line string) string {
+	verdict, rest, _ := strings.Cut(line, ": ")
+	method, rest, ok := strings.Cut(rest, " (")
+	if !ok || verdict != "FAIL" && verdict != "ERROR" {
+		return ""
+	}
+	owner, subtest, _ := strings.Cut(rest, ")")
+	owner = strings.TrimSuffix(owner, "."+method) // Python before 3.11 does not repeat the method
+	return owner[strings.LastIndexByte(owner, '.')+1:] + "." + method + subtest
+}

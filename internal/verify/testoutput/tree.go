@@ -1,0 +1,156 @@
+package testoutput
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const (
+	maxLookups = 2000 // for each of the allowances in tree
+	maxReads   = 2000
+	maxSource  = 1 << 20
+	maxPath    = 1024
+)
+
+// tree answers questions about the files under the directory of the run, with a bounded number of system calls.
+type tree struct {
+	dir, real string
+	known     map[string]string // a printed name to its relative path, or to "" if it is no file here
+	top       map[string]bool   // the names in dir, read once guesses have used their first allowance
+
+	lookups, guesses, reads int
+}
+
+func newTree(dir string) *tree {
+	if abs, err := filepath.Abs(dir); err == nil {
+		dir = abs
+	}
+	t := &tree{dir: dir, real: dir, known: map[string]string{}}
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		t.real = resolved
+	}
+	return t
+}
+
+// file returns the relative path of a name that a tool printed, or "" unless it is one of the project's own files.
+func (t *tree) file(name string) string {
+	return t.lookUp(name, &t.lookups, maxLookups)
+}
+
+// guess is file for text that only looks like a name. It has its own allowance, so a noisy log cannot starve the
+// readers of known tools; once half of that is gone, a name must begin with an entry of the directory.
+func (t *tree) guess(name string) string {
+	if t.guesses >= maxLookups {
+		if t.top == nil {
+			t.top = map[string]bool{}
+			entries, _ := os.ReadDir(t.dir) // an unreadable directory has no files to point at
+			for _, entry := range entries {
+				t.top[entry.Name()] = true
+			}
+		}
+		if first, _, _ := strings.Cut(t.relative(name), "/"); !t.top[first] {
+			return ""
+		}
+	}
+	return t.lookUp(name, &t.guesses, 2*maxLookups)
+}
+
+func (t *tree) lookUp(name string, used *int, allowance int) string {
+	if rel, ok := t.known[name]; ok || *used >= allowance || len(name) > maxPath {
+		return rel
+	}
+	name = strings.Clone(name)
+	rel := t.relative(name)
+	if rel == "" {
+		return ""
+	}
+	*used++
+	if !t.holds(rel) {
+		rel = ""
+	}
+	t.known[name] = rel
+	return rel
+}
+
+// relative returns "" for a name outside the directory or in an installed library.
+func (t *tree) relative(name string) string {
+	if filepath.IsAbs(name) {
+		rel, ok := under(t.dir, name)
+		if !ok {
+			rel, _ = under(t.real, name)
+		}
+		name = rel
+	}
+	if !filepath.IsLocal(name) || strings.Contains(name, "site-packages/") || strings.Contains(name, "node_modules/") {
+		return ""
+	}
+	return filepath.Clean(name)
+}
+
+func (t *tree) holds(rel string) bool {
+	path, err := filepath.EvalSymlinks(filepath.Join(t.real, rel))
+	if _, inside := under(t.real, path); err != nil || !inside {
+		return false
+	}
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+func under(dir, path string) (rel string, ok bool) {
+	if rel, ok = strings.CutPrefix(path, strings.TrimSuffix(dir, "/")+"/"); !ok {
+		return "", false
+	}
+	return rel, true
+}
+
+// source returns the start of a project file, or "" if it cannot be read.
+func (t *tree) source(name string) string {
+	rel := t.file(name)
+	if rel == "" || t.reads >= maxReads {
+		return ""
+	}
+	t.reads++
+	f, err := os.Open(filepath.Join(t.real, rel))
+	if err != nil {
+		return ""
+	}
+	defer func() { _ = f.Close() }()
+	content, _ := io.ReadAll(io.LimitReader(f, maxSource)) // a part is still worth searching
+	return string(content)
+}
+
+// list returns the paths in a subdirectory that end in suffix.
+func (t *tree) list(dir, suffix string) []string {
+	if !filepath.IsLocal(dir) || t.reads >= maxReads {
+		return nil
+	}
+	t.reads++
+	entries, _ := os.ReadDir(filepath.Join(t.real, dir)) // the directory is only a candidate
+	var paths []string
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), suffix) {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths
+}
+
+// defining returns the first of the files that defines the test, or "".
+func (t *tree) defining(test string, names []string) string {
+	for _, name := range names {
+		if TestLine(t.source(name), Failure{Test: test, File: name}) > 0 {
+			return t.file(name)
+		}
+	}
+	return ""
+}
+
+// push adds p to a stack if it is in one of the project's files.
+func (t *tree) push(stack []place, p place) []place {
+	if p.file = t.file(p.file); p.file == "" || len(stack) >= maxFrames {
+		return stack
+	}
+	return append(stack, p)
+}
