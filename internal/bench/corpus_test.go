@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"shadowlens/internal/testenv"
 )
 
 const (
@@ -16,13 +18,6 @@ const (
 
 // tree holds a workspace's sources by relative path.
 type tree map[string]string
-
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
 
 func run(tb testing.TB, name string, args ...string) {
 	tb.Helper()
@@ -35,7 +30,7 @@ func run(tb testing.TB, name string, args ...string) {
 func release(tb testing.TB, name, version string) string {
 	tb.Helper()
 	prefix, err := filepath.Abs("../../.tools/releases/" + name + "-" + version)
-	must(tb, err)
+	testenv.Must(tb, err)
 	if _, err := os.Stat(filepath.Join(prefix, sitePackages, name)); err != nil {
 		run(tb, "micromamba", "create", "-y", "-q", "-p", prefix, "--override-channels", "-c", "conda-forge", "python=3.12", name+"=="+version)
 	}
@@ -47,7 +42,7 @@ func sources(tb testing.TB, name, version string) tree {
 	tb.Helper()
 	site := os.DirFS(filepath.Join(release(tb, name, version), sitePackages))
 	files := tree{}
-	must(tb, fs.WalkDir(site, name, func(path string, _ fs.DirEntry, err error) error {
+	testenv.Must(tb, fs.WalkDir(site, name, func(path string, _ fs.DirEntry, err error) error {
 		if err == nil && strings.HasSuffix(path, ".py") {
 			var content []byte
 			content, err = fs.ReadFile(site, path)
@@ -67,12 +62,12 @@ type project struct {
 func newProject(tb testing.TB, files tree) *project {
 	tb.Helper()
 	root, err := filepath.EvalSymlinks(tb.TempDir())
-	must(tb, err)
+	testenv.Must(tb, err)
 	p := &project{root: root, files: tree{}}
 	for path, content := range files {
 		p.write(tb, path, content)
 	}
-	must(tb, os.WriteFile(root+"/pyproject.toml", []byte(pyproject), 0o600))
+	testenv.Must(tb, os.WriteFile(root+"/pyproject.toml", []byte(pyproject), 0o600))
 	run(tb, "python3", "-m", "venv", "--without-pip", root+"/.venv")
 	return p
 }
@@ -82,13 +77,13 @@ func checkout(tb testing.TB, name, version string) *project {
 	tb.Helper()
 	p := newProject(tb, sources(tb, name, version))
 	sites, err := filepath.Glob(p.root + "/.venv/lib/python3*/site-packages")
-	must(tb, err)
+	testenv.Must(tb, err)
 	from := filepath.Join(release(tb, name, version), sitePackages)
 	entries, err := os.ReadDir(from)
-	must(tb, err)
+	testenv.Must(tb, err)
 	for _, entry := range entries {
 		if entry.IsDir() && entry.Name() != name {
-			must(tb, os.CopyFS(filepath.Join(sites[0], entry.Name()), os.DirFS(filepath.Join(from, entry.Name()))))
+			testenv.Must(tb, os.CopyFS(filepath.Join(sites[0], entry.Name()), os.DirFS(filepath.Join(from, entry.Name()))))
 		}
 	}
 	return p
@@ -97,8 +92,8 @@ func checkout(tb testing.TB, name, version string) *project {
 func (p *project) write(tb testing.TB, path, content string) {
 	tb.Helper()
 	p.files[path] = content
-	must(tb, os.MkdirAll(filepath.Dir(filepath.Join(p.root, path)), 0o700))
-	must(tb, os.WriteFile(filepath.Join(p.root, path), []byte(content), 0o600))
+	testenv.Must(tb, os.MkdirAll(filepath.Dir(filepath.Join(p.root, path)), 0o700))
+	testenv.Must(tb, os.WriteFile(filepath.Join(p.root, path), []byte(content), 0o600))
 }
 
 // apply writes an edit to disk, and returns the edit that undoes it.
@@ -110,6 +105,6 @@ func (p *project) apply(tb testing.TB, e edit) edit {
 		return undo
 	}
 	delete(p.files, e.path)
-	must(tb, os.Remove(filepath.Join(p.root, e.path)))
+	testenv.Must(tb, os.Remove(filepath.Join(p.root, e.path)))
 	return undo
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"shadowlens/internal/testenv"
 )
 
 // BenchmarkHookOnAnUncoveredFile times the whole process, in turns with one that only prints its version.
@@ -19,7 +21,7 @@ func BenchmarkHookOnAnUncoveredFile(b *testing.B) {
 		cmd := r.command(project, arg)
 		cmd.Stdin = strings.NewReader(payload)
 		start := time.Now()
-		must(b, cmd.Run())
+		testenv.Must(b, cmd.Run())
 		return milliseconds(time.Since(start))
 	}
 	var hooks, versions []float64

@@ -10,6 +10,7 @@ import (
 
 	"shadowlens/internal/finding"
 	"shadowlens/internal/patch"
+	"shadowlens/internal/testenv"
 )
 
 // numbered joins a format's text for each of so many numbers, so far apart.
@@ -34,9 +35,9 @@ func applying(draft func(path string, changes, stride int) (*patch.Draft, error)
 		content := []byte(numbered(oldAssignment, lines, 1))
 		return func() {
 			d, err := draft("m.py", changes, lines/changes)
-			must(b, err)
+			testenv.Must(b, err)
 			_, err = d.Apply(func(string) (patch.Original, error) { return patch.Original{Content: content}, nil })
-			must(b, err)
+			testenv.Must(b, err)
 		}
 	}
 }
@@ -76,7 +77,7 @@ func comparing(b *testing.B, lines, changes int) func() {
 // processorTime is what this process has used. Unlike the clock, it leaves out other work on the machine.
 func processorTime(b *testing.B) time.Duration {
 	var usage syscall.Rusage
-	must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	testenv.Must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"shadowlens/internal/finding"
+	"shadowlens/internal/testenv"
 )
 
 const oracleCache = "../../.tools/oracle"
@@ -42,7 +43,7 @@ func newOracle(tb testing.TB, p *project) *oracle {
 		o.premises = append(o.premises, string(o.output(tb, tool, "--version")))
 	}
 	installed, err := filepath.Glob(p.root + "/.venv/lib/python3*/site-packages/*")
-	must(tb, err)
+	testenv.Must(tb, err)
 	for _, path := range installed {
 		o.premises = append(o.premises, filepath.Base(path))
 	}
@@ -55,7 +56,7 @@ func (o *oracle) output(tb testing.TB, tool string, args ...string) []byte {
 	cmd.Dir = o.root
 	output, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); !ok {
-		must(tb, err)
+		testenv.Must(tb, err)
 	} else if exit.ExitCode() != 1 { // which says that there are findings
 		tb.Fatalf("%s: %v\n%s", tool, err, exit.Stderr)
 	}
@@ -72,7 +73,7 @@ func (o *oracle) pyright(tb testing.TB, files ...string) (facts []fact) {
 		}
 	}
 	args := append([]string{"--outputjson", "--pythonpath", o.root + "/.venv/bin/python"}, files...)
-	must(tb, json.Unmarshal(o.output(tb, "pyright", args...), &result))
+	testenv.Must(tb, json.Unmarshal(o.output(tb, "pyright", args...), &result))
 	for _, d := range result.GeneralDiagnostics {
 		facts = append(facts, newFact(finding.Pyright, strings.TrimPrefix(d.File, o.root+"/"), d.Rule, d.Message, d.Range.Start.Line+1))
 	}
@@ -85,7 +86,7 @@ func (o *oracle) ruff(tb testing.TB) (facts []fact) {
 		Filename, Code, Message string
 		Location                struct{ Row int }
 	}
-	must(tb, json.Unmarshal(o.output(tb, "ruff", "check", "--no-cache", "--output-format=json"), &result))
+	testenv.Must(tb, json.Unmarshal(o.output(tb, "ruff", "check", "--no-cache", "--output-format=json"), &result))
 	for _, d := range result {
 		facts = append(facts, newFact(finding.Ruff, strings.TrimPrefix(d.Filename, o.root+"/"), d.Code, d.Message, d.Location.Row))
 	}
@@ -108,15 +109,15 @@ func (o *oracle) timePyright(tb testing.TB, runs int) float64 {
 func (o *oracle) facts(tb testing.TB, files ...string) (facts []fact) {
 	tb.Helper()
 	question, err := json.Marshal([]any{o.premises, o.files, files})
-	must(tb, err)
+	testenv.Must(tb, err)
 	path := fmt.Sprintf("%s/%x.json", oracleCache, sha256.Sum256(question))
 	if cached, err := os.ReadFile(path); err == nil && json.Unmarshal(cached, &facts) == nil {
 		return facts
 	}
 	facts = append(o.pyright(tb, files...), o.ruff(tb)...)
 	answer, err := json.Marshal(facts)
-	must(tb, err)
-	must(tb, os.MkdirAll(oracleCache, 0o700))
-	must(tb, os.WriteFile(path, answer, 0o600))
+	testenv.Must(tb, err)
+	testenv.Must(tb, os.MkdirAll(oracleCache, 0o700))
+	testenv.Must(tb, os.WriteFile(path, answer, 0o600))
 	return facts
 }

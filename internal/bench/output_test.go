@@ -6,6 +6,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"shadowlens/internal/testenv"
 )
 
 // BenchmarkOutput reports the peak memory of verify on 1 GB of output, as a multiple of that on 10 MB.
@@ -15,7 +17,7 @@ func BenchmarkOutput(b *testing.B) {
 	r.environ = append(r.environ, "VERIFY_MCP_CONFIG="+settings)
 	peak := func(source string, bytes int) float64 {
 		command := fmt.Sprintf("%s | head -c %d; exit 1", source, bytes)
-		must(b, os.WriteFile(settings, fmt.Appendf(nil,
+		testenv.Must(b, os.WriteFile(settings, fmt.Appendf(nil,
 			`{"timeoutMs": 600000, "profiles": {"loud": {"markers": ["profiles.json"], "commands": [%q]}}}`, command), 0o600))
 		cmd := r.command(project, "verify", "--no-daemon")
 		report, _ := cmd.Output() // the command fails on purpose, so that its tail is kept

@@ -8,6 +8,7 @@ import (
 
 	"shadowlens/internal/config"
 	"shadowlens/internal/patch"
+	"shadowlens/internal/testenv"
 	"shadowlens/internal/verify/replica"
 )
 
@@ -22,7 +23,7 @@ func BenchmarkReplica(b *testing.B) {
 	}
 	cp := func(paths ...string) float64 {
 		to, err := os.MkdirTemp(scratch, "cp") //nolint:usetesting // it must lie beside the replicas
-		must(b, err)
+		testenv.Must(b, err)
 		start := time.Now()
 		run(b, "cp", append(append([]string{"-a"}, paths...), to)...)
 		return milliseconds(time.Since(start))
@@ -34,11 +35,11 @@ func BenchmarkReplica(b *testing.B) {
 		start := time.Now()
 		r, err := replica.Make(b.Context(), options)
 		made := milliseconds(time.Since(start))
-		must(b, err)
-		b.Cleanup(func() { must(b, r.Remove()) })
+		testenv.Must(b, err)
+		b.Cleanup(func() { testenv.Must(b, r.Remove()) })
 		for name := range p.files {
 			_, err := os.Stat(filepath.Join(r.Dir, name))
-			must(b, err)
+			testenv.Must(b, err)
 		}
 		took, toSame, toAll = append(took, made), append(toSame, made/same), append(toAll, made/cp(p.root))
 	}

@@ -14,6 +14,7 @@ import (
 
 	"shadowlens/internal/daemon"
 	"shadowlens/internal/report"
+	"shadowlens/internal/testenv"
 )
 
 // rig is a fresh build with a daemon of its own.
@@ -29,7 +30,7 @@ func newRig(tb testing.TB) *rig {
 	r := &rig{binary: home + "/shadowlens", runtimeDir: home + "/run"}
 	r.environ = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "SHADOWLENS_RUNTIME_DIR=" + r.runtimeDir}
 	run(tb, "go", "build", "-o", r.binary, "shadowlens/cmd/shadowlens")
-	tb.Cleanup(func() { must(tb, r.command("/", "daemon", "stop").Run()) })
+	tb.Cleanup(func() { testenv.Must(tb, r.command("/", "daemon", "stop").Run()) })
 	return r
 }
 
@@ -42,8 +43,8 @@ func (r *rig) command(dir string, args ...string) *exec.Cmd {
 func (r *rig) status(tb testing.TB) (status daemon.Status) {
 	tb.Helper()
 	output, err := r.command("/", "daemon", "status", "--json").Output()
-	must(tb, err)
-	must(tb, json.Unmarshal(output, &status))
+	testenv.Must(tb, err)
+	testenv.Must(tb, json.Unmarshal(output, &status))
 	return status
 }
 
@@ -51,9 +52,9 @@ func (r *rig) status(tb testing.TB) (status daemon.Status) {
 func megabytes(tb testing.TB, pid int) float64 {
 	tb.Helper()
 	output, err := exec.CommandContext(tb.Context(), "ps", "-o", "rss=", "-p", strconv.Itoa(pid)).Output()
-	must(tb, err)
+	testenv.Must(tb, err)
 	kilobytes, err := strconv.ParseFloat(strings.TrimSpace(string(output)), 64)
-	must(tb, err)
+	testenv.Must(tb, err)
 	return kilobytes / 1024
 }
 
@@ -64,7 +65,7 @@ func (r *rig) agent(tb testing.TB, root string) *agent {
 	tb.Helper()
 	client := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil)
 	session, err := client.Connect(tb.Context(), &mcp.CommandTransport{Command: r.command(root, "mcp")}, nil)
-	must(tb, err)
+	testenv.Must(tb, err)
 	tb.Cleanup(func() { session.Close() })
 	return &agent{session}
 }
@@ -76,8 +77,8 @@ func (a *agent) validate(tb testing.TB, patch, mode string) (reply report.Report
 		Name: "validate_patch", Arguments: map[string]any{"patch_unified_diff": patch, "mode": mode, "max_findings": 200},
 	})
 	took = time.Since(start)
-	must(tb, err)
-	must(tb, json.Unmarshal([]byte(result.Content[0].(*mcp.TextContent).Text), &reply))
+	testenv.Must(tb, err)
+	testenv.Must(tb, json.Unmarshal([]byte(result.Content[0].(*mcp.TextContent).Text), &reply))
 	if reply.Impact == nil {
 		tb.Fatalf("the patch was not checked: %s", reply.Summary.Detail)
 	}

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"shadowlens/internal/testenv"
 )
 
 var moduleCount = flag.Int("files", 10_000, "modules in the larger generated workspace; the smaller has a tenth")
@@ -78,7 +80,7 @@ func measureSize(b *testing.B, r *rig, modules int) timings {
 func statWalk(tb testing.TB, p *project) float64 {
 	tb.Helper()
 	start := time.Now()
-	must(tb, filepath.WalkDir(p.root+"/app", func(_ string, entry fs.DirEntry, err error) error {
+	testenv.Must(tb, filepath.WalkDir(p.root+"/app", func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil {
 			_, err = entry.Info()
 		}

@@ -24,6 +24,7 @@ import (
 	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/lsp/lsptest"
 	"shadowlens/internal/report"
+	"shadowlens/internal/testenv"
 )
 
 var validations = flag.Int("validations", 2000, "validations in the soak")
@@ -91,10 +92,10 @@ func newSoak(b *testing.B) *soak {
 	}
 	for i := range soakAgents {
 		w := &writer{id: i, root: roots[i%soakWorkspaces], random: rand.New(rand.NewPCG(*seed, uint64(i)))}
-		must(b, w.edit())
+		testenv.Must(b, w.edit())
 		cmd := s.command(w.root, "mcp")
 		session, err := mcp.NewClient(&mcp.Implementation{Name: "soak"}, nil).Connect(b.Context(), &mcp.CommandTransport{Command: cmd}, nil)
-		must(b, err)
+		testenv.Must(b, err)
 		b.Cleanup(func() { session.Close() })
 		w.session, s.writers, s.frontEnds = session, append(s.writers, w), append(s.frontEnds, cmd.Process.Pid)
 	}
@@ -195,13 +196,13 @@ func (s *soak) expectEditorsToFollow(b *testing.B) {
 
 // expectNoTrace stops the daemon, and looks for mirrors, processes that ran in one, and files that no agent wrote.
 func (s *soak) expectNoTrace(b *testing.B) {
-	must(b, s.command("/", "daemon", "stop").Run())
+	testenv.Must(b, s.command("/", "daemon", "stop").Run())
 	if left, _ := filepath.Glob(s.runtimeDir + "/scratch/*"); len(left) > 0 {
 		b.Errorf("%q is left", left)
 	}
 	// With "e", ps shows the environment, where each pyright has a TMPDIR beside its mirror.
 	table, err := exec.CommandContext(b.Context(), "ps", "axeww").Output()
-	must(b, err)
+	testenv.Must(b, err)
 	if n := strings.Count(string(table), "TMPDIR="+s.runtimeDir+"/"); n > 0 {
 		b.Errorf("%d processes are left", n)
 	}
@@ -214,7 +215,7 @@ func (s *soak) expectNoTrace(b *testing.B) {
 			}
 		}
 		entries, err := os.ReadDir(p.root)
-		must(b, err)
+		testenv.Must(b, err)
 		got := tree{}
 		for _, entry := range entries {
 			content, _ := os.ReadFile(p.root + "/" + entry.Name()) // a directory has none

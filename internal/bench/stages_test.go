@@ -15,6 +15,7 @@ import (
 
 	"shadowlens/internal/daemon"
 	"shadowlens/internal/report"
+	"shadowlens/internal/testenv"
 )
 
 // thinkTime is an agent's pause between two calls.
@@ -34,9 +35,9 @@ type sitting struct {
 func (r *rig) sit(tb testing.TB, p *project) *sitting {
 	tb.Helper()
 	cmd := r.command("/", "daemon", "run", "--log-level", "debug")
-	must(tb, cmd.Start())
+	testenv.Must(tb, cmd.Start())
 	stop := sync.OnceFunc(func() {
-		must(tb, cmd.Process.Signal(syscall.SIGTERM))
+		testenv.Must(tb, cmd.Process.Signal(syscall.SIGTERM))
 		_ = cmd.Wait() // its status only repeats the signal
 	})
 	tb.Cleanup(stop)
@@ -63,10 +64,10 @@ type call struct {
 func (s *sitting) try(tb testing.TB, e edit) call {
 	tb.Helper()
 	logPath := daemon.LogPath(s.rig.runtimeDir)
-	must(tb, os.Truncate(logPath, 0))
+	testenv.Must(tb, os.Truncate(logPath, 0))
 	reply, took := s.validate(tb, diff(e.path, s.project.files[e.path], e.text), "standard")
 	log, err := os.ReadFile(logPath)
-	must(tb, err)
+	testenv.Must(tb, err)
 
 	const outside = "outside-the-check" // transport, admission and the wait for the workspace
 	c := call{edit: e, impact: reply.Impact, ms: milliseconds(took), stages: map[string]float64{outside: milliseconds(took)}}
@@ -76,7 +77,7 @@ func (s *sitting) try(tb testing.TB, e edit) call {
 	}
 	for _, line := range lines {
 		microseconds, err := strconv.ParseFloat(line[3], 64)
-		must(tb, err)
+		testenv.Must(tb, err)
 		name := strings.ToLower(strings.ReplaceAll(line[2], " ", "-"))
 		if line[1] == "stage" {
 			c.stages[outside] -= microseconds / 1000
@@ -92,11 +93,11 @@ func (s *sitting) try(tb testing.TB, e edit) call {
 func (s *sitting) fillBaseline(tb testing.TB) {
 	tb.Helper()
 	logPath := daemon.LogPath(s.rig.runtimeDir)
-	must(tb, os.Truncate(logPath, 0))
+	testenv.Must(tb, os.Truncate(logPath, 0))
 	s.validate(tb, diff("probe.py", "", "x = 1\n"), "standard")
 	for ; ; time.Sleep(thinkTime / 4) {
 		log, err := os.ReadFile(logPath)
-		must(tb, err)
+		testenv.Must(tb, err)
 		if strings.Contains(string(log), "the baseline is complete") {
 			return
 		} else if strings.Contains(string(log), "the baseline could not be completed") {

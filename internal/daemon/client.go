@@ -12,10 +12,9 @@ import (
 	"github.com/rs/zerolog"
 
 	"shadowlens/internal/config"
+	"shadowlens/internal/engine"
 	"shadowlens/internal/proposal"
 	"shadowlens/internal/report"
-	"shadowlens/internal/session"
-	"shadowlens/internal/validate"
 	"shadowlens/internal/verify"
 )
 
@@ -37,7 +36,7 @@ type ClientOptions struct {
 // Client implements session.Service through the daemon, or in this process where the daemon cannot serve.
 type Client struct {
 	options ClientOptions
-	tools   *validate.Validator
+	tools   *engine.Validator
 	life    context.Context
 	end     context.CancelCauseFunc
 
@@ -48,7 +47,7 @@ type Client struct {
 	replaced map[Build]time.Time
 
 	mu    sync.Mutex // guards the rest
-	local *session.Manager
+	local *engine.Manager
 	alone bool
 	// notes wait for the next report.
 	notes []string
@@ -58,12 +57,12 @@ type Client struct {
 	warmings map[string]*warming
 }
 
-var _ session.Service = (*Client)(nil)
+var _ engine.Service = (*Client)(nil)
 
 // NewClient returns a Client that must be closed. It does nothing until it is first asked.
 func NewClient(options ClientOptions) *Client {
 	c := &Client{
-		options: options, tools: validate.New(config.RuntimeDir(options.Environ), options.Log), turn: make(chan struct{}, 1),
+		options: options, tools: engine.New(config.RuntimeDir(options.Environ), options.Log), turn: make(chan struct{}, 1),
 		replaced: map[Build]time.Time{}, bodies: map[string]weak.Pointer[proposal.Proposal]{}, warmings: map[string]*warming{},
 	}
 	c.life, c.end = context.WithCancelCause(context.Background())
@@ -72,7 +71,7 @@ func NewClient(options ClientOptions) *Client {
 
 // Close cancels the client's calls and stops what it runs in this process. The daemon stays.
 func (c *Client) Close() {
-	c.end(session.ErrClosed)
+	c.end(engine.ErrClosed)
 	c.turn <- struct{}{}
 	if c.link != nil {
 		c.link.close()
@@ -87,12 +86,12 @@ func (c *Client) Close() {
 }
 
 // Validate implements session.Service.
-func (c *Client) Validate(ctx context.Context, req validate.Request, progress func(validate.Progress)) (*validate.Result, error) {
+func (c *Client) Validate(ctx context.Context, req engine.Request, progress func(engine.Progress)) (*engine.Result, error) {
 	result, err := route(ctx, c, &req.Target,
-		func(ctx context.Context, l *link) (*validate.Result, error) {
+		func(ctx context.Context, l *link) (*engine.Result, error) {
 			return follow(ctx, l, validateMethod, packRequest(req), progress)
 		},
-		func(ctx context.Context, m *session.Manager) (*validate.Result, error) {
+		func(ctx context.Context, m *engine.Manager) (*engine.Result, error) {
 			req.Notes = slices.Concat(req.Notes, c.takeNotes())
 			return m.Validate(ctx, req, progress)
 		})
@@ -105,39 +104,39 @@ func (c *Client) Validate(ctx context.Context, req validate.Request, progress fu
 }
 
 // Inspect implements session.Service.
-func (c *Client) Inspect(ctx context.Context, target validate.Target) (*report.Inspection, error) {
-	return route(ctx, c, &target, inspectMethod.with(target), func(ctx context.Context, m *session.Manager) (*report.Inspection, error) {
+func (c *Client) Inspect(ctx context.Context, target engine.Target) (*report.Inspection, error) {
+	return route(ctx, c, &target, inspectMethod.with(target), func(ctx context.Context, m *engine.Manager) (*report.Inspection, error) {
 		return m.Inspect(ctx, target)
 	})
 }
 
 // Publish implements session.Service.
 func (c *Client) Publish(ctx context.Context, p *proposal.Proposal) error {
-	return tell(ctx, c, publishMethod, p, (*session.Manager).Publish)
+	return tell(ctx, c, publishMethod, p, (*engine.Manager).Publish)
 }
 
 // Proposal implements session.Service.
 func (c *Client) Proposal(ctx context.Context, id string) (*proposal.Proposal, error) {
 	return route(ctx, c, nil,
 		func(ctx context.Context, l *link) (*proposal.Proposal, error) { return l.proposal(ctx, id) },
-		func(ctx context.Context, m *session.Manager) (*proposal.Proposal, error) { return m.Proposal(ctx, id) })
+		func(ctx context.Context, m *engine.Manager) (*proposal.Proposal, error) { return m.Proposal(ctx, id) })
 }
 
 // Dismiss implements session.Service.
 func (c *Client) Dismiss(ctx context.Context, id string) error {
-	return tell(ctx, c, dismissMethod, id, (*session.Manager).Dismiss)
+	return tell(ctx, c, dismissMethod, id, (*engine.Manager).Dismiss)
 }
 
 // PublishRun implements session.Service.
 func (c *Client) PublishRun(ctx context.Context, run *verify.Run) error {
-	return tell(ctx, c, runMethod, run, (*session.Manager).PublishRun)
+	return tell(ctx, c, runMethod, run, (*engine.Manager).PublishRun)
 }
 
 // Objection says why checks of the target would run in this process although a daemon runs, or returns "".
-func (c *Client) Objection(ctx context.Context, target validate.Target) (string, error) {
+func (c *Client) Objection(ctx context.Context, target engine.Target) (string, error) {
 	return route(ctx, c, nil,
 		func(ctx context.Context, l *link) (string, error) { return c.objection(ctx, l, target) },
-		func(context.Context, *session.Manager) (string, error) { return "", nil })
+		func(context.Context, *engine.Manager) (string, error) { return "", nil })
 }
 
 func (m method[A, R]) with(args A) func(context.Context, *link) (R, error) {
@@ -145,16 +144,16 @@ func (m method[A, R]) with(args A) func(context.Context, *link) (R, error) {
 }
 
 // tell routes a call that has no result and runs no tool of the caller's.
-func tell[A any](ctx context.Context, c *Client, m method[A, none], args A, local func(*session.Manager, context.Context, A) error) error {
-	_, err := route(ctx, c, nil, m.with(args), func(ctx context.Context, manager *session.Manager) (none, error) {
+func tell[A any](ctx context.Context, c *Client, m method[A, none], args A, local func(*engine.Manager, context.Context, A) error) error {
+	_, err := route(ctx, c, nil, m.with(args), func(ctx context.Context, manager *engine.Manager) (none, error) {
 		return none{}, local(manager, ctx, args)
 	})
 	return err
 }
 
 // route makes a call in the daemon, again if that dies, or else in this process. target is nil unless the caller's tools matter.
-func route[R any](ctx context.Context, c *Client, target *validate.Target,
-	remote func(context.Context, *link) (R, error), local func(context.Context, *session.Manager) (R, error),
+func route[R any](ctx context.Context, c *Client, target *engine.Target,
+	remote func(context.Context, *link) (R, error), local func(context.Context, *engine.Manager) (R, error),
 ) (result R, err error) {
 	ctx, release := c.bind(ctx)
 	defer release()
@@ -187,9 +186,9 @@ func route[R any](ctx context.Context, c *Client, target *validate.Target,
 func (c *Client) bind(ctx context.Context) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	if c.life.Err() != nil {
-		cancel(session.ErrClosed)
+		cancel(engine.ErrClosed)
 	}
-	stop := context.AfterFunc(c.life, func() { cancel(session.ErrClosed) })
+	stop := context.AfterFunc(c.life, func() { cancel(engine.ErrClosed) })
 	return ctx, func() {
 		stop()
 		cancel(nil)
@@ -197,11 +196,11 @@ func (c *Client) bind(ctx context.Context) (context.Context, func()) {
 }
 
 // manager returns this process's own manager, which it makes on first need.
-func (c *Client) manager() (*session.Manager, error) {
+func (c *Client) manager() (*engine.Manager, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.local == nil && c.life.Err() == nil {
-		c.local = session.NewManager(session.Options{RuntimeDir: config.RuntimeDir(c.options.Environ), Log: c.options.Log})
+		c.local = engine.NewManager(engine.Options{RuntimeDir: config.RuntimeDir(c.options.Environ), Log: c.options.Log})
 	}
 	return c.local, context.Cause(c.life)
 }

@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"shadowlens/internal/engine"
 	"shadowlens/internal/report"
-	"shadowlens/internal/validate"
 	"shadowlens/internal/verify"
 )
 
@@ -147,7 +147,7 @@ func TestAnEditorsFolderIsWarmedAgainAfterACrash(t *testing.T) {
 	defer f.expectNoTrace(f.survey())
 	editor := f.client(newer)
 	f.watch(editor)()
-	f.must(editor.Warm(t.Context(), validate.Target{Caller: validate.NewCaller(f.root, f.environ), Root: f.root}))
+	f.must(editor.Warm(t.Context(), engine.Target{Caller: engine.NewCaller(f.root, f.environ), Root: f.root}))
 	first := f.status()
 	f.must(syscall.Kill(first.PID, syscall.SIGKILL))
 	f.await("a second daemon with a pyright", func() bool {

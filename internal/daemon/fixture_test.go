@@ -17,10 +17,10 @@ import (
 	"github.com/rs/zerolog"
 
 	"shadowlens/internal/config"
+	"shadowlens/internal/engine"
 	"shadowlens/internal/engine/board"
 	"shadowlens/internal/proposal"
 	"shadowlens/internal/report"
-	"shadowlens/internal/validate"
 )
 
 const (
@@ -108,11 +108,11 @@ func (f *fixture) expectOneNotice(part string) {
 	}
 }
 
-func (f *fixture) request(c *Client) validate.Request {
+func (f *fixture) request(c *Client) engine.Request {
 	patch, err := os.ReadFile(filepath.Join(f.root, "breaking.patch"))
 	f.must(err)
-	return validate.Request{
-		Target: validate.Target{Caller: validate.NewCaller(f.root, c.options.Environ)},
+	return engine.Request{
+		Target: engine.Target{Caller: engine.NewCaller(f.root, c.options.Environ)},
 		Author: proposal.Author{ID: "agent"}, Patch: new(string(patch)),
 	}
 }

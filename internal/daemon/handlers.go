@@ -10,11 +10,10 @@ import (
 	"sync"
 
 	"shadowlens/internal/base/jsonrpc"
+	"shadowlens/internal/engine"
 	"shadowlens/internal/engine/board"
 	"shadowlens/internal/proposal"
 	"shadowlens/internal/report"
-	"shadowlens/internal/session"
-	"shadowlens/internal/validate"
 	"shadowlens/internal/verify"
 )
 
@@ -41,18 +40,18 @@ func (s *server) methods() handlers {
 		return Status{PID: os.Getpid(), Version: s.Build.Version, Backends: s.manager.Backends()}, nil
 	})
 	stopMethod.serve(all, func(_ context.Context, x exchange, _ none) ([]json.RawMessage, error) { return s.stop(x.conn) })
-	toolsMethod.serve(all, func(ctx context.Context, _ exchange, target validate.Target) (toolset, error) {
+	toolsMethod.serve(all, func(ctx context.Context, _ exchange, target engine.Target) (toolset, error) {
 		return describeTools(ctx, s.tools, s.own(target))
 	})
-	validateMethod.serve(all, func(ctx context.Context, x exchange, packed wireRequest) (*validate.Result, error) {
+	validateMethod.serve(all, func(ctx context.Context, x exchange, packed wireRequest) (*engine.Result, error) {
 		req := packed.unpack()
 		req.Target = s.own(req.Target)
-		return s.manager.Validate(ctx, req, func(step validate.Progress) { x.emit(step) })
+		return s.manager.Validate(ctx, req, func(step engine.Progress) { x.emit(step) })
 	})
-	inspectMethod.serve(all, func(ctx context.Context, _ exchange, target validate.Target) (*report.Inspection, error) {
+	inspectMethod.serve(all, func(ctx context.Context, _ exchange, target engine.Target) (*report.Inspection, error) {
 		return s.manager.Inspect(ctx, s.own(target))
 	})
-	warmMethod.serve(all, func(ctx context.Context, _ exchange, target validate.Target) (none, error) {
+	warmMethod.serve(all, func(ctx context.Context, _ exchange, target engine.Target) (none, error) {
 		return none{}, s.manager.Warm(ctx, s.own(target))
 	})
 	watchMethod.serve(all, func(ctx context.Context, x exchange, folders []string) (none, error) {
@@ -118,7 +117,7 @@ func (all handlers) handle(ctx context.Context, conn *jsonrpc.Conn, msg jsonrpc.
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: fmt.Sprintf("the daemon has no method %q", msg.Method)}
 	}
 	result, err := answer(ctx, conn, msg.Params)
-	if errors.Is(err, session.ErrClosed) || errors.Is(err, board.ErrClosed) {
+	if errors.Is(err, engine.ErrClosed) || errors.Is(err, board.ErrClosed) {
 		return nil, &jsonrpc.Error{Code: codeGone, Message: "the daemon is stopping"}
 	}
 	return result, err

@@ -17,9 +17,8 @@ import (
 
 	"shadowlens/internal/base/jsonrpc"
 	"shadowlens/internal/config"
+	"shadowlens/internal/engine"
 	"shadowlens/internal/engine/board"
-	"shadowlens/internal/session"
-	"shadowlens/internal/validate"
 )
 
 const (
@@ -51,8 +50,8 @@ type server struct {
 	ServerOptions
 
 	toolEnviron []string
-	manager     *session.Manager
-	tools       *validate.Validator
+	manager     *engine.Manager
+	tools       *engine.Validator
 	end         context.CancelCauseFunc
 	// closed is closed once the manager is.
 	closed chan struct{}
@@ -90,8 +89,8 @@ func Run(ctx context.Context, options ServerOptions) error {
 	}
 	s := &server{
 		ServerOptions: options, toolEnviron: toolEnviron(options.Environ),
-		manager: session.NewManager(session.Options{RuntimeDir: string(at), Log: options.Log}),
-		tools:   validate.New(string(at), options.Log),
+		manager: engine.NewManager(engine.Options{RuntimeDir: string(at), Log: options.Log}),
+		tools:   engine.New(string(at), options.Log),
 		closed:  make(chan struct{}), clients: newMailbox[int](), conns: map[*jsonrpc.Conn]bool{},
 	}
 	s.serve(ctx, at, listener, socket)

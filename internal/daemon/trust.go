@@ -9,8 +9,8 @@ import (
 	"unicode/utf8"
 
 	"shadowlens/internal/config"
+	"shadowlens/internal/engine"
 	"shadowlens/internal/toolchain"
-	"shadowlens/internal/validate"
 )
 
 // toolEnviron returns the entries that decide which programs run, in a form that no longer depends on HOME or the working directory.
@@ -37,7 +37,7 @@ func daemonEnviron(environ []string, at place) []string {
 }
 
 // own keeps a caller's settings, and puts the daemon's word in place of all that reaches a tool or chooses one.
-func (s *server) own(target validate.Target) validate.Target {
+func (s *server) own(target engine.Target) engine.Target {
 	settings := slices.DeleteFunc(config.Relevant(target.Caller.Environ), func(entry string) bool {
 		alone := []string{entry}
 		return strings.HasPrefix(entry, "PATH=") || len(config.Locale(alone)) > 0 ||
@@ -61,7 +61,7 @@ type toolset struct {
 	Python   string `json:"python"`
 }
 
-func describeTools(ctx context.Context, v *validate.Validator, target validate.Target) (toolset, error) {
+func describeTools(ctx context.Context, v *engine.Validator, target engine.Target) (toolset, error) {
 	tools := v.Tools(target)
 	described := toolset{Paths: map[toolchain.Tool]string{}, Isolated: tools.Isolated(ctx)}
 	for _, tool := range toolchain.All() {
@@ -74,7 +74,7 @@ func describeTools(ctx context.Context, v *validate.Validator, target validate.T
 }
 
 // realTool returns "" for a tool that is missing.
-func realTool(ctx context.Context, tools validate.Tools, tool toolchain.Tool) string {
+func realTool(ctx context.Context, tools engine.Tools, tool toolchain.Tool) string {
 	path, err := tools.Path(ctx, tool)
 	if err != nil {
 		return ""
@@ -84,7 +84,7 @@ func realTool(ctx context.Context, tools validate.Tools, tool toolchain.Tool) st
 }
 
 // realPython resolves only the directory: the interpreters of two virtual environments are links to one file.
-func realPython(ctx context.Context, tools validate.Tools) string {
+func realPython(ctx context.Context, tools engine.Tools) string {
 	path, err := tools.Python(ctx)
 	if err != nil {
 		return ""
@@ -95,7 +95,7 @@ func realPython(ctx context.Context, tools validate.Tools) string {
 
 // objection says why the daemon would not answer as this process does, or returns "".
 // Equal environments settle it for nothing. Otherwise it takes one call, and lookups that both sides remember.
-func (c *Client) objection(ctx context.Context, l *link, target validate.Target) (string, error) {
+func (c *Client) objection(ctx context.Context, l *link, target engine.Target) (string, error) {
 	environ := target.Caller.Environ
 	if !utf8.ValidString(target.Caller.Dir + target.Root + strings.Join(environ, "")) {
 		return "a path or a variable is not UTF-8", nil

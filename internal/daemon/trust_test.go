@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"shadowlens/internal/validate"
+	"shadowlens/internal/engine"
 )
 
 // markedRuff is the real ruff, behind a script that leaves a file beside itself when it runs.
@@ -61,7 +61,7 @@ func TestACallerObjectsOnlyToToolsThatWouldAnswerDifferently(t *testing.T) {
 			f := newFixture(t)
 			f.start(f.client(newer, c.daemon...))
 			caller := f.client(newer, c.caller...)
-			got, err := caller.Objection(t.Context(), validate.Target{Caller: validate.NewCaller(f.root, caller.options.Environ)})
+			got, err := caller.Objection(t.Context(), engine.Target{Caller: engine.NewCaller(f.root, caller.options.Environ)})
 			if err != nil || !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
 				t.Errorf("got %q and %v, want %q", got, err, c.want)
 			}

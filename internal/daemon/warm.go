@@ -5,13 +5,12 @@ import (
 	"errors"
 	"time"
 
-	"shadowlens/internal/session"
-	"shadowlens/internal/validate"
+	"shadowlens/internal/engine"
 )
 
 // A warming is a call of Warm, kept so that later daemons get it too. Client.mu guards it.
 type warming struct {
-	target validate.Target
+	target engine.Target
 	// link is where it was last sent, or nil.
 	link *link
 	// losses counts the daemons in a row that ended soon after it was sent, in case it is what kills them.
@@ -21,7 +20,7 @@ type warming struct {
 
 // Warm implements session.Service. It warms the daemon whatever the caller's tools, since an editor asks for the agents' sake.
 // It does nothing in this process, which no agent can reach. A Watch of the target's root repeats it in each later daemon.
-func (c *Client) Warm(ctx context.Context, target validate.Target) error {
+func (c *Client) Warm(ctx context.Context, target engine.Target) error {
 	remember := func(l *link) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -32,7 +31,7 @@ func (c *Client) Warm(ctx context.Context, target validate.Target) error {
 			remember(l)
 			return warmMethod.call(ctx, l, target)
 		},
-		func(context.Context, *session.Manager) (none, error) {
+		func(context.Context, *engine.Manager) (none, error) {
 			remember(nil)
 			return none{}, nil
 		})
@@ -53,7 +52,7 @@ func (c *Client) warmAgain(ctx context.Context, l *link, folders []string) {
 	}
 }
 
-func (c *Client) claimWarming(l *link, folder string) (target validate.Target, due bool) {
+func (c *Client) claimWarming(l *link, folder string) (target engine.Target, due bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	w := c.warmings[folder]

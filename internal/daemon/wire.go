@@ -4,11 +4,10 @@ import (
 	"encoding/json"
 	"time"
 
+	"shadowlens/internal/engine"
 	"shadowlens/internal/engine/board"
 	"shadowlens/internal/proposal"
 	"shadowlens/internal/report"
-	"shadowlens/internal/session"
-	"shadowlens/internal/validate"
 	"shadowlens/internal/verify"
 )
 
@@ -27,15 +26,15 @@ const (
 )
 
 const (
-	toolsMethod    method[validate.Target, toolset]            = "tools"
-	validateMethod method[wireRequest, *validate.Result]       = "validate"
-	inspectMethod  method[validate.Target, *report.Inspection] = "inspect"
-	warmMethod     method[validate.Target, none]               = "warm"
-	watchMethod    method[[]string, none]                      = "watch"
-	publishMethod  method[*proposal.Proposal, none]            = "publish"
-	proposalMethod method[string, parcel]                      = "proposal"
-	dismissMethod  method[string, none]                        = "dismiss"
-	runMethod      method[*verify.Run, none]                   = "publishRun"
+	toolsMethod    method[engine.Target, toolset]            = "tools"
+	validateMethod method[wireRequest, *engine.Result]       = "validate"
+	inspectMethod  method[engine.Target, *report.Inspection] = "inspect"
+	warmMethod     method[engine.Target, none]               = "warm"
+	watchMethod    method[[]string, none]                    = "watch"
+	publishMethod  method[*proposal.Proposal, none]          = "publish"
+	proposalMethod method[string, parcel]                    = "proposal"
+	dismissMethod  method[string, none]                      = "dismiss"
+	runMethod      method[*verify.Run, none]                 = "publishRun"
 	// resultsMethod lists the runs that have ended. It still answers whoever has stopped the daemon.
 	resultsMethod method[none, []*verify.Run] = "results"
 )
@@ -63,19 +62,19 @@ type hello struct {
 
 // Status describes a running daemon.
 type Status struct {
-	PID      int               `json:"pid"`
-	Version  string            `json:"version"`
-	Backends []session.Backend `json:"backends"`
+	PID      int              `json:"pid"`
+	Version  string           `json:"version"`
+	Backends []engine.Backend `json:"backends"`
 }
 
 // wireRequest carries the patch as bytes, since JSON would mend text that is not UTF-8.
 // Edits need no such care: they reach a front end as JSON.
 type wireRequest struct {
-	Request validate.Request `json:"request"`
-	Patch   *[]byte          `json:"patch"`
+	Request engine.Request `json:"request"`
+	Patch   *[]byte        `json:"patch"`
 }
 
-func packRequest(req validate.Request) wireRequest {
+func packRequest(req engine.Request) wireRequest {
 	packed := wireRequest{Request: req}
 	if req.Patch != nil {
 		packed.Patch, packed.Request.Patch = new([]byte(*req.Patch)), nil
@@ -83,7 +82,7 @@ func packRequest(req validate.Request) wireRequest {
 	return packed
 }
 
-func (w wireRequest) unpack() validate.Request {
+func (w wireRequest) unpack() engine.Request {
 	if w.Patch != nil {
 		w.Request.Patch = new(string(*w.Patch))
 	}

@@ -3,13 +3,15 @@ package vfs
 import (
 	"os"
 	"testing"
+
+	"shadowlens/internal/testenv"
 )
 
 func newMirror(t *testing.T) *Mirror {
 	t.Helper()
 	mirror, err := NewMirror(t.TempDir())
-	must(t, err)
-	t.Cleanup(func() { must(t, mirror.Remove()) })
+	testenv.Must(t, err)
+	t.Cleanup(func() { testenv.Must(t, mirror.Remove()) })
 	return mirror
 }
 
@@ -22,7 +24,7 @@ func TestAMirrorHoldsExactlyWhatItWasLastGiven(t *testing.T) {
 		{"/w/": "", "/w/a.py": "and a file again"},
 		{"/w/": ""},
 	} {
-		must(t, mirror.Set(files))
+		testenv.Must(t, mirror.Set(files))
 		root := mirror.Path("/w")
 		if got, want := listing(scan(t, new(Scanner), root).Files(), root), listing(files, "/w"); got != want || !mirror.Intact() {
 			t.Errorf("got %q, want %q; intact=%t", got, want, mirror.Intact())
@@ -35,7 +37,7 @@ func TestAMirrorHoldsExactlyWhatItWasLastGiven(t *testing.T) {
 
 func TestAMirrorThatIsRemovedOrHalfWrittenIsNotIntact(t *testing.T) {
 	removed, blocked := newMirror(t), newMirror(t)
-	must(t, os.RemoveAll(removed.Path("")), os.Mkdir(blocked.Path("/a.py"), 0o700))
+	testenv.Must(t, os.RemoveAll(removed.Path("")), os.Mkdir(blocked.Path("/a.py"), 0o700))
 	if err := blocked.Set(Files{"/a.py": ""}); err == nil || blocked.Intact() || removed.Intact() {
 		t.Errorf("error %v; intact: blocked=%t, removed=%t", err, blocked.Intact(), removed.Intact())
 	}

@@ -14,28 +14,22 @@ import (
 	"time"
 
 	"shadowlens/internal/config"
+	"shadowlens/internal/testenv"
 )
-
-func must(t *testing.T, errs ...error) {
-	t.Helper()
-	if err := errors.Join(errs...); err != nil {
-		t.Fatal(err)
-	}
-}
 
 // tree makes a workspace from words: a file, which holds "old", or link>target.
 func tree(t *testing.T, words string) string {
 	t.Helper()
 	top, err := filepath.EvalSymlinks(t.TempDir())
-	must(t, err, os.Mkdir(top+"/root", 0o700))
+	testenv.Must(t, err, os.Mkdir(top+"/root", 0o700))
 	for word := range strings.FieldsSeq(words) {
 		name, target, isLink := strings.Cut(word, ">")
 		path := filepath.Join(top, "root", name)
-		must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		testenv.Must(t, os.MkdirAll(filepath.Dir(path), 0o700))
 		if isLink {
-			must(t, os.Symlink(target, path))
+			testenv.Must(t, os.Symlink(target, path))
 		} else {
-			must(t, write(path, "old"))
+			testenv.Must(t, write(path, "old"))
 		}
 	}
 	return top + "/root"
@@ -44,7 +38,7 @@ func tree(t *testing.T, words string) string {
 func scan(t *testing.T, scanner *Scanner, root string) *Snapshot {
 	t.Helper()
 	snapshot, err := scanner.Scan(t.Context(), root, config.Default())
-	must(t, err)
+	testenv.Must(t, err)
 	return snapshot
 }
 
@@ -75,9 +69,9 @@ func TestAScanKeepsWhatTheCheckersRead(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			root := tree(t, c.tree)
 			cfg, err := config.Default().WithOverrides(map[string]json.RawMessage{"workspace_exclusions": []byte("[" + c.exclusions + "]")})
-			must(t, err, syscall.Mkfifo(root+"/pipe.py", 0o600))
+			testenv.Must(t, err, syscall.Mkfifo(root+"/pipe.py", 0o600))
 			snapshot, err := new(Scanner).Scan(t.Context(), root, cfg)
-			must(t, err)
+			testenv.Must(t, err)
 			if got := listing(snapshot.Files(), root); got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
@@ -101,7 +95,7 @@ func TestAScanThatCannotFinishIsAnError(t *testing.T) {
 func TestAnEqualStampIsTrustedOnlyIfTheFileHadSettled(t *testing.T) {
 	root := tree(t, "a.py")
 	path, scanner := root+"/a.py", new(Scanner)
-	must(t, os.Chtimes(path, time.Unix(1, 0), time.Unix(1, 0)))
+	testenv.Must(t, os.Chtimes(path, time.Unix(1, 0), time.Unix(1, 0)))
 	scan(t, scanner, root)
 	young := scanner.known[path].stamp
 	if changed := time.Unix(0, young.changed); young.settledAt(changed.Add(2*time.Second)) || !young.settledAt(changed.Add(time.Minute)) {
@@ -116,7 +110,7 @@ func TestAnEqualStampIsTrustedOnlyIfTheFileHadSettled(t *testing.T) {
 		}
 	}
 	scanner.known[path] = knownFile{stamp: young, settled: true, content: "old"}
-	must(t, write(path, "new"))
+	testenv.Must(t, write(path, "new"))
 	if got := scan(t, scanner, root).Files()[path]; got != "new" {
 		t.Errorf("after a write of the same size: got %q", got)
 	}

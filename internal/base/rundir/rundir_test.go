@@ -1,34 +1,28 @@
 package rundir
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
-)
 
-func must(t *testing.T, errs ...error) {
-	t.Helper()
-	if err := errors.Join(errs...); err != nil {
-		t.Fatal(err)
-	}
-}
+	"shadowlens/internal/testenv"
+)
 
 func TestTheRuntimeDirectoryBecomesPrivateOrIsRefused(t *testing.T) {
 	top, err := filepath.EvalSymlinks(t.TempDir())
-	must(t, err)
+	testenv.Must(t, err)
 	for name, mode := range map[string]fs.FileMode{"open": 0o777, "target": 0o755, "sticky": 0o777 | fs.ModeSticky} {
-		must(t, os.Mkdir(top+"/"+name, 0o700), os.Chmod(top+"/"+name, mode))
+		testenv.Must(t, os.Mkdir(top+"/"+name, 0o700), os.Chmod(top+"/"+name, mode))
 	}
-	must(t, os.Symlink("target", top+"/link"), os.WriteFile(top+"/file", nil, 0o600))
+	testenv.Must(t, os.Symlink("target", top+"/link"), os.WriteFile(top+"/file", nil, 0o600))
 
 	for name, want := range map[string]string{"new/deep": "new/deep", "open": "open", "link": "target"} {
 		got, err := Ensure(top + "/" + name)
 		info, statErr := os.Stat(got)
-		must(t, err, statErr)
+		testenv.Must(t, err, statErr)
 		if got != top+"/"+want || info.Mode().Perm() != 0o700 {
 			t.Errorf("%s became %s with mode %v", name, got, info.Mode())
 		}
@@ -52,19 +46,19 @@ func TestADirectoryOfAnotherUserIsRefused(t *testing.T) {
 
 func TestASweepRemovesOnlyScratchDirectoriesThatNobodyHolds(t *testing.T) {
 	dir := t.TempDir()
-	must(t, Sweep(dir), os.WriteFile(dir+"/log", nil, 0o600))
+	testenv.Must(t, Sweep(dir), os.WriteFile(dir+"/log", nil, 0o600))
 	live, liveErr := NewScratch(dir, "mirror")
 	dead, deadErr := NewScratch(dir, "mirror")
-	must(t, liveErr, deadErr)
-	must(t, os.MkdirAll(dead.Dir+"/read-only/inner", 0o700), os.Chmod(dead.Dir+"/read-only", 0o500))
-	must(t, dead.lock.Close(), Sweep(dir)) // the lock goes as it would with its process
+	testenv.Must(t, liveErr, deadErr)
+	testenv.Must(t, os.MkdirAll(dead.Dir+"/read-only/inner", 0o700), os.Chmod(dead.Dir+"/read-only", 0o500))
+	testenv.Must(t, dead.lock.Close(), Sweep(dir)) // the lock goes as it would with its process
 
 	for path, kept := range map[string]bool{live.Dir: true, dir + "/log": true, dead.Dir: false} {
 		if _, err := os.Stat(path); (err == nil) != kept {
 			t.Errorf("%s: want kept=%t, got %v", path, kept, err)
 		}
 	}
-	must(t, live.Remove())
+	testenv.Must(t, live.Remove())
 	if left, err := os.ReadDir(filepath.Dir(live.Dir)); err != nil || len(left) > 0 {
 		t.Errorf("%v remain: %v", left, err)
 	}
@@ -83,7 +77,7 @@ func TestASweepNeverTakesADirectoryThatIsBeingMade(t *testing.T) {
 	})
 	for range 200 {
 		scratch, err := NewScratch(dir, "stage")
-		must(t, err)
-		must(t, os.WriteFile(scratch.Dir+"/file", nil, 0o600), scratch.Remove())
+		testenv.Must(t, err)
+		testenv.Must(t, os.WriteFile(scratch.Dir+"/file", nil, 0o600), scratch.Remove())
 	}
 }

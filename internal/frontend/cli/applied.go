@@ -12,9 +12,9 @@ import (
 	"github.com/google/uuid"
 
 	"shadowlens/internal/config"
+	"shadowlens/internal/engine"
 	"shadowlens/internal/patch"
 	"shadowlens/internal/report"
-	"shadowlens/internal/validate"
 	"shadowlens/internal/vfs"
 )
 
@@ -29,12 +29,12 @@ type sieve struct {
 
 // reading is one way to take a diff. It has a result already if it leaves nothing to check.
 type reading struct {
-	request validate.Request
-	result  *validate.Result
+	request engine.Request
+	result  *engine.Result
 }
 
 // sift narrows the applied patch of a request. Where its paths are in doubt there are several readings, and all must pass.
-func (a *app) sift(request validate.Request) ([]reading, error) {
+func (a *app) sift(request engine.Request) ([]reading, error) {
 	place, ok := a.findCheckout(request.Root)
 	if _, err := config.ParseMode(request.Mode); !ok || err != nil && request.Mode != "" {
 		return []reading{{request: request}}, nil // the validation refuses the request, and says why
@@ -67,7 +67,7 @@ func (a *app) sift(request validate.Request) ([]reading, error) {
 }
 
 // read takes a diff's paths to start at origin, which is one of the possible origins.
-func (s *sieve) read(request validate.Request, preamble string, files []fileDiff, origin string, origins []string) (reading, error) {
+func (s *sieve) read(request engine.Request, preamble string, files []fileDiff, origin string, origins []string) (reading, error) {
 	s.passedOver = nil
 	var kept strings.Builder
 	kept.WriteString(preamble)
@@ -99,7 +99,7 @@ func (s *sieve) read(request validate.Request, preamble string, files []fileDiff
 	if r.Summary.Detail = "Every file of the diff was passed over."; len(files) == 0 {
 		r.Summary.Title, r.Summary.Detail = "Nothing changed", "The diff is empty."
 	}
-	return reading{request: request, result: &validate.Result{Report: r}}, nil
+	return reading{request: request, result: &engine.Result{Report: r}}, nil
 }
 
 // keep returns what a validation should see of one file's diff.

@@ -11,10 +11,9 @@ import (
 
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/config"
+	"shadowlens/internal/engine"
 	"shadowlens/internal/proposal"
 	"shadowlens/internal/report"
-	"shadowlens/internal/session"
-	"shadowlens/internal/validate"
 	"shadowlens/internal/verify"
 )
 
@@ -117,8 +116,8 @@ func (a *app) validate(ctx context.Context, args []string, opts checkOptions) (r
 	if err != nil {
 		return nil, nil, err
 	}
-	request := validate.Request{
-		Target: validate.Target{Root: opts.root}, Author: proposal.Author{ID: "cli", Name: "command line"},
+	request := engine.Request{
+		Target: engine.Target{Root: opts.root}, Author: proposal.Author{ID: "cli", Name: "command line"},
 		Patch: &patch, AlreadyApplied: opts.applied, Mode: opts.mode,
 	}
 	if opts.format != formatJSON {
@@ -131,7 +130,7 @@ func (a *app) validate(ctx context.Context, args []string, opts checkOptions) (r
 		}
 	}
 
-	err = a.withService(ctx, func(ctx context.Context, service session.Service, caller validate.Caller) (err error) {
+	err = a.withService(ctx, func(ctx context.Context, service engine.Service, caller engine.Caller) (err error) {
 		request.Caller = caller
 		result, err := a.validateAll(ctx, service, caller, readings)
 		if err != nil {
@@ -155,8 +154,8 @@ func (a *app) validate(ctx context.Context, args []string, opts checkOptions) (r
 }
 
 // validateAll returns the result of the first reading that does not pass, or else of the first.
-func (a *app) validateAll(ctx context.Context, service session.Service, caller validate.Caller, readings []reading) (*validate.Result, error) {
-	var first *validate.Result
+func (a *app) validateAll(ctx context.Context, service engine.Service, caller engine.Caller, readings []reading) (*engine.Result, error) {
+	var first *engine.Result
 	for _, r := range readings {
 		if r.request.Caller = caller; r.result == nil {
 			progress := a.newProgress()
@@ -197,7 +196,7 @@ func (a *app) printReport(reply *report.Report, tried *trial, opts checkOptions)
 }
 
 // tryInPlace runs the project's checks on the workspace itself, which holds an applied patch.
-func (a *app) tryInPlace(ctx context.Context, service session.Service, request validate.Request, reply *report.Report) *trial {
+func (a *app) tryInPlace(ctx context.Context, service engine.Service, request engine.Request, reply *report.Report) *trial {
 	if reply.Impact == nil {
 		return nil
 	}

@@ -13,8 +13,8 @@ import (
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/config"
 	"shadowlens/internal/daemon"
+	"shadowlens/internal/engine"
 	"shadowlens/internal/report"
-	"shadowlens/internal/session"
 )
 
 func (a *app) daemonCommand() *cobra.Command {
@@ -92,7 +92,7 @@ func describeDaemon(status daemon.Status) string {
 	return fmt.Sprintf("pid %d, version %s, %s", status.PID, status.Version, report.Counted(len(status.Backends), "warm workspace"))
 }
 
-func describeBackend(backend session.Backend) string {
+func describeBackend(backend engine.Backend) string {
 	return fmt.Sprintf("pyright  pid %d  %d MB  %s", backend.PID, backend.RSSBytes>>20, backend.Workspace)
 }
 

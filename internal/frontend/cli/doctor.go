@@ -14,9 +14,9 @@ import (
 	"shadowlens/internal/base/rundir"
 	"shadowlens/internal/config"
 	"shadowlens/internal/daemon"
+	"shadowlens/internal/engine"
 	"shadowlens/internal/report"
 	"shadowlens/internal/toolchain"
-	"shadowlens/internal/validate"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -38,10 +38,10 @@ Exit status: 0 no fault (there may be warnings), 1 a fault.`,
 
 func (a *app) doctor(ctx context.Context, root string) error {
 	var all []diagnosis
-	err := a.withCaller(ctx, func(ctx context.Context, caller validate.Caller) error {
+	err := a.withCaller(ctx, func(ctx context.Context, caller engine.Caller) error {
 		manager := a.newManager() // it is this process's set-up that is in question
 		defer manager.Close()
-		target := validate.Target{Caller: caller, Root: root}
+		target := engine.Target{Caller: caller, Root: root}
 		inspection, err := manager.Inspect(ctx, target)
 		if err != nil {
 			return err
@@ -70,7 +70,7 @@ func (a *app) doctor(ctx context.Context, root string) error {
 
 // untrustedDir returns the directory from which no tool may run. The inspection's root will not do: the workspace's
 // own settings can redact it. The home directory and / are never workspaces, and would take the user's tools with them.
-func untrustedDir(root string, caller validate.Caller) string {
+func untrustedDir(root string, caller engine.Caller) string {
 	home := config.Home(caller.Environ)
 	if rest, ok := strings.CutPrefix(root+"/", "~/"); ok && home != "" {
 		root = home + "/" + rest
@@ -157,7 +157,7 @@ func isVirtual(prefix string) bool {
 }
 
 // diagnoseDaemon starts the daemon as a check would, since nothing else shows that it can start.
-func (a *app) diagnoseDaemon(ctx context.Context, target validate.Target) diagnosis {
+func (a *app) diagnoseDaemon(ctx context.Context, target engine.Target) diagnosis {
 	const subject = "daemon"
 	if a.noDaemon {
 		return diagnosis{noted, subject, "not used, because of --no-daemon"}

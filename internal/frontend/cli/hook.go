@@ -9,9 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"shadowlens/internal/engine"
 	"shadowlens/internal/frontend/hook"
-	"shadowlens/internal/session"
-	"shadowlens/internal/validate"
 )
 
 // maxPayloadBytes leaves room for an edit of the largest file, escaped, and the tool's echo of it.
@@ -54,7 +53,7 @@ func (a *app) hook(ctx context.Context, deny, isWorker bool) error {
 	if dir, _ := os.Getwd(); !isWorker && hook.NeedsWork(input, dir) {
 		return a.superviseHook(ctx, input)
 	}
-	return a.withService(ctx, func(ctx context.Context, service session.Service, caller validate.Caller) error {
+	return a.withService(ctx, func(ctx context.Context, service engine.Service, caller engine.Caller) error {
 		reply, err := hook.Answer(ctx, input, hook.Options{
 			Validator: service, Dir: caller.Dir, Environ: a.Environ, Deny: deny,
 			Warm: func(root string) { a.startWarming(ctx, service, root) },

@@ -13,8 +13,7 @@ import (
 
 	"shadowlens/internal/config"
 	"shadowlens/internal/daemon"
-	"shadowlens/internal/session"
-	"shadowlens/internal/validate"
+	"shadowlens/internal/engine"
 )
 
 // The hidden flags with which a hook runs itself.
@@ -48,9 +47,9 @@ func (a *app) superviseHook(ctx context.Context, input []byte) error {
 
 // startWarming has a Python project's pyright started in the daemon, and does not wait for it. The daemon drops the request of
 // a caller that has gone, so that is made by a process which outlives the hook. A failure only makes the next check slower.
-func (a *app) startWarming(ctx context.Context, service session.Service, root string) {
-	target := validate.Target{Caller: validate.NewCaller(root, a.Environ), Root: root}
-	if a.noDaemon || validate.New(config.RuntimeDir(a.Environ), zerolog.Nop()).AdmitWarming(target) == nil {
+func (a *app) startWarming(ctx context.Context, service engine.Service, root string) {
+	target := engine.Target{Caller: engine.NewCaller(root, a.Environ), Root: root}
+	if a.noDaemon || engine.New(config.RuntimeDir(a.Environ), zerolog.Nop()).AdmitWarming(target) == nil {
 		return
 	}
 	reaching, cancel := context.WithTimeout(ctx, daemonWait)
@@ -73,5 +72,5 @@ func (a *app) warm(ctx context.Context, root string) error {
 	}
 	client := daemon.NewClient(daemon.ClientOptions{Environ: a.Environ, Build: a.build, Log: zerolog.Nop()})
 	defer client.Close()
-	return client.Warm(ctx, validate.Target{Caller: validate.NewCaller(root, a.Environ), Root: root})
+	return client.Warm(ctx, engine.Target{Caller: engine.NewCaller(root, a.Environ), Root: root})
 }

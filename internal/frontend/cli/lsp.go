@@ -8,9 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"shadowlens/internal/config"
+	"shadowlens/internal/engine"
 	"shadowlens/internal/frontend/lsp"
-	"shadowlens/internal/session"
-	"shadowlens/internal/validate"
 )
 
 func (a *app) lspCommand() *cobra.Command {
@@ -28,7 +27,7 @@ language server.`,
 			if isTerminal(a.Stdin) {
 				fmt.Fprintln(a.Stderr, "Waiting for an editor; Ctrl-D quits. To check a patch yourself, use `shadowlens check`.")
 			}
-			err := a.withService(cmd.Context(), func(ctx context.Context, service session.Service, caller validate.Caller) error {
+			err := a.withService(cmd.Context(), func(ctx context.Context, service engine.Service, caller engine.Caller) error {
 				return lsp.Serve(ctx, lsp.Options{
 					Service: service, Caller: caller, Version: a.Version, RuntimeDir: config.RuntimeDir(a.Environ),
 					Environ: a.Environ, ClientProcessID: parent, In: a.Stdin, Out: a.Stdout, Log: a.logger(),

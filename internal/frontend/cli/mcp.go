@@ -6,9 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"shadowlens/internal/engine"
 	"shadowlens/internal/frontend/mcp"
-	"shadowlens/internal/session"
-	"shadowlens/internal/validate"
 )
 
 func (a *app) mcpCommand() *cobra.Command {
@@ -24,7 +23,7 @@ until the input ends. A coding agent starts this command itself, once it is regi
 			if isTerminal(a.Stdin) {
 				fmt.Fprintln(a.Stderr, "Waiting for an MCP client; Ctrl-D quits. To check a patch yourself, use `shadowlens check`.")
 			}
-			return a.withService(cmd.Context(), func(ctx context.Context, service session.Service, caller validate.Caller) error {
+			return a.withService(cmd.Context(), func(ctx context.Context, service engine.Service, caller engine.Caller) error {
 				runner := a.verifyRunner(service)
 				defer runner.Close()
 				return mcp.Serve(ctx, mcp.Options{

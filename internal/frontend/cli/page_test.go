@@ -6,9 +6,9 @@ import (
 	"testing"
 	"unicode"
 
+	"shadowlens/internal/engine"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/report"
-	"shadowlens/internal/validate"
 )
 
 func TestTheMarkStandsUnderTheRange(t *testing.T) {
@@ -51,7 +51,7 @@ func TestOnlyThePagesOwnEscapesReachTheTerminal(t *testing.T) {
 
 	for _, impact := range []*report.Impact{impact, nil} {
 		p := page{colour: true}
-		p.result(&validate.Result{SourceLines: map[string]string{"i": hostile}, Report: &report.Report{
+		p.result(&engine.Result{SourceLines: map[string]string{"i": hostile}, Report: &report.Report{
 			Impact:      impact,
 			Summary:     report.Summary{Title: hostile, Detail: hostile},
 			Confidence:  report.Confidence{Factors: []string{hostile}},

@@ -6,13 +6,13 @@ import (
 	"strings"
 	"unicode"
 
+	"shadowlens/internal/engine"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/report"
-	"shadowlens/internal/validate"
 )
 
 // result adds the answer to a check. The verdict comes last, where the eye rests when the output has scrolled.
-func (p *page) result(result *validate.Result) {
+func (p *page) result(result *engine.Result) {
 	r := result.Report
 	if r.Impact == nil {
 		p.stop(r)

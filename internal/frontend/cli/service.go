@@ -7,8 +7,7 @@ import (
 
 	"shadowlens/internal/config"
 	"shadowlens/internal/daemon"
-	"shadowlens/internal/session"
-	"shadowlens/internal/validate"
+	"shadowlens/internal/engine"
 )
 
 // maxNotices is how many notices wait for a front end that may never read them.
@@ -16,7 +15,7 @@ const maxNotices = 8
 
 // service is the session service of a front end.
 type service struct {
-	session.Service
+	engine.Service
 
 	notices chan string
 }
@@ -26,15 +25,15 @@ type service struct {
 func (s service) Notices() <-chan string { return s.notices }
 
 // unshared is a manager that only its own process can reach.
-type unshared struct{ *session.Manager }
+type unshared struct{ *engine.Manager }
 
 // Warm does nothing, since an editor asks for it on behalf of agents.
-func (unshared) Warm(context.Context, validate.Target) error { return nil }
+func (unshared) Warm(context.Context, engine.Target) error { return nil }
 
 // withService lends work the session service, which also has the method Notices, and this process's identity as its caller.
 // However work ends, by a signal too, the service is closed before this returns.
-func (a *app) withService(ctx context.Context, work func(context.Context, session.Service, validate.Caller) error) error {
-	return a.withCaller(ctx, func(ctx context.Context, caller validate.Caller) error {
+func (a *app) withService(ctx context.Context, work func(context.Context, engine.Service, engine.Caller) error) error {
+	return a.withCaller(ctx, func(ctx context.Context, caller engine.Caller) error {
 		notices := make(chan string, maxNotices)
 		if a.noDaemon {
 			manager := a.newManager()
@@ -53,16 +52,16 @@ func (a *app) withService(ctx context.Context, work func(context.Context, sessio
 	})
 }
 
-func (a *app) withCaller(ctx context.Context, work func(context.Context, validate.Caller) error) error {
+func (a *app) withCaller(ctx context.Context, work func(context.Context, engine.Caller) error) error {
 	dir, err := os.Getwd()
 	if err != nil {
 		return fmt.Errorf("the working directory is gone or unreadable (%w); change to another", err)
 	}
-	return interruptible(ctx, func(ctx context.Context) error { return work(ctx, validate.NewCaller(dir, a.Environ)) })
+	return interruptible(ctx, func(ctx context.Context) error { return work(ctx, engine.NewCaller(dir, a.Environ)) })
 }
 
-func (a *app) newManager() *session.Manager {
-	return session.NewManager(session.Options{RuntimeDir: config.RuntimeDir(a.Environ), Log: a.logger()})
+func (a *app) newManager() *engine.Manager {
+	return engine.NewManager(engine.Options{RuntimeDir: config.RuntimeDir(a.Environ), Log: a.logger()})
 }
 
 func (a *app) newClient(onNotice func(string)) *daemon.Client {

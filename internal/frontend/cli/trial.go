@@ -6,9 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"shadowlens/internal/engine"
 	"shadowlens/internal/report"
-	"shadowlens/internal/session"
-	"shadowlens/internal/validate"
 	"shadowlens/internal/verify"
 )
 
@@ -21,7 +20,7 @@ type trial struct {
 }
 
 // try runs the project's checks on a validated patch. It returns nil if the validation did not get as far as a proposal.
-func (a *app) try(ctx context.Context, service session.Service, request validate.Request, reply *report.Report) *trial {
+func (a *app) try(ctx context.Context, service engine.Service, request engine.Request, reply *report.Report) *trial {
 	if reply.Impact == nil {
 		return nil
 	}
@@ -32,7 +31,7 @@ func (a *app) try(ctx context.Context, service session.Service, request validate
 		req.Proposal, _ = service.Proposal(ctx, *id)
 	}
 	if req.Proposal == nil {
-		req.Dir, req.Changes, err = validate.Fit(request.Target, *request.Patch)
+		req.Dir, req.Changes, err = engine.Fit(request.Target, *request.Patch)
 	}
 	var run *verify.Run
 	if err == nil {

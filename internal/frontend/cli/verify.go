@@ -9,8 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"shadowlens/internal/config"
-	"shadowlens/internal/session"
-	"shadowlens/internal/validate"
+	"shadowlens/internal/engine"
 	"shadowlens/internal/verify"
 )
 
@@ -46,10 +45,10 @@ Exit status: 0 passed, 1 failed, 2 an error, or no profile matches.`,
 
 func (a *app) verify(ctx context.Context, dir string, patch *string) error {
 	var run *verify.Run
-	err := a.withService(ctx, func(ctx context.Context, service session.Service, caller validate.Caller) (err error) {
+	err := a.withService(ctx, func(ctx context.Context, service engine.Service, caller engine.Caller) (err error) {
 		req := verify.Request{Dir: dir, Base: caller.Dir}
 		if patch != nil {
-			if req.Dir, req.Changes, err = validate.Fit(validate.Target{Caller: caller, Root: dir}, *patch); err != nil {
+			if req.Dir, req.Changes, err = engine.Fit(engine.Target{Caller: caller, Root: dir}, *patch); err != nil {
 				return err
 			}
 		}
@@ -86,21 +85,21 @@ func statusOfRun(run *verify.Run, otherwise int) int {
 	}
 }
 
-func (a *app) verifyRunner(service session.Service) *verify.Runner {
+func (a *app) verifyRunner(service engine.Service) *verify.Runner {
 	return verify.NewRunner(verify.Options{
 		RuntimeDir: config.RuntimeDir(a.Environ), Environ: a.Environ, Publish: service.PublishRun, Log: a.logger(),
 	})
 }
 
 // runChecks waits for one run, and shows its progress.
-func (a *app) runChecks(ctx context.Context, service session.Service, req verify.Request) (*verify.Run, error) {
+func (a *app) runChecks(ctx context.Context, service engine.Service, req verify.Request) (*verify.Run, error) {
 	runner := a.verifyRunner(service)
 	defer runner.Close()
 	progress := a.newProgress()
 	defer progress.clear()
 	return runner.Verify(ctx, req, func(run *verify.Run) {
 		message, done, total := verify.Step(run)
-		progress.show(validate.Progress{Message: message, Done: done, Total: total})
+		progress.show(engine.Progress{Message: message, Done: done, Total: total})
 	})
 }
 

@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
+	"shadowlens/internal/engine"
 	"shadowlens/internal/frontend/hook/turn"
 	"shadowlens/internal/patch"
 	"shadowlens/internal/proposal"
 	"shadowlens/internal/report"
-	"shadowlens/internal/validate"
 )
 
 // checkApplied checks changes that are on disk.
@@ -45,7 +45,7 @@ func (r *run) checkApplied(ctx context.Context, w workspace, changes []turn.Chan
 		}
 	}
 	if slices.ContainsFunc(applied, func(c patch.Change) bool { return isCovered(c.Path()) }) {
-		r.check(ctx, w, validate.Request{Patch: new(patch.Diff(applied)), AlreadyApplied: true})
+		r.check(ctx, w, engine.Request{Patch: new(patch.Diff(applied)), AlreadyApplied: true})
 	}
 }
 
@@ -60,8 +60,8 @@ func (r *run) breaksProject(w workspace, change turn.Change) bool {
 	return true
 }
 
-func (r *run) check(ctx context.Context, w workspace, request validate.Request) {
-	request.Target = validate.Target{Caller: validate.NewCaller(w.root, r.Environ), Root: w.root}
+func (r *run) check(ctx context.Context, w workspace, request engine.Request) {
+	request.Target = engine.Target{Caller: engine.NewCaller(w.root, r.Environ), Root: w.root}
 	request.Author = proposal.Author{ID: "hook:" + r.event.session(), Name: string(r.event.client)}
 	request.MaxFindings = new(report.MaxListed)
 	result, err := r.Validator.Validate(ctx, request, nil)

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"shadowlens/internal/engine"
 	"shadowlens/internal/frontend/hook/turn"
-	"shadowlens/internal/validate"
 	"shadowlens/internal/vfs"
 )
 
@@ -53,7 +53,7 @@ func (r *run) before(ctx context.Context) {
 		}
 	}
 	if len(e.steps) > 0 {
-		r.check(ctx, w, validate.Request{Edits: e.steps})
+		r.check(ctx, w, engine.Request{Edits: e.steps})
 	}
 }
 
@@ -70,7 +70,7 @@ func (r *run) beforeEnvelope(ctx context.Context) {
 		r.succeeded(ctx, r.turn.Meet(ctx, root, nil))
 	}
 	for _, root := range roots {
-		r.check(ctx, r.workspace(root), validate.Request{Patch: new(joinEnvelope(byRoot[root]))})
+		r.check(ctx, r.workspace(root), engine.Request{Patch: new(joinEnvelope(byRoot[root]))})
 	}
 }
 

@@ -11,13 +11,13 @@ import (
 	"time"
 
 	"shadowlens/internal/config"
+	"shadowlens/internal/engine"
 	"shadowlens/internal/frontend/hook/turn"
-	"shadowlens/internal/validate"
 )
 
 // Validator is the part of session.Service that a hook uses.
 type Validator interface {
-	Validate(ctx context.Context, req validate.Request, progress func(validate.Progress)) (*validate.Result, error)
+	Validate(ctx context.Context, req engine.Request, progress func(engine.Progress)) (*engine.Result, error)
 }
 
 // Options configure Answer.

@@ -8,9 +8,9 @@ import (
 
 	"go.lsp.dev/uri"
 
+	"shadowlens/internal/engine"
 	"shadowlens/internal/engine/board"
 	"shadowlens/internal/frontend/lsp/overlay"
-	"shadowlens/internal/validate"
 )
 
 const rewatchDelay = time.Second
@@ -62,7 +62,7 @@ func (s *server) didChangeFolders(params struct {
 func (s *server) warm(folders []folder) {
 	for _, f := range folders {
 		s.tasks.Go(func() {
-			if err := s.Service.Warm(s.work, validate.Target{Caller: s.Caller, Root: f.path}); err != nil && s.work.Err() == nil {
+			if err := s.Service.Warm(s.work, engine.Target{Caller: s.Caller, Root: f.path}); err != nil && s.work.Err() == nil {
 				s.Log.Warn().Err(err).Str("folder", f.path).Msg("the folder was not warmed")
 			}
 		})

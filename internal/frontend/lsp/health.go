@@ -3,8 +3,8 @@ package lsp
 import (
 	"context"
 
+	"shadowlens/internal/engine"
 	"shadowlens/internal/report"
-	"shadowlens/internal/validate"
 )
 
 type healthReply struct {
@@ -30,7 +30,7 @@ type toolHealth struct {
 func (s *server) health(ctx context.Context, _ ignored) (any, error) {
 	reply := healthReply{Version: s.Version, Folders: []folderHealth{}}
 	for _, f := range s.view().folders {
-		found, err := s.Service.Inspect(ctx, validate.Target{Caller: s.Caller, Root: f.path})
+		found, err := s.Service.Inspect(ctx, engine.Target{Caller: s.Caller, Root: f.path})
 		if err != nil {
 			return nil, err
 		}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"shadowlens/internal/frontend/lsp/lsptest"
+	"shadowlens/internal/testenv"
 )
 
 func TestRequestsAreServedOnlyBetweenInitializeAndShutdown(t *testing.T) {
@@ -53,13 +54,13 @@ func TestABadMessageCostsThatRequestOnly(t *testing.T) {
 func TestTheServerEndsWithItsEditor(t *testing.T) {
 	s := newSite(t, nil)
 	parent := exec.Command("sleep", "600")
-	must(t, parent.Start())
+	testenv.Must(t, parent.Start())
 	defer parent.Process.Kill() //nolint:errcheck // it is dead unless the test has failed
 	byParams := lsptest.Start(t, s.command("lsp"), lsptest.Capabilities{})
 	byParams.Initialize(object{"processId": parent.Process.Pid})
 	byFlag := lsptest.Start(t, s.command("lsp", "--clientProcessId="+strconv.Itoa(parent.Process.Pid)), lsptest.Capabilities{})
 	byFlag.Initialize(object{})
-	must(t, parent.Process.Kill())
+	testenv.Must(t, parent.Process.Kill())
 	_ = parent.Wait()
 	equal(t, "the exit statuses", []int{byParams.ExitStatus(), byFlag.ExitStatus()}, []int{1, 1})
 }
@@ -89,14 +90,14 @@ func TestPythonFoldersAreWarmedAsTheEditorOpensThem(t *testing.T) {
 func TestThePersonIsToldWhenThereIsNoDaemon(t *testing.T) {
 	s := newSite(t, nil)
 	// A directory in the socket's place stands in for a sandbox that forbids sockets.
-	must(t, os.MkdirAll(s.run+"/daemon.sock/occupied", 0o700))
+	testenv.Must(t, os.MkdirAll(s.run+"/daemon.sock/occupied", 0o700))
 	defer os.RemoveAll(s.run + "/daemon.sock")
 	contains(t, s.editor(lsptest.Plain()).Message(), "daemon")
 }
 
 func TestNeovimShowsPreviewsAndAppliesAProposal(t *testing.T) {
 	script, err := os.ReadFile("testdata/neovim.lua")
-	must(t, err)
+	testenv.Must(t, err)
 	s := newSite(t, files{"lib.py": lib, "app.py": app, "old.txt": "old\n", "empty.txt": "", "../neovim.lua": string(script)})
 	s.propose(s.diff(files{"lib.py": libBroken, "new.py": "x = 1\n"}) + rename("old.txt", "new.txt") +
 		"diff --git a/empty.txt b/empty.txt\n--- a/empty.txt\n+++ b/empty.txt\n@@ -0,0 +1 @@\n+full\n")

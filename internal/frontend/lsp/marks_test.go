@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"shadowlens/internal/frontend/lsp/lsptest"
+	"shadowlens/internal/testenv"
 )
 
 func TestMarksComeWithAProposalFollowTheirLinesAndGoWithIt(t *testing.T) {
@@ -54,7 +55,7 @@ func TestColumnsAreInTheEncodingThatTheEditorChose(t *testing.T) {
 func TestMarksUseTheEditorsNamesAndItsPresentFolders(t *testing.T) {
 	s := newSite(t, files{"lib.py": lib, "app.py": app, "sub dir/é.py": app})
 	link := filepath.Join(filepath.Dir(s.root), "my link")
-	must(t, os.Symlink(s.root, link))
+	testenv.Must(t, os.Symlink(s.root, link))
 	below := s.editorIn(lsptest.Plain(), filepath.Join(link, "sub dir"))
 	moving := s.editorIn(lsptest.Plain(), t.TempDir())
 	old := lsptest.Start(t, s.command("lsp"), lsptest.Capabilities{})
@@ -107,10 +108,10 @@ func TestAnAgentsCheckShowsAsProgressAndItsNameStaysText(t *testing.T) {
 	awaitRefresh(t, e, 1)
 	agent, err := mcp.NewClient(&mcp.Implementation{Name: "$(bug)\n[x](command:quit)"}, nil).
 		Connect(t.Context(), &mcp.CommandTransport{Command: s.command("mcp")}, nil)
-	must(t, err)
+	testenv.Must(t, err)
 	defer agent.Close()
 	_, err = agent.CallTool(t.Context(), &mcp.CallToolParams{Name: "validate_patch", Arguments: object{"patch_unified_diff": s.diff(files{"lib.py": libBroken})}})
-	must(t, err)
+	testenv.Must(t, err)
 
 	const name = `\$(bug) [x] (command:quit)`
 	e.Await("the check to begin and end", func(seen lsptest.Seen) bool {

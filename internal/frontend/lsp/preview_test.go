@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"shadowlens/internal/frontend/lsp/lsptest"
+	"shadowlens/internal/testenv"
 )
 
 const newModule = "import lib\n\nlib.total()\n"
@@ -20,9 +21,9 @@ func TestANewFileIsReachedByACodeActionAndPreviewedReadOnly(t *testing.T) {
 	e.Next("window/showDocument", &shown)
 	path := lsptest.Path(shown.URI)
 	content, err := os.ReadFile(path)
-	must(t, err)
+	testenv.Must(t, err)
 	info, err := os.Stat(path)
-	must(t, err)
+	testenv.Must(t, err)
 	equal(t, "the preview", []any{info.Name(), info.Mode(), string(content)}, []any{"new.py", os.FileMode(0o400), newModule})
 	equal(t, "the severity", e.AwaitMarks(path, "2:0-2:11")[0].Severity, 1)
 
@@ -32,7 +33,7 @@ func TestANewFileIsReachedByACodeActionAndPreviewedReadOnly(t *testing.T) {
 	e.Notify("exit", nil)
 	e.ExitStatus()
 	left, err := filepath.Glob(filepath.Join(s.run, "scratch", "preview-*"))
-	must(t, err)
+	testenv.Must(t, err)
 	equal(t, "previews left behind", len(left), 0)
 }
 

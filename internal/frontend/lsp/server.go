@@ -14,8 +14,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"shadowlens/internal/base/jsonrpc"
-	"shadowlens/internal/session"
-	"shadowlens/internal/validate"
+	"shadowlens/internal/engine"
 	"shadowlens/internal/verify"
 )
 
@@ -28,9 +27,9 @@ var ErrNoShutdown = errors.New("the editor left without a shutdown request")
 // Options configure Serve. Service, RuntimeDir, In and Out are required.
 type Options struct {
 	// Service may also have a method Notices() <-chan string, whose sentences are shown to the person.
-	Service session.Service
+	Service engine.Service
 	// Caller goes with every request to the service.
-	Caller  validate.Caller
+	Caller  engine.Caller
 	Version string
 	// RuntimeDir holds the preview files, and the logs and replicas of verifications.
 	RuntimeDir string

@@ -13,6 +13,7 @@ import (
 
 	"shadowlens/internal/frontend/lsp/lsptest"
 	"shadowlens/internal/patch"
+	"shadowlens/internal/testenv"
 )
 
 const (
@@ -54,11 +55,11 @@ func newSite(t *testing.T, content files) *site {
 	t.Parallel()
 	// The test's own directory can be too long a name for a socket.
 	dir, err := os.MkdirTemp("", "lsp") //nolint:usetesting // see above
-	must(t, err)
+	testenv.Must(t, err)
 	dir, err = filepath.EvalSymlinks(dir)
-	must(t, err)
+	testenv.Must(t, err)
 	s := &site{t, filepath.Join(dir, "shop"), filepath.Join(dir, "run")}
-	must(t, os.Mkdir(s.root, 0o755))
+	testenv.Must(t, os.Mkdir(s.root, 0o755))
 	s.write(content)
 	t.Cleanup(func() {
 		if out, err := s.command("daemon", "stop").CombinedOutput(); err != nil {
@@ -75,8 +76,8 @@ func (s *site) path(name string) string { return filepath.Join(s.root, name) }
 
 func (s *site) write(content files) {
 	for name, text := range content {
-		must(s.t, os.MkdirAll(filepath.Dir(s.path(name)), 0o755))
-		must(s.t, os.WriteFile(s.path(name), []byte(text), 0o644))
+		testenv.Must(s.t, os.MkdirAll(filepath.Dir(s.path(name)), 0o755))
+		testenv.Must(s.t, os.WriteFile(s.path(name), []byte(text), 0o644))
 	}
 }
 
@@ -135,13 +136,6 @@ func awaitRefresh(t *testing.T, e *lsptest.Editor, n int) {
 }
 
 func latest(verb string) lsptest.Command { return lsptest.Command{Command: "shadowlens." + verb} }
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func equal[T any](t *testing.T, what string, got, want T) {
 	t.Helper()

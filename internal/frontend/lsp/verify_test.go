@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"shadowlens/internal/frontend/lsp/lsptest"
+	"shadowlens/internal/testenv"
 )
 
 const (
@@ -28,8 +29,8 @@ func newProject(t *testing.T, source string, commands ...string) *site {
 
 func (s *site) configure(commands ...string) {
 	content, err := json.Marshal(object{"timeoutMs": 600_000, "profiles": object{"python": object{"markers": []string{"pyproject.toml"}, "commands": commands}}})
-	must(s.t, err)
-	must(s.t, os.WriteFile(s.profiles(), content, 0o600))
+	testenv.Must(s.t, err)
+	testenv.Must(s.t, os.WriteFile(s.profiles(), content, 0o600))
 }
 
 func (s *site) watchful() *lsptest.Editor {
@@ -77,7 +78,7 @@ func titles(lenses []lsptest.Lens) (list []string) {
 
 func aimed(t *testing.T, verb string, argument object) lsptest.Command {
 	encoded, err := json.Marshal(argument)
-	must(t, err)
+	testenv.Must(t, err)
 	return lsptest.Command{Command: "shadowlens." + verb, Arguments: []json.RawMessage{encoded}}
 }
 
@@ -105,7 +106,7 @@ func TestAnEarlierRunShowsAtItsFailuresAndCanBeRepeated(t *testing.T) {
 	e.Next("window/showDocument", &opened)
 	equal(t, "the log", lsptest.Path(opened.URI), shown.Commands[0].Log)
 	contains(t, e.Execute(aimed(t, "showLog", object{"log": s.path("lib.py")})), "no current verification has that log")
-	must(t, os.Remove(shown.Commands[0].Log))
+	testenv.Must(t, os.Remove(shown.Commands[0].Log))
 	contains(t, e.Execute(latest("showLog")), "has been removed")
 
 	s.write(files{"lib.py": lib})
@@ -158,7 +159,7 @@ func TestARunThatIsCutShortGivesWayToTheLastResult(t *testing.T) {
 			pid, _ = strconv.Atoi(strings.TrimSpace(s.read("../pid")))
 			return pid > 0
 		})
-		must(t, os.Remove(s.path("../pid")))
+		testenv.Must(t, os.Remove(s.path("../pid")))
 		return func() {
 			awaitRuns(e, "passed")
 			eventually(t, "the command to end", func() bool { return syscall.Kill(pid, 0) != nil })
@@ -183,9 +184,9 @@ func TestARunThatIsCutShortGivesWayToTheLastResult(t *testing.T) {
 	ended()
 
 	shell := s.command("verify")
-	must(t, shell.Start())
+	testenv.Must(t, shell.Start())
 	started()
-	must(t, shell.Process.Kill())
+	testenv.Must(t, shell.Process.Kill())
 	_ = shell.Wait() // it was killed
 	awaitRuns(e, "passed")
 }
@@ -201,7 +202,7 @@ func eventually(t *testing.T, what string, holds func() bool) {
 
 func TestAnUntrustedWorkspaceShowsResultsAndRunsNothing(t *testing.T) {
 	s := newProject(t, lib, "echo x >> ../ran")
-	must(t, s.command("verify").Run())
+	testenv.Must(t, s.command("verify").Run())
 	s.propose(s.diff(files{"notes.txt": "a\n"}))
 	e := s.editor(lsptest.Capabilities{NoVerify: true, StateNotifications: true})
 	awaitRuns(e, "passed")
@@ -220,10 +221,10 @@ func TestVerifyNamesWhatKeepsItFromRunning(t *testing.T) {
 	contains(t, e.Execute(aimed(t, "verify", object{"proposalId": "gone"})), "has ended")
 	contains(t, e.Execute(aimed(t, "verify", object{"proposalId": "gone", "root": s.root})), "not both")
 
-	must(t, os.Remove(s.path("pyproject.toml")))
+	testenv.Must(t, os.Remove(s.path("pyproject.toml")))
 	equal(t, "verify", e.Execute(aimed(t, "verify", object{"root": lsptest.URI(s.root)})), "")
 	contains(t, e.Message(), "No verify profile matches")
-	must(t, os.WriteFile(s.profiles(), []byte("{"), 0o600))
+	testenv.Must(t, os.WriteFile(s.profiles(), []byte("{"), 0o600))
 	equal(t, "verify", e.Execute(latest("verify")), "")
 	contains(t, e.Message(), s.profiles())
 }

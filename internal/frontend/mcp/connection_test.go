@@ -9,8 +9,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"shadowlens/internal/engine"
 	"shadowlens/internal/report"
-	"shadowlens/internal/validate"
 )
 
 // The tests that involve time run on synctest's clock.
@@ -58,12 +58,12 @@ func TestAnOversizedRequestIsRefusedByItsID(t *testing.T) {
 
 func TestProgressIsThrottledRisingAndNeverSilent(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := serve(t, func(_ context.Context, _ validate.Request, progress func(validate.Progress)) error {
+		s := serve(t, func(_ context.Context, _ engine.Request, progress func(engine.Progress)) error {
 			for i := range 1000 {
-				progress(validate.Progress{Message: "Checking", Done: i % 300, Total: 300})
+				progress(engine.Progress{Message: "Checking", Done: i % 300, Total: 300})
 				time.Sleep(time.Millisecond)
 			}
-			progress(validate.Progress{Message: "Comparing"})
+			progress(engine.Progress{Message: "Comparing"})
 			time.Sleep(25 * time.Second)
 			return nil
 		}).initialized()
@@ -97,7 +97,7 @@ func TestACancelledCallGetsNoAnswer(t *testing.T) {
 
 func TestACallInFlightIsAnsweredAfterTheInputEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := serve(t, func(ctx context.Context, _ validate.Request, _ func(validate.Progress)) error {
+		s := serve(t, func(ctx context.Context, _ engine.Request, _ func(engine.Progress)) error {
 			time.Sleep(2 * time.Second)
 			return ctx.Err()
 		})
@@ -124,9 +124,9 @@ func TestACallThatOutlastsTheInputSaysThatItDidNotFinish(t *testing.T) {
 func TestAClientThatStopsReadingBlocksNeitherTheCheckNorTheExit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start, checked := time.Now(), make(chan time.Duration, 1)
-		s := serve(t, func(_ context.Context, _ validate.Request, progress func(validate.Progress)) error {
+		s := serve(t, func(_ context.Context, _ engine.Request, progress func(engine.Progress)) error {
 			for i := range 3 {
-				progress(validate.Progress{Message: "Checking", Done: i, Total: 3})
+				progress(engine.Progress{Message: "Checking", Done: i, Total: 3})
 				time.Sleep(time.Second)
 			}
 			checked <- time.Since(start)

@@ -14,36 +14,36 @@ import (
 	"github.com/rs/zerolog"
 	"go.uber.org/goleak"
 
+	"shadowlens/internal/engine"
 	mcpserver "shadowlens/internal/frontend/mcp"
 	"shadowlens/internal/proposal"
 	"shadowlens/internal/report"
-	"shadowlens/internal/validate"
 	"shadowlens/internal/verify"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // service is a fake whose behaviour is one function. A validation passes unless that returns an error.
-type service func(context.Context, validate.Request, func(validate.Progress)) error
+type service func(context.Context, engine.Request, func(engine.Progress)) error
 
-func (s service) Validate(ctx context.Context, req validate.Request, progress func(validate.Progress)) (*validate.Result, error) {
+func (s service) Validate(ctx context.Context, req engine.Request, progress func(engine.Progress)) (*engine.Result, error) {
 	if err := s(ctx, req, progress); err != nil {
 		return nil, err
 	}
-	return &validate.Result{Report: report.Build(report.Outcome{RequestID: req.RequestID, Effect: &report.Effect{}})}, nil
+	return &engine.Result{Report: report.Build(report.Outcome{RequestID: req.RequestID, Effect: &report.Effect{}})}, nil
 }
 
-func (s service) Inspect(ctx context.Context, target validate.Target) (*report.Inspection, error) {
-	return &report.Inspection{WorkspaceRoot: target.Root, ConfigValid: true}, s(ctx, validate.Request{Target: target}, nil)
+func (s service) Inspect(ctx context.Context, target engine.Target) (*report.Inspection, error) {
+	return &report.Inspection{WorkspaceRoot: target.Root, ConfigValid: true}, s(ctx, engine.Request{Target: target}, nil)
 }
 
 func (service) Proposal(context.Context, string) (*proposal.Proposal, error) { return nil, nil }
 
-func passing(context.Context, validate.Request, func(validate.Progress)) error { return nil }
+func passing(context.Context, engine.Request, func(engine.Progress)) error { return nil }
 
 // hanging says when a call has started, and when it has been cancelled.
 func hanging(events chan<- string) service {
-	return func(ctx context.Context, _ validate.Request, _ func(validate.Progress)) error {
+	return func(ctx context.Context, _ engine.Request, _ func(engine.Progress)) error {
 		events <- "started"
 		<-ctx.Done()
 		events <- "cancelled"
@@ -72,7 +72,7 @@ func serveWith(t *testing.T, s service, runner *verify.Runner) *server {
 		defer close(ended)
 		defer serverOut.Close()
 		if err := mcpserver.Serve(ctx, mcpserver.Options{
-			Service: s, Runner: runner, Caller: validate.Caller{Dir: "/shop"}, Version: "1.2.3", In: serverIn, Out: serverOut, Log: zerolog.Nop(),
+			Service: s, Runner: runner, Caller: engine.Caller{Dir: "/shop"}, Version: "1.2.3", In: serverIn, Out: serverOut, Log: zerolog.Nop(),
 		}); err != nil {
 			t.Errorf("Serve: %v", err)
 		}

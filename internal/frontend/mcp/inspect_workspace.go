@@ -6,9 +6,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"shadowlens/internal/engine"
 	"shadowlens/internal/proposal"
 	"shadowlens/internal/report"
-	"shadowlens/internal/validate"
 )
 
 func inspectWorkspaceTool() *mcp.Tool {
@@ -30,7 +30,7 @@ func (i *inspectWorkspace) parameters() []parameter {
 	return []parameter{i.rootParameter(), i.overridesParameter()}
 }
 
-func (i *inspectWorkspace) run(ctx context.Context, _ proposal.Author, _ func(validate.Progress)) ([]byte, error) {
+func (i *inspectWorkspace) run(ctx context.Context, _ proposal.Author, _ func(engine.Progress)) ([]byte, error) {
 	inspection, err := i.service.Inspect(ctx, i.Target)
 	if err != nil {
 		return nil, err

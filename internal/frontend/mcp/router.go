@@ -11,9 +11,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rs/zerolog"
 
+	"shadowlens/internal/engine"
 	"shadowlens/internal/proposal"
 	"shadowlens/internal/report"
-	"shadowlens/internal/validate"
 )
 
 // call is one use of a tool.
@@ -21,7 +21,7 @@ type call interface {
 	// parameters describes the tool's arguments, each bound to a field of this call.
 	parameters() []parameter
 	// run returns the text of the reply, and answer wraps that.
-	run(ctx context.Context, author proposal.Author, progress func(validate.Progress)) ([]byte, error)
+	run(ctx context.Context, author proposal.Author, progress func(engine.Progress)) ([]byte, error)
 	answer(reply []byte) *mcp.CallToolResult
 	// refuse returns the result when run must not start, or has failed.
 	refuse(stop *report.Stop) *mcp.CallToolResult

@@ -11,9 +11,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rs/zerolog"
 
+	"shadowlens/internal/engine"
 	"shadowlens/internal/proposal"
 	"shadowlens/internal/report"
-	"shadowlens/internal/validate"
 	"shadowlens/internal/verify"
 )
 
@@ -31,8 +31,8 @@ Give workspace_root (directory, for verify) when you work outside the server's d
 
 // Service is the part of session.Service that the tools use.
 type Service interface {
-	Validate(ctx context.Context, req validate.Request, progress func(validate.Progress)) (*validate.Result, error)
-	Inspect(ctx context.Context, target validate.Target) (*report.Inspection, error)
+	Validate(ctx context.Context, req engine.Request, progress func(engine.Progress)) (*engine.Result, error)
+	Inspect(ctx context.Context, target engine.Target) (*report.Inspection, error)
 	Proposal(ctx context.Context, id string) (*proposal.Proposal, error)
 }
 
@@ -42,7 +42,7 @@ type Options struct {
 	// Runner serves verify. Runs may outlast their calls, and Serve, until its owner closes it.
 	Runner *verify.Runner
 	// Caller goes with every request.
-	Caller validate.Caller
+	Caller engine.Caller
 	// Version is what the server tells its clients.
 	Version string
 	// In and Out carry one JSON-RPC message per line. Serve closes neither.

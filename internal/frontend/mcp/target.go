@@ -3,18 +3,18 @@ package mcp
 import (
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/config"
-	"shadowlens/internal/validate"
+	"shadowlens/internal/engine"
 )
 
 // target is what a call to any tool holds: the service to ask, and the workspace to ask about.
 type target struct {
-	validate.Target
+	engine.Target
 
 	service Service
 }
 
 func newTarget(opts Options) target {
-	return target{validate.Target{Caller: opts.Caller}, opts.Service}
+	return target{engine.Target{Caller: opts.Caller}, opts.Service}
 }
 
 func (t *target) rootParameter() parameter {

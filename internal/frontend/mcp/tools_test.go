@@ -10,9 +10,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"shadowlens/internal/engine"
 	"shadowlens/internal/patch"
 	"shadowlens/internal/report"
-	"shadowlens/internal/validate"
 )
 
 func TestToolsHaveFlatDescribedSchemasAndOnlyVerifyIsNotReadOnly(t *testing.T) {
@@ -46,28 +46,28 @@ func TestToolsHaveFlatDescribedSchemasAndOnlyVerifyIsNotReadOnly(t *testing.T) {
 }
 
 func TestArgumentsReachTheServiceAndNullMeansAbsent(t *testing.T) {
-	caller := validate.Caller{Dir: "/shop"}
+	caller := engine.Caller{Dir: "/shop"}
 	eachVersion(t, func(t *testing.T, version string) {
-		requests := make(chan validate.Request, 1)
-		session := serve(t, func(_ context.Context, req validate.Request, _ func(validate.Progress)) error {
+		requests := make(chan engine.Request, 1)
+		session := serve(t, func(_ context.Context, req engine.Request, _ func(engine.Progress)) error {
 			requests <- req
 			return nil
 		}).connect(version, nil)
 
-		for arguments, want := range map[string]validate.Request{
+		for arguments, want := range map[string]engine.Request{
 			`{"workspace_root":"/w","changed_files":["a.py"],"patch_unified_diff":"","mode":"fast","safety_mode":"apply_safe_fixes",
 			  "request_id":"<r>","max_findings":3.0,"config_overrides":{"uv_offline":true}}`: {
-				Target:       validate.Target{Caller: caller, Root: "/w", Overrides: map[string]json.RawMessage{"uv_offline": []byte("true")}},
+				Target:       engine.Target{Caller: caller, Root: "/w", Overrides: map[string]json.RawMessage{"uv_offline": []byte("true")}},
 				ChangedFiles: []string{"a.py"}, Patch: new(""), Mode: "fast", SafetyMode: "apply_safe_fixes",
 				RequestID: "<r>", MaxFindings: new(3),
 			},
 			`{"workspace_root":null,"changed_files":null,"patch_unified_diff":null,"mode":null,"max_findings":null,
-			  "config_overrides":null,"other":null}`: {Target: validate.Target{Caller: caller}},
+			  "config_overrides":null,"other":null}`: {Target: engine.Target{Caller: caller}},
 			`{"already_applied":true,"edits":[{"path":"a.py","old_string":"a","new_string":"","replace_all":true,"content":null}]}`: {
-				Target: validate.Target{Caller: caller}, AlreadyApplied: true,
+				Target: engine.Target{Caller: caller}, AlreadyApplied: true,
 				Edits: []patch.Edit{{Path: "a.py", OldString: new("a"), NewString: new(""), ReplaceAll: true}},
 			},
-			`null`: {Target: validate.Target{Caller: caller}},
+			`null`: {Target: engine.Target{Caller: caller}},
 		} {
 			r := replyOf[report.Report](t, callTool(t, session, "validate_patch", arguments))
 			got := <-requests
@@ -77,7 +77,7 @@ func TestArgumentsReachTheServiceAndNullMeansAbsent(t *testing.T) {
 			equal(t, "reply", []string{r.RequestID, string(r.Decision)}, []string{want.RequestID, "apply_patch"})
 		}
 		inspection := replyOf[report.Inspection](t, callTool(t, session, "inspect_workspace", `{"workspace_root":"/w"}`))
-		equal(t, "target", (<-requests).Target, validate.Target{Caller: caller, Root: "/w"})
+		equal(t, "target", (<-requests).Target, engine.Target{Caller: caller, Root: "/w"})
 		equal(t, "inspection", inspection, report.Inspection{WorkspaceRoot: "/w", ConfigValid: true})
 	})
 }
@@ -112,7 +112,7 @@ func TestAMisspeltArgumentIsRefused(t *testing.T) {
 
 func TestAFailureOrPanicCostsOneCallAndIsRedacted(t *testing.T) {
 	eachVersion(t, func(t *testing.T, version string) {
-		session := serve(t, func(_ context.Context, req validate.Request, _ func(validate.Progress)) error {
+		session := serve(t, func(_ context.Context, req engine.Request, _ func(engine.Progress)) error {
 			switch req.Root {
 			case "panics":
 				panic("lost hunter2")
@@ -137,8 +137,8 @@ func TestAClientSeesProgressAndCanCancel(t *testing.T) {
 		events := make(chan string, 2)
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		session := serve(t, func(ctx context.Context, req validate.Request, progress func(validate.Progress)) error {
-			progress(validate.Progress{Message: "Checking", Done: 1, Total: 2})
+		session := serve(t, func(ctx context.Context, req engine.Request, progress func(engine.Progress)) error {
+			progress(engine.Progress{Message: "Checking", Done: 1, Total: 2})
 			return hanging(events)(ctx, req, progress)
 		}).connect(version, &mcp.ClientOptions{
 			ProgressNotificationHandler: func(_ context.Context, req *mcp.ProgressNotificationClientRequest) {

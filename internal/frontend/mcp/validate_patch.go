@@ -8,9 +8,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"shadowlens/internal/config"
+	"shadowlens/internal/engine"
 	"shadowlens/internal/proposal"
 	"shadowlens/internal/report"
-	"shadowlens/internal/validate"
 )
 
 func validatePatchTool() *mcp.Tool {
@@ -34,7 +34,7 @@ type validatePatch struct {
 	target
 	structured
 
-	request validate.Request
+	request engine.Request
 	list    editList
 }
 
@@ -62,7 +62,7 @@ func (v *validatePatch) parameters() []parameter {
 	}
 }
 
-func (v *validatePatch) run(ctx context.Context, author proposal.Author, progress func(validate.Progress)) ([]byte, error) {
+func (v *validatePatch) run(ctx context.Context, author proposal.Author, progress func(engine.Progress)) ([]byte, error) {
 	if v.list.stray != nil {
 		return nil, mistake(v.list.stray)
 	}

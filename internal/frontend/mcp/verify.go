@@ -10,9 +10,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"shadowlens/internal/base/redact"
+	"shadowlens/internal/engine"
 	"shadowlens/internal/proposal"
 	"shadowlens/internal/report"
-	"shadowlens/internal/validate"
 	"shadowlens/internal/verify"
 )
 
@@ -49,7 +49,7 @@ func (v *verifyCall) parameters() []parameter {
 	}
 }
 
-func (v *verifyCall) run(ctx context.Context, _ proposal.Author, progress func(validate.Progress)) ([]byte, error) {
+func (v *verifyCall) run(ctx context.Context, _ proposal.Author, progress func(engine.Progress)) ([]byte, error) {
 	req, err := v.request(ctx)
 	if err != nil {
 		return nil, mistake(err)
@@ -57,7 +57,7 @@ func (v *verifyCall) run(ctx context.Context, _ proposal.Author, progress func(v
 	run, err := v.runner.Verify(ctx, req, func(run *verify.Run) {
 		if progress != nil {
 			message, done, total := verify.Step(run)
-			progress(validate.Progress{Message: message, Done: done, Total: total})
+			progress(engine.Progress{Message: message, Done: done, Total: total})
 		}
 	})
 	if err != nil {
@@ -84,9 +84,9 @@ func (v *verifyCall) request(ctx context.Context) (req verify.Request, err error
 	case v.proposalID != nil && v.patch != nil, len(v.list.edits) > 0 && (v.proposalID != nil || v.patch != nil):
 		err = errors.New("give only one of proposal_id, edits and patch_unified_diff")
 	case v.list.edits != nil && v.proposalID == nil && v.patch == nil:
-		req.Dir, req.Changes, err = validate.FitEdits(v.Target, v.list.edits)
+		req.Dir, req.Changes, err = engine.FitEdits(v.Target, v.list.edits)
 	case v.patch != nil:
-		req.Dir, req.Changes, err = validate.Fit(v.Target, *v.patch)
+		req.Dir, req.Changes, err = engine.Fit(v.Target, *v.patch)
 	case v.proposalID != nil:
 		if req.Proposal, err = v.service.Proposal(ctx, *v.proposalID); err == nil && req.Proposal == nil {
 			err = fmt.Errorf("unknown proposal %.80q: a proposal ends when it is replaced or dismissed, when one of its files changes, "+

@@ -1,7 +1,6 @@
 package pyright
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -16,28 +15,22 @@ import (
 
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/finding"
+	"shadowlens/internal/testenv"
 )
 
 const patience = 2 * time.Minute
 
-func must(t *testing.T, errs ...error) {
-	t.Helper()
-	if err := errors.Join(errs...); err != nil {
-		t.Fatal(err)
-	}
-}
-
 func tool(t *testing.T, name string) proc.Command {
 	t.Helper()
 	path, err := exec.LookPath(name)
-	must(t, err)
+	testenv.Must(t, err)
 	return proc.Command{Path: path, Env: []string{"PATH=" + os.Getenv("PATH"), "LC_ALL=de_DE.UTF-8"}}
 }
 
 func newProject(t *testing.T, config string) Project {
 	t.Helper()
 	root, err := filepath.EvalSymlinks(t.TempDir())
-	must(t, err, os.WriteFile(root+"/pyrightconfig.json", []byte(config), 0o600))
+	testenv.Must(t, err, os.WriteFile(root+"/pyrightconfig.json", []byte(config), 0o600))
 	return Project{Root: root, Interpreter: tool(t, "python3").Path, TempDir: t.TempDir()}
 }
 
@@ -46,13 +39,13 @@ func TestTheServerFindsWhatTheCommandLineFinds(t *testing.T) {
 	sources := map[string]string{}
 	save := func(name, source string) {
 		sources[name] = source
-		must(t, os.WriteFile(project.Root+"/"+name, []byte(source), 0o600))
+		testenv.Must(t, os.WriteFile(project.Root+"/"+name, []byte(source), 0o600))
 	}
 	save("lib.py", "import os\ndef f(x: int): ...\n") // an editor would get hints for the unused names
 	save("app.py", "from lib import f\nf('')\n1 == 2\nreveal_type(f)\nimport later\n")
 	save("odd é#.py", "\uFEFFx = '😀', missing\r\n")
 	server, err := Start(tool(t, "pyright-langserver"), project, patience, zerolog.Nop())
-	must(t, err)
+	testenv.Must(t, err)
 	defer server.Stop()
 
 	expect := func(want ...string) {
@@ -61,14 +54,14 @@ func TestTheServerFindsWhatTheCommandLineFinds(t *testing.T) {
 			t.Fatalf("found %d of %d files: %v", count, len(sources), err)
 		}
 		byFile, _, err := Run(t.Context(), tool(t, "pyright"), project, patience)
-		must(t, err)
+		testenv.Must(t, err)
 		var got []string
 		for name, source := range sources {
 			restate := func(diagnostics []Diagnostic) []finding.Finding {
 				return slices.SortedFunc(slices.Values(Findings(diagnostics, name, source, strings.Clone)), finding.ByPosition)
 			}
 			diagnostics, err := server.Diagnose(t.Context(), project.Root+"/"+name)
-			must(t, err)
+			testenv.Must(t, err)
 			if diff := cmp.Diff(restate(byFile[project.Root+"/"+name]), restate(diagnostics)); diff != "" {
 				t.Errorf("%s (-command line +server):\n%s", name, diff)
 			}
@@ -86,12 +79,12 @@ func TestTheServerFindsWhatTheCommandLineFinds(t *testing.T) {
 	expect("app.py:2:3 error reportArgumentType", warning, info, unresolved, odd)
 
 	save("lib.py", "def f(x: str): ...\n")
-	must(t, server.Show(project.Root+"/lib.py", sources["lib.py"]), server.Show(project.Root+"/app.py", sources["app.py"]))
+	testenv.Must(t, server.Show(project.Root+"/lib.py", sources["lib.py"]), server.Show(project.Root+"/app.py", sources["app.py"]))
 	expect(warning, info, unresolved, odd)
 
 	save("later.py", "")
 	save("lib.py", "def f(): ...\n")
-	must(t, server.Forget(project.Root+"/lib.py"), server.Reload())
+	testenv.Must(t, server.Forget(project.Root+"/lib.py"), server.Reload())
 	expect("app.py:2:3 error reportCallIssue", warning, info, odd)
 
 	server.Stop()

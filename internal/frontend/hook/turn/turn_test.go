@@ -13,39 +13,33 @@ import (
 	"time"
 
 	"shadowlens/internal/config"
+	"shadowlens/internal/testenv"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func write(t *testing.T, root string, pairs ...string) {
 	t.Helper()
 	for pair := range slices.Chunk(pairs, 2) {
 		path := filepath.Join(root, pair[0])
-		must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-		must(t, os.WriteFile(path, []byte(pair[1]), 0o644))
+		testenv.Must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		testenv.Must(t, os.WriteFile(path, []byte(pair[1]), 0o644))
 	}
 }
 
 func start(t *testing.T, pairs ...string) (turn *Turn, root string) {
 	t.Helper()
 	root, err := filepath.EvalSymlinks(t.TempDir())
-	must(t, err)
+	testenv.Must(t, err)
 	write(t, root, pairs...)
 	turn, err = Open(t.TempDir(), "../session", config.Default())
-	must(t, err)
-	must(t, turn.Meet(t.Context(), root, nil))
+	testenv.Must(t, err)
+	testenv.Must(t, turn.Meet(t.Context(), root, nil))
 	return turn, root
 }
 
 func expectChanges(t *testing.T, turn *Turn, root string, want ...string) {
 	t.Helper()
 	changes, err := turn.Changes(t.Context())
-	must(t, err)
+	testenv.Must(t, err)
 	show := func(v Version) string {
 		if !v.Exists {
 			return "-"
@@ -64,7 +58,7 @@ func expectChanges(t *testing.T, turn *Turn, root string, want ...string) {
 func TestEditsCreationsAndDeletionsAreFound(t *testing.T) {
 	turn, root := start(t, "a.py", "\xff", "gone.py", "1", "same.py", "1", "pyproject.toml", "", "uv.lock", "1")
 	write(t, root, "a.py", "2", "new/__init__.py", "", "uv.lock", "2", "notes.txt", "1", ".venv/x.py", "1")
-	must(t, os.Remove(root+"/gone.py"))
+	testenv.Must(t, os.Remove(root+"/gone.py"))
 	expectChanges(t, turn, root, "a.py \xff>2", "gone.py 1>-", "new/__init__.py ->", "uv.lock 1>2")
 }
 
@@ -78,15 +72,15 @@ func TestALiftedExclusionCreatesNoFiles(t *testing.T) {
 func TestANewWorktreeCountsFromWhenItIsMet(t *testing.T) {
 	turn, root := start(t, "member/pyproject.toml", "", "member/a.py", "1")
 	write(t, root, "tree/.git", "gitdir: elsewhere", "tree/a.py", "1", "tree/b.py", "1", "member/a.py", "2")
-	must(t, turn.Meet(t.Context(), root+"/tree", nil))
-	must(t, turn.Meet(t.Context(), root+"/member", nil))
+	testenv.Must(t, turn.Meet(t.Context(), root+"/tree", nil))
+	testenv.Must(t, turn.Meet(t.Context(), root+"/member", nil))
 	write(t, root, "tree/a.py", "2")
 	expectChanges(t, turn, root, "member/a.py 1>2", "tree/a.py 1>2")
 }
 
 func TestOfHooksAtOnceOneClaimsAndAllSeeAWholeState(t *testing.T) {
 	turn, root := start(t, "a.py", "1")
-	must(t, turn.Reset(t.Context()))
+	testenv.Must(t, turn.Reset(t.Context()))
 	var claims atomic.Int32
 	var hooks sync.WaitGroup
 	for range 8 {
@@ -111,9 +105,9 @@ func TestOfHooksAtOnceOneClaimsAndAllSeeAWholeState(t *testing.T) {
 func TestTheStoreIsPrivateAndAnIdleSessionLeavesNothing(t *testing.T) {
 	turn, _ := start(t, "a.py", "1")
 	count := func() (files int) {
-		must(t, turn.Prune())
-		must(t, filepath.Walk(turn.store, func(path string, info fs.FileInfo, err error) error {
-			must(t, err)
+		testenv.Must(t, turn.Prune())
+		testenv.Must(t, filepath.Walk(turn.store, func(path string, info fs.FileInfo, err error) error {
+			testenv.Must(t, err)
 			if info.Mode().Perm()&0o077 != 0 {
 				t.Errorf("%s has mode %v", path, info.Mode())
 			}
@@ -125,7 +119,7 @@ func TestTheStoreIsPrivateAndAnIdleSessionLeavesNothing(t *testing.T) {
 		return files
 	}
 	fresh := count()
-	must(t, os.Chtimes(turn.dir, time.Time{}, time.Now().Add(-2*maxIdle)))
+	testenv.Must(t, os.Chtimes(turn.dir, time.Time{}, time.Now().Add(-2*maxIdle)))
 	if idle := count(); fresh != 2 || idle != 0 {
 		t.Errorf("the store holds %d files and then %d, want 2 and 0", fresh, idle)
 	}

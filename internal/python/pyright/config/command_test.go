@@ -16,6 +16,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	pyrightconfig "shadowlens/internal/python/pyright/config"
+	"shadowlens/internal/testenv"
 )
 
 // diskTree is a workspace on disk.
@@ -23,15 +24,6 @@ type diskTree string
 
 func (d diskTree) Root() string                     { return string(d) }
 func (d diskTree) Read(path string) ([]byte, error) { return os.ReadFile(path) }
-
-func realTempDir(t *testing.T) string {
-	t.Helper()
-	dir, err := filepath.EvalSymlinks(t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
-	return dir
-}
 
 func write(t *testing.T, path, text string) {
 	t.Helper()
@@ -96,7 +88,7 @@ func TestMirrorIsCheckedAsTheWorkspaceIs(t *testing.T) {
 	for _, name := range archives {
 		t.Run(filepath.Base(name), func(t *testing.T) {
 			t.Parallel()
-			top, mirror := realTempDir(t), filepath.Join(realTempDir(t), ".cache")
+			top, mirror := testenv.TempDir(t), filepath.Join(testenv.TempDir(t), ".cache")
 			mirrored := func(path string) string { return mirror + path }
 			sources := unpack(t, name, top)
 			want := check(t, top, top+"/ws")
@@ -171,7 +163,7 @@ func moveToMirror(t *testing.T, config *pyrightconfig.Config, top string, source
 
 func TestDefaultExcludesAreThoseOfPyright(t *testing.T) {
 	t.Parallel()
-	stdout, _, _ := run(t, pyright(t, realTempDir(t), "--verbose"))
+	stdout, _, _ := run(t, pyright(t, testenv.TempDir(t), "--verbose"))
 	var want []any
 	for line := range strings.Lines(stdout) {
 		if pattern, ok := strings.CutPrefix(strings.TrimSpace(line), "Auto-excluding "); ok {
@@ -191,7 +183,7 @@ fs.readFileSync = (path, ...rest) => { fs.writeSync(2, "read " + path + "\n"); r
 
 func TestCompareGivesTheCheckingOrder(t *testing.T) {
 	t.Parallel()
-	root := realTempDir(t)
+	root := testenv.TempDir(t)
 	write(t, root+"/pyrightconfig.json", `{"include": ["z/last", "tool", "m/**/*.pyi", "."]}`)
 	write(t, root+"/trace.cjs", traceReads)
 	var paths []string
@@ -256,7 +248,7 @@ func TestLoadRefusesJustWhatPyrightRefuses(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
-			root := realTempDir(t)
+			root := testenv.TempDir(t)
 			write(t, filepath.Join(root, test.file), test.text)
 
 			_, stderr, status := run(t, pyright(t, root, "--outputjson"))

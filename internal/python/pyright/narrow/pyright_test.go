@@ -16,8 +16,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"shadowlens/internal/pylibrary"
 	"shadowlens/internal/python/pyright/narrow"
+	"shadowlens/internal/testenv"
 )
 
 // scenario is one change, with sources by absolute path.
@@ -54,7 +54,7 @@ func expectLeak(t *testing.T, s *scenario, _ narrow.Scope, before, after finding
 
 // playArchive fails a scenario if a finding changes outside its scope. cycles turns on reportImportCycles.
 func playArchive(t *testing.T, name string, cycles bool, expect func(*testing.T, *scenario, narrow.Scope, findings, findings)) {
-	root := realTempDir(t)
+	root := testenv.TempDir(t)
 	scenarios := readScenarios(t, root, "testdata/"+name+".txtar")
 	before, after := map[string]string{}, map[string]string{}
 	for _, s := range scenarios {
@@ -62,7 +62,7 @@ func playArchive(t *testing.T, name string, cycles bool, expect func(*testing.T,
 		maps.Copy(after, s.after)
 	}
 	oldFindings, newFindings := runPyright(t, root, before, cycles), runPyright(t, root, after, cycles)
-	libraries := pylibrary.NewReader(stdlib(t), nil)
+	libraries := narrow.NewReader(stdlib(t), nil)
 	for _, s := range scenarios {
 		t.Run(s.name, func(t *testing.T) {
 			// A program of its own, since another case's names could widen the scope and so hide a fault.
@@ -164,16 +164,6 @@ func readScenarios(t *testing.T, root, archive string) []*scenario {
 		}
 	}
 	return scenarios
-}
-
-// realTempDir resolves symbolic links, as pyright does in the paths that it reports.
-func realTempDir(t *testing.T) string {
-	t.Helper()
-	dir, err := filepath.EvalSymlinks(t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
-	return path.Join(dir, "workspace")
 }
 
 // runPyright makes root hold exactly the sources, and returns the findings by file.

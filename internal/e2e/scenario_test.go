@@ -1,0 +1,187 @@
+package e2e
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"go.uber.org/goleak"
+	"golang.org/x/tools/txtar"
+
+	"shadowlens/internal/engine"
+	"shadowlens/internal/finding"
+	"shadowlens/internal/report"
+	"shadowlens/internal/testenv"
+)
+
+var (
+	update   = flag.Bool("update", false, "rewrite the answers of the scenarios; implies -commands")
+	commands = flag.Bool("commands", false, "also hold every answer to the pyright and ruff command lines, on a patched copy")
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+// The format of a scenario is described in testdata/scenarios/README.md.
+func TestScenariosGetTheirAnswers(t *testing.T) {
+	t.Parallel()
+	files, err := filepath.Glob("../../testdata/scenarios/*.txtar")
+	if err != nil || len(files) == 0 {
+		t.Fatalf("no scenarios were found: %v", err)
+	}
+	for _, file := range files {
+		t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar"), func(t *testing.T) {
+			t.Parallel()
+			newSite(t).play(t, file)
+		})
+	}
+}
+
+func (s *site) play(t *testing.T, file string) {
+	archive, err := txtar.ParseFile(file)
+	testenv.Must(t, err)
+	oracle := oracle{}
+	for i := 0; i < len(archive.Files); i++ {
+		section := archive.Files[i]
+		switch title, isRequest := strings.CutPrefix(section.Name, "request: "); {
+		case isRequest:
+			if i++; i == len(archive.Files) || archive.Files[i].Name != "answer" {
+				archive.Files = slices.Insert(archive.Files, i, txtar.File{Name: "answer"})
+			}
+			step := s.parseStep(t, string(section.Data))
+			step.title = title
+			reply := s.validate(t, step.Request, nil).Report
+			if step.Edits != nil && reply.Impact != nil {
+				step.Patch = reply.Impact.NormalizedPatch
+			}
+			if step.AlreadyApplied && reply.Impact != nil && reply.Impact.ProposalID != nil {
+				t.Errorf("%s: a patch that is on disk became a proposal", title)
+			}
+			if !step.AlreadyApplied && (step.compared || *commands || *update) {
+				oracle.confirm(t, s, step, reply)
+			}
+			got := s.abbreviate(render(reply))
+			if diff := cmp.Diff(string(archive.Files[i].Data), got); diff != "" && !*update {
+				t.Errorf("%s (-want +got):\n%s", title, diff)
+			}
+			archive.Files[i].Data = []byte(got)
+		case section.Name == "disk":
+			for line := range strings.Lines(string(section.Data)) {
+				testenv.Must(t, s.change(line))
+			}
+		default:
+			words := strings.Fields(section.Name)
+			s.write(t, words[0], string(section.Data), words[1:]...)
+		}
+	}
+	if *update && !t.Failed() {
+		testenv.Must(t, os.WriteFile(file, txtar.Format(archive), 0o644))
+	}
+}
+
+// step is one request of a scenario.
+type step struct {
+	engine.Request
+	title string
+	// compared holds the answer to the command lines on every run. unlike names those that rightly say something else.
+	compared bool
+	unlike   []finding.Source
+}
+
+var argument = regexp.MustCompile(`^([a-z_]+): ?(.*)\n`)
+
+func (s *site) parseStep(t *testing.T, text string) step {
+	t.Helper()
+	st := step{Request: s.request("")}
+	text = s.expand(text)
+	for match := argument.FindStringSubmatch(text); match != nil; match = argument.FindStringSubmatch(text) {
+		text = text[len(match[0]):]
+		switch key, value := match[1], match[2]; key {
+		case "root":
+			st.Root = value
+		case "files":
+			st.ChangedFiles = strings.Fields(value)
+		case "mode":
+			st.Mode = value
+		case "safety":
+			st.SafetyMode = value
+		case "overrides":
+			testenv.Must(t, json.Unmarshal([]byte(value), &st.Overrides))
+		case "max_findings":
+			testenv.Must(t, json.Unmarshal([]byte(value), st.MaxFindings))
+		case "env":
+			st.Caller.Environ = append(st.Caller.Environ, value)
+		case "patch":
+			patch, err := strconv.Unquote(value)
+			testenv.Must(t, err)
+			st.Patch = &patch
+		case "edits":
+			testenv.Must(t, json.Unmarshal([]byte(value), &st.Edits))
+		case "applied":
+			testenv.Must(t, json.Unmarshal([]byte(value), &st.AlreadyApplied))
+		case "compare":
+			st.compared = true
+		case "unlike":
+			tool, _, _ := strings.Cut(value, ",")
+			st.unlike = append(st.unlike, finding.Source(tool))
+		default:
+			t.Fatalf("%q is no argument of a request", key)
+		}
+	}
+	if text != "" {
+		st.Patch = &text
+	}
+	return st
+}
+
+// noteID matches the confidence factors that are notes, and not terms of the score.
+var noteID = regexp.MustCompile(`^[a-z]+_[a-z_]+: `)
+
+// render writes down what an agent acts on.
+func render(r *report.Report) string {
+	lines := []string{string(r.Decision)}
+	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
+	for _, factor := range r.Confidence.Factors {
+		if id := noteID.FindString(factor); id != "" {
+			add("note %s", strings.TrimSuffix(id, ": "))
+		}
+	}
+	if r.Impact == nil {
+		for _, blocker := range r.Blockers {
+			add("%s %v: %s", blocker.Kind, blocker.Files, blocker.Details)
+		}
+		for _, action := range r.NextActions {
+			if action.Command != nil {
+				add("remedy %s", strings.Join(action.Command, " "))
+			}
+		}
+		return strings.Join(lines, "\n") + "\n"
+	}
+
+	lines[0] += fmt.Sprintf(", %s, %d checked", r.Impact.Scope, r.Impact.FilesChecked)
+	list := func(sign string, findings []finding.Finding, count int) {
+		for _, f := range slices.SortedFunc(slices.Values(findings), finding.ByPosition) {
+			message, _, _ := strings.Cut(f.Message, "\n")
+			label := strings.TrimSpace(fmt.Sprint(f.Source, " ", f.Severity, " ", f.Code))
+			add("%s %s:%d:%d %s: %s", sign, f.File, f.Range.StartLine, f.Range.StartColumn, label, message)
+		}
+		if count != len(findings) {
+			add("%s %d more", sign, count-len(findings))
+		}
+	}
+	list("+", r.Impact.Introduced, r.Impact.IntroducedCount)
+	list("-", r.Impact.Fixed, r.Impact.FixedCount)
+	if r.FixPlan != nil {
+		for _, preview := range r.FixPlan.SafeFixPreviews {
+			add("preview\n%s", strings.TrimSuffix(preview.DiffPreview, "\n"))
+		}
+	}
+	return strings.Join(lines, "\n") + "\n"
+}

@@ -1,0 +1,71 @@
+package e2e
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"shadowlens/internal/config"
+	"shadowlens/internal/toolchain"
+)
+
+// otherPyright returns the directory of another version's programs, which the Makefile installs and names in a variable.
+func otherPyright(t *testing.T, variable string) string {
+	t.Helper()
+	dir := os.Getenv(variable)
+	if dir == "" {
+		t.Fatalf("%s is not set: use make test", variable)
+	}
+	return dir
+}
+
+// usePyright puts a directory first on the site's PATH, and sees that its pyright is the one that runs.
+func (s *site) usePyright(t *testing.T, dir string) {
+	t.Helper()
+	s.environ = []string{"PATH=" + dir + ":" + os.Getenv("PATH"), "HOME=" + s.top + "/home"}
+	tools := toolchain.NewFinder().Find(s.environ, s.root, config.Config{})
+	for _, tool := range []toolchain.Tool{toolchain.Pyright, toolchain.PyrightLangserver} {
+		if path, err := tools.Path(t.Context(), tool); err != nil || !strings.HasPrefix(path, dir) {
+			t.Fatalf("%s is %q, and not in %s: %v", tool, path, dir, err)
+		}
+	}
+}
+
+// The answers hold the number of files checked and any fallback, so they also show that this version counts source files as
+// we do, and says where its stubs are.
+func TestAnEarlierPyrightFromCondaGivesTheSameAnswers(t *testing.T) {
+	t.Parallel()
+	dir := otherPyright(t, "EARLIER_PYRIGHT_BIN")
+	for _, name := range []string{"callers", "stubs", "files"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newSite(t)
+			s.usePyright(t, dir)
+			s.play(t, "../../testdata/scenarios/"+name+".txtar")
+		})
+	}
+}
+
+func TestAPyrightWithoutPullDiagnosticsIsNeverStartedAsAServer(t *testing.T) {
+	t.Parallel()
+	s := newFaultSite(t)
+	s.usePyright(t, otherPyright(t, "OLD_PYRIGHT_BIN"))
+	s.expectExact(t, true, nil)
+
+	reply := s.validate(t, s.retype("int | str"), nil).Report
+	if got := string(reply.JSON()); !strings.Contains(got, "has no pull diagnostics") || strings.Contains(got, "--stdio") {
+		t.Errorf("want the reason for the fallback, and no run of the server; got %s", got)
+	}
+	if reply.Impact == nil || reply.Impact.IntroducedCount != 0 || reply.Impact.FixedCount != callers {
+		t.Errorf("want %d fixed and none introduced; got:\n%s", callers, render(reply))
+	}
+}
+
+func TestAnOldPyrightThatHidesItsVersionFallsBackToo(t *testing.T) {
+	t.Parallel()
+	s, dir := newFaultSite(t), otherPyright(t, "OLD_PYRIGHT_BIN")
+	s.usePyright(t, dir)
+	s.write(t, "$TOP/bin/pyright-langserver", "#!/bin/sh\nexec '"+dir+"/pyright-langserver' \"$@\"\n")
+	s.environ = append(s.environ, s.expand("SHADOWLENS_PYRIGHT_LANGSERVER=$TOP/bin/pyright-langserver"))
+	s.expectExact(t, true, nil)
+}

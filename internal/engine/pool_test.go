@@ -1,0 +1,233 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"shadowlens/internal/testenv"
+)
+
+// fakeWorkspace settles for a minute, and fails the test if two goroutines have it at once.
+type fakeWorkspace struct {
+	workspace
+	t                      *testing.T
+	busy                   atomic.Bool
+	rss, growth            atomic.Int64
+	closes, settles, stops atomic.Int64
+}
+
+func (w *fakeWorkspace) occupy(ctx context.Context, d time.Duration) error {
+	if w.busy.Swap(true) {
+		w.t.Error("a workspace is in use twice")
+	}
+	defer w.busy.Store(false)
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return context.Cause(ctx)
+}
+
+func (w *fakeWorkspace) Settle(ctx context.Context) {
+	if w.occupy(ctx, time.Minute) != nil {
+		w.stops.Add(1)
+		return
+	}
+	w.rss.Add(w.growth.Load())
+	w.settles.Add(1)
+}
+
+func (w *fakeWorkspace) Process() (int, int64) { return 0, w.rss.Load() }
+
+func (w *fakeWorkspace) Close() {
+	if w.busy.Load() {
+		w.t.Error("a workspace is closed while in use")
+	}
+	w.rss.Store(0)
+	w.closes.Add(1)
+}
+
+// fakePool runs on the clock of a synctest bubble.
+type fakePool struct {
+	*pool
+	t       *testing.T
+	opened  []*fakeWorkspace
+	clients sync.WaitGroup
+}
+
+func withPool(t *testing.T, test func(*testing.T, *fakePool)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		p := &fakePool{t: t}
+		p.pool = newPool(func() workspace {
+			p.opened = append(p.opened, &fakeWorkspace{t: t})
+			return p.opened[len(p.opened)-1]
+		})
+		test(t, p)
+		p.close()
+		p.clients.Wait()
+		if open := slices.IndexFunc(p.opened, func(w *fakeWorkspace) bool { return w.closes.Load() == 0 }); open >= 0 {
+			t.Errorf("workspace %d outlives the pool", open)
+		}
+	})
+}
+
+func (p *fakePool) work(ctx context.Context, root string, d time.Duration) error {
+	return p.use(ctx, root, func(ctx context.Context, w workspace) error { return w.(*fakeWorkspace).occupy(ctx, d) })
+}
+
+// request works for a second, and returns how long it waited for its turn.
+func (p *fakePool) request(root string) time.Duration {
+	p.t.Helper()
+	start := time.Now()
+	testenv.Must(p.t, p.work(p.t.Context(), root, time.Second))
+	synctest.Wait()
+	return time.Since(start) - time.Second
+}
+
+// hold starts an hour of work that is to end with the error want.
+func (p *fakePool) hold(root string, want error) {
+	p.clients.Go(func() {
+		if err := p.work(p.t.Context(), root, time.Hour); !errors.Is(err, want) {
+			p.t.Errorf("the work in %s ended with %v, want %v", root, err, want)
+		}
+	})
+	synctest.Wait()
+}
+
+// expectClosed takes the workspaces by the order in which they were opened.
+func (p *fakePool) expectClosed(after time.Duration, want ...int) {
+	p.t.Helper()
+	time.Sleep(after)
+	synctest.Wait()
+	var got []int
+	for i, w := range p.opened {
+		if w.closes.Load() > 0 {
+			got = append(got, i)
+		}
+	}
+	if !slices.Equal(got, want) {
+		p.t.Errorf("the closed workspaces are %v, want %v", got, want)
+	}
+}
+
+func TestTheLeastRecentlyUsedWorkspaceMakesRoom(t *testing.T) {
+	withPool(t, func(_ *testing.T, p *fakePool) {
+		for i := range maxWarm {
+			p.request(fmt.Sprint(i))
+		}
+		p.request("0")
+		p.expectClosed(0)
+		p.request("one more")
+		p.expectClosed(0, 1)
+	})
+}
+
+func TestAWorkspaceInUseNeitherMakesRoomNorExpires(t *testing.T) {
+	withPool(t, func(_ *testing.T, p *fakePool) {
+		for i := range maxWarm {
+			p.request(fmt.Sprint(i))
+			p.hold(fmt.Sprint(i), ErrClosed)
+		}
+		p.request("one more")
+		p.expectClosed(0, maxWarm)
+		p.expectClosed(idleLife, maxWarm)
+	})
+}
+
+func TestAWorkspaceStopsOnceItHasIdledSinceItsLastRequest(t *testing.T) {
+	withPool(t, func(_ *testing.T, p *fakePool) {
+		for range 2 {
+			p.request("a")
+			p.expectClosed(idleLife - time.Second)
+		}
+		p.expectClosed(time.Second, 0)
+		p.request("a")
+		p.expectClosed(idleLife, 0, 1)
+	})
+}
+
+func TestAWorkspaceAboveTheMemoryCapIsRecycledBetweenRequests(t *testing.T) {
+	for _, c := range []struct {
+		name                string
+		rss, growth, closes int64
+	}{
+		{"at the cap", maxResident, 0, 0},
+		{"above it after a request", maxResident + 1, 0, 1},
+		{"above it after settling", maxResident, 1, 1},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			withPool(t, func(t *testing.T, p *fakePool) {
+				p.hold("a", nil)
+				w := p.opened[0]
+				w.rss.Store(c.rss)
+				w.growth.Store(c.growth)
+				time.Sleep(time.Hour + 2*time.Minute)
+				if w.closes.Load() != c.closes || w.settles.Load() != 1 {
+					t.Errorf("closed %d times and settled %d, want %d and 1", w.closes.Load(), w.settles.Load(), c.closes)
+				}
+			})
+		})
+	}
+}
+
+func TestARequestInterruptsSettlingWhichThenResumes(t *testing.T) {
+	withPool(t, func(t *testing.T, p *fakePool) {
+		p.request("a")
+		waited := p.request("a")
+		time.Sleep(2 * time.Minute)
+		if w := p.opened[0]; waited != 0 || w.stops.Load() != 1 || w.settles.Load() != 1 {
+			t.Errorf("waited %v; settling stopped %d times and finished %d", waited, w.stops.Load(), w.settles.Load())
+		}
+	})
+}
+
+func TestARequestWaitsOnlyForItsOwnWorkspaceAndMayGiveUp(t *testing.T) {
+	withPool(t, func(t *testing.T, p *fakePool) {
+		p.hold("a", nil)
+		if waited := p.request("b"); waited != 0 {
+			t.Errorf("another workspace waited %v", waited)
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		if err := p.work(ctx, "a", 0); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("a request that gives up got %v", err)
+		}
+		if waited := p.request("a"); waited != time.Hour-2*time.Second {
+			t.Errorf("the same workspace waited %v", waited)
+		}
+	})
+}
+
+func TestClosingEndsRunningWaitingAndLaterRequests(t *testing.T) {
+	withPool(t, func(_ *testing.T, p *fakePool) {
+		p.hold("a", ErrClosed)
+		p.hold("a", ErrClosed)
+		p.request("b")
+		p.close()
+		p.hold("c", ErrClosed)
+		p.expectClosed(0, 0, 1)
+	})
+}
+
+func TestWarmingTakesNoOtherWorkspacesPlace(t *testing.T) {
+	withPool(t, func(t *testing.T, p *fakePool) {
+		p.request("agent's")
+		for i := range 2 * maxWarm {
+			p.clients.Go(func() {
+				_ = p.useIfRoom(t.Context(), fmt.Sprint(i), func(context.Context, workspace) error { return nil })
+			})
+		}
+		p.expectClosed(time.Second)
+		if len(p.opened) != maxWarm {
+			t.Errorf("%d workspaces were opened, want %d", len(p.opened), maxWarm)
+		}
+	})
+}
