@@ -10,12 +10,13 @@ import (
 
 	"github.com/google/uuid"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
 	"shadowlens/internal/patch"
+	"shadowlens/internal/project"
 	"shadowlens/internal/proposal"
 	"shadowlens/internal/report"
-	"shadowlens/internal/vfs"
 )
 
 // Task is a request that has been read, and either refused or found fit for checking.
@@ -133,7 +134,7 @@ func (t *Task) readAsIs(named []string) error {
 	}
 	t.targets = named
 	for _, rel := range named {
-		if _, err := vfs.ReadTarget(t.Root(), rel, t.setting.Config); errors.Is(err, fs.ErrNotExist) {
+		if _, err := (project.Project{Root: fspath.Abs(t.Root()), Config: t.setting.Config}).ReadTarget(fspath.Rel(rel)); errors.Is(err, fs.ErrNotExist) {
 			return stop(report.KindRequest, "changed_files names %s, which does not exist, and no patch creates it.", rel)
 		} else if err != nil {
 			return err
@@ -146,13 +147,13 @@ func (t *Task) checkPaths(paths []string) error {
 	cfg := t.setting.Config
 	t.outcome.ChangedFiles = len(paths)
 	if len(paths) > cfg.MaxChangedFiles {
-		return &vfs.LimitError{Subject: "The number of changed files", Key: "max_changed_files", Limit: int64(cfg.MaxChangedFiles)}
+		return &config.LimitError{Subject: "The number of changed files", Key: "max_changed_files", Limit: int64(cfg.MaxChangedFiles)}
 	}
 	if err := patch.CheckPaths(paths); err != nil {
 		return err
 	}
 	for _, path := range paths {
-		if err := vfs.CheckTarget(t.Root(), patch.Clean(path), cfg); err != nil {
+		if err := (project.Project{Root: fspath.Abs(t.Root()), Config: cfg}).CheckTarget(fspath.Rel(patch.Clean(path))); err != nil {
 			return err
 		}
 	}

@@ -7,9 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/config"
 	"shadowlens/internal/patch"
+	"shadowlens/internal/project"
 	"shadowlens/internal/report"
-	"shadowlens/internal/vfs"
 )
 
 // parse reads the request's patch, in whichever argument it came. An empty argument gives way to the other,
@@ -27,7 +29,7 @@ func (t *Task) parse(req Request) (*patch.Draft, error) {
 		t.outcome.PatchBytes += edit.Size()
 	}
 	if t.outcome.PatchBytes > cfg.MaxPatchBytes {
-		return nil, &vfs.LimitError{Subject: "The patch", Key: "max_patch_bytes", Limit: int64(cfg.MaxPatchBytes)}
+		return nil, &config.LimitError{Subject: "The patch", Key: "max_patch_bytes", Limit: int64(cfg.MaxPatchBytes)}
 	}
 	options := patch.Options{
 		Strict: cfg.StrictPatches, MaxFileBytes: cfg.MaxChangedFileBytes,
@@ -69,9 +71,11 @@ func relativeTo(root, path string) string {
 // fit applies a draft in the direction that was asked for. If it fits only in the other, the error says so.
 func (t *Task) fit(draft *patch.Draft) (*patch.Patch, error) {
 	cfg := t.setting.Config
-	read := func(rel string) (patch.Original, error) { return vfs.ReadTarget(t.Root(), rel, cfg) }
+	read := func(rel string) (patch.Original, error) {
+		return (project.Project{Root: fspath.Abs(t.Root()), Config: cfg}).ReadTarget(fspath.Rel(rel))
+	}
 	tooLarge := func(path string) error {
-		return &vfs.LimitError{Subject: path, Key: "max_changed_file_bytes", Limit: int64(cfg.MaxChangedFileBytes)}
+		return &config.LimitError{Subject: path, Key: "max_changed_file_bytes", Limit: int64(cfg.MaxChangedFileBytes)}
 	}
 	asked, other, hint := draft.Apply, draft.Revert, "the patch fits only in reverse; if it is on disk already, set already_applied"
 	if t.applied {

@@ -9,6 +9,7 @@ import (
 
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/base/text"
+	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/patch"
 	"shadowlens/internal/report"
@@ -34,7 +35,7 @@ func classify(err error) *report.Stop {
 		}
 		return result
 	}
-	if limit, ok := errors.AsType[*vfs.LimitError](err); ok {
+	if limit, ok := errors.AsType[*config.LimitError](err); ok {
 		return stop(report.KindRequest, "%v.", limit)
 	}
 	if missing, ok := errors.AsType[*toolchain.MissingError](err); ok {
@@ -53,7 +54,7 @@ func classify(err error) *report.Stop {
 // fail ends the task without an answer, and leaves a trace in the audit.
 func (t *Task) fail(err error) {
 	t.outcome.Stop, t.outcome.Effect = classify(err), nil
-	if limit, ok := errors.AsType[*vfs.LimitError](err); ok {
+	if limit, ok := errors.AsType[*config.LimitError](err); ok {
 		t.outcome.LimitDecisions = append(t.outcome.LimitDecisions, "refused: over "+limit.Key)
 	}
 	if t.outcome.Stop.Kind == report.KindSecurity {

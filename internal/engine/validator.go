@@ -11,12 +11,13 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
 	"shadowlens/internal/python/env"
 	"shadowlens/internal/report"
 	"shadowlens/internal/toolchain"
-	"shadowlens/internal/vfs"
 )
 
 // Validator holds what all workspaces share. It is safe for concurrent use.
@@ -57,7 +58,7 @@ func (v *Validator) resolveRoot(target Target) (string, error) {
 	if resolved == "/" || home != "" && resolved == realPath(home) {
 		return "", stop(report.KindSecurity, "%s is too wide for a workspace root. Name the project's own directory.", resolved)
 	}
-	if vfs.Within(resolved, realPath(v.runtimeDir)) {
+	if fspath.Abs(resolved).Contains(fspath.Abs(realPath(v.runtimeDir))) {
 		return "", stop(report.KindSecurity, "The workspace %s holds the runtime directory %s, where shadowlens writes. "+
 			"Name the project's own directory, or set SHADOWLENS_RUNTIME_DIR to a place outside it.", resolved, v.runtimeDir)
 	}
@@ -82,7 +83,7 @@ func (v *Validator) configure(target Target, root string) (check.Setting, error)
 	var projectErr error
 	if root != "" {
 		var pyproject []byte
-		if pyproject, projectErr = vfs.ReadFile(filepath.Join(root, "pyproject.toml")); projectErr == nil {
+		if pyproject, projectErr = osutil.ReadFile(fspath.Abs(filepath.Join(root, "pyproject.toml"))); projectErr == nil {
 			cfg, projectErr = cfg.WithProject(pyproject)
 		} else if errors.Is(projectErr, fs.ErrNotExist) {
 			projectErr = nil

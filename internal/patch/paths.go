@@ -14,6 +14,8 @@ import (
 // PathError says why a path may not be the target of a patch.
 type PathError struct {
 	Path, Reason string
+	// HardLinked says that the only fault is that the file has other hard links.
+	HardLinked bool
 }
 
 func (e *PathError) Error() string { return fmt.Sprintf("the path %q %s", e.Path, e.Reason) }
@@ -44,9 +46,9 @@ func CheckPaths(paths []string) error {
 	for i := 1; i < len(entries); i++ {
 		switch first, second := entries[i-1], entries[i]; {
 		case first.key == second.key:
-			return &PathError{second.path, fmt.Sprintf("differs from %q only in case or Unicode form; keep one of them", first.path)}
+			return &PathError{Path: second.path, Reason: fmt.Sprintf("differs from %q only in case or Unicode form; keep one of them", first.path)}
 		case strings.HasPrefix(second.key, first.key):
-			return &PathError{second.path, fmt.Sprintf("lies under %q, which is also a target; use separate patches", first.path)}
+			return &PathError{Path: second.path, Reason: fmt.Sprintf("lies under %q, which is also a target; use separate patches", first.path)}
 		}
 	}
 	return nil

@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"shadowlens/internal/vfs"
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 )
 
 const maxHashedBytes = 1 << 20
@@ -55,7 +56,7 @@ func (o *origin) sum(rel string, s stamp) (sum [sha256.Size]byte, ok bool) {
 	if s.size > maxHashedBytes {
 		return sum, false
 	}
-	content, err := vfs.ReadFile(filepath.Join(o.root, rel))
+	content, err := osutil.ReadFile(fspath.Abs(filepath.Join(o.root, rel)))
 	return sha256.Sum256(content), err == nil
 }
 

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/config"
 	"shadowlens/internal/patch"
@@ -39,7 +41,7 @@ func newPlan(req Request, environ []string) (*plan, error) {
 	if p.dir, err = resolve(req.Base, expandHome(cmp.Or(req.Dir, p.tree, "."), config.Home(environ))); err != nil {
 		return nil, err
 	}
-	if p.tree = cmp.Or(p.tree, p.dir); !vfs.Within(p.tree, p.dir) {
+	if p.tree = cmp.Or(p.tree, p.dir); !fspath.Abs(p.tree).Contains(fspath.Abs(p.dir)) {
 		return nil, fmt.Errorf("the proposal is for %s, and the directory %s is not in it; leave the directory out", p.tree, p.dir)
 	}
 	if err := cmp.Or(p.configure(environ), p.checkPremises()); err != nil {
@@ -90,7 +92,7 @@ func (p *plan) patched() bool { return len(p.changes) > 0 }
 func (p *plan) configure(environ []string) error {
 	const project = "pyproject.toml"
 	cfg, environErr := config.FromEnviron(environ)
-	content, err := vfs.ReadFile(filepath.Join(p.tree, project))
+	content, err := osutil.ReadFile(fspath.Abs(filepath.Join(p.tree, project)))
 	if err == nil {
 		cfg, err = cfg.WithProject(content)
 	} else if errors.Is(err, fs.ErrNotExist) {
@@ -131,7 +133,7 @@ func (p *plan) holds(marker string) bool {
 	_, err := os.Stat(path)
 	exists := err == nil
 	for _, change := range p.changes {
-		if change.NewPath != "" && vfs.Within(path, filepath.Join(p.tree, change.NewPath)) {
+		if change.NewPath != "" && fspath.Abs(path).Contains(fspath.Abs(filepath.Join(p.tree, change.NewPath))) {
 			return true
 		}
 		if change.OldPath != "" && !change.Copy && filepath.Join(p.tree, change.OldPath) == path {

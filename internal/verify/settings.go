@@ -15,9 +15,10 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/config"
-	"shadowlens/internal/vfs"
 )
 
 const settingsVariable = "VERIFY_MCP_CONFIG"
@@ -68,12 +69,12 @@ func loadSettings(environ []string) (settings, error) {
 	if strings.HasPrefix(path, "~/") {
 		return settings{}, fmt.Errorf("there is no home directory to hold %s; set HOME or %s", path, settingsVariable)
 	}
-	content, err := vfs.ReadFile(path)
+	content, err := osutil.ReadFile(fspath.Abs(path))
 	if errors.Is(err, fs.ErrNotExist) {
 		if err := seed(path); err != nil {
 			return settings{}, fmt.Errorf("cannot create the configuration %s: %w; set %s to another place", path, err, settingsVariable)
 		}
-		content, err = vfs.ReadFile(path)
+		content, err = osutil.ReadFile(fspath.Abs(path))
 	}
 	if err != nil {
 		return settings{}, fmt.Errorf("cannot read the configuration %s: %w", path, err)

@@ -18,12 +18,6 @@ func IsImportable(key string) bool {
 	return IsSource(key) || IsDir(key) || isNative(key) || strings.HasSuffix(key, "/py.typed")
 }
 
-// Within reports whether path is dir or lies under it. Both are clean and absolute.
-func Within(dir, path string) bool {
-	rest, ok := strings.CutPrefix(path, dir)
-	return ok && (rest == "" || rest[0] == '/' || dir == "/")
-}
-
 // isNative reports whether name is a compiled module. Only its existence matters to a checker.
 func isNative(name string) bool {
 	switch filepath.Ext(name) {

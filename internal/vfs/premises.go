@@ -4,7 +4,8 @@ import (
 	"bytes"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 )
 
 // Premises are beliefs about files, which are cheap to test again and again. The zero value holds none.
@@ -16,7 +17,7 @@ type premise struct {
 	exists, executable bool
 	content            []byte
 	// proof is a stamp under which the file was found to hold the content.
-	proof *stamp
+	proof *osutil.Stamp
 }
 
 // Absent adds that nothing is at the path, in place of any earlier premise about it.
@@ -46,19 +47,18 @@ func (p *Premises) Broken() bool {
 
 func (p *premise) holdsAt(path string) bool {
 	now := time.Now()
-	var stat unix.Stat_t
-	if err := unix.Lstat(path, &stat); err != nil || !p.exists {
+	current, err := osutil.Lstat(fspath.Abs(path))
+	if err != nil || !p.exists {
 		return (err == nil) == p.exists
 	}
-	current := stampOf(&stat)
 	if p.proof != nil && *p.proof == current {
 		return true
 	}
-	content, info, err := readRegular(path, unix.O_NOFOLLOW, int64(len(p.content)))
-	if err != nil || !bytes.Equal(content, p.content) || (info.Mode()&0o100 != 0) != p.executable {
+	content, mode, err := osutil.ReadNoFollow(fspath.Abs(path), int64(len(p.content)))
+	if err != nil || !bytes.Equal(content, p.content) || osutil.IsExecutable(mode) != p.executable {
 		return false
 	}
-	if current.settledAt(now) {
+	if current.SettledAt(now) {
 		p.proof = &current
 	}
 	return true

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
-
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/config"
 )
 
@@ -28,7 +28,7 @@ type Scanner struct {
 }
 
 type knownFile struct {
-	stamp   stamp
+	stamp   osutil.Stamp
 	settled bool
 	content string
 }
@@ -152,7 +152,7 @@ func (w *walk) link(ctx context.Context, parent, at place) error {
 		return w.file(at)
 	}
 	at.linkedFrom = append(slices.Clone(at.linkedFrom), parent.resolved)
-	loops := slices.ContainsFunc(at.linkedFrom, func(dir string) bool { return Within(at.resolved, dir) })
+	loops := slices.ContainsFunc(at.linkedFrom, func(dir string) bool { return fspath.Abs(at.resolved).Contains(fspath.Abs(dir)) })
 	if !info.IsDir() || loops || len(at.linkedFrom) > maxLinkDepth {
 		return nil
 	}
@@ -169,21 +169,21 @@ func (w *walk) file(at place) error {
 		w.snapshot.files[at.path] = ""
 		return nil
 	}
-	var stat unix.Stat_t
-	if err := unix.Stat(at.path, &stat); err != nil {
+	stat, err := osutil.Stat(fspath.Abs(at.path))
+	if err != nil {
 		return w.leaveOut(at.path, err)
 	}
 	limit := int64(w.cfg.MaxWorkspaceCopyBytes)
 	if w.bytes += stat.Size; w.bytes > limit {
-		return &LimitError{Subject: "the workspace's Python source", Key: "max_workspace_copy_bytes", Limit: limit}
+		return &config.LimitError{Subject: "the workspace's Python source", Key: "max_workspace_copy_bytes", Limit: limit}
 	}
-	file, now := w.previous[at.path], stampOf(&stat)
+	file, now := w.previous[at.path], stat
 	if !file.settled || file.stamp != now {
-		content, _, err := readRegular(at.path, 0, limit)
+		content, _, err := osutil.ReadUpTo(fspath.Abs(at.path), limit)
 		if err != nil {
 			return w.leaveOut(at.path, err)
 		}
-		file.stamp, file.settled = now, now.settledAt(w.started)
+		file.stamp, file.settled = now, now.SettledAt(w.started)
 		if file.content != string(content) {
 			file.content = string(content)
 		}
@@ -200,7 +200,7 @@ func (w *walk) leaveOut(path string, err error) error {
 		return err
 	case errors.Is(err, fs.ErrPermission):
 		w.snapshot.unreadable = append(w.snapshot.unreadable, path)
-	case !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, unix.ENOTDIR) && !errors.Is(err, errNotRegular):
+	case !osutil.IsMissing(err) && !errors.Is(err, osutil.ErrNotRegular):
 		return fmt.Errorf("scan %s: %w", path, err)
 	}
 	return nil

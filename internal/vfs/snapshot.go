@@ -9,6 +9,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 )
 
 // Files holds contents by real absolute path. A key that ends in a slash is a directory.
@@ -102,13 +105,13 @@ func (s *Snapshot) Read(path string) ([]byte, error) {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil && resolved != path {
 		return s.Read(resolved)
 	}
-	return ReadFile(path)
+	return osutil.ReadFile(fspath.Abs(path))
 }
 
 // Owns reports whether findings at path are the workspace's own: it lies in the root, and not in a symlinked
 // directory, which is either foreign code or repeats the findings of another directory.
 func (s *Snapshot) Owns(path string) bool {
-	if !Within(s.root, path) {
+	if !fspath.Abs(s.root).Contains(fspath.Abs(path)) {
 		return false
 	}
 	for dir := filepath.Dir(path); len(s.links) > 0 && len(dir) > len(s.root); dir = filepath.Dir(dir) {
@@ -153,7 +156,7 @@ func (s *Snapshot) Including(neighbours *Snapshot) *Snapshot {
 func (s *Snapshot) names(path string) []string {
 	names := []string{path}
 	for link, target := range s.links {
-		if Within(target, path) {
+		if fspath.Abs(target).Contains(fspath.Abs(path)) {
 			names = append(names, link+path[len(target):])
 		}
 	}
@@ -172,7 +175,7 @@ func (s *Snapshot) apply(edit Edit) {
 	case isKept(name):
 		s.files[edit.Path] = edit.Content
 	}
-	for dir := filepath.Dir(edit.Path); len(dir) > len(s.root) && Within(s.root, dir); dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(edit.Path); len(dir) > len(s.root) && fspath.Abs(s.root).Contains(fspath.Abs(dir)); dir = filepath.Dir(dir) {
 		s.files[dir+"/"] = ""
 	}
 }
@@ -180,7 +183,7 @@ func (s *Snapshot) apply(edit Edit) {
 // emptied reports whether the edits leave nothing in a directory.
 func (s *Snapshot) emptied(dir string) bool {
 	for path, edit := range s.edits {
-		if !edit.Deleted && Within(dir, path) {
+		if !edit.Deleted && fspath.Abs(dir).Contains(fspath.Abs(path)) {
 			return false
 		}
 	}
@@ -196,7 +199,7 @@ func (s *Snapshot) emptied(dir string) bool {
 
 func (s *Snapshot) deletesIn(dir string) bool {
 	for path, edit := range s.edits {
-		if edit.Deleted && Within(dir, path) {
+		if edit.Deleted && fspath.Abs(dir).Contains(fspath.Abs(path)) {
 			return true
 		}
 	}

@@ -7,7 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
+
+	"shadowlens/internal/base/osutil"
 
 	"github.com/gofrs/flock"
 )
@@ -35,7 +36,7 @@ func ensure(dir string, user int) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if stat, ok := info.Sys().(*syscall.Stat_t); !ok || int(stat.Uid) != user {
+		if !osutil.IsOwnedBy(info, user) {
 			return "", errors.New("it belongs to another user")
 		}
 		if info.Mode()&fs.ModeSticky != 0 {

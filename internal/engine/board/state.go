@@ -3,9 +3,9 @@ package board
 import (
 	"slices"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/proposal"
 	"shadowlens/internal/verify"
-	"shadowlens/internal/vfs"
 )
 
 // State is all that an editor shows, at one moment. Each list starts with its oldest entry. It is immutable.
@@ -35,7 +35,9 @@ func (s State) Results() []*verify.Run {
 // seenFrom keeps what belongs to workspaces in or above one of the folders.
 func (s State) seenFrom(folders []string) State {
 	sees := func(root string) bool {
-		return slices.ContainsFunc(folders, func(folder string) bool { return vfs.Within(folder, root) || vfs.Within(root, folder) })
+		return slices.ContainsFunc(folders, func(folder string) bool {
+			return fspath.Abs(folder).Contains(fspath.Abs(root)) || fspath.Abs(root).Contains(fspath.Abs(folder))
+		})
 	}
 	return State{
 		Proposals: keep(s.Proposals, func(p *proposal.Proposal) bool { return sees(p.Root) }),

@@ -11,9 +11,11 @@ import (
 
 	"github.com/google/uuid"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/config"
 	"shadowlens/internal/engine"
 	"shadowlens/internal/patch"
+	"shadowlens/internal/project"
 	"shadowlens/internal/report"
 	"shadowlens/internal/vfs"
 )
@@ -40,7 +42,7 @@ func (a *app) sift(request engine.Request) ([]reading, error) {
 		return []reading{{request: request}}, nil // the validation refuses the request, and says why
 	}
 	s := sieve{checkout: place, config: a.settings}
-	if project, err := vfs.ReadTarget(s.root, "pyproject.toml", s.config); err == nil {
+	if project, err := (project.Project{Root: fspath.Abs(s.root), Config: s.config}).ReadTarget("pyproject.toml"); err == nil {
 		s.config, _ = s.config.WithProject(project.Content) // a fault in it is the validation's to report
 	}
 	preamble, files := splitDiff(*request.Patch)
@@ -136,7 +138,7 @@ func (s *sieve) admit(name string) (rel, reason string) {
 		return "", "outside the root"
 	}
 	// A source with other hard links is one that the checkers read, so its refusal stands.
-	if refusal, ok := errors.AsType[*patch.PathError](vfs.CheckTarget(s.root, rel, s.config)); ok &&
+	if refusal, ok := errors.AsType[*patch.PathError]((project.Project{Root: fspath.Abs(s.root), Config: s.config}).CheckTarget(fspath.Rel(rel))); ok &&
 		(!vfs.IsSource(rel) || !strings.Contains(refusal.Reason, "hard link")) {
 		return "", refusal.Reason
 	}
@@ -150,7 +152,7 @@ func (s *sieve) admit(name string) (rel, reason string) {
 // moved reads a file that was moved across the workspace's edge.
 func (s *sieve) moved(d fileDiff) (string, error) {
 	if !s.config.IsSecret(path.Base(d.newPath)) {
-		if file, err := vfs.ReadTarget(s.top, d.newPath, s.config); err == nil {
+		if file, err := (project.Project{Root: fspath.Abs(s.top), Config: s.config}).ReadTarget(fspath.Rel(d.newPath)); err == nil {
 			return string(file.Content), nil
 		}
 	}

@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"shadowlens/internal/vfs"
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/project"
 )
 
 // origins returns the directories at which a diff's paths may start, each as a prefix from the top. A diff does not say
@@ -47,10 +48,10 @@ func (s *sieve) holdsResult(origin string, d fileDiff) bool {
 	_, hash, _ := strings.Cut(d.field("index "), "..")
 	hash, _, _ = strings.Cut(hash, " ")
 	dir := filepath.Join(s.top, origin)
-	if hash == "" || vfs.CheckTarget(dir, d.newPath, s.config) != nil {
+	if hash == "" || (project.Project{Root: fspath.Abs(dir), Config: s.config}).CheckTarget(fspath.Rel(d.newPath)) != nil {
 		return false
 	}
-	file, err := vfs.ReadTarget(dir, d.newPath, s.config)
+	file, err := (project.Project{Root: fspath.Abs(dir), Config: s.config}).ReadTarget(fspath.Rel(d.newPath))
 	sum := sha1.Sum(fmt.Appendf(nil, "blob %d\x00%s", len(file.Content), file.Content)) //nolint:gosec // as git does
 	return err == nil && strings.HasPrefix(fmt.Sprintf("%x", sum), hash)
 }

@@ -8,9 +8,10 @@ import (
 	"path/filepath"
 	"slices"
 
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/engine"
 	"shadowlens/internal/frontend/hook/turn"
-	"shadowlens/internal/vfs"
 )
 
 // blockKey is claimed by the one stop that blocks in a turn.
@@ -136,7 +137,7 @@ func (r *run) stop(ctx context.Context) {
 }
 
 func readVersion(path string) (turn.Version, error) {
-	content, err := vfs.ReadFile(path)
+	content, err := osutil.ReadFile(fspath.Abs(path))
 	if errors.Is(err, fs.ErrNotExist) {
 		return turn.Version{}, nil
 	}

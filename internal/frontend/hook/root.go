@@ -9,14 +9,16 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/config"
-	"shadowlens/internal/vfs"
+	"shadowlens/internal/project"
 )
 
 // findRoot returns the workspace of the real directory start, or "" if it has none that may be checked.
 // Where nothing marks a project, that is the first fallback which holds start.
 func findRoot(start, home string, fallbacks ...string) string {
-	tooWide := func(dir string) bool { return dir == "/" || vfs.Within(dir, home) }
+	tooWide := func(dir string) bool { return dir == "/" || fspath.Abs(dir).Contains(fspath.Abs(home)) }
 	nearest := ""
 	for dir := start; !tooWide(dir); dir = filepath.Dir(dir) {
 		if isUVWorkspaceOf(dir, cmp.Or(nearest, dir)) {
@@ -31,7 +33,7 @@ func findRoot(start, home string, fallbacks ...string) string {
 		}
 	}
 	for _, dir := range fallbacks {
-		if nearest == "" && vfs.Within(dir, start) && !tooWide(dir) {
+		if nearest == "" && fspath.Abs(dir).Contains(fspath.Abs(start)) && !tooWide(dir) {
 			nearest = dir
 		}
 	}
@@ -52,7 +54,7 @@ func isUVWorkspaceOf(dir, project string) bool {
 			}
 		}
 	}
-	content, err := vfs.ReadFile(filepath.Join(dir, "pyproject.toml"))
+	content, err := osutil.ReadFile(fspath.Abs(filepath.Join(dir, "pyproject.toml")))
 	if err != nil || toml.Unmarshal(content, &declared) != nil || declared.Tool.UV.Workspace == nil {
 		return false
 	}
@@ -73,17 +75,17 @@ type workspace struct {
 func (r *run) rootOf(dir string, fallbacks ...string) string {
 	// A loose script in /tmp does not make a project of all that is there.
 	runtimeDir := realPath(r.Dir, config.RuntimeDir(r.Environ))
-	return findRoot(dir, r.home, slices.DeleteFunc(fallbacks, func(dir string) bool { return vfs.Within(dir, runtimeDir) })...)
+	return findRoot(dir, r.home, slices.DeleteFunc(fallbacks, func(dir string) bool { return fspath.Abs(dir).Contains(fspath.Abs(runtimeDir)) })...)
 }
 
 func (r *run) workspace(root string) workspace {
-	project, _ := vfs.ReadFile(filepath.Join(root, "pyproject.toml")) // there need not be one
-	settings, _ := r.settings.WithProject(project)                    // the check reports a fault in it
+	project, _ := osutil.ReadFile(fspath.Abs(filepath.Join(root, "pyproject.toml"))) // there need not be one
+	settings, _ := r.settings.WithProject(project)                                   // the check reports a fault in it
 	r.literals = append(r.literals, settings.RedactionLiterals()...)
 	return workspace{root: root, settings: settings}
 }
 
 // admits reports whether a patch may touch the file: it is in the workspace, and is neither excluded, secret nor linked.
 func (w workspace) admits(path string) bool {
-	return w.root != "" && vfs.Within(w.root, path) && vfs.CheckTarget(w.root, relative(w.root, path), w.settings) == nil
+	return w.root != "" && fspath.Abs(w.root).Contains(fspath.Abs(path)) && (project.Project{Root: fspath.Abs(w.root), Config: w.settings}).CheckTarget(fspath.Rel(relative(w.root, path))) == nil
 }

@@ -8,8 +8,9 @@ import (
 	"sync"
 	"time"
 
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/frontend/lsp/overlay"
-	"shadowlens/internal/vfs"
 )
 
 // settleTime exceeds the coarsest timestamps of common file systems: a younger file is read again each time.
@@ -41,7 +42,7 @@ func (d *disk) read(path string) *overlay.Text {
 		return file.text
 	}
 	file.info, file.settled = info, time.Since(info.ModTime()) > settleTime
-	raw, err := vfs.ReadFile(path)
+	raw, err := osutil.ReadFile(fspath.Abs(path))
 	if err != nil {
 		return nil
 	}

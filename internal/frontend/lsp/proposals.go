@@ -9,10 +9,10 @@ import (
 
 	"go.lsp.dev/protocol"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/lsp/overlay"
-	"shadowlens/internal/vfs"
 )
 
 const (
@@ -148,7 +148,7 @@ func (v *view) proposalLenses(p *overlay.Proposal, path string, line int) []prot
 func (proposalSource) actions(v *view, doc document) []protocol.Command {
 	var actions []protocol.Command
 	for _, p := range v.proposals {
-		if vfs.Within(p.Root, doc.path) {
+		if fspath.Abs(p.Root).Contains(fspath.Abs(doc.path)) {
 			path := ""
 			if file := fileAt(p, doc); file != nil && file.Status != overlay.Untouched {
 				path = file.Path

@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"go.lsp.dev/uri"
+	"shadowlens/internal/base/fspath"
 
-	"shadowlens/internal/vfs"
+	"go.lsp.dev/uri"
 )
 
 // realPath returns the path of a file URI, with symlinks resolved as far as it exists. It is "" for any other URI.
@@ -67,7 +67,7 @@ func spell(folders []folder, path string) uri.URI {
 	best := spelling{uri: "file://"}
 	for _, f := range folders {
 		for _, s := range f.spellings {
-			if s.path != "/" && len(s.path) > len(best.path) && vfs.Within(s.path, path) {
+			if s.path != "/" && len(s.path) > len(best.path) && fspath.Abs(s.path).Contains(fspath.Abs(path)) {
 				best = s
 			}
 		}

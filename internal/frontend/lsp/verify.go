@@ -11,10 +11,10 @@ import (
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/jsonrpc"
 	"shadowlens/internal/frontend/lsp/overlay"
 	"shadowlens/internal/verify"
-	"shadowlens/internal/vfs"
 )
 
 // jobs are the verifications that this process runs. It is safe for concurrent use.
@@ -150,7 +150,7 @@ func (v *view) ownRoot(named string) (string, error) {
 	if root == "" {
 		return "", fmt.Errorf("the root %q is neither an absolute path nor a file URI", named)
 	}
-	if slices.ContainsFunc(v.folders, func(f folder) bool { return vfs.Within(f.path, root) }) ||
+	if slices.ContainsFunc(v.folders, func(f folder) bool { return fspath.Abs(f.path).Contains(fspath.Abs(root)) }) ||
 		slices.ContainsFunc(v.runs, func(r *run) bool { return r.Root == root }) ||
 		slices.ContainsFunc(v.proposals, func(p *overlay.Proposal) bool { return p.Root == root }) {
 		return root, nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/check"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/python/env"
@@ -169,7 +170,7 @@ func (c *Checker) compare(ctx context.Context, job *check.Job, before, after *vi
 // refuseLibraries stops a check of files that pyright reads where they are, and so would see unpatched.
 func refuseLibraries(job *check.Job, cfg *pyrightconfig.Config) error {
 	for _, path := range job.Changed {
-		for dir := filepath.Dir(path); vfs.IsSource(path) && vfs.Within(job.After.Root(), dir); dir = filepath.Dir(dir) {
+		for dir := filepath.Dir(path); vfs.IsSource(path) && fspath.Abs(job.After.Root()).Contains(fspath.Abs(dir)); dir = filepath.Dir(dir) {
 			if slices.ContainsFunc(cfg.Libraries, func(pattern string) bool {
 				matches, _ := filepath.Match(pattern, dir)
 				return matches || pattern == dir

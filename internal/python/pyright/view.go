@@ -8,9 +8,11 @@ import (
 	"path/filepath"
 	"slices"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
+	"shadowlens/internal/project"
 	"shadowlens/internal/python/env"
 	pyrightconfig "shadowlens/internal/python/pyright/config"
 	"shadowlens/internal/python/pyright/narrow"
@@ -83,7 +85,7 @@ func (c *Checker) newView(
 		v.files[path] = string(content)
 	}
 	v.standIn = string(env.StandIn(func(dir string) string {
-		if v.files.Has(dir+"/") || slices.Contains(env.Sources, dir) && vfs.Within(root, dir) {
+		if v.files.Has(dir+"/") || slices.Contains(env.Sources, dir) && fspath.Abs(root).Contains(fspath.Abs(dir)) {
 			return c.backend.mirror.Path(dir) // or the real files would hide the patch
 		}
 		return dir
@@ -107,7 +109,7 @@ func (c *Checker) newView(
 func (v *view) addScripts(cfg config.Config) {
 	for _, path := range v.config.Named() {
 		root, rel := v.snapshot.Root(), v.snapshot.Rel(path)
-		if vfs.IsSource(path) || v.files.Has(path+"/") || !vfs.Within(root, path) || vfs.CheckTarget(root, rel, cfg) != nil {
+		if vfs.IsSource(path) || v.files.Has(path+"/") || !fspath.Abs(root).Contains(fspath.Abs(path)) || (project.Project{Root: fspath.Abs(root), Config: cfg}).CheckTarget(fspath.Rel(rel)) != nil {
 			continue
 		}
 		if content, err := v.snapshot.Read(path); err == nil && v.config.Tracks(path) {
@@ -127,12 +129,12 @@ func neighbours(snapshot *vfs.Snapshot, importRoots []string, home string) (dirs
 	root := snapshot.Root()
 	for _, dir := range slices.Compact(slices.Sorted(slices.Values(importRoots))) {
 		switch {
-		case vfs.Within(root, dir):
-			if !snapshot.Files().Has(dir+"/") && vfs.CheckTarget(root, snapshot.Rel(dir)+"/__init__.py", config.Default()) != nil {
+		case fspath.Abs(root).Contains(fspath.Abs(dir)):
+			if !snapshot.Files().Has(dir+"/") && (project.Project{Root: fspath.Abs(root), Config: config.Default()}).CheckTarget(fspath.Rel(snapshot.Rel(dir)+"/__init__.py")) != nil {
 				dirs = append(dirs, dir)
 			}
-		case slices.ContainsFunc(dirs, func(outer string) bool { return vfs.Within(outer, dir) }):
-		case dir == "/" || home != "" && vfs.Within(dir, home):
+		case slices.ContainsFunc(dirs, func(outer string) bool { return fspath.Abs(outer).Contains(fspath.Abs(dir)) }):
+		case dir == "/" || home != "" && fspath.Abs(dir).Contains(fspath.Abs(home)):
 			tooWide = append(tooWide, dir)
 		default:
 			dirs = append(dirs, dir)

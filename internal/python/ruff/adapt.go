@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/config"
-	"shadowlens/internal/vfs"
 )
 
 var (
@@ -53,7 +53,7 @@ func (l *loader) adapt(doc *document) bool {
 			}
 		}
 	}
-	return !vfs.Within(l.root, doc.path) || fmt.Sprintf("%#v", settings) != before
+	return !fspath.Abs(l.root).Contains(fspath.Abs(doc.path)) || fmt.Sprintf("%#v", settings) != before
 }
 
 // adaptExtend returns a value of `extend` that leads to the mirror's copy of its target, and never out of the mirror.
@@ -81,7 +81,7 @@ func (l *loader) adaptSource(doc *document, written string) []string {
 	}
 	mirrored := escapeVariables(escapeGlob(l.top) + path)
 	switch {
-	case !vfs.Within(escapeGlob(l.root), path):
+	case !fspath.Abs(escapeGlob(l.root)).Contains(fspath.Abs(path)):
 		return []string{mirrored, escapeVariables(path)}
 	case isPlain(written):
 		return []string{written}

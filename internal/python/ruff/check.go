@@ -12,10 +12,10 @@ import (
 	"strings"
 	"time"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/toolchain"
-	"shadowlens/internal/vfs"
 )
 
 var (
@@ -98,7 +98,7 @@ func launch(ctx context.Context, tools *toolchain.Set, job Job, output ...string
 	if job.Files != nil {
 		r.wanted = map[string]bool{}
 		for _, file := range job.Files {
-			if file = filepath.Clean(file); !vfs.Within(r.root, file) {
+			if file = filepath.Clean(file); !fspath.Abs(r.root).Contains(fspath.Abs(file)) {
 				return r, fmt.Errorf("ruff cannot check %s: it is outside %s", file, r.root)
 			}
 			r.wanted[file] = true

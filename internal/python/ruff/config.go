@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"shadowlens/internal/vfs"
+	"shadowlens/internal/base/fspath"
 )
 
 const (
@@ -178,7 +178,7 @@ func (l *loader) follow(doc *document) ([]*document, error) {
 		if err != nil {
 			return nil, &ConfigError{File: doc.path, Reason: fmt.Sprintf("`extend` %v; write the path out", err)}
 		}
-		if !vfs.Within(l.root, target) {
+		if !fspath.Abs(l.root).Contains(fspath.Abs(target)) {
 			l.outside = append(l.outside, target)
 		}
 		next := l.open(target)

@@ -8,8 +8,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/text"
-	"shadowlens/internal/vfs"
 )
 
 // rewrittenMark opens a file whose lines are no longer the workspace's.
@@ -53,7 +53,7 @@ func (l *loader) open(path string) *document {
 		line, column := syntax.Position()
 		doc.fault = fmt.Sprintf("not valid TOML at line %d, column %d", line, column)
 		// `extend` can name any file on the machine, and parsers quote what they choke on.
-		if vfs.Within(l.root, path) {
+		if fspath.Abs(l.root).Contains(fspath.Abs(path)) {
 			doc.fault += ": " + syntax.Error()
 		} else {
 			doc.text = nil

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"shadowlens/internal/vfs"
+	"shadowlens/internal/base/fspath"
 )
 
 // loadIgnores supplies what decides which files ruff's walk passes over. An .ignore file counts anywhere at or above a
@@ -22,7 +22,7 @@ func (l *loader) loadIgnores(configs []string) {
 	tops := slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool { return !isRepository(dir) })
 	repositoryOf := func(dir string) (innermost string) {
 		for _, top := range tops {
-			if vfs.Within(top, dir) {
+			if fspath.Abs(top).Contains(fspath.Abs(dir)) {
 				innermost = top
 			}
 		}
@@ -40,7 +40,7 @@ func (l *loader) loadIgnores(configs []string) {
 		if overrule && dir == "/" {
 			restated = []byte("!*\n")
 		}
-		if top := repositoryOf(dir); top != "" && vfs.Within(rootTop, dir) {
+		if top := repositoryOf(dir); top != "" && fspath.Abs(rootTop).Contains(fspath.Abs(dir)) {
 			if top == dir {
 				excludes := l.readRules(filepath.Join(l.gitDirectory(dir), "info", "exclude"))
 				l.supply(filepath.Join(dir, ".git", "info", "exclude"), excludes)

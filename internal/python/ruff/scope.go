@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
 	"shadowlens/internal/report"
@@ -51,7 +52,7 @@ func scopeOf(job *check.Job, reconfigured bool, isConfig func(string) bool) ([]s
 		return pick(slices.Concat(job.After.Paths(), job.Changed)), report.ScopeReachable
 	}
 	for _, path := range job.After.Paths() {
-		if slices.ContainsFunc(packages, func(dir string) bool { return vfs.Within(dir, path) }) ||
+		if slices.ContainsFunc(packages, func(dir string) bool { return fspath.Abs(dir).Contains(fspath.Abs(path)) }) ||
 			slices.ContainsFunc(names, func(name string) bool { return mayImport(after[path], name) }) {
 			paths = append(paths, path)
 		}

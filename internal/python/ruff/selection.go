@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"shadowlens/internal/vfs"
+	"shadowlens/internal/base/fspath"
 )
 
 // maxPruningBytes keeps the argument well inside the system's limit, and its globs quicker to compile than files to lint.
@@ -26,7 +26,7 @@ func pruning(root string, wanted map[string]bool) []string {
 	for file := range wanted {
 		keep[file] = true
 		for _, dir := range ancestors(filepath.Dir(file)) {
-			keep[dir], dirs[dir] = true, vfs.Within(root, dir)
+			keep[dir], dirs[dir] = true, fspath.Abs(root).Contains(fspath.Abs(dir))
 			// Ruff calls a package nested only when a file of the outer one is linted with it.
 			if filepath.Base(file) == "__init__.py" {
 				keep[filepath.Join(dir, "__init__.py")] = true

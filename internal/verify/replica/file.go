@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"shadowlens/internal/vfs"
+	"shadowlens/internal/config"
 )
 
 // copyFile copies a regular file with its permissions and modification time.
@@ -27,7 +27,7 @@ func (b *builder) copyFile(from, to string) error {
 		return err
 	}
 	if limit := int64(b.config.MaxWorkspaceCopyBytes); b.bytes.Add(info.Size()) > limit {
-		return &vfs.LimitError{Subject: "the shadow copy", Key: "max_workspace_copy_bytes", Limit: limit}
+		return &config.LimitError{Subject: "the shadow copy", Key: "max_workspace_copy_bytes", Limit: limit}
 	}
 	if b.cannotClone.Load() || clone(source, to, info.Mode()) != nil {
 		b.cannotClone.Store(true)

@@ -13,8 +13,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/config"
-	"shadowlens/internal/vfs"
 )
 
 const (
@@ -58,7 +58,7 @@ func (b *builder) installDoubts(project string, environ []string) (found []Doubt
 func (b *builder) sites(environ []string) (sites []string) {
 	var own, others []string
 	for _, v := range b.venvs {
-		if vfs.Within(b.tree, v.layer) || v.real == physical(config.Lookup(environ, "UV_PROJECT_ENVIRONMENT")) {
+		if fspath.Abs(b.tree).Contains(fspath.Abs(v.layer)) || v.real == physical(config.Lookup(environ, "UV_PROJECT_ENVIRONMENT")) {
 			own = append(own, v.real)
 		} else {
 			others = append(others, v.real)

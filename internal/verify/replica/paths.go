@@ -5,7 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"shadowlens/internal/vfs"
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 )
 
 // place returns where the replica keeps a real path.
@@ -20,14 +21,14 @@ func (b *builder) redirect(path string) string {
 	// The last name is first taken as it stands, since a virtual environment's python is a link that leaves it.
 	for _, resolved := range []string{filepath.Join(physical(filepath.Dir(path)), filepath.Base(path)), physical(path)} {
 		for _, v := range b.venvs {
-			if vfs.Within(v.real, resolved) {
+			if fspath.Abs(v.real).Contains(fspath.Abs(resolved)) {
 				if layered := v.layer + strings.TrimPrefix(resolved, v.real); exists(layered) {
 					return layered
 				}
 				return path
 			}
 		}
-		if vfs.Within(b.top, resolved) && !vfs.Within(b.runtimeDir, resolved) {
+		if fspath.Abs(b.top).Contains(fspath.Abs(resolved)) && !fspath.Abs(b.runtimeDir).Contains(fspath.Abs(resolved)) {
 			return b.place(resolved)
 		}
 	}
@@ -57,6 +58,6 @@ func isDir(path string) bool {
 
 // textOf returns a file's content, or "" if it cannot be read.
 func textOf(parts ...string) string {
-	content, _ := vfs.ReadFile(filepath.Join(parts...))
+	content, _ := osutil.ReadFile(fspath.Abs(filepath.Join(parts...)))
 	return string(content)
 }

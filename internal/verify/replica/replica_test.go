@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"shadowlens/internal/config"
 	"shadowlens/internal/patch"
-	"shadowlens/internal/vfs"
 )
 
 func TestTheCopyKeepsWhatCommandsNeedAndNothingSecret(t *testing.T) {
@@ -57,7 +57,7 @@ func TestAFailureNamesItsCauseAndLeavesNothing(t *testing.T) {
 		t.Errorf("cancelled: %v", err)
 	}
 	w.Config.MaxWorkspaceCopyBytes = 3
-	if _, err := Make(t.Context(), w.Options); !errors.As(err, new(*vfs.LimitError)) {
+	if _, err := Make(t.Context(), w.Options); !errors.As(err, new(*config.LimitError)) {
 		t.Errorf("too large: %v", err)
 	}
 	if left, err := os.ReadDir(w.RuntimeDir + "/scratch"); err != nil || len(left) > 0 || exists(w.base, "beside/y") {

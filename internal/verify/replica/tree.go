@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
+	"shadowlens/internal/base/fspath"
 
-	"shadowlens/internal/vfs"
+	"golang.org/x/sync/errgroup"
 )
 
 // batch is how many entries of a directory one worker takes. Workers that share a directory wait for its lock.
@@ -39,7 +39,7 @@ func (b *builder) copyDir(ctx context.Context, from, to string, whole bool) erro
 	if err != nil && (!isOutOfReach(err) || from == b.root) {
 		return err
 	}
-	if !whole && !vfs.Within(from, b.root) && b.excludesDir(from, entries) {
+	if !whole && !fspath.Abs(from).Contains(fspath.Abs(b.root)) && b.excludesDir(from, entries) {
 		return nil
 	}
 	if err := os.Mkdir(to, 0o755); err != nil {
@@ -75,7 +75,7 @@ func (b *builder) copyEntry(ctx context.Context, from, to string, entry fs.DirEn
 		return b.copyLeaf(from, to, entry, whole)
 	case whole && name == ".cache" && filepath.Base(filepath.Dir(from)) == "node_modules":
 		return nil
-	case whole, vfs.Within(from, b.root):
+	case whole, fspath.Abs(from).Contains(fspath.Abs(b.root)):
 	case name == "node_modules":
 		// Node resolves a link before it looks for a package's imports, so linked packages would find the unpatched code.
 		return b.copyDir(ctx, physical(from), to, true)
@@ -120,13 +120,13 @@ func (b *builder) copyLink(from, to string) error {
 	}
 	full := target
 	if !filepath.IsAbs(target) {
-		if full = filepath.Join(filepath.Dir(from), target); vfs.Within(b.top, full) || !vfs.Within(b.top, physical(full)) {
+		if full = filepath.Join(filepath.Dir(from), target); fspath.Abs(b.top).Contains(fspath.Abs(full)) || !fspath.Abs(b.top).Contains(fspath.Abs(physical(full))) {
 			return os.Symlink(target, to)
 		}
 	}
-	if vfs.Within(b.top, filepath.Clean(full)) {
+	if fspath.Abs(b.top).Contains(fspath.Abs(filepath.Clean(full))) {
 		target = b.place(full)
-	} else if resolved := physical(full); vfs.Within(b.top, resolved) {
+	} else if resolved := physical(full); fspath.Abs(b.top).Contains(fspath.Abs(resolved)) {
 		target = b.place(resolved)
 	}
 	return os.Symlink(target, to)
@@ -134,7 +134,7 @@ func (b *builder) copyLink(from, to string) error {
 
 // project returns the directory from which the exclusions see a path, and the path from there.
 func (b *builder) project(path string) (base, rel string) {
-	if base = b.top; vfs.Within(b.root, path) {
+	if base = b.top; fspath.Abs(b.root).Contains(fspath.Abs(path)) {
 		base = b.root
 	}
 	return base, strings.TrimPrefix(path[min(len(base), len(path)):], "/")

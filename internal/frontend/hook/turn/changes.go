@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/vfs"
 )
 
@@ -47,7 +48,7 @@ func (t *Turn) compare(ctx context.Context, s state, judged map[string]bool) ([]
 	unknown := slices.Concat(now.unreadable, slices.DeleteFunc(now.checkouts, func(dir string) bool { return slices.Contains(s.Nested, dir) }))
 	judge := func(rel string) bool {
 		path := filepath.Join(s.Root, rel)
-		if judged[path] || slices.ContainsFunc(unknown, func(dir string) bool { return vfs.Within(dir, path) }) {
+		if judged[path] || slices.ContainsFunc(unknown, func(dir string) bool { return fspath.Abs(dir).Contains(fspath.Abs(path)) }) {
 			return false
 		}
 		judged[path] = true

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/vfs"
 )
 
@@ -36,7 +38,7 @@ func (t *Turn) Meet(ctx context.Context, root string, earlier map[string]Version
 		return nil
 	}
 	s := state{Root: root, Made: time.Now()}
-	s.Project, _ = vfs.ReadFile(filepath.Join(root, "pyproject.toml")) // there need not be one
+	s.Project, _ = osutil.ReadFile(fspath.Abs(filepath.Join(root, "pyproject.toml"))) // there need not be one
 	now, err := t.scan(ctx, s)
 	if err != nil {
 		return err
@@ -120,7 +122,7 @@ func (t *Turn) scan(ctx context.Context, s state) (tree, error) {
 		case name == "pyproject.toml" || name == "pyrightconfig.json":
 			now.projects = append(now.projects, dir)
 			lock := filepath.Join(dir, "uv.lock")
-			if locked, err := vfs.ReadFile(lock); err == nil && !settings.IsSecret("uv.lock") {
+			if locked, err := osutil.ReadFile(fspath.Abs(lock)); err == nil && !settings.IsSecret("uv.lock") {
 				now.files[snapshot.Rel(lock)] = string(locked)
 			}
 		}

@@ -7,9 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/python/syntax"
-	"shadowlens/internal/vfs"
 )
 
 // Reader follows imports into the libraries, each module once. It is not safe for concurrent use.
@@ -128,7 +129,7 @@ func (r *Reader) readModule(name string) (size int) {
 			}
 			base := filepath.Join(append([]string{home}, module[1:]...)...)
 			for i, path := range []string{base + extension, base + "/__init__" + extension} {
-				if raw, err := vfs.ReadFile(path); err == nil {
+				if raw, err := osutil.ReadFile(fspath.Abs(path)); err == nil {
 					size, hasStub = size+len(raw), hasStub || extension == ".pyi"
 					r.learn(text.Source(raw), module[:len(module)-1+i], extension == ".py" && !typed)
 				}
