@@ -6,6 +6,7 @@ import (
 	"context"
 	"os"
 
+	"shadowlens/internal/app"
 	"shadowlens/internal/frontend/cli"
 )
 
@@ -13,5 +14,5 @@ import (
 var version string
 
 func main() {
-	os.Exit(cli.Main(context.Background(), cli.ThisProcess(cmp.Or(version, sourceVersion()))))
+	os.Exit(cli.Main(context.Background(), cli.ThisProcess(app.Core(), cmp.Or(version, sourceVersion()))))
 }

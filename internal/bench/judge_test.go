@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"shadowlens/internal/finding"
-	"shadowlens/internal/report"
+	"shadowlens/internal/frontend/mcp/reply"
 )
 
 var quotedLine = regexp.MustCompile(`line \d+`)
@@ -31,7 +31,7 @@ func tally(facts []fact, key func(fact) fact) map[fact]int {
 
 func factsOf(findings []finding.Finding) (facts []fact) {
 	for _, f := range findings {
-		facts = append(facts, newFact(f.Source, f.File, f.Code, f.Message, max(f.Range.StartLine, 1)))
+		facts = append(facts, newFact(f.Source, string(f.File), f.Code, f.Message, max(f.Range.StartLine, 1)))
 	}
 	return facts
 }
@@ -58,7 +58,7 @@ func (f fault) String() string {
 }
 
 // faults compares the answer to an edit of one file with the true findings before and after it.
-func faults(impact *report.Impact, path string, before, after []fact) (found []fault) {
+func faults(impact *reply.Impact, path string, before, after []fact) (found []fault) {
 	introduced, fixed := factsOf(impact.Introduced), factsOf(impact.Fixed)
 	add := func(kind string, about fact) {
 		if f := (fault{kind: kind, about: about.unplaced()}); !slices.Contains(found, f) {
@@ -111,7 +111,7 @@ func faults(impact *report.Impact, path string, before, after []fact) (found []f
 }
 
 // judge returns the faults of an answer. It leaves the oracle's project as it was.
-func (o *oracle) judge(tb testing.TB, e edit, impact *report.Impact) []fault {
+func (o *oracle) judge(tb testing.TB, e edit, impact *reply.Impact) []fault {
 	tb.Helper()
 	before := o.facts(tb)
 	defer o.apply(tb, o.apply(tb, e))
@@ -170,7 +170,7 @@ func TestTheJudgeNamesEachWayOfBeingWrong(t *testing.T) {
 		"an unseen fix":     {before: at(1), want: missedFix},
 		"no fix":            {fixed: at(1), before: at(1), after: at(1), want: falseFix},
 	} {
-		impact := &report.Impact{Introduced: c.introduced, Fixed: c.fixed, IntroducedCount: len(c.introduced) + c.unlisted, FixedCount: len(c.fixed)}
+		impact := &reply.Impact{Introduced: c.introduced, Fixed: c.fixed, IntroducedCount: len(c.introduced) + c.unlisted, FixedCount: len(c.fixed)}
 		got := ""
 		for _, f := range faults(impact, "a.py", factsOf(c.before), factsOf(c.after)) {
 			got += f.kind

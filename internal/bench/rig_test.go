@@ -13,7 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"shadowlens/internal/daemon"
-	"shadowlens/internal/report"
+	"shadowlens/internal/frontend/mcp/reply"
 	"shadowlens/internal/testenv"
 )
 
@@ -70,7 +70,7 @@ func (r *rig) agent(tb testing.TB, root string) *agent {
 	return &agent{session}
 }
 
-func (a *agent) validate(tb testing.TB, patch, mode string) (reply report.Report, took time.Duration) {
+func (a *agent) validate(tb testing.TB, patch, mode string) (reply reply.Report, took time.Duration) {
 	tb.Helper()
 	start := time.Now()
 	result, err := a.session.CallTool(tb.Context(), &mcp.CallToolParams{

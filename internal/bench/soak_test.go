@@ -20,10 +20,11 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/daemon"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/lsp/lsptest"
-	"shadowlens/internal/report"
+	"shadowlens/internal/frontend/mcp/reply"
 	"shadowlens/internal/testenv"
 )
 
@@ -153,14 +154,14 @@ func (s *soak) judge(b *testing.B, w *writer) {
 		b.Errorf("agent %d lost its server: %v", w.id, err)
 		return
 	}
-	var reply report.Report
+	var reply reply.Report
 	text := result.Content[0].(*mcp.TextContent).Text
 	isReport := json.Unmarshal([]byte(text), &reply) == nil
 	switch {
-	case !isReport && result.IsError, reply.Impact == nil && reply.Decision == report.FixTooling:
+	case !isReport && result.IsError, reply.Impact == nil && reply.Decision == api.FixTooling:
 		s.unchecked.Add(1)
 		b.Logf("could not check: %.600s", text)
-	case reply.Impact != nil && reply.Decision == report.RevisePatch && reply.WorkspaceRoot == w.root && slices.Equal(w.claims(reply.Impact), want):
+	case reply.Impact != nil && reply.Decision == api.RevisePatch && reply.WorkspaceRoot == w.root && slices.Equal(w.claims(reply.Impact), want):
 		s.held.Add(1)
 	default:
 		s.wrong.Add(1)
@@ -289,7 +290,7 @@ func (w *writer) propose() (patch string, want []string) {
 	return diff(w.library(), soakFunction(w.parameter, "1"), soakFunction(next, w.mark)), want
 }
 
-func (w *writer) claims(impact *report.Impact) (claims []string) {
+func (w *writer) claims(impact *reply.Impact) (claims []string) {
 	for sign, findings := range map[string][]finding.Finding{"+": impact.Introduced, "-": impact.Fixed} {
 		for _, f := range findings {
 			claim := fmt.Sprintf("%s %s:%d %s", sign, f.File, f.Range.StartLine, f.Code)

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"shadowlens/internal/daemon"
-	"shadowlens/internal/report"
+	"shadowlens/internal/frontend/mcp/reply"
 	"shadowlens/internal/testenv"
 )
 
@@ -54,7 +54,7 @@ func (r *rig) sit(tb testing.TB, p *project) *sitting {
 // call is one timed validation.
 type call struct {
 	edit   edit
-	impact *report.Impact
+	impact *reply.Impact
 	ms     float64
 	// stages has the milliseconds in each stage, which add up to the call's, and in each checker, which run side by side.
 	stages map[string]float64

@@ -4,10 +4,10 @@ package check
 import (
 	"slices"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/report"
 	"shadowlens/internal/toolchain"
 	"shadowlens/internal/vfs"
 )
@@ -47,8 +47,8 @@ type Result struct {
 	finding.Difference
 	// Checked holds the absolute paths of the files that were looked at.
 	Checked   []string
-	Scope     report.Scope
-	SafeFixes []report.SafeFix
-	Notes     []string
+	Scope     api.Scope
+	SafeFixes []api.SafeFix
+	Notes     []api.Note
 	Commands  []proc.Record
 }

@@ -1,11 +1,10 @@
 package check
 
 import (
-	"fmt"
 	"slices"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/report"
 )
 
 // Configuration is one side's view of a checker's own configuration.
@@ -22,29 +21,26 @@ func (c Configuration) Reads(path string) bool {
 	return path == c.FaultFile || slices.Contains(c.Sources, path)
 }
 
-// Judge says who is to blame, as a *report.Stop, when a check cannot go on with this pair of configurations.
+// Judge says who is to blame, as a *api.Failure, when a check cannot go on with this pair of configurations.
 // It returns nil when only the original is at fault: the patched one then has to serve for both sides.
 func (j *Job) Judge(tool finding.Source, before, after Configuration) error {
 	if after.Fault != nil {
-		files := []string{j.After.Rel(after.FaultFile)}
+		file := j.After.Rel(after.FaultFile)
 		if before.Fault != nil {
-			return &report.Stop{Kind: report.KindHumanReview, Files: files,
-				Detail: fmt.Sprintf("The project's %s configuration is invalid, also without the patch: %v", tool, after.Fault)}
+			return api.Failf(api.InvalidConfig, "The project's %s configuration is invalid, also without the patch: %v", tool, after.Fault).In(file)
 		}
-		return &report.Stop{Kind: report.KindPatch, Files: files,
-			Detail: fmt.Sprintf("The patch makes the %s configuration invalid: %v", tool, after.Fault)}
+		return api.Failf(api.BreaksConfig, "The patch makes the %s configuration invalid: %v", tool, after.Fault).In(file)
 	}
 	for _, path := range after.Outside {
 		if !slices.Contains(before.Outside, path) {
-			return &report.Stop{Kind: report.KindPatch,
-				Detail: fmt.Sprintf("The patch makes the %s configuration extend %s, which is outside the workspace. "+
-					"Keep shared settings inside it.", tool, path)}
+			return api.Failf(api.BreaksConfig, "The patch makes the %s configuration extend %s, which is outside the workspace. "+
+				"Keep shared settings inside it.", tool, path)
 		}
 	}
 	return nil
 }
 
 // MendedNote tells that the original side was checked under the patched configuration.
-func MendedNote(tool finding.Source) string {
-	return fmt.Sprintf("config_mended: the %s configuration is invalid without the patch, so the patched one served for both sides", tool)
+func MendedNote(tool finding.Source) api.Note {
+	return api.Notef("config_mended", "the %s configuration is invalid without the patch, so the patched one served for both sides", tool)
 }

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"shadowlens/internal/base/fspath"
 )
 
 const (
@@ -138,8 +140,8 @@ func upTo(most int) func(string) (int, error) {
 }
 
 // RuntimeDir names the directory of the daemon's socket, lock, log and mirrors. It neither creates nor checks it.
-func RuntimeDir(environ []string) string {
-	return cmp.Or(directory(environ, prefix+"RUNTIME_DIR"), "/tmp/shadowlens-"+strconv.Itoa(os.Getuid()))
+func RuntimeDir(environ []string) fspath.Abs {
+	return fspath.Abs(cmp.Or(directory(environ, prefix+"RUNTIME_DIR"), "/tmp/shadowlens-"+strconv.Itoa(os.Getuid())))
 }
 
 // DataDir names the directory of the installed tools. It is empty for a user who has no home and has named none.

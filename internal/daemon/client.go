@@ -11,11 +11,8 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/config"
-	"shadowlens/internal/engine"
-	"shadowlens/internal/proposal"
-	"shadowlens/internal/report"
-	"shadowlens/internal/verify"
 )
 
 // maxAttempts bounds the daemons that one call may see die, in case it is what kills them.
@@ -23,6 +20,7 @@ const maxAttempts = 3
 
 // ClientOptions configure a Client.
 type ClientOptions struct {
+	Core api.Core
 	// Environ names the runtime directory, and gives its tools to a daemon that this client starts.
 	Environ []string
 	// Executable is this program, which must call Detach for `daemon run --detach` and Run for `daemon run`.
@@ -36,7 +34,6 @@ type ClientOptions struct {
 // Client implements session.Service through the daemon, or in this process where the daemon cannot serve.
 type Client struct {
 	options ClientOptions
-	tools   *engine.Validator
 	life    context.Context
 	end     context.CancelCauseFunc
 
@@ -47,23 +44,23 @@ type Client struct {
 	replaced map[Build]time.Time
 
 	mu    sync.Mutex // guards the rest
-	local *engine.Manager
+	local api.Engine
 	alone bool
 	// notes wait for the next report.
-	notes []string
+	notes []api.Note
 	// bodies holds each proposal that has crossed the socket, for as long as anybody uses it.
-	bodies map[string]weak.Pointer[proposal.Proposal]
+	bodies map[string]weak.Pointer[api.Proposal]
 	// warmings holds, by root, what the client was asked to warm.
 	warmings map[string]*warming
 }
 
-var _ engine.Service = (*Client)(nil)
+var _ api.Service = (*Client)(nil)
 
 // NewClient returns a Client that must be closed. It does nothing until it is first asked.
 func NewClient(options ClientOptions) *Client {
 	c := &Client{
-		options: options, tools: engine.New(config.RuntimeDir(options.Environ), options.Log), turn: make(chan struct{}, 1),
-		replaced: map[Build]time.Time{}, bodies: map[string]weak.Pointer[proposal.Proposal]{}, warmings: map[string]*warming{},
+		options: options, turn: make(chan struct{}, 1),
+		replaced: map[Build]time.Time{}, bodies: map[string]weak.Pointer[api.Proposal]{}, warmings: map[string]*warming{},
 	}
 	c.life, c.end = context.WithCancelCause(context.Background())
 	return c
@@ -71,7 +68,7 @@ func NewClient(options ClientOptions) *Client {
 
 // Close cancels the client's calls and stops what it runs in this process. The daemon stays.
 func (c *Client) Close() {
-	c.end(engine.ErrClosed)
+	c.end(api.ErrClosed)
 	c.turn <- struct{}{}
 	if c.link != nil {
 		c.link.close()
@@ -86,17 +83,22 @@ func (c *Client) Close() {
 }
 
 // Validate implements session.Service.
-func (c *Client) Validate(ctx context.Context, req engine.Request, progress func(engine.Progress)) (*engine.Result, error) {
+func (c *Client) Validate(ctx context.Context, req api.Request, progress func(api.Progress)) (*api.Result, error) {
+	var local *api.Proposal
 	result, err := route(ctx, c, &req.Target,
-		func(ctx context.Context, l *link) (*engine.Result, error) {
+		func(ctx context.Context, l *link) (*api.Result, error) {
 			return follow(ctx, l, validateMethod, packRequest(req), progress)
 		},
-		func(ctx context.Context, m *engine.Manager) (*engine.Result, error) {
+		func(ctx context.Context, m api.Engine) (*api.Result, error) {
 			req.Notes = slices.Concat(req.Notes, c.takeNotes())
-			return m.Validate(ctx, req, progress)
+			result, err := m.Validate(ctx, req, progress)
+			if err == nil && result.Effect != nil {
+				local, _ = m.Proposal(ctx, result.Effect.ProposalID)
+			}
+			return result, err
 		})
-	if err == nil && result.Proposal != nil { // it was checked in this process
-		if err := c.Publish(ctx, result.Proposal); err != nil {
+	if err == nil && local != nil { // it was checked in this process
+		if err := c.Publish(ctx, local); err != nil {
 			c.options.Log.Warn().Err(err).Msg("the proposal did not reach the editors")
 		}
 	}
@@ -104,39 +106,39 @@ func (c *Client) Validate(ctx context.Context, req engine.Request, progress func
 }
 
 // Inspect implements session.Service.
-func (c *Client) Inspect(ctx context.Context, target engine.Target) (*report.Inspection, error) {
-	return route(ctx, c, &target, inspectMethod.with(target), func(ctx context.Context, m *engine.Manager) (*report.Inspection, error) {
+func (c *Client) Inspect(ctx context.Context, target api.Target) (*api.Inspection, error) {
+	return route(ctx, c, &target, inspectMethod.with(target), func(ctx context.Context, m api.Engine) (*api.Inspection, error) {
 		return m.Inspect(ctx, target)
 	})
 }
 
 // Publish implements session.Service.
-func (c *Client) Publish(ctx context.Context, p *proposal.Proposal) error {
-	return tell(ctx, c, publishMethod, p, (*engine.Manager).Publish)
+func (c *Client) Publish(ctx context.Context, p *api.Proposal) error {
+	return tell(ctx, c, publishMethod, p, api.Engine.Publish)
 }
 
 // Proposal implements session.Service.
-func (c *Client) Proposal(ctx context.Context, id string) (*proposal.Proposal, error) {
+func (c *Client) Proposal(ctx context.Context, id string) (*api.Proposal, error) {
 	return route(ctx, c, nil,
-		func(ctx context.Context, l *link) (*proposal.Proposal, error) { return l.proposal(ctx, id) },
-		func(ctx context.Context, m *engine.Manager) (*proposal.Proposal, error) { return m.Proposal(ctx, id) })
+		func(ctx context.Context, l *link) (*api.Proposal, error) { return l.proposal(ctx, id) },
+		func(ctx context.Context, m api.Engine) (*api.Proposal, error) { return m.Proposal(ctx, id) })
 }
 
 // Dismiss implements session.Service.
 func (c *Client) Dismiss(ctx context.Context, id string) error {
-	return tell(ctx, c, dismissMethod, id, (*engine.Manager).Dismiss)
+	return tell(ctx, c, dismissMethod, id, api.Engine.Dismiss)
 }
 
 // PublishRun implements session.Service.
-func (c *Client) PublishRun(ctx context.Context, run *verify.Run) error {
-	return tell(ctx, c, runMethod, run, (*engine.Manager).PublishRun)
+func (c *Client) PublishRun(ctx context.Context, run *api.Run) error {
+	return tell(ctx, c, runMethod, run, api.Engine.PublishRun)
 }
 
 // Objection says why checks of the target would run in this process although a daemon runs, or returns "".
-func (c *Client) Objection(ctx context.Context, target engine.Target) (string, error) {
+func (c *Client) Objection(ctx context.Context, target api.Target) (string, error) {
 	return route(ctx, c, nil,
 		func(ctx context.Context, l *link) (string, error) { return c.objection(ctx, l, target) },
-		func(context.Context, *engine.Manager) (string, error) { return "", nil })
+		func(context.Context, api.Engine) (string, error) { return "", nil })
 }
 
 func (m method[A, R]) with(args A) func(context.Context, *link) (R, error) {
@@ -144,16 +146,16 @@ func (m method[A, R]) with(args A) func(context.Context, *link) (R, error) {
 }
 
 // tell routes a call that has no result and runs no tool of the caller's.
-func tell[A any](ctx context.Context, c *Client, m method[A, none], args A, local func(*engine.Manager, context.Context, A) error) error {
-	_, err := route(ctx, c, nil, m.with(args), func(ctx context.Context, manager *engine.Manager) (none, error) {
+func tell[A any](ctx context.Context, c *Client, m method[A, none], args A, local func(api.Engine, context.Context, A) error) error {
+	_, err := route(ctx, c, nil, m.with(args), func(ctx context.Context, manager api.Engine) (none, error) {
 		return none{}, local(manager, ctx, args)
 	})
 	return err
 }
 
 // route makes a call in the daemon, again if that dies, or else in this process. target is nil unless the caller's tools matter.
-func route[R any](ctx context.Context, c *Client, target *engine.Target,
-	remote func(context.Context, *link) (R, error), local func(context.Context, *engine.Manager) (R, error),
+func route[R any](ctx context.Context, c *Client, target *api.Target,
+	remote func(context.Context, *link) (R, error), local func(context.Context, api.Engine) (R, error),
 ) (result R, err error) {
 	ctx, release := c.bind(ctx)
 	defer release()
@@ -179,16 +181,16 @@ func route[R any](ctx context.Context, c *Client, target *engine.Target,
 			return result, err
 		}
 	}
-	return result, fmt.Errorf("%w, %d times; see %s, or use --no-daemon", err, maxAttempts, LogPath(config.RuntimeDir(c.options.Environ)))
+	return result, fmt.Errorf("%w, %d times; see %s, or use --no-daemon", err, maxAttempts, LogPath(string(config.RuntimeDir(c.options.Environ))))
 }
 
 // bind returns a context that also ends when the client closes.
 func (c *Client) bind(ctx context.Context) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	if c.life.Err() != nil {
-		cancel(engine.ErrClosed)
+		cancel(api.ErrClosed)
 	}
-	stop := context.AfterFunc(c.life, func() { cancel(engine.ErrClosed) })
+	stop := context.AfterFunc(c.life, func() { cancel(api.ErrClosed) })
 	return ctx, func() {
 		stop()
 		cancel(nil)
@@ -196,11 +198,11 @@ func (c *Client) bind(ctx context.Context) (context.Context, func()) {
 }
 
 // manager returns this process's own manager, which it makes on first need.
-func (c *Client) manager() (*engine.Manager, error) {
+func (c *Client) manager() (api.Engine, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.local == nil && c.life.Err() == nil {
-		c.local = engine.NewManager(engine.Options{RuntimeDir: config.RuntimeDir(c.options.Environ), Log: c.options.Log})
+		c.local = c.options.Core.NewEngine(config.RuntimeDir(c.options.Environ), c.options.Log)
 	}
 	return c.local, context.Cause(c.life)
 }
@@ -210,7 +212,7 @@ func (c *Client) goAlone(cause error) {
 	c.mu.Lock()
 	isNews := !c.alone
 	if isNews {
-		c.alone, c.notes = true, []string{"no_daemon: " + notice}
+		c.alone, c.notes = true, []api.Note{{Code: "no_daemon", Text: notice}}
 	}
 	c.mu.Unlock()
 	if isNews && c.options.OnNotice != nil {
@@ -224,7 +226,7 @@ func (c *Client) rejoined() {
 	c.alone, c.notes = false, nil
 }
 
-func (c *Client) takeNotes() []string {
+func (c *Client) takeNotes() []api.Note {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	notes := c.notes

@@ -60,7 +60,7 @@ func (c *Client) reach(ctx context.Context, onlyAfterCrash bool) (*link, error) 
 	if onlyAfterCrash && !place(runtimeDir).hasSocket() {
 		return nil, ErrNotRunning
 	}
-	at, err := makePlace(runtimeDir)
+	at, err := makePlace(string(runtimeDir))
 	if err != nil {
 		return nil, err
 	}

@@ -5,14 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 
-	"shadowlens/internal/proposal"
-	"shadowlens/internal/verify"
+	"shadowlens/internal/api"
 )
 
 // An estate is what a daemon leaves to the one that replaces it. A run under way is not part of it: its front end publishes the next step.
 type estate struct {
 	proposals []json.RawMessage
-	results   []*verify.Run
+	results   []*api.Run
 }
 
 // passTo publishes all that it can. Proposals go first, since a board drops the run of one that it does not have.
@@ -20,7 +19,7 @@ func (e estate) passTo(ctx context.Context, l *link) (lost error) {
 	ctx, cancel := context.WithTimeout(ctx, helloTimeout)
 	defer cancel()
 	for _, body := range e.proposals {
-		var p *proposal.Proposal
+		var p *api.Proposal
 		err := json.Unmarshal(body, &p)
 		if err == nil {
 			_, err = publishMethod.call(ctx, l, p)

@@ -15,9 +15,9 @@ import (
 	"testing"
 	"time"
 
-	"shadowlens/internal/engine"
-	"shadowlens/internal/report"
-	"shadowlens/internal/verify"
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/frontend/mcp/reply"
 )
 
 // survey describes each entry of the workspace that this process can reach.
@@ -50,7 +50,7 @@ func (f *fixture) expectNoTrace(before map[string]string) {
 }
 
 // checkUnder checks the breaking patch from a shell. prefix comes before the command, and binds the daemon that this starts too.
-func (f *fixture) checkUnder(prefix string) (reply report.Report) {
+func (f *fixture) checkUnder(prefix string) (reply reply.Report) {
 	f.Helper()
 	defer f.expectNoTrace(f.survey())
 	check := exec.Command("/bin/sh", "-c", prefix+` "$0" check --json breaking.patch`, binary(newer))
@@ -63,14 +63,14 @@ func (f *fixture) checkUnder(prefix string) (reply report.Report) {
 	return reply
 }
 
-func (f *fixture) expectUnchecked(reply report.Report, cause string) {
+func (f *fixture) expectUnchecked(reply reply.Report, cause string) {
 	f.Helper()
 	if reply.Impact != nil || !strings.Contains(reply.Summary.Detail, cause) {
 		f.Errorf("want no result because of %q, got %s", cause, reply.JSON())
 	}
 }
 
-func (f *fixture) expectBreakage(reply report.Report) {
+func (f *fixture) expectBreakage(reply reply.Report) {
 	f.Helper()
 	if reply.Impact == nil || reply.Impact.IntroducedCount != 2 {
 		f.Errorf("want two findings, got %s", reply.JSON())
@@ -147,7 +147,7 @@ func TestAnEditorsFolderIsWarmedAgainAfterACrash(t *testing.T) {
 	defer f.expectNoTrace(f.survey())
 	editor := f.client(newer)
 	f.watch(editor)()
-	f.must(editor.Warm(t.Context(), engine.Target{Caller: engine.NewCaller(f.root, f.environ), Root: f.root}))
+	f.must(editor.Warm(t.Context(), api.Target{Caller: api.NewCaller(fspath.Abs(f.root), f.environ), Root: f.root}))
 	first := f.status()
 	f.must(syscall.Kill(first.PID, syscall.SIGKILL))
 	f.await("a second daemon with a pyright", func() bool {
@@ -170,16 +170,16 @@ func TestATakeoverKeepsTheResultsOfVerifications(t *testing.T) {
 	f := newFixture(t)
 	old := f.client(older)
 	f.must(old.Publish(t.Context(), f.proposal("a")))
-	for i, run := range []*verify.Run{
-		{ID: "tree", Status: verify.Passed}, {ID: "patch", Status: verify.Failed, Patched: true, ProposalID: "a's"}, {ID: "open", Status: verify.Running},
+	for i, run := range []*api.Run{
+		{ID: "tree", Status: api.Passed}, {ID: "patch", Status: api.Failed, Patched: true, ProposalID: "a's"}, {ID: "open", Status: api.Running},
 	} {
-		run.Root, run.Started = f.root, time.Unix(int64(i), 0)
+		run.Root, run.Started = fspath.Abs(f.root), time.Unix(int64(i), 0)
 		f.must(old.PublishRun(t.Context(), run))
 	}
 	c := f.client(newer)
 	f.start(c)
 	state := f.watch(c)("a's")
-	if runs := state.Runs; f.starts() != 2 || len(runs) != 2 || runs[0].Status != verify.Passed || runs[1].ProposalID != "a's" {
+	if runs := state.Runs; f.starts() != 2 || len(runs) != 2 || runs[0].Status != api.Passed || runs[1].ProposalID != "a's" {
 		t.Errorf("after %d starts, the runs are %+v", f.starts(), runs)
 	}
 }

@@ -16,11 +16,10 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/config"
-	"shadowlens/internal/engine"
-	"shadowlens/internal/engine/board"
-	"shadowlens/internal/proposal"
-	"shadowlens/internal/report"
+	"shadowlens/internal/frontend/mcp/reply"
 )
 
 const (
@@ -108,17 +107,17 @@ func (f *fixture) expectOneNotice(part string) {
 	}
 }
 
-func (f *fixture) request(c *Client) engine.Request {
+func (f *fixture) request(c *Client) api.Request {
 	patch, err := os.ReadFile(filepath.Join(f.root, "breaking.patch"))
 	f.must(err)
-	return engine.Request{
-		Target: engine.Target{Caller: engine.NewCaller(f.root, c.options.Environ)},
-		Author: proposal.Author{ID: "agent"}, Patch: new(string(patch)),
+	return api.Request{
+		Target: api.Target{Caller: api.NewCaller(fspath.Abs(f.root), c.options.Environ)},
+		Author: api.Author{ID: "agent"}, Patch: new(string(patch)),
 	}
 }
 
 // check validates the demo's breaking patch, and insists on the right answer.
-func (f *fixture) check(c *Client) *report.Report {
+func (f *fixture) check(c *Client) *reply.Report {
 	f.Helper()
 	result, err := c.Validate(f.Context(), f.request(c), nil)
 	f.must(err)
@@ -148,13 +147,13 @@ func (f *fixture) starts() int {
 	return strings.Count(string(log), "INF started")
 }
 
-func (f *fixture) proposal(author string) *proposal.Proposal {
-	return &proposal.Proposal{ID: author + "'s", Author: proposal.Author{ID: author}, Root: f.root, Made: time.Now()}
+func (f *fixture) proposal(author string) *api.Proposal {
+	return &api.Proposal{ID: author + "'s", Author: api.Author{ID: author}, Root: fspath.Abs(f.root), Made: time.Now()}
 }
 
 // watch returns a function that waits until the watcher has exactly these proposals.
-func (f *fixture) watch(c *Client) func(ids ...string) board.State {
-	states := newMailbox[board.State]()
+func (f *fixture) watch(c *Client) func(ids ...string) api.State {
+	states := newMailbox[api.State]()
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
 		if err := c.Watch(f.Context(), []string{f.root}, states.put); !errors.Is(err, context.Canceled) {
@@ -162,8 +161,8 @@ func (f *fixture) watch(c *Client) func(ids ...string) board.State {
 		}
 	})
 	f.Cleanup(watcher.Wait)
-	var last *board.State
-	return func(ids ...string) board.State {
+	var last *api.State
+	return func(ids ...string) api.State {
 		f.Helper()
 		for last == nil || !slices.Equal(packState(*last).Proposals, ids) {
 			select {

@@ -9,12 +9,9 @@ import (
 	"path/filepath"
 	"sync"
 
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/jsonrpc"
-	"shadowlens/internal/engine"
-	"shadowlens/internal/engine/board"
-	"shadowlens/internal/proposal"
-	"shadowlens/internal/report"
-	"shadowlens/internal/verify"
 )
 
 // An exchange is one call, as its handler sees it.
@@ -40,44 +37,45 @@ func (s *server) methods() handlers {
 		return Status{PID: os.Getpid(), Version: s.Build.Version, Backends: s.manager.Backends()}, nil
 	})
 	stopMethod.serve(all, func(_ context.Context, x exchange, _ none) ([]json.RawMessage, error) { return s.stop(x.conn) })
-	toolsMethod.serve(all, func(ctx context.Context, _ exchange, target engine.Target) (toolset, error) {
-		return describeTools(ctx, s.tools, s.own(target))
+	toolsMethod.serve(all, func(ctx context.Context, _ exchange, target api.Target) (toolset, error) {
+		return describeTools(ctx, s.Core, s.own(target))
 	})
-	validateMethod.serve(all, func(ctx context.Context, x exchange, packed wireRequest) (*engine.Result, error) {
+	validateMethod.serve(all, func(ctx context.Context, x exchange, packed wireRequest) (*api.Result, error) {
 		req := packed.unpack()
 		req.Target = s.own(req.Target)
-		return s.manager.Validate(ctx, req, func(step engine.Progress) { x.emit(step) })
+		return s.manager.Validate(ctx, req, func(step api.Progress) { x.emit(step) })
 	})
-	inspectMethod.serve(all, func(ctx context.Context, _ exchange, target engine.Target) (*report.Inspection, error) {
+	inspectMethod.serve(all, func(ctx context.Context, _ exchange, target api.Target) (*api.Inspection, error) {
 		return s.manager.Inspect(ctx, s.own(target))
 	})
-	warmMethod.serve(all, func(ctx context.Context, _ exchange, target engine.Target) (none, error) {
+	warmMethod.serve(all, func(ctx context.Context, _ exchange, target api.Target) (none, error) {
 		return none{}, s.manager.Warm(ctx, s.own(target))
 	})
-	watchMethod.serve(all, func(ctx context.Context, x exchange, folders []string) (none, error) {
-		return none{}, s.manager.Watch(ctx, folders, func(state board.State) { x.emit(packState(state)) })
+	watchMethod.serve(all, func(ctx context.Context, x exchange, folders []fspath.Abs) (none, error) {
+		return none{}, s.manager.Watch(ctx, folders, func(state api.State) { x.emit(packState(state)) })
 	})
-	publishMethod.serve(all, func(ctx context.Context, _ exchange, p *proposal.Proposal) (none, error) {
+	publishMethod.serve(all, func(ctx context.Context, _ exchange, p *api.Proposal) (none, error) {
 		if p == nil || p.ID == "" {
 			return none{}, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "a proposal needs an id"}
 		}
 		return none{}, s.manager.Publish(ctx, p)
 	})
 	proposalMethod.serve(all, func(_ context.Context, _ exchange, id string) (parcel, error) {
-		return packProposal(s.manager.Board().Proposal(id))
+		p, _ := s.manager.Proposal(context.Background(), id)
+		return packProposal(p)
 	})
 	dismissMethod.serve(all, func(ctx context.Context, _ exchange, id string) (none, error) {
 		return none{}, s.manager.Dismiss(ctx, id)
 	})
-	runMethod.serve(all, func(_ context.Context, x exchange, run *verify.Run) (none, error) {
-		if run == nil || run.ID == "" || !filepath.IsAbs(run.Root) {
+	runMethod.serve(all, func(_ context.Context, x exchange, run *api.Run) (none, error) {
+		if run == nil || run.ID == "" || !filepath.IsAbs(string(run.Root)) {
 			return none{}, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "a run needs an id and an absolute root"}
 		}
-		s.manager.Board().PublishRun(run, x.conn.Done())
+		s.manager.TrackRun(run, x.conn.Done())
 		return none{}, nil
 	})
-	resultsMethod.serve(all, func(context.Context, exchange, none) ([]*verify.Run, error) {
-		state, _ := s.manager.Board().State()
+	resultsMethod.serve(all, func(context.Context, exchange, none) ([]*api.Run, error) {
+		state, _ := s.manager.State()
 		return state.Results(), nil
 	})
 	return all
@@ -117,7 +115,7 @@ func (all handlers) handle(ctx context.Context, conn *jsonrpc.Conn, msg jsonrpc.
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: fmt.Sprintf("the daemon has no method %q", msg.Method)}
 	}
 	result, err := answer(ctx, conn, msg.Params)
-	if errors.Is(err, engine.ErrClosed) || errors.Is(err, board.ErrClosed) {
+	if errors.Is(err, api.ErrClosed) || errors.Is(err, api.ErrClosed) {
 		return nil, &jsonrpc.Error{Code: codeGone, Message: "the daemon is stopping"}
 	}
 	return result, err

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"shadowlens/internal/config"
+	"shadowlens/internal/toolchain"
 )
 
 // startTimeout covers the wait for a predecessor that is still on its way out.
@@ -31,8 +32,8 @@ func launch(ctx context.Context, executable string, environ []string) error {
 }
 
 // Detach starts `executable daemon run` in a session of its own, and returns once a daemon answers. The caller must exit soon.
-func Detach(ctx context.Context, executable string, environ []string) error {
-	at, err := makePlace(config.RuntimeDir(environ))
+func Detach(ctx context.Context, catalog toolchain.Catalog, executable string, environ []string) error {
+	at, err := makePlace(string(config.RuntimeDir(environ)))
 	if err != nil {
 		return err
 	}
@@ -48,7 +49,7 @@ func Detach(ctx context.Context, executable string, environ []string) error {
 
 	keepDescriptors()
 	cmd := exec.Command(executable, "daemon", "run")
-	cmd.Dir, cmd.Env, cmd.Stderr = "/", daemonEnviron(environ, at), log.file
+	cmd.Dir, cmd.Env, cmd.Stderr = "/", daemonEnviron(catalog, environ, at), log.file
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
 		return err

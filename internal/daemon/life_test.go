@@ -13,8 +13,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/engine/board"
-	"shadowlens/internal/proposal"
 )
 
 func TestTenFrontEndsAtOnceShareOneDaemonAndOnePyright(t *testing.T) {
@@ -185,7 +185,7 @@ func TestIdlenessCountsFromTheLastClientOrProposal(t *testing.T) {
 		work.Go(func() {
 			clients <- 1
 			time.Sleep(time.Hour)
-			b.Publish(&proposal.Proposal{ID: "p", Made: time.Now()})
+			b.Publish(&api.Proposal{ID: "p", Made: time.Now()})
 			clients <- 0
 			time.Sleep(20 * time.Minute)
 			b.Dismiss("p")

@@ -15,10 +15,10 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/jsonrpc"
 	"shadowlens/internal/config"
-	"shadowlens/internal/engine"
-	"shadowlens/internal/engine/board"
 )
 
 const (
@@ -38,6 +38,7 @@ var (
 
 // ServerOptions configure a daemon.
 type ServerOptions struct {
+	Core api.Core
 	// Environ names the runtime directory, and is the only source of tools.
 	Environ []string
 	Build   Build
@@ -50,8 +51,7 @@ type server struct {
 	ServerOptions
 
 	toolEnviron []string
-	manager     *engine.Manager
-	tools       *engine.Validator
+	manager     api.Engine
 	end         context.CancelCauseFunc
 	// closed is closed once the manager is.
 	closed chan struct{}
@@ -67,7 +67,7 @@ type server struct {
 // Run is the daemon. It returns when ctx ends or the daemon has no more reason to live, and at once if one runs already.
 // The process must then exit: that, and nothing sooner, frees the lock on which Stop waits.
 func Run(ctx context.Context, options ServerOptions) error {
-	at, err := makePlace(config.RuntimeDir(options.Environ))
+	at, err := makePlace(string(config.RuntimeDir(options.Environ)))
 	if err != nil || at.answers() {
 		return err
 	}
@@ -88,9 +88,8 @@ func Run(ctx context.Context, options ServerOptions) error {
 		return errors.Join(err, listener.Close())
 	}
 	s := &server{
-		ServerOptions: options, toolEnviron: toolEnviron(options.Environ),
-		manager: engine.NewManager(engine.Options{RuntimeDir: string(at), Log: options.Log}),
-		tools:   engine.New(string(at), options.Log),
+		ServerOptions: options, toolEnviron: toolEnviron(options.Core.Catalog(), options.Environ),
+		manager: options.Core.NewEngine(fspath.Abs(at), options.Log),
 		closed:  make(chan struct{}), clients: newMailbox[int](), conns: map[*jsonrpc.Conn]bool{},
 	}
 	s.serve(ctx, at, listener, socket)
@@ -107,7 +106,7 @@ func (s *server) serve(ctx context.Context, at place, listener net.Listener, soc
 
 	var accepting sync.WaitGroup
 	accepting.Go(func() { s.accept(ctx, listener) })
-	s.workers.Go(func() { s.end(awaitIdle(ctx, s.manager.Board(), s.clients, cmp.Or(s.IdleLife, defaultIdleLife))) })
+	s.workers.Go(func() { s.end(awaitIdle(ctx, s.manager, s.clients, cmp.Or(s.IdleLife, defaultIdleLife))) })
 	for pause(ctx, socketCheckInterval) == nil {
 		if !ownsSocket() {
 			s.end(errSocketLost)
@@ -172,7 +171,7 @@ func (s *server) stop(asker *jsonrpc.Conn) ([]json.RawMessage, error) {
 	s.changeConns(func() { s.conns[asker] = true })
 	s.end(errStopped)
 	<-s.closed
-	state, _ := s.manager.Board().State()
+	state, _ := s.manager.State()
 	bodies := make([]json.RawMessage, len(state.Proposals))
 	for i, p := range state.Proposals {
 		var err error
@@ -184,7 +183,9 @@ func (s *server) stop(asker *jsonrpc.Conn) ([]json.RawMessage, error) {
 }
 
 // awaitIdle returns errIdle once there has been no client and no proposal for a whole life, unless ctx ends first.
-func awaitIdle(ctx context.Context, b *board.Board, clients <-chan int, life time.Duration) error {
+func awaitIdle(ctx context.Context, b interface {
+	State() (api.State, <-chan struct{})
+}, clients <-chan int, life time.Duration) error {
 	for connected := 0; ; {
 		var expired <-chan time.Time
 		state, changed := b.State()

@@ -8,13 +8,13 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/config"
-	"shadowlens/internal/engine"
 	"shadowlens/internal/toolchain"
 )
 
 // toolEnviron returns the entries that decide which programs run, in a form that no longer depends on HOME or the working directory.
-func toolEnviron(environ []string) []string {
+func toolEnviron(catalog toolchain.Catalog, environ []string) []string {
 	entries := []string{"PATH=" + config.Lookup(environ, "PATH")}
 	// With no directory named, a caller's HOME would choose one.
 	data := config.DataDir(environ)
@@ -22,7 +22,7 @@ func toolEnviron(environ []string) []string {
 		data = "/dev/null"
 	}
 	entries = append(entries, "SHADOWLENS_DATA_DIR="+data)
-	for _, tool := range toolchain.All() {
+	for _, tool := range catalog.Tools() {
 		if path, variable := config.Pin(environ, string(tool)); path != "" {
 			entries = append(entries, variable+"="+path)
 		}
@@ -31,17 +31,17 @@ func toolEnviron(environ []string) []string {
 }
 
 // daemonEnviron is all that a daemon keeps of the environment of the front end that starts it.
-func daemonEnviron(environ []string, at place) []string {
-	return slices.Concat(toolEnviron(environ), config.Locale(environ),
+func daemonEnviron(catalog toolchain.Catalog, environ []string, at place) []string {
+	return slices.Concat(toolEnviron(catalog, environ), config.Locale(environ),
 		[]string{"HOME=" + config.Home(environ), "SHADOWLENS_RUNTIME_DIR=" + string(at)})
 }
 
 // own keeps a caller's settings, and puts the daemon's word in place of all that reaches a tool or chooses one.
-func (s *server) own(target engine.Target) engine.Target {
+func (s *server) own(target api.Target) api.Target {
 	settings := slices.DeleteFunc(config.Relevant(target.Caller.Environ), func(entry string) bool {
 		alone := []string{entry}
 		return strings.HasPrefix(entry, "PATH=") || len(config.Locale(alone)) > 0 ||
-			slices.ContainsFunc(toolchain.All(), func(tool toolchain.Tool) bool { return pins(alone, tool) })
+			slices.ContainsFunc(s.Core.Catalog().Tools(), func(tool toolchain.Tool) bool { return pins(alone, tool) })
 	})
 	target.Caller.Environ = slices.Concat(settings, config.Locale(s.Environ), s.toolEnviron) // the last entry of a name wins
 	return target
@@ -61,10 +61,10 @@ type toolset struct {
 	Python   string `json:"python"`
 }
 
-func describeTools(ctx context.Context, v *engine.Validator, target engine.Target) (toolset, error) {
+func describeTools(ctx context.Context, v api.Core, target api.Target) (toolset, error) {
 	tools := v.Tools(target)
 	described := toolset{Paths: map[toolchain.Tool]string{}, Isolated: tools.Isolated(ctx)}
-	for _, tool := range toolchain.All() {
+	for _, tool := range v.Catalog().Tools() {
 		described.Paths[tool] = realTool(ctx, tools, tool)
 	}
 	if !described.Isolated {
@@ -74,7 +74,7 @@ func describeTools(ctx context.Context, v *engine.Validator, target engine.Targe
 }
 
 // realTool returns "" for a tool that is missing.
-func realTool(ctx context.Context, tools engine.Tools, tool toolchain.Tool) string {
+func realTool(ctx context.Context, tools api.Tools, tool toolchain.Tool) string {
 	path, err := tools.Path(ctx, tool)
 	if err != nil {
 		return ""
@@ -84,7 +84,7 @@ func realTool(ctx context.Context, tools engine.Tools, tool toolchain.Tool) stri
 }
 
 // realPython resolves only the directory: the interpreters of two virtual environments are links to one file.
-func realPython(ctx context.Context, tools engine.Tools) string {
+func realPython(ctx context.Context, tools api.Tools) string {
 	path, err := tools.Python(ctx)
 	if err != nil {
 		return ""
@@ -95,20 +95,20 @@ func realPython(ctx context.Context, tools engine.Tools) string {
 
 // objection says why the daemon would not answer as this process does, or returns "".
 // Equal environments settle it for nothing. Otherwise it takes one call, and lookups that both sides remember.
-func (c *Client) objection(ctx context.Context, l *link, target engine.Target) (string, error) {
+func (c *Client) objection(ctx context.Context, l *link, target api.Target) (string, error) {
 	environ := target.Caller.Environ
-	if !utf8.ValidString(target.Caller.Dir + target.Root + strings.Join(environ, "")) {
+	if !utf8.ValidString(target.Caller.Dir.OS() + target.Root + strings.Join(environ, "")) {
 		return "a path or a variable is not UTF-8", nil
 	}
-	if slices.Equal(toolEnviron(environ), l.ToolEnviron) {
+	if slices.Equal(toolEnviron(c.options.Core.Catalog(), environ), l.ToolEnviron) {
 		return "", nil
 	}
 	theirs, err := toolsMethod.call(ctx, l, target)
 	if err != nil {
 		return "", err
 	}
-	ours := c.tools.Tools(target)
-	for _, tool := range toolchain.All() {
+	ours := c.options.Core.Tools(target)
+	for _, tool := range c.options.Core.Catalog().Tools() {
 		pinned, lacked := pins(environ, tool), theirs.Paths[tool] == ""
 		if !pinned && !lacked && !pins(l.ToolEnviron, tool) {
 			continue

@@ -7,7 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"shadowlens/internal/engine"
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 )
 
 // markedRuff is the real ruff, behind a script that leaves a file beside itself when it runs.
@@ -61,7 +62,7 @@ func TestACallerObjectsOnlyToToolsThatWouldAnswerDifferently(t *testing.T) {
 			f := newFixture(t)
 			f.start(f.client(newer, c.daemon...))
 			caller := f.client(newer, c.caller...)
-			got, err := caller.Objection(t.Context(), engine.Target{Caller: engine.NewCaller(f.root, caller.options.Environ)})
+			got, err := caller.Objection(t.Context(), api.Target{Caller: api.NewCaller(fspath.Abs(f.root), caller.options.Environ)})
 			if err != nil || !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
 				t.Errorf("got %q and %v, want %q", got, err, c.want)
 			}

@@ -5,12 +5,13 @@ import (
 	"errors"
 	"time"
 
-	"shadowlens/internal/engine"
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 )
 
 // A warming is a call of Warm, kept so that later daemons get it too. Client.mu guards it.
 type warming struct {
-	target engine.Target
+	target api.Target
 	// link is where it was last sent, or nil.
 	link *link
 	// losses counts the daemons in a row that ended soon after it was sent, in case it is what kills them.
@@ -20,7 +21,7 @@ type warming struct {
 
 // Warm implements session.Service. It warms the daemon whatever the caller's tools, since an editor asks for the agents' sake.
 // It does nothing in this process, which no agent can reach. A Watch of the target's root repeats it in each later daemon.
-func (c *Client) Warm(ctx context.Context, target engine.Target) error {
+func (c *Client) Warm(ctx context.Context, target api.Target) error {
 	remember := func(l *link) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -31,7 +32,7 @@ func (c *Client) Warm(ctx context.Context, target engine.Target) error {
 			remember(l)
 			return warmMethod.call(ctx, l, target)
 		},
-		func(context.Context, *engine.Manager) (none, error) {
+		func(context.Context, api.Engine) (none, error) {
 			remember(nil)
 			return none{}, nil
 		})
@@ -39,20 +40,20 @@ func (c *Client) Warm(ctx context.Context, target engine.Target) error {
 }
 
 // warmAgain warms those of the folders that were warmed in another daemon than l's.
-func (c *Client) warmAgain(ctx context.Context, l *link, folders []string) {
+func (c *Client) warmAgain(ctx context.Context, l *link, folders []fspath.Abs) {
 	for _, folder := range folders {
 		if ctx.Err() != nil {
 			return
 		}
-		if target, due := c.claimWarming(l, folder); due {
+		if target, due := c.claimWarming(l, string(folder)); due {
 			if _, err := warmMethod.call(ctx, l, target); err != nil && ctx.Err() == nil && !errors.Is(err, errLost) {
-				c.options.Log.Warn().Err(err).Str("folder", folder).Msg("the folder was not warmed")
+				c.options.Log.Warn().Err(err).Str("folder", string(folder)).Msg("the folder was not warmed")
 			}
 		}
 	}
 }
 
-func (c *Client) claimWarming(l *link, folder string) (target engine.Target, due bool) {
+func (c *Client) claimWarming(l *link, folder string) (target api.Target, due bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	w := c.warmings[folder]

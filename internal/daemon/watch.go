@@ -9,8 +9,8 @@ import (
 	"time"
 	"weak"
 
-	"shadowlens/internal/engine/board"
-	"shadowlens/internal/proposal"
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 )
 
 // rejoinInterval is how often a watcher looks for the socket of a daemon that has gone.
@@ -18,11 +18,11 @@ const rejoinInterval = 100 * time.Millisecond
 
 // Watch implements session.Service, across daemons. It starts the first and replaces one that crashes.
 // After one that was stopped it shows an empty state, until somebody else starts the next.
-func (c *Client) Watch(ctx context.Context, folders []string, show func(board.State)) error {
+func (c *Client) Watch(ctx context.Context, folders []fspath.Abs, show func(api.State)) error {
 	ctx, release := c.bind(ctx)
 	defer release()
-	var shown *board.State // which also keeps its proposals in c.bodies
-	showNews := func(state board.State) {
+	var shown *api.State // which also keeps its proposals in c.bodies
+	showNews := func(state api.State) {
 		if shown == nil || !reflect.DeepEqual(*shown, state) {
 			shown = &state
 			show(state)
@@ -40,7 +40,7 @@ func (c *Client) Watch(ctx context.Context, folders []string, show func(board.St
 			return context.Cause(ctx)
 		}
 		if errors.Is(err, errLost) || errors.Is(err, ErrNotRunning) {
-			showNews(board.State{})
+			showNews(api.State{})
 		} else if err != nil {
 			return err
 		}
@@ -50,7 +50,7 @@ func (c *Client) Watch(ctx context.Context, folders []string, show func(board.St
 	}
 }
 
-func (c *Client) watchDaemon(ctx context.Context, l *link, folders []string, show func(board.State)) error {
+func (c *Client) watchDaemon(ctx context.Context, l *link, folders []fspath.Abs, show func(api.State)) error {
 	var warmer sync.WaitGroup
 	defer warmer.Wait()
 	ctx, cancel := context.WithCancel(ctx)
@@ -75,7 +75,7 @@ func (c *Client) watchDaemon(ctx context.Context, l *link, folders []string, sho
 }
 
 // watchAlone watches this process's own board, until it is time to look for a daemon again.
-func (c *Client) watchAlone(ctx context.Context, folders []string, show func(board.State)) error {
+func (c *Client) watchAlone(ctx context.Context, folders []fspath.Abs, show func(api.State)) error {
 	manager, err := c.manager()
 	if err != nil {
 		return err
@@ -89,7 +89,7 @@ func (c *Client) watchAlone(ctx context.Context, folders []string, show func(boa
 }
 
 // body returns a proposal, which it fetches unless some watcher holds it already.
-func (c *Client) body(ctx context.Context, l *link, id string) (*proposal.Proposal, error) {
+func (c *Client) body(ctx context.Context, l *link, id string) (*api.Proposal, error) {
 	c.mu.Lock()
 	p := c.bodies[id].Value()
 	c.mu.Unlock()
@@ -102,7 +102,7 @@ func (c *Client) body(ctx context.Context, l *link, id string) (*proposal.Propos
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	maps.DeleteFunc(c.bodies, func(_ string, body weak.Pointer[proposal.Proposal]) bool { return body.Value() == nil })
+	maps.DeleteFunc(c.bodies, func(_ string, body weak.Pointer[api.Proposal]) bool { return body.Value() == nil })
 	c.bodies[id] = weak.Make(p)
 	return p, nil
 }

@@ -4,11 +4,8 @@ import (
 	"encoding/json"
 	"time"
 
-	"shadowlens/internal/engine"
-	"shadowlens/internal/engine/board"
-	"shadowlens/internal/proposal"
-	"shadowlens/internal/report"
-	"shadowlens/internal/verify"
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 )
 
 // A method ties a name to the types of its arguments and its result, for both ends.
@@ -26,17 +23,17 @@ const (
 )
 
 const (
-	toolsMethod    method[engine.Target, toolset]            = "tools"
-	validateMethod method[wireRequest, *engine.Result]       = "validate"
-	inspectMethod  method[engine.Target, *report.Inspection] = "inspect"
-	warmMethod     method[engine.Target, none]               = "warm"
-	watchMethod    method[[]string, none]                    = "watch"
-	publishMethod  method[*proposal.Proposal, none]          = "publish"
-	proposalMethod method[string, parcel]                    = "proposal"
-	dismissMethod  method[string, none]                      = "dismiss"
-	runMethod      method[*verify.Run, none]                 = "publishRun"
+	toolsMethod    method[api.Target, toolset]         = "tools"
+	validateMethod method[wireRequest, *api.Result]    = "validate"
+	inspectMethod  method[api.Target, *api.Inspection] = "inspect"
+	warmMethod     method[api.Target, none]            = "warm"
+	watchMethod    method[[]fspath.Abs, none]          = "watch"
+	publishMethod  method[*api.Proposal, none]         = "publish"
+	proposalMethod method[string, parcel]              = "proposal"
+	dismissMethod  method[string, none]                = "dismiss"
+	runMethod      method[*api.Run, none]              = "publishRun"
 	// resultsMethod lists the runs that have ended. It still answers whoever has stopped the daemon.
-	resultsMethod method[none, []*verify.Run] = "results"
+	resultsMethod method[none, []*api.Run] = "results"
 )
 
 const (
@@ -62,19 +59,19 @@ type hello struct {
 
 // Status describes a running daemon.
 type Status struct {
-	PID      int              `json:"pid"`
-	Version  string           `json:"version"`
-	Backends []engine.Backend `json:"backends"`
+	PID      int           `json:"pid"`
+	Version  string        `json:"version"`
+	Backends []api.Backend `json:"backends"`
 }
 
 // wireRequest carries the patch as bytes, since JSON would mend text that is not UTF-8.
 // Edits need no such care: they reach a front end as JSON.
 type wireRequest struct {
-	Request engine.Request `json:"request"`
-	Patch   *[]byte        `json:"patch"`
+	Request api.Request `json:"request"`
+	Patch   *[]byte     `json:"patch"`
 }
 
-func packRequest(req engine.Request) wireRequest {
+func packRequest(req api.Request) wireRequest {
 	packed := wireRequest{Request: req}
 	if req.Patch != nil {
 		packed.Patch, packed.Request.Patch = new([]byte(*req.Patch)), nil
@@ -82,7 +79,7 @@ func packRequest(req engine.Request) wireRequest {
 	return packed
 }
 
-func (w wireRequest) unpack() engine.Request {
+func (w wireRequest) unpack() api.Request {
 	if w.Patch != nil {
 		w.Request.Patch = new(string(*w.Patch))
 	}
@@ -91,11 +88,11 @@ func (w wireRequest) unpack() engine.Request {
 
 // wireState names its proposals. A watcher asks for those that it has not seen.
 type wireState struct {
-	Rest      board.State `json:"rest"`
-	Proposals []string    `json:"proposals"`
+	Rest      api.State `json:"rest"`
+	Proposals []string  `json:"proposals"`
 }
 
-func packState(state board.State) wireState {
+func packState(state api.State) wireState {
 	packed := wireState{Rest: state}
 	packed.Rest.Proposals = nil
 	for _, p := range state.Proposals {

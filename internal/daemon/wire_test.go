@@ -14,8 +14,8 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/jsonrpc"
-	"shadowlens/internal/engine"
 )
 
 // stuckCheck starts a check whose ruff never finishes, and returns once that runs. The second run of the ruff is real.
@@ -23,7 +23,7 @@ func (f *fixture) stuckCheck(ctx context.Context) (c *Client, ruffPID int, ended
 	ruff := f.script("ruff", fmt.Sprintf(`[ "$1" != --version ] && mkdir "$0.once" 2>/dev/null && echo $$ >"$0.pid" && exec sleep 600
 exec '%s' "$@"`, f.lookPath("ruff")))
 	c = f.client(newer, "SHADOWLENS_RUFF="+ruff)
-	req, steps, outcome := f.request(c), newMailbox[engine.Progress](), make(chan error, 1)
+	req, steps, outcome := f.request(c), newMailbox[api.Progress](), make(chan error, 1)
 	go func() {
 		result, err := c.Validate(ctx, req, steps.put)
 		if err == nil && result.Report.Impact == nil {

@@ -3,8 +3,7 @@ package e2e
 import (
 	"testing"
 
-	"shadowlens/internal/engine"
-	"shadowlens/internal/proposal"
+	"shadowlens/internal/api"
 	"shadowlens/internal/testenv"
 )
 
@@ -17,9 +16,9 @@ func TestAWarmedPyrightServesTheFirstPatchWhichBecomesAProposal(t *testing.T) {
 	s.write(t, "app.py", "from lib import total\n\ntotal(3)\n")
 	s.write(t, "../site/index.js", "")
 	req := s.request(taxPatch)
-	req.Author = proposal.Author{ID: "ann"}
+	req.Author = api.Author{ID: "ann"}
 
-	testenv.Must(t, s.manager.Warm(t.Context(), engine.Target{Caller: req.Caller, Root: "../site"}))
+	testenv.Must(t, s.manager.Warm(t.Context(), api.Target{Caller: req.Caller, Root: "../site"}))
 	testenv.Must(t, s.manager.Warm(t.Context(), req.Target))
 	warm := s.manager.Backends()
 	if len(warm) != 1 || warm[0].Workspace != s.root {
@@ -34,7 +33,7 @@ func TestAWarmedPyrightServesTheFirstPatchWhichBecomesAProposal(t *testing.T) {
 	asIs.Author, asIs.ChangedFiles = req.Author, []string{"app.py"}
 	s.validate(t, asIs, nil)
 
-	state, _ := s.manager.Board().State()
+	state, _ := s.manager.State()
 	if len(state.Checks) != 0 || len(state.Proposals) != 1 || state.Proposals[0].ID != id {
 		t.Fatalf("the board holds %+v, want only the patch's proposal", state)
 	}

@@ -14,7 +14,7 @@ import (
 
 	"shadowlens/internal/engine"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/report"
+	"shadowlens/internal/frontend/mcp/reply"
 	"shadowlens/internal/testenv"
 )
 
@@ -140,14 +140,14 @@ func (d *duel) save(t *testing.T, p program) {
 }
 
 // compare validates the patch from the disk to p in both modes, and returns the answer, or nil if there is no patch.
-func (d *duel) compare(t *testing.T, round int, p program) *report.Report {
+func (d *duel) compare(t *testing.T, round int, p program) *reply.Report {
 	files := p.files()
 	changed := differingFiles(d.disk, files)
 	if len(changed) == 0 {
 		return nil
 	}
 	patch := wholeFilePatch(d.disk, files, changed)
-	ask := func(manager *engine.Manager, mode string) *report.Report {
+	ask := func(manager *engine.Manager, mode string) *reply.Report {
 		req := d.request(patch)
 		req.Mode = mode
 		result, err := manager.Validate(t.Context(), req, nil)
@@ -171,7 +171,7 @@ func (d *duel) compare(t *testing.T, round int, p program) *report.Report {
 }
 
 // reaches reports whether an answer has pyright findings outside the changed files.
-func reaches(r *report.Report, changed []string) bool {
+func reaches(r *reply.Report, changed []string) bool {
 	return slices.ContainsFunc(slices.Concat(r.Impact.Introduced, r.Impact.Fixed), func(f finding.Finding) bool {
 		return f.Source == finding.Pyright && !slices.Contains(changed, f.File)
 	})
@@ -187,7 +187,7 @@ func (d *duel) fail(t *testing.T, round int, patch, reason string) {
 }
 
 // verdict is the part of a report on which the two modes must agree.
-func verdict(r *report.Report) []string {
+func verdict(r *reply.Report) []string {
 	lines := []string{fmt.Sprintf("%s, %d introduced, %d fixed", r.Decision, r.Impact.IntroducedCount, r.Impact.FixedCount)}
 	for sign, findings := range map[string][]finding.Finding{"introduced": r.Impact.Introduced, "fixed": r.Impact.Fixed} {
 		if len(r.Impact.Introduced)+len(r.Impact.Fixed) < r.Impact.IntroducedCount+r.Impact.FixedCount {

@@ -11,8 +11,8 @@ import (
 	"syscall"
 	"testing"
 
-	"shadowlens/internal/engine"
-	"shadowlens/internal/report"
+	"shadowlens/internal/api"
+	"shadowlens/internal/frontend/mcp/reply"
 	"shadowlens/internal/testenv"
 )
 
@@ -29,12 +29,12 @@ func newFaultSite(t *testing.T) *site {
 	return s
 }
 
-func (s *site) retype(annotation string) engine.Request {
+func (s *site) retype(annotation string) api.Request {
 	return s.request("--- a/lib.py\n+++ b/lib.py\n@@ -1 +1 @@\n-def f(x: int): ...\n+def f(x: " + annotation + "): ...\n")
 }
 
 // expectExact validates a patch that swaps the sound and the unsound calls.
-func (s *site) expectExact(t *testing.T, fallback bool, progress func(engine.Progress)) {
+func (s *site) expectExact(t *testing.T, fallback bool, progress func(api.Progress)) {
 	t.Helper()
 	reply := s.validate(t, s.retype("str"), progress).Report
 	answer := render(reply)
@@ -80,7 +80,7 @@ func TestAValidationCancelledAtAnyStepLeavesTheNextOneExact(t *testing.T) {
 		s.write(t, "use0.py", fmt.Sprintf("from lib import f\n\nf(1)\nf('')\nx = %d\n", last))
 		ctx, cancel := context.WithCancel(t.Context())
 		steps := 0
-		_, err := s.manager.Validate(ctx, s.retype("bytes"), func(engine.Progress) {
+		_, err := s.manager.Validate(ctx, s.retype("bytes"), func(api.Progress) {
 			if steps++; steps == last {
 				cancel()
 			}
@@ -114,7 +114,7 @@ func TestPyrightKilledInARequestIsReplacedAndThenGivesWayToTheCommandLine(t *tes
 	for deaths, fallback := range map[int]bool{1: false, 2: true} {
 		t.Run(fmt.Sprint(deaths, " deaths"), func(t *testing.T) {
 			s, killed := newFaultSite(t), 0
-			s.expectExact(t, fallback, func(p engine.Progress) {
+			s.expectExact(t, fallback, func(p api.Progress) {
 				if 0 < p.Done && p.Done < p.Total && killed < deaths {
 					killed++
 					s.killPyright(t)
@@ -129,7 +129,7 @@ func TestPyrightKilledInARequestIsReplacedAndThenGivesWayToTheCommandLine(t *tes
 }
 
 // expectUnchecked insists on an answer that claims nothing and names the cause.
-func expectUnchecked(t *testing.T, reply *report.Report, cause string) {
+func expectUnchecked(t *testing.T, reply *reply.Report, cause string) {
 	t.Helper()
 	if answer := render(reply); reply.Impact != nil || !strings.Contains(answer, cause) {
 		t.Errorf("want no result because of %q, got:\n%s", cause, answer)
@@ -137,7 +137,7 @@ func expectUnchecked(t *testing.T, reply *report.Report, cause string) {
 }
 
 // midway returns a progress function that acts once, when pyright has checked some of the files.
-func midway(t *testing.T, act func()) func(engine.Progress) {
+func midway(t *testing.T, act func()) func(api.Progress) {
 	t.Helper()
 	acted := false
 	t.Cleanup(func() {
@@ -145,7 +145,7 @@ func midway(t *testing.T, act func()) func(engine.Progress) {
 			t.Error("the check never came to its middle")
 		}
 	})
-	return func(p engine.Progress) {
+	return func(p api.Progress) {
 		if !acted && 0 < p.Done && p.Done < p.Total {
 			acted = true
 			act()
@@ -200,7 +200,7 @@ func TestFilesThatChangeDuringACheckCountFromTheNextOne(t *testing.T) {
 		}
 	}))
 	testenv.Must(t, err)
-	for want, reply := range map[int]*report.Report{callers: result.Report, 1: s.validate(t, s.retype("str"), nil).Report} {
+	for want, reply := range map[int]*reply.Report{callers: result.Report, 1: s.validate(t, s.retype("str"), nil).Report} {
 		if reply.Impact == nil || reply.Impact.IntroducedCount != want || reply.Impact.FixedCount != want {
 			t.Errorf("want %d introduced and fixed, got:\n%s", want, render(reply))
 		}

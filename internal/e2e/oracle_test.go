@@ -15,9 +15,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/report"
+	"shadowlens/internal/frontend/mcp/reply"
 	"shadowlens/internal/testenv"
 )
 
@@ -26,7 +27,7 @@ import (
 type oracle map[string][]finding.Finding
 
 // confirm checks that the reply's findings are real, and that they account for the whole difference.
-func (o oracle) confirm(t *testing.T, s *site, st step, reply *report.Report) {
+func (o oracle) confirm(t *testing.T, s *site, st step, reply *reply.Report) {
 	t.Helper()
 	if reply.Impact == nil || len(reply.Impact.Introduced) < reply.Impact.IntroducedCount {
 		return
@@ -114,9 +115,9 @@ func (o oracle) findings(t *testing.T, s *site, st step, patch string) []finding
 	if !slices.Contains(st.unlike, finding.Ruff) {
 		found = append(found, ruffSays(t, root)...)
 	}
-	found = slices.DeleteFunc(found, func(f finding.Finding) bool { return !strings.HasPrefix(f.File, root+"/") })
+	found = slices.DeleteFunc(found, func(f finding.Finding) bool { return !strings.HasPrefix(string(f.File), root+"/") })
 	for i, f := range found {
-		found[i].File, found[i].Message = strings.TrimPrefix(f.File, root+"/"), strings.ReplaceAll(f.Message, top, s.top)
+		found[i].File, found[i].Message = fspath.Rel(strings.TrimPrefix(string(f.File), root+"/")), strings.ReplaceAll(f.Message, top, s.top)
 	}
 	o[state] = found
 	return found
@@ -173,7 +174,7 @@ func pyrightSays(t *testing.T, root string) (found []finding.Finding) {
 		}
 		found = append(found, finding.Finding{
 			Source: finding.Pyright, Severity: finding.Severity(strings.TrimSuffix(d.Severity, "rmation")),
-			Code: d.Rule, Message: d.Message, File: d.File,
+			Code: d.Rule, Message: d.Message, File: fspath.Rel(d.File),
 			Range: finding.Range{
 				StartLine: d.Range.Start.Line + 1, StartColumn: column(d.Range.Start),
 				EndLine: d.Range.End.Line + 1, EndColumn: column(d.Range.End),
@@ -198,7 +199,7 @@ func ruffSays(t *testing.T, root string) (found []finding.Finding) {
 	decodeOutput(t, commandIn(root, "ruff", args...), &output)
 	for _, d := range output {
 		found = append(found, finding.Finding{
-			Source: finding.Ruff, Severity: finding.Warning, Code: d.Code, Message: d.Message, File: d.Filename,
+			Source: finding.Ruff, Severity: finding.Warning, Code: d.Code, Message: d.Message, File: fspath.Rel(d.Filename),
 			Range: finding.Range{StartLine: d.Start.Row, StartColumn: d.Start.Column, EndLine: d.End.Row, EndColumn: d.End.Column},
 		})
 	}

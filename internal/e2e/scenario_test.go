@@ -16,9 +16,9 @@ import (
 	"go.uber.org/goleak"
 	"golang.org/x/tools/txtar"
 
-	"shadowlens/internal/engine"
+	"shadowlens/internal/api"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/report"
+	"shadowlens/internal/frontend/mcp/reply"
 	"shadowlens/internal/testenv"
 )
 
@@ -88,7 +88,7 @@ func (s *site) play(t *testing.T, file string) {
 
 // step is one request of a scenario.
 type step struct {
-	engine.Request
+	api.Request
 	title string
 	// compared holds the answer to the command lines on every run. unlike names those that rightly say something else.
 	compared bool
@@ -145,7 +145,7 @@ func (s *site) parseStep(t *testing.T, text string) step {
 var noteID = regexp.MustCompile(`^[a-z]+_[a-z_]+: `)
 
 // render writes down what an agent acts on.
-func render(r *report.Report) string {
+func render(r *reply.Report) string {
 	lines := []string{string(r.Decision)}
 	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 	for _, factor := range r.Confidence.Factors {

@@ -14,6 +14,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/engine"
 	"shadowlens/internal/testenv"
 )
@@ -108,9 +110,9 @@ func (s *site) change(line string) error {
 	return fmt.Errorf("%q is no change to the disk", line)
 }
 
-func (s *site) request(patch string) engine.Request {
-	req := engine.Request{MaxFindings: new(200)}
-	req.Caller = engine.NewCaller(s.root, slices.Clone(s.environ))
+func (s *site) request(patch string) api.Request {
+	req := api.Request{MaxFindings: new(200)}
+	req.Caller = api.NewCaller(fspath.Abs(s.root), slices.Clone(s.environ))
 	if patch != "" {
 		req.Patch = &patch
 	}
@@ -118,7 +120,7 @@ func (s *site) request(patch string) engine.Request {
 }
 
 // validate fails the test if the request leaves any trace in or around the workspace.
-func (s *site) validate(t *testing.T, req engine.Request, progress func(engine.Progress)) *engine.Result {
+func (s *site) validate(t *testing.T, req api.Request, progress func(api.Progress)) *api.Result {
 	t.Helper()
 	before := survey(t, s.top)
 	result, err := s.manager.Validate(t.Context(), req, progress)

@@ -5,7 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/config"
+	"shadowlens/internal/python/pyright"
 	"shadowlens/internal/toolchain"
 )
 
@@ -23,8 +25,8 @@ func otherPyright(t *testing.T, variable string) string {
 func (s *site) usePyright(t *testing.T, dir string) {
 	t.Helper()
 	s.environ = []string{"PATH=" + dir + ":" + os.Getenv("PATH"), "HOME=" + s.top + "/home"}
-	tools := toolchain.NewFinder().Find(s.environ, s.root, config.Config{})
-	for _, tool := range []toolchain.Tool{toolchain.Pyright, toolchain.PyrightLangserver} {
+	tools := toolchain.NewFinder().Find(s.environ, fspath.Abs(s.root), config.Config{})
+	for _, tool := range []toolchain.Tool{pyright.CommandLine, pyright.Langserver} {
 		if path, err := tools.Path(t.Context(), tool); err != nil || !strings.HasPrefix(path, dir) {
 			t.Fatalf("%s is %q, and not in %s: %v", tool, path, dir, err)
 		}

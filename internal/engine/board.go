@@ -3,27 +3,29 @@ package engine
 import (
 	"context"
 
-	"shadowlens/internal/engine/board"
-	"shadowlens/internal/proposal"
-	"shadowlens/internal/verify"
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 )
 
-// Board returns the board on which the manager publishes.
-func (m *Manager) Board() *board.Board { return m.board }
+// State implements api.Engine.
+func (m *Manager) State() (api.State, <-chan struct{}) { return m.board.State() }
+
+// TrackRun implements api.Engine.
+func (m *Manager) TrackRun(run *api.Run, gone <-chan struct{}) { m.board.PublishRun(run, gone) }
 
 // Watch implements Service.
-func (m *Manager) Watch(ctx context.Context, folders []string, show func(board.State)) error {
+func (m *Manager) Watch(ctx context.Context, folders []fspath.Abs, show func(api.State)) error {
 	return m.board.Watch(ctx, folders, show)
 }
 
 // Publish implements Service.
-func (m *Manager) Publish(_ context.Context, p *proposal.Proposal) error {
+func (m *Manager) Publish(_ context.Context, p *api.Proposal) error {
 	m.board.Publish(p)
 	return nil
 }
 
 // Proposal implements Service.
-func (m *Manager) Proposal(_ context.Context, id string) (*proposal.Proposal, error) {
+func (m *Manager) Proposal(_ context.Context, id string) (*api.Proposal, error) {
 	return m.board.Proposal(id), nil
 }
 
@@ -34,7 +36,7 @@ func (m *Manager) Dismiss(_ context.Context, id string) error {
 }
 
 // PublishRun implements Service.
-func (m *Manager) PublishRun(_ context.Context, run *verify.Run) error {
+func (m *Manager) PublishRun(_ context.Context, run *api.Run) error {
 	m.board.PublishRun(run, nil) // the run and the board end with this process
 	return nil
 }

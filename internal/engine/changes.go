@@ -17,13 +17,13 @@ func sides(root string, changes []patch.Change) (original, patched []vfs.Edit) {
 	var removed []vfs.Edit
 	for _, change := range changes {
 		if change.OldPath != "" {
-			original = append(original, vfs.Edit{Path: filepath.Join(root, change.OldPath), Content: string(change.Old)})
+			original = append(original, vfs.Edit{Path: filepath.Join(root, string(change.OldPath)), Content: string(change.Old)})
 		}
 		if change.OldPath != "" && change.OldPath != change.NewPath && !change.Copy {
-			removed = append(removed, vfs.Edit{Path: filepath.Join(root, change.OldPath), Deleted: true})
+			removed = append(removed, vfs.Edit{Path: filepath.Join(root, string(change.OldPath)), Deleted: true})
 		}
 		if change.NewPath != "" {
-			patched = append(patched, vfs.Edit{Path: filepath.Join(root, change.NewPath), Content: string(change.New)})
+			patched = append(patched, vfs.Edit{Path: filepath.Join(root, string(change.NewPath)), Content: string(change.New)})
 		}
 	}
 	return original, slices.Concat(removed, patched)
@@ -34,7 +34,7 @@ func unmade(root string, changes []patch.Change) []vfs.Edit {
 	var edits []vfs.Edit
 	for _, change := range changes {
 		if change.NewPath != "" && change.NewPath != change.OldPath {
-			edits = append(edits, vfs.Edit{Path: filepath.Join(root, change.NewPath), Deleted: true})
+			edits = append(edits, vfs.Edit{Path: filepath.Join(root, string(change.NewPath)), Deleted: true})
 		}
 	}
 	return edits
@@ -70,7 +70,7 @@ func moves(changes []patch.Change) []patch.Change {
 			} else if few {
 				share = keptShare(string(gone.Old), string(made.New))
 			}
-			if share > bestShare || share == bestShare && (best < 0 || filepath.Base(made.NewPath) == filepath.Base(gone.OldPath)) {
+			if share > bestShare || share == bestShare && (best < 0 || filepath.Base(string(made.NewPath)) == filepath.Base(string(gone.OldPath))) {
 				best, bestShare = i, share
 			}
 		}

@@ -7,35 +7,33 @@ import (
 	"path/filepath"
 	"slices"
 
-	"shadowlens/internal/base/redact"
+	"shadowlens/internal/api"
 	"shadowlens/internal/config"
 	"shadowlens/internal/python/env"
 	pyrightconfig "shadowlens/internal/python/pyright/config"
 	"shadowlens/internal/python/ruff"
-	"shadowlens/internal/report"
-	"shadowlens/internal/toolchain"
 	"shadowlens/internal/vfs"
 )
 
 // Inspect describes a workspace. Its error is only that of a cancelled context.
-func (v *Validator) Inspect(ctx context.Context, target Target) (*report.Inspection, error) {
-	root, rootErr := v.resolveRoot(target)
-	setting, issue := v.configure(target, root)
+func (m *Manager) Inspect(ctx context.Context, target api.Target) (*api.Inspection, error) {
+	p, rootErr, issue := m.rules.Open(target)
+	root, setting := p.Root, m.core.setting(target, p)
 	cfg := setting.Config
 	if rootErr != nil {
-		return report.FailedInspection(target.Root, rootErr.Error(), cfg), nil
+		return api.FailedInspection(target.Root, rootErr.Error(), cfg), nil
 	}
-	snapshot, err := new(vfs.Scanner).Scan(ctx, root, cfg)
+	snapshot, err := new(vfs.Scanner).Scan(ctx, string(root), cfg)
 	if err != nil {
-		return report.FailedInspection(root, err.Error(), cfg), context.Cause(ctx)
+		return api.FailedInspection(string(root), err.Error(), cfg), context.Cause(ctx)
 	}
 
-	inspection := &report.Inspection{
-		WorkspaceRoot: root, Config: cfg.Public(), DefaultLimits: config.Default().Limits,
+	inspection := &api.Inspection{
+		WorkspaceRoot: string(root), Config: cfg.Public(), DefaultLimits: config.Default().Limits,
 		CommandAvailability: setting.Tools.Available(ctx), ResolvedCommandPaths: map[string]*string{},
 		ConfigFiles: configFiles(snapshot), ExcludedDirectories: cfg.Public().WorkspaceExclusions,
 	}
-	for _, tool := range toolchain.All() {
+	for _, tool := range setting.Tools.Wanted() {
 		inspection.ResolvedCommandPaths[string(tool)] = nil
 		if path, err := setting.Tools.Path(ctx, tool); err == nil {
 			inspection.ResolvedCommandPaths[string(tool)] = &path
@@ -48,15 +46,15 @@ func (v *Validator) Inspect(ctx context.Context, target Target) (*report.Inspect
 	}
 
 	unmirrored := func(path string) string { return path }
-	query := env.Query{Root: root, Environ: setting.Environ, Tools: setting.Tools}
+	query := env.Query{Root: string(root), Environ: setting.Environ, Tools: setting.Tools}
 	pyrightConfig, pyrightErr := pyrightconfig.Load(snapshot, unmirrored)
 	if pyrightErr == nil {
 		query.Configured = pyrightConfig.Venv
 	}
 	_, ruffErr := ruff.LoadConfig(snapshot, "", unmirrored)
-	env, envErr := v.environments.Find(ctx, query)
+	env, envErr := m.core.environments.Find(ctx, query)
 	if envErr == nil && env.Path != "" {
-		inspection.PythonEnvironment = &report.PythonEnvironment{Path: env.Path, Version: env.Version}
+		inspection.PythonEnvironment = &api.PythonEnvironment{Path: env.Path, Version: env.Version}
 	}
 	issue = cmp.Or(issue, pyrightErr, ruffErr, envErr)
 	if inspection.ConfigValid = issue == nil; issue != nil {
@@ -67,7 +65,7 @@ func (v *Validator) Inspect(ctx context.Context, target Target) (*report.Inspect
 		"excluded directories and secret files are not read",
 	}, setting.Tools.Decisions()...)
 
-	hideSecrets(inspection, redact.New(cfg.RedactionLiterals()))
+	inspection.Redact(cfg)
 	return inspection, context.Cause(ctx)
 }
 
@@ -87,24 +85,4 @@ func configFiles(snapshot *vfs.Snapshot) []string {
 		return cmp.Or(cmp.Compare(len(filepath.Dir(a)), len(filepath.Dir(b))), cmp.Compare(a, b))
 	})
 	return files[:min(len(files), most)]
-}
-
-func hideSecrets(inspection *report.Inspection, redactor *redact.Redactor) {
-	texts := []*string{&inspection.WorkspaceRoot, inspection.ConfigIssue}
-	for _, list := range [][]string{inspection.ConfigFiles, inspection.SecurityDecisions} {
-		for i := range list {
-			texts = append(texts, &list[i])
-		}
-	}
-	for _, path := range inspection.ResolvedCommandPaths {
-		texts = append(texts, path)
-	}
-	if env := inspection.PythonEnvironment; env != nil {
-		texts = append(texts, &env.Path)
-	}
-	for _, text := range texts {
-		if text != nil {
-			*text, _ = redactor.Redact(*text)
-		}
-	}
 }

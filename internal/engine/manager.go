@@ -3,49 +3,48 @@ package engine
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/google/uuid"
 	"github.com/rs/zerolog"
 
+	"shadowlens/internal/admit"
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/rundir"
 	"shadowlens/internal/engine/board"
-	"shadowlens/internal/report"
 )
-
-// Options configure a Manager.
-type Options struct {
-	RuntimeDir string
-	Log        zerolog.Logger
-}
 
 // Manager implements Service in this process.
 type Manager struct {
-	validator *Validator
-	pool      *pool
-	board     *board.Board
-	log       zerolog.Logger
+	core  *Core
+	rules admit.Rules
+	pool  *pool
+	board *board.Board
+	log   zerolog.Logger
 }
 
-// NewManager returns a Manager that must be closed. It removes the mirrors of processes that have died.
-func NewManager(options Options) *Manager {
-	if err := rundir.Sweep(options.RuntimeDir); err != nil {
-		options.Log.Debug().Err(err).Msg("old mirrors could not be removed") // a validation reports an unusable directory
+// NewEngine implements api.Core. It removes the mirrors of processes that have died.
+func (c *Core) NewEngine(runtimeDir fspath.Abs, log zerolog.Logger) api.Engine {
+	if err := rundir.Sweep(string(runtimeDir)); err != nil {
+		log.Debug().Err(err).Msg("old mirrors could not be removed") // a validation reports an unusable directory
 	}
-	validator := New(options.RuntimeDir, options.Log)
 	return &Manager{
-		validator: validator, pool: newPool(func() workspace { return validator.NewWorkspace() }), board: board.New(), log: options.Log,
+		core: c, rules: admit.Rules{RuntimeDir: runtimeDir, Files: c.Files()},
+		pool: newPool(func() workspace { return c.newWorkspace(runtimeDir.OS(), log) }), board: board.New(), log: log,
 	}
 }
 
 // Validate implements Service.
-func (m *Manager) Validate(ctx context.Context, req Request, progress func(Progress)) (*Result, error) {
-	task := m.validator.Admit(req)
+func (m *Manager) Validate(ctx context.Context, req api.Request, progress func(api.Progress)) (*api.Result, error) {
+	task := &Task{started: time.Now(), author: req.Author, Task: m.rules.Admit(req)}
+	task.setting = m.core.setting(req.Target, task.Project)
 	if task.Refused() {
-		return task.Result(ctx), nil
+		return task.finish(ctx), nil
 	}
-	check := board.Check{ID: uuid.NewString(), Root: task.Root(), Author: req.Author}
+	check := api.Check{ID: uuid.NewString(), Root: task.Root, Author: req.Author}
 	defer m.board.Finish(check.ID)
-	advance := func(step Progress) {
+	advance := func(step api.Progress) {
 		if progress != nil {
 			progress(step)
 		}
@@ -58,11 +57,11 @@ func (m *Manager) Validate(ctx context.Context, req Request, progress func(Progr
 	ctx, cancel := context.WithDeadline(ctx, task.Deadline())
 	defer cancel()
 
-	var result *Result
-	err := m.pool.use(ctx, task.Root(), func(ctx context.Context, w workspace) (err error) {
+	var result *api.Result
+	err := m.pool.use(ctx, string(task.Root), func(ctx context.Context, w workspace) (err error) {
 		result, err = w.Run(ctx, task, advance)
-		if err == nil && result.Proposal != nil {
-			m.board.Publish(result.Proposal)
+		if err == nil && result.Effect != nil && task.Proposes() {
+			m.board.Publish(task.proposal)
 		}
 		return err
 	})
@@ -72,34 +71,23 @@ func (m *Manager) Validate(ctx context.Context, req Request, progress func(Progr
 	return result, err
 }
 
-// Inspect implements Service.
-func (m *Manager) Inspect(ctx context.Context, target Target) (*report.Inspection, error) {
-	return m.validator.Inspect(ctx, target)
-}
-
 // Warm implements Service.
-func (m *Manager) Warm(ctx context.Context, target Target) error {
-	task := m.validator.AdmitWarming(target)
-	if task == nil {
-		return nil
+func (m *Manager) Warm(ctx context.Context, target api.Target) error {
+	p, rootErr, configErr := m.rules.Open(target)
+	if rootErr != nil || configErr != nil || !p.Files.LooksLikeProject(p.Root) {
+		return nil //nolint:nilerr // the first validation will say why
 	}
-	return m.pool.useIfRoom(ctx, task.Root(), func(ctx context.Context, w workspace) error {
+	task := &Task{Task: &admit.Task{Project: p}, setting: m.core.setting(target, p)}
+	return m.pool.useIfRoom(ctx, string(task.Root), func(ctx context.Context, w workspace) error {
 		if err := w.Warm(ctx, task); err != nil {
-			m.log.Info().Err(err).Str("workspace", task.Root()).Msg("not warmed") // the first validation will say why
+			m.log.Info().Err(err).Str("workspace", string(task.Root)).Msg("not warmed") // the first validation will say why
 		}
 		return context.Cause(ctx)
 	})
 }
 
-// Backend is a running pyright.
-type Backend struct {
-	PID       int    `json:"pid"`
-	Workspace string `json:"workspace"`
-	RSSBytes  int64  `json:"rss_bytes"`
-}
-
 // Backends lists the running pyrights, by workspace. The list is never nil.
-func (m *Manager) Backends() []Backend { return m.pool.backends() }
+func (m *Manager) Backends() []api.Backend { return m.pool.backends() }
 
 // Close cancels all work, stops every pyright and removes the mirrors.
 func (m *Manager) Close() {

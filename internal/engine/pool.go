@@ -2,11 +2,13 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"sync"
 	"time"
+
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 )
 
 const (
@@ -18,12 +20,9 @@ const (
 	maxResident = 3 << 30
 )
 
-// ErrClosed is the cause of work that was cut short because the manager closed.
-var ErrClosed = errors.New("the session manager has closed")
-
 // workspace is what the pool needs of a *validate.Workspace.
 type workspace interface {
-	Run(ctx context.Context, task *Task, progress func(Progress)) (*Result, error)
+	Run(ctx context.Context, task *Task, progress func(api.Progress)) (*api.Result, error)
 	Warm(ctx context.Context, task *Task) error
 	Settle(ctx context.Context)
 	Process() (pid int, rss int64)
@@ -72,7 +71,7 @@ func (p *pool) use(ctx context.Context, root string, work func(context.Context, 
 	defer p.leave(s)
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	defer context.AfterFunc(p.life, func() { cancel(ErrClosed) })()
+	defer context.AfterFunc(p.life, func() { cancel(api.ErrClosed) })()
 	return s.withTurn(ctx, func() error { return work(ctx, s.workspace) })
 }
 
@@ -190,14 +189,14 @@ func (p *pool) retire(s *slot) {
 	})
 }
 
-func (p *pool) backends() []Backend {
+func (p *pool) backends() []api.Backend {
 	p.mu.Lock()
 	slots := maps.Clone(p.slots)
 	p.mu.Unlock()
-	running := []Backend{}
+	running := []api.Backend{}
 	for _, root := range slices.Sorted(maps.Keys(slots)) {
 		if pid, rss := slots[root].workspace.Process(); pid != 0 {
-			running = append(running, Backend{PID: pid, Workspace: root, RSSBytes: rss})
+			running = append(running, api.Backend{PID: pid, Workspace: fspath.Abs(root), RSSBytes: rss})
 		}
 	}
 	return running
@@ -205,7 +204,7 @@ func (p *pool) backends() []Backend {
 
 func (p *pool) close() {
 	p.mu.Lock()
-	p.end(ErrClosed)
+	p.end(api.ErrClosed)
 	for _, s := range p.slots {
 		if s.users == 0 { // the last user of any other retires it
 			p.retire(s)

@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/testenv"
 )
 
@@ -134,7 +135,7 @@ func TestAWorkspaceInUseNeitherMakesRoomNorExpires(t *testing.T) {
 	withPool(t, func(_ *testing.T, p *fakePool) {
 		for i := range maxWarm {
 			p.request(fmt.Sprint(i))
-			p.hold(fmt.Sprint(i), ErrClosed)
+			p.hold(fmt.Sprint(i), api.ErrClosed)
 		}
 		p.request("one more")
 		p.expectClosed(0, maxWarm)
@@ -208,11 +209,11 @@ func TestARequestWaitsOnlyForItsOwnWorkspaceAndMayGiveUp(t *testing.T) {
 
 func TestClosingEndsRunningWaitingAndLaterRequests(t *testing.T) {
 	withPool(t, func(_ *testing.T, p *fakePool) {
-		p.hold("a", ErrClosed)
-		p.hold("a", ErrClosed)
+		p.hold("a", api.ErrClosed)
+		p.hold("a", api.ErrClosed)
 		p.request("b")
 		p.close()
-		p.hold("c", ErrClosed)
+		p.hold("c", api.ErrClosed)
 		p.expectClosed(0, 0, 1)
 	})
 }

@@ -4,25 +4,24 @@ import (
 	"path/filepath"
 	"time"
 
-	"shadowlens/internal/proposal"
-	"shadowlens/internal/report"
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/vfs"
 )
 
 // Proposes reports whether the task's patch becomes a proposal, if its check completes.
-func (t *Task) Proposes() bool { return t.patch != nil && !t.applied }
+func (t *Task) Proposes() bool { return t.Patch != nil && !t.Result.AlreadyApplied }
 
 // propose describes a task that has been checked, for the editors.
-func (t *Task) propose(patched *vfs.Snapshot, reply *report.Report) *proposal.Proposal {
-	effect := t.outcome.Effect
-	p := &proposal.Proposal{
-		ID: effect.ProposalID, Author: t.author, Root: t.Root(), Made: time.Now(), Changes: t.patch.Changes,
-		Decision: reply.Decision, Mode: t.outcome.Mode, FilesChecked: effect.FilesChecked, Sources: map[string][]byte{},
+func (t *Task) propose(patched *vfs.Snapshot, result *api.Result) *api.Proposal {
+	effect := result.Effect
+	p := &api.Proposal{
+		ID: effect.ProposalID, Author: t.author, Root: t.Root, Made: time.Now(), Changes: t.Patch.Changes,
+		Decision: result.Decision(), Mode: t.Result.Mode, FilesChecked: effect.FilesChecked, Sources: map[fspath.Rel][]byte{},
 	}
-	p.Introduced, p.Fixed = report.Listing(effect, t.setting.Config.RedactionLiterals())
-	p.Suppressions = report.Suppressions(effect, t.setting.Config.RedactionLiterals())
+	p.Introduced, p.Fixed, p.Suppressions = effect.Introduced, effect.Fixed, effect.Suppressions
 
-	held := map[string]bool{}
+	held := map[fspath.Rel]bool{}
 	for _, change := range p.Changes {
 		held[change.NewPath] = true
 	}
@@ -31,7 +30,7 @@ func (t *Task) propose(patched *vfs.Snapshot, reply *report.Report) *proposal.Pr
 			continue
 		}
 		held[f.File] = true
-		if content, err := patched.Read(filepath.Join(p.Root, f.File)); err == nil {
+		if content, err := patched.Read(filepath.Join(string(p.Root), string(f.File))); err == nil {
 			p.Sources[f.File] = content
 		}
 	}

@@ -1,101 +1,76 @@
-// Package engine is the pipeline: it admits a request, applies its patch in memory, runs the checkers and reports.
+// Package engine admits a request, queues it for its workspace, runs the checkers and gathers their answers.
 package engine
 
 import (
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"strings"
+	"context"
 
-	"github.com/rs/zerolog"
-
-	"shadowlens/internal/base/fspath"
-	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/admit"
+	"shadowlens/internal/api"
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
+	"shadowlens/internal/project"
 	"shadowlens/internal/python/env"
-	"shadowlens/internal/report"
+	"shadowlens/internal/python/pyright"
+	"shadowlens/internal/python/ruff"
+	"shadowlens/internal/python/uv"
 	"shadowlens/internal/toolchain"
 )
 
-// Validator holds what all workspaces share. It is safe for concurrent use.
-type Validator struct {
-	runtimeDir   string
-	log          zerolog.Logger
+// Core holds what all engines and workspaces share. It is safe for concurrent use.
+type Core struct {
 	tools        *toolchain.Finder
 	environments *env.Finder
 }
 
-// New returns a Validator that keeps its mirrors in runtimeDir.
-func New(runtimeDir string, log zerolog.Logger) *Validator {
-	return &Validator{runtimeDir: runtimeDir, log: log, tools: toolchain.NewFinder(), environments: env.NewFinder()}
+// NewCore returns a Core.
+func NewCore() *Core {
+	c := &Core{environments: env.NewFinder()}
+	c.tools = toolchain.NewFinder(c.Catalog())
+	return c
 }
 
-func stop(kind report.Kind, format string, args ...any) *report.Stop {
-	return &report.Stop{Kind: kind, Detail: fmt.Sprintf(format, args...)}
+// Catalog implements api.Core.
+func (c *Core) Catalog() toolchain.Catalog {
+	return toolchain.Catalog{pyright.Package(), ruff.Package(), uv.Package()}
 }
 
-// resolveRoot returns the real path of the target's workspace.
-func (v *Validator) resolveRoot(target Target) (string, error) {
-	root, home := target.Root, config.Home(target.Caller.Environ)
-	if rest, ok := strings.CutPrefix(root, "~"); ok && home != "" && (rest == "" || rest[0] == '/') {
-		root = home + rest
+// Files implements api.Core.
+func (c *Core) Files() project.FileTypes {
+	return project.FileTypes{
+		Sources:  []string{".py", ".pyi"},
+		Settings: []string{"py.typed", "pyproject.toml", "pyrightconfig.json", "ruff.toml", ".ruff.toml"},
+		Ignores:  []string{".gitignore", ".ignore"},
+		Binaries: []string{".so", ".pyd", ".dylib"},
+		Locks:    []string{"uv.lock"},
+		Projects: []string{"pyproject.toml", "pyrightconfig.json"},
+		Hints:    []string{"setup.cfg", "requirements.txt", "Pipfile", ".venv"},
 	}
-	if !filepath.IsAbs(root) {
-		root = target.Caller.Dir + "/" + root
-	}
-	resolved, err := filepath.EvalSymlinks(root)
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", stop(report.KindSecurity, "The workspace root %s does not exist.", filepath.Clean(root))
-	} else if err != nil {
-		return "", stop(report.KindSecurity, "The workspace root cannot be used: %v.", err)
-	}
-	if info, err := os.Stat(resolved); err != nil || !info.IsDir() {
-		return "", stop(report.KindSecurity, "The workspace root %s is not a directory.", resolved)
-	}
-	if resolved == "/" || home != "" && resolved == realPath(home) {
-		return "", stop(report.KindSecurity, "%s is too wide for a workspace root. Name the project's own directory.", resolved)
-	}
-	if fspath.Abs(resolved).Contains(fspath.Abs(realPath(v.runtimeDir))) {
-		return "", stop(report.KindSecurity, "The workspace %s holds the runtime directory %s, where shadowlens writes. "+
-			"Name the project's own directory, or set SHADOWLENS_RUNTIME_DIR to a place outside it.", resolved, v.runtimeDir)
-	}
-	return resolved, nil
 }
 
-// realPath resolves the symlinks in as much of a path as exists.
-func realPath(path string) string {
-	path = filepath.Clean(path)
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(realPath(parent), filepath.Base(path))
-	}
-	return path
+func (c *Core) rules(target api.Target) admit.Rules {
+	return admit.Rules{RuntimeDir: config.RuntimeDir(target.Caller.Environ), Files: c.Files()}
 }
 
-// configure layers the settings for a workspace. With an error they are still the best that could be read.
-func (v *Validator) configure(target Target, root string) (check.Setting, error) {
-	cfg, environErr := config.FromEnviron(target.Caller.Environ)
-	var projectErr error
-	if root != "" {
-		var pyproject []byte
-		if pyproject, projectErr = osutil.ReadFile(fspath.Abs(filepath.Join(root, "pyproject.toml"))); projectErr == nil {
-			cfg, projectErr = cfg.WithProject(pyproject)
-		} else if errors.Is(projectErr, fs.ErrNotExist) {
-			projectErr = nil
+func (c *Core) setting(target api.Target, p project.Project) check.Setting {
+	environ := target.Caller.Environ
+	return check.Setting{Config: p.Config, Environ: environ, Tools: c.tools.Find(environ, p.Root, p.Config)}
+}
+
+// IsProject implements api.Core.
+func (c *Core) IsProject(target api.Target) bool {
+	p, rootErr, configErr := c.rules(target).Open(target)
+	return rootErr == nil && configErr == nil && p.Files.LooksLikeProject(p.Root)
+}
+
+// Tools implements api.Core.
+func (c *Core) Tools(target api.Target) api.Tools {
+	p, _, _ := c.rules(target).Open(target) // no fault in the settings changes which tools are found
+	setting := c.setting(target, p)
+	return api.Tools{Set: setting.Tools, Isolated: func(ctx context.Context) bool {
+		if p.Root == "" {
+			return false
 		}
-	}
-	cfg, overridesErr := cfg.WithOverrides(target.Overrides)
-	setting := check.Setting{Config: cfg, Environ: target.Caller.Environ, Tools: v.tools.Find(target.Caller.Environ, root, cfg)}
-	// A syntax error comes last, since a patch may mend that but nothing else.
-	for _, err := range []error{environErr, overridesErr, projectErr} {
-		if err != nil {
-			return setting, err
-		}
-	}
-	return setting, nil
+		found, err := c.environments.Find(ctx, env.Query{Root: string(p.Root), Environ: setting.Environ, Tools: setting.Tools})
+		return err == nil && found.Isolated
+	}}
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
@@ -13,13 +12,14 @@ import (
 	"github.com/google/uuid"
 	"github.com/rs/zerolog"
 
+	"shadowlens/internal/admit"
+	"shadowlens/internal/api"
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/python/pyright"
 	"shadowlens/internal/python/ruff"
 	"shadowlens/internal/python/uv"
-	"shadowlens/internal/report"
 	"shadowlens/internal/vfs"
 )
 
@@ -38,10 +38,10 @@ type Workspace struct {
 	checkers []checker
 }
 
-// NewWorkspace returns a Workspace that has started nothing yet. It must be closed.
-func (v *Validator) NewWorkspace() *Workspace {
-	w := &Workspace{log: v.log, types: pyright.New(v.runtimeDir, v.environments, v.log), lint: ruff.New(v.runtimeDir, v.log)}
-	w.checkers = []checker{w.types, w.lint, uv.Checker{RuntimeDir: v.runtimeDir}}
+// newWorkspace returns a Workspace that has started nothing yet. It must be closed.
+func (v *Core) newWorkspace(runtimeDir string, log zerolog.Logger) *Workspace {
+	w := &Workspace{log: log, types: pyright.New(runtimeDir, v.environments, log), lint: ruff.New(runtimeDir, log)}
+	w.checkers = []checker{w.types, w.lint, uv.Checker{RuntimeDir: runtimeDir}}
 	return w
 }
 
@@ -63,12 +63,12 @@ func (w *Workspace) Close() {
 }
 
 // Run checks a task that was not refused. Its error is only that of a cancelled context.
-func (w *Workspace) Run(ctx context.Context, task *Task, progress func(Progress)) (*Result, error) {
+func (w *Workspace) Run(ctx context.Context, task *Task, progress func(api.Progress)) (*api.Result, error) {
 	watch := &stopwatch{log: w.log}
 	defer watch.enter("")
 	advance := func(message string, done, total int) {
 		watch.enter(message)
-		progress(Progress{message, done, total})
+		progress(api.Progress{Message: message, Done: done, Total: total})
 	}
 	var job *check.Job
 	err := w.recovering(func() (err error) {
@@ -90,36 +90,36 @@ func (w *Workspace) Run(ctx context.Context, task *Task, progress func(Progress)
 	if err != nil {
 		return task.Fail(ctx, err), nil
 	}
-	result := task.Result(ctx)
-	result.SourceLines = sourceLines(job.After, result.Report.Impact.Introduced, task.setting.Config.RedactionLiterals())
+	result := task.finish(ctx)
+	result.Effect.SourceLines = sourceLines(job.After, result.Effect.Introduced, task.setting.Config.RedactionLiterals())
 	if task.Proposes() {
-		result.Proposal = task.propose(job.After, result.Report)
+		task.proposal = task.propose(job.After, result)
 	}
 	return result, nil
 }
 
 // newJob takes the two snapshots.
 func (w *Workspace) newJob(ctx context.Context, task *Task) (*check.Job, error) {
-	disk, err := w.scanner.Scan(ctx, task.Root(), task.setting.Config)
+	disk, err := w.scanner.Scan(ctx, string(task.Root), task.setting.Config)
 	if err != nil {
 		return nil, err
 	}
 	job := &check.Job{
-		Setting: task.setting, Before: disk, After: disk, AsIs: task.patch == nil,
-		Mode: task.outcome.Mode, WantFixes: task.outcome.SafetyMode == config.PreviewSafeFixes,
+		Setting: task.setting, Before: disk, After: disk, AsIs: task.Patch == nil,
+		Mode: task.Result.Mode, WantFixes: task.Result.SafetyMode == config.PreviewSafeFixes,
 	}
-	for _, rel := range task.targets {
-		job.Changed = append(job.Changed, filepath.Join(task.Root(), rel))
+	for _, rel := range task.Targets {
+		job.Changed = append(job.Changed, filepath.Join(string(task.Root), string(rel)))
 	}
-	if task.patch != nil {
+	if task.Patch != nil {
 		// The patch was fitted to files that may have changed since. Both sides are built on what it saw.
-		original, patched := sides(task.Root(), task.patch.Changes)
-		if task.applied {
-			original = append(unmade(task.Root(), task.patch.Changes), original...)
+		original, patched := sides(string(task.Root), task.Patch.Changes)
+		if task.Result.AlreadyApplied {
+			original = append(unmade(string(task.Root), task.Patch.Changes), original...)
 		}
 		job.Before = disk.With(original)
 		job.After = job.Before.With(patched)
-		job.Revisions = revisions(task.patch.Changes)
+		job.Revisions = revisions(task.Patch.Changes)
 	}
 	return job, nil
 }
@@ -139,18 +139,17 @@ func (w *Workspace) check(ctx context.Context, task *Task, job *check.Job) error
 	}
 	running.Wait()
 
-	outcome := &task.outcome
-	outcome.UsedMirror = true
+	outcome := &task.Result
 	for i, result := range results {
-		outcome.Checks = append(outcome.Checks, report.RequiredCheck{
-			Tool: string(w.checkers[i].Tool()), Required: result.Required || failures[i] != nil,
+		outcome.Checks = append(outcome.Checks, api.CheckStatus{
+			Tool: w.checkers[i].Tool(), Kind: []api.Kind{api.KindType, api.KindQuality, api.KindDependency}[i], Required: result.Required || failures[i] != nil,
 			Completed: result.Required && failures[i] == nil, Reason: result.Reason,
 		})
 		outcome.Commands = append(outcome.Commands, result.Commands...)
 		outcome.Notes = append(outcome.Notes, result.Notes...)
 	}
 	if unreadable := job.Before.Unreadable(); len(unreadable) > 0 {
-		outcome.Notes = append(outcome.Notes, fmt.Sprintf("unreadable_files: %d could not be read and went unchecked, first %s",
+		outcome.Notes = append(outcome.Notes, api.Notef("unreadable_files", "%d could not be read and went unchecked, first %s",
 			len(unreadable), job.Before.Rel(unreadable[0])))
 	}
 	if err := gravest(failures); err != nil {
@@ -160,9 +159,9 @@ func (w *Workspace) check(ctx context.Context, task *Task, job *check.Job) error
 	if task.Proposes() {
 		outcome.Effect.ProposalID = uuid.NewString()
 	}
-	if task.patch != nil {
-		outcome.Effect.Repairs, outcome.Effect.NormalizedPatch = task.patch.Repairs, task.patch.Normalized
-		outcome.Effect.Suppressions = suppressions(task.patch.Changes)
+	if task.Patch != nil {
+		outcome.Effect.Repairs, outcome.Effect.NormalizedPatch = task.Patch.Repairs, task.Patch.Normalized
+		outcome.Effect.Suppressions = suppressions(task.Patch.Changes)
 	}
 	return nil
 }
@@ -172,19 +171,19 @@ func gravest(failures []error) error {
 	if i := slices.IndexFunc(failures, func(err error) bool { return errors.Is(err, errPanic) }); i >= 0 {
 		return failures[i]
 	}
-	for _, kind := range []report.Kind{
-		report.KindRequest, report.KindSecurity, report.KindPatch, report.KindTimeout, report.KindHumanReview, report.KindTooling,
+	for _, kind := range []api.Kind{
+		api.KindRequest, api.KindSecurity, api.KindPatch, api.KindTimeout, api.KindHumanReview, api.KindTooling,
 	} {
-		if i := slices.IndexFunc(failures, func(err error) bool { return classify(err).Kind == kind }); i >= 0 {
+		if i := slices.IndexFunc(failures, func(err error) bool { return err != nil && admit.Classify(err).Kind() == kind }); i >= 0 {
 			return failures[i]
 		}
 	}
 	return errors.Join(failures...)
 }
 
-func combine(results []check.Result) *report.Effect {
-	widths := []report.Scope{report.ScopeChangedFiles, report.ScopeReachable, report.ScopeWorkspace}
-	effect := &report.Effect{Scope: report.ScopeChangedFiles}
+func combine(results []check.Result) *api.Effect {
+	widths := []api.Scope{api.ScopeChangedFiles, api.ScopeReachable, api.ScopeWorkspace}
+	effect := &api.Effect{Scope: api.ScopeChangedFiles}
 	var checked []string
 	for _, result := range results {
 		effect.Introduced = append(effect.Introduced, result.Introduced...)
@@ -209,7 +208,7 @@ func (w *Workspace) recovering(work func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			w.log.Error().Bytes("stack", debug.Stack()).Msgf("panic: %v", cause)
-			err = errors.Join(errPanic, stop(report.KindHumanReview, "An internal error ended the check: %v. Please report it.", cause))
+			err = errors.Join(errPanic, api.Failf(api.InternalError, "An internal error ended the check: %v. Please report it.", cause))
 		}
 	}()
 	return work()

@@ -20,10 +20,10 @@ func Compare(before, after []Finding, revisions []*Revision) Difference {
 	byOld, byNew := index(revisions)
 	fixed, introduced := make([]placed, len(before)), make([]placed, len(after))
 	for i, f := range before {
-		fixed[i] = byOld[f.File].placeOld(f)
+		fixed[i] = byOld[string(f.File)].placeOld(f)
 	}
 	for i, f := range after {
-		introduced[i] = byNew[f.File].placeNew(f)
+		introduced[i] = byNew[string(f.File)].placeNew(f)
 	}
 
 	// From the surest evidence to the weakest. Equal messages alone never pair: a fix must not pay for a new error.
@@ -45,12 +45,12 @@ func (d Difference) Remote(revisions []*Revision) Difference {
 	byOld, byNew := index(revisions)
 	var remote Difference
 	for _, f := range d.Fixed {
-		if byOld[f.File].placeOld(f).kept {
+		if byOld[string(f.File)].placeOld(f).kept {
 			remote.Fixed = append(remote.Fixed, f)
 		}
 	}
 	for _, f := range d.Introduced {
-		if byNew[f.File].placeNew(f).kept {
+		if byNew[string(f.File)].placeNew(f).kept {
 			remote.Introduced = append(remote.Introduced, f)
 		}
 	}
@@ -60,7 +60,7 @@ func (d Difference) Remote(revisions []*Revision) Difference {
 func index(revisions []*Revision) (byOld, byNew map[string]*Revision) {
 	byOld, byNew = map[string]*Revision{}, map[string]*Revision{}
 	for _, r := range revisions {
-		byOld[r.OldFile], byNew[r.NewFile] = r, r
+		byOld[string(r.OldFile)], byNew[string(r.NewFile)] = r, r
 	}
 	return byOld, byNew
 }

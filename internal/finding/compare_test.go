@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"shadowlens/internal/base/fspath"
 )
 
 // marked returns a text without its marks, and a finding for each «marked» span. A mark may end in |message.
@@ -18,7 +20,7 @@ func marked(file, source string) (string, []Finding) {
 			mark, tail, _ := strings.Cut(rest, "»")
 			span, message, _ := strings.Cut(mark, "|")
 			findings = append(findings, Finding{
-				Source: Pyright, Severity: Error, File: file, Message: cmp.Or(message, "wrong"),
+				Source: Pyright, Severity: Error, File: fspath.Rel(file), Message: cmp.Or(message, "wrong"),
 				Range: Range{i + 1, len(head) + 1, i + 1, len(head+span) + 1},
 			})
 			line = head + span + tail
@@ -90,7 +92,7 @@ func TestOnlyAFindingThatMovesIsPaired(t *testing.T) {
 			newFile := cmp.Or(c.renamed, "a.py")
 			oldText, before := marked("a.py", c.before)
 			newText, after := marked(newFile, c.after)
-			d := Compare(before, after, []*Revision{NewRevision("a.py", newFile, oldText, newText)})
+			d := Compare(before, after, []*Revision{NewRevision("a.py", fspath.Rel(newFile), oldText, newText)})
 			if got := d.summary(); got != c.want || d.Empty() != (c.want == "") {
 				t.Errorf("got %q, want %q", got, c.want)
 			}

@@ -1,7 +1,11 @@
 // Package finding defines what a checker says about a file, and works out which findings a patch introduces or fixes.
 package finding
 
-import "cmp"
+import (
+	"cmp"
+
+	"shadowlens/internal/base/fspath"
+)
 
 // Source names the checker that made a finding.
 type Source string
@@ -40,8 +44,8 @@ type Finding struct {
 	Code     string   `json:"code"`
 	Message  string   `json:"message"`
 	// File is relative to the workspace's root, with forward slashes.
-	File  string `json:"file"`
-	Range Range  `json:"range"`
+	File  fspath.Rel `json:"file"`
+	Range Range      `json:"range"`
 	// Fix is the checker's safe repair, if it offers one.
 	Fix []Edit `json:"-"`
 }

@@ -5,20 +5,21 @@ import (
 	"strings"
 	"sync"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/python/syntax"
 )
 
 // Revision describes how a patch changes one file that exists both before and after it. It is safe for concurrent use.
 type Revision struct {
-	OldFile, NewFile string
+	OldFile, NewFile fspath.Rel
 	lines            *text.LineMap
 	// versions is put off until a finding needs it.
 	versions func() (before, after *version)
 }
 
 // NewRevision compares two texts of a file. The names differ for a rename.
-func NewRevision(oldFile, newFile, oldText, newText string) *Revision {
+func NewRevision(oldFile, newFile fspath.Rel, oldText, newText string) *Revision {
 	r := &Revision{OldFile: oldFile, NewFile: newFile, lines: text.NewLineMap(oldText, newText)}
 	r.versions = sync.OnceValues(func() (*version, *version) {
 		var oldRuns, newRuns []run
@@ -32,9 +33,9 @@ func NewRevision(oldFile, newFile, oldText, newText string) *Revision {
 
 func (r *Revision) placeOld(f Finding) placed {
 	if r == nil {
-		return newPlaced(f, f.File, f.Message)
+		return newPlaced(f, string(f.File), f.Message)
 	}
-	p := newPlaced(f, r.NewFile, r.withoutNames(f.Message))
+	p := newPlaced(f, string(r.NewFile), r.withoutNames(f.Message))
 	before, after := r.versions()
 	before.describe(&p, after)
 	p.line, p.kept = r.lines.Forward(p.line)
@@ -43,9 +44,9 @@ func (r *Revision) placeOld(f Finding) placed {
 
 func (r *Revision) placeNew(f Finding) placed {
 	if r == nil {
-		return newPlaced(f, f.File, f.Message)
+		return newPlaced(f, string(f.File), f.Message)
 	}
-	p := newPlaced(f, r.NewFile, r.withoutNames(f.Message))
+	p := newPlaced(f, string(r.NewFile), r.withoutNames(f.Message))
 	before, after := r.versions()
 	after.describe(&p, before)
 	_, p.kept = r.lines.Backward(p.line)
@@ -57,7 +58,7 @@ func (r *Revision) withoutNames(message string) string {
 	if r.OldFile == r.NewFile {
 		return message
 	}
-	return strings.NewReplacer(r.OldFile, "FILE", r.NewFile, "FILE").Replace(message)
+	return strings.NewReplacer(string(r.OldFile), "FILE", string(r.NewFile), "FILE").Replace(message)
 }
 
 // run is one side of a hunk.

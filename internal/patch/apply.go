@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"slices"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/text"
 )
 
@@ -272,7 +273,7 @@ func sortChanges(changes []Change) {
 func (t *tree) change(oldPath, newPath string, f file) Change {
 	old := t.disk[oldPath]
 	return Change{
-		OldPath: oldPath, NewPath: newPath, Old: old.Content, New: f.Content,
+		OldPath: fspath.Rel(oldPath), NewPath: fspath.Rel(newPath), Old: old.Content, New: f.Content,
 		Copy: f.copied, OldExecutable: old.Executable, NewExecutable: f.Executable,
 	}
 }

@@ -25,7 +25,7 @@ func Diff(changes []Change) string {
 		before, after := text.Lines(string(c.Old)), text.Lines(string(c.New))
 		hunks := text.Compare(before, after)
 		if len(hunks) > 0 {
-			fmt.Fprintf(&out, "--- %s\n+++ %s\n", markerName("a/", c.OldPath), markerName("b/", c.NewPath))
+			fmt.Fprintf(&out, "--- %s\n+++ %s\n", markerName("a/", string(c.OldPath)), markerName("b/", string(c.NewPath)))
 		}
 		for len(hunks) > 0 {
 			n := 1
@@ -44,7 +44,7 @@ func (c Change) isIdle() bool {
 }
 
 func writeHeader(out *strings.Builder, c Change) {
-	fmt.Fprintf(out, "diff --git %s %s\n", quote("a/"+cmp.Or(c.OldPath, c.NewPath)), quote("b/"+c.Path()))
+	fmt.Fprintf(out, "diff --git %s %s\n", quote(string("a/"+cmp.Or(c.OldPath, c.NewPath))), quote(string("b/"+c.Path())))
 	switch {
 	case c.OldPath == "":
 		fmt.Fprintf(out, "new file mode %s\n", gitMode(c.NewExecutable))
@@ -60,7 +60,7 @@ func writeHeader(out *strings.Builder, c Change) {
 		if c.Copy {
 			verb = "copy"
 		}
-		fmt.Fprintf(out, "%s from %s\n%s to %s\n", verb, quote(c.OldPath), verb, quote(c.NewPath))
+		fmt.Fprintf(out, "%s from %s\n%s to %s\n", verb, quote(string(c.OldPath)), verb, quote(string(c.NewPath)))
 	}
 }
 

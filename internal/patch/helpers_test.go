@@ -67,12 +67,12 @@ func (f files) after(changes []Change) files {
 	maps.Copy(result, f)
 	for _, c := range changes {
 		if !c.Copy {
-			delete(result, c.OldPath)
+			delete(result, string(c.OldPath))
 		}
 	}
 	for _, c := range changes {
 		if c.NewPath != "" {
-			result.set(c.NewPath, c.New, c.NewExecutable)
+			result.set(string(c.NewPath), c.New, c.NewExecutable)
 		}
 	}
 	return result

@@ -9,6 +9,8 @@ package patch
 import (
 	"fmt"
 	"strings"
+
+	"shadowlens/internal/base/fspath"
 )
 
 // Patch is an edit that is known to fit.
@@ -27,8 +29,8 @@ type Patch struct {
 // a path that one change leaves may be taken by another.
 type Change struct {
 	// OldPath is "" for a creation, and NewPath is "" for a deletion. Two different paths are a rename or a copy.
-	OldPath string `json:"old_path,omitempty"`
-	NewPath string `json:"new_path,omitempty"`
+	OldPath fspath.Rel `json:"old_path,omitempty"`
+	NewPath fspath.Rel `json:"new_path,omitempty"`
 	// Old and New are the bytes as on disk.
 	Old []byte `json:"old,omitempty"`
 	New []byte `json:"new,omitempty"`
@@ -39,7 +41,7 @@ type Change struct {
 }
 
 // Path is the file's name after the change or, for a deletion, before it.
-func (c Change) Path() string {
+func (c Change) Path() fspath.Rel {
 	if c.NewPath == "" {
 		return c.OldPath
 	}

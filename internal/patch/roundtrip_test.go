@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/text"
 )
 
@@ -38,7 +39,7 @@ func drawChanges(t *rapid.T) (files, []Change) {
 	for i := range rapid.IntRange(1, 3).Draw(t, "files") {
 		old := drawContent(t, drawContent(t, ""))
 		c := Change{
-			OldPath: paths[i], NewPath: paths[i], Old: []byte(old), New: []byte(drawContent(t, old)),
+			OldPath: fspath.Rel(paths[i]), NewPath: fspath.Rel(paths[i]), Old: []byte(old), New: []byte(drawContent(t, old)),
 			OldExecutable: rapid.Bool().Draw(t, "was executable"), NewExecutable: rapid.Bool().Draw(t, "is executable"),
 		}
 		switch rapid.SampledFrom([]string{"edit", "edit", "create", "delete", "move"}).Draw(t, "kind") {
@@ -47,13 +48,13 @@ func drawChanges(t *rapid.T) (files, []Change) {
 		case "delete":
 			c.NewPath, c.New, c.NewExecutable = "", nil, false
 		case "move":
-			c.NewPath, c.Copy = paths[i+3], rapid.Bool().Draw(t, "copy")
+			c.NewPath, c.Copy = fspath.Rel(paths[i+3]), rapid.Bool().Draw(t, "copy")
 		}
 		if c.isIdle() {
 			c.NewExecutable = !c.OldExecutable
 		}
 		if c.OldPath != "" {
-			before.set(c.OldPath, c.Old, c.OldExecutable)
+			before.set(string(c.OldPath), c.Old, c.OldExecutable)
 		}
 		changes = append(changes, c)
 	}
@@ -65,7 +66,7 @@ func TestOurDiffsRoundTripAndGitTakesThem(t *testing.T) {
 		before, changes := drawChanges(t)
 		input := Diff(changes)
 		p := expectResult(t, before, input, before.after(changes))
-		slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(a.Path(), b.Path()) })
+		slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(string(a.Path()), string(b.Path())) })
 		if p.Normalized != "" || Diff(p.Changes) != Diff(changes) {
 			t.Fatalf("repairs %q turned\n%s\ninto\n%s", p.Repairs, input, Diff(p.Changes))
 		}

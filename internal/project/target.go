@@ -3,7 +3,6 @@ package project
 import (
 	"io/fs"
 	"os"
-	"slices"
 	"strings"
 
 	"shadowlens/internal/base/fspath"
@@ -60,7 +59,7 @@ func (p Project) refuseParent(dir fspath.Rel) string {
 	switch {
 	case isTooLong(dir, err):
 		return tooLong
-	case !exists && isConfigName(dir.Base()):
+	case !exists && p.Files.IsConfig(dir.Base()):
 		return which + "would be a directory with the name of a configuration file"
 	case exists && info.Mode()&fs.ModeSymlink != 0:
 		return which + "is a symbolic link"
@@ -76,10 +75,6 @@ const tooLong = "is too long for the file system"
 
 func isTooLong(rel fspath.Rel, statErr error) bool {
 	return len(rel.Base()) > maxNameBytes || osutil.IsNameTooLong(statErr)
-}
-
-func isConfigName(name string) bool {
-	return slices.Contains([]string{"py.typed", "pyproject.toml", "pyrightconfig.json", "ruff.toml", ".ruff.toml", ".gitignore", ".ignore"}, name)
 }
 
 // ReadTarget reads a file that has passed CheckTarget.

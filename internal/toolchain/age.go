@@ -6,20 +6,19 @@ import (
 	"slices"
 )
 
-// firstPullingPyright is the first version whose language server answers textDocument/diagnostic.
-const firstPullingPyright = "1.1.397"
-
 // TooOld returns a *MissingError for a tool that runs but is known to lack what a check needs, and otherwise nil.
 // A tool that does not tell its version is given a try.
 func (s *Set) TooOld(ctx context.Context, tool Tool) error {
-	if tool != PyrightLangserver {
+	owner, _ := s.finder.catalog.PackageOf(tool)
+	minimum, ok := owner.Minimums[tool]
+	if !ok {
 		return nil
 	}
 	version, _ := s.Version(ctx, tool)
-	if have := release(version); have == nil || slices.Compare(have, release(firstPullingPyright)) >= 0 {
+	if have := release(version); have == nil || slices.Compare(have, release(minimum.Version)) >= 0 {
 		return nil
 	}
-	reason := fmt.Sprintf("version %s has no pull diagnostics; upgrade pyright to %s or later", version, firstPullingPyright)
+	reason := fmt.Sprintf("version %s has no %s; upgrade %s to %s or later", version, minimum.Feature, owner.Name, minimum.Version)
 	return &MissingError{Tool: tool, Reason: reason}
 }
 

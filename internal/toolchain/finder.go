@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/config"
 )
@@ -25,6 +26,8 @@ const (
 // Finder finds tools, and remembers which files work so that only the first search runs a process.
 // It is safe for concurrent use.
 type Finder struct {
+	catalog Catalog
+
 	mu     sync.Mutex // guards probes
 	probes map[probeKey]probe
 }
@@ -40,13 +43,15 @@ type probe struct {
 }
 
 // NewFinder returns a Finder that remembers nothing yet.
-func NewFinder() *Finder { return &Finder{probes: map[probeKey]probe{}} }
+func NewFinder(catalog Catalog) *Finder {
+	return &Finder{catalog: catalog, probes: map[probeKey]probe{}}
+}
 
 // Find returns the tools that a caller with this environment may use on the workspace at root,
 // which is empty if there is no workspace. It does no work until the Set is asked.
-func (f *Finder) Find(environ []string, root string, cfg config.Config) *Set {
+func (f *Finder) Find(environ []string, root fspath.Abs, cfg config.Config) *Set {
 	s := &Set{finder: f, environ: environ, offline: cfg.UVOffline, found: map[Tool]lookup{}}
-	s.search = sync.OnceValue(func() search { return s.newSearch(root) })
+	s.search = sync.OnceValue(func() search { return s.newSearch(string(root)) })
 	return s
 }
 

@@ -23,11 +23,11 @@ const (
 	lockRetry      = 100 * time.Millisecond
 )
 
-// Install puts the pinned version of every tool at <DataDir>/bin/<tool>, and tells log what it does.
+// Install puts the pinned version of each selected tool at <DataDir>/bin/<tool>, and tells log what it does.
 // environ is passed whole to the package managers, which need the user's proxies, mirrors and certificates.
 //
 // It skips what is installed already, waits for another Install, and starts again on what an interrupted one left.
-func Install(ctx context.Context, environ []string, log io.Writer) error {
+func (c Catalog) Install(ctx context.Context, selected Catalog, environ []string, log io.Writer) error {
 	dir := config.DataDir(environ)
 	if dir == "" {
 		return errors.New("there is no home directory to install into: set SHADOWLENS_DATA_DIR")
@@ -35,7 +35,7 @@ func Install(ctx context.Context, environ []string, log io.Writer) error {
 	if err := os.MkdirAll(filepath.Join(dir, "bin"), 0o755); err != nil {
 		return fmt.Errorf("cannot install in %s: %w; set SHADOWLENS_DATA_DIR to a directory that you can write", dir, err)
 	}
-	in := installation{dir: dir, environ: environ, log: log, path: NewFinder().Find(environ, "", config.Default()).search().dirs}
+	in := installation{catalog: c, dir: dir, environ: environ, log: log, path: NewFinder(c).Find(environ, "", config.Default()).search().dirs}
 
 	lock := flock.New(filepath.Join(dir, "install.lock"))
 	locked, err := lock.TryLock()
@@ -49,7 +49,7 @@ func Install(ctx context.Context, environ []string, log io.Writer) error {
 	defer func() { _ = lock.Unlock() }()
 
 	var failures []error
-	for _, b := range bundles() {
+	for _, b := range c.bundles(selected) {
 		failures = append(failures, in.install(ctx, b))
 		if ctx.Err() != nil {
 			return fmt.Errorf("the installation was interrupted; run it again: %w", ctx.Err())
@@ -60,6 +60,7 @@ func Install(ctx context.Context, environ []string, log io.Writer) error {
 
 // An installation is one run of Install, which holds the lock on dir.
 type installation struct {
+	catalog Catalog
 	dir     string
 	environ []string
 	log     io.Writer
@@ -138,7 +139,7 @@ func (in installation) link(tool Tool) string { return filepath.Join(in.dir, "bi
 
 // check sees that dir holds each tool of a bundle, in its pinned version, as a validation would find it.
 func (in installation) check(ctx context.Context, b bundle, dir string) error {
-	tools := NewFinder().Find(in.environ, "", config.Default()) // an earlier attempt's probes say nothing of this one
+	tools := NewFinder(in.catalog).Find(in.environ, "", config.Default()) // an earlier attempt's probes say nothing of this one
 	for _, tool := range b.tools {
 		p, err := tools.admit(ctx, tool, filepath.Join(dir, string(tool)), fence{})
 		if err != nil {
@@ -148,8 +149,8 @@ func (in installation) check(ctx context.Context, b bundle, dir string) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", tool, err)
 		}
-		if version != tool.PinnedVersion() {
-			return fmt.Errorf("%s is version %q, not %s", tool, version, tool.PinnedVersion())
+		if owner, _ := in.catalog.PackageOf(tool); version != owner.Version {
+			return fmt.Errorf("%s is version %q, not %s", tool, version, owner.Version)
 		}
 	}
 	return nil

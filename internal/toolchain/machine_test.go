@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/config"
 )
 
@@ -72,7 +73,7 @@ func (m machine) environ(entries ...string) []string {
 }
 
 func (m machine) find(entries ...string) *Set {
-	return m.finder.Find(m.environ(entries...), m.expand("@/home/repo/ws"), config.Default())
+	return m.finder.Find(m.environ(entries...), fspath.Abs(m.expand("@/home/repo/ws")), config.Default())
 }
 
 func (m machine) wantPath(s *Set, tool Tool, want string) {

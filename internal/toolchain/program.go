@@ -67,11 +67,8 @@ func (s *Set) admit(ctx context.Context, tool Tool, path string, f fence) (progr
 			return program{}, fmt.Errorf("it needs %s, which is not on PATH outside the workspace", sought)
 		}
 	}
-	env := s.env(dirs)
-	if tool == Pyright || tool == PyrightLangserver {
-		// The Python launcher that pip and conda install would ask the network for a newer release, and print that before the version.
-		env = append(env, "PYRIGHT_PYTHON_IGNORE_WARNINGS=1")
-	}
+	owner, _ := s.finder.catalog.PackageOf(tool)
+	env := append(s.env(dirs), owner.Env...)
 	return program{path: path, target: target, file: file, env: env, fence: f}, nil
 }
 
@@ -97,20 +94,21 @@ func (s *Set) working(ctx context.Context, tool Tool, path string, f fence) (pro
 
 // version is empty for a program that does not tell, and an error for one that does not run.
 func (s *Set) version(ctx context.Context, tool Tool, p program) (string, error) {
-	if tool == Pyright || tool == PyrightLangserver {
-		if version := packagedVersion(filepath.Dir(p.target)); version != "" {
+	owner, isChecker := s.finder.catalog.PackageOf(tool)
+	if isChecker && owner.Registry == NPM {
+		if version := packagedVersion(filepath.Dir(p.target), owner.Name); version != "" {
 			return version, nil
 		}
 	}
-	if tool == PyrightLangserver {
-		// It has no --version, so the pyright that was installed with it speaks for it.
-		dir := filepath.Dir(p.path)
-		if !holds(dir, string(Pyright)) {
+	if isChecker && tool != owner.Tools[0] {
+		// A language server has no --version, so the program that was installed with it speaks for it.
+		main, dir := owner.Tools[0], filepath.Dir(p.path)
+		if !holds(dir, string(main)) {
 			return "", nil
 		}
 		var err error
-		if p, err = s.admit(ctx, Pyright, filepath.Join(dir, string(Pyright)), p.fence); err != nil {
-			return "", fmt.Errorf("the pyright beside it cannot be used: %w", err)
+		if p, err = s.admit(ctx, main, filepath.Join(dir, string(main)), p.fence); err != nil {
+			return "", fmt.Errorf("the %s beside it cannot be used: %w", main, err)
 		}
 	}
 	output, err := s.finder.probe(ctx, p, "--version")
@@ -120,11 +118,11 @@ func (s *Set) version(ctx context.Context, tool Tool, p program) (string, error)
 	return "", err
 }
 
-// packagedVersion reads the version of the npm package of pyright in dir, which saves the half second that it takes to ask.
-func packagedVersion(dir string) string {
+// packagedVersion reads the version of an npm package in dir, which saves the half second that it takes to ask.
+func packagedVersion(dir, name string) string {
 	var manifest struct{ Name, Version string }
 	data, err := os.ReadFile(filepath.Join(dir, "package.json"))
-	if err != nil || json.Unmarshal(data, &manifest) != nil || manifest.Name != string(Pyright) || !holds(dir, "dist") {
+	if err != nil || json.Unmarshal(data, &manifest) != nil || manifest.Name != name || !holds(dir, "dist") {
 		return ""
 	}
 	return manifest.Version

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"shadowlens/internal/config"
 )
@@ -63,7 +64,7 @@ func (s search) fencedInterpreter(dir string) (string, error) {
 // locate applies the order: a pinning variable, PATH, the installed tools.
 func (s *Set) locate(ctx context.Context, tool Tool) (program, error) {
 	isInterpreter := tool == node || tool == python
-	if !isInterpreter && !slices.Contains(All(), tool) {
+	if !isInterpreter && !slices.Contains(s.finder.catalog.Tools(), tool) {
 		return program{}, &MissingError{Tool: tool, Reason: "it is not one of the tools that shadowlens runs"}
 	}
 	if path, variable := config.Pin(s.environ, string(tool)); path != "" && !isInterpreter {
@@ -123,17 +124,22 @@ func (s *Set) missing(ctx context.Context, tool Tool, refusal error) error {
 	if refusal != nil {
 		cause = refusal.Error()
 	}
-	switch tool {
-	case node, python:
+	owner, isChecker := s.finder.catalog.PackageOf(tool)
+	if !isChecker {
 		return &MissingError{Tool: tool, Reason: cause + "; install it and put it on the server's PATH"}
-	case Pyright, PyrightLangserver:
+	}
+	remedy := []string{"shadowlens", "tools", "install"}
+	if owner.Optional {
+		remedy = append(remedy, owner.Name)
+	}
+	install := "run `" + strings.Join(remedy, " ") + "`"
+	if owner.Registry == NPM {
 		if _, err := s.program(ctx, node); err != nil {
 			if !errors.Is(refusal, errNoNode) {
 				cause += ", and " + errNoNode.Error()
 			}
-			return &MissingError{Tool: tool, Reason: cause + "; " + installNode + ", then run `shadowlens tools install`"}
+			return &MissingError{Tool: tool, Reason: cause + "; " + installNode + ", then " + install}
 		}
 	}
-	remedy := []string{"shadowlens", "tools", "install"}
-	return &MissingError{Tool: tool, Reason: cause + "; run `shadowlens tools install`", Remedy: remedy}
+	return &MissingError{Tool: tool, Reason: cause + "; " + install, Remedy: remedy}
 }

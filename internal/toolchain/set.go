@@ -35,10 +35,27 @@ func (s *Set) Path(ctx context.Context, tool Tool) (string, error) {
 	return p.path, err
 }
 
-// Available reports, by name, whether each tool can be used.
+// Wanted returns the tools that every project needs, and the optional ones that have been asked for.
+func (s *Set) Wanted() []Tool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var wanted []Tool
+	for _, p := range s.finder.catalog {
+		wasAsked := slices.ContainsFunc(p.Tools, func(tool Tool) bool {
+			_, ok := s.found[tool]
+			return ok
+		})
+		if wasAsked || !p.Optional {
+			wanted = append(wanted, p.Tools...)
+		}
+	}
+	return wanted
+}
+
+// Available reports, by name, whether each wanted tool can be used.
 func (s *Set) Available(ctx context.Context) map[string]bool {
 	available := map[string]bool{}
-	for _, tool := range All() {
+	for _, tool := range s.Wanted() {
 		_, err := s.program(ctx, tool)
 		available[string(tool)] = err == nil
 	}

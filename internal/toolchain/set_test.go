@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/config"
 )
@@ -24,7 +25,7 @@ func (m machine) wantMissing(s *Set, tool Tool, reason string) MissingError {
 }
 
 func TestTheRealToolsRunInTheMinimalEnvironment(t *testing.T) {
-	s := NewFinder().Find(os.Environ(), t.TempDir(), config.Default())
+	s := NewFinder().Find(os.Environ(), fspath.Abs(t.TempDir()), config.Default())
 	var wg sync.WaitGroup
 	for _, tool := range All() {
 		wg.Go(func() {
@@ -222,8 +223,8 @@ func TestPythonIsTheInterpreterBehindAShim(t *testing.T) {
 
 func BenchmarkWarmSearch(b *testing.B) {
 	finder, root, environ := NewFinder(), b.TempDir(), os.Environ()
-	finder.Find(environ, root, config.Default()).Available(b.Context())
+	finder.Find(environ, fspath.Abs(root), config.Default()).Available(b.Context())
 	for b.Loop() {
-		finder.Find(environ, root, config.Default()).Available(b.Context())
+		finder.Find(environ, fspath.Abs(root), config.Default()).Available(b.Context())
 	}
 }

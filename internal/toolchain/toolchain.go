@@ -1,39 +1,84 @@
 // Package toolchain finds and installs the outside tools, and never picks one that the workspace owns.
 package toolchain
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
-// Tool is a program that a validation may run. There are no others.
+// Tool is the name of a program.
 type Tool string
 
-// The tools.
+// Registry is where a package comes from.
+type Registry int
+
+// The registries. A PyPI package must be on conda-forge too, under the same name.
 const (
-	UV                Tool = "uv"
-	Ruff              Tool = "ruff"
-	Pyright           Tool = "pyright"
-	PyrightLangserver Tool = "pyright-langserver"
+	NPM Registry = iota
+	PyPI
 )
 
-// The versions that Install installs and that the tests hold to.
-const (
-	PyrightVersion = "1.1.414"
-	RuffVersion    = "0.16.9"
-	UVVersion      = "0.12.21"
-)
+// Package is what a package manager installs to provide some tools.
+type Package struct {
+	Registry Registry
+	Name     string
+	// Version is the one that Install installs and that the tests hold to.
+	Version string
+	// Tools lists the package's programs. Only the first need answer --version, and it speaks for the others.
+	Tools []Tool
+	// Env holds the KEY=value entries that the tools need beyond the minimal environment.
+	Env []string
+	// Minimums holds the first usable version of each tool that has one.
+	Minimums map[Tool]Minimum
+	// Optional says that only some projects need the package. It is installed by name, and reported only once it is asked for.
+	Optional bool
+}
 
-// All returns every tool.
-func All() []Tool { return []Tool{UV, Ruff, Pyright, PyrightLangserver} }
+// Minimum is the first version of a tool that has a feature which a check needs.
+type Minimum struct {
+	Version string
+	Feature string
+}
 
-// PinnedVersion returns the version of t that Install installs.
-func (t Tool) PinnedVersion() string {
-	switch t {
-	case UV:
-		return UVVersion
-	case Ruff:
-		return RuffVersion
-	default:
-		return PyrightVersion
+// Catalog is all the packages that the checkers need. A validation runs no other tool, apart from node and python3.
+type Catalog []Package
+
+// Tools returns every tool, the optional ones too.
+func (c Catalog) Tools() []Tool {
+	var tools []Tool
+	for _, p := range c {
+		tools = append(tools, p.Tools...)
 	}
+	return tools
+}
+
+// PackageOf returns the package that provides a tool, and whether there is one.
+func (c Catalog) PackageOf(tool Tool) (Package, bool) {
+	for _, p := range c {
+		if slices.Contains(p.Tools, tool) {
+			return p, true
+		}
+	}
+	return Package{}, false
+}
+
+// Select returns the packages with these names or, given none, all that are not optional.
+func (c Catalog) Select(names ...string) (Catalog, error) {
+	var known []string
+	var selected Catalog
+	for _, p := range c {
+		known = append(known, p.Name)
+		if slices.Contains(names, p.Name) || len(names) == 0 && !p.Optional {
+			selected = append(selected, p)
+		}
+	}
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return nil, fmt.Errorf("%q is not a checker: use %s", name, strings.Join(known, ", "))
+		}
+	}
+	return selected, nil
 }
 
 // MissingError says why a tool cannot be used.

@@ -1,3 +1,5 @@
+// Package verify runs a project's own checks, on the real tree or on a replica with a patch applied, and reports on them.
+// It runs the project's code, so only front ends may call it, never the daemon.
 package verify
 
 import (
@@ -14,6 +16,8 @@ import (
 
 	"github.com/google/uuid"
 
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/verify/replica"
 )
 
@@ -30,29 +34,29 @@ type job struct {
 	cancel  context.CancelFunc
 
 	mu      sync.Mutex // guards run and changed
-	run     *Run
+	run     *api.Run
 	changed chan struct{} // closed when run is replaced
 
 	done chan struct{}
 	err  error // set before done is closed
 }
 
-func (p *plan) newRun() *Run {
-	run := &Run{
-		ID: uuid.NewString(), Root: p.dir, PID: os.Getpid(), Patched: p.patched(), ProposalID: p.proposalID,
-		Status: Running, Started: time.Now(),
+func (p *plan) newRun() *api.Run {
+	run := &api.Run{
+		ID: uuid.NewString(), Root: fspath.Abs(p.dir), PID: os.Getpid(), Patched: p.patched(), ProposalID: p.proposalID,
+		Status: api.Running, Started: time.Now(),
 	}
 	for _, r := range p.settings.recipes {
-		profile := Profile{Name: p.scrub(r.name), Marker: r.markers[0]}
+		profile := api.Profile{Name: p.scrub(r.name), Marker: r.markers[0]}
 		for _, text := range r.commands {
-			profile.Commands = append(profile.Commands, Command{Text: p.scrub(text), Status: Pending})
+			profile.Commands = append(profile.Commands, api.Command{Text: p.scrub(text), Status: api.Pending})
 		}
 		run.Profiles = append(run.Profiles, profile)
 	}
 	return run
 }
 
-func (p *plan) doubts(copied *replica.Replica) []replica.Doubt {
+func (p *plan) doubts(copied *replica.Replica) []api.Doubt {
 	doubts := slices.Clone(copied.Doubts)
 	for _, r := range p.settings.recipes {
 		for _, text := range r.commands {
@@ -65,15 +69,15 @@ func (p *plan) doubts(copied *replica.Replica) []replica.Doubt {
 	return doubts
 }
 
-func (j *job) current() (*Run, <-chan struct{}) {
+func (j *job) current() (*api.Run, <-chan struct{}) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.run, j.changed
 }
 
 // show gives the callers and the editors a copy of the run.
-func (j *job) show(ctx context.Context, draft *Run) {
-	run := draft.clone()
+func (j *job) show(ctx context.Context, draft *api.Run) {
+	run := cloneRun(draft)
 	j.mu.Lock()
 	close(j.changed)
 	j.run, j.changed = run, make(chan struct{})
@@ -88,7 +92,7 @@ func (j *job) show(ctx context.Context, draft *Run) {
 	}
 }
 
-func (r *Run) clone() *Run {
+func cloneRun(r *api.Run) *api.Run {
 	run := *r
 	run.Profiles = slices.Clone(run.Profiles)
 	for i := range run.Profiles {
@@ -104,14 +108,14 @@ func (j *job) upToDate(ctx context.Context) bool {
 	switch {
 	case err != nil:
 		return false
-	case run.Status == Running:
+	case run.Status == api.Running:
 		return !j.origin.editedBy(now)
 	}
 	return now.fingerprint() == j.settled(run)
 }
 
 // settled returns the fingerprint of the whole tree that an ended run speaks for.
-func (j *job) settled(run *Run) string {
+func (j *job) settled(run *api.Run) string {
 	if j.origin.inPlace {
 		return run.Fingerprint
 	}
@@ -121,26 +125,26 @@ func (j *job) settled(run *Run) string {
 // work does the run. It returns the files as the commands left them, if they ran in the real tree and that can be read.
 func (j *job) work(ctx context.Context) (left survey) {
 	first, _ := j.current()
-	run := first.clone()
+	run := cloneRun(first)
 	if j.plan.dir != j.plan.tree {
 		run.Fingerprint, _ = Fingerprint(ctx, j.plan.dir) // without one, the run only looks out of date
 	}
 	j.show(ctx, run)
 	j.err = j.runProfiles(ctx, run)
 
-	run.Status, run.Ended = Passed, time.Now()
+	run.Status, run.Ended = api.Passed, time.Now()
 	for _, profile := range run.Profiles {
 		for i := range profile.Commands {
 			switch command := &profile.Commands[i]; command.Status {
-			case Failed:
-				run.Status = Failed
-			case Pending, Running:
-				command.Status = Cancelled
+			case api.Failed:
+				run.Status = api.Failed
+			case api.Pending, api.Running:
+				command.Status = api.Cancelled
 			}
 		}
 	}
 	if j.err != nil {
-		run.Status = Cancelled
+		run.Status = api.Cancelled
 	}
 	if j.origin.inPlace {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), errandTime)
@@ -155,7 +159,7 @@ func (j *job) work(ctx context.Context) (left survey) {
 	return left
 }
 
-func (j *job) runProfiles(ctx context.Context, run *Run) (err error) {
+func (j *job) runProfiles(ctx context.Context, run *api.Run) (err error) {
 	p := j.plan
 	defer func() {
 		if value := recover(); value != nil {
@@ -192,11 +196,11 @@ func (j *job) runProfiles(ctx context.Context, run *Run) (err error) {
 	for i, r := range p.settings.recipes {
 		commands := run.Profiles[i].Commands
 		for n, text := range r.commands {
-			if n > 0 && commands[n-1].Status != Passed {
-				commands[n].Status = Skipped
+			if n > 0 && commands[n-1].Status != api.Passed {
+				commands[n].Status = api.Skipped
 				continue
 			}
-			commands[n].Status, commands[n].Started = Running, time.Now()
+			commands[n].Status, commands[n].Started = api.Running, time.Now()
 			j.show(ctx, run)
 			if err := sh.run(ctx, text, fmt.Sprintf("%s-%d", run.Profiles[i].Name, n+1), &commands[n]); err != nil {
 				return err

@@ -35,7 +35,7 @@ type plan struct {
 func newPlan(req Request, environ []string) (*plan, error) {
 	p := &plan{changes: req.Changes}
 	if req.Proposal != nil {
-		p.tree, p.changes, p.proposalID = req.Proposal.Root, req.Proposal.Changes, req.Proposal.ID
+		p.tree, p.changes, p.proposalID = string(req.Proposal.Root), req.Proposal.Changes, req.Proposal.ID
 	}
 	var err error
 	if p.dir, err = resolve(req.Base, expandHome(cmp.Or(req.Dir, p.tree, "."), config.Home(environ))); err != nil {
@@ -111,16 +111,16 @@ func (p *plan) configure(environ []string) error {
 // checkPremises refuses changes that were made for other files than those on disk now.
 func (p *plan) checkPremises() error {
 	for _, change := range p.changes {
-		var premise vfs.Premises
+		var premise vfs.Preconditions
 		path := cmp.Or(change.OldPath, change.NewPath)
 		if change.OldPath != "" {
-			premise.Holds(filepath.Join(p.tree, change.OldPath), change.Old, change.OldExecutable)
+			premise.Holds(fspath.Abs(filepath.Join(p.tree, string(change.OldPath))), change.Old, change.OldExecutable)
 		}
 		taken := func(other patch.Change) bool { return other.OldPath == change.NewPath }
 		if change.NewPath != "" && !slices.ContainsFunc(p.changes, taken) {
-			premise.Absent(filepath.Join(p.tree, change.NewPath))
+			premise.Absent(fspath.Abs(filepath.Join(p.tree, string(change.NewPath))))
 		}
-		if premise.Broken() {
+		if premise.Violated() {
 			return fmt.Errorf("%s has changed since the patch was checked; validate it again or, if it is applied, verify without it", path)
 		}
 	}
@@ -133,10 +133,10 @@ func (p *plan) holds(marker string) bool {
 	_, err := os.Stat(path)
 	exists := err == nil
 	for _, change := range p.changes {
-		if change.NewPath != "" && fspath.Abs(path).Contains(fspath.Abs(filepath.Join(p.tree, change.NewPath))) {
+		if change.NewPath != "" && fspath.Abs(path).Contains(fspath.Abs(filepath.Join(p.tree, string(change.NewPath)))) {
 			return true
 		}
-		if change.OldPath != "" && !change.Copy && filepath.Join(p.tree, change.OldPath) == path {
+		if change.OldPath != "" && !change.Copy && filepath.Join(p.tree, string(change.OldPath)) == path {
 			exists = false
 		}
 	}

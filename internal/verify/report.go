@@ -6,9 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/redact"
-	"shadowlens/internal/verify/replica"
-	"shadowlens/internal/verify/testoutput"
 )
 
 const (
@@ -18,8 +17,8 @@ const (
 )
 
 // Report returns a run as Markdown, without a final newline.
-func Report(run *Run) string {
-	lines := []string{"verify: " + headline(run), "Root: " + oneLine(run.Root)}
+func Report(run *api.Run) string {
+	lines := []string{"verify: " + headline(run), "Root: " + oneLine(string(run.Root))}
 	if len(run.Profiles) == 0 {
 		return strings.Join(append(lines, "Known markers: "+oneLine(strings.Join(run.Markers, ", "))), "\n")
 	}
@@ -27,38 +26,38 @@ func Report(run *Run) string {
 		lines = append(lines, "Shadow run: the patch is applied in a private copy, not in the workspace.")
 	}
 	lines = append(lines, listed(run.Doubts, warning)...)
-	if run.Status == Failed && len(run.LeftOut) > 0 {
+	if run.Status == api.Failed && len(run.LeftOut) > 0 {
 		lines = append(lines, "Secret files left out of the copy: "+strings.Join(listed(run.LeftOut, code), ", "))
 	}
 	for _, profile := range run.Profiles {
 		ran := 0
 		var entries []string
 		for _, command := range profile.Commands {
-			if command.Status == Passed || command.Status == Failed {
+			if command.Status == api.Passed || command.Status == api.Failed {
 				ran++
 			}
-			entries = append(entries, command.entry()...)
+			entries = append(entries, entry(command)...)
 		}
 		heading := fmt.Sprintf("## %s (%d/%d)", oneLine(profile.Name), ran, len(profile.Commands))
-		if profile.status() == Passed {
+		if profileStatus(profile) == api.Passed {
 			heading, entries = heading+" — all passed", nil
 		}
 		lines = append(append(lines, "", heading), entries...)
 	}
-	if run.Status == Running {
+	if run.Status == api.Running {
 		lines = append(lines, "", "The run goes on. Call verify again with the same directory and patch to get its result.")
 	}
 	return strings.Join(lines, "\n")
 }
 
 // Step says what a run is doing, and how many of its commands lie behind it.
-func Step(run *Run) (message string, done, total int) {
+func Step(run *api.Run) (message string, done, total int) {
 	message = "Preparing"
 	for _, profile := range run.Profiles {
 		for _, command := range profile.Commands {
-			if total++; command.Status == Running {
+			if total++; command.Status == api.Running {
 				message = oneLine(profile.Name + ": " + command.Text)
-			} else if command.Status != Pending {
+			} else if command.Status != api.Pending {
 				done++
 			}
 		}
@@ -69,59 +68,59 @@ func Step(run *Run) (message string, done, total int) {
 	return message, done, total
 }
 
-func headline(run *Run) string {
+func headline(run *api.Run) string {
 	if len(run.Profiles) == 0 {
 		return "no matching profiles"
 	}
 	verdicts := make([]string, len(run.Profiles))
 	for i, profile := range run.Profiles {
-		verdicts[i] = oneLine(profile.Name) + " " + sign(profile.status())
+		verdicts[i] = oneLine(profile.Name) + " " + sign(profileStatus(profile))
 	}
 	return strings.ToUpper(string(run.Status)) + " — " + strings.Join(verdicts, ", ")
 }
 
 // status is that of the first command that has not passed.
-func (p Profile) status() Status {
-	if i := slices.IndexFunc(p.Commands, func(c Command) bool { return c.Status != Passed }); i >= 0 {
+func profileStatus(p api.Profile) api.Status {
+	if i := slices.IndexFunc(p.Commands, func(c api.Command) bool { return c.Status != api.Passed }); i >= 0 {
 		return p.Commands[i].Status
 	}
-	return Passed
+	return api.Passed
 }
 
-func sign(status Status) string {
+func sign(status api.Status) string {
 	switch status {
-	case Passed:
+	case api.Passed:
 		return "✓"
-	case Failed:
+	case api.Failed:
 		return "✗"
-	case Skipped, Cancelled:
+	case api.Skipped, api.Cancelled:
 		return "⏭"
 	default:
 		return "…"
 	}
 }
 
-func (c Command) entry() []string {
+func entry(c api.Command) []string {
 	lead := "- " + sign(c.Status) + " " + code(c.Text) + " "
 	switch c.Status {
-	case Passed:
+	case api.Passed:
 		return []string{lead + seconds(c.Duration)}
-	case Failed:
+	case api.Failed:
 		lines := []string{lead + c.Ending + ", " + seconds(c.Duration)}
-		for _, line := range c.evidence() {
+		for _, line := range evidence(c) {
 			lines = append(lines, indent+line)
 		}
 		return lines
-	case Skipped:
+	case api.Skipped:
 		return []string{lead + "— skipped after failure"}
-	case Running:
+	case api.Running:
 		return []string{lead + "— running for " + seconds(time.Since(c.Started))}
 	default:
 		return []string{lead + "— " + string(c.Status)}
 	}
 }
 
-func (c Command) evidence() (lines []string) {
+func evidence(c api.Command) (lines []string) {
 	for _, item := range listed(c.Failures, describe) {
 		lines = append(lines, "- "+item)
 	}
@@ -138,11 +137,11 @@ func (c Command) evidence() (lines []string) {
 	return lines
 }
 
-func warning(d replica.Doubt) string {
+func warning(d api.Doubt) string {
 	return "Warning: this run may not test the patch. " + code(d.Subject) + " " + d.Reason + "."
 }
 
-func describe(f testoutput.Failure) string {
+func describe(f api.TestFailure) string {
 	place := f.File
 	for _, number := range []int{f.Line, f.Column} {
 		if place == "" || number == 0 {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/patch"
-	"shadowlens/internal/proposal"
 )
 
 // resultLife is how long a result waits for somebody to collect it.
@@ -25,7 +25,7 @@ type Options struct {
 	// Environ is the caller's whole environment. The commands get it, and it locates the configuration.
 	Environ []string
 	// Publish, if set, is told of each step of a run. Its errors are only logged.
-	Publish func(context.Context, *Run) error
+	Publish func(context.Context, *api.Run) error
 	Log     zerolog.Logger
 }
 
@@ -36,7 +36,7 @@ type Request struct {
 	// Base is by default the working directory.
 	Base string
 	// With a Proposal, or with Changes to Dir whose paths have been judged safe, the commands run in a replica.
-	Proposal *proposal.Proposal
+	Proposal *api.Proposal
 	Changes  []patch.Change
 	// Wait, if set, is how long to wait for the end. A run that is still going then is returned as it stands, and goes on.
 	Wait *time.Duration
@@ -74,7 +74,7 @@ func (r *Runner) Close() {
 // Verify starts a run, or joins the one for the same directory and patch if no file has changed since it began.
 // A failed check is no error. If ctx ends and no other call waits for the run, that is cancelled before Verify returns.
 // progress may be nil. It is called on this goroutine with the run so far, and a slow one skips steps.
-func (r *Runner) Verify(ctx context.Context, req Request, progress func(*Run)) (*Run, error) {
+func (r *Runner) Verify(ctx context.Context, req Request, progress func(*api.Run)) (*api.Run, error) {
 	var patience <-chan time.Time
 	if req.Wait != nil {
 		patience = time.After(*req.Wait)
@@ -85,7 +85,7 @@ func (r *Runner) Verify(ctx context.Context, req Request, progress func(*Run)) (
 	}
 	if len(p.settings.recipes) == 0 {
 		run := p.newRun()
-		run.Status, run.Ended, run.Markers = Skipped, run.Started, p.known
+		run.Status, run.Ended, run.Markers = api.Skipped, run.Started, p.known
 		return run, nil
 	}
 	j, err := r.join(ctx, p)
@@ -102,7 +102,7 @@ func (r *Runner) Verify(ctx context.Context, req Request, progress func(*Run)) (
 			continue
 		case <-j.done:
 		case <-patience:
-			if run, _ := j.current(); run.Status == Running {
+			if run, _ := j.current(); run.Status == api.Running {
 				r.leave(j, true)
 				return run, nil
 			}
@@ -127,7 +127,7 @@ func (r *Runner) join(ctx context.Context, p *plan) (*job, error) {
 		r.mu.Lock()
 		maps.DeleteFunc(r.jobs, func(_ string, j *job) bool {
 			run, _ := j.current()
-			return run.Status != Running && time.Since(run.Ended) > resultLife
+			return run.Status != api.Running && time.Since(run.Ended) > resultLife
 		})
 		j, written := r.jobs[subject], r.written[p.dir]
 		if j != nil {

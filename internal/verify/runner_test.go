@@ -10,8 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/patch"
-	"shadowlens/internal/proposal"
 )
 
 func TestAProfileStopsAtItsFirstFailure(t *testing.T) {
@@ -25,7 +26,7 @@ func TestAProfileStopsAtItsFirstFailure(t *testing.T) {
 	if got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
-	if first := s.published[0]; first.Status != Running || first.Profiles[0].Commands[0].Status != Pending || s.last().Status != Failed {
+	if first := s.published[0]; first.Status != api.Running || first.Profiles[0].Commands[0].Status != api.Pending || s.last().Status != api.Failed {
 		t.Errorf("published %+v first and %+v last", first, s.last())
 	}
 }
@@ -67,7 +68,7 @@ func TestNoEndingLeavesAChildBehind(t *testing.T) {
 	s.verify(Request{Wait: new(time.Duration(0))})
 	await(t, "the child starts", func() bool { return read(s.out+"/pid") != "" })
 	ctx, cancel := context.WithCancel(t.Context())
-	if _, err := s.Verify(ctx, Request{Dir: s.root}, func(*Run) { cancel() }); !errors.Is(err, context.Canceled) || s.last().Status != Cancelled {
+	if _, err := s.Verify(ctx, Request{Dir: s.root}, func(*api.Run) { cancel() }); !errors.Is(err, context.Canceled) || s.last().Status != api.Cancelled {
 		t.Errorf("got %v, and published %s", err, s.last().Status)
 	}
 	gone(s)
@@ -104,7 +105,7 @@ func TestALaterCallJoinsARunUnlessItsFilesWereEdited(t *testing.T) {
 			}
 			write(t, s.out+"/open", "")
 			last := s.verify(Request{})
-			if now, _ := Fingerprint(t.Context(), s.root); last.ID != second.ID || last.Status != Passed || last.Fingerprint != now {
+			if now, _ := Fingerprint(t.Context(), s.root); last.ID != second.ID || last.Status != api.Passed || last.Fingerprint != now {
 				t.Errorf("the run was not finished up to date: %+v", last)
 			}
 		})
@@ -117,7 +118,7 @@ func TestAResultIsCollectedOnceAndOnlyWhileItHolds(t *testing.T) {
 		first := s.verify(Request{Wait: new(time.Duration(0))})
 		await(t, "the command starts", func() bool { return read(s.out+"/runs") != "" })
 		write(t, s.out+"/open", "")
-		await(t, "the run ends", func() bool { return s.last().Status == Passed })
+		await(t, "the run ends", func() bool { return s.last().Status == api.Passed })
 		if edit {
 			write(t, s.root+"/notes.txt", "")
 		}
@@ -131,7 +132,7 @@ func TestAShadowRunSeesThePatchAndNamesRealPaths(t *testing.T) {
 	s := newSite(t, "touch artefact; cat value; pwd; false")
 	write(t, s.root+"/sub/value", "old\n")
 	write(t, s.root+"/.env", "")
-	p := &proposal.Proposal{ID: "p1", Root: s.root, Changes: []patch.Change{
+	p := &api.Proposal{ID: "p1", Root: fspath.Abs(s.root), Changes: []patch.Change{
 		{NewPath: "sub/marker", New: []byte("\n")},
 		{OldPath: "sub/value", NewPath: "sub/value", Old: []byte("old\n"), New: []byte("new\n")},
 	}}

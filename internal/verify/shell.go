@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/verify/testoutput"
 )
@@ -25,7 +26,7 @@ type shell struct {
 }
 
 // run carries out one command and records how it went. The error is for one that could not start, or was cancelled.
-func (s shell) run(ctx context.Context, text, logName string, command *Command) error {
+func (s shell) run(ctx context.Context, text, logName string, command *api.Command) error {
 	log, err := createLog(s.runtimeDir, logName)
 	if err != nil {
 		return fmt.Errorf("cannot create a log: %w", err)
@@ -53,10 +54,10 @@ func (s shell) run(ctx context.Context, text, logName string, command *Command) 
 	case code > 0:
 		command.Ending = fmt.Sprintf("exit %d", code)
 	default:
-		command.Status = Passed
+		command.Status = api.Passed
 		return nil
 	}
-	command.Status = Failed
+	command.Status = api.Failed
 	command.Tail, command.Truncated = tail(end)
 	command.Truncated = command.Truncated || out.passed
 	for _, f := range scanner.Failures() {

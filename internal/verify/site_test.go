@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"go.uber.org/goleak"
+
+	"shadowlens/internal/api"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -22,7 +24,7 @@ type site struct {
 	root, out string
 
 	mu        sync.Mutex // guards published
-	published []*Run
+	published []*api.Run
 }
 
 func newSite(t *testing.T, commands ...string) *site {
@@ -32,7 +34,7 @@ func newSite(t *testing.T, commands ...string) *site {
 	s.Runner = NewRunner(Options{
 		RuntimeDir: s.out + "/run",
 		Environ:    []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.out, "OUT=" + s.out, "VERIFY_MCP_CONFIG=~/verify.json"},
-		Publish: func(_ context.Context, run *Run) error {
+		Publish: func(_ context.Context, run *api.Run) error {
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			s.published = append(s.published, run)
@@ -53,7 +55,7 @@ func (s *site) configure(timeout time.Duration, commands ...string) {
 	write(s.t, s.out+"/verify.json", string(text))
 }
 
-func (s *site) verify(req Request) *Run {
+func (s *site) verify(req Request) *api.Run {
 	s.t.Helper()
 	req.Base = s.root
 	run, err := s.Verify(s.t.Context(), req, nil)
@@ -63,7 +65,7 @@ func (s *site) verify(req Request) *Run {
 	return run
 }
 
-func (s *site) last() *Run {
+func (s *site) last() *api.Run {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.published[len(s.published)-1]

@@ -98,7 +98,7 @@ func TestAnEqualStampIsTrustedOnlyIfTheFileHadSettled(t *testing.T) {
 	testenv.Must(t, os.Chtimes(path, time.Unix(1, 0), time.Unix(1, 0)))
 	scan(t, scanner, root)
 	young := scanner.known[path].stamp
-	if changed := time.Unix(0, young.Changed); young.SettledAt(changed.Add(2*time.Second)) || !young.settledAt(changed.Add(time.Minute)) {
+	if changed := time.Unix(0, young.Changed); young.SettledAt(changed.Add(2*time.Second)) || !young.SettledAt(changed.Add(time.Minute)) {
 		t.Error("a file must settle by its change time, and after more than two seconds")
 	}
 

@@ -3,18 +3,15 @@ package board
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
 
-	"shadowlens/internal/proposal"
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 )
 
 // maxProposals bounds the memory that authors who never come back can take. The oldest goes first.
 const maxProposals = 64
-
-// ErrClosed ends the watchers of a board that closes.
-var ErrClosed = errors.New("the board has closed")
 
 // Board is safe for concurrent use.
 type Board struct {
@@ -23,7 +20,7 @@ type Board struct {
 	keepers sync.WaitGroup
 
 	mu    sync.Mutex // guards state and changed
-	state State
+	state api.State
 	// changed is closed, and replaced, whenever state is.
 	changed chan struct{}
 }
@@ -44,39 +41,39 @@ func (b *Board) Close() {
 }
 
 // State returns the present state, and a channel that is closed once it is out of date.
-func (b *Board) State() (State, <-chan struct{}) {
+func (b *Board) State() (api.State, <-chan struct{}) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.state, b.changed
 }
 
 // update replaces the state. change must build new lists, since watchers still hold the old ones.
-func (b *Board) update(change func(*State)) {
+func (b *Board) update(change func(*api.State)) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.life.Err() != nil {
 		return
 	}
 	change(&b.state)
-	b.state.Runs = keep(b.state.Runs, b.state.holdsSubjectOf)
+	b.state.Runs = keep(b.state.Runs, func(run *api.Run) bool { return holdsSubjectOf(b.state, run) })
 	close(b.changed)
 	b.changed = make(chan struct{})
 }
 
 // Watch calls show with the state of the workspaces in or above the folders: at once, and after each change, until ctx ends.
 // A slow show delays nobody else. It skips to the latest state.
-func (b *Board) Watch(ctx context.Context, folders []string, show func(State)) error {
-	var shown *State
+func (b *Board) Watch(ctx context.Context, folders []fspath.Abs, show func(api.State)) error {
+	var shown *api.State
 	for {
 		state, changed := b.State()
-		if state = state.seenFrom(folders); shown == nil || !shown.equal(state) {
+		if state = seenFrom(state, folders); shown == nil || !equal(*shown, state) {
 			shown = &state
 			show(state)
 		}
 		select {
 		case <-changed:
 		case <-b.life.Done():
-			return ErrClosed
+			return api.ErrClosed
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
@@ -84,22 +81,22 @@ func (b *Board) Watch(ctx context.Context, folders []string, show func(State)) e
 }
 
 // Publish puts a proposal in the place of its author's last one in that workspace, unless that one is newer.
-func (b *Board) Publish(p *proposal.Proposal) {
-	isRival := func(other *proposal.Proposal) bool { return other.Root == p.Root && other.Author.ID == p.Author.ID }
-	b.update(func(s *State) {
+func (b *Board) Publish(p *api.Proposal) {
+	isRival := func(other *api.Proposal) bool { return other.Root == p.Root && other.Author.ID == p.Author.ID }
+	b.update(func(s *api.State) {
 		if i := slices.IndexFunc(s.Proposals, isRival); i >= 0 && (s.Proposals[i].ID == p.ID || s.Proposals[i].Made.After(p.Made)) {
 			return
 		}
-		s.Proposals = append(keep(s.Proposals, func(other *proposal.Proposal) bool { return !isRival(other) }), p)
+		s.Proposals = append(keep(s.Proposals, func(other *api.Proposal) bool { return !isRival(other) }), p)
 		s.Proposals = s.Proposals[max(0, len(s.Proposals)-maxProposals):]
 		b.keepers.Go(func() { b.keepWhileFresh(p) })
 	})
 }
 
 // Proposal returns the proposal with that id, or nil if it has ended.
-func (b *Board) Proposal(id string) *proposal.Proposal {
+func (b *Board) Proposal(id string) *api.Proposal {
 	state, _ := b.State()
-	if i := slices.IndexFunc(state.Proposals, func(p *proposal.Proposal) bool { return p.ID == id }); i >= 0 {
+	if i := slices.IndexFunc(state.Proposals, func(p *api.Proposal) bool { return p.ID == id }); i >= 0 {
 		return state.Proposals[i]
 	}
 	return nil
@@ -107,14 +104,14 @@ func (b *Board) Proposal(id string) *proposal.Proposal {
 
 // Dismiss ends a proposal, if it has not ended yet.
 func (b *Board) Dismiss(id string) {
-	b.update(func(s *State) { s.Proposals = keep(s.Proposals, func(p *proposal.Proposal) bool { return p.ID != id }) })
+	b.update(func(s *api.State) { s.Proposals = keep(s.Proposals, func(p *api.Proposal) bool { return p.ID != id }) })
 }
 
 // Advance shows a check, or its next step.
-func (b *Board) Advance(check Check) {
-	b.update(func(s *State) {
+func (b *Board) Advance(check api.Check) {
+	b.update(func(s *api.State) {
 		s.Checks = slices.Clone(s.Checks)
-		if i := slices.IndexFunc(s.Checks, func(c Check) bool { return c.ID == check.ID }); i >= 0 {
+		if i := slices.IndexFunc(s.Checks, func(c api.Check) bool { return c.ID == check.ID }); i >= 0 {
 			s.Checks[i] = check
 		} else {
 			s.Checks = append(s.Checks, check)
@@ -124,5 +121,5 @@ func (b *Board) Advance(check Check) {
 
 // Finish takes a check off the board.
 func (b *Board) Finish(id string) {
-	b.update(func(s *State) { s.Checks = keep(s.Checks, func(c Check) bool { return c.ID != id }) })
+	b.update(func(s *api.State) { s.Checks = keep(s.Checks, func(c api.Check) bool { return c.ID != id }) })
 }

@@ -10,15 +10,16 @@ import (
 	"testing/synctest"
 	"time"
 
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/patch"
-	"shadowlens/internal/proposal"
 )
 
-func offer(id, author, root string, changes ...patch.Change) *proposal.Proposal {
-	return &proposal.Proposal{ID: id, Author: proposal.Author{ID: author}, Root: root, Made: time.Now(), Changes: changes}
+func offer(id, author, root string, changes ...patch.Change) *api.Proposal {
+	return &api.Proposal{ID: id, Author: api.Author{ID: author}, Root: fspath.Abs(root), Made: time.Now(), Changes: changes}
 }
 
-func ids(s State) (list []string) {
+func ids(s api.State) (list []string) {
 	for _, p := range s.Proposals {
 		list = append(list, p.ID)
 	}
@@ -39,7 +40,7 @@ func TestAnAuthorHasOneProposalInEachWorkspace(t *testing.T) {
 		defer b.Close()
 		late := offer("stale", "ann", "/shop")
 		time.Sleep(time.Second)
-		for _, p := range []*proposal.Proposal{
+		for _, p := range []*api.Proposal{
 			offer("first", "ann", "/shop"), offer("other", "bob", "/shop"), offer("elsewhere", "ann", "/mill"), offer("second", "ann", "/shop"), late,
 		} {
 			b.Publish(p)
@@ -97,15 +98,15 @@ func TestAWatcherSeesWorkspacesInOrAboveItsFolders(t *testing.T) {
 		var seen [][]string
 		ended := make(chan error)
 		go func() {
-			ended <- b.Watch(t.Context(), []string{"/repo/app"}, func(s State) { seen = append(seen, ids(s)) })
+			ended <- b.Watch(t.Context(), []string{"/repo/app"}, func(s api.State) { seen = append(seen, ids(s)) })
 		}()
-		for _, p := range []*proposal.Proposal{offer("beside", "ann", "/repo/apple"), offer("inside", "ann", "/repo/app/lib")} {
+		for _, p := range []*api.Proposal{offer("beside", "ann", "/repo/apple"), offer("inside", "ann", "/repo/app/lib")} {
 			synctest.Wait()
 			b.Publish(p)
 		}
 		synctest.Wait()
 		b.Close()
-		if err := <-ended; !errors.Is(err, ErrClosed) {
+		if err := <-ended; !errors.Is(err, api.ErrClosed) {
 			t.Errorf("Watch ended with %v", err)
 		}
 		if want := [][]string{{"above"}, {"above", "inside"}}; !slices.EqualFunc(seen, want, slices.Equal) {
@@ -120,11 +121,11 @@ func TestAStuckWatcherHoldsUpNobodyAndSkipsToTheLatestState(t *testing.T) {
 		defer b.Close()
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		shown := make(chan State)
-		go b.Watch(ctx, []string{"/shop"}, func(s State) { shown <- s }) //nolint:errcheck // it ends with the test
+		shown := make(chan api.State)
+		go b.Watch(ctx, []string{"/shop"}, func(s api.State) { shown <- s }) //nolint:errcheck // it ends with the test
 		synctest.Wait()
 		for done := range 100 {
-			b.Advance(Check{ID: "c", Root: "/shop", Done: done})
+			b.Advance(api.Check{ID: "c", Root: "/shop", Done: done})
 		}
 		<-shown
 		if checks := (<-shown).Checks; len(checks) != 1 || checks[0].Done != 99 {

@@ -4,7 +4,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"shadowlens/internal/proposal"
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/vfs"
 )
 
@@ -16,13 +17,13 @@ const (
 )
 
 // keepWhileFresh dismisses a proposal when it expires or one of its files changes, and returns once it has ended.
-func (b *Board) keepWhileFresh(p *proposal.Proposal) {
+func (b *Board) keepWhileFresh(p *api.Proposal) {
 	files := premises(p)
 	poll := time.NewTicker(pollInterval)
 	defer poll.Stop()
 	for b.Proposal(p.ID) == p {
 		// The wall clock, since the other one stands still while a laptop sleeps.
-		if time.Since(p.Made.Round(0)) >= proposalLife || files.Broken() {
+		if time.Since(p.Made.Round(0)) >= proposalLife || files.Violated() {
 			b.Dismiss(p.ID)
 			return
 		}
@@ -35,16 +36,16 @@ func (b *Board) keepWhileFresh(p *proposal.Proposal) {
 }
 
 // premises lists what the patch takes for granted: the files that it starts from, and that its new paths are free.
-func premises(p *proposal.Proposal) *vfs.Premises {
-	var files vfs.Premises
+func premises(p *api.Proposal) *vfs.Preconditions {
+	var files vfs.Preconditions
 	for _, change := range p.Changes {
 		if change.NewPath != "" {
-			files.Absent(filepath.Join(p.Root, change.NewPath))
+			files.Absent(fspath.Abs(filepath.Join(string(p.Root), string(change.NewPath))))
 		}
 	}
 	for _, change := range p.Changes {
 		if change.OldPath != "" {
-			files.Holds(filepath.Join(p.Root, change.OldPath), change.Old, change.OldExecutable)
+			files.Holds(fspath.Abs(filepath.Join(string(p.Root), string(change.OldPath))), change.Old, change.OldExecutable)
 		}
 	}
 	return &files

@@ -7,11 +7,12 @@ import (
 	"testing/synctest"
 	"time"
 
-	"shadowlens/internal/verify"
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 )
 
-func step(id string, second int64, status verify.Status) *verify.Run {
-	return &verify.Run{ID: id, Root: "/shop", Started: time.Unix(second, 0), Status: status}
+func step(id string, second int64, status api.Status) *api.Run {
+	return &api.Run{ID: id, Root: "/shop", Started: time.Unix(second, 0), Status: status}
 }
 
 func expectRuns(t *testing.T, b *Board, want ...string) {
@@ -31,17 +32,17 @@ func TestAResultStaysUntilALaterRunHasOne(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := New()
 		defer b.Close()
-		b.PublishRun(step("a", 1, verify.Failed), nil)
-		b.PublishRun(step("b", 2, verify.Running), nil)
+		b.PublishRun(step("a", 1, api.Failed), nil)
+		b.PublishRun(step("b", 2, api.Running), nil)
 		expectRuns(t, b, "a failed", "b running")
-		b.PublishRun(step("b", 2, verify.Cancelled), nil)
+		b.PublishRun(step("b", 2, api.Cancelled), nil)
 		expectRuns(t, b, "a failed")
 
-		b.PublishRun(step("slow", 3, verify.Running), nil)
-		b.PublishRun(step("c", 4, verify.Passed), nil)
-		b.PublishRun(step("c", 4, verify.Running), nil)
+		b.PublishRun(step("slow", 3, api.Running), nil)
+		b.PublishRun(step("c", 4, api.Passed), nil)
+		b.PublishRun(step("c", 4, api.Running), nil)
 		expectRuns(t, b, "slow running", "c passed")
-		b.PublishRun(step("slow", 3, verify.Failed), nil)
+		b.PublishRun(step("slow", 3, api.Failed), nil)
 		expectRuns(t, b, "c passed")
 	})
 }
@@ -50,9 +51,9 @@ func TestOnlyAnUnfinishedRunGoesWithItsPublisher(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b, gone := New(), make(chan struct{})
 		defer b.Close()
-		b.PublishRun(step("a", 1, verify.Running), gone)
-		b.PublishRun(step("a", 1, verify.Passed), gone)
-		b.PublishRun(step("b", 2, verify.Running), gone)
+		b.PublishRun(step("a", 1, api.Running), gone)
+		b.PublishRun(step("a", 1, api.Passed), gone)
+		b.PublishRun(step("b", 2, api.Running), gone)
 		expectRuns(t, b, "a passed", "b running")
 		close(gone)
 		expectRuns(t, b, "a passed")
@@ -64,9 +65,9 @@ func TestPatchedRunsAreKeptApartAndGoWithTheirProposal(t *testing.T) {
 		b := New()
 		defer b.Close()
 		b.Publish(offer("p", "ann", "/shop"))
-		b.PublishRun(step("real", 0, verify.Passed), nil)
+		b.PublishRun(step("real", 0, api.Passed), nil)
 		for i, proposal := range []string{"", "p", "", "ended"} {
-			r := step(fmt.Sprint(proposal, i), int64(i+1), verify.Failed)
+			r := step(fmt.Sprint(proposal, i), int64(i+1), api.Failed)
 			r.Patched, r.ProposalID = true, proposal
 			b.PublishRun(r, nil)
 		}
@@ -80,12 +81,12 @@ func TestTheOldestResultsMakeRoomAndOthersAreSeenByFolder(t *testing.T) {
 	b := New()
 	defer b.Close()
 	for i := range maxRuns + 1 {
-		r := step(fmt.Sprint(i), int64(i), verify.Passed)
-		r.Root = "/shop/" + r.ID
+		r := step(fmt.Sprint(i), int64(i), api.Passed)
+		r.Root = fspath.Abs("/shop/" + r.ID)
 		b.PublishRun(r, nil)
 	}
 	state, _ := b.State()
-	if seen := state.seenFrom([]string{"/shop/0", "/shop/1"}).Runs; len(state.Runs) != maxRuns || len(seen) != 1 || seen[0].ID != "1" {
+	if seen := seenFrom(state, []string{"/shop/0", "/shop/1"}).Runs; len(state.Runs) != maxRuns || len(seen) != 1 || seen[0].ID != "1" {
 		t.Errorf("%d runs are kept, and the first two folders see %v", len(state.Runs), seen)
 	}
 }

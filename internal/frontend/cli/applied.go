@@ -9,14 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/uuid"
-
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/config"
-	"shadowlens/internal/engine"
 	"shadowlens/internal/patch"
 	"shadowlens/internal/project"
-	"shadowlens/internal/report"
 	"shadowlens/internal/vfs"
 )
 
@@ -31,12 +28,12 @@ type sieve struct {
 
 // reading is one way to take a diff. It has a result already if it leaves nothing to check.
 type reading struct {
-	request engine.Request
-	result  *engine.Result
+	request api.Request
+	result  *api.Result
 }
 
 // sift narrows the applied patch of a request. Where its paths are in doubt there are several readings, and all must pass.
-func (a *app) sift(request engine.Request) ([]reading, error) {
+func (a *app) sift(request api.Request) ([]reading, error) {
 	place, ok := a.findCheckout(request.Root)
 	if _, err := config.ParseMode(request.Mode); !ok || err != nil && request.Mode != "" {
 		return []reading{{request: request}}, nil // the validation refuses the request, and says why
@@ -69,7 +66,7 @@ func (a *app) sift(request engine.Request) ([]reading, error) {
 }
 
 // read takes a diff's paths to start at origin, which is one of the possible origins.
-func (s *sieve) read(request engine.Request, preamble string, files []fileDiff, origin string, origins []string) (reading, error) {
+func (s *sieve) read(request api.Request, preamble string, files []fileDiff, origin string, origins []string) (reading, error) {
 	s.passedOver = nil
 	var kept strings.Builder
 	kept.WriteString(preamble)
@@ -88,20 +85,16 @@ func (s *sieve) read(request engine.Request, preamble string, files []fileDiff, 
 	request.Patch, request.Notes = new(kept.String()), slices.Concat(request.Notes, s.notes())
 	if kept.Len() > 0 {
 		if len(origins) > 1 {
-			request.Notes = append(request.Notes, "paths_in_doubt: the disk does not show where the diff's paths start, "+
-				"so each possibility must pass; this answer starts them at "+filepath.Join(s.top, origin))
+			request.Notes = append(request.Notes, api.Note{Code: "paths_in_doubt", Text: "the disk does not show where the diff's paths start, " +
+				"so each possibility must pass; this answer starts them at " + filepath.Join(s.top, origin)})
 		}
 		return reading{request: request}, nil
 	}
 
-	r := report.Build(report.Outcome{
-		RequestID: uuid.NewString(), Root: s.root, Config: s.config, Mode: config.Mode(request.Mode), MaxFindings: request.MaxFindings, Notes: request.Notes,
-		AlreadyApplied: true, Effect: &report.Effect{Scope: report.ScopeChangedFiles},
-	})
-	if r.Summary.Detail = "Every file of the diff was passed over."; len(files) == 0 {
-		r.Summary.Title, r.Summary.Detail = "Nothing changed", "The diff is empty."
-	}
-	return reading{request: request, result: &engine.Result{Report: r}}, nil
+	result := api.NewResult(request)
+	result.Root = s.root
+	result.Effect = &api.Effect{Scope: api.ScopeChangedFiles}
+	return reading{request: request, result: result.Finish(s.config)}, nil
 }
 
 // keep returns what a validation should see of one file's diff.
@@ -139,7 +132,7 @@ func (s *sieve) admit(name string) (rel, reason string) {
 	}
 	// A source with other hard links is one that the checkers read, so its refusal stands.
 	if refusal, ok := errors.AsType[*patch.PathError]((project.Project{Root: fspath.Abs(s.root), Config: s.config}).CheckTarget(fspath.Rel(rel))); ok &&
-		(!vfs.IsSource(rel) || !strings.Contains(refusal.Reason, "hard link")) {
+		(!vfs.IsSource(rel) || !refusal.HardLinked) {
 		return "", refusal.Reason
 	}
 	info, err := os.Lstat(filepath.Join(s.root, rel))
@@ -159,14 +152,14 @@ func (s *sieve) moved(d fileDiff) (string, error) {
 	return "", refuse("%s was moved to %s, which cannot be read; use `git diff --no-renames`", d.oldPath, d.newPath)
 }
 
-func (s *sieve) notes() []string {
+func (s *sieve) notes() []api.Note {
 	const mostNamed = 20
 	if len(s.passedOver) == 0 {
 		return nil
 	}
-	note := "passed_over: " + strings.Join(s.passedOver[:min(len(s.passedOver), mostNamed)], ", ")
+	note := strings.Join(s.passedOver[:min(len(s.passedOver), mostNamed)], ", ")
 	if more := len(s.passedOver) - mostNamed; more > 0 {
 		note += fmt.Sprintf(" and %d more", more)
 	}
-	return []string{note}
+	return []api.Note{{Code: "passed_over", Text: note}}
 }

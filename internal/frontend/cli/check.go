@@ -9,11 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/config"
-	"shadowlens/internal/engine"
-	"shadowlens/internal/proposal"
-	"shadowlens/internal/report"
+	"shadowlens/internal/frontend/mcp/reply"
 	"shadowlens/internal/verify"
 )
 
@@ -85,43 +84,43 @@ func (a *app) check(ctx context.Context, args []string, opts checkOptions) error
 	if err := opts.settle(); err != nil {
 		return err
 	}
-	reply, tried, err := a.validate(ctx, args, opts)
+	report, tried, err := a.validate(ctx, args, opts)
 	if err != nil {
 		if opts.forCI() { // whoever reads only the output must not take silence for a pass
-			failed := report.Build(report.Outcome{Config: a.settings, Stop: &report.Stop{Kind: kindOf(err), Detail: err.Error()}})
+			failed := reply.Build(api.FailedResult(api.Request{}, a.settings, api.Failf(kindOf(err), "%v", err)), nil)
 			_ = a.printReport(failed, nil, opts) // the first error is the one to report
 		}
 		return err
 	}
-	if err := a.printReport(reply, tried, opts); err != nil {
+	if err := a.printReport(report, tried, opts); err != nil {
 		return err
 	}
-	status := statusOf(reply.Decision)
+	status := statusOf(report.Decision)
 	if status == exitOK && tried != nil {
 		status = statusOfRun(tried.Run, exitUnfinished)
 	}
 	return &exit{status: status}
 }
 
-func kindOf(err error) report.Kind {
+func kindOf(err error) api.FailureCode {
 	if end, ok := errors.AsType[*exit](err); ok && end.status == exitRefused {
-		return report.KindRequest
+		return api.BadArgument
 	}
-	return report.KindHumanReview
+	return api.InternalError
 }
 
 // validate checks the patch, and verifies it if asked. It prints the text format itself, ahead of the slow verification.
-func (a *app) validate(ctx context.Context, args []string, opts checkOptions) (reply *report.Report, tried *trial, err error) {
+func (a *app) validate(ctx context.Context, args []string, opts checkOptions) (report *reply.Report, tried *trial, err error) {
 	patch, err := a.readPatch(args, a.settings.MaxPatchBytes)
 	if err != nil {
 		return nil, nil, err
 	}
-	request := engine.Request{
-		Target: engine.Target{Root: opts.root}, Author: proposal.Author{ID: "cli", Name: "command line"},
+	request := api.Request{
+		Target: api.Target{Root: opts.root}, Author: api.Author{ID: "cli", Name: "command line"},
 		Patch: &patch, AlreadyApplied: opts.applied, Mode: opts.mode,
 	}
 	if opts.format != formatJSON {
-		request.MaxFindings = new(report.MaxListed)
+		request.MaxFindings = new(reply.MaxListed)
 	}
 	readings := []reading{{request: request}}
 	if opts.applied {
@@ -130,13 +129,13 @@ func (a *app) validate(ctx context.Context, args []string, opts checkOptions) (r
 		}
 	}
 
-	err = a.withService(ctx, func(ctx context.Context, service engine.Service, caller engine.Caller) (err error) {
+	err = a.withService(ctx, func(ctx context.Context, service api.Service, caller api.Caller) (err error) {
 		request.Caller = caller
 		result, err := a.validateAll(ctx, service, caller, readings)
 		if err != nil {
 			return err
 		}
-		if reply = result.Report; opts.format == formatText {
+		if report = reply.Build(result, request.MaxFindings); opts.format == formatText {
 			p := a.newPage(a.Stdout)
 			p.result(result)
 			err = p.print(a.Stdout)
@@ -146,16 +145,16 @@ func (a *app) validate(ctx context.Context, args []string, opts checkOptions) (r
 			if opts.applied {
 				try = a.tryInPlace
 			}
-			tried = try(ctx, service, request, reply)
+			tried = try(ctx, service, request, report)
 		}
 		return err
 	})
-	return reply, tried, err
+	return report, tried, err
 }
 
 // validateAll returns the result of the first reading that does not pass, or else of the first.
-func (a *app) validateAll(ctx context.Context, service engine.Service, caller engine.Caller, readings []reading) (*engine.Result, error) {
-	var first *engine.Result
+func (a *app) validateAll(ctx context.Context, service api.Service, caller api.Caller, readings []reading) (*api.Result, error) {
+	var first *api.Result
 	for _, r := range readings {
 		if r.request.Caller = caller; r.result == nil {
 			progress := a.newProgress()
@@ -165,7 +164,7 @@ func (a *app) validateAll(ctx context.Context, service engine.Service, caller en
 				return nil, err
 			}
 		}
-		if r.result.Report.Decision != report.ApplyPatch {
+		if r.result.Decision() != api.ApplyPatch {
 			return r.result, nil
 		}
 		first = cmp.Or(first, r.result)
@@ -174,18 +173,18 @@ func (a *app) validateAll(ctx context.Context, service engine.Service, caller en
 }
 
 // printReport prints what validate has not.
-func (a *app) printReport(reply *report.Report, tried *trial, opts checkOptions) error {
+func (a *app) printReport(report *reply.Report, tried *trial, opts checkOptions) error {
 	place, _ := a.findCheckout(opts.root)
 	var out []byte
 	switch {
 	case opts.format == formatGitHub:
-		out = annotations(reply, place.prefix)
+		out = annotations(report, place.prefix)
 	case opts.format == formatSARIF:
-		out = redact.PrintableJSON(sarif(reply, place.prefix, a.Version))
+		out = redact.PrintableJSON(sarif(report, place.prefix, a.Version))
 	case opts.format == formatJSON && opts.verify:
-		out = append(redact.PrintableJSON(tried.addTo(reply.JSON())), '\n')
+		out = append(redact.PrintableJSON(tried.addTo(report.JSON())), '\n')
 	case opts.format == formatJSON:
-		out = append(redact.PrintableJSON(reply.JSON()), '\n')
+		out = append(redact.PrintableJSON(report.JSON()), '\n')
 	case tried != nil:
 		return a.printRun(a.Stdout, "\n"+tried.Report)
 	}
@@ -196,8 +195,8 @@ func (a *app) printReport(reply *report.Report, tried *trial, opts checkOptions)
 }
 
 // tryInPlace runs the project's checks on the workspace itself, which holds an applied patch.
-func (a *app) tryInPlace(ctx context.Context, service engine.Service, request engine.Request, reply *report.Report) *trial {
-	if reply.Impact == nil {
+func (a *app) tryInPlace(ctx context.Context, service api.Service, request api.Request, report *reply.Report) *trial {
+	if report.Impact == nil {
 		return nil
 	}
 	place, _ := a.findCheckout(request.Root)
@@ -208,13 +207,13 @@ func (a *app) tryInPlace(ctx context.Context, service engine.Service, request en
 	return &trial{Status: run.Status, Report: verify.Report(run), Run: run}
 }
 
-func statusOf(decision report.Decision) int {
+func statusOf(decision api.Decision) int {
 	switch decision {
-	case report.ApplyPatch:
+	case api.ApplyPatch:
 		return exitOK
-	case report.RevisePatch:
+	case api.RevisePatch:
 		return exitFault
-	case report.RejectRequest:
+	case api.RejectRequest:
 		return exitRefused
 	default:
 		return exitUnfinished

@@ -10,6 +10,7 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/config"
 	"shadowlens/internal/daemon"
@@ -17,6 +18,8 @@ import (
 
 // Process is what one run of the command takes from the operating system, its working directory apart.
 type Process struct {
+	// Core has the checkers.
+	Core    api.Core
 	Version string
 	// Executable is the program's own file, from which it starts the daemon.
 	Executable string
@@ -29,10 +32,10 @@ type Process struct {
 }
 
 // ThisProcess describes the running program.
-func ThisProcess(version string) Process {
+func ThisProcess(core api.Core, version string) Process {
 	executable, _ := os.Executable() // without it no daemon starts, which is reported then
 	return Process{
-		Version: version, Executable: executable, Args: os.Args[1:], Environ: os.Environ(),
+		Core: core, Version: version, Executable: executable, Args: os.Args[1:], Environ: os.Environ(),
 		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
 	}
 }

@@ -10,11 +10,11 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/redact"
+	"shadowlens/internal/base/text"
 	"shadowlens/internal/config"
 	"shadowlens/internal/daemon"
-	"shadowlens/internal/engine"
-	"shadowlens/internal/report"
 )
 
 func (a *app) daemonCommand() *cobra.Command {
@@ -43,7 +43,7 @@ that needs it starts it, and it exits after 15 minutes with no client and no pro
 	leaf("stop", "Stop the daemon and its pyrights, if it runs", a.stopDaemon)
 	run := leaf("run", "Be the daemon", func(ctx context.Context) error {
 		if detach {
-			return daemon.Detach(ctx, a.Executable, a.Environ)
+			return daemon.Detach(ctx, a.Core.Catalog(), a.Executable, a.Environ)
 		}
 		return a.runDaemon(ctx)
 	})
@@ -54,7 +54,7 @@ that needs it starts it, and it exits after 15 minutes with no client and no pro
 
 func (a *app) daemonStatus(ctx context.Context, asJSON bool) error {
 	runtimeDir := config.RuntimeDir(a.Environ)
-	status, err := daemon.Query(ctx, runtimeDir)
+	status, err := daemon.Query(ctx, string(runtimeDir))
 	end := &exit{status: exitOK}
 	if errors.Is(err, daemon.ErrNotRunning) {
 		end.status = exitFault
@@ -79,7 +79,7 @@ func (a *app) daemonStatus(ctx context.Context, asJSON bool) error {
 		for _, backend := range status.Backends {
 			p.line(plain.of("  " + describeBackend(backend)))
 		}
-		p.line(dim.of("Its log is " + daemon.LogPath(runtimeDir)))
+		p.line(dim.of("Its log is " + daemon.LogPath(string(runtimeDir))))
 		err = p.print(a.Stdout)
 	}
 	if err != nil {
@@ -89,16 +89,16 @@ func (a *app) daemonStatus(ctx context.Context, asJSON bool) error {
 }
 
 func describeDaemon(status daemon.Status) string {
-	return fmt.Sprintf("pid %d, version %s, %s", status.PID, status.Version, report.Counted(len(status.Backends), "warm workspace"))
+	return fmt.Sprintf("pid %d, version %s, %s", status.PID, status.Version, text.Counted(len(status.Backends), "warm workspace"))
 }
 
-func describeBackend(backend engine.Backend) string {
+func describeBackend(backend api.Backend) string {
 	return fmt.Sprintf("pyright  pid %d  %d MB  %s", backend.PID, backend.RSSBytes>>20, backend.Workspace)
 }
 
 func (a *app) stopDaemon(ctx context.Context) error {
 	message := "The daemon has stopped."
-	if err := daemon.Stop(ctx, config.RuntimeDir(a.Environ)); errors.Is(err, daemon.ErrNotRunning) {
+	if err := daemon.Stop(ctx, string(config.RuntimeDir(a.Environ))); errors.Is(err, daemon.ErrNotRunning) {
 		message = "No daemon is running."
 	} else if err != nil {
 		return err
@@ -108,7 +108,7 @@ func (a *app) stopDaemon(ctx context.Context) error {
 }
 
 func (a *app) runDaemon(ctx context.Context) error {
-	file, err := daemon.OpenLog(config.RuntimeDir(a.Environ))
+	file, err := daemon.OpenLog(string(config.RuntimeDir(a.Environ)))
 	if err != nil {
 		return err
 	}
@@ -116,6 +116,6 @@ func (a *app) runDaemon(ctx context.Context) error {
 	console := zerolog.ConsoleWriter{Out: scrubbed{a, file}, NoColor: true, TimeFormat: time.DateTime}
 	log := zerolog.New(console).Level(min(zerolog.Level(a.logLevel), zerolog.InfoLevel)).With().Timestamp().Logger()
 	return interruptible(ctx, func(ctx context.Context) error {
-		return daemon.Run(ctx, daemon.ServerOptions{Environ: a.Environ, Build: a.build, Log: log})
+		return daemon.Run(ctx, daemon.ServerOptions{Core: a.Core, Environ: a.Environ, Build: a.build, Log: log})
 	})
 }

@@ -3,7 +3,7 @@ package cli
 import (
 	"fmt"
 
-	"shadowlens/internal/report"
+	"shadowlens/internal/base/text"
 )
 
 // health grades one part of the set-up, from best to worst.
@@ -51,9 +51,9 @@ func (p *page) diagnoses(all []diagnosis) {
 	}
 
 	p.gap()
-	warnings := report.Counted(count(all, doubtful), "warning") + "."
+	warnings := text.Counted(count(all, doubtful), "warning") + "."
 	if faults := count(all, faulty); faults > 0 {
-		p.line(red.of("✗ Not ready."), plain.of(" "+report.Counted(faults, "fault")+", "+warnings))
+		p.line(red.of("✗ Not ready."), plain.of(" "+text.Counted(faults, "fault")+", "+warnings))
 	} else {
 		p.line(green.of("✓ Ready."), plain.of(" No faults, "+warnings))
 	}

@@ -11,11 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/rundir"
+	"shadowlens/internal/base/text"
 	"shadowlens/internal/config"
 	"shadowlens/internal/daemon"
-	"shadowlens/internal/engine"
-	"shadowlens/internal/report"
 	"shadowlens/internal/toolchain"
 )
 
@@ -38,16 +39,16 @@ Exit status: 0 no fault (there may be warnings), 1 a fault.`,
 
 func (a *app) doctor(ctx context.Context, root string) error {
 	var all []diagnosis
-	err := a.withCaller(ctx, func(ctx context.Context, caller engine.Caller) error {
+	err := a.withCaller(ctx, func(ctx context.Context, caller api.Caller) error {
 		manager := a.newManager() // it is this process's set-up that is in question
 		defer manager.Close()
-		target := engine.Target{Caller: caller, Root: root}
+		target := api.Target{Caller: caller, Root: root}
 		inspection, err := manager.Inspect(ctx, target)
 		if err != nil {
 			return err
 		}
 		all = slices.Concat(a.diagnoseTools(ctx, untrustedDir(root, caller)), diagnoseWorkspace(inspection))
-		all = append(all, diagnoseRuntimeDir(config.RuntimeDir(a.Environ)), a.diagnoseDaemon(ctx, target))
+		all = append(all, diagnoseRuntimeDir(string(config.RuntimeDir(a.Environ))), a.diagnoseDaemon(ctx, target))
 		return ctx.Err()
 	})
 	if err != nil {
@@ -70,12 +71,12 @@ func (a *app) doctor(ctx context.Context, root string) error {
 
 // untrustedDir returns the directory from which no tool may run. The inspection's root will not do: the workspace's
 // own settings can redact it. The home directory and / are never workspaces, and would take the user's tools with them.
-func untrustedDir(root string, caller engine.Caller) string {
+func untrustedDir(root string, caller api.Caller) string {
 	home := config.Home(caller.Environ)
 	if rest, ok := strings.CutPrefix(root+"/", "~/"); ok && home != "" {
 		root = home + "/" + rest
 	} else if !filepath.IsAbs(root) {
-		root = caller.Dir + "/" + root
+		root = caller.Dir.OS() + "/" + root
 	}
 	root, _ = filepath.EvalSymlinks(root)
 	if home, _ := filepath.EvalSymlinks(home); root == home || root == "/" {
@@ -88,13 +89,13 @@ func untrustedDir(root string, caller engine.Caller) string {
 const node toolchain.Tool = "node"
 
 func (a *app) diagnoseTools(ctx context.Context, root string) []diagnosis {
-	tools := toolchain.NewFinder().Find(a.Environ, root, a.settings)
+	tools := toolchain.NewFinder(a.Core.Catalog()).Find(a.Environ, fspath.Abs(root), a.settings)
 	var all []diagnosis
-	for _, tool := range slices.Sorted(slices.Values(toolchain.All())) {
-		all = append(all, diagnoseTool(ctx, tools, tool))
+	for _, tool := range slices.Sorted(slices.Values(tools.Wanted())) {
+		all = append(all, a.diagnoseTool(ctx, tools, tool))
 	}
 	// If pyright needs the node that is missing, pyright has the fault.
-	runtime := diagnoseTool(ctx, tools, node)
+	runtime := a.diagnoseTool(ctx, tools, node)
 	runtime.health = min(runtime.health, doubtful)
 	all = append(all, runtime)
 	for _, refusal := range tools.Decisions() {
@@ -103,7 +104,7 @@ func (a *app) diagnoseTools(ctx context.Context, root string) []diagnosis {
 	return all
 }
 
-func diagnoseTool(ctx context.Context, tools *toolchain.Set, tool toolchain.Tool) diagnosis {
+func (a *app) diagnoseTool(ctx context.Context, tools *toolchain.Set, tool toolchain.Tool) diagnosis {
 	path, err := tools.Path(ctx, tool)
 	if missing, ok := errors.AsType[*toolchain.MissingError](err); ok {
 		return diagnosis{faulty, string(tool), missing.Reason}
@@ -116,17 +117,17 @@ func diagnoseTool(ctx context.Context, tools *toolchain.Set, tool toolchain.Tool
 	if old, ok := errors.AsType[*toolchain.MissingError](tools.TooOld(ctx, tool)); ok {
 		return diagnosis{doubtful, string(tool), detail + "\nChecks fall back to the slower command line: " + old.Reason + "."}
 	}
-	if tool != node && version != tool.PinnedVersion() {
-		detail += "  (shadowlens is tested with " + tool.PinnedVersion() + ")"
+	if owner, ok := a.Core.Catalog().PackageOf(tool); ok && version != owner.Version {
+		detail += "  (shadowlens is tested with " + owner.Version + ")"
 	}
 	return diagnosis{sound, string(tool), detail}
 }
 
-func diagnoseWorkspace(inspection *report.Inspection) []diagnosis {
+func diagnoseWorkspace(inspection *api.Inspection) []diagnosis {
 	if inspection.ConfigIssue != nil {
 		return []diagnosis{{faulty, "workspace", *inspection.ConfigIssue}}
 	}
-	workspace := diagnosis{sound, "workspace", inspection.WorkspaceRoot + "  (" + report.Counted(inspection.PythonFileCount, "Python file") + ")"}
+	workspace := diagnosis{sound, "workspace", inspection.WorkspaceRoot + "  (" + text.Counted(inspection.PythonFileCount, "Python file") + ")"}
 	if inspection.PythonFileCount == 0 {
 		workspace.health = doubtful
 		workspace.detail += "\nRun this in a Python project, or name one with --root."
@@ -135,7 +136,7 @@ func diagnoseWorkspace(inspection *report.Inspection) []diagnosis {
 	return []diagnosis{workspace, configuration, diagnosePython(inspection.PythonEnvironment)}
 }
 
-func diagnosePython(environment *report.PythonEnvironment) diagnosis {
+func diagnosePython(environment *api.PythonEnvironment) diagnosis {
 	const cure = "\nAn import that does not resolve hides what a patch breaks through it." +
 		"\nInstall the project's dependencies in .venv: `uv sync`, or `python3 -m venv .venv && .venv/bin/pip install -e .`"
 	if environment == nil {
@@ -157,7 +158,7 @@ func isVirtual(prefix string) bool {
 }
 
 // diagnoseDaemon starts the daemon as a check would, since nothing else shows that it can start.
-func (a *app) diagnoseDaemon(ctx context.Context, target engine.Target) diagnosis {
+func (a *app) diagnoseDaemon(ctx context.Context, target api.Target) diagnosis {
 	const subject = "daemon"
 	if a.noDaemon {
 		return diagnosis{noted, subject, "not used, because of --no-daemon"}
@@ -168,11 +169,11 @@ func (a *app) diagnoseDaemon(ctx context.Context, target engine.Target) diagnosi
 	objection, err := client.Objection(ctx, target)
 	runtimeDir := config.RuntimeDir(a.Environ)
 	if notice != "" {
-		return diagnosis{doubtful, subject, notice + "\nIn a sandbox, allow unix sockets in " + runtimeDir + "."}
+		return diagnosis{doubtful, subject, notice + "\nIn a sandbox, allow unix sockets in " + runtimeDir.OS() + "."}
 	}
-	status, queryErr := daemon.Query(ctx, runtimeDir)
+	status, queryErr := daemon.Query(ctx, string(runtimeDir))
 	if err := cmp.Or(err, queryErr); err != nil {
-		return diagnosis{doubtful, subject, err.Error() + "\nSee " + daemon.LogPath(runtimeDir) + ", and run `shadowlens daemon stop`."}
+		return diagnosis{doubtful, subject, err.Error() + "\nSee " + daemon.LogPath(string(runtimeDir)) + ", and run `shadowlens daemon stop`."}
 	}
 	if objection != "" {
 		return diagnosis{doubtful, subject, describeDaemon(status) + "\nChecks from here start a pyright of their own: " + objection +

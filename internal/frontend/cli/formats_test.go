@@ -5,11 +5,11 @@ import (
 	"testing"
 
 	"shadowlens/internal/finding"
-	"shadowlens/internal/report"
+	"shadowlens/internal/frontend/mcp/reply"
 )
 
 func TestCIFormatsKeepTextAsTextAndOwnUpToACut(t *testing.T) {
-	r := &report.Report{Impact: &report.Impact{IntroducedCount: 3, Introduced: []finding.Finding{{
+	r := &reply.Report{Impact: &reply.Impact{IntroducedCount: 3, Introduced: []finding.Finding{{
 		Source: finding.Ruff, Severity: finding.Warning, File: "a:b,c.py", Message: "100%\n::error::[x](y)",
 		Range: finding.Range{StartLine: 1, StartColumn: 2, EndLine: 3, EndColumn: 4},
 	}}}}

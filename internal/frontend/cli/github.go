@@ -7,11 +7,11 @@ import (
 
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/report"
+	"shadowlens/internal/frontend/mcp/reply"
 )
 
 // annotations returns a report as workflow commands of GitHub Actions. Only the last line, the verdict, is not one.
-func annotations(r *report.Report, prefix string) []byte {
+func annotations(r *reply.Report, prefix string) []byte {
 	data := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
 	property := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 	levels := map[finding.Severity]string{finding.Error: "error", finding.Warning: "warning", finding.Info: "notice"}

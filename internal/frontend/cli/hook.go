@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"shadowlens/internal/engine"
+	"shadowlens/internal/api"
 	"shadowlens/internal/frontend/hook"
 )
 
@@ -53,9 +53,9 @@ func (a *app) hook(ctx context.Context, deny, isWorker bool) error {
 	if dir, _ := os.Getwd(); !isWorker && hook.NeedsWork(input, dir) {
 		return a.superviseHook(ctx, input)
 	}
-	return a.withService(ctx, func(ctx context.Context, service engine.Service, caller engine.Caller) error {
+	return a.withService(ctx, func(ctx context.Context, service api.Service, caller api.Caller) error {
 		reply, err := hook.Answer(ctx, input, hook.Options{
-			Validator: service, Dir: caller.Dir, Environ: a.Environ, Deny: deny,
+			Validator: service, Dir: string(caller.Dir), Environ: a.Environ, Deny: deny,
 			Warm: func(root string) { a.startWarming(ctx, service, root) },
 		})
 		if reply.Unchecked != "" {

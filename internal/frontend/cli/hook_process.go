@@ -11,9 +11,10 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/config"
 	"shadowlens/internal/daemon"
-	"shadowlens/internal/engine"
 )
 
 // The hidden flags with which a hook runs itself.
@@ -47,9 +48,9 @@ func (a *app) superviseHook(ctx context.Context, input []byte) error {
 
 // startWarming has a Python project's pyright started in the daemon, and does not wait for it. The daemon drops the request of
 // a caller that has gone, so that is made by a process which outlives the hook. A failure only makes the next check slower.
-func (a *app) startWarming(ctx context.Context, service engine.Service, root string) {
-	target := engine.Target{Caller: engine.NewCaller(root, a.Environ), Root: root}
-	if a.noDaemon || engine.New(config.RuntimeDir(a.Environ), zerolog.Nop()).AdmitWarming(target) == nil {
+func (a *app) startWarming(ctx context.Context, service api.Service, root string) {
+	target := api.Target{Caller: api.NewCaller(fspath.Abs(root), a.Environ), Root: root}
+	if a.noDaemon || !a.Core.IsProject(target) {
 		return
 	}
 	reaching, cancel := context.WithTimeout(ctx, daemonWait)
@@ -67,10 +68,10 @@ func (a *app) startWarming(ctx context.Context, service engine.Service, root str
 func (a *app) warm(ctx context.Context, root string) error {
 	ctx, cancel := context.WithTimeout(ctx, a.settings.RequestTimeout())
 	defer cancel()
-	if _, err := daemon.Query(ctx, config.RuntimeDir(a.Environ)); err != nil {
+	if _, err := daemon.Query(ctx, string(config.RuntimeDir(a.Environ))); err != nil {
 		return err
 	}
-	client := daemon.NewClient(daemon.ClientOptions{Environ: a.Environ, Build: a.build, Log: zerolog.Nop()})
+	client := daemon.NewClient(daemon.ClientOptions{Core: a.Core, Environ: a.Environ, Build: a.build, Log: zerolog.Nop()})
 	defer client.Close()
-	return client.Warm(ctx, engine.Target{Caller: engine.NewCaller(root, a.Environ), Root: root})
+	return client.Warm(ctx, api.Target{Caller: api.NewCaller(fspath.Abs(root), a.Environ), Root: root})
 }

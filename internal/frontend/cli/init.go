@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/config"
 	"shadowlens/internal/frontend/cli/agentconfig"
 	"shadowlens/internal/patch"
@@ -130,7 +131,7 @@ func (a *app) warn(message string) {
 }
 
 func asPatch(change agentconfig.Change) patch.Change {
-	c := patch.Change{OldPath: change.Path, NewPath: change.Path, Old: []byte(change.Before), New: []byte(change.After)}
+	c := patch.Change{OldPath: fspath.Rel(change.Path), NewPath: fspath.Rel(change.Path), Old: []byte(change.Before), New: []byte(change.After)}
 	switch change.Action {
 	case agentconfig.Create:
 		c.OldPath = ""

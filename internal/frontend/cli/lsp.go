@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/config"
-	"shadowlens/internal/engine"
 	"shadowlens/internal/frontend/lsp"
 )
 
@@ -27,9 +27,9 @@ language server.`,
 			if isTerminal(a.Stdin) {
 				fmt.Fprintln(a.Stderr, "Waiting for an editor; Ctrl-D quits. To check a patch yourself, use `shadowlens check`.")
 			}
-			err := a.withService(cmd.Context(), func(ctx context.Context, service engine.Service, caller engine.Caller) error {
+			err := a.withService(cmd.Context(), func(ctx context.Context, service api.Service, caller api.Caller) error {
 				return lsp.Serve(ctx, lsp.Options{
-					Service: service, Caller: caller, Version: a.Version, RuntimeDir: config.RuntimeDir(a.Environ),
+					Service: service, Caller: caller, Version: a.Version, RuntimeDir: string(config.RuntimeDir(a.Environ)),
 					Environ: a.Environ, ClientProcessID: parent, In: a.Stdin, Out: a.Stdout, Log: a.logger(),
 				})
 			})

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"shadowlens/internal/engine"
+	"shadowlens/internal/api"
 	"shadowlens/internal/frontend/mcp"
 )
 
@@ -23,11 +23,11 @@ until the input ends. A coding agent starts this command itself, once it is regi
 			if isTerminal(a.Stdin) {
 				fmt.Fprintln(a.Stderr, "Waiting for an MCP client; Ctrl-D quits. To check a patch yourself, use `shadowlens check`.")
 			}
-			return a.withService(cmd.Context(), func(ctx context.Context, service engine.Service, caller engine.Caller) error {
+			return a.withService(cmd.Context(), func(ctx context.Context, service api.Service, caller api.Caller) error {
 				runner := a.verifyRunner(service)
 				defer runner.Close()
 				return mcp.Serve(ctx, mcp.Options{
-					Service: service, Runner: runner, Caller: caller, Version: a.Version, In: a.Stdin, Out: a.Stdout, Log: a.logger(),
+					Files: a.Core.Files(), Service: service, Runner: runner, Caller: caller, Version: a.Version, In: a.Stdin, Out: a.Stdout, Log: a.logger(),
 				})
 			})
 		}),

@@ -11,8 +11,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/daemon"
-	"shadowlens/internal/report"
 )
 
 func TestAnAgentValidatesAPatchInTheServersDirectory(t *testing.T) {
@@ -48,11 +48,11 @@ func TestAnAgentValidatesAPatchInTheServersDirectory(t *testing.T) {
 		t.Errorf("the server's version is %q, want 1.2.3", got)
 	}
 	text := reply.Content[0].(*mcp.TextContent).Text
-	var got report.Report
+	var got reply.Report
 	if err := json.Unmarshal([]byte(text), &got); err != nil {
 		t.Fatal(err)
 	}
-	if got.Decision != report.RevisePatch || got.Impact == nil || got.Impact.IntroducedCount != 2 {
+	if got.Decision != api.RevisePatch || got.Impact == nil || got.Impact.IntroducedCount != 2 {
 		t.Errorf("want revise_patch with two findings, got %s", text)
 	}
 }

@@ -6,9 +6,9 @@ import (
 	"testing"
 	"unicode"
 
-	"shadowlens/internal/engine"
+	"shadowlens/internal/api"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/report"
+	"shadowlens/internal/frontend/mcp/reply"
 )
 
 func TestTheMarkStandsUnderTheRange(t *testing.T) {
@@ -46,17 +46,17 @@ func TestOnlyThePagesOwnEscapesReachTheTerminal(t *testing.T) {
 	const hostile = "a\x1b[2J\x1b]0;title\a\u009b1A\r\b\u202e\n✓ Checks passed."
 	f := finding.Finding{ID: "i", Source: hostile, Severity: hostile, Code: hostile, Message: hostile, File: hostile}
 	f.Range = finding.Range{StartLine: 1, StartColumn: 3, EndLine: 1, EndColumn: 5}
-	impact := &report.Impact{Introduced: []finding.Finding{f}, Fixed: []finding.Finding{f}, Repairs: []string{hostile}}
+	impact := &reply.Impact{Introduced: []finding.Finding{f}, Fixed: []finding.Finding{f}, Repairs: []string{hostile}}
 	ownEscape := regexp.MustCompile(`\x1b\[[0-9;]+m`)
 
-	for _, impact := range []*report.Impact{impact, nil} {
+	for _, impact := range []*reply.Impact{impact, nil} {
 		p := page{colour: true}
-		p.result(&engine.Result{SourceLines: map[string]string{"i": hostile}, Report: &report.Report{
+		p.result(&api.Result{SourceLines: map[string]string{"i": hostile}, Report: &reply.Report{
 			Impact:      impact,
-			Summary:     report.Summary{Title: hostile, Detail: hostile},
-			Confidence:  report.Confidence{Factors: []string{hostile}},
-			Blockers:    []report.Blocker{{Details: hostile}},
-			NextActions: []report.Action{{Command: []string{hostile}}},
+			Summary:     reply.Summary{Title: hostile, Detail: hostile},
+			Confidence:  reply.Confidence{Factors: []string{hostile}},
+			Blockers:    []reply.Blocker{{Details: hostile}},
+			NextActions: []reply.Action{{Command: []string{hostile}}},
 		}})
 		got := ownEscape.ReplaceAllString(p.text.String(), "")
 		if strings.ContainsFunc(got, func(r rune) bool { return r != '\n' && unicode.In(r, unicode.Cc, unicode.Cf) }) {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"shadowlens/internal/engine"
+	"shadowlens/internal/api"
 )
 
 // The line is drawn with wrapping off, so that however narrow the terminal is, erasing one row erases it all.
@@ -31,7 +31,7 @@ func (a *app) newProgress() *progress {
 	return &progress{out: a.Stderr}
 }
 
-func (p *progress) show(step engine.Progress) {
+func (p *progress) show(step api.Progress) {
 	text := printable(step.Message)
 	if step.Total > 0 {
 		text += fmt.Sprintf(" (%d/%d)", step.Done, step.Total)

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"shadowlens/internal/finding"
-	"shadowlens/internal/report"
+	"shadowlens/internal/frontend/mcp/reply"
 )
 
 // remark is one thing that a format for CI says.
@@ -20,7 +20,7 @@ type remark struct {
 }
 
 // remarks returns what a report says of places in the code, and of the run. prefix leads from the repository's top to the root.
-func remarks(r *report.Report, prefix string) (located, general []remark) {
+func remarks(r *reply.Report, prefix string) (located, general []remark) {
 	for _, note := range weakening(r.Confidence.Factors) {
 		general = append(general, remark{severity: finding.Warning, rule: "note", message: note})
 	}
@@ -38,11 +38,11 @@ func remarks(r *report.Report, prefix string) (located, general []remark) {
 	}
 	for _, f := range r.Impact.Introduced {
 		rule := strings.TrimSuffix(string(f.Source)+"/"+f.Code, "/")
-		located = append(located, remark{f.Severity, rule, f.Message, prefix + f.File, f.Range})
+		located = append(located, remark{f.Severity, rule, f.Message, prefix + string(f.File), f.Range})
 	}
 	for _, s := range r.Impact.SuppressionsAdded {
 		at := finding.Range{StartLine: s.Line, EndLine: s.Line}
-		located = append(located, remark{finding.Info, "suppression", "This may hide findings: " + s.Text, prefix + s.File, at})
+		located = append(located, remark{finding.Info, "suppression", "This may hide findings: " + s.Text, prefix + string(s.File), at})
 	}
 	if more := r.Impact.IntroducedCount - len(r.Impact.Introduced); more > 0 {
 		message := fmt.Sprintf("%d of the %d introduced findings are not listed.", more, r.Impact.IntroducedCount)

@@ -6,18 +6,18 @@ import (
 	"strings"
 	"unicode"
 
-	"shadowlens/internal/engine"
+	"shadowlens/internal/api"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/report"
+	"shadowlens/internal/frontend/mcp/reply"
 )
 
 // result adds the answer to a check. The verdict comes last, where the eye rests when the output has scrolled.
-func (p *page) result(result *engine.Result) {
-	r := result.Report
+func (p *page) result(result *api.Result) {
+	r := reply.Build(result, new(reply.MaxListed))
 	if r.Impact == nil {
 		p.stop(r)
 	} else {
-		p.introduced(r.Impact, result.SourceLines)
+		p.introduced(r.Impact, result.Effect.SourceLines)
 		p.fixed(r.Impact)
 		for _, s := range r.Impact.SuppressionsAdded {
 			p.line(yellow.of("suppression: "), plain.of(fmt.Sprintf("%s:%d: %s", s.File, s.Line, s.Text)))
@@ -34,7 +34,7 @@ func (p *page) result(result *engine.Result) {
 }
 
 // stop adds the reason why a validation gave no answer.
-func (p *page) stop(r *report.Report) {
+func (p *page) stop(r *reply.Report) {
 	for _, blocker := range r.Blockers {
 		p.item(red.of("error: "), plain.of(blocker.Details))
 	}
@@ -45,7 +45,7 @@ func (p *page) stop(r *report.Report) {
 	}
 }
 
-func (p *page) introduced(impact *report.Impact, sourceLines map[string]string) {
+func (p *page) introduced(impact *reply.Impact, sourceLines map[string]string) {
 	for _, f := range impact.Introduced {
 		mark := styleOf(f.Severity)
 		p.line(bold.of(location(f)+": "), mark.of(string(f.Severity)), dim.of(origin(f)))
@@ -59,7 +59,7 @@ func (p *page) introduced(impact *report.Impact, sourceLines map[string]string) 
 	p.gap()
 }
 
-func (p *page) fixed(impact *report.Impact) {
+func (p *page) fixed(impact *reply.Impact) {
 	for _, f := range impact.Fixed {
 		message, _, _ := strings.Cut(f.Message, "\n")
 		p.line(green.of("fixed: "), plain.of(location(f)+": "+message), dim.of(origin(f)))
@@ -84,9 +84,9 @@ func weakening(factors []string) (notes []string) {
 	return notes
 }
 
-func (p *page) verdict(r *report.Report) {
+func (p *page) verdict(r *reply.Report) {
 	sign, colour := "✗ ", red
-	if r.Decision == report.ApplyPatch {
+	if r.Decision == api.ApplyPatch {
 		sign, colour = "✓ ", green
 	}
 	// Without an impact, the summary's detail only repeats the error above.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"shadowlens/internal/finding"
-	"shadowlens/internal/report"
+	"shadowlens/internal/frontend/mcp/reply"
 )
 
 type sarifLog struct {
@@ -68,7 +68,7 @@ type sarifRegion struct {
 }
 
 // sarif returns a report as a SARIF 2.1.0 log.
-func sarif(r *report.Report, prefix, version string) []byte {
+func sarif(r *reply.Report, prefix, version string) []byte {
 	located, general := remarks(r, prefix)
 	run := sarifRun{ColumnKind: "unicodeCodePoints"}
 	driver := sarifDriver{Name: "shadowlens", Version: version, Rules: []sarifRule{}}

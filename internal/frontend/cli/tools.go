@@ -6,7 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"shadowlens/internal/toolchain"
+	"shadowlens/internal/python/pyright"
+	"shadowlens/internal/python/ruff"
+	"shadowlens/internal/python/uv"
 )
 
 func (a *app) toolsCommand() *cobra.Command {
@@ -23,12 +25,13 @@ func (a *app) toolsCommand() *cobra.Command {
 		Long: fmt.Sprintf(`Install pyright %s, ruff %s and uv %s in $SHADOWLENS_DATA_DIR,
 else in ~/.local/share/shadowlens. Pyright needs Node.js and npm; ruff and uv need
 one of uv, pip, micromamba and conda. What is installed already is left alone.`,
-			toolchain.PyrightVersion, toolchain.RuffVersion, toolchain.UVVersion),
+			pyright.Version, ruff.Version, uv.Version),
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: action(func(cmd *cobra.Command, _ []string) error {
 			return interruptible(cmd.Context(), func(ctx context.Context) error {
-				if err := toolchain.Install(ctx, a.Environ, scrubbed{a, a.Stdout}); err != nil {
+				selected, _ := a.Core.Catalog().Select()
+				if err := a.Core.Catalog().Install(ctx, selected, a.Environ, scrubbed{a, a.Stdout}); err != nil {
 					return &exit{status: exitFault, cause: err}
 				}
 				return nil

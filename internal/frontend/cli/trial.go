@@ -6,34 +6,38 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"shadowlens/internal/engine"
-	"shadowlens/internal/report"
+	"shadowlens/internal/admit"
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/frontend/mcp/reply"
 	"shadowlens/internal/verify"
 )
 
 // trial is the verification that check --verify adds to a validation.
 type trial struct {
 	// Status is passed, failed, skipped (no profile matches) or error.
-	Status verify.Status `json:"status"`
-	Report string        `json:"report"`
-	Run    *verify.Run   `json:"run"`
+	Status api.Status `json:"status"`
+	Report string     `json:"report"`
+	Run    *api.Run   `json:"run"`
 }
 
 // try runs the project's checks on a validated patch. It returns nil if the validation did not get as far as a proposal.
-func (a *app) try(ctx context.Context, service engine.Service, request engine.Request, reply *report.Report) *trial {
-	if reply.Impact == nil {
+func (a *app) try(ctx context.Context, service api.Service, request api.Request, report *reply.Report) *trial {
+	if report.Impact == nil {
 		return nil
 	}
 	// As a proposal, the run shows beside the patch in editors. That may have ended already, or its daemon have gone.
 	var req verify.Request
 	var err error
-	if id := reply.Impact.ProposalID; id != nil {
+	if id := report.Impact.ProposalID; id != nil {
 		req.Proposal, _ = service.Proposal(ctx, *id)
 	}
 	if req.Proposal == nil {
-		req.Dir, req.Changes, err = engine.Fit(request.Target, *request.Patch)
+		var root fspath.Abs
+		root, req.Changes, err = admit.Fit(request, a.Core.Files())
+		req.Dir = root.OS()
 	}
-	var run *verify.Run
+	var run *api.Run
 	if err == nil {
 		run, err = a.runChecks(ctx, service, req)
 	}

@@ -8,8 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"shadowlens/internal/admit"
+	"shadowlens/internal/api"
 	"shadowlens/internal/config"
-	"shadowlens/internal/engine"
 	"shadowlens/internal/verify"
 )
 
@@ -44,13 +45,16 @@ Exit status: 0 passed, 1 failed, 2 an error, or no profile matches.`,
 }
 
 func (a *app) verify(ctx context.Context, dir string, patch *string) error {
-	var run *verify.Run
-	err := a.withService(ctx, func(ctx context.Context, service engine.Service, caller engine.Caller) (err error) {
-		req := verify.Request{Dir: dir, Base: caller.Dir}
+	var run *api.Run
+	err := a.withService(ctx, func(ctx context.Context, service api.Service, caller api.Caller) (err error) {
+		req := verify.Request{Dir: dir, Base: string(caller.Dir)}
 		if patch != nil {
-			if req.Dir, req.Changes, err = engine.Fit(engine.Target{Caller: caller, Root: dir}, *patch); err != nil {
+			root, changes, err := admit.Fit(api.Request{Target: api.Target{Caller: caller, Root: dir}, Patch: patch}, a.Core.Files())
+			if err != nil {
 				return err
 			}
+			req.Dir = root.OS()
+			req.Changes = changes
 		}
 		run, err = a.runChecks(ctx, service, req)
 		return err
@@ -74,32 +78,32 @@ func (a *app) verifyFailed(err error) error {
 func (a *app) verifyError(err error) string { return "verify error: " + a.scrub(err.Error()) }
 
 // statusOfRun returns otherwise if there is no verdict.
-func statusOfRun(run *verify.Run, otherwise int) int {
+func statusOfRun(run *api.Run, otherwise int) int {
 	switch {
-	case run != nil && run.Status == verify.Passed:
+	case run != nil && run.Status == api.Passed:
 		return exitOK
-	case run != nil && run.Status == verify.Failed:
+	case run != nil && run.Status == api.Failed:
 		return exitFault
 	default:
 		return otherwise
 	}
 }
 
-func (a *app) verifyRunner(service engine.Service) *verify.Runner {
+func (a *app) verifyRunner(service api.Service) *verify.Runner {
 	return verify.NewRunner(verify.Options{
-		RuntimeDir: config.RuntimeDir(a.Environ), Environ: a.Environ, Publish: service.PublishRun, Log: a.logger(),
+		RuntimeDir: string(config.RuntimeDir(a.Environ)), Environ: a.Environ, Publish: service.PublishRun, Log: a.logger(),
 	})
 }
 
 // runChecks waits for one run, and shows its progress.
-func (a *app) runChecks(ctx context.Context, service engine.Service, req verify.Request) (*verify.Run, error) {
+func (a *app) runChecks(ctx context.Context, service api.Service, req verify.Request) (*api.Run, error) {
 	runner := a.verifyRunner(service)
 	defer runner.Close()
 	progress := a.newProgress()
 	defer progress.clear()
-	return runner.Verify(ctx, req, func(run *verify.Run) {
+	return runner.Verify(ctx, req, func(run *api.Run) {
 		message, done, total := verify.Step(run)
-		progress.show(engine.Progress{Message: message, Done: done, Total: total})
+		progress.show(api.Progress{Message: message, Done: done, Total: total})
 	})
 }
 

@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"shadowlens/internal/engine"
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/frontend/hook/turn"
+	"shadowlens/internal/frontend/mcp/reply"
 	"shadowlens/internal/patch"
-	"shadowlens/internal/proposal"
-	"shadowlens/internal/report"
 )
 
 // checkApplied checks changes that are on disk.
@@ -33,10 +33,10 @@ func (r *run) checkApplied(ctx context.Context, w workspace, changes []turn.Chan
 		}
 		c := patch.Change{Old: change.Before.Content, New: change.After.Content}
 		if change.Before.Exists {
-			c.OldPath = rel
+			c.OldPath = fspath.Rel(rel)
 		}
 		if change.After.Exists {
-			c.NewPath = rel
+			c.NewPath = fspath.Rel(rel)
 		}
 		c.NewExecutable = err == nil && info.Mode()&0o100 != 0
 		c.OldExecutable = c.NewExecutable
@@ -44,8 +44,8 @@ func (r *run) checkApplied(ctx context.Context, w workspace, changes []turn.Chan
 			applied = append(applied, c)
 		}
 	}
-	if slices.ContainsFunc(applied, func(c patch.Change) bool { return isCovered(c.Path()) }) {
-		r.check(ctx, w, engine.Request{Patch: new(patch.Diff(applied)), AlreadyApplied: true})
+	if slices.ContainsFunc(applied, func(c patch.Change) bool { return isCovered(string(c.Path())) }) {
+		r.check(ctx, w, api.Request{Patch: new(patch.Diff(applied)), AlreadyApplied: true})
 	}
 }
 
@@ -60,10 +60,10 @@ func (r *run) breaksProject(w workspace, change turn.Change) bool {
 	return true
 }
 
-func (r *run) check(ctx context.Context, w workspace, request engine.Request) {
-	request.Target = engine.Target{Caller: engine.NewCaller(w.root, r.Environ), Root: w.root}
-	request.Author = proposal.Author{ID: "hook:" + r.event.session(), Name: string(r.event.client)}
-	request.MaxFindings = new(report.MaxListed)
+func (r *run) check(ctx context.Context, w workspace, request api.Request) {
+	request.Target = api.Target{Caller: api.NewCaller(fspath.Abs(w.root), r.Environ), Root: w.root}
+	request.Author = api.Author{ID: "hook:" + r.event.session(), Name: string(r.event.client)}
+	request.MaxFindings = new(reply.MaxListed)
 	result, err := r.Validator.Validate(ctx, request, nil)
 	if errors.Is(context.Cause(ctx), errSlow) {
 		r.warm(w.root) // the check may have ended before it started pyright
@@ -71,16 +71,16 @@ func (r *run) check(ctx context.Context, w workspace, request engine.Request) {
 	if !r.succeeded(ctx, err) {
 		return
 	}
-	reply := result.Report
-	if reply.Impact != nil {
-		r.addFindings(w, reply)
+	report := reply.Build(result, request.MaxFindings)
+	if report.Impact != nil {
+		r.addFindings(w, report)
 		return
 	}
-	for _, blocker := range reply.Blockers {
+	for _, blocker := range report.Blockers {
 		switch {
-		case blocker.Kind == report.KindPatch && breaksConfiguration(reply, blocker):
+		case blocker.Kind == api.KindPatch && breaksConfiguration(report, blocker):
 			r.add(1, blocker.Details)
-		case blocker.Kind == report.KindPatch && !request.AlreadyApplied:
+		case blocker.Kind == api.KindPatch && !request.AlreadyApplied:
 			// The client will say that the edit does not fit. If it makes it fit, a later event checks the result.
 		default:
 			r.succeeded(ctx, fmt.Errorf("%s: %s", blocker.Title, blocker.Details))
@@ -89,22 +89,22 @@ func (r *run) check(ctx context.Context, w workspace, request engine.Request) {
 }
 
 // breaksConfiguration tells a patch that fits, and leaves a configuration invalid, from one that does not fit.
-func breaksConfiguration(reply *report.Report, blocker report.Blocker) bool {
-	return reply.Evidence.ShadowWorkspaceUsed || strings.HasPrefix(blocker.Details, "With the patch, pyproject.toml")
+func breaksConfiguration(report *reply.Report, blocker reply.Blocker) bool {
+	return report.Evidence.ShadowWorkspaceUsed || strings.HasPrefix(blocker.Details, "With the patch, pyproject.toml")
 }
 
-func (r *run) addFindings(w workspace, reply *report.Report) {
-	count := reply.Impact.IntroducedCount
+func (r *run) addFindings(w workspace, report *reply.Report) {
+	count := report.Impact.IntroducedCount
 	var lines []string
-	for _, f := range reply.Impact.Introduced {
+	for _, f := range report.Impact.Introduced {
 		if !f.Blocks() {
 			count--
 			continue
 		}
-		lines = append(lines, fmt.Sprintf("%s:%d:%d %s (%s): %s", r.shown(w, f.File), f.Range.StartLine, f.Range.StartColumn,
+		lines = append(lines, fmt.Sprintf("%s:%d:%d %s (%s): %s", r.shown(w, string(f.File)), f.Range.StartLine, f.Range.StartColumn,
 			f.Severity, strings.TrimSpace(string(f.Source)+" "+f.Code), f.Message))
 	}
-	if reply.Decision == report.RevisePatch {
+	if report.Decision == api.RevisePatch {
 		r.add(count, lines...)
 	}
 }

@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
-	"shadowlens/internal/engine"
 	"shadowlens/internal/frontend/hook/turn"
 )
 
@@ -54,7 +54,7 @@ func (r *run) before(ctx context.Context) {
 		}
 	}
 	if len(e.steps) > 0 {
-		r.check(ctx, w, engine.Request{Edits: e.steps})
+		r.check(ctx, w, api.Request{Edits: e.steps})
 	}
 }
 
@@ -71,7 +71,7 @@ func (r *run) beforeEnvelope(ctx context.Context) {
 		r.succeeded(ctx, r.turn.Meet(ctx, root, nil))
 	}
 	for _, root := range roots {
-		r.check(ctx, r.workspace(root), engine.Request{Patch: new(joinEnvelope(byRoot[root]))})
+		r.check(ctx, r.workspace(root), api.Request{Patch: new(joinEnvelope(byRoot[root]))})
 	}
 }
 

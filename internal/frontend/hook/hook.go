@@ -10,14 +10,14 @@ import (
 	"fmt"
 	"time"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/config"
-	"shadowlens/internal/engine"
 	"shadowlens/internal/frontend/hook/turn"
 )
 
 // Validator is the part of session.Service that a hook uses.
 type Validator interface {
-	Validate(ctx context.Context, req engine.Request, progress func(engine.Progress)) (*engine.Result, error)
+	Validate(ctx context.Context, req api.Request, progress func(api.Progress)) (*api.Result, error)
 }
 
 // Options configure Answer.
@@ -124,7 +124,7 @@ func (r *run) do(ctx context.Context, limit time.Duration, work func(context.Con
 	r.literals = r.settings.RedactionLiterals()
 	r.home = realPath("/", config.Home(r.Environ))
 	var err error
-	if r.turn, err = turn.Open(config.RuntimeDir(r.Environ), r.event.session(), r.settings); r.succeeded(ctx, err) {
+	if r.turn, err = turn.Open(string(config.RuntimeDir(r.Environ)), r.event.session(), r.settings); r.succeeded(ctx, err) {
 		work(ctx)
 	}
 }

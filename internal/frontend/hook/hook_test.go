@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"shadowlens/internal/engine"
+	"shadowlens/internal/api"
 )
 
 func tree(t *testing.T, files map[string]string) string {
@@ -43,7 +43,7 @@ func TestTheRootIsTheUVWorkspaceOrTheNearestProject(t *testing.T) {
 // faulty stands in for a service that fails in a way which the real one cannot be made to.
 type faulty func(context.Context) error
 
-func (f faulty) Validate(ctx context.Context, _ engine.Request, _ func(engine.Progress)) (*engine.Result, error) {
+func (f faulty) Validate(ctx context.Context, _ api.Request, _ func(api.Progress)) (*api.Result, error) {
 	return nil, f(ctx)
 }
 

@@ -74,7 +74,7 @@ type workspace struct {
 
 func (r *run) rootOf(dir string, fallbacks ...string) string {
 	// A loose script in /tmp does not make a project of all that is there.
-	runtimeDir := realPath(r.Dir, config.RuntimeDir(r.Environ))
+	runtimeDir := realPath(r.Dir, string(config.RuntimeDir(r.Environ)))
 	return findRoot(dir, r.home, slices.DeleteFunc(fallbacks, func(dir string) bool { return fspath.Abs(dir).Contains(fspath.Abs(runtimeDir)) })...)
 }
 

@@ -108,7 +108,7 @@ func (v *view) workspaceEdit(p *overlay.Proposal) (protocol.WorkspaceEdit, error
 		return protocol.WorkspaceEdit{Changes: plan.plain}, nil
 	}
 	for _, move := range p.Moves() {
-		plan.renames = append(plan.renames, &protocol.RenameFile{Kind: "rename", OldURI: v.address(p.Root, move.From), NewURI: v.address(p.Root, move.To)})
+		plan.renames = append(plan.renames, &protocol.RenameFile{Kind: "rename", OldURI: v.address(string(p.Root), move.From), NewURI: v.address(string(p.Root), move.To)})
 	}
 	return protocol.WorkspaceEdit{DocumentChanges: slices.Concat(plan.edits, plan.deletions, plan.renames, plan.creations)}, nil
 }
@@ -137,7 +137,7 @@ func (plan *editPlan) needs(operation, path string) error {
 // claim checks that a new name holds nothing that would be lost.
 func (plan *editPlan) claim(path string) error {
 	vacated := slices.ContainsFunc(plan.proposal.Files, func(f *overlay.File) bool { return f.RealPath == path })
-	doc := plan.document(plan.proposal.Root, path)
+	doc := plan.document(string(plan.proposal.Root), path)
 	if vacated || doc.text == nil || doc.buffer != nil && strings.TrimSpace(doc.text.String()) == "" {
 		return nil
 	}
@@ -146,7 +146,7 @@ func (plan *editPlan) claim(path string) error {
 
 // present returns a file that the patch starts from.
 func (plan *editPlan) present(file *overlay.File) (document, error) {
-	doc := plan.document(plan.proposal.Root, file.RealPath)
+	doc := plan.document(string(plan.proposal.Root), file.RealPath)
 	switch {
 	case doc.text == nil:
 		return doc, fmt.Errorf("%s is gone or unreadable", file.RealPath)
@@ -194,7 +194,7 @@ func (plan *editPlan) delete(file *overlay.File) error {
 
 func (plan *editPlan) create(file *overlay.File) error {
 	content, err := file.NewText()
-	address := plan.address(plan.proposal.Root, file.Path)
+	address := plan.address(string(plan.proposal.Root), file.Path)
 	plan.creations = append(plan.creations, &protocol.CreateFile{Kind: "create", URI: address})
 	if content != "" {
 		plan.creations = append(plan.creations, documentEdit(address, nil, protocol.TextEdit{Range: plan.allOfEmpty(), NewText: content}))

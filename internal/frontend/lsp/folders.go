@@ -8,8 +8,8 @@ import (
 
 	"go.lsp.dev/uri"
 
-	"shadowlens/internal/engine"
-	"shadowlens/internal/engine/board"
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/frontend/lsp/overlay"
 )
 
@@ -62,7 +62,7 @@ func (s *server) didChangeFolders(params struct {
 func (s *server) warm(folders []folder) {
 	for _, f := range folders {
 		s.tasks.Go(func() {
-			if err := s.Service.Warm(s.work, engine.Target{Caller: s.Caller, Root: f.path}); err != nil && s.work.Err() == nil {
+			if err := s.Service.Warm(s.work, api.Target{Caller: s.Caller, Root: f.path}); err != nil && s.work.Err() == nil {
 				s.Log.Warn().Err(err).Str("folder", f.path).Msg("the folder was not warmed")
 			}
 		})
@@ -92,9 +92,9 @@ func (s *server) watch(ctx context.Context) {
 		dirs := s.state.directories()
 		s.watched, s.rewatch = dirs, cancel
 		s.mu.Unlock()
-		if err := s.Service.Watch(round, dirs, s.show); round.Err() == nil {
+		if err := s.Service.Watch(round, absolute(dirs), s.show); round.Err() == nil {
 			s.Log.Warn().Err(err).Msg("the watch for proposals broke off")
-			s.show(board.State{})
+			s.show(api.State{})
 			pause(round, rewatchDelay)
 		}
 		cancel()
@@ -102,7 +102,7 @@ func (s *server) watch(ctx context.Context) {
 }
 
 // show takes in a state of the board.
-func (s *server) show(next board.State) {
+func (s *server) show(next api.State) {
 	before := s.view()
 	known := before.proposals
 	var proposals []*overlay.Proposal
@@ -125,4 +125,11 @@ func (s *server) show(next board.State) {
 		s.rescan.wake()
 	}
 	s.recheck.wake()
+}
+
+func absolute(dirs []string) (paths []fspath.Abs) {
+	for _, dir := range dirs {
+		paths = append(paths, fspath.Abs(dir))
+	}
+	return paths
 }

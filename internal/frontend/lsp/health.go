@@ -3,8 +3,7 @@ package lsp
 import (
 	"context"
 
-	"shadowlens/internal/engine"
-	"shadowlens/internal/report"
+	"shadowlens/internal/api"
 )
 
 type healthReply struct {
@@ -13,12 +12,12 @@ type healthReply struct {
 }
 
 type folderHealth struct {
-	URI               string                    `json:"uri"`
-	Root              string                    `json:"root"`
-	Tools             map[string]toolHealth     `json:"tools"`
-	PythonFiles       int                       `json:"pythonFiles"`
-	PythonEnvironment *report.PythonEnvironment `json:"pythonEnvironment"`
-	Issue             *string                   `json:"issue"`
+	URI               string                 `json:"uri"`
+	Root              string                 `json:"root"`
+	Tools             map[string]toolHealth  `json:"tools"`
+	PythonFiles       int                    `json:"pythonFiles"`
+	PythonEnvironment *api.PythonEnvironment `json:"pythonEnvironment"`
+	Issue             *string                `json:"issue"`
 }
 
 type toolHealth struct {
@@ -30,7 +29,7 @@ type toolHealth struct {
 func (s *server) health(ctx context.Context, _ ignored) (any, error) {
 	reply := healthReply{Version: s.Version, Folders: []folderHealth{}}
 	for _, f := range s.view().folders {
-		found, err := s.Service.Inspect(ctx, engine.Target{Caller: s.Caller, Root: f.path})
+		found, err := s.Service.Inspect(ctx, api.Target{Caller: s.Caller, Root: f.path})
 		if err != nil {
 			return nil, err
 		}

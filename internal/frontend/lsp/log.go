@@ -10,7 +10,8 @@ import (
 
 	"go.lsp.dev/protocol"
 
-	"shadowlens/internal/verify"
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 )
 
 // showLog opens the output of a command. It opens no file but those that the board's runs name.
@@ -38,11 +39,11 @@ func (s *server) showLog(ctx context.Context, v *view, t target) error {
 // log finds the log that a target means, in the latest run that fits it.
 func (v *view) log(t target) (string, error) {
 	for _, r := range slices.Backward(v.runs) {
-		if cmp.Or(t.RunID, r.ID) != r.ID || cmp.Or(t.ProposalID, r.ProposalID) != r.ProposalID || cmp.Or(t.Root, r.Root) != r.Root {
+		if cmp.Or(t.RunID, r.ID) != r.ID || cmp.Or(t.ProposalID, r.ProposalID) != r.ProposalID || cmp.Or(fspath.Abs(t.Root), r.Root) != r.Root {
 			continue
 		}
 		path := cmp.Or(t.Log, tellingLog(r.Profiles...))
-		if path != "" && slices.ContainsFunc(r.commands(), func(c *verify.Command) bool { return c.Log == path }) {
+		if path != "" && slices.ContainsFunc(r.commands(), func(c *api.Command) bool { return c.Log == path }) {
 			return path, nil
 		}
 	}
@@ -53,11 +54,11 @@ func (v *view) log(t target) (string, error) {
 }
 
 // tellingLog is the log of the first command that failed, else the last log, else "".
-func tellingLog(profiles ...verify.Profile) string {
+func tellingLog(profiles ...api.Profile) string {
 	last := ""
 	for _, profile := range profiles {
 		for _, c := range profile.Commands {
-			if c.Status == verify.Failed && c.Log != "" {
+			if c.Status == api.Failed && c.Log != "" {
 				return c.Log
 			}
 			last = cmp.Or(c.Log, last)

@@ -7,9 +7,9 @@ import (
 
 	"go.lsp.dev/protocol"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/jsonrpc"
 	"shadowlens/internal/base/redact"
-	"shadowlens/internal/proposal"
 )
 
 const (
@@ -46,7 +46,7 @@ func oneLine(s string, limit int) string {
 	return string(runes)
 }
 
-func authorName(author proposal.Author) string {
+func authorName(author api.Author) string {
 	return cmp.Or(oneLine(author.Name, maxAuthorRunes), "an agent")
 }
 

@@ -47,13 +47,13 @@ func (s *server) findOutdated(ctx context.Context, runs []*run) map[string]bool 
 		if !r.ended() || r.Fingerprint == "" {
 			continue
 		}
-		now, done := fingerprints[r.Root]
+		now, done := fingerprints[string(r.Root)]
 		if !done {
 			var err error
-			if now, err = verify.Fingerprint(ctx, r.Root); err != nil {
-				s.Log.Debug().Err(err).Str("root", r.Root).Msg("the tree cannot be read, and counts as changed")
+			if now, err = verify.Fingerprint(ctx, string(r.Root)); err != nil {
+				s.Log.Debug().Err(err).Str("root", string(r.Root)).Msg("the tree cannot be read, and counts as changed")
 			}
-			fingerprints[r.Root] = now
+			fingerprints[string(r.Root)] = now
 		}
 		outdated[r.ID] = now != r.Fingerprint
 	}

@@ -115,9 +115,9 @@ type fileName struct {
 }
 
 func (v *view) nameOf(p *overlay.Proposal, file *overlay.File) fileName {
-	named := fileName{Path: file.Path, URI: string(v.address(p.Root, file.Path)), Status: file.Status}
+	named := fileName{Path: file.Path, URI: string(v.address(string(p.Root), file.Path)), Status: file.Status}
 	if file.RealPath != "" {
-		named.OldURI = new(string(v.address(p.Root, file.RealPath)))
+		named.OldURI = new(string(v.address(string(p.Root), file.RealPath)))
 	}
 	return named
 }

@@ -8,6 +8,7 @@ import (
 
 	"go.lsp.dev/protocol"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/rundir"
 	"shadowlens/internal/frontend/lsp/overlay"
 	"shadowlens/internal/patch"
@@ -50,7 +51,7 @@ func (ps *previews) write(p *overlay.Proposal, file *overlay.File) (string, erro
 	path, content := filepath.Join(dir, filepath.Base(file.Path)), file.Content
 	if file.Status == overlay.Deleted {
 		path = filepath.Join(dir, "deletion.diff")
-		content = []byte(patch.Diff([]patch.Change{{OldPath: file.Path, Old: []byte(file.Original.String())}}))
+		content = []byte(patch.Diff([]patch.Change{{OldPath: fspath.Rel(file.Path), Old: []byte(file.Original.String())}}))
 	}
 	if err := os.WriteFile(path, content, 0o400); err != nil {
 		return "", err

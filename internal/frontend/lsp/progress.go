@@ -7,14 +7,14 @@ import (
 
 	"go.lsp.dev/protocol"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/jsonrpc"
-	"shadowlens/internal/engine/board"
 )
 
 // bar is the progress that the editor shows for one check. Its token is "" if the editor refused one.
 type bar struct {
 	token string
-	shown board.Check
+	shown api.Check
 }
 
 // reportProgress shows each check of the board as work-done progress.
@@ -23,7 +23,7 @@ func (s *server) reportProgress(ctx context.Context) {
 	for s.view().client.progress && s.recheck.wait(ctx) {
 		checks := s.view().board.Checks
 		for id, b := range bars {
-			if !slices.ContainsFunc(checks, func(c board.Check) bool { return c.ID == id }) {
+			if !slices.ContainsFunc(checks, func(c api.Check) bool { return c.ID == id }) {
 				s.sendProgress(b.token, &protocol.WorkDoneProgressEnd{Kind: "end"})
 				delete(bars, id)
 			}

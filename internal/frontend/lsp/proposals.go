@@ -58,7 +58,7 @@ func (proposalSource) diagnose(v *view, add func(document, protocol.Diagnostic))
 			if file.RealPath == "" || len(file.Findings) == 0 {
 				continue
 			}
-			for _, doc := range v.documents(p.Root, file.RealPath) {
+			for _, doc := range v.documents(string(p.Root), file.RealPath) {
 				for _, f := range file.Findings {
 					if place, ok := v.mark(doc, file, f); ok {
 						d := diagnostic(f.Finding, place, protocol.DiagnosticSeverityWarning)
@@ -95,7 +95,7 @@ func (v *view) related(p *overlay.Proposal, cause overlay.Hunk) []protocol.Diagn
 	if !v.client.relatedInformation || cause.File == nil {
 		return nil
 	}
-	doc := v.document(p.Root, cause.File.RealPath)
+	doc := v.document(string(p.Root), cause.File.RealPath)
 	if doc.text == nil {
 		return nil
 	}
@@ -115,7 +115,7 @@ func (v *view) related(p *overlay.Proposal, cause overlay.Hunk) []protocol.Diagn
 // fileAt returns the file of the proposal that a document is, or nil.
 func fileAt(p *overlay.Proposal, doc document) *overlay.File {
 	for _, file := range p.Files {
-		if file.RealPath != "" && filepath.Join(p.Root, file.RealPath) == doc.path {
+		if file.RealPath != "" && filepath.Join(string(p.Root), file.RealPath) == doc.path {
 			return file
 		}
 	}

@@ -6,22 +6,22 @@ import (
 	"path/filepath"
 	"slices"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/frontend/lsp/overlay"
-	"shadowlens/internal/verify"
 	"shadowlens/internal/verify/testoutput"
 )
 
 // run is a verification whose failures are tied to the text that it saw. It is immutable.
 type run struct {
-	*verify.Run
+	*api.Run
 	// proposal is nil unless the run is a proposal's.
 	proposal *overlay.Proposal
 	failures []placedFailure
 }
 
 type placedFailure struct {
-	testoutput.Failure
-	command *verify.Command
+	api.TestFailure
+	command *api.Command
 	// file is nil if the failure is in no file that can be read. Its paths are relative to root.
 	root string
 	file *overlay.File
@@ -30,7 +30,7 @@ type placedFailure struct {
 }
 
 // arrangeRuns keeps the results that are known already, since the text that they saw may have gone from the disk.
-func (s *server) arrangeRuns(next []*verify.Run, known []*run, proposals []*overlay.Proposal) []*run {
+func (s *server) arrangeRuns(next []*api.Run, known []*run, proposals []*overlay.Proposal) []*run {
 	var runs []*run
 	for _, source := range next {
 		r := &run{Run: source}
@@ -49,10 +49,10 @@ func (s *server) arrangeRuns(next []*verify.Run, known []*run, proposals []*over
 	return runs
 }
 
-func (r *run) ended() bool { return r.Status != verify.Running }
+func (r *run) ended() bool { return r.Status != api.Running }
 
-func (r *run) commands() []*verify.Command {
-	var all []*verify.Command
+func (r *run) commands() []*api.Command {
+	var all []*api.Command
 	for _, profile := range r.Profiles {
 		for i := range profile.Commands {
 			all = append(all, &profile.Commands[i])
@@ -66,7 +66,7 @@ func (r *run) again() (target, bool) {
 	if r.proposal != nil {
 		return target{ProposalID: r.ProposalID}, true
 	}
-	return target{Root: r.Root}, !r.Patched
+	return target{Root: string(r.Root)}, !r.Patched
 }
 
 // seenFile is a file of a run. exact says that its patched text is the one that the commands saw.
@@ -94,11 +94,11 @@ func (r *run) seen(d *disk, relative string) seenFile {
 	if !filepath.IsLocal(relative) {
 		return seenFile{}
 	}
-	path := filepath.Join(r.Root, relative)
+	path := filepath.Join(string(r.Root), relative)
 	if p := r.proposal; p != nil {
 		for _, file := range p.Files {
-			if file.Status != overlay.Untouched && file.Status != overlay.Deleted && filepath.Join(p.Root, file.Path) == path {
-				return seenFile{p.Root, file, true}
+			if file.Status != overlay.Untouched && file.Status != overlay.Deleted && filepath.Join(string(p.Root), file.Path) == path {
+				return seenFile{string(p.Root), file, true}
 			}
 		}
 	}
@@ -113,8 +113,8 @@ func (r *run) seen(d *disk, relative string) seenFile {
 }
 
 // place trusts a line's number only in the text that was run. A test is found by its name in any.
-func (seen seenFile) place(f testoutput.Failure, command *verify.Command) placedFailure {
-	placed := placedFailure{Failure: f, command: command, root: seen.root, file: seen.file}
+func (seen seenFile) place(f api.TestFailure, command *api.Command) placedFailure {
+	placed := placedFailure{TestFailure: f, command: command, root: seen.root, file: seen.file}
 	if seen.file == nil {
 		return placed
 	}

@@ -8,9 +8,8 @@ import (
 
 	"go.lsp.dev/protocol"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/redact"
-	"shadowlens/internal/engine/board"
-	"shadowlens/internal/verify"
 )
 
 const (
@@ -105,7 +104,7 @@ func (runSource) actions(v *view, doc document) []protocol.Command {
 		} else if len(profiles) == 0 {
 			continue
 		}
-		for _, offer := range v.runOffers(r, "Verify "+filepath.Base(r.Root)+" again", "Show the log of "+v.lensTitle(r, r.Profiles...), log) {
+		for _, offer := range v.runOffers(r, "Verify "+filepath.Base(string(r.Root))+" again", "Show the log of "+v.lensTitle(r, r.Profiles...), log) {
 			if offer.Command != commandVerify || r.proposal == nil { // the proposal offers that itself
 				actions = append(actions, offer)
 			}
@@ -116,7 +115,7 @@ func (runSource) actions(v *view, doc document) []protocol.Command {
 
 func (v *view) runOffers(r *run, againTitle, logTitle, log string) []protocol.Command {
 	var commands []protocol.Command
-	underWay := slices.ContainsFunc(v.runs, func(other *run) bool { return !other.ended() && board.SameSubject(r.Run, other.Run) })
+	underWay := slices.ContainsFunc(v.runs, func(other *run) bool { return !other.ended() && api.SameSubject(r.Run, other.Run) })
 	if again, ok := r.again(); ok && !underWay && !v.client.noVerify {
 		commands = append(commands, v.newCommand(againTitle, commandVerify, again))
 	}
@@ -127,8 +126,8 @@ func (v *view) runOffers(r *run, againTitle, logTitle, log string) []protocol.Co
 }
 
 // markedBy returns the profiles whose marker is the document.
-func (r *run) markedBy(doc document) []verify.Profile {
-	return slices.DeleteFunc(slices.Clone(r.Profiles), func(p verify.Profile) bool { return resolve(filepath.Join(r.Root, p.Marker)) != doc.path })
+func (r *run) markedBy(doc document) []api.Profile {
+	return slices.DeleteFunc(slices.Clone(r.Profiles), func(p api.Profile) bool { return resolve(filepath.Join(string(r.Root), p.Marker)) != doc.path })
 }
 
 // failingTest stands for all the cases of one test function.

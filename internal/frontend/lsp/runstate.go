@@ -5,15 +5,15 @@ import (
 
 	"go.lsp.dev/protocol"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/jsonrpc"
 	"shadowlens/internal/base/redact"
-	"shadowlens/internal/verify"
 )
 
 type runSummary struct {
 	ID         string           `json:"id"`
 	Root       string           `json:"root"`
-	Status     verify.Status    `json:"status"`
+	Status     api.Status       `json:"status"`
 	Title      string           `json:"title"`
 	Started    time.Time        `json:"started"`
 	Ended      *time.Time       `json:"ended"`
@@ -25,11 +25,11 @@ type runSummary struct {
 }
 
 type commandSummary struct {
-	Profile string        `json:"profile"`
-	Text    string        `json:"text"`
-	Status  verify.Status `json:"status"`
-	Ending  *string       `json:"ending"`
-	Log     *string       `json:"log"`
+	Profile string     `json:"profile"`
+	Text    string     `json:"text"`
+	Status  api.Status `json:"status"`
+	Ending  *string    `json:"ending"`
+	Log     *string    `json:"log"`
 }
 
 type failureSummary struct {
@@ -42,7 +42,7 @@ type failureSummary struct {
 
 func (v *view) runSummary(r *run) runSummary {
 	s := runSummary{
-		ID: r.ID, Root: r.Root, Status: r.Status, Title: r.headline(r.Profiles...), Started: r.Started, Outdated: v.outdated[r.ID],
+		ID: r.ID, Root: string(r.Root), Status: r.Status, Title: r.headline(r.Profiles...), Started: r.Started, Outdated: v.outdated[r.ID],
 		Patched: r.Patched, ProposalID: orNull(r.ProposalID), Commands: []commandSummary{}, Failures: []failureSummary{},
 	}
 	if r.ended() {

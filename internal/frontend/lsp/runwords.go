@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"shadowlens/internal/verify"
+	"shadowlens/internal/api"
 )
 
 // The texts of this file are not escaped.
@@ -19,16 +19,16 @@ const (
 )
 
 // headline sums up some of a run's profiles in one line.
-func (r *run) headline(profiles ...verify.Profile) string {
+func (r *run) headline(profiles ...api.Profile) string {
 	var names []string
-	var commands []verify.Command
+	var commands []api.Command
 	for _, profile := range profiles {
 		names, commands = append(names, oneLine(profile.Name, maxAuthorRunes)), append(commands, profile.Commands...)
 	}
 	subject := strings.Join(names, ", ")
 	switch {
 	case len(profiles) == 0:
-		return "? No verify profile matches " + r.Root
+		return string("? No verify profile matches " + r.Root)
 	case r.proposal != nil:
 		subject += " with the proposal by " + authorName(r.proposal.Author)
 	case r.Patched:
@@ -38,16 +38,16 @@ func (r *run) headline(profiles ...verify.Profile) string {
 	return fmt.Sprintf("%s Verify %s: %s", sign, subject, detail)
 }
 
-func (r *run) outcome(commands []verify.Command) (sign, detail string) {
+func (r *run) outcome(commands []api.Command) (sign, detail string) {
 	var passed, tests, others int
-	var active, failed *verify.Command
+	var active, failed *api.Command
 	for _, c := range commands {
 		switch c.Status {
-		case verify.Passed:
+		case api.Passed:
 			passed++
-		case verify.Running:
+		case api.Running:
 			active = &c
-		case verify.Failed:
+		case api.Failed:
 			failed = cmp.Or(failed, &c)
 		default:
 		}
@@ -113,7 +113,7 @@ func (v *view) qualified(r *run, text string) string {
 	return text
 }
 
-func (v *view) lensTitle(r *run, profiles ...verify.Profile) string {
+func (v *view) lensTitle(r *run, profiles ...api.Profile) string {
 	if !r.ended() {
 		return r.headline(profiles...)
 	}
@@ -127,7 +127,7 @@ func (v *view) runPhrase(proposalID string) string {
 		if r.ProposalID != proposalID || len(r.Profiles) == 0 {
 			continue
 		}
-		var commands []verify.Command
+		var commands []api.Command
 		for _, profile := range r.Profiles {
 			commands = append(commands, profile.Commands...)
 		}

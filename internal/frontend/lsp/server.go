@@ -13,8 +13,8 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/jsonrpc"
-	"shadowlens/internal/engine"
 	"shadowlens/internal/verify"
 )
 
@@ -27,9 +27,9 @@ var ErrNoShutdown = errors.New("the editor left without a shutdown request")
 // Options configure Serve. Service, RuntimeDir, In and Out are required.
 type Options struct {
 	// Service may also have a method Notices() <-chan string, whose sentences are shown to the person.
-	Service engine.Service
+	Service api.Service
 	// Caller goes with every request to the service.
-	Caller  engine.Caller
+	Caller  api.Caller
 	Version string
 	// RuntimeDir holds the preview files, and the logs and replicas of verifications.
 	RuntimeDir string

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/frontend/lsp/lsptest"
 	"shadowlens/internal/patch"
 	"shadowlens/internal/testenv"
@@ -108,9 +109,9 @@ func (s *site) editorIn(can lsptest.Capabilities, folders ...string) *lsptest.Ed
 func (s *site) diff(content files) string {
 	var changes []patch.Change
 	for name, text := range content {
-		change := patch.Change{NewPath: name, New: []byte(text)}
+		change := patch.Change{NewPath: fspath.Rel(name), New: []byte(text)}
 		if old := s.read(name); old != "" {
-			change.OldPath, change.Old = name, []byte(old)
+			change.OldPath, change.Old = fspath.Rel(name), []byte(old)
 		}
 		changes = append(changes, change)
 	}

@@ -7,11 +7,11 @@ import (
 
 	"go.lsp.dev/protocol"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/jsonrpc"
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/lsp/overlay"
-	"shadowlens/internal/report"
 )
 
 // summary is the result of shadowlens/state, and the params of shadowlens/stateChanged.
@@ -22,14 +22,14 @@ type summary struct {
 }
 
 type proposalSummary struct {
-	ID       string          `json:"id"`
-	Author   string          `json:"author"`
-	Root     string          `json:"root"`
-	Made     time.Time       `json:"made"`
-	Decision report.Decision `json:"decision"`
-	Title    string          `json:"title"`
-	Counts   counts          `json:"counts"`
-	Files    []fileSummary   `json:"files"`
+	ID       string        `json:"id"`
+	Author   string        `json:"author"`
+	Root     string        `json:"root"`
+	Made     time.Time     `json:"made"`
+	Decision api.Decision  `json:"decision"`
+	Title    string        `json:"title"`
+	Counts   counts        `json:"counts"`
+	Files    []fileSummary `json:"files"`
 }
 
 type fileSummary struct {
@@ -79,7 +79,7 @@ func (v *view) summary() summary {
 	s := summary{Proposals: []proposalSummary{}, Checks: []checkSummary{}, Runs: []runSummary{}}
 	for _, p := range v.proposals {
 		entry := proposalSummary{
-			ID: p.ID, Author: authorName(p.Author), Root: p.Root, Made: p.Made, Decision: p.Decision, Title: verdict(p), Counts: count(p),
+			ID: p.ID, Author: authorName(p.Author), Root: string(p.Root), Made: p.Made, Decision: p.Decision, Title: verdict(p), Counts: count(p),
 		}
 		for _, file := range p.Files {
 			entry.Files = append(entry.Files, fileSummary{v.nameOf(p, file), v.findingSummaries(p, file)})
@@ -87,7 +87,7 @@ func (v *view) summary() summary {
 		s.Proposals = append(s.Proposals, entry)
 	}
 	for _, c := range v.board.Checks {
-		s.Checks = append(s.Checks, checkSummary{c.ID, authorName(c.Author), c.Root, redact.Printable(c.Message), c.Done, c.Total})
+		s.Checks = append(s.Checks, checkSummary{c.ID, authorName(c.Author), string(c.Root), redact.Printable(c.Message), c.Done, c.Total})
 	}
 	for _, r := range v.runs {
 		s.Runs = append(s.Runs, v.runSummary(r))
@@ -99,7 +99,7 @@ func (v *view) findingSummaries(p *overlay.Proposal, file *overlay.File) []findi
 	summaries := []findingSummary{}
 	var doc document
 	if file.RealPath != "" && len(file.Findings) > 0 {
-		doc = v.document(p.Root, file.RealPath)
+		doc = v.document(string(p.Root), file.RealPath)
 	}
 	for _, f := range file.Findings {
 		entry := findingSummary{Message: redact.Printable(f.Message), Severity: f.Severity, Code: f.Code, Source: f.Source}

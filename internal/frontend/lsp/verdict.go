@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"strings"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/lsp/overlay"
-	"shadowlens/internal/report"
 )
 
 type counts struct {
@@ -38,7 +38,7 @@ func count(p *overlay.Proposal) counts {
 func verdict(p *overlay.Proposal) string {
 	sign := "✓"
 	switch {
-	case p.Decision != report.ApplyPatch:
+	case p.Decision != api.ApplyPatch:
 		sign = "✗"
 	case p.FilesChecked == 0:
 		sign = "?"

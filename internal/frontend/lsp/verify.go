@@ -11,6 +11,7 @@ import (
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/jsonrpc"
 	"shadowlens/internal/frontend/lsp/overlay"
@@ -82,17 +83,17 @@ func (s *server) verify(_ context.Context, v *view, t target) error {
 	}
 	s.tasks.Go(func() {
 		defer cancel()
-		var result *verify.Run
+		var result *api.Run
 		err := errors.New("an internal error, which the server's log describes")
 		s.survive("verifying", func() { result, err = s.runJob(ctx, j, p, v.client.progress) })
 		s.jobs.remove(j)
 		switch {
 		case s.work.Err() != nil:
-		case ctx.Err() != nil || err == nil && result.Status == verify.Cancelled:
+		case ctx.Err() != nil || err == nil && result.Status == api.Cancelled:
 			s.say(protocol.MessageTypeInfo, "the verification was cancelled")
 		case err != nil:
 			s.say(protocol.MessageTypeError, "could not verify: "+err.Error())
-		case result.Status == verify.Passed && len(result.Profiles) > 0:
+		case result.Status == api.Passed && len(result.Profiles) > 0:
 			s.say(protocol.MessageTypeInfo, (&run{Run: result, proposal: p}).headline(result.Profiles...))
 		default:
 			s.say(protocol.MessageTypeWarning, (&run{Run: result, proposal: p}).headline(result.Profiles...))
@@ -102,7 +103,7 @@ func (s *server) verify(_ context.Context, v *view, t target) error {
 }
 
 // runJob runs the commands under a progress bar that can cancel them.
-func (s *server) runJob(ctx context.Context, j *job, p *overlay.Proposal, withBar bool) (*verify.Run, error) {
+func (s *server) runJob(ctx context.Context, j *job, p *overlay.Proposal, withBar bool) (*api.Run, error) {
 	if !withBar || !s.ask(ctx, "window/workDoneProgress/create", jsonrpc.LSP(&protocol.WorkDoneProgressCreateParams{Token: protocol.String(j.token)})) {
 		return s.runner.Verify(ctx, j.request, nil)
 	}
@@ -112,9 +113,9 @@ func (s *server) runJob(ctx context.Context, j *job, p *overlay.Proposal, withBa
 	}
 	s.sendProgress(j.token, &protocol.WorkDoneProgressBegin{Kind: "begin", Title: s.view().client.plainLabel(title), Cancellable: new(true)})
 	defer s.sendProgress(j.token, &protocol.WorkDoneProgressEnd{Kind: "end"})
-	return s.runner.Verify(ctx, j.request, func(step *verify.Run) {
+	return s.runner.Verify(ctx, j.request, func(step *api.Run) {
 		commands := (&run{Run: step}).commands()
-		if i := slices.IndexFunc(commands, func(c *verify.Command) bool { return c.Status == verify.Running }); i >= 0 {
+		if i := slices.IndexFunc(commands, func(c *api.Command) bool { return c.Status == api.Running }); i >= 0 {
 			message := s.view().client.plainLabel(fmt.Sprintf("%s (%d/%d)", oneLine(commands[i].Text, maxCommandRunes), i+1, len(commands)))
 			s.sendProgress(j.token, &protocol.WorkDoneProgressReport{Kind: "report", Message: &message, Cancellable: new(true)})
 		}
@@ -134,7 +135,7 @@ func (v *view) verifiable(t target) (string, *overlay.Proposal, error) {
 		if err != nil {
 			return "", nil, err
 		}
-		return p.Root, p, nil
+		return string(p.Root), p, nil
 	case len(v.folders) == 0:
 		return "", nil, errors.New("there is nothing to verify: no patch is proposed, and no folder is open")
 	}
@@ -151,8 +152,8 @@ func (v *view) ownRoot(named string) (string, error) {
 		return "", fmt.Errorf("the root %q is neither an absolute path nor a file URI", named)
 	}
 	if slices.ContainsFunc(v.folders, func(f folder) bool { return fspath.Abs(f.path).Contains(fspath.Abs(root)) }) ||
-		slices.ContainsFunc(v.runs, func(r *run) bool { return r.Root == root }) ||
-		slices.ContainsFunc(v.proposals, func(p *overlay.Proposal) bool { return p.Root == root }) {
+		slices.ContainsFunc(v.runs, func(r *run) bool { return r.Root.OS() == root }) ||
+		slices.ContainsFunc(v.proposals, func(p *overlay.Proposal) bool { return p.Root.OS() == root }) {
 		return root, nil
 	}
 	return "", fmt.Errorf("%s is outside the editor's folders; open it to verify it", named)

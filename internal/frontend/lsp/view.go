@@ -7,7 +7,7 @@ import (
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
-	"shadowlens/internal/engine/board"
+	"shadowlens/internal/api"
 	"shadowlens/internal/frontend/lsp/overlay"
 )
 
@@ -19,7 +19,7 @@ type state struct {
 	buffers []*buffer
 	opened  int
 
-	board board.State
+	board api.State
 	// proposals are the board's, arranged by file. revision counts the changes of that list.
 	proposals []*overlay.Proposal
 	revision  int

@@ -39,7 +39,7 @@ func schemaOf(parameters []parameter) schema {
 	return object
 }
 
-func text[T string | *string](name string, into *T, description string, choices ...string) parameter {
+func textParameter[T string | *string](name string, into *T, description string, choices ...string) parameter {
 	s := schema{Type: "string", Description: description, Enum: choices}
 	return parameter{name, s, "a string", func(value json.RawMessage) bool { return json.Unmarshal(value, into) == nil }}
 }

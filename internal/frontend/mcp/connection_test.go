@@ -9,8 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"shadowlens/internal/engine"
-	"shadowlens/internal/report"
+	"shadowlens/internal/api"
 )
 
 // The tests that involve time run on synctest's clock.
@@ -36,7 +35,7 @@ func TestAMalformedLineCostsOnlyItself(t *testing.T) {
 		equal(t, line, fmt.Sprintf("%s %d", m.ID, m.Error.Code), want)
 	}
 	s.send(callLine(9, "{}"))
-	equal(t, "decision", s.answer().Result.Report.Decision, report.ApplyPatch)
+	equal(t, "decision", s.answer().Result.Report.Decision, api.ApplyPatch)
 }
 
 func TestAnOversizedRequestIsRefusedByItsID(t *testing.T) {
@@ -46,24 +45,24 @@ func TestAnOversizedRequestIsRefusedByItsID(t *testing.T) {
 	s.send(callLine(1, `{"changed_files":["a.py","]"],"patch_unified_diff":"`+huge+`","request_id":"r1"}`))
 	m := s.answer()
 	equal(t, "ids", []string{string(m.ID), m.Result.Report.RequestID}, []string{"1", "r1"})
-	refused(t, m.Result.Report, report.RejectRequest, report.KindRequest, "over the limit")
+	refused(t, m.Result.Report, api.RejectRequest, api.KindRequest, "over the limit")
 
 	s.send(`{"jsonrpc":"2.0","method":"ping","params":{"x":["` + huge + `"]},"id":2}` + "\n")
 	m = s.answer()
 	equal(t, "error", fmt.Sprintf("%s %d", m.ID, m.Error.Code), "2 -32600")
 
 	s.send(callLine(3, `{"patch_unified_diff":"`+huge[:1<<20]+`"}`))
-	equal(t, "decision", s.answer().Result.Report.Decision, report.ApplyPatch)
+	equal(t, "decision", s.answer().Result.Report.Decision, api.ApplyPatch)
 }
 
 func TestProgressIsThrottledRisingAndNeverSilent(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := serve(t, func(_ context.Context, _ engine.Request, progress func(engine.Progress)) error {
+		s := serve(t, func(_ context.Context, _ api.Request, progress func(api.Progress)) error {
 			for i := range 1000 {
-				progress(engine.Progress{Message: "Checking", Done: i % 300, Total: 300})
+				progress(api.Progress{Message: "Checking", Done: i % 300, Total: 300})
 				time.Sleep(time.Millisecond)
 			}
-			progress(engine.Progress{Message: "Comparing"})
+			progress(api.Progress{Message: "Comparing"})
 			time.Sleep(25 * time.Second)
 			return nil
 		}).initialized()
@@ -97,7 +96,7 @@ func TestACancelledCallGetsNoAnswer(t *testing.T) {
 
 func TestACallInFlightIsAnsweredAfterTheInputEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := serve(t, func(ctx context.Context, _ engine.Request, _ func(engine.Progress)) error {
+		s := serve(t, func(ctx context.Context, _ api.Request, _ func(api.Progress)) error {
 			time.Sleep(2 * time.Second)
 			return ctx.Err()
 		})
@@ -105,7 +104,7 @@ func TestACallInFlightIsAnsweredAfterTheInputEnds(t *testing.T) {
 		s.send(handshake + strings.TrimSpace(callLine(1, "{}")))
 		s.in.Close()
 		s.answer()
-		equal(t, "decision", s.answer().Result.Report.Decision, report.ApplyPatch)
+		equal(t, "decision", s.answer().Result.Report.Decision, api.ApplyPatch)
 		<-s.ended
 		equal(t, "lifetime", time.Since(start), 2*time.Second)
 	})
@@ -116,7 +115,7 @@ func TestACallThatOutlastsTheInputSaysThatItDidNotFinish(t *testing.T) {
 		s := serve(t, hanging(make(chan string, 2))).initialized()
 		s.send(callLine(1, "{}"))
 		s.in.Close()
-		refused(t, s.answer().Result.Report, report.RequestHumanReview, report.KindTimeout, "input closed")
+		refused(t, s.answer().Result.Report, api.RequestHumanReview, api.KindTimeout, "input closed")
 		<-s.ended
 	})
 }
@@ -124,9 +123,9 @@ func TestACallThatOutlastsTheInputSaysThatItDidNotFinish(t *testing.T) {
 func TestAClientThatStopsReadingBlocksNeitherTheCheckNorTheExit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start, checked := time.Now(), make(chan time.Duration, 1)
-		s := serve(t, func(_ context.Context, _ engine.Request, progress func(engine.Progress)) error {
+		s := serve(t, func(_ context.Context, _ api.Request, progress func(api.Progress)) error {
 			for i := range 3 {
-				progress(engine.Progress{Message: "Checking", Done: i, Total: 3})
+				progress(api.Progress{Message: "Checking", Done: i, Total: 3})
 				time.Sleep(time.Second)
 			}
 			checked <- time.Since(start)

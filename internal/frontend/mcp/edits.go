@@ -16,11 +16,11 @@ type editList struct {
 
 func editFields(e *patch.Edit) []parameter {
 	return []parameter{
-		text("path", &e.Path, "The file: relative to the workspace, or absolute and inside it."),
-		text("old_string", &e.OldString, "The exact text to replace. It must occur once, unless replace_all is set."),
-		text("new_string", &e.NewString, "What replaces old_string."),
+		textParameter("path", &e.Path, "The file: relative to the workspace, or absolute and inside it."),
+		textParameter("old_string", &e.OldString, "The exact text to replace. It must occur once, unless replace_all is set."),
+		textParameter("new_string", &e.NewString, "What replaces old_string."),
 		boolean("replace_all", &e.ReplaceAll, "true: replace every occurrence of old_string."),
-		text("content", &e.Content, "Instead of old_string and new_string: the whole file, which need not exist."),
+		textParameter("content", &e.Content, "Instead of old_string and new_string: the whole file, which need not exist."),
 		boolean("delete", &e.Delete, "true, with only path: delete the file."),
 	}
 }

@@ -14,36 +14,35 @@ import (
 	"github.com/rs/zerolog"
 	"go.uber.org/goleak"
 
-	"shadowlens/internal/engine"
+	"shadowlens/internal/api"
 	mcpserver "shadowlens/internal/frontend/mcp"
-	"shadowlens/internal/proposal"
-	"shadowlens/internal/report"
+	"shadowlens/internal/frontend/mcp/reply"
 	"shadowlens/internal/verify"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // service is a fake whose behaviour is one function. A validation passes unless that returns an error.
-type service func(context.Context, engine.Request, func(engine.Progress)) error
+type service func(context.Context, api.Request, func(api.Progress)) error
 
-func (s service) Validate(ctx context.Context, req engine.Request, progress func(engine.Progress)) (*engine.Result, error) {
+func (s service) Validate(ctx context.Context, req api.Request, progress func(api.Progress)) (*api.Result, error) {
 	if err := s(ctx, req, progress); err != nil {
 		return nil, err
 	}
-	return &engine.Result{Report: report.Build(report.Outcome{RequestID: req.RequestID, Effect: &report.Effect{}})}, nil
+	return &api.Result{Report: reply.Build(reply.Outcome{RequestID: req.RequestID, Effect: &api.Effect{}})}, nil
 }
 
-func (s service) Inspect(ctx context.Context, target engine.Target) (*report.Inspection, error) {
-	return &report.Inspection{WorkspaceRoot: target.Root, ConfigValid: true}, s(ctx, engine.Request{Target: target}, nil)
+func (s service) Inspect(ctx context.Context, target api.Target) (*api.Inspection, error) {
+	return &api.Inspection{WorkspaceRoot: target.Root, ConfigValid: true}, s(ctx, api.Request{Target: target}, nil)
 }
 
-func (service) Proposal(context.Context, string) (*proposal.Proposal, error) { return nil, nil }
+func (service) Proposal(context.Context, string) (*api.Proposal, error) { return nil, nil }
 
-func passing(context.Context, engine.Request, func(engine.Progress)) error { return nil }
+func passing(context.Context, api.Request, func(api.Progress)) error { return nil }
 
 // hanging says when a call has started, and when it has been cancelled.
 func hanging(events chan<- string) service {
-	return func(ctx context.Context, _ engine.Request, _ func(engine.Progress)) error {
+	return func(ctx context.Context, _ api.Request, _ func(api.Progress)) error {
 		events <- "started"
 		<-ctx.Done()
 		events <- "cancelled"
@@ -72,7 +71,7 @@ func serveWith(t *testing.T, s service, runner *verify.Runner) *server {
 		defer close(ended)
 		defer serverOut.Close()
 		if err := mcpserver.Serve(ctx, mcpserver.Options{
-			Service: s, Runner: runner, Caller: engine.Caller{Dir: "/shop"}, Version: "1.2.3", In: serverIn, Out: serverOut, Log: zerolog.Nop(),
+			Service: s, Runner: runner, Caller: api.Caller{Dir: "/shop"}, Version: "1.2.3", In: serverIn, Out: serverOut, Log: zerolog.Nop(),
 		}); err != nil {
 			t.Errorf("Serve: %v", err)
 		}
@@ -140,7 +139,7 @@ type message struct {
 	Error  struct{ Code int }
 	Params mcp.ProgressNotificationParams
 	Result struct {
-		Report report.Report `json:"structuredContent"`
+		Report reply.Report `json:"structuredContent"`
 	}
 }
 
@@ -184,7 +183,7 @@ func equal[T any](t *testing.T, what string, got, want T) {
 }
 
 // refused checks a report's decision, and its blocker's kind and details.
-func refused(t *testing.T, r report.Report, decision report.Decision, kind report.Kind, details string) {
+func refused(t *testing.T, r reply.Report, decision api.Decision, kind api.Kind, details string) {
 	t.Helper()
 	if r.Decision != decision || r.Blockers[0].Kind != kind || !strings.Contains(r.Blockers[0].Details, details) {
 		t.Errorf("got %s with %+v; want %s with a %s blocker that says %q", r.Decision, r.Blockers, decision, kind, details)

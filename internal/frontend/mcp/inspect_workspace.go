@@ -6,9 +6,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"shadowlens/internal/engine"
-	"shadowlens/internal/proposal"
-	"shadowlens/internal/report"
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/text"
 )
 
 func inspectWorkspaceTool() *mcp.Tool {
@@ -30,14 +29,14 @@ func (i *inspectWorkspace) parameters() []parameter {
 	return []parameter{i.rootParameter(), i.overridesParameter()}
 }
 
-func (i *inspectWorkspace) run(ctx context.Context, _ proposal.Author, _ func(engine.Progress)) ([]byte, error) {
+func (i *inspectWorkspace) run(ctx context.Context, _ api.Author, _ func(api.Progress)) ([]byte, error) {
 	inspection, err := i.service.Inspect(ctx, i.Target)
 	if err != nil {
 		return nil, err
 	}
-	return inspection.JSON(), nil
+	return text.CompactJSON(inspection), nil
 }
 
-func (i *inspectWorkspace) refuse(stop *report.Stop) *mcp.CallToolResult {
-	return result(report.FailedInspection(cmp.Or(i.Root, i.Caller.Dir), stop.Detail, i.settings()).JSON())
+func (i *inspectWorkspace) refuse(stop *api.Failure) *mcp.CallToolResult {
+	return result(text.CompactJSON(api.FailedInspection(cmp.Or(i.Root, i.Caller.Dir.OS()), stop.Detail, i.settings())))
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"shadowlens/internal/engine"
+	"shadowlens/internal/api"
 )
 
 const (
@@ -21,18 +21,18 @@ const (
 
 // relayProgress returns a function that never blocks, and tells the client of the latest step that it was given.
 // It is nil if the client asked for no progress. The second function stops the notifications, and waits for that.
-func relayProgress(ctx context.Context, req *mcp.CallToolRequest, redact func(string) string) (func(engine.Progress), func()) {
+func relayProgress(ctx context.Context, req *mcp.CallToolRequest, redact func(string) string) (func(api.Progress), func()) {
 	token := req.Params.GetProgressToken()
 	if token == nil {
 		return nil, func() {}
 	}
-	var latest atomic.Pointer[engine.Progress]
-	latest.Store(&engine.Progress{Message: "Waiting to start"})
+	var latest atomic.Pointer[api.Progress]
+	latest.Store(&api.Progress{Message: "Waiting to start"})
 
 	ctx, cancel := context.WithCancel(ctx)
 	var relay sync.WaitGroup
 	relay.Go(func() {
-		var sent engine.Progress
+		var sent api.Progress
 		var sentAt time.Time
 		// Each step counts from zero but the protocol's number must rise, so it counts notifications.
 		for count := 1; sleep(ctx, progressInterval); {
@@ -47,10 +47,10 @@ func relayProgress(ctx context.Context, req *mcp.CallToolRequest, redact func(st
 			sent, sentAt, count = step, time.Now(), count+1
 		}
 	})
-	return func(step engine.Progress) { latest.Store(&step) }, func() { cancel(); relay.Wait() }
+	return func(step api.Progress) { latest.Store(&step) }, func() { cancel(); relay.Wait() }
 }
 
-func describe(step engine.Progress) string {
+func describe(step api.Progress) string {
 	if step.Total == 0 {
 		return step.Message
 	}

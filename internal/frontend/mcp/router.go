@@ -11,9 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rs/zerolog"
 
-	"shadowlens/internal/engine"
-	"shadowlens/internal/proposal"
-	"shadowlens/internal/report"
+	"shadowlens/internal/api"
 )
 
 // call is one use of a tool.
@@ -21,10 +19,10 @@ type call interface {
 	// parameters describes the tool's arguments, each bound to a field of this call.
 	parameters() []parameter
 	// run returns the text of the reply, and answer wraps that.
-	run(ctx context.Context, author proposal.Author, progress func(engine.Progress)) ([]byte, error)
+	run(ctx context.Context, author api.Author, progress func(api.Progress)) ([]byte, error)
 	answer(reply []byte) *mcp.CallToolResult
 	// refuse returns the result when run must not start, or has failed.
-	refuse(stop *report.Stop) *mcp.CallToolResult
+	refuse(stop *api.Failure) *mcp.CallToolResult
 	// misused returns the result for arguments of the wrong JSON type.
 	misused(err error) *mcp.CallToolResult
 	// redact hides secrets in text that is not part of the reply.
@@ -50,7 +48,7 @@ func (r *router) add(sdk *mcp.Server, tool *mcp.Tool, newCall func() call) {
 func (r *router) handle(ctx context.Context, req *mcp.CallToolRequest, c call) (*mcp.CallToolResult, error) {
 	unknown, err := decode(req.Params.Arguments, c.parameters())
 	if size, oversized := oversize(req); oversized {
-		return c.refuse(&report.Stop{Kind: report.KindRequest, Detail: fmt.Sprintf(
+		return c.refuse(&api.Failure{Code: api.BadArgument, Detail: fmt.Sprintf(
 			"The request takes %s bytes, over the limit of %d. Send a smaller patch; see max_patch_bytes.", size, maxLineBytes)}), nil
 	}
 	if err != nil {
@@ -58,7 +56,7 @@ func (r *router) handle(ctx context.Context, req *mcp.CallToolRequest, c call) (
 	}
 	// To ignore an argument is to answer another question: a misspelt patch would leave only clean files to check.
 	if len(unknown) > 0 {
-		return c.refuse(&report.Stop{Kind: report.KindRequest, Detail: unknownDetail(unknown, c.parameters())}), nil
+		return c.refuse(&api.Failure{Code: api.BadArgument, Detail: unknownDetail(unknown, c.parameters())}), nil
 	}
 
 	reply, err := r.run(ctx, req, c)
@@ -68,11 +66,11 @@ func (r *router) handle(ctx context.Context, req *mcp.CallToolRequest, c call) (
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case errors.Is(context.Cause(r.lifetime), errInputClosed):
-		return c.refuse(&report.Stop{Kind: report.KindTimeout, Detail: errInputClosed.Error()}), nil
+		return c.refuse(&api.Failure{Code: api.TimedOut, Detail: errInputClosed.Error()}), nil
 	case r.lifetime.Err() != nil:
 		return nil, context.Cause(r.lifetime)
 	}
-	if stopFor(err).Kind != report.KindRequest {
+	if stopFor(err).Kind() != api.KindRequest {
 		r.log.Error().Str("tool", req.Params.Name).Msg(c.redact(err.Error()))
 	}
 	return c.refuse(stopFor(err)), nil
@@ -93,8 +91,8 @@ func (r *router) run(ctx context.Context, req *mcp.CallToolRequest, c call) (rep
 	return c.run(ctx, r.author(req), progress)
 }
 
-func (r *router) author(req *mcp.CallToolRequest) proposal.Author {
-	author := proposal.Author{ID: r.connection, Name: "agent"}
+func (r *router) author(req *mcp.CallToolRequest) api.Author {
+	author := api.Author{ID: r.connection, Name: "agent"}
 	if client := req.ClientInfo(); client != nil {
 		author.Name = cmp.Or(client.Title, client.Name, author.Name)
 	}
@@ -108,15 +106,15 @@ type panicError struct {
 
 func (e *panicError) Error() string { return fmt.Sprintf("panic: %v\n%s", e.value, e.stack) }
 
-func stopFor(err error) *report.Stop {
-	if stop, ok := errors.AsType[*report.Stop](err); ok {
+func stopFor(err error) *api.Failure {
+	if stop, ok := errors.AsType[*api.Failure](err); ok {
 		return stop
 	}
 	detail := fmt.Sprintf("shadowlens failed: %v. Try again, then run `shadowlens doctor`.", err)
 	if p, ok := errors.AsType[*panicError](err); ok {
 		detail = fmt.Sprintf("Internal error: %v. This is a bug in shadowlens; its log has the stack.", p.value)
 	}
-	return &report.Stop{Kind: report.KindHumanReview, Detail: detail}
+	return &api.Failure{Code: api.InternalError, Detail: detail}
 }
 
 // structured is part of each call whose reply is a JSON object.

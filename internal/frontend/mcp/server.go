@@ -11,9 +11,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rs/zerolog"
 
-	"shadowlens/internal/engine"
-	"shadowlens/internal/proposal"
-	"shadowlens/internal/report"
+	"shadowlens/internal/api"
+	"shadowlens/internal/project"
 	"shadowlens/internal/verify"
 )
 
@@ -31,18 +30,20 @@ Give workspace_root (directory, for verify) when you work outside the server's d
 
 // Service is the part of session.Service that the tools use.
 type Service interface {
-	Validate(ctx context.Context, req engine.Request, progress func(engine.Progress)) (*engine.Result, error)
-	Inspect(ctx context.Context, target engine.Target) (*report.Inspection, error)
-	Proposal(ctx context.Context, id string) (*proposal.Proposal, error)
+	Validate(ctx context.Context, req api.Request, progress func(api.Progress)) (*api.Result, error)
+	Inspect(ctx context.Context, target api.Target) (*api.Inspection, error)
+	Proposal(ctx context.Context, id string) (*api.Proposal, error)
 }
 
 // Options configure Serve. Service, Runner, In and Out are required.
 type Options struct {
+	// Files says which files the checkers read.
+	Files   project.FileTypes
 	Service Service
 	// Runner serves verify. Runs may outlast their calls, and Serve, until its owner closes it.
 	Runner *verify.Runner
 	// Caller goes with every request.
-	Caller engine.Caller
+	Caller api.Caller
 	// Version is what the server tells its clients.
 	Version string
 	// In and Out carry one JSON-RPC message per line. Serve closes neither.
@@ -71,7 +72,7 @@ func Serve(ctx context.Context, opts Options) error {
 	r := &router{lifetime: calls, connection: uuid.NewString(), log: opts.Log}
 	r.add(sdk, validatePatchTool(), func() call { return &validatePatch{target: newTarget(opts)} })
 	r.add(sdk, inspectWorkspaceTool(), func() call { return &inspectWorkspace{target: newTarget(opts)} })
-	r.add(sdk, verifyTool(), func() call { return &verifyCall{target: newTarget(opts), runner: opts.Runner} })
+	r.add(sdk, verifyTool(), func() call { return &verifyCall{target: newTarget(opts), runner: opts.Runner, files: opts.Files} })
 
 	if err := sdk.Run(ctx, conn); err != nil && ctx.Err() == nil {
 		return fmt.Errorf("serve MCP: %w", err)

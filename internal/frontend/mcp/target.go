@@ -1,24 +1,24 @@
 package mcp
 
 import (
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/config"
-	"shadowlens/internal/engine"
 )
 
 // target is what a call to any tool holds: the service to ask, and the workspace to ask about.
 type target struct {
-	engine.Target
+	api.Target
 
 	service Service
 }
 
 func newTarget(opts Options) target {
-	return target{engine.Target{Caller: opts.Caller}, opts.Service}
+	return target{api.Target{Caller: opts.Caller}, opts.Service}
 }
 
 func (t *target) rootParameter() parameter {
-	return text("workspace_root", &t.Root, "The project's directory. Default: the server's working directory.")
+	return textParameter("workspace_root", &t.Root, "The project's directory. Default: the server's working directory.")
 }
 
 func (t *target) overridesParameter() parameter {

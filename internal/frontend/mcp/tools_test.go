@@ -10,9 +10,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"shadowlens/internal/engine"
+	"shadowlens/internal/api"
+	"shadowlens/internal/frontend/mcp/reply"
 	"shadowlens/internal/patch"
-	"shadowlens/internal/report"
 )
 
 func TestToolsHaveFlatDescribedSchemasAndOnlyVerifyIsNotReadOnly(t *testing.T) {
@@ -46,39 +46,39 @@ func TestToolsHaveFlatDescribedSchemasAndOnlyVerifyIsNotReadOnly(t *testing.T) {
 }
 
 func TestArgumentsReachTheServiceAndNullMeansAbsent(t *testing.T) {
-	caller := engine.Caller{Dir: "/shop"}
+	caller := api.Caller{Dir: "/shop"}
 	eachVersion(t, func(t *testing.T, version string) {
-		requests := make(chan engine.Request, 1)
-		session := serve(t, func(_ context.Context, req engine.Request, _ func(engine.Progress)) error {
+		requests := make(chan api.Request, 1)
+		session := serve(t, func(_ context.Context, req api.Request, _ func(api.Progress)) error {
 			requests <- req
 			return nil
 		}).connect(version, nil)
 
-		for arguments, want := range map[string]engine.Request{
+		for arguments, want := range map[string]api.Request{
 			`{"workspace_root":"/w","changed_files":["a.py"],"patch_unified_diff":"","mode":"fast","safety_mode":"apply_safe_fixes",
 			  "request_id":"<r>","max_findings":3.0,"config_overrides":{"uv_offline":true}}`: {
-				Target:       engine.Target{Caller: caller, Root: "/w", Overrides: map[string]json.RawMessage{"uv_offline": []byte("true")}},
+				Target:       api.Target{Caller: caller, Root: "/w", Overrides: map[string]json.RawMessage{"uv_offline": []byte("true")}},
 				ChangedFiles: []string{"a.py"}, Patch: new(""), Mode: "fast", SafetyMode: "apply_safe_fixes",
 				RequestID: "<r>", MaxFindings: new(3),
 			},
 			`{"workspace_root":null,"changed_files":null,"patch_unified_diff":null,"mode":null,"max_findings":null,
-			  "config_overrides":null,"other":null}`: {Target: engine.Target{Caller: caller}},
+			  "config_overrides":null,"other":null}`: {Target: api.Target{Caller: caller}},
 			`{"already_applied":true,"edits":[{"path":"a.py","old_string":"a","new_string":"","replace_all":true,"content":null}]}`: {
-				Target: engine.Target{Caller: caller}, AlreadyApplied: true,
+				Target: api.Target{Caller: caller}, AlreadyApplied: true,
 				Edits: []patch.Edit{{Path: "a.py", OldString: new("a"), NewString: new(""), ReplaceAll: true}},
 			},
-			`null`: {Target: engine.Target{Caller: caller}},
+			`null`: {Target: api.Target{Caller: caller}},
 		} {
-			r := replyOf[report.Report](t, callTool(t, session, "validate_patch", arguments))
+			r := replyOf[reply.Report](t, callTool(t, session, "validate_patch", arguments))
 			got := <-requests
 			want.Author.ID, want.Author.Name = got.Author.ID, "test"
 			equal(t, "request", got, want)
 			equal(t, "the author has an id", got.Author.ID != "", true)
 			equal(t, "reply", []string{r.RequestID, string(r.Decision)}, []string{want.RequestID, "apply_patch"})
 		}
-		inspection := replyOf[report.Inspection](t, callTool(t, session, "inspect_workspace", `{"workspace_root":"/w"}`))
-		equal(t, "target", (<-requests).Target, engine.Target{Caller: caller, Root: "/w"})
-		equal(t, "inspection", inspection, report.Inspection{WorkspaceRoot: "/w", ConfigValid: true})
+		inspection := replyOf[api.Inspection](t, callTool(t, session, "inspect_workspace", `{"workspace_root":"/w"}`))
+		equal(t, "target", (<-requests).Target, api.Target{Caller: caller, Root: "/w"})
+		equal(t, "inspection", inspection, api.Inspection{WorkspaceRoot: "/w", ConfigValid: true})
 	})
 }
 
@@ -102,17 +102,17 @@ func TestAnArgumentOfTheWrongTypeIsAnErrorThatNamesIt(t *testing.T) {
 func TestAMisspeltArgumentIsRefused(t *testing.T) {
 	session := serve(t, passing).connect("", nil)
 	for _, name := range []string{"patch", "Patch_Unified_Diff"} {
-		r := replyOf[report.Report](t, callTool(t, session, "validate_patch", `{"changed_files":["a.py"],"`+name+`":"x"}`))
-		refused(t, r, report.RejectRequest, report.KindRequest, "Rename or remove: "+name)
+		r := replyOf[reply.Report](t, callTool(t, session, "validate_patch", `{"changed_files":["a.py"],"`+name+`":"x"}`))
+		refused(t, r, api.RejectRequest, api.KindRequest, "Rename or remove: "+name)
 		equal(t, "defaults", []any{r.WorkspaceRoot, string(r.Mode), len(r.RequestID)}, []any{"/shop", "standard", 36})
 	}
-	inspection := replyOf[report.Inspection](t, callTool(t, session, "inspect_workspace", `{"root":"/w"}`))
+	inspection := replyOf[api.Inspection](t, callTool(t, session, "inspect_workspace", `{"root":"/w"}`))
 	equal(t, "issue", inspection.ConfigIssue, new("The arguments are workspace_root, config_overrides. Rename or remove: root."))
 }
 
 func TestAFailureOrPanicCostsOneCallAndIsRedacted(t *testing.T) {
 	eachVersion(t, func(t *testing.T, version string) {
-		session := serve(t, func(_ context.Context, req engine.Request, _ func(engine.Progress)) error {
+		session := serve(t, func(_ context.Context, req api.Request, _ func(api.Progress)) error {
 			switch req.Root {
 			case "panics":
 				panic("lost hunter2")
@@ -123,12 +123,12 @@ func TestAFailureOrPanicCostsOneCallAndIsRedacted(t *testing.T) {
 		}).connect(version, nil)
 		for _, root := range []string{"panics", "fails"} {
 			arguments := `{"workspace_root":"` + root + `","config_overrides":{"secret_redaction_patterns":["hunter2"]}}`
-			r := replyOf[report.Report](t, callTool(t, session, "validate_patch", arguments))
-			refused(t, r, report.RequestHumanReview, report.KindHumanReview, "lost [REDACTED]")
-			inspection := replyOf[report.Inspection](t, callTool(t, session, "inspect_workspace", arguments))
+			r := replyOf[reply.Report](t, callTool(t, session, "validate_patch", arguments))
+			refused(t, r, api.RequestHumanReview, api.KindHumanReview, "lost [REDACTED]")
+			inspection := replyOf[api.Inspection](t, callTool(t, session, "inspect_workspace", arguments))
 			equal(t, "names the cause", !inspection.ConfigValid && strings.Contains(*inspection.ConfigIssue, "lost [REDACTED]"), true)
 		}
-		equal(t, "next call", replyOf[report.Report](t, callTool(t, session, "validate_patch", `{}`)).Decision, report.ApplyPatch)
+		equal(t, "next call", replyOf[reply.Report](t, callTool(t, session, "validate_patch", `{}`)).Decision, api.ApplyPatch)
 	})
 }
 
@@ -137,8 +137,8 @@ func TestAClientSeesProgressAndCanCancel(t *testing.T) {
 		events := make(chan string, 2)
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		session := serve(t, func(ctx context.Context, req engine.Request, progress func(engine.Progress)) error {
-			progress(engine.Progress{Message: "Checking", Done: 1, Total: 2})
+		session := serve(t, func(ctx context.Context, req api.Request, progress func(api.Progress)) error {
+			progress(api.Progress{Message: "Checking", Done: 1, Total: 2})
 			return hanging(events)(ctx, req, progress)
 		}).connect(version, &mcp.ClientOptions{
 			ProgressNotificationHandler: func(_ context.Context, req *mcp.ProgressNotificationClientRequest) {

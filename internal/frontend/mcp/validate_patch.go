@@ -1,16 +1,12 @@
 package mcp
 
 import (
-	"cmp"
 	"context"
 
-	"github.com/google/uuid"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"shadowlens/internal/config"
-	"shadowlens/internal/engine"
-	"shadowlens/internal/proposal"
-	"shadowlens/internal/report"
+	"shadowlens/internal/api"
+	"shadowlens/internal/frontend/mcp/reply"
 )
 
 func validatePatchTool() *mcp.Tool {
@@ -34,7 +30,7 @@ type validatePatch struct {
 	target
 	structured
 
-	request engine.Request
+	request api.Request
 	list    editList
 }
 
@@ -43,7 +39,7 @@ func (v *validatePatch) parameters() []parameter {
 	return []parameter{
 		v.list.parameter("The change as a list, applied in order, so that each edit sees the result of those before it. Each is " +
 			"{path, old_string, new_string, replace_all?}, {path, content} or {path, delete: true}. Give this or patch_unified_diff."),
-		text("patch_unified_diff", &r.Patch,
+		textParameter("patch_unified_diff", &r.Patch,
 			"The change as text: a unified or git diff, a Codex `*** Begin Patch` envelope, or SEARCH/REPLACE blocks under their files' paths. "+
 				"Paths are relative to the workspace. Hunks are placed by their text, so line numbers need not be exact."),
 		boolean("already_applied", &r.AlreadyApplied, "true: the change is on disk already, and is compared with the files as they were before it. "+
@@ -51,18 +47,18 @@ func (v *validatePatch) parameters() []parameter {
 		v.rootParameter(),
 		texts("changed_files", &r.ChangedFiles,
 			"Leave out when you send a change, or list exactly its files. Alone: relative paths to check as they are, old findings included."),
-		text("mode", &r.Mode, "quick: the changed files only, so broken callers are missed. "+
+		textParameter("mode", &r.Mode, "quick: the changed files only, so broken callers are missed. "+
 			"standard (default): every file that the patch can reach. strict: every file.", "quick", "standard", "strict"),
-		text("safety_mode", &r.SafetyMode, "read_only (default), or preview_safe_fixes to get ruff's safe fixes as diffs too.",
+		textParameter("safety_mode", &r.SafetyMode, "read_only (default), or preview_safe_fixes to get ruff's safe fixes as diffs too.",
 			"read_only", "preview_safe_fixes"),
 		integer("max_findings", &r.MaxFindings,
 			"List up to this many introduced findings, and as many fixed (0 to 200). Without it, the reply is cut to 8,000 bytes."),
-		text("request_id", &r.RequestID, "Echoed in the reply. Default: a UUID."),
+		textParameter("request_id", &r.RequestID, "Echoed in the reply. Default: a UUID."),
 		v.overridesParameter(),
 	}
 }
 
-func (v *validatePatch) run(ctx context.Context, author proposal.Author, progress func(engine.Progress)) ([]byte, error) {
+func (v *validatePatch) run(ctx context.Context, author api.Author, progress func(api.Progress)) ([]byte, error) {
 	if v.list.stray != nil {
 		return nil, mistake(v.list.stray)
 	}
@@ -71,16 +67,10 @@ func (v *validatePatch) run(ctx context.Context, author proposal.Author, progres
 	if err != nil {
 		return nil, err
 	}
-	return result.Report.JSON(), nil
+	return reply.Build(result, v.request.MaxFindings).JSON(), nil
 }
 
-func (v *validatePatch) refuse(stop *report.Stop) *mcp.CallToolResult {
-	return result(report.Build(report.Outcome{
-		RequestID:  cmp.Or(v.request.RequestID, uuid.NewString()),
-		Root:       cmp.Or(v.Root, v.Caller.Dir),
-		Config:     v.settings(),
-		Mode:       config.Mode(v.request.Mode),
-		SafetyMode: config.SafetyMode(v.request.SafetyMode),
-		Stop:       stop,
-	}).JSON())
+func (v *validatePatch) refuse(stop *api.Failure) *mcp.CallToolResult {
+	v.request.Target = v.Target
+	return result(reply.Build(api.FailedResult(v.request, v.settings(), stop), nil).JSON())
 }

@@ -9,10 +9,11 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"shadowlens/internal/admit"
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/redact"
-	"shadowlens/internal/engine"
-	"shadowlens/internal/proposal"
-	"shadowlens/internal/report"
+	"shadowlens/internal/project"
 	"shadowlens/internal/verify"
 )
 
@@ -29,6 +30,7 @@ func verifyTool() *mcp.Tool {
 }
 
 type verifyCall struct {
+	files project.FileTypes
 	target
 
 	runner            *verify.Runner
@@ -39,25 +41,25 @@ type verifyCall struct {
 
 func (v *verifyCall) parameters() []parameter {
 	return []parameter{
-		text("directory", &v.Root, "The project's directory. Default: the proposal's workspace, or else the server's working directory."),
-		text("proposal_id", &v.proposalID, "impact.proposal_id from your latest validate_patch: run on a copy with that patch applied. "+
+		textParameter("directory", &v.Root, "The project's directory. Default: the proposal's workspace, or else the server's working directory."),
+		textParameter("proposal_id", &v.proposalID, "impact.proposal_id from your latest validate_patch: run on a copy with that patch applied. "+
 			"Leave it out once you have written the patch."),
-		text("patch_unified_diff", &v.patch, "Instead of proposal_id: a patch that is not written yet, in any format of validate_patch."),
+		textParameter("patch_unified_diff", &v.patch, "Instead of proposal_id: a patch that is not written yet, in any format of validate_patch."),
 		v.list.parameter("Instead of proposal_id: edits that are not written yet, as for validate_patch."),
 		integer("wait_seconds", &v.waitSeconds, "Answer RUNNING if the run takes longer than this. It goes on, and a later call "+
 			"with the same directory and patch gets its result, unless files have changed. Default: wait for the end."),
 	}
 }
 
-func (v *verifyCall) run(ctx context.Context, _ proposal.Author, progress func(engine.Progress)) ([]byte, error) {
+func (v *verifyCall) run(ctx context.Context, _ api.Author, progress func(api.Progress)) ([]byte, error) {
 	req, err := v.request(ctx)
 	if err != nil {
 		return nil, mistake(err)
 	}
-	run, err := v.runner.Verify(ctx, req, func(run *verify.Run) {
+	run, err := v.runner.Verify(ctx, req, func(run *api.Run) {
 		if progress != nil {
 			message, done, total := verify.Step(run)
-			progress(engine.Progress{Message: message, Done: done, Total: total})
+			progress(api.Progress{Message: message, Done: done, Total: total})
 		}
 	})
 	if err != nil {
@@ -66,12 +68,12 @@ func (v *verifyCall) run(ctx context.Context, _ proposal.Author, progress func(e
 	return []byte(verify.Report(run)), nil
 }
 
-func mistake(err error) *report.Stop {
-	return &report.Stop{Kind: report.KindRequest, Detail: err.Error()}
+func mistake(err error) *api.Failure {
+	return &api.Failure{Code: api.BadArgument, Detail: err.Error()}
 }
 
 func (v *verifyCall) request(ctx context.Context) (req verify.Request, err error) {
-	req = verify.Request{Dir: v.Root, Base: v.Caller.Dir}
+	req = verify.Request{Dir: v.Root, Base: v.Caller.Dir.OS()}
 	if v.waitSeconds != nil {
 		if *v.waitSeconds < 0 {
 			return req, fmt.Errorf("wait_seconds is %d, and must not be negative", *v.waitSeconds)
@@ -84,9 +86,13 @@ func (v *verifyCall) request(ctx context.Context) (req verify.Request, err error
 	case v.proposalID != nil && v.patch != nil, len(v.list.edits) > 0 && (v.proposalID != nil || v.patch != nil):
 		err = errors.New("give only one of proposal_id, edits and patch_unified_diff")
 	case v.list.edits != nil && v.proposalID == nil && v.patch == nil:
-		req.Dir, req.Changes, err = engine.FitEdits(v.Target, v.list.edits)
+		var root fspath.Abs
+		root, req.Changes, err = admit.Fit(api.Request{Target: v.Target, Edits: v.list.edits}, v.files)
+		req.Dir = root.OS()
 	case v.patch != nil:
-		req.Dir, req.Changes, err = engine.Fit(v.Target, *v.patch)
+		var root fspath.Abs
+		root, req.Changes, err = admit.Fit(api.Request{Target: v.Target, Patch: v.patch}, v.files)
+		req.Dir = root.OS()
 	case v.proposalID != nil:
 		if req.Proposal, err = v.service.Proposal(ctx, *v.proposalID); err == nil && req.Proposal == nil {
 			err = fmt.Errorf("unknown proposal %.80q: a proposal ends when it is replaced or dismissed, when one of its files changes, "+
@@ -100,7 +106,7 @@ func (v *verifyCall) answer(reply []byte) *mcp.CallToolResult {
 	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(reply)}}}
 }
 
-func (v *verifyCall) refuse(stop *report.Stop) *mcp.CallToolResult {
+func (v *verifyCall) refuse(stop *api.Failure) *mcp.CallToolResult {
 	return v.misused(errors.New(stop.Detail))
 }
 

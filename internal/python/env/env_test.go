@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/config"
 	"shadowlens/internal/toolchain"
 )
@@ -63,7 +64,7 @@ func (s *site) venv(dir string, options ...string) string {
 
 func (s *site) findConfigured(configured string) *Env {
 	s.t.Helper()
-	tools := toolchain.NewFinder().Find(s.environ, s.root, config.Default())
+	tools := toolchain.NewFinder().Find(s.environ, fspath.Abs(s.root), config.Default())
 	env, err := s.finder.Find(s.t.Context(), Query{Root: s.root, Configured: configured, Environ: s.environ, Tools: tools})
 	if err != nil {
 		s.t.Fatal(err)

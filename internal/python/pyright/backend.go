@@ -17,7 +17,6 @@ import (
 	"shadowlens/internal/check"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/python/env"
-	"shadowlens/internal/toolchain"
 	"shadowlens/internal/vfs"
 )
 
@@ -183,7 +182,7 @@ func (b *backend) show(ctx context.Context, setting check.Setting, v *view) (*Se
 
 func (b *backend) start(ctx context.Context, setting check.Setting, v *view) (*Server, error) {
 	b.stop()
-	command, err := setting.Tools.Command(ctx, toolchain.PyrightLangserver)
+	command, err := setting.Tools.Command(ctx, Langserver)
 	if err != nil {
 		return nil, err
 	}
@@ -241,7 +240,7 @@ func (b *backend) lay(ctx context.Context, v *view) (Project, error) {
 // run checks a whole view with the command line.
 func (b *backend) run(ctx context.Context, setting check.Setting, v *view) (byFile, []proc.Record, error) {
 	b.stop()
-	command, err := setting.Tools.Command(ctx, toolchain.Pyright)
+	command, err := setting.Tools.Command(ctx, CommandLine)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -267,7 +266,7 @@ func (b *backend) findings(v *view, path string, diagnostics []Diagnostic) []fin
 
 // toolsKey changes when another pyright would answer.
 func toolsKey(ctx context.Context, setting check.Setting) string {
-	path, err := setting.Tools.Path(ctx, toolchain.PyrightLangserver)
+	path, err := setting.Tools.Path(ctx, Langserver)
 	if err != nil {
 		return ""
 	}

@@ -4,18 +4,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 
 	"github.com/rs/zerolog"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/check"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/python/env"
 	pyrightconfig "shadowlens/internal/python/pyright/config"
-	"shadowlens/internal/report"
 	"shadowlens/internal/toolchain"
 	"shadowlens/internal/vfs"
 )
@@ -100,7 +99,7 @@ func (c *Checker) attempt(ctx context.Context, job *check.Job) (check.Result, er
 		return result, err
 	}
 	if oldConfig == nil {
-		oldConfig, result.Notes = newConfig, []string{check.MendedNote(finding.Pyright)}
+		oldConfig, result.Notes = newConfig, []api.Note{check.MendedNote(finding.Pyright)}
 	}
 	if err := refuseLibraries(job, newConfig); err != nil {
 		return result, err
@@ -162,7 +161,7 @@ func (c *Checker) compare(ctx context.Context, job *check.Job, before, after *vi
 	records, err := run.onCommandLine(ctx, job, &c.backend)
 	result.Commands = append(result.Commands, records...)
 	if err == nil {
-		result.Notes = append(result.Notes, fmt.Sprintf("lsp_fallback: the slower pyright command line gave this answer: %v", failure))
+		result.Notes = append(result.Notes, api.Notef("lsp_fallback", "the slower pyright command line gave this answer: %v", failure))
 	}
 	return run, err
 }
@@ -176,8 +175,7 @@ func refuseLibraries(job *check.Job, cfg *pyrightconfig.Config) error {
 				return matches || pattern == dir
 			}) {
 				rel := job.After.Rel(path)
-				return &report.Stop{Kind: report.KindHumanReview, Files: []string{rel},
-					Detail: rel + " is in a library path of the pyright configuration, where a patch cannot be checked before it is applied."}
+				return api.Failf(api.Unreadable, "%s is in a library path of the pyright configuration, where a patch cannot be checked before it is applied.", rel).In(rel)
 			}
 		}
 	}
@@ -185,25 +183,25 @@ func refuseLibraries(job *check.Job, cfg *pyrightconfig.Config) error {
 }
 
 // untracked warns of changed sources on which the project's own configuration has pyright keep quiet.
-func untracked(job *check.Job, after *view) []string {
+func untracked(job *check.Job, after *view) []api.Note {
 	skipped := slices.DeleteFunc(slices.Clone(job.Changed), func(path string) bool {
 		return !vfs.IsSource(path) || !after.files.Has(path) || after.isReported(path)
 	})
 	if len(skipped) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("not_type_checked: pyright's configuration leaves out %d of the changed files, first %s",
+	return []api.Note{api.Notef("not_type_checked", "pyright's configuration leaves out %d of the changed files, first %s",
 		len(skipped), job.After.Rel(skipped[0]))}
 }
 
 // unresolvedImports warns of imports that were broken already: nothing is known of them, so they hide breakage.
-func unresolvedImports(original []finding.Finding) []string {
+func unresolvedImports(original []finding.Finding) []api.Note {
 	unresolved := slices.DeleteFunc(slices.Clone(original), func(f finding.Finding) bool { return f.Code != "reportMissingImports" })
 	if len(unresolved) == 0 {
 		return nil
 	}
 	first := unresolved[0]
-	return []string{fmt.Sprintf("unresolved_imports: %d in the checked files, first at %s:%d, may hide breakage; install their packages (see shadowlens doctor)",
+	return []api.Note{api.Notef("unresolved_imports", "%d in the checked files, first at %s:%d, may hide breakage; install their packages (see shadowlens doctor)",
 		len(unresolved), first.File, first.Range.StartLine)}
 }
 

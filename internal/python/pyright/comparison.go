@@ -5,25 +5,25 @@ import (
 	"maps"
 	"slices"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/python/pyright/narrow"
-	"shadowlens/internal/report"
 )
 
 // comparison is what to check on each side of a patch, and what was found there.
 type comparison struct {
 	mode          config.Mode
 	scope         narrow.Scope
-	width         report.Scope
+	width         api.Scope
 	before, after side
 	// original and patched hold at least the findings of each side's slices.
 	original, patched byFile
 }
 
-func newComparison(job *check.Job, scope narrow.Scope, width report.Scope, before, after *view) *comparison {
+func newComparison(job *check.Job, scope narrow.Scope, width api.Scope, before, after *view) *comparison {
 	c := &comparison{mode: job.Mode, scope: scope, width: width}
 	if c.before, c.after = sides(scope, before, after); job.AsIs {
 		c.before.slices = nil

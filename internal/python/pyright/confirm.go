@@ -51,7 +51,7 @@ func (c *comparison) doubted(job *check.Job, difference finding.Difference) find
 		if missing := missingName.FindStringSubmatch(f.Message); missing != nil && respelled[missing[1]] {
 			return true
 		}
-		path := job.After.Root() + "/" + f.File
+		path := job.After.Root() + "/" + string(f.File)
 		isRenamed := slices.ContainsFunc(job.Revisions, func(r *finding.Revision) bool { return r.OldFile == f.File || r.NewFile == f.File })
 		return !dependsOnInference(f) || c.before.view.files.Has(path) != c.after.view.files.Has(path) && !isRenamed
 	}
@@ -97,14 +97,14 @@ func (c *comparison) around(job *check.Job, d finding.Difference) narrow.Scope {
 	root := job.After.Root() + "/"
 	oldLines, newLines, files := map[string][]int{}, map[string][]int{}, map[string]bool{}
 	for _, f := range d.Fixed {
-		oldLines[root+f.File], files[root+f.File] = append(oldLines[root+f.File], f.Range.StartLine), true
+		oldLines[root+string(f.File)], files[root+string(f.File)] = append(oldLines[root+string(f.File)], f.Range.StartLine), true
 	}
 	for _, f := range d.Introduced {
-		newLines[root+f.File], files[root+f.File] = append(newLines[root+f.File], f.Range.StartLine), true
+		newLines[root+string(f.File)], files[root+string(f.File)] = append(newLines[root+string(f.File)], f.Range.StartLine), true
 	}
 	for _, r := range job.Revisions {
-		if files[root+r.OldFile] || files[root+r.NewFile] {
-			files[root+r.OldFile], files[root+r.NewFile] = true, true
+		if files[root+string(r.OldFile)] || files[root+string(r.NewFile)] {
+			files[root+string(r.OldFile)], files[root+string(r.NewFile)] = true, true
 		}
 	}
 	scope := narrow.Scope{Files: slices.Collect(maps.Keys(files)), Functions: map[string][]narrow.Function{}}

@@ -6,6 +6,7 @@ import (
 
 	"go.lsp.dev/protocol"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/finding"
 )
@@ -27,7 +28,7 @@ func Findings(diagnostics []Diagnostic, file, source string, reword func(string)
 	findings := make([]finding.Finding, len(diagnostics))
 	for i, d := range diagnostics {
 		findings[i] = finding.Finding{
-			Source: finding.Pyright, Severity: d.severity, Code: d.rule, Message: reword(d.message), File: file,
+			Source: finding.Pyright, Severity: d.severity, Code: d.rule, Message: reword(d.message), File: fspath.Rel(file),
 			Range: finding.Range{
 				StartLine: int(d.span.Start.Line) + 1, StartColumn: column(lines, d.span.Start),
 				EndLine: int(d.span.End.Line) + 1, EndColumn: column(lines, d.span.End),

@@ -5,29 +5,29 @@ import (
 	"runtime/debug"
 	"slices"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
 	"shadowlens/internal/python/pyright/narrow"
-	"shadowlens/internal/report"
 	"shadowlens/internal/vfs"
 )
 
 // scopeOf picks the files and functions to check.
-func (c *Checker) scopeOf(ctx context.Context, job *check.Job, before, after *view) (narrow.Scope, report.Scope) {
+func (c *Checker) scopeOf(ctx context.Context, job *check.Job, before, after *view) (narrow.Scope, api.Scope) {
 	switch {
 	case job.AsIs:
-		return narrow.Scope{Files: job.Changed}, report.ScopeChangedFiles
+		return narrow.Scope{Files: job.Changed}, api.ScopeChangedFiles
 	case job.Mode == config.Strict:
-		return everything(before, after), report.ScopeWorkspace
+		return everything(before, after), api.ScopeWorkspace
 	}
 	scope := c.reach(ctx, job.Setting, before, after)
 	switch {
 	case job.Mode == config.Quick:
-		return narrow.Scope{Files: job.Changed, Functions: scope.Functions}, report.ScopeChangedFiles
+		return narrow.Scope{Files: job.Changed, Functions: scope.Functions}, api.ScopeChangedFiles
 	case scope.All:
-		return scope, report.ScopeWorkspace
+		return scope, api.ScopeWorkspace
 	}
-	return scope, report.ScopeReachable
+	return scope, api.ScopeReachable
 }
 
 // reach returns the files and functions whose findings can differ between two views.

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/check"
@@ -31,7 +32,7 @@ type view struct {
 	standIn string
 	// setup is equal for two views when only their files can make pyright answer differently.
 	setup string
-	notes []string
+	notes []api.Note
 
 	// libraries are the directories of installed packages.
 	libraries []string
@@ -75,7 +76,7 @@ func (c *Checker) newView(
 		whole = snapshot.Including(scanned)
 	}
 	for _, dir := range tooWide {
-		v.notes = append(v.notes, fmt.Sprintf("import_root_skipped: %s is too wide to copy, so imports from it do not resolve", dir))
+		v.notes = append(v.notes, api.Notef("import_root_skipped", "%s is too wide to copy, so imports from it do not resolve", dir))
 	}
 
 	v.files = maps.Clone(whole.Files())

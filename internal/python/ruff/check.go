@@ -90,7 +90,7 @@ func launch(ctx context.Context, tools *toolchain.Set, job Job, output ...string
 		return r, fmt.Errorf("finding the mirror for ruff: %w", err)
 	}
 	args := slices.Concat([]string{"check", "--no-fix", "--no-fix-only", "--no-cache"}, output)
-	command, err := tools.Command(ctx, toolchain.Ruff, args...)
+	command, err := tools.Command(ctx, Program, args...)
 	if err != nil {
 		return r, err
 	}
@@ -202,7 +202,7 @@ func (s span) toRange() finding.Range {
 // finding converts d. Positions in a rewritten file mean nothing in the workspace, and are dropped.
 func (d diagnostic) finding(file string, rewritten bool) finding.Finding {
 	f := finding.Finding{
-		Source: finding.Ruff, Severity: finding.Warning, Code: d.Code, Message: d.Message, File: file, Range: d.toRange(),
+		Source: finding.Ruff, Severity: finding.Warning, Code: d.Code, Message: d.Message, File: fspath.Rel(file), Range: d.toRange(),
 	}
 	if rewritten {
 		f.Range = span{}.toRange()

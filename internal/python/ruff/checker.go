@@ -11,7 +11,6 @@ import (
 
 	"shadowlens/internal/check"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/toolchain"
 	"shadowlens/internal/vfs"
 )
 
@@ -67,7 +66,7 @@ func (c *Checker) attempt(ctx context.Context, job *check.Job) (check.Result, er
 			return result, err
 		}
 	}
-	version, unusable := job.Tools.Version(ctx, toolchain.Ruff) // it matters only once ruff proves to be needed
+	version, unusable := job.Tools.Version(ctx, Program) // it matters only once ruff proves to be needed
 	before, oldErr := c.load(job.Before, version)
 	after, newErr := c.load(job.After, version)
 	if err := errors.Join(oldErr, newErr); err != nil {
@@ -176,7 +175,7 @@ func (c *Checker) lint(ctx context.Context, job *check.Job, s *side, paths []str
 	}
 	s.findings = nil
 	for _, f := range found {
-		if inScope(s.snapshot.Root() + "/" + f.File) {
+		if inScope(s.snapshot.Root() + "/" + string(f.File)) {
 			f.Message = c.mirror.Real(f.Message)
 			s.findings = append(s.findings, f)
 		}
@@ -187,7 +186,7 @@ func (c *Checker) lint(ctx context.Context, job *check.Job, s *side, paths []str
 	}
 	covered, err := Covered(ctx, job.Tools, run)
 	for _, file := range covered {
-		if path := s.snapshot.Root() + "/" + file; inScope(path) {
+		if path := s.snapshot.Root() + "/" + string(file); inScope(path) {
 			result.Checked = append(result.Checked, path)
 		}
 	}

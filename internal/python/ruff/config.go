@@ -10,7 +10,9 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 )
 
@@ -44,8 +46,8 @@ type Config struct {
 	Sources []string
 	// Outside lists the `extend` targets outside the root, sorted.
 	Outside []string
-	// Notes say, as "id: sentence", where the mirror had to depart from the project's settings.
-	Notes []string
+	// Notes say where the mirror had to depart from the project's settings.
+	Notes []api.Note
 	// Fingerprint is equal for two configurations under which ruff says the same of any one text. Files can differ all
 	// the same, which matters only to the rules that lint pyproject.toml and ruff.toml themselves.
 	Fingerprint string
@@ -98,7 +100,7 @@ func LoadConfig(tree Tree, version string, mirrored func(string) string) (*Confi
 	}
 	l.loadIgnores(configs)
 	return &Config{
-		Files: l.files, Sources: sortedSet(l.sources), Outside: sortedSet(l.outside), Notes: sortedSet(l.notes),
+		Files: l.files, Sources: sortedSet(l.sources), Outside: sortedSet(l.outside), Notes: l.notes,
 		Fingerprint: l.fingerprint(),
 	}, nil
 }
@@ -114,8 +116,9 @@ type loader struct {
 	documents map[string]*document
 	files     map[string][]byte
 	// meaning holds, by real path, the part of each file that ruff acts on.
-	meaning                 map[string][]byte
-	sources, outside, notes []string
+	meaning          map[string][]byte
+	sources, outside []string
+	notes            []api.Note
 }
 
 // loadGoverning finds the configuration of the root as ruff does: the nearest one at or above it.
@@ -222,8 +225,12 @@ func (l *loader) supply(path string, data []byte) {
 	l.files[path], l.meaning[path] = data, data
 }
 
-func (l *loader) note(id, format string, args ...any) {
-	l.notes = append(l.notes, id+": "+fmt.Sprintf(format, args...))
+func (l *loader) note(code, format string, args ...any) {
+	note := api.Notef(code, format, args...)
+	at, found := slices.BinarySearchFunc(l.notes, note, func(a, b api.Note) int { return strings.Compare(a.String(), b.String()) })
+	if !found {
+		l.notes = slices.Insert(l.notes, at, note)
+	}
 }
 
 func (l *loader) fingerprint() string {

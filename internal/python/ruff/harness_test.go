@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/toolchain"
@@ -32,7 +33,7 @@ func newSite(t testing.TB, content files) *site {
 		t.Fatal(err)
 	}
 	s := &site{t: t, base: base, root: filepath.Join(base, "ws"), runtime: t.TempDir()}
-	s.tools = toolchain.NewFinder().Find(os.Environ(), s.root, config.Default())
+	s.tools = toolchain.NewFinder().Find(os.Environ(), fspath.Abs(s.root), config.Default())
 	s.write(s.root, content)
 	return s
 }
@@ -69,7 +70,7 @@ func (s *site) Paths() (paths []string) {
 // mirrored gives the mirror a name that means something in a glob and to a shell.
 func (s *site) mirrored(path string) string { return filepath.Join(s.runtime, "m[1]$x", path) }
 
-func (s *site) load() (*Config, error) { return LoadConfig(s, toolchain.RuffVersion, s.mirrored) }
+func (s *site) load() (*Config, error) { return LoadConfig(s, Version, s.mirrored) }
 
 func (s *site) mustLoad() *Config {
 	s.t.Helper()

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
-	"shadowlens/internal/report"
 	"shadowlens/internal/vfs"
 )
 
@@ -20,7 +20,7 @@ func isSettings(path string) bool { return strings.HasSuffix(path, ".toml") }
 
 // scopeOf returns the sorted files whose findings the patch can alter. Ruff reads one file at a time,
 // but it looks at the tree to tell packages from plain directories, and first-party imports from others.
-func scopeOf(job *check.Job, reconfigured bool, isConfig func(string) bool) ([]string, report.Scope) {
+func scopeOf(job *check.Job, reconfigured bool, isConfig func(string) bool) ([]string, api.Scope) {
 	lintable := func(path string) bool { return vfs.IsSource(path) || isConfig(path) && isSettings(path) }
 	pick := func(paths []string) []string {
 		paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !lintable(path) })
@@ -29,9 +29,9 @@ func scopeOf(job *check.Job, reconfigured bool, isConfig func(string) bool) ([]s
 	}
 	switch {
 	case job.AsIs || job.Mode == config.Quick:
-		return pick(job.Changed), report.ScopeChangedFiles
+		return pick(job.Changed), api.ScopeChangedFiles
 	case job.Mode == config.Strict || reconfigured:
-		return pick(slices.Concat(job.Before.Paths(), job.After.Paths(), job.Changed)), report.ScopeWorkspace
+		return pick(slices.Concat(job.Before.Paths(), job.After.Paths(), job.Changed)), api.ScopeWorkspace
 	}
 
 	before, after := job.Before.Files(), job.After.Files()
@@ -49,7 +49,7 @@ func scopeOf(job *check.Job, reconfigured bool, isConfig func(string) bool) ([]s
 		}
 	}
 	if len(names) > maxNamedFiles/10 {
-		return pick(slices.Concat(job.After.Paths(), job.Changed)), report.ScopeReachable
+		return pick(slices.Concat(job.After.Paths(), job.Changed)), api.ScopeReachable
 	}
 	for _, path := range job.After.Paths() {
 		if slices.ContainsFunc(packages, func(dir string) bool { return fspath.Abs(dir).Contains(fspath.Abs(path)) }) ||
@@ -57,7 +57,7 @@ func scopeOf(job *check.Job, reconfigured bool, isConfig func(string) bool) ([]s
 			paths = append(paths, path)
 		}
 	}
-	return pick(paths), report.ScopeReachable
+	return pick(paths), api.ScopeReachable
 }
 
 // mayImport reports whether source has the name on a line that could be part of an import statement.

@@ -14,9 +14,10 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/patch"
-	"shadowlens/internal/report"
 )
 
 // emptyKey stands for a configuration file with no settings.
@@ -29,30 +30,30 @@ type setting struct {
 }
 
 // reconfigured returns each checker's setting that a change adds, alters or removes. It leaves out those known to hide nothing.
-func reconfigured(change patch.Change) (found []report.Suppression) {
-	before, after := settingsOf(change.OldPath, change.Old), settingsOf(change.NewPath, change.New)
+func reconfigured(change patch.Change) (found []api.Suppression) {
+	before, after := settingsOf(string(change.OldPath), change.Old), settingsOf(string(change.NewPath), change.New)
 	if change.OldPath != change.NewPath { // a configuration governs the directory that it is in
 		if !change.Copy {
-			found = differences(change.OldPath, before, nil)
+			found = differences(string(change.OldPath), before, nil)
 		}
 		before = nil
 	}
-	return append(found, differences(change.NewPath, before, after)...)
+	return append(found, differences(string(change.NewPath), before, after)...)
 }
 
-func differences(file string, before, after map[string]setting) (found []report.Suppression) {
+func differences(file string, before, after map[string]setting) (found []api.Suppression) {
 	// What a setting replaces is not in the patch if it is inherited, or if this is a subdirectory's first configuration.
 	overrides := len(before) == 0 && path.Dir(file) != "." ||
 		slices.ContainsFunc([]string{"extend", "extends", "tool.ruff.extend", "tool.pyright.extends"}, func(key string) bool { return after[key].value != "" })
 	for _, key := range slices.Sorted(maps.Keys(after)) {
 		was, now := before[key].value, after[key]
 		if now.value != was && (was == "" && overrides || !hidesNothing(key, was, now.value)) {
-			found = append(found, report.Suppression{File: file, Line: now.line, Text: key + " = " + now.value})
+			found = append(found, api.Suppression{File: fspath.Rel(file), Line: now.line, Text: key + " = " + now.value})
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(before)) {
 		if _, kept := after[key]; !kept && (len(after) == 0 || key != emptyKey) && !hidesNothing(key, before[key].value, "") {
-			found = append(found, report.Suppression{File: file, Line: before[key].line, Text: key + " removed"})
+			found = append(found, api.Suppression{File: fspath.Rel(file), Line: before[key].line, Text: key + " removed"})
 		}
 	}
 	return found

@@ -8,14 +8,15 @@ import (
 	"slices"
 	"strings"
 
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/patch"
-	"shadowlens/internal/report"
 )
 
 // Added returns the suppressions that changes add, in order of file and line, and not redacted.
-func Added(changes []patch.Change) []report.Suppression {
-	var found []report.Suppression
+func Added(changes []patch.Change) []api.Suppression {
+	var found []api.Suppression
 	var files []*revision
 	for _, change := range changes {
 		found = append(found, reconfigured(change)...)
@@ -29,11 +30,11 @@ func Added(changes []patch.Change) []report.Suppression {
 		file.pairEdited()
 		for _, c := range file.after {
 			if !c.paired {
-				found = append(found, report.Suppression{File: file.path, Line: c.line, Text: c.text})
+				found = append(found, api.Suppression{File: fspath.Rel(file.path), Line: c.line, Text: c.text})
 			}
 		}
 	}
-	slices.SortStableFunc(found, func(a, b report.Suppression) int {
+	slices.SortStableFunc(found, func(a, b api.Suppression) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 	})
 	return found
@@ -49,11 +50,11 @@ type revision struct {
 }
 
 func revise(change patch.Change) *revision {
-	r := &revision{path: change.NewPath}
+	r := &revision{path: string(change.NewPath)}
 	if !change.Copy {
-		r.before, r.oldLines = read(change.OldPath, change.Old)
+		r.before, r.oldLines = read(string(change.OldPath), change.Old)
 	}
-	r.after, r.newLines = read(change.NewPath, change.New)
+	r.after, r.newLines = read(string(change.NewPath), change.New)
 	if len(r.before) > 0 && len(r.after) > 0 {
 		r.hunks = text.Compare(r.oldLines, r.newLines)
 	}

@@ -5,12 +5,13 @@ import (
 	"strings"
 	"testing"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/patch"
 	"shadowlens/internal/python/suppress"
 )
 
 func edit(path, before, after string) patch.Change {
-	return patch.Change{OldPath: path, NewPath: path, Old: []byte(before), New: []byte(after)}
+	return patch.Change{OldPath: fspath.Rel(path), NewPath: fspath.Rel(path), Old: []byte(before), New: []byte(after)}
 }
 
 func TestOnlyCommentsThatSilenceMoreAreAdded(t *testing.T) {

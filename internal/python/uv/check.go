@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/toolchain"
@@ -95,7 +96,7 @@ func (c *checker) checkProject(ctx context.Context, dir string) (skipped string,
 	}
 	report := func(code, message string) {
 		c.result.Findings = append(c.result.Findings, finding.Finding{
-			Source: finding.UV, Severity: finding.Warning, Code: code, Message: message, File: filepath.Join(prefix, lockName),
+			Source: finding.UV, Severity: finding.Warning, Code: code, Message: message, File: fspath.Rel(filepath.Join(prefix, lockName)),
 			Range: finding.Range{StartLine: 1, StartColumn: 1, EndLine: 1, EndColumn: 1},
 		})
 	}
@@ -204,7 +205,7 @@ func (c *checker) run(ctx context.Context, scratch, copied, python string) (outc
 	if c.job.Offline {
 		args = append(args, "--offline")
 	}
-	command, err := c.tools.Command(ctx, toolchain.UV, args...)
+	command, err := c.tools.Command(ctx, Program, args...)
 	if err != nil {
 		return outcome{}, err
 	}

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"testing"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/config"
 	"shadowlens/internal/toolchain"
 )
@@ -37,7 +38,7 @@ type site struct {
 func newSite(t *testing.T, content files) *site {
 	t.Helper()
 	s := &site{t: t, root: filepath.Join(t.TempDir(), "ws")}
-	s.tools = toolchain.NewFinder().Find(os.Environ(), s.root, config.Default())
+	s.tools = toolchain.NewFinder().Find(os.Environ(), fspath.Abs(s.root), config.Default())
 	s.write(s.root, content)
 	return s
 }

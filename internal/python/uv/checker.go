@@ -5,11 +5,11 @@ import (
 	"errors"
 	"path/filepath"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/rundir"
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/report"
 	"shadowlens/internal/vfs"
 )
 
@@ -29,7 +29,7 @@ func (c Checker) Check(ctx context.Context, job *check.Job) (check.Result, error
 	case job.Mode == config.Quick:
 		return check.Result{Reason: "quick mode leaves uv.lock unchecked"}, nil
 	}
-	result := check.Result{Required: true, Reason: "the patch touches a locked project", Scope: report.ScopeReachable}
+	result := check.Result{Required: true, Reason: "the patch touches a locked project", Scope: api.ScopeReachable}
 	after, err := c.run(ctx, job, job.After, &result)
 	if err != nil {
 		return result, err
@@ -42,7 +42,7 @@ func (c Checker) Check(ctx context.Context, job *check.Job) (check.Result, error
 	}
 	if after.Skipped != "" {
 		result.Required, result.Reason = false, "skipped: "+after.Skipped
-		result.Notes = []string{"uv_skipped: " + after.Skipped}
+		result.Notes = []api.Note{{Code: "uv_skipped", Text: after.Skipped}}
 	}
 	// A finding is about a lock as a whole, so no edit to the lock's lines can move it.
 	result.Difference = finding.Compare(before.Findings, after.Findings, nil)

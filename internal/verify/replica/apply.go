@@ -20,11 +20,11 @@ func apply(dir string, changes []patch.Change) error {
 	}
 	for _, c := range changes {
 		if c.OldPath != "" && !c.Copy {
-			if err := os.Remove(filepath.Join(dir, c.OldPath)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			if err := os.Remove(filepath.Join(dir, string(c.OldPath))); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return fmt.Errorf("patching the copy of %s: %w", c.OldPath, err)
 			}
 			// As under git apply, a directory goes with its last entry. Python would take an empty one for a package.
-			for parent := filepath.Dir(c.OldPath); parent != "." && os.Remove(filepath.Join(dir, parent)) == nil; {
+			for parent := filepath.Dir(string(c.OldPath)); parent != "." && os.Remove(filepath.Join(dir, parent)) == nil; {
 				parent = filepath.Dir(parent)
 			}
 		}
@@ -33,12 +33,12 @@ func apply(dir string, changes []patch.Change) error {
 		if c.NewPath == "" {
 			continue
 		}
-		path, mode := filepath.Join(dir, c.NewPath), fs.FileMode(0o644)
+		path, mode := filepath.Join(dir, string(c.NewPath)), fs.FileMode(0o644)
 		if c.NewExecutable {
 			mode = 0o755
 		}
 		if exists(path) {
-			return &patch.Error{File: c.NewPath, Reason: "it exists now, and the patch creates it; make the patch again"}
+			return &patch.Error{File: string(c.NewPath), Reason: "it exists now, and the patch creates it; make the patch again"}
 		}
 		if err := write(path, string(c.New), mode); err != nil {
 			return fmt.Errorf("patching the copy of %s: %w", c.NewPath, err)
@@ -49,7 +49,7 @@ func apply(dir string, changes []patch.Change) error {
 
 // check refuses a change that no longer fits, or that would write outside the copy.
 func check(dir string, c patch.Change) error {
-	for _, rel := range []string{c.OldPath, c.NewPath} {
+	for _, rel := range []string{string(c.OldPath), string(c.NewPath)} {
 		if rel == "" {
 			continue
 		}
@@ -65,12 +65,12 @@ func check(dir string, c patch.Change) error {
 	if c.OldPath == "" {
 		return nil
 	}
-	content, err := os.ReadFile(filepath.Join(dir, c.OldPath))
+	content, err := os.ReadFile(filepath.Join(dir, string(c.OldPath)))
 	if err != nil {
-		return &patch.Error{File: c.OldPath, Reason: "it is gone, unreadable or left out of the shadow copy; make the patch again"}
+		return &patch.Error{File: string(c.OldPath), Reason: "it is gone, unreadable or left out of the shadow copy; make the patch again"}
 	}
 	if !bytes.Equal(content, c.Old) {
-		return &patch.Error{File: c.OldPath, Reason: "it has changed since the patch was checked; make the patch again"}
+		return &patch.Error{File: string(c.OldPath), Reason: "it has changed since the patch was checked; make the patch again"}
 	}
 	return nil
 }

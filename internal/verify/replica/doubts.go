@@ -10,16 +10,9 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/patch"
 )
-
-// A Doubt is a reason why commands in a replica may miss the patch.
-type Doubt struct {
-	// Subject is a file or a package, as the project names it.
-	Subject string `json:"subject"`
-	// Reason completes a sentence that starts with Subject, and holds no text of the project's.
-	Reason string `json:"reason"`
-}
 
 const (
 	namesRealPath = "names the real project by its absolute path, which leads to the unpatched files; make the path relative"
@@ -35,11 +28,11 @@ var (
 )
 
 // doubts looks at the finished copy for the known ways in which a command can pass without having seen the patch.
-func (b *builder) doubts(o Options) []Doubt {
-	var found []Doubt
+func (b *builder) doubts(o Options) []api.Doubt {
+	var found []api.Doubt
 	dirs, projects := map[string]bool{}, map[string]bool{}
 	for _, c := range o.Changes {
-		for _, rel := range []string{c.OldPath, c.NewPath} {
+		for _, rel := range []string{string(c.OldPath), string(c.NewPath)} {
 			if rel == "" {
 				continue
 			}
@@ -50,26 +43,26 @@ func (b *builder) doubts(o Options) []Doubt {
 			if i := slices.IndexFunc(above, isPythonProject); i >= 0 {
 				projects[above[i]] = true
 				if slices.Contains(nativeTypes, filepath.Ext(rel)) && len(b.venvs) > 0 {
-					found = append(found, Doubt{rel, notRebuilt})
+					found = append(found, api.Doubt{rel, notRebuilt})
 				}
 			}
 		}
 		if b.changesDependencies(c) {
-			found = append(found, Doubt{c.NewPath, notInstalled})
+			found = append(found, api.Doubt{string(c.NewPath), notInstalled})
 		}
 	}
 	for dir := range dirs {
 		for _, name := range pathSettings {
 			if namesPath(textOf(b.place(dir), name), b.top) {
 				rel, _ := filepath.Rel(b.root, filepath.Join(dir, name)) // Both are absolute.
-				found = append(found, Doubt{rel, namesRealPath})
+				found = append(found, api.Doubt{rel, namesRealPath})
 			}
 		}
 	}
 	for project := range projects {
 		found = append(found, b.installDoubts(project, o.Environ)...)
 	}
-	slices.SortFunc(found, func(a, b Doubt) int { return strings.Compare(a.Subject+a.Reason, b.Subject+b.Reason) })
+	slices.SortFunc(found, func(a, b api.Doubt) int { return strings.Compare(a.Subject+a.Reason, b.Subject+b.Reason) })
 	return slices.Compact(found)
 }
 
@@ -83,9 +76,9 @@ func (b *builder) above(path string) (dirs []string) {
 }
 
 // CommandDoubts returns the doubts about a shell command that is to run in a replica of root.
-func CommandDoubts(command, root string) []Doubt {
+func CommandDoubts(command, root string) []api.Doubt {
 	if namesPath(command, root) {
-		return []Doubt{{command, namesRealPath}}
+		return []api.Doubt{{command, namesRealPath}}
 	}
 	return nil
 }
@@ -99,8 +92,8 @@ func namesPath(text, dir string) bool {
 // changesDependencies reports whether a change asks for other packages than those that the copy takes over.
 func (b *builder) changesDependencies(c patch.Change) bool {
 	python := len(b.venvs) > 0
-	node := slices.ContainsFunc(b.above(filepath.Join(b.root, c.NewPath)), func(dir string) bool { return exists(dir, "node_modules") })
-	switch name := filepath.Base(c.NewPath); name {
+	node := slices.ContainsFunc(b.above(filepath.Join(b.root, string(c.NewPath))), func(dir string) bool { return exists(dir, "node_modules") })
+	switch name := filepath.Base(string(c.NewPath)); name {
 	case "pyproject.toml":
 		return python && !reflect.DeepEqual(dependencies(toml.Unmarshal, c.Old), dependencies(toml.Unmarshal, c.New))
 	case "package.json":

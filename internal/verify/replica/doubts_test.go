@@ -5,14 +5,16 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/patch"
 )
 
 // doubts checks what is doubted once a line is added to a file.
-func (w *world) doubts(path, line string, want ...Doubt) {
+func (w *world) doubts(path, line string, want ...api.Doubt) {
 	w.Helper()
 	old := textOf(w.Root, path)
-	r := w.replica(patch.Change{OldPath: path, NewPath: path, Old: []byte(old), New: []byte(old + line)})
+	r := w.replica(patch.Change{OldPath: fspath.Rel(path), NewPath: fspath.Rel(path), Old: []byte(old), New: []byte(old + line)})
 	if diff := cmp.Diff(want, r.Doubts); diff != "" {
 		w.Errorf("%s with %q:\n%s", path, line, diff)
 	}
@@ -25,12 +27,12 @@ func TestAnInstallThatDoesNotLeadToTheCopyIsDoubted(t *testing.T) {
 	w.addPytest(".venv")
 	w.doubts(source, "\n")
 	w.sh("cp -a . ../q; uv sync --inexact --no-editable")
-	w.doubts(source, "\n", Doubt{"shop", notEditable})
+	w.doubts(source, "\n", api.Doubt{"shop", notEditable})
 	w.sh("uv build --wheel; uv pip install --python .venv --reinstall dist/*.whl")
-	w.doubts(source, "\n", Doubt{"shop", notEditable})
+	w.doubts(source, "\n", api.Doubt{"shop", notEditable})
 
 	w.Root = w.base + "/q"
-	w.doubts(source, "\n", Doubt{"shop", otherCheckout})
+	w.doubts(source, "\n", api.Doubt{"shop", otherCheckout})
 	w.sh("uv sync --inexact") // This leaves pytest's #! line naming the first environment.
 	w.doubts(source, "\n")
 	w.judges(source, "uv run pytest")
@@ -40,15 +42,15 @@ func TestWhatIsNeitherInstalledNorRebuiltIsDoubted(t *testing.T) {
 	w := newWorld(t, "p", files{"p/pyproject.toml": shopProject, "p/.venv/pyvenv.cfg": "", "p/fast.pyx": "", "p/uv.lock": "",
 		"p/package.json": "", "p/node_modules/a/index.js": ""})
 	w.doubts("pyproject.toml", "description = 'x'\n")
-	w.doubts("pyproject.toml", "dependencies = ['x']\n", Doubt{"pyproject.toml", notInstalled})
-	w.doubts("uv.lock", "\n", Doubt{"uv.lock", notInstalled})
+	w.doubts("pyproject.toml", "dependencies = ['x']\n", api.Doubt{"pyproject.toml", notInstalled})
+	w.doubts("uv.lock", "\n", api.Doubt{"uv.lock", notInstalled})
 	w.doubts("package.json", `{"name": "x"}`)
-	w.doubts("package.json", `{"devDependencies": {"a": "2"}}`, Doubt{"package.json", notInstalled})
-	w.doubts("fast.pyx", "\n", Doubt{"fast.pyx", notRebuilt})
+	w.doubts("package.json", `{"devDependencies": {"a": "2"}}`, api.Doubt{"package.json", notInstalled})
+	w.doubts("fast.pyx", "\n", api.Doubt{"fast.pyx", notRebuilt})
 }
 
 func TestAManifestThatNamesTheRealProjectIsDoubted(t *testing.T) {
 	w := newWorld(t, "p", files{"p/go.mod": "module p\n"})
-	w.doubts("go.mod", "replace lib => "+w.Root+"/lib\n", Doubt{"go.mod", namesRealPath})
+	w.doubts("go.mod", "replace lib => "+w.Root+"/lib\n", api.Doubt{"go.mod", namesRealPath})
 	w.doubts("go.mod", "replace lib => "+w.Root+"-lib\nreplace other => ."+w.Root+"\n")
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/config"
 	"shadowlens/internal/patch"
 )
@@ -95,7 +96,7 @@ func (w *world) judges(path string, commands ...string) {
 	w.Helper()
 	before, old := w.state(), textOf(w.Root, path)
 	to := func(value string) *Replica {
-		return w.replica(patch.Change{OldPath: path, NewPath: path, Old: []byte(old), New: []byte(strings.ReplaceAll(old, "41", value))})
+		return w.replica(patch.Change{OldPath: fspath.Rel(path), NewPath: fspath.Rel(path), Old: []byte(old), New: []byte(strings.ReplaceAll(old, "41", value))})
 	}
 	right, wrong := to("42"), to("987654")
 	for _, command := range commands {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/config"
 )
@@ -32,7 +33,7 @@ func isPythonProject(dir string) bool {
 }
 
 // installDoubts finds installs of a patched Python project that do not lead to the copy.
-func (b *builder) installDoubts(project string, environ []string) (found []Doubt) {
+func (b *builder) installDoubts(project string, environ []string) (found []api.Doubt) {
 	wanted := normalName(projectName(project))
 	for _, site := range b.sites(environ) {
 		entries, _ := os.ReadDir(site) // Python cannot import from one that cannot be read.
@@ -45,9 +46,9 @@ func (b *builder) installDoubts(project string, environ []string) (found []Doubt
 			switch source, editable := installedFrom(filepath.Join(site, entry.Name())); {
 			case normalName(name) != wanted && source != project:
 			case !editable:
-				found = append(found, Doubt{name, notEditable})
+				found = append(found, api.Doubt{name, notEditable})
 			case source != project:
-				found = append(found, Doubt{name, otherCheckout})
+				found = append(found, api.Doubt{name, otherCheckout})
 			}
 		}
 	}

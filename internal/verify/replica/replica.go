@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/rundir"
 	"shadowlens/internal/config"
 	"shadowlens/internal/patch"
@@ -41,7 +42,7 @@ type Replica struct {
 	// LeftOut names the secret files that were not copied, sorted and relative to the root.
 	LeftOut []string
 	// Doubts are the reasons why a command in Dir may miss the patch.
-	Doubts []Doubt
+	Doubts []api.Doubt
 
 	scratch *rundir.Scratch
 	toReal  *strings.Replacer

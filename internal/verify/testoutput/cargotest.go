@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"shadowlens/internal/api"
 )
 
 // rustCase is what is known about one Rust test, or about a panic outside any.
@@ -96,8 +98,8 @@ func (c *cargoTest) named(name string) *rustCase {
 	return r
 }
 
-func (c *cargoTest) pending() []Failure {
-	var failures []Failure
+func (c *cargoTest) pending() []api.TestFailure {
+	var failures []api.TestFailure
 	for _, r := range c.cases {
 		if !r.failed {
 			continue

@@ -1,6 +1,10 @@
 package testoutput
 
-import "strings"
+import (
+	"strings"
+
+	"shadowlens/internal/api"
+)
 
 // compiler reads complaints that carry their own place: "file:line[:column]:" from any tool, both forms of tsc,
 // and the heading and arrow of rustc, clippy and ruff.
@@ -10,7 +14,7 @@ type compiler struct {
 	previous string
 }
 
-func (c *compiler) pending() []Failure { return nil }
+func (c *compiler) pending() []api.TestFailure { return nil }
 
 func (c *compiler) read(line string) bool {
 	heading := c.previous
@@ -29,7 +33,7 @@ func (c *compiler) read(line string) bool {
 		return false
 	}
 	if strings.HasPrefix(line, "error TS") {
-		c.found.add(Failure{Message: line})
+		c.found.add(api.TestFailure{Message: line})
 		return true
 	}
 	p, message, ok := cutComplaint(strings.TrimPrefix(line, "vet: "))

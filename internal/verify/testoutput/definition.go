@@ -6,13 +6,14 @@ import (
 	"strconv"
 	"strings"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/text"
 )
 
 // TestLine returns the line, from 1, on which the failing test is defined in source, or 0.
 // The name of f.File gives the language; without one, each is tried.
 // A Go subtest whose name is not written out in its test gets the line of the nearest parent that is.
-func TestLine(source string, f Failure) int {
+func TestLine(source string, f api.TestFailure) int {
 	if f.Test == "" {
 		return 0
 	}

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"shadowlens/internal/api"
 )
 
 // maxRunning bounds the tests whose output is kept until their verdict comes.
@@ -135,14 +137,14 @@ func (g *goTest) readPanic(line, previous string) bool {
 	return true
 }
 
-func (g *goTest) pending() []Failure { return g.resolve("") }
+func (g *goTest) pending() []api.TestFailure { return g.resolve("") }
 
-func (g *goTest) resolve(importPath string) []Failure {
+func (g *goTest) resolve(importPath string) []api.TestFailure {
 	if len(g.failed) == 0 {
 		return nil
 	}
 	dir, sources := g.packageDir(importPath)
-	var failures []Failure
+	var failures []api.TestFailure
 	for _, c := range g.failed {
 		isChild := func(other *goCase) bool { return strings.HasPrefix(other.name, c.name+"/") }
 		if c.message == "" && slices.ContainsFunc(g.failed, isChild) {

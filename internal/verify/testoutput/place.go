@@ -3,6 +3,8 @@ package testoutput
 import (
 	"fmt"
 	"strings"
+
+	"shadowlens/internal/api"
 )
 
 // maxFrames bounds the places that are kept of one stack.
@@ -42,16 +44,16 @@ func cutNumber(s string) (n int, rest string) {
 	return n, s[i:]
 }
 
-func (p place) failure(test, message string) Failure {
+func (p place) failure(test, message string) api.TestFailure {
 	if p.file == "" {
-		return Failure{Test: test, Message: message}
+		return api.TestFailure{Test: test, Message: message}
 	}
-	return Failure{Test: test, File: p.file, Line: p.line, Column: p.column, Message: message}
+	return api.TestFailure{Test: test, File: p.file, Line: p.line, Column: p.column, Message: message}
 }
 
 // locate places a failed test at the first of the places that is in its own file.
 // If none is, the message names the first. If the test's file is unknown, the first stands in for it.
-func locate(test, file, message string, places []place) Failure {
+func locate(test, file, message string, places []place) api.TestFailure {
 	for _, p := range places {
 		if file == "" || p.file == file {
 			return p.failure(test, message)
@@ -60,7 +62,7 @@ func locate(test, file, message string, places []place) Failure {
 	if len(places) > 0 {
 		message = fmt.Sprintf("%s (at %s:%d)", message, places[0].file, places[0].line)
 	}
-	return Failure{Test: test, File: file, Message: message}
+	return api.TestFailure{Test: test, File: file, Message: message}
 }
 
 // unindent drops the blanks at the start of a line.

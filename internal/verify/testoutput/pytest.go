@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"shadowlens/internal/api"
 )
 
 // section is the part of pytest's output that a line is in.
@@ -131,8 +133,8 @@ func (p *pytest) readReport(line string) {
 	}
 }
 
-func (p *pytest) pending() []Failure {
-	var failures []Failure
+func (p *pytest) pending() []api.TestFailure {
+	var failures []api.TestFailure
 	left := slices.Clone(p.reports)
 	for _, v := range p.verdicts {
 		file := p.files.file(v.file)

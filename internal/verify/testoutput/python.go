@@ -3,6 +3,8 @@ package testoutput
 import (
 	"slices"
 	"strings"
+
+	"shadowlens/internal/api"
 )
 
 // traceback gathers the project's frames and the message of a Python exception.
@@ -36,7 +38,7 @@ func (t *traceback) read(line string, files *tree) bool {
 }
 
 // failure places a test in its file, which may be unknown, preferring the frame of the test's own function.
-func (t *traceback) failure(test, file string) Failure {
+func (t *traceback) failure(test, file string) api.TestFailure {
 	names := pythonNames(test)
 	frames := slices.Concat(t.frames, t.causes)
 	for _, p := range frames {
@@ -99,9 +101,9 @@ func (p *python) flush() {
 	p.test, p.trace = "", traceback{}
 }
 
-func (p *python) pending() []Failure {
+func (p *python) pending() []api.TestFailure {
 	if p.test != "" {
-		return []Failure{p.trace.failure(p.test, "")}
+		return []api.TestFailure{p.trace.failure(p.test, "")}
 	}
 	// A stack that was only printed is followed by any text, not by the name of an exception.
 	if kind, _, _ := strings.Cut(p.trace.message, ":"); kind == "" || strings.Contains(kind, " ") {
@@ -111,7 +113,7 @@ func (p *python) pending() []Failure {
 	if n := len(p.trace.frames); n > 0 {
 		innermost = p.trace.frames[n-1]
 	}
-	return []Failure{innermost.failure("", p.trace.message)}
+	return []api.TestFailure{innermost.failure("", p.trace.message)}
 }
 
 // unittestName turns "FAIL: test_a (module.Case.test_a) (i=1)" into "Case.test_a (i=1)".

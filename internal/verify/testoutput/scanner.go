@@ -3,6 +3,8 @@ package testoutput
 import (
 	"slices"
 	"strings"
+
+	"shadowlens/internal/api"
 )
 
 const maxFailures = 200
@@ -12,7 +14,7 @@ type reader interface {
 	// read reports whether the line was the reader's own, which keeps it from the readers after it.
 	read(line string) bool
 	// pending returns the failures that the reader has not yet listed, because later lines may add to them.
-	pending() []Failure
+	pending() []api.TestFailure
 }
 
 // Scanner collects the failures in one command's output, in bounded memory. It is not safe for concurrent use.
@@ -46,7 +48,7 @@ func (s *Scanner) Line(line string) {
 }
 
 // Failures returns the first 200 distinct failures so far, in order. More lines may follow.
-func (s *Scanner) Failures() []Failure {
+func (s *Scanner) Failures() []api.TestFailure {
 	all := list{items: slices.Clone(s.found.items)}
 	for _, r := range s.readers {
 		all.add(r.pending()...)
@@ -55,11 +57,11 @@ func (s *Scanner) Failures() []Failure {
 }
 
 // list holds distinct failures, up to the limit.
-type list struct{ items []Failure }
+type list struct{ items []api.TestFailure }
 
 func (l *list) full() bool { return len(l.items) >= maxFailures }
 
-func (l *list) add(failures ...Failure) {
+func (l *list) add(failures ...api.TestFailure) {
 	for _, f := range failures {
 		f.Message = oneLine(f.Message)
 		if !l.full() && !slices.Contains(l.items, f) {

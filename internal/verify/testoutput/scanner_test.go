@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/tools/txtar"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/verify/testoutput"
 )
 
@@ -81,7 +82,7 @@ func (p project) describe(output string) string {
 	return b.String()
 }
 
-func scan(dir, output string) []testoutput.Failure {
+func scan(dir, output string) []api.TestFailure {
 	s := testoutput.NewScanner(dir)
 	for line := range strings.SplitSeq(output, "\n") {
 		s.Line(line)
@@ -137,7 +138,7 @@ func TestGeneralFormsCountOnlyForTheProjectsFiles(t *testing.T) {
 		"12:30:45: no", "app.py:1: warning: no", "app.py:1: UserWarning: no", "app.py:1: note: no",
 		"./app.py:2: yes", dir + "/app.py:2: yes", "  app.py:3:4 - error: also",
 	}, "\n"))
-	want := []testoutput.Failure{{File: "app.py", Line: 2, Message: "yes"}, {File: "app.py", Line: 3, Column: 4, Message: "error: also"}}
+	want := []api.TestFailure{{File: "app.py", Line: 2, Message: "yes"}, {File: "app.py", Line: 3, Column: 4, Message: "error: also"}}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
@@ -188,7 +189,7 @@ func TestATestIsToldFromItsNamesakes(t *testing.T) {
 		{rust, "a.rs", "outer::b::t", 8},
 		{rust, "a.rs", "t", 0},
 	} {
-		if got := testoutput.TestLine(c.source, testoutput.Failure{File: c.file, Test: c.test}); got != c.want {
+		if got := testoutput.TestLine(c.source, api.TestFailure{File: c.file, Test: c.test}); got != c.want {
 			t.Errorf("%s: line %d, want %d", c.test, got, c.want)
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"shadowlens/internal/api"
 )
 
 const (
@@ -140,7 +142,7 @@ func (t *tree) list(dir, suffix string) []string {
 // defining returns the first of the files that defines the test, or "".
 func (t *tree) defining(test string, names []string) string {
 	for _, name := range names {
-		if TestLine(t.source(name), Failure{Test: test, File: name}) > 0 {
+		if TestLine(t.source(name), api.TestFailure{Test: test, File: name}) > 0 {
 			return t.file(name)
 		}
 	}

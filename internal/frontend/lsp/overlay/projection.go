@@ -5,10 +5,10 @@ package overlay
 import (
 	"sync/atomic"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/patch"
-	"shadowlens/internal/proposal"
 )
 
 // Status says what a patch does to a file.
@@ -25,7 +25,7 @@ const (
 
 // Proposal is a proposal arranged by file. It is safe for concurrent use.
 type Proposal struct {
-	*proposal.Proposal
+	*api.Proposal
 	// Files lists the patched files, and then the untouched ones that have findings.
 	Files []*File
 }
@@ -59,21 +59,21 @@ type Finding struct {
 }
 
 // New arranges a proposal.
-func New(source *proposal.Proposal) *Proposal {
+func New(source *api.Proposal) *Proposal {
 	p := &Proposal{Proposal: source}
 	byPath := map[string]*File{}
 	for _, change := range source.Changes {
 		file := changedFile(change)
 		p.Files = append(p.Files, file)
-		byPath[change.NewPath] = file
+		byPath[string(change.NewPath)] = file
 	}
 	causes := findCauses(p.Files)
 	for _, f := range source.Introduced {
-		file := byPath[f.File]
+		file := byPath[string(f.File)]
 		if file == nil {
 			content := FromDisk(source.Sources[f.File])
-			file = &File{Status: Untouched, Path: f.File, RealPath: f.File, Original: content, Patched: content, Content: source.Sources[f.File]}
-			p.Files, byPath[f.File] = append(p.Files, file), file
+			file = &File{Status: Untouched, Path: string(f.File), RealPath: string(f.File), Original: content, Patched: content, Content: source.Sources[f.File]}
+			p.Files, byPath[string(f.File)] = append(p.Files, file), file
 		}
 		placed := file.place(f)
 		_, known := source.Sources[f.File]
@@ -85,7 +85,7 @@ func New(source *proposal.Proposal) *Proposal {
 }
 
 func changedFile(change patch.Change) *File {
-	file := &File{Status: Modified, Path: change.Path(), RealPath: change.OldPath, Content: change.New, change: change}
+	file := &File{Status: Modified, Path: string(change.Path()), RealPath: string(change.OldPath), Content: change.New, change: change}
 	old := change.Old
 	switch {
 	case change.OldPath == "" || change.Copy:

@@ -8,10 +8,11 @@ import (
 
 	"pgregory.net/rapid"
 
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/patch"
-	"shadowlens/internal/proposal"
 )
 
 func modify(before, after string) patch.Change {
@@ -19,7 +20,7 @@ func modify(before, after string) patch.Change {
 }
 
 func at(file string, line, from, to int) []finding.Finding {
-	return []finding.Finding{{File: file, Range: finding.Range{StartLine: line, StartColumn: from, EndLine: line, EndColumn: to}}}
+	return []finding.Finding{{File: fspath.Rel(file), Range: finding.Range{StartLine: line, StartColumn: from, EndLine: line, EndColumn: to}}}
 }
 
 func applied(now *Text, edits []Edit) string {
@@ -51,7 +52,7 @@ func TestAFindingStandsWhereThePersonSeesItsLine(t *testing.T) {
 		"a rename":         {patch.Change{OldPath: "a.py", NewPath: "b.py", Old: []byte("a\n"), New: []byte("a\n")}, at("b.py", 1, 1, 2), "a\n", "{{0 0} {0 1}}"},
 		"a copy":           {patch.Change{OldPath: "a.py", NewPath: "b.py", Copy: true, Old: []byte("a\n"), New: []byte("a\n")}, at("b.py", 1, 1, 2), "a\n", "none"},
 	} {
-		file := New(&proposal.Proposal{Changes: []patch.Change{c.change}, Introduced: c.found}).Files[0]
+		file := New(&api.Proposal{Changes: []patch.Change{c.change}, Introduced: c.found}).Files[0]
 		got := "none"
 		if span, ok := file.On(FromBuffer(c.now)).Mark(file.Findings[0]); ok {
 			got = fmt.Sprint(span)
@@ -63,7 +64,7 @@ func TestAFindingStandsWhereThePersonSeesItsLine(t *testing.T) {
 }
 
 func TestAFindingPointsAtTheHunkThatDefinesItsName(t *testing.T) {
-	p := New(&proposal.Proposal{
+	p := New(&api.Proposal{
 		Changes:    []patch.Change{modify("def f(): ...\n\ndef g(\n  a,\n): ...\n", "def f(x): ...\n\ndef g(\n  b,\n): ...\n")},
 		Introduced: at("b.py", 1, 1, 7), Sources: map[string][]byte{"b.py": []byte("g(a=1)\n")},
 	})

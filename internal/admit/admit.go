@@ -1,0 +1,229 @@
+// Package admit reads a request: it judges the arguments and paths, and applies the patch in memory.
+// It reads only the files that the patch names, and runs no checker.
+package admit
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/config"
+	"shadowlens/internal/patch"
+	"shadowlens/internal/project"
+)
+
+// Rules is what admission must know beyond a request.
+type Rules struct {
+	// RuntimeDir is where shadowlens writes. No workspace may hold it.
+	RuntimeDir fspath.Abs
+	Files      project.FileTypes
+}
+
+// Task is a request that has been read, and either refused or found fit for checking.
+type Task struct {
+	// Project has no root if the root was refused. Its settings are the best that could be read.
+	project.Project
+	// Result is not finished. A refused task has its Failure.
+	Result api.Result
+	// Patch is nil when the targets are to be checked as they are.
+	Patch   *patch.Patch
+	Targets []fspath.Rel
+}
+
+// Open finds a target's workspace and layers its settings: the environment's, the project's, and the request's.
+// After either error the Project holds as much as could be read.
+func (r Rules) Open(target api.Target) (p project.Project, rootErr, configErr error) {
+	environ := target.Caller.Environ
+	settings, environErr := config.FromEnviron(environ)
+	p = project.Project{Config: settings, Files: r.Files}
+
+	root, rootErr := project.Locate(target.Root, target.Caller.Dir, environ)
+	if rootErr == nil {
+		rootErr = project.CheckRoot(root, r.RuntimeDir, environ)
+	}
+	var projectErr error
+	if rootErr == nil {
+		p, projectErr = project.Open(root, settings, r.Files)
+	}
+	var overridesErr error
+	p.Config, overridesErr = p.Config.WithOverrides(target.Overrides)
+	// The project's error comes last, since a patch may mend that but nothing else.
+	return p, rootErr, cmp.Or(environErr, overridesErr, projectErr)
+}
+
+// Admit checks a request's arguments and applies its patch in memory.
+func (r Rules) Admit(req api.Request) *Task {
+	t := &Task{Result: api.NewResult(req)}
+	if err := t.admit(r, req); err != nil {
+		Fail(&t.Result, err)
+	}
+	return t
+}
+
+// Refused reports whether the task has its answer already, and needs no checker.
+func (t *Task) Refused() bool { return t.Result.Failure != nil }
+
+func (t *Task) admit(rules Rules, req api.Request) error {
+	var rootErr, configErr error
+	t.Project, rootErr, configErr = rules.Open(req.Target)
+	t.Result.Root = cmp.Or(t.Root.OS(), req.Root)
+	if err := cmp.Or(t.chooseModes(req), rootErr); err != nil {
+		return err
+	}
+
+	err := t.readTargets(req)
+	if err != nil && (configErr == nil || isCallersFault(err)) {
+		return err
+	}
+	mayMend := err == nil && errors.Is(configErr, config.ErrSyntax) && t.settingsChange() != nil
+	if configErr != nil && !mayMend {
+		return api.Failf(api.InvalidConfig, "The configuration was refused: %v", configErr)
+	}
+	return t.checkPatchedSettings(mayMend)
+}
+
+// isCallersFault reports whether the request itself is wrong, which matters more than a fault in the settings.
+func isCallersFault(err error) bool {
+	return Classify(err).Kind().Precedence() <= api.KindPatch.Precedence()
+}
+
+func (t *Task) chooseModes(req api.Request) error {
+	t.Result.Mode = config.Mode(cmp.Or(req.Mode, string(t.Config.DefaultMode)))
+	t.Result.SafetyMode = config.SafetyMode(cmp.Or(req.SafetyMode, string(t.Config.DefaultSafetyMode)))
+	_, modeErr := config.ParseMode(string(t.Result.Mode))
+	_, safetyErr := config.ParseSafetyMode(string(t.Result.SafetyMode))
+	switch err := cmp.Or(modeErr, safetyErr); {
+	case err != nil:
+		return api.Failf(api.BadArgument, "Bad argument: %v.", err)
+	case t.Result.SafetyMode == config.ApplySafeFixes:
+		t.Result.Audit.PermissionDecisions = append(t.Result.Audit.PermissionDecisions, "refused apply_safe_fixes")
+		return api.Failf(api.BadArgument, "apply_safe_fixes is refused, since a validation never writes in the workspace. Use preview_safe_fixes.")
+	case req.MaxFindings != nil && *req.MaxFindings < 0:
+		return api.Failf(api.BadArgument, "max_findings is %d, and must not be negative.", *req.MaxFindings)
+	}
+	return nil
+}
+
+// readTargets sets the targets and the patch. Every path is judged before any is read.
+func (t *Task) readTargets(req api.Request) error {
+	if err := t.checkPaths(req.ChangedFiles); err != nil {
+		return err
+	}
+	named := cleaned(req.ChangedFiles)
+	if req.Patch == nil && req.Edits == nil {
+		return t.readAsIs(named)
+	}
+	draft, err := t.parse(req)
+	if err != nil {
+		return err
+	}
+	sources, targets := draft.Sources(), draft.Targets()
+	if err := cmp.Or(t.checkPaths(sources), t.checkPaths(targets)); err != nil {
+		return err
+	}
+	t.setTargets(targets)
+	if len(named) > 0 && !slices.Equal(named, targets) && !slices.Equal(named, cleaned(slices.Concat(targets, sources))) {
+		return mismatch(named, targets)
+	}
+	t.Patch, err = t.fit(draft)
+	return err
+}
+
+func (t *Task) setTargets(judged []string) {
+	for _, path := range judged {
+		t.Targets = append(t.Targets, fspath.Rel(path))
+	}
+}
+
+func (t *Task) readAsIs(named []string) error {
+	if t.Result.AlreadyApplied {
+		return api.Failf(api.BadArgument, "already_applied needs the patch that was applied, in patch_unified_diff or edits.")
+	}
+	if len(named) == 0 {
+		return api.Failf(api.BadArgument, "There is nothing to check. Give edits or patch_unified_diff, or changed_files to check files as they are.")
+	}
+	t.setTargets(named)
+	for _, rel := range t.Targets {
+		if _, err := t.ReadTarget(rel); errors.Is(err, fs.ErrNotExist) {
+			return api.Failf(api.BadArgument, "changed_files names %s, which does not exist, and no patch creates it.", rel)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *Task) checkPaths(paths []string) error {
+	t.Result.ChangedFiles = len(paths)
+	if limit := t.Config.MaxChangedFiles; len(paths) > limit {
+		return &config.LimitError{Subject: "The number of changed files", Key: "max_changed_files", Limit: int64(limit)}
+	}
+	if err := patch.CheckPaths(paths); err != nil {
+		return err
+	}
+	for _, path := range paths {
+		if err := t.CheckTarget(fspath.Rel(patch.Clean(path))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func cleaned(paths []string) []string {
+	clean := make([]string, len(paths))
+	for i, path := range paths {
+		clean[i] = patch.Clean(path)
+	}
+	slices.Sort(clean)
+	return slices.Compact(clean)
+}
+
+func mismatch(named, targets []string) error {
+	without := func(paths, others []string) []string {
+		return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return slices.Contains(others, path) })
+	}
+	extra := without(targets, named)
+	unused := without(named, targets)
+	refusal := api.Failf(api.UnsafePath, "changed_files must equal the patch's targets, or be left out.")
+	if len(extra) > 0 {
+		refusal.Detail += " The patch also touches " + strings.Join(extra, ", ") + "."
+	}
+	if len(unused) > 0 {
+		refusal.Detail += " The patch does not touch " + strings.Join(unused, ", ") + "."
+	}
+	return refusal.In(slices.Concat(extra, unused)...)
+}
+
+// settingsChange returns the change that writes the root's settings file, or nil.
+func (t *Task) settingsChange() *patch.Change {
+	if t.Patch != nil {
+		for i, change := range t.Patch.Changes {
+			if change.NewPath == project.SettingsFile {
+				return &t.Patch.Changes[i]
+			}
+		}
+	}
+	return nil
+}
+
+// checkPatchedSettings refuses a patch that would make every later request fail on the project's settings.
+// If the patch mends that file, its settings take effect now, since they may name secrets.
+func (t *Task) checkPatchedSettings(mends bool) error {
+	change := t.settingsChange()
+	if change == nil {
+		return nil
+	}
+	patched, err := t.Config.WithProject(change.New)
+	if err != nil {
+		return api.Failf(api.BreaksConfig, "With the patch, %s would be refused: %v", project.SettingsFile, err).In(project.SettingsFile)
+	}
+	if mends {
+		t.Config = patched
+		return t.checkPaths(fspath.Strings(t.Targets))
+	}
+	return nil
+}

@@ -1,0 +1,60 @@
+package api
+
+import (
+	"encoding/json"
+
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/config"
+	"shadowlens/internal/patch"
+)
+
+// Caller is what a front end knows of its own process. A request carries it, because the
+// engine may run in another process, with another directory and environment.
+type Caller struct {
+	// Dir is the working directory: the default workspace, and the base of a relative one.
+	Dir fspath.Abs `json:"dir"`
+	// Environ holds the KEY=value entries that bear on a validation.
+	Environ []string `json:"environ"`
+}
+
+// NewCaller keeps, of a process's environment, the entries that a validation reads.
+func NewCaller(dir fspath.Abs, environ []string) Caller {
+	return Caller{Dir: dir, Environ: config.Relevant(environ)}
+}
+
+// Target names a workspace and the settings to use in it.
+type Target struct {
+	Caller    Caller                     `json:"caller"`
+	Root      string                     `json:"root"`
+	Overrides map[string]json.RawMessage `json:"overrides"`
+}
+
+// Request holds the arguments of one validation, unchecked. The zero value of a field means absent.
+type Request struct {
+	Target
+
+	// Author owns the proposal that the patch becomes.
+	Author Author `json:"author"`
+
+	RequestID    string   `json:"request_id"`
+	ChangedFiles []string `json:"changed_files"`
+	// Patch and Edits are both nil when ChangedFiles are to be checked as they are. An empty one is an error.
+	Patch *string      `json:"patch"`
+	Edits []patch.Edit `json:"edits"`
+	// AlreadyApplied says that the patch is on disk, so that the baseline is its reverse.
+	AlreadyApplied bool `json:"already_applied"`
+
+	Mode        string `json:"mode"`
+	SafetyMode  string `json:"safety_mode"`
+	MaxFindings *int   `json:"max_findings"`
+
+	// Notes are the front end's own, and are added to the result.
+	Notes []Note `json:"notes"`
+}
+
+// Progress describes the step that a validation has reached. Total is 0 for a step that counts nothing.
+type Progress struct {
+	Message string `json:"message"`
+	Done    int    `json:"done"`
+	Total   int    `json:"total"`
+}

@@ -1,0 +1,136 @@
+package api
+
+import (
+	"fmt"
+	"time"
+
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/proc"
+	"shadowlens/internal/config"
+	"shadowlens/internal/finding"
+)
+
+// Result is the complete answer to a Request. A refusal is a Result too.
+// Front ends render it, and decide by its fields and codes, never by its sentences.
+type Result struct {
+	RequestID      string            `json:"request_id"`
+	Root           string            `json:"root"`
+	Mode           config.Mode       `json:"mode"`
+	SafetyMode     config.SafetyMode `json:"safety_mode"`
+	AlreadyApplied bool              `json:"already_applied"`
+	// MaxDiagnostics is the workspace's cap on a list of findings in a reply to a model. The Result itself is not cut.
+	MaxDiagnostics int `json:"max_diagnostics"`
+
+	// Failure is why the validation ended without an answer. After Finish, exactly one of Failure and Effect is set.
+	Failure *Failure `json:"failure"`
+	Effect  *Effect  `json:"effect"`
+	// Notes say what weakens the answer.
+	Notes []Note `json:"notes"`
+
+	PatchBytes   int           `json:"patch_bytes"`
+	ChangedFiles int           `json:"changed_files"`
+	Checks       []CheckStatus `json:"checks"`
+	Commands     []proc.Record `json:"commands"`
+	// Tools says, by name, whether each tool can be used.
+	Tools    map[string]bool `json:"tools"`
+	Duration time.Duration   `json:"duration"`
+	Audit    Audit           `json:"audit"`
+}
+
+// Audit records what a validation refused and hid.
+type Audit struct {
+	PermissionDecisions []string `json:"permission_decisions"`
+	DeniedPaths         []string `json:"denied_paths"`
+	LimitDecisions      []string `json:"limit_decisions"`
+	// Redactions counts the secrets that were taken out of the result.
+	Redactions int `json:"redactions"`
+}
+
+// Scope says how far a validation looked.
+type Scope string
+
+// The scopes, from the narrowest to the widest.
+const (
+	ScopeChangedFiles Scope = "changed_files"
+	ScopeReachable    Scope = "reachable"
+	ScopeWorkspace    Scope = "workspace"
+)
+
+// Effect is everything that a checked patch does.
+type Effect struct {
+	// ProposalID is empty when the call proposed no patch.
+	ProposalID string `json:"proposal_id"`
+	Scope      Scope  `json:"scope"`
+	// FilesChecked is 0 when no checker covers the patch.
+	FilesChecked int `json:"files_checked"`
+	// Introduced and Fixed are complete, and in order of position.
+	Introduced []finding.Finding `json:"introduced"`
+	Fixed      []finding.Finding `json:"fixed"`
+	// SourceLines holds, by finding id, the line of the patched file on which each introduced finding starts.
+	SourceLines map[string]string `json:"source_lines"`
+	// Suppressions do not block.
+	Suppressions []Suppression `json:"suppressions"`
+
+	// Repairs say what had to be corrected in the patch's text, and NormalizedPatch is the corrected text.
+	Repairs         []string `json:"repairs"`
+	NormalizedPatch string   `json:"normalized_patch"`
+	// SafeFixes are diffs that apply on top of the patch.
+	SafeFixes []SafeFix `json:"safe_fixes"`
+	// PatchWithheld and FixWithheld say that redaction would have altered the normalized patch, or one of the safe fixes.
+	PatchWithheld bool `json:"patch_withheld"`
+	FixWithheld   bool `json:"fix_withheld"`
+}
+
+// Suppression is a comment that silences a checker, or a change to a checker's configuration, that a patch brings.
+// Line is in the patched file, except for a setting that was removed.
+type Suppression struct {
+	File fspath.Rel `json:"file"`
+	Line int        `json:"line"`
+	Text string     `json:"text"`
+}
+
+// SafeFix is a checker's own repair of introduced findings in one file.
+type SafeFix struct {
+	Tool  finding.Source `json:"tool"`
+	File  fspath.Rel     `json:"file"`
+	Codes []string       `json:"codes"`
+	Diff  string         `json:"diff"`
+}
+
+// CheckStatus says whether a checker had to run, whether it finished, and why.
+type CheckStatus struct {
+	Tool finding.Source `json:"tool"`
+	// Kind is the kind of the checker's findings.
+	Kind      Kind   `json:"kind"`
+	Required  bool   `json:"required"`
+	Completed bool   `json:"completed"`
+	Reason    string `json:"reason"`
+}
+
+// Unfinished reports whether the patch needed this check, and did not get its answer.
+func (c CheckStatus) Unfinished() bool { return c.Required && !c.Completed }
+
+// Note is something that weakens an answer.
+type Note struct {
+	// Code is a stable name in snake case, such as "lsp_fallback".
+	Code string `json:"code"`
+	Text string `json:"text"`
+}
+
+// Notef returns a note with a formatted text.
+func Notef(code, format string, args ...any) Note {
+	return Note{Code: code, Text: fmt.Sprintf(format, args...)}
+}
+
+// String returns the note as "code: text".
+func (n Note) String() string { return n.Code + ": " + n.Text }
+
+// KindOf returns the kind of a checker's findings.
+func (r *Result) KindOf(source finding.Source) Kind {
+	for _, check := range r.Checks {
+		if check.Tool == source {
+			return check.Kind
+		}
+	}
+	return KindType
+}

@@ -1,0 +1,33 @@
+package api
+
+import "shadowlens/internal/base/fspath"
+
+// State is all that an editor shows, at one moment. Each list starts with its oldest entry. It is immutable.
+type State struct {
+	Proposals []*Proposal `json:"proposals"`
+	Checks    []Check     `json:"checks"`
+	// Runs holds, for each real tree, proposal, and root's other patches, the latest result and any verification under way.
+	Runs []*Run `json:"runs"`
+}
+
+// Check is a validation that is under way.
+type Check struct {
+	ID     string     `json:"id"`
+	Root   fspath.Abs `json:"root"`
+	Author Author     `json:"author"`
+	// Message names the step that it has reached. Total is 0 for a step that counts nothing.
+	Message string `json:"message"`
+	Done    int    `json:"done"`
+	Total   int    `json:"total"`
+}
+
+// Results returns the runs that have ended.
+func (s State) Results() []*Run {
+	var ended []*Run
+	for _, run := range s.Runs {
+		if run.Status != Running {
+			ended = append(ended, run)
+		}
+	}
+	return ended
+}

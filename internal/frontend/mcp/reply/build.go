@@ -1,0 +1,85 @@
+package reply
+
+import (
+	"slices"
+
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/proc"
+	"shadowlens/internal/finding"
+)
+
+const (
+	// MaxBytes bounds the JSON text of a report whose caller set no MaxFindings. Some clients cut or hide a longer one.
+	MaxBytes = 8000
+	// MaxListed bounds each list of findings.
+	MaxListed = 200
+)
+
+// Build renders a finished result. maxFindings is the caller's cap on each list; nil asks for a reply within MaxBytes.
+func Build(result *api.Result, maxFindings *int) *Report {
+	f := gather(result, maxFindings)
+	whole := f.render(unlimited)
+	if maxFindings != nil || len(whole.JSON()) <= MaxBytes {
+		return whole
+	}
+	return f.render(MaxBytes)
+}
+
+// facts is a result with its findings ranked and grouped, but not yet cut.
+type facts struct {
+	api.Result
+	maxFindings *int
+
+	// introduced and fixed have the most useful findings first.
+	introduced, fixed []finding.Finding
+	errors, warnings  int
+	// blockers are in the order of their first findings in introduced. They name no findings yet.
+	blockers  []Blocker
+	blockerOf map[cause]int
+	// deciding is the index of the blocker that makes the decision, if there is any.
+	deciding int
+	decision api.Decision
+}
+
+func gather(result *api.Result, maxFindings *int) *facts {
+	f := &facts{Result: *result, maxFindings: maxFindings, decision: result.Decision()}
+	f.Failure = result.Unanswered()
+	if f.Failure != nil {
+		f.Effect = nil
+		f.blockers = []Blocker{stopBlocker(f.Failure)}
+		return f
+	}
+	f.introduced = f.ranked(f.Effect.Introduced)
+	f.fixed = f.ranked(f.Effect.Fixed)
+	f.errors = countSeverity(f.introduced, finding.Error)
+	f.warnings = countSeverity(f.introduced, finding.Warning)
+	f.blockers, f.blockerOf = f.findingBlockers(f.introduced)
+	for i, blocker := range f.blockers {
+		if byPrecedence(blocker, f.blockers[f.deciding]) < 0 {
+			f.deciding = i
+		}
+	}
+	return f
+}
+
+// listLimit is the most findings that each list may hold.
+func (f *facts) listLimit() int {
+	limit := MaxListed
+	if configured := f.MaxDiagnostics; configured > 0 {
+		limit = min(limit, configured)
+	}
+	if f.maxFindings != nil {
+		limit = min(limit, max(*f.maxFindings, 0))
+	}
+	return limit
+}
+
+func (f *facts) stoppedBy(kind api.Kind) bool { return f.Failure != nil && f.Failure.Kind() == kind }
+
+func (f *facts) timedOut() bool {
+	return f.stoppedBy(api.KindTimeout) || slices.ContainsFunc(f.Commands, func(r proc.Record) bool { return r.TimedOut })
+}
+
+func (f *facts) outputTruncated() bool {
+	return slices.ContainsFunc(f.Commands, func(r proc.Record) bool { return r.StdoutTruncated || r.StderrTruncated })
+}

@@ -1,0 +1,262 @@
+package reply_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/proc"
+	"shadowlens/internal/config"
+	"shadowlens/internal/finding"
+	"shadowlens/internal/frontend/mcp/reply"
+)
+
+func outcome(introduced ...finding.Finding) reply.Outcome {
+	return reply.Outcome{
+		RequestID: "r1", Root: "/home/dev/shop", Config: config.Default(), Mode: "standard", SafetyMode: "read_only",
+		Effect:     &api.Effect{ProposalID: "p1", Scope: api.ScopeReachable, FilesChecked: 2, Introduced: introduced},
+		PatchBytes: 100, ChangedFiles: 1, UsedMirror: true,
+		Checks:   []reply.RequiredCheck{{Tool: "pyright", Required: true, Completed: true, Reason: "Python sources changed"}},
+		Commands: []proc.Record{{Command: "ruff", Args: []string{"check"}, Dir: ".", Stdout: "[]"}},
+		Tools:    map[string]bool{"pyright": true, "pyright-langserver": true, "ruff": true, "uv": false},
+	}
+}
+
+func stopped(kind api.Kind, detail string) reply.Outcome {
+	o := outcome()
+	o.Effect, o.Stop = nil, &api.Failure{Kind: kind, Detail: detail}
+	return o
+}
+
+func found(source finding.Source, severity finding.Severity, code, file string, line int) finding.Finding {
+	return finding.Finding{
+		Source: source, Severity: severity, Code: code, File: fspath.Rel(file), Message: "Argument missing for parameter \"tax\"",
+		Range: finding.Range{StartLine: line, StartColumn: 7, EndLine: line, EndColumn: 15},
+	}
+}
+
+func typeError(file string, line int) finding.Finding {
+	return found(finding.Pyright, finding.Error, "reportCallIssue", file, line)
+}
+
+func lint(file string, line int) finding.Finding {
+	return found(finding.Ruff, finding.Warning, "F401", file, line)
+}
+
+func info(file string, line int) finding.Finding {
+	return found(finding.Pyright, finding.Info, "", file, line)
+}
+
+func changed(o reply.Outcome, change func(*reply.Outcome)) reply.Outcome {
+	change(&o)
+	return o
+}
+
+func unfinished(o *reply.Outcome) { o.Checks[0].Completed = false }
+
+func equal[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func contains(t *testing.T, text, part string) {
+	t.Helper()
+	if !strings.Contains(text, part) {
+		t.Errorf("%q lacks %q", text, part)
+	}
+}
+
+func TestTheFirstMatchingRowDecides(t *testing.T) {
+	const (
+		reject = "reject_request not_fixable stop-request/stop/human"
+		revise = "revise_patch agent_fixable edit-patch/edit rerun-validate-patch/rerun/safe plan"
+		review = "request_human_review human_review request-human-review/ask_human/human"
+		repair = "fix_tooling tooling_fixable fix-tooling/fix_tooling"
+		apply  = "apply_patch apply-patch/rerun impact"
+	)
+	for name, test := range map[string]struct {
+		outcome reply.Outcome
+		kind    api.Kind
+		want    string
+	}{
+		"request":      {stopped(api.KindRequest, "x"), "request", reject},
+		"security":     {stopped(api.KindSecurity, "x"), "security", reject},
+		"patch":        {changed(stopped(api.KindPatch, "x"), unfinished), "patch", revise},
+		"timeout":      {changed(stopped(api.KindTimeout, "x"), unfinished), "timeout", review},
+		"human review": {stopped(api.KindHumanReview, "x"), "human_review", review},
+		"tooling":      {stopped(api.KindTooling, "x"), "tooling", repair},
+		"tooling with a remedy": {
+			changed(stopped(api.KindTooling, "x"), func(o *reply.Outcome) { o.Stop.Remedy = []string{"shadowlens", "doctor"} }),
+			"tooling", repair + "/safe[shadowlens doctor]",
+		},
+		"an unfinished check with no stop": {changed(outcome(), unfinished), "tooling", repair},
+		"neither stop nor effect":          {reply.Outcome{}, "human_review", review},
+		"a stop and an effect": {
+			changed(outcome(), func(o *reply.Outcome) { o.Stop = &api.Failure{Kind: api.KindTimeout} }), "timeout", review,
+		},
+		"a pyright warning before ruff's": {
+			outcome(lint("a.py", 1), found(finding.Pyright, finding.Warning, "w", "z.py", 1)), "type", revise + " impact",
+		},
+		"ruff": {outcome(lint("a.py", 1)), "quality", revise + " impact"},
+		"uv":   {outcome(found(finding.UV, finding.Warning, "", "uv.lock", 1)), "dependency", revise + " impact"},
+		"a fix does not offset an error": {
+			changed(outcome(typeError("a.py", 1)), func(o *reply.Outcome) { o.Effect.Fixed = o.Effect.Introduced }),
+			"type", revise + " impact",
+		},
+		"info":    {outcome(info("a.py", 1)), "", apply},
+		"nothing": {outcome(), "", apply},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := reply.Build(test.outcome)
+			words, kind := []string{string(r.Decision)}, api.Kind("")
+			if len(r.Blockers) > 0 {
+				words, kind = append(words, r.Blockers[0].Fixability), r.Blockers[0].Kind
+			}
+			for _, action := range r.NextActions {
+				word := action.ID + "/" + action.Kind
+				if action.SafeToRun {
+					word += "/safe"
+				}
+				if action.RequiresHuman {
+					word += "/human"
+				}
+				if action.Command != nil {
+					word += fmt.Sprint(action.Command)
+				}
+				words = append(words, word)
+			}
+			if r.FixPlan != nil {
+				words = append(words, "plan")
+			}
+			if r.Impact != nil {
+				words = append(words, "impact")
+			}
+			equal(t, "verdict", strings.Join(words, " "), test.want)
+			equal(t, "kind", kind, test.kind)
+		})
+	}
+}
+
+func TestRiskAndConfidenceFollowTheirFormulas(t *testing.T) {
+	sixWarnings := slices.Repeat([]finding.Finding{lint("a.py", 1)}, 6)
+	size := func(bytes, files int) reply.Outcome {
+		return changed(outcome(), func(o *reply.Outcome) { o.PatchBytes, o.ChangedFiles = bytes, files })
+	}
+	for name, test := range map[string]struct {
+		outcome reply.Outcome
+		want    string
+	}{
+		"clean":        {outcome(), "0 low, 95 high"},
+		"quick":        {changed(outcome(), func(o *reply.Outcome) { o.Mode = "quick" }), "0 low, 80 high"},
+		"one error":    {outcome(typeError("a.py", 1)), "40 medium, 72 medium"},
+		"two errors":   {outcome(typeError("a.py", 1), typeError("a.py", 2)), "50 high, 69 medium"},
+		"one warning":  {outcome(lint("a.py", 1)), "3 low, 84 high"},
+		"every cap":    {outcome(append(spread(10, 1), sixWarnings...)...), "80 critical, 34 low"},
+		"at the steps": {size(10_000, 10), "0 low, 95 high"},
+		"first steps":  {size(10_001, 11), "10 low, 92 high"},
+		"second steps": {size(50_001, 21), "20 low, 89 high"},
+		"third steps":  {size(200_001, 51), "40 medium, 82 high"},
+		"cut output":   {changed(outcome(), func(o *reply.Outcome) { o.Commands[0].StderrTruncated = true }), "0 low, 85 high"},
+		"missing tool": {stopped(api.KindTooling, "x"), "30 medium, 45 medium"},
+		"bad patch":    {stopped(api.KindPatch, "x"), "100 critical, 55 medium"},
+		"timeout":      {changed(stopped(api.KindTimeout, "x"), unfinished), "100 critical, 0 low"},
+		"refusal":      {stopped(api.KindSecurity, "x"), "100 critical, 75 high"},
+	} {
+		r := reply.Build(test.outcome)
+		risk := r.Evidence.RiskScore
+		equal(t, name, fmt.Sprintf("%d %s, %d %s", risk.Score, risk.Level, r.Confidence.Score, r.Confidence.Level), test.want)
+	}
+}
+
+func TestFindingsOfOneKindCodeAndFileShareABlocker(t *testing.T) {
+	r := reply.Build(outcome(lint("a.py", 1), typeError("b.py", 9), typeError("b.py", 3), typeError("c.py", 1),
+		info("a.py", 2), info("a.py", 5)))
+	var got []string
+	for _, b := range r.Blockers {
+		got = append(got, fmt.Sprint(b.Kind, " ", b.Severity, b.Files, b.Count, len(b.RelatedDiagnosticIDs), " ", b.Details))
+	}
+	const message = `: Argument missing for parameter "tax"`
+	equal(t, "blockers", got, []string{
+		"type error[b.py] 2 2 b.py:3:7" + message, "type error[c.py] 1 1 c.py:1:7" + message,
+		"quality warning[a.py] 1 1 a.py:1:7" + message,
+	})
+	equal(t, "summary", r.Summary, reply.Summary{
+		Title: "Patch needs revision", Detail: "Introduces 3 errors and 1 warning in 3 files. Checked 2 files.",
+		BlockerCount: 3, WarningCount: 1,
+	})
+	equal(t, "target files", r.FixPlan.TargetFiles, []string{"b.py", "c.py", "a.py"})
+	equal(t, "grouped", []int{r.Evidence.GroupedDiagnosticCount, len(r.Evidence.CompressedGroups)}, []int{2, 1})
+	equal(t, "truncated", r.Evidence.DiagnosticsTruncated, false)
+}
+
+func TestAnIDSurvivesAMoveAndMatchesTheListing(t *testing.T) {
+	before := reply.Build(outcome(typeError("b.py", 3))).Impact.Introduced
+	o := outcome(typeError("b.py", 8), typeError("a.py", 1))
+	after := reply.Build(o).Impact.Introduced
+	equal(t, "id", after[1].ID, before[0].ID)
+	listed, _ := reply.Listing(o.Effect, nil)
+	equal(t, "listing", listed, after)
+}
+
+func TestAPatchThatNoCheckerCoversSaysSo(t *testing.T) {
+	r := reply.Build(changed(outcome(), func(o *reply.Outcome) { o.Effect.FilesChecked = 0 }))
+	equal(t, "decision", r.Decision, api.ApplyPatch)
+	contains(t, r.Summary.Detail, "nothing was checked")
+	contains(t, r.Summary.Detail, "verify tool with proposal_id p1")
+}
+
+func TestAQuickPassSaysWhatItLeftOut(t *testing.T) {
+	r := reply.Build(changed(outcome(), func(o *reply.Outcome) { o.Mode = config.Quick }))
+	contains(t, r.Summary.Detail, "does not check their importers")
+}
+
+func TestAModeThatDoesNotExistIsNotEchoed(t *testing.T) {
+	r := reply.Build(changed(stopped(api.KindRequest, "x"),
+		func(o *reply.Outcome) { o.Mode, o.SafetyMode = "fast", "apply_safe_fixes" }))
+	equal(t, "modes", fmt.Sprint(r.Mode, " ", r.SafetyMode), "standard apply_safe_fixes")
+}
+
+func TestOnlyAFailedCommandShowsItsOutput(t *testing.T) {
+	o := outcome()
+	o.Commands = append(o.Commands, proc.Record{Command: "pyright", ExitCode: 134, Failed: true, Stderr: "out of memory"})
+	var got []string
+	for _, c := range reply.Build(o).Execution.Commands {
+		got = append(got, c.Command+":"+c.StdoutPreview+c.StderrPreview)
+	}
+	equal(t, "commands", got, []string{"pyright:out of memory", "ruff:"})
+}
+
+func TestEveryKeyIsPresentAndOnlyOptionalOnesAreNull(t *testing.T) {
+	for want, o := range map[string]reply.Outcome{
+		"normalized_patch command fix_plan shadow_workspace_path": outcome(),
+		"normalized_patch command command shadow_workspace_path":  outcome(typeError("a.py", 1)),
+		"impact command fix_plan shadow_workspace_path":           {},
+	} {
+		text := reply.Build(o).JSON()
+		var nulls []string
+		for _, match := range regexp.MustCompile(`"(\w+)":null`).FindAllSubmatch(text, -1) {
+			nulls = append(nulls, string(match[1]))
+		}
+		equal(t, "null keys", strings.Join(nulls, " "), want)
+		var keys map[string]json.RawMessage
+		if err := json.Unmarshal(text, &keys); err != nil {
+			t.Fatal(err)
+		}
+		equal(t, "keys", strings.Join(slices.Sorted(maps.Keys(keys)), " "), "audit blockers confidence decision evidence execution "+
+			"fix_plan impact mode next_actions request_id safety_mode summary workspace_root")
+	}
+}
+
+func TestMarkupIsNotEscaped(t *testing.T) {
+	contains(t, string(reply.Build(stopped(api.KindPatch, "() -> <int> & more")).JSON()), "() -> <int> & more")
+}

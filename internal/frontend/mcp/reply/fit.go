@@ -1,0 +1,171 @@
+package reply
+
+import (
+	"slices"
+
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/text"
+	"shadowlens/internal/finding"
+)
+
+// fitter fills a report's frame, the most useful things first, until the room is spent.
+type fitter struct {
+	*facts
+	budget
+
+	report *Report
+	// listed holds the indexes of the blockers that the report lists, and their places in it.
+	listed map[int]int
+	// clipped is set once a finding is listed with less than its whole message.
+	clipped bool
+}
+
+// render returns a report whose JSON text takes at most limit bytes.
+func (f *facts) render(limit int) *Report {
+	t := &fitter{facts: f, report: f.frame(), listed: map[int]int{}}
+	t.room = limit - len(t.report.JSON()) - t.closingSize()
+
+	t.addEssentials()
+	if f.Failure != nil {
+		t.addStop()
+	} else {
+		t.addEffect()
+	}
+	t.addRecords()
+	t.close()
+	return t.report
+}
+
+// addEssentials adds what every report must have, and what qualifies its decision.
+// The shares are small enough to leave the rest of the room to the cause, whatever the input.
+func (t *fitter) addEssentials() {
+	r := t.report
+	if len(t.blockers) > 0 {
+		t.addBlocker(t.deciding) // Its size has a bound, so there is always room for it.
+	}
+	t.share(sentenceBytes, func() { r.RequestID = t.text(t.RequestID) })
+	t.share(paragraphBytes, func() { r.WorkspaceRoot = t.text(t.Root) })
+	t.share(2*sentenceBytes+phraseBytes, func() { t.offerTexts(&r.Confidence.Factors, mapped(t.Notes, api.Note.String)) })
+	t.share(paragraphBytes, func() {
+		for _, check := range t.Checks {
+			t.share(sentenceBytes, func() { t.addCheck(check) })
+		}
+	})
+}
+
+func (t *fitter) addCheck(status api.CheckStatus) {
+	check := RequiredCheck{Tool: string(status.Tool), Required: status.Required, Completed: status.Completed}
+	if t.spend(itemSize(check)) {
+		check.Reason = t.text(status.Reason)
+		t.report.Evidence.RequiredChecks = append(t.report.Evidence.RequiredChecks, check)
+	}
+}
+
+func (t *fitter) addStop() {
+	r, blocker := t.report, &t.report.Blockers[0]
+	if action := &r.NextActions[0]; t.decision == api.FixTooling && len(t.Failure.Remedy) > 0 {
+		t.share(paragraphBytes, func() {
+			if t.spend(itemSize(t.Failure.Remedy)) {
+				action.Command, action.SafeToRun = slices.Clone(t.Failure.Remedy), true
+			}
+		})
+	}
+	t.share(t.room*3/4, func() { blocker.Details = t.text(t.Failure.Detail) })
+	t.share(paragraphBytes, func() { offer(&t.budget, &blocker.Files, t.Failure.Files...) })
+	if r.FixPlan != nil {
+		offer(&t.budget, &r.FixPlan.TargetFiles, blocker.Files...)
+	}
+}
+
+func (t *fitter) addEffect() {
+	r, blocking := t.report, t.blocking()
+	// A file's name costs a tenth of a finding, and is enough for the agent to go and look.
+	if r.FixPlan != nil {
+		t.share(paragraphBytes, func() { offer(&t.budget, &r.FixPlan.TargetFiles, distinctFiles(blocking)...) })
+	}
+	t.share(sentenceBytes+phraseBytes, func() { t.offerTexts(&r.Impact.Repairs, t.Effect.Repairs) })
+	// A few suppressions come before the findings, which could fill the reply. The others wait for what room is left.
+	suppressions := t.Effect.Suppressions[:min(len(t.Effect.Suppressions), MaxListed)]
+	t.share(paragraphBytes, func() {
+		for len(suppressions) > 0 && itemSize(suppressions[0]) <= t.room {
+			offer(&t.budget, &r.Impact.SuppressionsAdded, suppressions[0])
+			suppressions = suppressions[1:]
+		}
+	})
+	t.addFindings(&r.Impact.Introduced, blocking)
+	offer(&t.budget, &r.Impact.SuppressionsAdded, suppressions...)
+
+	if r.FixPlan != nil {
+		offer(&t.budget, &r.FixPlan.SafeFixPreviews, mapped(t.Effect.SafeFixes, previewOf)...)
+	}
+	for i := range t.blockers[:min(len(t.blockers), t.listLimit())] {
+		if _, ok := t.listed[i]; !ok && len(t.listed) < t.listLimit() {
+			t.addBlocker(i)
+		}
+	}
+	if patch := t.Effect.NormalizedPatch; patch != "" && t.spend(text.JSONSize(patch)) {
+		r.Impact.NormalizedPatch = &patch
+	}
+
+	groups, _ := repeatedGroups(t.introduced)
+	offer(&t.budget, &r.Evidence.CompressedGroups, groups[:min(len(groups), t.listLimit())]...)
+	t.addFindings(&r.Impact.Introduced, t.introduced[len(blocking):])
+	t.addFindings(&r.Impact.Fixed, t.fixed)
+}
+
+// addBlocker also pays for the references that the actions and the fix plan make to the blocker.
+func (t *fitter) addBlocker(i int) {
+	r, blocker := t.report, t.blockers[i]
+	var references []*[]string
+	for j := range r.NextActions {
+		references = append(references, &r.NextActions[j].RelatedBlockerIDs)
+	}
+	if r.FixPlan != nil {
+		references = append(references, &r.FixPlan.RelatedBlockerIDs)
+	}
+	if !t.spend(itemSize(blocker) + len(references)*itemSize(blocker.ID)) {
+		return
+	}
+	t.listed[i] = len(r.Blockers)
+	r.Blockers = append(r.Blockers, blocker)
+	for _, ids := range references {
+		*ids = append(*ids, blocker.ID)
+	}
+}
+
+// addFindings lists the findings that fit whole. Only then does it shorten the message of any that was too long.
+// Each finding also pays for the reference that its blocker may make to it.
+func (t *fitter) addFindings(list *[]finding.Finding, findings []finding.Finding) {
+	var tooLong []finding.Finding
+	for _, f := range findings[:min(len(findings), t.listLimit()-len(*list))] {
+		if t.spend(itemSize(f) + itemSize(f.ID)) {
+			*list = append(*list, f)
+		} else if text.JSONSize(f.Message) > paragraphBytes {
+			tooLong = append(tooLong, f)
+		}
+	}
+	for _, f := range tooLong {
+		if f.Message = text.ClipJSON(f.Message, paragraphBytes); t.spend(itemSize(f) + itemSize(f.ID)) {
+			*list, t.clipped = append(*list, f), true
+		}
+	}
+}
+
+// addRecords adds the account of the work, which matters to an agent only when there is little else to say.
+func (t *fitter) addRecords() {
+	r := t.report
+	t.share(pathBytes, func() { t.offerTexts(&r.Audit.DeniedPaths, t.Audit.DeniedPaths) })
+	for _, failed := range []bool{true, false} {
+		for _, record := range t.Commands {
+			if record.Failed != failed {
+				continue
+			}
+			if command := commandOf(record); t.spend(itemSize(command) + itemSize(command.CommandOutcome)) {
+				r.Execution.Commands = append(r.Execution.Commands, command)
+				r.Evidence.CommandOutcomes = append(r.Evidence.CommandOutcomes, command.CommandOutcome)
+			}
+		}
+	}
+	t.offerTexts(&r.Audit.ResourceLimitDecisions, t.Audit.LimitDecisions)
+	t.offerTexts(&r.Audit.PermissionDecisions, t.Audit.PermissionDecisions)
+}
