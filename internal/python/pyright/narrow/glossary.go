@@ -72,7 +72,7 @@ func newGlossary(modules map[string]*Module) *glossary {
 // Prepare outlines every module now, which Narrow would otherwise do when it first follows a change out of its file.
 // If ctx ends first, what is done is kept.
 func (p *Program) Prepare(ctx context.Context) {
-	for _, module := range p.all() {
+	for _, module := range p.Modules() {
 		if ctx.Err() != nil {
 			return
 		}

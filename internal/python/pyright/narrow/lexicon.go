@@ -44,7 +44,7 @@ func (x *lexicon) unreadHolding(name string) (files []string) {
 	x.each(func(g *glossary, isCurrent func(string) bool) {
 		for _, file := range g.unread {
 			if isCurrent(file) && slices.ContainsFunc(x.programs, func(p *Program) bool {
-				return p.module(file) != nil && strings.Contains(p.module(file).source, name)
+				return p.Module(file) != nil && strings.Contains(p.Module(file).source, name)
 			}) {
 				files = append(files, file)
 			}

@@ -82,7 +82,7 @@ func (x *lexicon) isThirdParty(b *outline.Binding) bool {
 	}
 	p := x.programs[len(x.programs)-1]
 	return !slices.ContainsFunc(p.roots, func(root string) bool {
-		return p.module(root+"/"+b.Module[0]+".py") != nil || p.module(root+"/"+b.Module[0]+"/__init__.py") != nil
+		return p.Module(root+"/"+b.Module[0]+".py") != nil || p.Module(root+"/"+b.Module[0]+"/__init__.py") != nil
 	})
 }
 

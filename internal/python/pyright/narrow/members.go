@@ -38,8 +38,8 @@ func newMembers() members {
 
 func (t *trace) everyVersion() []*version {
 	if t.outlines == nil {
-		files := maps.Collect(t.before.all())
-		maps.Insert(files, t.after.all())
+		files := maps.Collect(t.before.Modules())
+		maps.Insert(files, t.after.Modules())
 		for _, file := range slices.Sorted(maps.Keys(files)) {
 			t.outlines = append(t.outlines, t.outlined(file)...)
 		}

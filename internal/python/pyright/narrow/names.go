@@ -185,7 +185,7 @@ func (t *trace) exportAt(address, name string, c change) {
 
 func (t *trace) isSubmodule(address string) bool {
 	return slices.ContainsFunc([]string{address + ".py", address + "/__init__.py"}, func(file string) bool {
-		return t.before.module(file) != nil && t.after.module(file) != nil
+		return t.before.Module(file) != nil && t.after.Module(file) != nil
 	})
 }
 

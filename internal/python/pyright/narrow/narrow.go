@@ -20,7 +20,7 @@ type Options struct {
 func Narrow(before, after *Program, changed []string, options Options) Scope {
 	bound := Reach(before, after, changed)
 	if bound.All || returnsThroughLibrary(before, after, bound.Files) || slices.ContainsFunc(changed, func(file string) bool {
-		return changesLayout(before, after, file) || options.WholeFileRules && !importAlike(before.module(file), after.module(file))
+		return changesLayout(before, after, file) || options.WholeFileRules && !importAlike(before.Module(file), after.Module(file))
 	}) {
 		return bound
 	}
@@ -53,7 +53,7 @@ func Narrow(before, after *Program, changed []string, options Options) Scope {
 
 // changesLayout reports whether the file's change does more than edit, add or remove one plain module.
 func changesLayout(before, after *Program, file string) bool {
-	if before.module(file) != nil && after.module(file) != nil {
+	if before.Module(file) != nil && after.Module(file) != nil {
 		return !isPython(file)
 	}
 	return !isPython(file) || stem(file) == "__init__" || !(&search{before: before, after: after}).isPopulated(path.Dir(file))
@@ -81,7 +81,7 @@ func returnsThroughLibrary(before, after *Program, files []string) bool {
 
 // seed starts the trace from one changed file. It returns the parts that are kept, or nil if the versions cannot be compared.
 func (t *trace) seed(file string) map[int]int {
-	if t.before.module(file) == nil || t.after.module(file) == nil {
+	if t.before.Module(file) == nil || t.after.Module(file) == nil {
 		t.replace(file)
 		return nil
 	}

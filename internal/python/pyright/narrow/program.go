@@ -39,7 +39,7 @@ func (p *Program) With(changes map[string]*Module) *Program {
 	next := *p
 	next.recent = newLayer(recent)
 	if len(recent) > maxRecent {
-		next.shared, next.recent = newLayer(maps.Collect(next.all())), newLayer(nil)
+		next.shared, next.recent = newLayer(maps.Collect(next.Modules())), newLayer(nil)
 	}
 	return &next
 }
@@ -52,15 +52,16 @@ func (p *Program) WithDependants(dependants map[string][]string) *Program {
 	return &next
 }
 
-// module returns nil for a file that the program lacks.
-func (p *Program) module(file string) *Module {
+// Module returns the module at a path, or nil if the program has none there.
+func (p *Program) Module(file string) *Module {
 	if module, ok := p.recent.modules[file]; ok {
 		return module
 	}
 	return p.shared.modules[file]
 }
 
-func (p *Program) all() iter.Seq2[string, *Module] {
+// Modules yields each module with its path, in no particular order.
+func (p *Program) Modules() iter.Seq2[string, *Module] {
 	return func(yield func(string, *Module) bool) {
 		for _, l := range []*layer{p.recent, p.shared} {
 			for file, module := range l.modules {

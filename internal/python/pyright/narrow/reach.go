@@ -38,7 +38,7 @@ func Reach(before, after *Program, changed []string) Scope {
 		reached: map[string]bool{}, queued: map[string]bool{},
 	}
 	for _, file := range changed {
-		switch old, current := before.module(file), after.module(file); {
+		switch old, current := before.Module(file), after.Module(file); {
 		case old == nil || current == nil || !isPython(file):
 			s.layoutChanged(file)
 		case !looksSameOutside(old, current):
@@ -89,7 +89,7 @@ func (s *search) enqueue(address string) {
 
 func (s *search) reachUnder(dir string) {
 	for _, program := range []*Program{s.before, s.after} {
-		for file := range program.all() {
+		for file := range program.Modules() {
 			if isPython(file) && isUnder(file, dir) {
 				s.reach(file)
 			}
@@ -115,8 +115,8 @@ func (s *search) layoutChanged(file string) {
 func (s *search) isPopulated(dir string) bool {
 	if s.populated == nil {
 		s.populated = map[string]bool{}
-		for file := range s.before.all() {
-			if isPython(file) && s.after.module(file) != nil {
+		for file := range s.before.Modules() {
+			if isPython(file) && s.after.Module(file) != nil {
 				s.populated[path.Dir(file)] = true
 			}
 		}

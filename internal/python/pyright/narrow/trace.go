@@ -73,7 +73,7 @@ func (t *trace) versions(file string) []*version {
 	if known {
 		return list
 	}
-	for _, m := range slices.Compact([]*Module{t.before.module(file), t.after.module(file)}) {
+	for _, m := range slices.Compact([]*Module{t.before.Module(file), t.after.Module(file)}) {
 		if m == nil {
 			continue
 		}
