@@ -17,6 +17,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/rundir"
 )
 
@@ -39,7 +40,7 @@ var ErrNotRunning = errors.New("no daemon is running")
 type place string
 
 func makePlace(runtimeDir string) (place, error) {
-	dir, err := rundir.Ensure(runtimeDir)
+	dir, err := rundir.Ensure(fspath.Abs(runtimeDir))
 	return place(dir), err
 }
 

@@ -26,7 +26,7 @@ type Manager struct {
 
 // NewEngine implements api.Core. It removes the mirrors of processes that have died.
 func (c *Core) NewEngine(runtimeDir fspath.Abs, log zerolog.Logger) api.Engine {
-	if err := rundir.Sweep(string(runtimeDir)); err != nil {
+	if err := rundir.Sweep(runtimeDir); err != nil {
 		log.Debug().Err(err).Msg("old mirrors could not be removed") // a validation reports an unusable directory
 	}
 	return &Manager{

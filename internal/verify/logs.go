@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/rundir"
 )
 
@@ -23,12 +24,12 @@ const (
 var unsafeInName = regexp.MustCompile(`[^\w-]+`)
 
 // createLog makes a file that only the user can read, and first makes room for it.
-func createLog(runtimeDir, name string) (*os.File, error) {
+func createLog(runtimeDir fspath.Abs, name string) (*os.File, error) {
 	runtimeDir, err := rundir.Ensure(runtimeDir)
 	if err != nil {
 		return nil, err
 	}
-	dir := filepath.Join(runtimeDir, "logs")
+	dir := runtimeDir.Child("logs").OS()
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}

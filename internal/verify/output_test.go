@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 	"unicode/utf8"
+
+	"shadowlens/internal/base/fspath"
 )
 
 // pour passes a text through an output in a pipe's portions, and returns the log and the end.
@@ -64,7 +66,7 @@ func TestOldLogsMakeRoomForANewOne(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	log, err := createLog(dir, "../a b")
+	log, err := createLog(fspath.Abs(dir), "../a b")
 	if err != nil {
 		t.Fatal(err)
 	}

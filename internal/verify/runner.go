@@ -11,6 +11,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/patch"
 )
 
@@ -21,7 +22,7 @@ var errClosed = errors.New("shadowlens is shutting down")
 
 // Options configure a Runner.
 type Options struct {
-	RuntimeDir string
+	RuntimeDir fspath.Abs
 	// Environ is the caller's whole environment. The commands get it, and it locates the configuration.
 	Environ []string
 	// Publish, if set, is told of each step of a run. Its errors are only logged.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/verify/testoutput"
 )
@@ -18,7 +19,7 @@ const launcher = `trap '' TTIN TTOU; exec /bin/sh -c "$1" sh`
 // A shell is the place where the commands of one run are carried out.
 type shell struct {
 	plan       *plan
-	runtimeDir string
+	runtimeDir fspath.Abs
 	dir        string
 	environ    []string
 	// real rewrites a replica's paths.

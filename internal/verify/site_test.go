@@ -13,6 +13,7 @@ import (
 	"go.uber.org/goleak"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -32,7 +33,7 @@ func newSite(t *testing.T, commands ...string) *site {
 	s := &site{t: t, out: t.TempDir()}
 	s.root, _ = filepath.EvalSymlinks(t.TempDir())
 	s.Runner = NewRunner(Options{
-		RuntimeDir: s.out + "/run",
+		RuntimeDir: fspath.Abs(s.out + "/run"),
 		Environ:    []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.out, "OUT=" + s.out, "VERIFY_MCP_CONFIG=~/verify.json"},
 		Publish: func(_ context.Context, run *api.Run) error {
 			s.mu.Lock()

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/rundir"
 )
 
@@ -31,7 +32,7 @@ type Mirror struct {
 
 // NewMirror makes an empty mirror in the runtime directory.
 func NewMirror(runtimeDir string) (*Mirror, error) {
-	scratch, err := rundir.NewScratch(runtimeDir, "mirror")
+	scratch, err := rundir.NewScratch(fspath.Abs(runtimeDir), "mirror")
 	if err != nil {
 		return nil, err
 	}
@@ -43,13 +44,13 @@ func NewMirror(runtimeDir string) (*Mirror, error) {
 }
 
 // Path returns the place in the mirror of a real path.
-func (m *Mirror) Path(path string) string { return m.scratch.Dir + "/fs" + path }
+func (m *Mirror) Path(path string) string { return m.scratch.Dir.OS() + "/fs" + path }
 
 // Real is the inverse of Path. It also serves for a message that quotes mirrored paths.
 func (m *Mirror) Real(mirrored string) string { return strings.ReplaceAll(mirrored, m.Path(""), "") }
 
 // Beside returns a path for a file of the caller's that lives as long as the mirror, and is not part of it.
-func (m *Mirror) Beside(name string) string { return filepath.Join(m.scratch.Dir, name) }
+func (m *Mirror) Beside(name string) string { return filepath.Join(m.scratch.Dir.OS(), name) }
 
 // Intact reports, at little cost, whether the mirror is still of use. One that is not must be replaced.
 func (m *Mirror) Intact() bool {
@@ -70,7 +71,7 @@ func (m *Mirror) Verify() error {
 		whole = whole && m.countHeld(dir) == count
 	}
 	if !whole && m.damage == nil {
-		m.damage = fmt.Errorf("%w in %s; the next check makes a new one", ErrDeleted, filepath.Dir(m.scratch.Dir))
+		m.damage = fmt.Errorf("%w in %s; the next check makes a new one", ErrDeleted, filepath.Dir(m.scratch.Dir.OS()))
 	}
 	return m.damage
 }

@@ -8,13 +8,14 @@ import (
 	"os"
 	"path/filepath"
 
-	"shadowlens/internal/base/osutil"
-
 	"github.com/gofrs/flock"
+
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 )
 
 // Ensure creates the runtime directory if need be, checks that only its user can enter it, and returns its real path.
-func Ensure(dir string) (string, error) {
+func Ensure(dir fspath.Abs) (fspath.Abs, error) {
 	resolved, err := ensure(dir, os.Geteuid())
 	if err != nil {
 		return "", fmt.Errorf("the runtime directory %s cannot be used: %w; set SHADOWLENS_RUNTIME_DIR to another", dir, err)
@@ -22,16 +23,16 @@ func Ensure(dir string) (string, error) {
 	return resolved, nil
 }
 
-func ensure(dir string, user int) (string, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+func ensure(dir fspath.Abs, user int) (fspath.Abs, error) {
+	if err := os.MkdirAll(dir.OS(), 0o700); err != nil {
 		return "", err
 	}
-	resolved, err := filepath.EvalSymlinks(dir)
+	resolved, err := osutil.EvalSymlinks(dir)
 	if err != nil {
 		return "", err
 	}
 	// Whoever owns a symlink decides where it leads, so both ends must be ours.
-	for _, path := range []string{dir, resolved} {
+	for _, path := range []string{dir.OS(), resolved.OS()} {
 		info, err := os.Lstat(path)
 		if err != nil {
 			return "", err
@@ -48,7 +49,7 @@ func ensure(dir string, user int) (string, error) {
 			}
 		}
 	}
-	return filepath.Abs(resolved)
+	return resolved, nil
 }
 
 const scratchParent = "scratch"
@@ -56,18 +57,18 @@ const scratchParent = "scratch"
 // Scratch is a directory that lives no longer than its process: if that dies, the next Sweep removes it.
 type Scratch struct {
 	// Dir is empty at first.
-	Dir  string
+	Dir  fspath.Abs
 	lock *flock.Flock
 }
 
 // NewScratch makes a scratch directory in the runtime directory. The name starts with kind.
-func NewScratch(runtimeDir, kind string) (*Scratch, error) {
+func NewScratch(runtimeDir fspath.Abs, kind string) (*Scratch, error) {
 	runtimeDir, err := Ensure(runtimeDir)
 	if err != nil {
 		return nil, err
 	}
-	parent := filepath.Join(runtimeDir, scratchParent)
-	if err := os.MkdirAll(parent, 0o700); err != nil {
+	parent := runtimeDir.Child(scratchParent)
+	if err := os.MkdirAll(parent.OS(), 0o700); err != nil {
 		return nil, err
 	}
 	// A sweep holds this lock exclusively, so it never meets a directory that is made but not yet claimed.
@@ -77,36 +78,37 @@ func NewScratch(runtimeDir, kind string) (*Scratch, error) {
 	}
 	defer guard.Close()
 
-	dir, err := os.MkdirTemp(parent, kind+"-")
+	made, err := os.MkdirTemp(parent.OS(), kind+"-")
 	if err != nil {
 		return nil, err
 	}
+	dir := fspath.FromOS(made)
 	scratch := &Scratch{Dir: dir, lock: dirLock(dir)}
 	if err := scratch.lock.Lock(); err != nil {
-		return nil, errors.Join(fmt.Errorf("lock %s: %w", dir, err), os.Remove(dir))
+		return nil, errors.Join(fmt.Errorf("lock %s: %w", dir, err), os.Remove(made))
 	}
 	return scratch, nil
 }
 
 // Remove deletes the directory.
 func (s *Scratch) Remove() error {
-	return errors.Join(removeAll(s.Dir), s.lock.Close())
+	return errors.Join(removeAll(s.Dir.OS()), s.lock.Close())
 }
 
 // Sweep removes the scratch directories whose processes have died.
-func Sweep(runtimeDir string) error {
+func Sweep(runtimeDir fspath.Abs) error {
 	runtimeDir, err := Ensure(runtimeDir)
 	if err != nil {
 		return err
 	}
-	orphans, err := claimOrphans(filepath.Join(runtimeDir, scratchParent))
+	orphans, err := claimOrphans(runtimeDir.Child(scratchParent))
 	for _, orphan := range orphans {
 		err = errors.Join(err, orphan.Remove())
 	}
 	return err
 }
 
-func claimOrphans(parent string) ([]*Scratch, error) {
+func claimOrphans(parent fspath.Abs) ([]*Scratch, error) {
 	guard := dirLock(parent)
 	if err := guard.Lock(); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -115,10 +117,10 @@ func claimOrphans(parent string) ([]*Scratch, error) {
 	}
 	defer guard.Close()
 
-	entries, err := os.ReadDir(parent)
+	entries, err := os.ReadDir(parent.OS())
 	var orphans []*Scratch
 	for _, entry := range entries {
-		dir := filepath.Join(parent, entry.Name())
+		dir := parent.Child(entry.Name())
 		lock := dirLock(dir)
 		if free, _ := lock.TryLock(); free {
 			orphans = append(orphans, &Scratch{Dir: dir, lock: lock})
@@ -127,7 +129,7 @@ func claimOrphans(parent string) ([]*Scratch, error) {
 	return orphans, err
 }
 
-func dirLock(dir string) *flock.Flock { return flock.New(dir, flock.SetFlag(os.O_RDONLY)) }
+func dirLock(dir fspath.Abs) *flock.Flock { return flock.New(dir.OS(), flock.SetFlag(os.O_RDONLY)) }
 
 // removeAll also removes read-only directories, which build tools leave behind.
 func removeAll(dir string) error {

@@ -3,32 +3,31 @@ package rundir
 import (
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/testenv"
 )
 
 func TestTheRuntimeDirectoryBecomesPrivateOrIsRefused(t *testing.T) {
-	top, err := filepath.EvalSymlinks(t.TempDir())
-	testenv.Must(t, err)
+	top := testenv.TempDir(t)
 	for name, mode := range map[string]fs.FileMode{"open": 0o777, "target": 0o755, "sticky": 0o777 | fs.ModeSticky} {
 		testenv.Must(t, os.Mkdir(top+"/"+name, 0o700), os.Chmod(top+"/"+name, mode))
 	}
 	testenv.Must(t, os.Symlink("target", top+"/link"), os.WriteFile(top+"/file", nil, 0o600))
 
 	for name, want := range map[string]string{"new/deep": "new/deep", "open": "open", "link": "target"} {
-		got, err := Ensure(top + "/" + name)
-		info, statErr := os.Stat(got)
+		got, err := Ensure(fspath.Abs(top + "/" + name))
+		info, statErr := os.Stat(got.OS())
 		testenv.Must(t, err, statErr)
-		if got != top+"/"+want || info.Mode().Perm() != 0o700 {
+		if got.OS() != top+"/"+want || info.Mode().Perm() != 0o700 {
 			t.Errorf("%s became %s with mode %v", name, got, info.Mode())
 		}
 	}
 	for name, cause := range map[string]string{"sticky": "shared with other users", "file": "not a directory"} {
-		_, err := Ensure(top + "/" + name)
+		_, err := Ensure(fspath.Abs(top + "/" + name))
 		if err == nil || !strings.Contains(err.Error(), cause) || !strings.Contains(err.Error(), "SHADOWLENS_RUNTIME_DIR") {
 			t.Errorf("%s: got %v, want %q and a remedy", name, err, cause)
 		}
@@ -39,33 +38,33 @@ func TestTheRuntimeDirectoryBecomesPrivateOrIsRefused(t *testing.T) {
 }
 
 func TestADirectoryOfAnotherUserIsRefused(t *testing.T) {
-	if _, err := ensure(t.TempDir(), os.Geteuid()+1); err == nil || !strings.Contains(err.Error(), "another user") {
+	if _, err := ensure(fspath.Abs(t.TempDir()), os.Geteuid()+1); err == nil || !strings.Contains(err.Error(), "another user") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestASweepRemovesOnlyScratchDirectoriesThatNobodyHolds(t *testing.T) {
-	dir := t.TempDir()
-	testenv.Must(t, Sweep(dir), os.WriteFile(dir+"/log", nil, 0o600))
+	dir := fspath.Abs(t.TempDir())
+	testenv.Must(t, Sweep(dir), os.WriteFile(dir.OS()+"/log", nil, 0o600))
 	live, liveErr := NewScratch(dir, "mirror")
 	dead, deadErr := NewScratch(dir, "mirror")
 	testenv.Must(t, liveErr, deadErr)
-	testenv.Must(t, os.MkdirAll(dead.Dir+"/read-only/inner", 0o700), os.Chmod(dead.Dir+"/read-only", 0o500))
+	testenv.Must(t, os.MkdirAll(dead.Dir.OS()+"/read-only/inner", 0o700), os.Chmod(dead.Dir.OS()+"/read-only", 0o500))
 	testenv.Must(t, dead.lock.Close(), Sweep(dir)) // the lock goes as it would with its process
 
-	for path, kept := range map[string]bool{live.Dir: true, dir + "/log": true, dead.Dir: false} {
-		if _, err := os.Stat(path); (err == nil) != kept {
+	for path, kept := range map[fspath.Abs]bool{live.Dir: true, dir + "/log": true, dead.Dir: false} {
+		if _, err := os.Stat(path.OS()); (err == nil) != kept {
 			t.Errorf("%s: want kept=%t, got %v", path, kept, err)
 		}
 	}
 	testenv.Must(t, live.Remove())
-	if left, err := os.ReadDir(filepath.Dir(live.Dir)); err != nil || len(left) > 0 {
+	if left, err := os.ReadDir(live.Dir.Dir().OS()); err != nil || len(left) > 0 {
 		t.Errorf("%v remain: %v", left, err)
 	}
 }
 
 func TestASweepNeverTakesADirectoryThatIsBeingMade(t *testing.T) {
-	dir := t.TempDir()
+	dir := fspath.Abs(t.TempDir())
 	var sweeping sync.WaitGroup
 	defer sweeping.Wait()
 	sweeping.Go(func() {
@@ -78,6 +77,6 @@ func TestASweepNeverTakesADirectoryThatIsBeingMade(t *testing.T) {
 	for range 200 {
 		scratch, err := NewScratch(dir, "stage")
 		testenv.Must(t, err)
-		testenv.Must(t, os.WriteFile(scratch.Dir+"/file", nil, 0o600), scratch.Remove())
+		testenv.Must(t, os.WriteFile(scratch.Dir.OS()+"/file", nil, 0o600), scratch.Remove())
 	}
 }

@@ -185,7 +185,7 @@ func (a *app) diagnoseDaemon(ctx context.Context, target api.Target) diagnosis {
 // diagnoseRuntimeDir does what every check does first: it makes a directory there.
 func diagnoseRuntimeDir(dir string) diagnosis {
 	const subject = "runtime directory"
-	scratch, err := rundir.NewScratch(dir, "doctor")
+	scratch, err := rundir.NewScratch(fspath.Abs(dir), "doctor")
 	if err == nil {
 		err = scratch.Remove()
 	}

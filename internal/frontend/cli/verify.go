@@ -91,7 +91,7 @@ func statusOfRun(run *api.Run, otherwise int) int {
 
 func (a *app) verifyRunner(service api.Service) *verify.Runner {
 	return verify.NewRunner(verify.Options{
-		RuntimeDir: string(config.RuntimeDir(a.Environ)), Environ: a.Environ, Publish: service.PublishRun, Log: a.logger(),
+		RuntimeDir: config.RuntimeDir(a.Environ), Environ: a.Environ, Publish: service.PublishRun, Log: a.logger(),
 	})
 }
 

@@ -38,13 +38,13 @@ func (ps *previews) write(p *overlay.Proposal, file *overlay.File) (string, erro
 		return ps.files[i].path, nil
 	}
 	if ps.scratch == nil {
-		scratch, err := rundir.NewScratch(ps.runtimeDir, "preview")
+		scratch, err := rundir.NewScratch(fspath.Abs(ps.runtimeDir), "preview")
 		if err != nil {
 			return "", err
 		}
 		ps.scratch = scratch
 	}
-	dir, err := os.MkdirTemp(ps.scratch.Dir, "proposed-")
+	dir, err := os.MkdirTemp(ps.scratch.Dir.OS(), "proposed-")
 	if err != nil {
 		return "", err
 	}

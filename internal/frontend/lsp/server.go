@@ -14,6 +14,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/jsonrpc"
 	"shadowlens/internal/verify"
 )
@@ -86,7 +87,7 @@ func Serve(ctx context.Context, opts Options) error {
 	s.informed = make(chan struct{})
 	s.markInformed = sync.OnceFunc(func() { close(s.informed) })
 	s.sources = []source{proposalSource{}, s.previews, runSource{s.previews}}
-	s.runner = verify.NewRunner(verify.Options{RuntimeDir: opts.RuntimeDir, Environ: opts.Environ, Publish: opts.Service.PublishRun, Log: opts.Log})
+	s.runner = verify.NewRunner(verify.Options{RuntimeDir: fspath.Abs(opts.RuntimeDir), Environ: opts.Environ, Publish: opts.Service.PublishRun, Log: opts.Log})
 	s.routes = s.newRoutes()
 	s.life, s.end = context.WithCancelCause(ctx)
 	s.work, s.endWork = context.WithCancel(s.life)

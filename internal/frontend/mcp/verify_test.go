@@ -9,6 +9,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/verify"
 )
 
@@ -17,7 +18,7 @@ func TestVerifyAnswersInTextAndTellsOfItsProgress(t *testing.T) {
 	const profiles = `{"timeoutMs": 60000, "profiles": {"demo": {"markers": ["v.json"], "commands": ["until [ -e open ]; do sleep 0.01; done"]}}}`
 	equal(t, "writing the profiles", os.WriteFile(project+"/v.json", []byte(profiles), 0o600), nil)
 	runner := verify.NewRunner(verify.Options{
-		RuntimeDir: t.TempDir(), Environ: []string{"PATH=" + os.Getenv("PATH"), "VERIFY_MCP_CONFIG=" + project + "/v.json"},
+		RuntimeDir: fspath.Abs(t.TempDir()), Environ: []string{"PATH=" + os.Getenv("PATH"), "VERIFY_MCP_CONFIG=" + project + "/v.json"},
 	})
 	defer runner.Close()
 	session := serveWith(t, passing, runner).connect("2025-06-18", &mcp.ClientOptions{

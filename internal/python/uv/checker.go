@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/rundir"
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
@@ -58,12 +59,12 @@ func (c Checker) Check(ctx context.Context, job *check.Job) (check.Result, error
 }
 
 func (c Checker) run(ctx context.Context, job *check.Job, snapshot *vfs.Snapshot, result *check.Result) (Result, error) {
-	scratch, err := rundir.NewScratch(c.RuntimeDir, "uv")
+	scratch, err := rundir.NewScratch(fspath.Abs(c.RuntimeDir), "uv")
 	if err != nil {
 		return Result{}, err
 	}
 	answer, err := Check(ctx, job.Tools, Job{
-		Tree: snapshot, Changed: job.Changed, Scratch: scratch.Dir,
+		Tree: snapshot, Changed: job.Changed, Scratch: scratch.Dir.OS(),
 		Offline: job.Config.UVOffline, Timeout: job.Config.SubprocessTimeout(),
 	})
 	if answer.Record != nil {

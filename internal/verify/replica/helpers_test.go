@@ -29,7 +29,7 @@ type world struct {
 func newWorld(t *testing.T, root string, content files) *world {
 	t.Helper()
 	w := &world{T: t, base: physical(t.TempDir())}
-	w.Options = Options{RuntimeDir: t.TempDir() + "/run time", Root: filepath.Join(w.base, root), Config: config.Default()}
+	w.Options = Options{RuntimeDir: fspath.Abs(t.TempDir() + "/run time"), Root: filepath.Join(w.base, root), Config: config.Default()}
 	w.Environ = append(os.Environ(), "UV_OFFLINE=1", "UV_CACHE_DIR="+t.TempDir(), "UV_PYTHON_DOWNLOADS=never", "GOPROXY=off",
 		"PYTHONDONTWRITEBYTECODE=", "npm_config_offline=true", "npm_config_update_notifier=false", "CARGO_NET_OFFLINE=true",
 		"GIT_AUTHOR_NAME=a", "GIT_AUTHOR_EMAIL=a@example.com", "GIT_COMMITTER_NAME=a", "GIT_COMMITTER_EMAIL=a@example.com")
@@ -102,7 +102,7 @@ func (w *world) judges(path string, commands ...string) {
 	for _, command := range commands {
 		w.passes(right, command)
 		output, err := w.shell(wrong.Dir, wrong.Environ, command)
-		if err == nil || !strings.Contains(output, "987654") || strings.Contains(wrong.Real(output), wrong.scratch.Dir+"/tree") {
+		if err == nil || !strings.Contains(output, "987654") || strings.Contains(wrong.Real(output), wrong.scratch.Dir.OS()+"/tree") {
 			w.Errorf("%s on a wrong patch: %v\n%s", command, err, output)
 		}
 	}

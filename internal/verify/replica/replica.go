@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/rundir"
 	"shadowlens/internal/config"
 	"shadowlens/internal/patch"
@@ -25,8 +26,9 @@ import (
 
 // Options say what to copy.
 type Options struct {
-	RuntimeDir, Root string
-	Config           config.Config
+	RuntimeDir fspath.Abs
+	Root       string
+	Config     config.Config
 	// Changes have paths relative to Root.
 	Changes []patch.Change
 	// Environ is the caller's environment, as KEY=value.
@@ -87,7 +89,7 @@ func Make(ctx context.Context, o Options) (*Replica, error) {
 	}
 	b := &builder{
 		config: o.Config, root: root, top: enclosingWorkspace(root, physical(config.Home(o.Environ))),
-		runtimeDir: physical(o.RuntimeDir), scratch: scratch.Dir, tree: filepath.Join(scratch.Dir, "tree"),
+		runtimeDir: physical(o.RuntimeDir.OS()), scratch: scratch.Dir.OS(), tree: filepath.Join(scratch.Dir.OS(), "tree"),
 	}
 	environ, err := b.build(ctx, o)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/config"
 	"shadowlens/internal/patch"
 )
@@ -18,7 +19,7 @@ func TestTheCopyKeepsWhatCommandsNeedAndNothingSecret(t *testing.T) {
 		"p/k/dist/x": "", "p/k/__pycache__/x": "", "beside": "b", ".env": ""})
 	w.sh(`chmod +x run; touch -t 200101010000 a; mkfifo pipe; ln -s a rel; ln -s "$PWD/a" abs; ln -s ../beside out
 		ln -s p ../alias; ln -s ../alias/a around; ln -s nowhere dangling; ln -s loop loop`)
-	w.RuntimeDir = w.Root + "/k/run"
+	w.RuntimeDir = fspath.Abs(w.Root + "/k/run")
 	r := w.replica()
 	w.passes(r, `test -x run; test ! -x a; test -f .env.example; test -f k/dist/x; test -L dangling; test "$(cat out)" = b
 		for gone in .env ../.env k/x.pem dist k/__pycache__ pipe k/run; do test ! -e $gone; done
@@ -60,7 +61,7 @@ func TestAFailureNamesItsCauseAndLeavesNothing(t *testing.T) {
 	if _, err := Make(t.Context(), w.Options); !errors.As(err, new(*config.LimitError)) {
 		t.Errorf("too large: %v", err)
 	}
-	if left, err := os.ReadDir(w.RuntimeDir + "/scratch"); err != nil || len(left) > 0 || exists(w.base, "beside/y") {
+	if left, err := os.ReadDir(w.RuntimeDir.OS() + "/scratch"); err != nil || len(left) > 0 || exists(w.base, "beside/y") {
 		t.Errorf("left %v, %v", left, err)
 	}
 }
@@ -81,7 +82,7 @@ func TestGitWorksWithoutTouchingTheRealRepository(t *testing.T) {
 func TestACopyWhoseProcessDiedGoesWithTheNextAndALiveOneStays(t *testing.T) {
 	w := newWorld(t, "p", files{"p/a": ""})
 	live := w.replica()
-	orphan := filepath.Join(filepath.Dir(live.scratch.Dir), "replica-orphan")
+	orphan := filepath.Join(filepath.Dir(live.scratch.Dir.OS()), "replica-orphan")
 	w.must(write(filepath.Join(orphan, "a"), "", 0o644))
 	w.replica()
 	if exists(orphan) || !exists(live.Dir, "a") {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/rundir"
 	"shadowlens/internal/config"
 )
@@ -29,11 +30,11 @@ type Turn struct {
 
 // Open returns a session's turn, which is empty if none has begun. The settings are those of the environment.
 func Open(runtimeDir, session string, settings config.Config) (*Turn, error) {
-	runtimeDir, err := rundir.Ensure(runtimeDir)
+	private, err := rundir.Ensure(fspath.Abs(runtimeDir))
 	if err != nil {
 		return nil, err
 	}
-	t := &Turn{settings: settings, store: filepath.Join(runtimeDir, "turns")}
+	t := &Turn{settings: settings, store: filepath.Join(private.OS(), "turns")}
 	t.packs, t.sessions = filepath.Join(t.store, "packs"), filepath.Join(t.store, "sessions")
 	t.dir = filepath.Join(t.sessions, digest(session))
 	return t, errors.Join(os.MkdirAll(t.packs, 0o700), os.MkdirAll(t.sessions, 0o700))
