@@ -57,7 +57,7 @@ func (a *app) initClient(name string, options initOptions) error {
 	if options.remove {
 		makePlan = client.Remove
 	}
-	plan, err := makePlan(root)
+	plan, err := makePlan(fspath.FromOS(root))
 	if err != nil {
 		return refuse("%w\nNothing was written in %s.", err, root)
 	}
@@ -72,10 +72,10 @@ func (a *app) initClient(name string, options initOptions) error {
 		if options.dryRun {
 			p.diff(a.scrub(patch.Diff([]patch.Change{asPatch(change)})))
 		} else {
-			p.line(plain.of(pastTense(change.Action)), bold.of(change.Path))
+			p.line(plain.of(pastTense(change.Action)), bold.of(string(change.Path)))
 		}
 		if change.StillCalls {
-			a.warn(change.Path + " keeps a call of `shadowlens hook` that is joined to another command. Take it out by hand.")
+			a.warn(string(change.Path) + " keeps a call of `shadowlens hook` that is joined to another command. Take it out by hand.")
 		}
 	}
 	if !options.remove && !a.isOnPath(agentconfig.Program) {
@@ -131,7 +131,7 @@ func (a *app) warn(message string) {
 }
 
 func asPatch(change agentconfig.Change) patch.Change {
-	c := patch.Change{OldPath: fspath.Rel(change.Path), NewPath: fspath.Rel(change.Path), Old: []byte(change.Before), New: []byte(change.After)}
+	c := patch.Change{OldPath: change.Path, NewPath: change.Path, Old: []byte(change.Before), New: []byte(change.After)}
 	switch change.Action {
 	case agentconfig.Create:
 		c.OldPath = ""
@@ -156,7 +156,7 @@ func (p *page) diff(text string) {
 
 func (p *page) initVerdict(client agentconfig.Client, plan agentconfig.Plan, options initOptions) {
 	changes := slices.ContainsFunc(plan.Changes, func(c agentconfig.Change) bool { return c.Action != agentconfig.Keep })
-	where := client.Title + " in " + plan.Root + "."
+	where := client.Title + " in " + plan.Root.OS() + "."
 	switch {
 	case options.dryRun && changes:
 		p.line(plain.of("Nothing was written. Run this without --dry-run to make these changes for " + where))

@@ -12,6 +12,9 @@ import (
 	"shadowlens/internal/frontend/lsp"
 )
 
+// maxNotices is how many notices wait for an editor that has not finished starting.
+const maxNotices = 8
+
 func (a *app) lspCommand() *cobra.Command {
 	var parent int
 	cmd := &cobra.Command{
@@ -27,9 +30,11 @@ language server.`,
 			if isTerminal(a.Stdin) {
 				fmt.Fprintln(a.Stderr, "Waiting for an editor; Ctrl-D quits. To check a patch yourself, use `shadowlens check`.")
 			}
-			err := a.withService(cmd.Context(), func(ctx context.Context, service api.Service, caller api.Caller) error {
+			notices := make(chan string, maxNotices)
+			err := a.withServiceNotices(cmd.Context(), notices, func(ctx context.Context, service api.Service, caller api.Caller) error {
 				return lsp.Serve(ctx, lsp.Options{
-					Service: service, Caller: caller, Version: a.Version, RuntimeDir: string(config.RuntimeDir(a.Environ)),
+					Service: service, Caller: caller, Version: a.Version, RuntimeDir: config.RuntimeDir(a.Environ),
+					Files: a.Core.Files(), Notices: notices,
 					Environ: a.Environ, ClientProcessID: parent, In: a.Stdin, Out: a.Stdout, Log: a.logger(),
 				})
 			})

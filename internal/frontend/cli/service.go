@@ -11,35 +11,26 @@ import (
 	"shadowlens/internal/daemon"
 )
 
-// maxNotices is how many notices wait for a front end that may never read them.
-const maxNotices = 8
-
-// service is the session service of a front end.
-type service struct {
-	api.Service
-
-	notices chan string
-}
-
-// Notices delivers what a person should know of the service, such as that it works without the daemon.
-// Each is also on standard error. The channel is never closed.
-func (s service) Notices() <-chan string { return s.notices }
-
 // unshared is a manager that only its own process can reach.
 type unshared struct{ api.Engine }
 
 // Warm does nothing, since an editor asks for it on behalf of agents.
 func (unshared) Warm(context.Context, api.Target) error { return nil }
 
-// withService lends work the session service, which also has the method Notices, and this process's identity as its caller.
+// withService lends work the session service, and this process's identity as its caller.
 // However work ends, by a signal too, the service is closed before this returns.
 func (a *app) withService(ctx context.Context, work func(context.Context, api.Service, api.Caller) error) error {
+	return a.withServiceNotices(ctx, nil, work)
+}
+
+// withServiceNotices is withService for a front end that shows the service's notices itself.
+// Each notice goes to standard error, and also to the channel if that has room.
+func (a *app) withServiceNotices(ctx context.Context, notices chan<- string, work func(context.Context, api.Service, api.Caller) error) error {
 	return a.withCaller(ctx, func(ctx context.Context, caller api.Caller) error {
-		notices := make(chan string, maxNotices)
 		if a.noDaemon {
 			manager := a.newManager()
 			defer manager.Close()
-			return work(ctx, service{unshared{manager}, notices}, caller)
+			return work(ctx, unshared{manager}, caller)
 		}
 		client := a.newClient(func(notice string) {
 			a.complain(notice)
@@ -49,7 +40,7 @@ func (a *app) withService(ctx context.Context, work func(context.Context, api.Se
 			}
 		})
 		defer client.Close()
-		return work(ctx, service{client, notices}, caller)
+		return work(ctx, client, caller)
 	})
 }
 

@@ -110,7 +110,7 @@ func (s *server) show(next api.State) {
 		if i := slices.IndexFunc(known, func(k *overlay.Proposal) bool { return k.ID == p.ID }); i >= 0 {
 			proposals = append(proposals, known[i])
 		} else {
-			s.survive("arranging a proposal", func() { proposals = append(proposals, overlay.New(p)) })
+			s.survive("arranging a proposal", func() { proposals = append(proposals, overlay.New(p, s.Files)) })
 		}
 	}
 	runs := s.arrangeRuns(next.Runs, before.runs, proposals)

@@ -57,13 +57,9 @@ func (s *server) say(kind protocol.MessageType, message string) {
 
 // showNotices passes on what the service has to say about itself.
 func (s *server) showNotices(ctx context.Context) {
-	service, ok := s.Service.(interface{ Notices() <-chan string })
-	if !ok {
-		return
-	}
-	for notices := service.Notices(); ; {
+	for {
 		select {
-		case notice, open := <-notices:
+		case notice, open := <-s.Notices:
 			if !open {
 				return
 			}

@@ -16,6 +16,7 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/jsonrpc"
+	"shadowlens/internal/project"
 	"shadowlens/internal/verify"
 )
 
@@ -27,13 +28,16 @@ var ErrNoShutdown = errors.New("the editor left without a shutdown request")
 
 // Options configure Serve. Service, RuntimeDir, In and Out are required.
 type Options struct {
-	// Service may also have a method Notices() <-chan string, whose sentences are shown to the person.
 	Service api.Service
+	// Notices delivers what the user should know about the service, such as that it runs without the daemon.
+	Notices <-chan string
+	// Files says which files are source code.
+	Files project.FileTypes
 	// Caller goes with every request to the service.
 	Caller  api.Caller
 	Version string
 	// RuntimeDir holds the preview files, and the logs and replicas of verifications.
-	RuntimeDir string
+	RuntimeDir fspath.Abs
 	// Environ is the whole environment of the commands that a person has the server verify with.
 	Environ []string
 	// ClientProcessID is a process whose death ends the server, like the one that initialize names. 0 is none.
@@ -81,7 +85,7 @@ type server struct {
 // A blocked read of In cannot be interrupted, so the goroutine that makes it lasts until it returns.
 func Serve(ctx context.Context, opts Options) error {
 	s := &server{
-		Options: opts, disk: &disk{}, previews: &previews{runtimeDir: opts.RuntimeDir},
+		Options: opts, disk: &disk{}, previews: &previews{runtimeDir: opts.RuntimeDir.OS()},
 		repaint: newSignal(), recheck: newSignal(), refresh: newSignal(), rescan: newSignal(), rewatch: func() {},
 	}
 	s.informed = make(chan struct{})

@@ -2,6 +2,7 @@ package lsp_test
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -33,6 +34,11 @@ type (
 )
 
 func TestMain(m *testing.M) {
+	flag.Parse()
+	if testing.Short() {
+		m.Run()
+		return
+	}
 	dir, err := os.MkdirTemp("", "shadowlens-bin")
 	if err == nil {
 		defer os.RemoveAll(dir)
@@ -53,6 +59,7 @@ type site struct {
 }
 
 func newSite(t *testing.T, content files) *site {
+	testenv.NeedsTools(t, "pyright", "ruff")
 	t.Parallel()
 	// The test's own directory can be too long a name for a socket.
 	dir, err := os.MkdirTemp("", "lsp") //nolint:usetesting // see above

@@ -9,8 +9,9 @@ import (
 )
 
 // Apply carries out the plan. Each file is replaced in one step, and none before all the new contents are on the disk.
+// It writes through os.Root, which osutil.WriteAtomic does not, so that a new symlink cannot lead it out of the project.
 func (p Plan) Apply() error {
-	root, err := os.OpenRoot(p.Root)
+	root, err := os.OpenRoot(p.Root.OS())
 	if err != nil {
 		return fmt.Errorf("open the project: %w", err)
 	}
@@ -21,16 +22,17 @@ func (p Plan) Apply() error {
 		if c.Action == Keep {
 			continue
 		}
-		dir := filepath.Dir(c.target)
-		_, missing := root.Stat(dir)
-		if (missing != nil || c.Action == Delete) && dir == filepath.Dir(c.Path) && dir != "." {
-			defer func() { _ = root.Remove(dir) }() // fails, as it should, unless the directory ends up empty
+		// A directory such as .claude must not be left empty by a deletion or a failure, unless a symlink leads to it.
+		dir := c.target.Dir()
+		_, missing := root.Stat(string(dir))
+		if (missing != nil || c.Action == Delete) && dir == c.Path.Dir() && dir != "." {
+			defer func() { _ = root.Remove(string(dir)) }() // fails, as it should, unless the directory ends up empty
 		}
 		if c.Action == Delete {
 			continue
 		}
-		defer func() { _ = root.Remove(c.target + suffix) }() // gone already if all went well
-		if err := c.stage(root, c.target+suffix); err != nil {
+		defer func() { _ = root.Remove(string(c.target) + suffix) }() // gone already if all went well
+		if err := c.stage(root, string(c.target)+suffix); err != nil {
 			return fmt.Errorf("write %s: %w", c.Path, err)
 		}
 	}
@@ -42,9 +44,9 @@ func (p Plan) Apply() error {
 	for _, c := range p.Changes {
 		switch c.Action {
 		case Create, Update:
-			err = root.Rename(c.target+suffix, c.target)
+			err = root.Rename(string(c.target)+suffix, string(c.target))
 		case Delete:
-			err = root.Remove(c.target)
+			err = root.Remove(string(c.target))
 		}
 		if err != nil {
 			return fmt.Errorf("replace %s: %w", c.Path, err)

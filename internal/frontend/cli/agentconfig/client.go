@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"shadowlens/internal/base/fspath"
 )
 
 // Program is the command that the files name, and the name of the server's entry. It is bare because the files get committed.
@@ -27,9 +29,9 @@ type Client struct {
 	files []file
 }
 
-// file is one of a client's files, by its slash-separated path in the project.
+// file is one of a client's files, by its path in the project.
 type file struct {
-	path   string
+	path   fspath.Rel
 	format format
 }
 

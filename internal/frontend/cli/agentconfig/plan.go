@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 )
 
 const (
@@ -30,26 +32,26 @@ const (
 // Change is what a plan does to one file.
 type Change struct {
 	// Path is the client's name for the file, relative to the project.
-	Path          string
+	Path          fspath.Rel
 	Action        Action
 	Before, After string
 	// StillCalls says that a removal leaves a call of the hook, which the user has joined to another command.
 	StillCalls bool
 
 	// target is Path with its symlinks resolved.
-	target string
+	target fspath.Rel
 	exists bool
 	mode   fs.FileMode
 }
 
 // Plan holds a change for each of a client's files. Making one writes nothing.
 type Plan struct {
-	Root    string
+	Root    fspath.Abs
 	Changes []Change
 }
 
-// Add plans to register shadowlens in the project at root, which is absolute and has its symlinks resolved.
-func (c Client) Add(root string) (Plan, error) {
+// Add plans to register shadowlens in the project at root, which must be a real path.
+func (c Client) Add(root fspath.Abs) (Plan, error) {
 	return c.plan(root, func(f format, change *Change, text string) (string, error) {
 		if !change.exists {
 			change.Action = Create
@@ -59,35 +61,37 @@ func (c Client) Add(root string) (Plan, error) {
 }
 
 // Remove plans the reverse of Add.
-func (c Client) Remove(root string) (Plan, error) {
+func (c Client) Remove(root fspath.Abs) (Plan, error) {
 	return c.plan(root, func(f format, change *Change, text string) (string, error) {
 		rest, emptied, err := f.remove(text)
-		// Add writes no byte order mark, so such a file was there before. And deleting a link's target would break the link.
-		if emptied && text == change.Before && !isSymlink(filepath.Join(root, change.Path)) {
-			change.Action, rest = Delete, ""
+		// Add writes no byte order mark, so a file that has one is the user's. Deleting a link's target would break the link.
+		hasBOM := text != change.Before
+		if emptied && !hasBOM && !isSymlink(root.Join(change.Path)) {
+			change.Action = Delete
+			rest = ""
 		}
 		change.StillCalls = hookCall.MatchString(rest)
 		return rest, err
 	})
 }
 
-func (c Client) plan(root string, edit func(format, *Change, string) (string, error)) (Plan, error) {
+func (c Client) plan(root fspath.Abs, edit func(format, *Change, string) (string, error)) (Plan, error) {
 	plan := Plan{Root: root}
-	var faults []error
+	var errs []error
 	for _, f := range c.files {
 		change, err := read(root, f.path)
 		if err == nil && slices.ContainsFunc(plan.Changes, func(other Change) bool { return other.target == change.target }) {
 			err = fmt.Errorf("a symlink makes it the same file as another of %s's", c.Title)
 		}
-		text, marked := strings.CutPrefix(change.Before, byteOrderMark)
+		text, hasBOM := strings.CutPrefix(change.Before, byteOrderMark)
 		if err == nil {
 			change.After, err = edit(f.format, &change, text)
 		}
 		if err != nil {
-			faults = append(faults, fmt.Errorf("%s: %w", f.path, err))
+			errs = append(errs, fmt.Errorf("%s: %w", f.path, err))
 			continue
 		}
-		if marked {
+		if hasBOM {
 			change.After = byteOrderMark + change.After
 		}
 		if change.Action == Keep && change.After != change.Before {
@@ -95,23 +99,22 @@ func (c Client) plan(root string, edit func(format, *Change, string) (string, er
 		}
 		plan.Changes = append(plan.Changes, change)
 	}
-	if len(faults) > 0 {
-		return Plan{}, errors.Join(faults...)
+	if len(errs) > 0 {
+		return Plan{}, errors.Join(errs...)
 	}
 	return plan, nil
 }
 
-// read returns a change that knows the file as it is now.
-func read(root, path string) (Change, error) {
+// read returns a change that holds the current state of a file, and no edit yet.
+func read(root fspath.Abs, path fspath.Rel) (Change, error) {
 	target, err := resolve(root, path)
 	if err != nil {
 		return Change{}, err
 	}
-	change := Change{Path: path, target: target}
-	info, err := os.Stat(filepath.Join(root, target))
+	info, err := os.Stat(root.Join(target).OS())
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return change, nil
+		return Change{Path: path, target: target}, nil
 	case err != nil:
 		return Change{}, err
 	case !info.Mode().IsRegular():
@@ -119,40 +122,38 @@ func read(root, path string) (Change, error) {
 	case info.Size() > maxFileBytes:
 		return Change{}, fmt.Errorf("larger than %d bytes", maxFileBytes)
 	}
-	content, err := os.ReadFile(filepath.Join(root, target))
+	content, err := osutil.ReadFile(root.Join(target))
 	if err != nil {
 		return Change{}, err
 	}
 	if !utf8.Valid(content) {
 		return Change{}, errors.New("not UTF-8 text")
 	}
-	change.Before, change.exists, change.mode = string(content), true, info.Mode().Perm()
-	return change, nil
+	return Change{Path: path, Before: string(content), target: target, exists: true, mode: info.Mode().Perm()}, nil
 }
 
 // resolve follows the symlinks in a path whose end need not exist, as long as they stay inside root.
-func resolve(root, path string) (string, error) {
-	resolved := ""
-	for name := range strings.SplitSeq(path, "/") {
-		resolved = filepath.Join(resolved, name)
-		link := filepath.Join(root, resolved)
-		if !isSymlink(link) {
+func resolve(root fspath.Abs, path fspath.Rel) (fspath.Rel, error) {
+	resolved := root
+	for name := range strings.SplitSeq(string(path), "/") {
+		resolved = resolved.Child(name)
+		if !isSymlink(resolved) {
 			continue
 		}
-		target, err := filepath.EvalSymlinks(link)
+		target, err := osutil.EvalSymlinks(resolved)
 		if err != nil {
-			return "", fmt.Errorf("the symlink %s leads nowhere: %w", resolved, err)
+			return "", fmt.Errorf("the symlink %s leads nowhere: %w", root.Display(resolved), err)
 		}
-		inside, err := filepath.Rel(root, target)
-		if err != nil || !filepath.IsLocal(inside) {
-			return "", fmt.Errorf("the symlink %s leads out of the project, to %s", resolved, target)
+		if !root.Contains(target) {
+			return "", fmt.Errorf("the symlink %s leads out of the project, to %s", root.Display(resolved), target)
 		}
-		resolved = inside
+		resolved = target
 	}
-	return resolved, nil
+	rel, _ := root.Rel(resolved) // it is empty for the root itself, which is no regular file
+	return rel, nil
 }
 
-func isSymlink(path string) bool {
-	info, err := os.Lstat(path)
+func isSymlink(path fspath.Abs) bool {
+	info, err := os.Lstat(path.OS())
 	return err == nil && info.Mode()&fs.ModeSymlink != 0
 }

@@ -5,50 +5,59 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/testenv"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
+// plan makes a plan for Claude Code with Client.Add or Client.Remove.
+func plan(t *testing.T, edit func(Client, fspath.Abs) (Plan, error), root string) Plan {
+	t.Helper()
+	client, err := Find("claude")
+	testenv.Must(t, err)
+	p, err := edit(client, fspath.FromOS(root))
+	testenv.Must(t, err)
+	return p
 }
 
-func succeed(t *testing.T, err error) {
+func readFile(t *testing.T, path string) (string, os.FileMode) {
 	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+	content, mode, err := osutil.ReadUpTo(fspath.FromOS(path), maxFileBytes)
+	testenv.Must(t, err)
+	return string(content), mode
 }
 
 func TestAByteOrderMarkAndPermissionsSurvive(t *testing.T) {
 	for _, before := range []string{byteOrderMark + "{\r\n  \"a\": 1\r\n}\r\n", byteOrderMark + "{}"} {
-		root, client := t.TempDir(), must(Find("claude"))
+		root := testenv.TempDir(t)
 		path := filepath.Join(root, ".mcp.json")
-		succeed(t, os.WriteFile(path, []byte(before), 0o600))
-		succeed(t, os.Chmod(path, 0o660))
+		testenv.Must(t, os.WriteFile(path, []byte(before), 0o600))
+		testenv.Must(t, os.Chmod(path, 0o660))
 
-		succeed(t, must(client.Add(root)).Apply())
-		if got := string(must(os.ReadFile(path))); !strings.HasPrefix(got, byteOrderMark+"{") || !strings.Contains(got, Program) {
+		testenv.Must(t, plan(t, Client.Add, root).Apply())
+		if got, _ := readFile(t, path); !strings.HasPrefix(got, byteOrderMark+"{") || !strings.Contains(got, Program) {
 			t.Errorf("adding gave %q", got)
 		}
-		succeed(t, must(client.Remove(root)).Apply())
-		if got, mode := string(must(os.ReadFile(path))), must(os.Stat(path)).Mode(); got != before || mode != 0o660 {
+		testenv.Must(t, plan(t, Client.Remove, root).Apply())
+		if got, mode := readFile(t, path); got != before || mode != 0o660 {
 			t.Errorf("removing gave %q with mode %v", got, mode)
 		}
 	}
 }
 
 func TestAnEditSinceThePlanStopsAllWritingAndLeavesNoLitter(t *testing.T) {
-	root := t.TempDir()
-	plan := must(must(Find("claude")).Add(root))
+	root := testenv.TempDir(t)
+	outdated := plan(t, Client.Add, root)
 	path := filepath.Join(root, ".mcp.json")
-	succeed(t, os.WriteFile(path, []byte("{}"), 0o600))
+	testenv.Must(t, os.WriteFile(path, []byte("{}"), 0o600))
 
-	if err := plan.Apply(); err == nil || !strings.Contains(err.Error(), ".mcp.json changed") {
+	if err := outdated.Apply(); err == nil || !strings.Contains(err.Error(), ".mcp.json changed") {
 		t.Errorf("got %v", err)
 	}
-	if entries, got := must(os.ReadDir(root)), string(must(os.ReadFile(path))); len(entries) != 1 || got != "{}" {
+	entries, err := os.ReadDir(root)
+	testenv.Must(t, err)
+	if got, _ := readFile(t, path); len(entries) != 1 || got != "{}" {
 		t.Errorf("the project holds %v, and the file %q", entries, got)
 	}
 }

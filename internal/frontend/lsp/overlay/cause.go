@@ -1,11 +1,12 @@
 package overlay
 
 import (
+	"path"
 	"regexp"
 	"slices"
 
 	"shadowlens/internal/base/text"
-	"shadowlens/internal/vfs"
+	"shadowlens/internal/project"
 )
 
 var (
@@ -26,16 +27,17 @@ type causes struct {
 	first  Hunk
 }
 
-func findCauses(files []*File) causes {
+func findCauses(files []*File, types project.FileTypes) causes {
+	isSource := func(f *File) bool { return types.IsSource(path.Base(f.RealPath)) }
 	c := causes{byName: map[string]Hunk{}}
 	for _, file := range files {
 		if file.Status == Created {
 			continue
 		}
-		if c.first.File == nil || vfs.IsSource(file.RealPath) && !vfs.IsSource(c.first.File.RealPath) {
+		if c.first.File == nil || isSource(file) && !isSource(c.first.File) {
 			c.first = file.FirstHunk()
 		}
-		if vfs.IsSource(file.RealPath) {
+		if isSource(file) {
 			c.index(file)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/patch"
+	"shadowlens/internal/project"
 )
 
 // Status says what a patch does to a file.
@@ -59,7 +60,7 @@ type Finding struct {
 }
 
 // New arranges a proposal.
-func New(source *api.Proposal) *Proposal {
+func New(source *api.Proposal, types project.FileTypes) *Proposal {
 	p := &Proposal{Proposal: source}
 	byPath := map[string]*File{}
 	for _, change := range source.Changes {
@@ -67,7 +68,7 @@ func New(source *api.Proposal) *Proposal {
 		p.Files = append(p.Files, file)
 		byPath[string(change.NewPath)] = file
 	}
-	causes := findCauses(p.Files)
+	causes := findCauses(p.Files, types)
 	for _, f := range source.Introduced {
 		file := byPath[string(f.File)]
 		if file == nil {

@@ -13,7 +13,10 @@ import (
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/patch"
+	"shadowlens/internal/project"
 )
+
+var python = project.FileTypes{Sources: []string{".py"}}
 
 func modify(before, after string) patch.Change {
 	return patch.Change{OldPath: "a.py", NewPath: "a.py", Old: []byte(before), New: []byte(after)}
@@ -52,7 +55,7 @@ func TestAFindingStandsWhereThePersonSeesItsLine(t *testing.T) {
 		"a rename":         {patch.Change{OldPath: "a.py", NewPath: "b.py", Old: []byte("a\n"), New: []byte("a\n")}, at("b.py", 1, 1, 2), "a\n", "{{0 0} {0 1}}"},
 		"a copy":           {patch.Change{OldPath: "a.py", NewPath: "b.py", Copy: true, Old: []byte("a\n"), New: []byte("a\n")}, at("b.py", 1, 1, 2), "a\n", "none"},
 	} {
-		file := New(&api.Proposal{Changes: []patch.Change{c.change}, Introduced: c.found}).Files[0]
+		file := New(&api.Proposal{Changes: []patch.Change{c.change}, Introduced: c.found}, python).Files[0]
 		got := "none"
 		if span, ok := file.On(FromBuffer(c.now)).Mark(file.Findings[0]); ok {
 			got = fmt.Sprint(span)
@@ -66,8 +69,8 @@ func TestAFindingStandsWhereThePersonSeesItsLine(t *testing.T) {
 func TestAFindingPointsAtTheHunkThatDefinesItsName(t *testing.T) {
 	p := New(&api.Proposal{
 		Changes:    []patch.Change{modify("def f(): ...\n\ndef g(\n  a,\n): ...\n", "def f(x): ...\n\ndef g(\n  b,\n): ...\n")},
-		Introduced: at("b.py", 1, 1, 7), Sources: map[string][]byte{"b.py": []byte("g(a=1)\n")},
-	})
+		Introduced: at("b.py", 1, 1, 7), Sources: map[fspath.Rel][]byte{"b.py": []byte("g(a=1)\n")},
+	}, python)
 	if cause := p.Files[1].Findings[0].Cause; cause.lines.OldStart != 3 {
 		t.Errorf("the cause is %+v, not the parameter of g", cause.lines)
 	}
