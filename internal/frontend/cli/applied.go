@@ -14,7 +14,6 @@ import (
 	"shadowlens/internal/config"
 	"shadowlens/internal/patch"
 	"shadowlens/internal/project"
-	"shadowlens/internal/vfs"
 )
 
 // sieve keeps, of a repository's diff, what a validation can take. Nobody chose that diff's files for it,
@@ -23,6 +22,7 @@ type sieve struct {
 	checkout
 
 	config     config.Config
+	files      project.FileTypes
 	passedOver []string
 }
 
@@ -38,7 +38,7 @@ func (a *app) sift(request api.Request) ([]reading, error) {
 	if _, err := config.ParseMode(request.Mode); !ok || err != nil && request.Mode != "" {
 		return []reading{{request: request}}, nil // the validation refuses the request, and says why
 	}
-	s := sieve{checkout: place, config: a.settings}
+	s := sieve{checkout: place, config: a.settings, files: a.Core.Files()}
 	if project, err := (project.Project{Root: fspath.Abs(s.root), Config: s.config}).ReadTarget("pyproject.toml"); err == nil {
 		s.config, _ = s.config.WithProject(project.Content) // a fault in it is the validation's to report
 	}
@@ -105,7 +105,7 @@ func (s *sieve) keep(d fileDiff) (string, error) {
 	oldPath, oldReason := s.admit(d.oldPath)
 	newPath, newReason := s.admit(d.newPath)
 	switch kind := d.opaque(); {
-	case kind == binaryFile && newReason == "" && vfs.IsSource(newPath):
+	case kind == binaryFile && newReason == "" && s.files.IsSource(newPath):
 		return "", refuse("the diff shows %s as binary, so it cannot be checked; use `git diff --text`", d.newPath)
 	case kind != "":
 		newReason = kind
@@ -132,11 +132,11 @@ func (s *sieve) admit(name string) (rel, reason string) {
 	}
 	// A source with other hard links is one that the checkers read, so its refusal stands.
 	if refusal, ok := errors.AsType[*patch.PathError]((project.Project{Root: fspath.Abs(s.root), Config: s.config}).CheckTarget(fspath.Rel(rel))); ok &&
-		(!vfs.IsSource(rel) || !refusal.HardLinked) {
+		(!s.files.IsSource(rel) || !refusal.HardLinked) {
 		return "", refusal.Reason
 	}
 	info, err := os.Lstat(filepath.Join(s.root, rel))
-	if err == nil && info.Size() > int64(s.config.MaxChangedFileBytes) && !vfs.IsSource(rel) && path.Base(rel) != "uv.lock" {
+	if err == nil && info.Size() > int64(s.config.MaxChangedFileBytes) && !s.files.IsSource(rel) && !s.files.IsLock(path.Base(rel)) {
 		return "", "over max_changed_file_bytes"
 	}
 	return rel, ""

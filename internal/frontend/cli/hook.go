@@ -50,12 +50,12 @@ func (a *app) hook(ctx context.Context, deny, isWorker bool) error {
 	if len(input) > maxPayloadBytes {
 		return fmt.Errorf("the hook's payload is over %d bytes, and went unchecked", maxPayloadBytes)
 	}
-	if dir, _ := os.Getwd(); !isWorker && hook.NeedsWork(input, dir) {
+	if dir, _ := os.Getwd(); !isWorker && hook.NeedsWork(input, dir, a.Core.Files()) {
 		return a.superviseHook(ctx, input)
 	}
 	return a.withService(ctx, func(ctx context.Context, service api.Service, caller api.Caller) error {
 		reply, err := hook.Answer(ctx, input, hook.Options{
-			Validator: service, Dir: string(caller.Dir), Environ: a.Environ, Deny: deny,
+			Validator: service, Files: a.Core.Files(), Dir: string(caller.Dir), Environ: a.Environ, Deny: deny,
 			Warm: func(root string) { a.startWarming(ctx, service, root) },
 		})
 		if reply.Unchecked != "" {

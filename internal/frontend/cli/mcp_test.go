@@ -13,9 +13,12 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/daemon"
+	"shadowlens/internal/frontend/mcp/reply"
+	"shadowlens/internal/testenv"
 )
 
 func TestAnAgentValidatesAPatchInTheServersDirectory(t *testing.T) {
+	testenv.NeedsTools(t, "pyright", "ruff")
 	var log strings.Builder
 	server := exec.Command("shadowlens", "mcp", "--log-level", "debug")
 	server.Dir, server.Stderr = t.TempDir(), &log
@@ -37,7 +40,7 @@ func TestAnAgentValidatesAPatchInTheServersDirectory(t *testing.T) {
 	if _, err := daemon.Query(t.Context(), runtimeDir); !errors.Is(err, daemon.ErrNotRunning) {
 		t.Errorf("the handshake alone must start no daemon, but asking for one gives %v", err)
 	}
-	reply, err := agent.CallTool(t.Context(), &mcp.CallToolParams{
+	answer, err := agent.CallTool(t.Context(), &mcp.CallToolParams{
 		Name: "validate_patch", Arguments: map[string]string{"patch_unified_diff": string(patch)},
 	})
 	if err := errors.Join(err, agent.Close()); err != nil {
@@ -47,7 +50,7 @@ func TestAnAgentValidatesAPatchInTheServersDirectory(t *testing.T) {
 	if got := agent.InitializeResult().ServerInfo.Version; got != "1.2.3" {
 		t.Errorf("the server's version is %q, want 1.2.3", got)
 	}
-	text := reply.Content[0].(*mcp.TextContent).Text
+	text := answer.Content[0].(*mcp.TextContent).Text
 	var got reply.Report
 	if err := json.Unmarshal([]byte(text), &got); err != nil {
 		t.Fatal(err)

@@ -8,7 +8,6 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/frontend/mcp/reply"
 )
 
 func TestTheMarkStandsUnderTheRange(t *testing.T) {
@@ -46,18 +45,15 @@ func TestOnlyThePagesOwnEscapesReachTheTerminal(t *testing.T) {
 	const hostile = "a\x1b[2J\x1b]0;title\a\u009b1A\r\b\u202e\n✓ Checks passed."
 	f := finding.Finding{ID: "i", Source: hostile, Severity: hostile, Code: hostile, Message: hostile, File: hostile}
 	f.Range = finding.Range{StartLine: 1, StartColumn: 3, EndLine: 1, EndColumn: 5}
-	impact := &reply.Impact{Introduced: []finding.Finding{f}, Fixed: []finding.Finding{f}, Repairs: []string{hostile}}
+	effect := &api.Effect{
+		Introduced: []finding.Finding{f}, Fixed: []finding.Finding{f}, Repairs: []string{hostile}, SourceLines: map[string]string{"i": hostile},
+	}
+	failure := &api.Failure{Code: api.MissingTool, Detail: hostile, Remedy: []string{hostile}}
 	ownEscape := regexp.MustCompile(`\x1b\[[0-9;]+m`)
-
-	for _, impact := range []*reply.Impact{impact, nil} {
+	for _, result := range []*api.Result{{Effect: effect}, {Failure: failure}} {
+		result.Notes = []api.Note{{Code: hostile, Text: hostile}}
 		p := page{colour: true}
-		p.result(&api.Result{SourceLines: map[string]string{"i": hostile}, Report: &reply.Report{
-			Impact:      impact,
-			Summary:     reply.Summary{Title: hostile, Detail: hostile},
-			Confidence:  reply.Confidence{Factors: []string{hostile}},
-			Blockers:    []reply.Blocker{{Details: hostile}},
-			NextActions: []reply.Action{{Command: []string{hostile}}},
-		}})
+		p.result(result)
 		got := ownEscape.ReplaceAllString(p.text.String(), "")
 		if strings.ContainsFunc(got, func(r rune) bool { return r != '\n' && unicode.In(r, unicode.Cc, unicode.Cf) }) {
 			t.Errorf("a control character got through: %q", got)

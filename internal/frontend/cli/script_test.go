@@ -9,6 +9,9 @@ import (
 	"strconv"
 	"testing"
 
+	wiring "shadowlens/internal/app"
+	"shadowlens/internal/testenv"
+
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"shadowlens/internal/daemon"
@@ -21,12 +24,13 @@ const (
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
-		"shadowlens": func() { os.Exit(Main(context.Background(), ThisProcess("1.2.3"))) },
+		"shadowlens": func() { os.Exit(Main(context.Background(), ThisProcess(wiring.Core(), "1.2.3"))) },
 	})
 }
 
 // Each script starts with a copy of the demo project in $WORK/shop, and the real tools on PATH.
 func TestCommandsBehaveAsTheScriptsSay(t *testing.T) {
+	testenv.NeedsTools(t, "pyright", "ruff", "git")
 	testscript.Run(t, testscript.Params{
 		Dir:                 scripts,
 		RequireExplicitExec: true,

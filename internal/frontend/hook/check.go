@@ -23,7 +23,7 @@ func (r *run) checkApplied(ctx context.Context, w workspace, changes []turn.Chan
 		rel := relative(w.root, change.Path)
 		info, err := os.Lstat(change.Path)
 		if !w.admits(change.Path) {
-			if isCovered(rel) && (err != nil || info.Mode().IsRegular()) { // a symlink's target is checked under its own name
+			if r.Files.Covers(filepath.Base(rel)) && (err != nil || info.Mode().IsRegular()) { // a symlink's target is checked under its own name
 				r.gaps = append(r.gaps, r.shown(w, rel)+" is excluded, secret or linked")
 			}
 			continue
@@ -44,7 +44,7 @@ func (r *run) checkApplied(ctx context.Context, w workspace, changes []turn.Chan
 			applied = append(applied, c)
 		}
 	}
-	if slices.ContainsFunc(applied, func(c patch.Change) bool { return isCovered(string(c.Path())) }) {
+	if slices.ContainsFunc(applied, func(c patch.Change) bool { return r.Files.Covers(c.Path().Base()) }) {
 		r.check(ctx, w, api.Request{Patch: new(patch.Diff(applied)), AlreadyApplied: true})
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 	"shadowlens/internal/frontend/hook/turn"
 	"shadowlens/internal/patch"
-	"shadowlens/internal/vfs"
+	"shadowlens/internal/project"
 )
 
 // edit is what one call of an editing tool does: it changes one file, or it is a Codex envelope.
@@ -76,16 +76,14 @@ func parseEdit(input json.RawMessage, dir string) (edit, error) {
 }
 
 // isCovered reports whether a checker reads any file that the edit touches.
-func (e edit) isCovered() bool {
-	return isCovered(e.path) || slices.ContainsFunc(e.sections, section.isCovered)
+func (e edit) isCovered(files project.FileTypes) bool {
+	return files.Covers(filepath.Base(e.path)) || anyCovered(e.sections, files)
 }
 
-func isCovered(path string) bool {
-	switch filepath.Base(path) {
-	case "pyproject.toml", "pyrightconfig.json", "ruff.toml", ".ruff.toml", "uv.lock", "py.typed":
-		return true
-	}
-	return vfs.IsSource(path)
+func anyCovered(sections []section, files project.FileTypes) bool {
+	return slices.ContainsFunc(sections, func(s section) bool {
+		return slices.ContainsFunc(s.paths, func(path string) bool { return files.Covers(filepath.Base(path)) })
+	})
 }
 
 // undo works out the file before the edit from the file after it, if there is only one way to.

@@ -1,7 +1,6 @@
 package hook
 
 import (
-	"slices"
 	"strings"
 )
 
@@ -18,8 +17,6 @@ type section struct {
 	paths []string
 	lines []string
 }
-
-func (s section) isCovered() bool { return slices.ContainsFunc(s.paths, isCovered) }
 
 // splitEnvelope reads only the headers. Judging the rest is left to the check.
 func splitEnvelope(envelope, dir string) []section {

@@ -65,7 +65,7 @@ func (r *run) beforeEnvelope(ctx context.Context) {
 			byRoot[w.root] = append(byRoot[w.root], s)
 		}
 	}
-	maps.DeleteFunc(byRoot, func(_ string, sections []section) bool { return !slices.ContainsFunc(sections, section.isCovered) })
+	maps.DeleteFunc(byRoot, func(_ string, sections []section) bool { return !anyCovered(sections, r.Files) })
 	roots := slices.Sorted(maps.Keys(byRoot))
 	for _, root := range roots { // before any check can use up the time
 		r.succeeded(ctx, r.turn.Meet(ctx, root, nil))

@@ -13,6 +13,7 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/config"
 	"shadowlens/internal/frontend/hook/turn"
+	"shadowlens/internal/project"
 )
 
 // Validator is the part of session.Service that a hook uses.
@@ -24,6 +25,8 @@ type Validator interface {
 type Options struct {
 	// Validator is asked only about files that a checker covers.
 	Validator Validator
+	// Files says which files the checkers read.
+	Files project.FileTypes
 	// Warm is given a root that will soon be checked, and must not wait for a checker. It may be nil.
 	Warm func(root string)
 	// Dir is the process's directory, for a payload that names none.
@@ -67,7 +70,7 @@ func Answer(ctx context.Context, input []byte, options Options) (Reply, error) {
 	}
 	r := &run{Options: options, event: e}
 	switch {
-	case !e.needsWork():
+	case !e.needsWork(options.Files):
 	case e.moment == atPrompt:
 		r.do(ctx, 10*time.Second, r.begin)
 	case e.moment == atStop:
@@ -86,19 +89,19 @@ func Answer(ctx context.Context, input []byte, options Options) (Reply, error) {
 }
 
 // NeedsWork reports whether Answer would record or check anything for a payload. dir is the process's directory.
-func NeedsWork(input []byte, dir string) bool {
+func NeedsWork(input []byte, dir string, files project.FileTypes) bool {
 	e, err := parse(input, dir)
-	return err == nil && e.needsWork()
+	return err == nil && e.needsWork(files)
 }
 
-func (e *event) needsWork() bool {
+func (e *event) needsWork(files project.FileTypes) bool {
 	switch e.moment {
 	case atPrompt:
 		return !e.continuesTurn()
 	case atStop:
 		return true
 	default:
-		return e.edit.isCovered() && (e.moment == beforeEdit || !e.client.hearsBeforeEdit())
+		return e.edit.isCovered(files) && (e.moment == beforeEdit || !e.client.hearsBeforeEdit())
 	}
 }
 

@@ -10,7 +10,10 @@ import (
 	"time"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/project"
 )
+
+var python = project.FileTypes{Sources: []string{".py"}, Projects: []string{"pyproject.toml", "pyrightconfig.json"}}
 
 func tree(t *testing.T, files map[string]string) string {
 	t.Helper()
@@ -59,7 +62,7 @@ func TestAFaultLetsTheEditThroughAndSaysSo(t *testing.T) {
 		root := tree(t, map[string]string{"pyproject.toml": "tool.shadowlens.secret_redaction_patterns = ['hunter22']"})
 		reply, err := Answer(t.Context(),
 			[]byte(`{"hook_event_name":"PreToolUse","tool_name":"Write","tool_input":{"file_path":"a.py","content":"x"}}`),
-			Options{Validator: test.fault, Dir: root, Environ: []string{"SHADOWLENS_RUNTIME_DIR=" + t.TempDir()}, Deny: true, Limit: test.limit})
+			Options{Files: python, Validator: test.fault, Dir: root, Environ: []string{"SHADOWLENS_RUNTIME_DIR=" + t.TempDir()}, Deny: true, Limit: test.limit})
 		if got := string(reply.JSON); err != nil || !strings.Contains(got, want) || strings.Contains(got, "ecision") {
 			t.Errorf("the reply is %s (%v), want %q and no decision", got, err, want)
 		}
@@ -72,7 +75,7 @@ func TestACheckThatIsCutShortLeavesItsRootWarming(t *testing.T) {
 		[]byte(`{"hook_event_name":"PreToolUse","tool_name":"Write","tool_input":{"file_path":"a.py","content":"x"}}`),
 		Options{
 			Validator: faulty(func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() }), Warm: func(root string) { warmed = root },
-			Dir: root, Environ: []string{"SHADOWLENS_RUNTIME_DIR=" + t.TempDir()}, Limit: time.Millisecond,
+			Dir: root, Environ: []string{"SHADOWLENS_RUNTIME_DIR=" + t.TempDir()}, Limit: time.Millisecond, Files: python,
 		})
 	if err != nil || warmed != root {
 		t.Errorf("warmed %q (%v), want %q", warmed, err, root)

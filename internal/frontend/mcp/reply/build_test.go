@@ -19,20 +19,34 @@ import (
 	"shadowlens/internal/frontend/mcp/reply"
 )
 
-func outcome(introduced ...finding.Finding) reply.Outcome {
-	return reply.Outcome{
-		RequestID: "r1", Root: "/home/dev/shop", Config: config.Default(), Mode: "standard", SafetyMode: "read_only",
-		Effect:     &api.Effect{ProposalID: "p1", Scope: api.ScopeReachable, FilesChecked: 2, Introduced: introduced},
-		PatchBytes: 100, ChangedFiles: 1, UsedMirror: true,
-		Checks:   []reply.RequiredCheck{{Tool: "pyright", Required: true, Completed: true, Reason: "Python sources changed"}},
-		Commands: []proc.Record{{Command: "ruff", Args: []string{"check"}, Dir: ".", Stdout: "[]"}},
-		Tools:    map[string]bool{"pyright": true, "pyright-langserver": true, "ruff": true, "uv": false},
-	}
+// raw is a result that is not finished yet, and what it takes to finish and render it.
+type raw struct {
+	api.Result
+	Config      config.Config
+	MaxFindings *int
 }
 
-func stopped(kind api.Kind, detail string) reply.Outcome {
+func build(r raw) *reply.Report { return reply.Build(r.Finish(r.Config), r.MaxFindings) }
+
+func outcome(introduced ...finding.Finding) raw {
+	return raw{Config: config.Default(), Result: api.Result{
+		RequestID: "r1", Root: "/home/dev/shop", Mode: "standard", SafetyMode: "read_only",
+		Effect:     &api.Effect{ProposalID: "p1", Scope: api.ScopeReachable, FilesChecked: 2, Introduced: introduced},
+		PatchBytes: 100, ChangedFiles: 1,
+		Checks: []api.CheckStatus{
+			{Tool: "pyright", Kind: api.KindType, Required: true, Completed: true, Reason: "Python sources changed"},
+			{Tool: "ruff", Kind: api.KindQuality},
+			{Tool: "uv", Kind: api.KindDependency},
+		},
+		Commands: []proc.Record{{Command: "ruff", Args: []string{"check"}, Dir: ".", Stdout: "[]"}},
+		Tools:    map[string]bool{"pyright": true, "pyright-langserver": true, "ruff": true, "uv": false},
+	}}
+}
+
+func stopped(code api.FailureCode, detail string) raw {
 	o := outcome()
-	o.Effect, o.Stop = nil, &api.Failure{Kind: kind, Detail: detail}
+	o.Effect = nil
+	o.Failure = &api.Failure{Code: code, Detail: detail}
 	return o
 }
 
@@ -44,23 +58,23 @@ func found(source finding.Source, severity finding.Severity, code, file string, 
 }
 
 func typeError(file string, line int) finding.Finding {
-	return found(finding.Pyright, finding.Error, "reportCallIssue", file, line)
+	return found("pyright", finding.Error, "reportCallIssue", file, line)
 }
 
 func lint(file string, line int) finding.Finding {
-	return found(finding.Ruff, finding.Warning, "F401", file, line)
+	return found("ruff", finding.Warning, "F401", file, line)
 }
 
 func info(file string, line int) finding.Finding {
-	return found(finding.Pyright, finding.Info, "", file, line)
+	return found("pyright", finding.Info, "", file, line)
 }
 
-func changed(o reply.Outcome, change func(*reply.Outcome)) reply.Outcome {
+func changed(o raw, change func(*raw)) raw {
 	change(&o)
 	return o
 }
 
-func unfinished(o *reply.Outcome) { o.Checks[0].Completed = false }
+func unfinished(o *raw) { o.Checks[0].Completed = false }
 
 func equal[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
@@ -85,39 +99,39 @@ func TestTheFirstMatchingRowDecides(t *testing.T) {
 		apply  = "apply_patch apply-patch/rerun impact"
 	)
 	for name, test := range map[string]struct {
-		outcome reply.Outcome
+		outcome raw
 		kind    api.Kind
 		want    string
 	}{
-		"request":      {stopped(api.KindRequest, "x"), "request", reject},
-		"security":     {stopped(api.KindSecurity, "x"), "security", reject},
-		"patch":        {changed(stopped(api.KindPatch, "x"), unfinished), "patch", revise},
-		"timeout":      {changed(stopped(api.KindTimeout, "x"), unfinished), "timeout", review},
-		"human review": {stopped(api.KindHumanReview, "x"), "human_review", review},
-		"tooling":      {stopped(api.KindTooling, "x"), "tooling", repair},
+		"request":      {stopped(api.BadArgument, "x"), "request", reject},
+		"security":     {stopped(api.UnsafePath, "x"), "security", reject},
+		"patch":        {changed(stopped(api.PatchMisfit, "x"), unfinished), "patch", revise},
+		"timeout":      {changed(stopped(api.TimedOut, "x"), unfinished), "timeout", review},
+		"human review": {stopped(api.InvalidConfig, "x"), "human_review", review},
+		"tooling":      {stopped(api.MissingTool, "x"), "tooling", repair},
 		"tooling with a remedy": {
-			changed(stopped(api.KindTooling, "x"), func(o *reply.Outcome) { o.Stop.Remedy = []string{"shadowlens", "doctor"} }),
+			changed(stopped(api.MissingTool, "x"), func(o *raw) { o.Failure.Remedy = []string{"shadowlens", "doctor"} }),
 			"tooling", repair + "/safe[shadowlens doctor]",
 		},
 		"an unfinished check with no stop": {changed(outcome(), unfinished), "tooling", repair},
-		"neither stop nor effect":          {reply.Outcome{}, "human_review", review},
+		"neither stop nor effect":          {raw{}, "human_review", review},
 		"a stop and an effect": {
-			changed(outcome(), func(o *reply.Outcome) { o.Stop = &api.Failure{Kind: api.KindTimeout} }), "timeout", review,
+			changed(outcome(), func(o *raw) { o.Failure = &api.Failure{Code: api.TimedOut} }), "timeout", review,
 		},
 		"a pyright warning before ruff's": {
-			outcome(lint("a.py", 1), found(finding.Pyright, finding.Warning, "w", "z.py", 1)), "type", revise + " impact",
+			outcome(lint("a.py", 1), found("pyright", finding.Warning, "w", "z.py", 1)), "type", revise + " impact",
 		},
 		"ruff": {outcome(lint("a.py", 1)), "quality", revise + " impact"},
-		"uv":   {outcome(found(finding.UV, finding.Warning, "", "uv.lock", 1)), "dependency", revise + " impact"},
+		"uv":   {outcome(found("uv", finding.Warning, "", "uv.lock", 1)), "dependency", revise + " impact"},
 		"a fix does not offset an error": {
-			changed(outcome(typeError("a.py", 1)), func(o *reply.Outcome) { o.Effect.Fixed = o.Effect.Introduced }),
+			changed(outcome(typeError("a.py", 1)), func(o *raw) { o.Effect.Fixed = o.Effect.Introduced }),
 			"type", revise + " impact",
 		},
 		"info":    {outcome(info("a.py", 1)), "", apply},
 		"nothing": {outcome(), "", apply},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := reply.Build(test.outcome)
+			r := build(test.outcome)
 			words, kind := []string{string(r.Decision)}, api.Kind("")
 			if len(r.Blockers) > 0 {
 				words, kind = append(words, r.Blockers[0].Fixability), r.Blockers[0].Kind
@@ -149,15 +163,15 @@ func TestTheFirstMatchingRowDecides(t *testing.T) {
 
 func TestRiskAndConfidenceFollowTheirFormulas(t *testing.T) {
 	sixWarnings := slices.Repeat([]finding.Finding{lint("a.py", 1)}, 6)
-	size := func(bytes, files int) reply.Outcome {
-		return changed(outcome(), func(o *reply.Outcome) { o.PatchBytes, o.ChangedFiles = bytes, files })
+	size := func(bytes, files int) raw {
+		return changed(outcome(), func(o *raw) { o.PatchBytes, o.ChangedFiles = bytes, files })
 	}
 	for name, test := range map[string]struct {
-		outcome reply.Outcome
+		outcome raw
 		want    string
 	}{
 		"clean":        {outcome(), "0 low, 95 high"},
-		"quick":        {changed(outcome(), func(o *reply.Outcome) { o.Mode = "quick" }), "0 low, 80 high"},
+		"quick":        {changed(outcome(), func(o *raw) { o.Mode = "quick" }), "0 low, 80 high"},
 		"one error":    {outcome(typeError("a.py", 1)), "40 medium, 72 medium"},
 		"two errors":   {outcome(typeError("a.py", 1), typeError("a.py", 2)), "50 high, 69 medium"},
 		"one warning":  {outcome(lint("a.py", 1)), "3 low, 84 high"},
@@ -166,20 +180,20 @@ func TestRiskAndConfidenceFollowTheirFormulas(t *testing.T) {
 		"first steps":  {size(10_001, 11), "10 low, 92 high"},
 		"second steps": {size(50_001, 21), "20 low, 89 high"},
 		"third steps":  {size(200_001, 51), "40 medium, 82 high"},
-		"cut output":   {changed(outcome(), func(o *reply.Outcome) { o.Commands[0].StderrTruncated = true }), "0 low, 85 high"},
-		"missing tool": {stopped(api.KindTooling, "x"), "30 medium, 45 medium"},
-		"bad patch":    {stopped(api.KindPatch, "x"), "100 critical, 55 medium"},
-		"timeout":      {changed(stopped(api.KindTimeout, "x"), unfinished), "100 critical, 0 low"},
-		"refusal":      {stopped(api.KindSecurity, "x"), "100 critical, 75 high"},
+		"cut output":   {changed(outcome(), func(o *raw) { o.Commands[0].StderrTruncated = true }), "0 low, 85 high"},
+		"missing tool": {stopped(api.MissingTool, "x"), "30 medium, 45 medium"},
+		"bad patch":    {stopped(api.PatchMisfit, "x"), "100 critical, 55 medium"},
+		"timeout":      {changed(stopped(api.TimedOut, "x"), unfinished), "100 critical, 0 low"},
+		"refusal":      {stopped(api.UnsafePath, "x"), "100 critical, 75 high"},
 	} {
-		r := reply.Build(test.outcome)
+		r := build(test.outcome)
 		risk := r.Evidence.RiskScore
 		equal(t, name, fmt.Sprintf("%d %s, %d %s", risk.Score, risk.Level, r.Confidence.Score, r.Confidence.Level), test.want)
 	}
 }
 
 func TestFindingsOfOneKindCodeAndFileShareABlocker(t *testing.T) {
-	r := reply.Build(outcome(lint("a.py", 1), typeError("b.py", 9), typeError("b.py", 3), typeError("c.py", 1),
+	r := build(outcome(lint("a.py", 1), typeError("b.py", 9), typeError("b.py", 3), typeError("c.py", 1),
 		info("a.py", 2), info("a.py", 5)))
 	var got []string
 	for _, b := range r.Blockers {
@@ -200,29 +214,28 @@ func TestFindingsOfOneKindCodeAndFileShareABlocker(t *testing.T) {
 }
 
 func TestAnIDSurvivesAMoveAndMatchesTheListing(t *testing.T) {
-	before := reply.Build(outcome(typeError("b.py", 3))).Impact.Introduced
+	before := build(outcome(typeError("b.py", 3))).Impact.Introduced
 	o := outcome(typeError("b.py", 8), typeError("a.py", 1))
-	after := reply.Build(o).Impact.Introduced
+	after := build(o).Impact.Introduced
 	equal(t, "id", after[1].ID, before[0].ID)
-	listed, _ := reply.Listing(o.Effect, nil)
-	equal(t, "listing", listed, after)
+	equal(t, "listing", o.Finish(o.Config).Effect.Introduced, after)
 }
 
 func TestAPatchThatNoCheckerCoversSaysSo(t *testing.T) {
-	r := reply.Build(changed(outcome(), func(o *reply.Outcome) { o.Effect.FilesChecked = 0 }))
+	r := build(changed(outcome(), func(o *raw) { o.Effect.FilesChecked = 0 }))
 	equal(t, "decision", r.Decision, api.ApplyPatch)
 	contains(t, r.Summary.Detail, "nothing was checked")
 	contains(t, r.Summary.Detail, "verify tool with proposal_id p1")
 }
 
 func TestAQuickPassSaysWhatItLeftOut(t *testing.T) {
-	r := reply.Build(changed(outcome(), func(o *reply.Outcome) { o.Mode = config.Quick }))
+	r := build(changed(outcome(), func(o *raw) { o.Mode = config.Quick }))
 	contains(t, r.Summary.Detail, "does not check their importers")
 }
 
 func TestAModeThatDoesNotExistIsNotEchoed(t *testing.T) {
-	r := reply.Build(changed(stopped(api.KindRequest, "x"),
-		func(o *reply.Outcome) { o.Mode, o.SafetyMode = "fast", "apply_safe_fixes" }))
+	r := build(changed(stopped(api.BadArgument, "x"),
+		func(o *raw) { o.Mode, o.SafetyMode = "fast", "apply_safe_fixes" }))
 	equal(t, "modes", fmt.Sprint(r.Mode, " ", r.SafetyMode), "standard apply_safe_fixes")
 }
 
@@ -230,19 +243,19 @@ func TestOnlyAFailedCommandShowsItsOutput(t *testing.T) {
 	o := outcome()
 	o.Commands = append(o.Commands, proc.Record{Command: "pyright", ExitCode: 134, Failed: true, Stderr: "out of memory"})
 	var got []string
-	for _, c := range reply.Build(o).Execution.Commands {
+	for _, c := range build(o).Execution.Commands {
 		got = append(got, c.Command+":"+c.StdoutPreview+c.StderrPreview)
 	}
 	equal(t, "commands", got, []string{"pyright:out of memory", "ruff:"})
 }
 
 func TestEveryKeyIsPresentAndOnlyOptionalOnesAreNull(t *testing.T) {
-	for want, o := range map[string]reply.Outcome{
+	for want, o := range map[string]raw{
 		"normalized_patch command fix_plan shadow_workspace_path": outcome(),
 		"normalized_patch command command shadow_workspace_path":  outcome(typeError("a.py", 1)),
 		"impact command fix_plan shadow_workspace_path":           {},
 	} {
-		text := reply.Build(o).JSON()
+		text := build(o).JSON()
 		var nulls []string
 		for _, match := range regexp.MustCompile(`"(\w+)":null`).FindAllSubmatch(text, -1) {
 			nulls = append(nulls, string(match[1]))
@@ -258,5 +271,5 @@ func TestEveryKeyIsPresentAndOnlyOptionalOnesAreNull(t *testing.T) {
 }
 
 func TestMarkupIsNotEscaped(t *testing.T) {
-	contains(t, string(reply.Build(stopped(api.KindPatch, "() -> <int> & more")).JSON()), "() -> <int> & more")
+	contains(t, string(build(stopped(api.PatchMisfit, "() -> <int> & more")).JSON()), "() -> <int> & more")
 }

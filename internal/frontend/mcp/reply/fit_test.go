@@ -28,7 +28,7 @@ func spread(files, lines int) (findings []finding.Finding) {
 func TestWideBreakageIsSampledAcrossFiles(t *testing.T) {
 	o := outcome(append(spread(40, 25), lint("a.py", 1))...)
 	o.Effect.Fixed = spread(3, 1)
-	r := reply.Build(o)
+	r := build(o)
 
 	files := map[string]bool{}
 	for _, f := range r.Impact.Introduced {
@@ -49,7 +49,7 @@ func TestMaxFindingsReplacesTheSizeLimit(t *testing.T) {
 		o := outcome(spread(30, 10)...)
 		o.Effect.Fixed, o.Effect.NormalizedPatch = o.Effect.Introduced, strings.Repeat("+x\n", 5000)
 		o.MaxFindings, o.Config.MaxDiagnostics = &test.asked, test.configured
-		r := reply.Build(o)
+		r := build(o)
 		equal(t, "listed", []int{len(r.Impact.Introduced), len(r.Impact.Fixed), len(r.Blockers)},
 			[]int{test.want, test.want, max(min(test.want, 30), 1)})
 		equal(t, "normalized patch", r.Impact.NormalizedPatch, &o.Effect.NormalizedPatch)
@@ -60,7 +60,7 @@ func TestMaxFindingsReplacesTheSizeLimit(t *testing.T) {
 func TestAMessageIsCutOnlyIfItCannotFit(t *testing.T) {
 	long, endless := typeError("a.py", 1), typeError("b.py", 1)
 	long.Message, endless.Message = strings.Repeat("long\n", 400), strings.Repeat("endless ", 2000)
-	r := reply.Build(outcome(long, endless, typeError("c.py", 1)))
+	r := build(outcome(long, endless, typeError("c.py", 1)))
 	listed := r.Impact.Introduced
 	if len(listed) != 3 {
 		t.Fatalf("listed %d findings, want 3", len(listed))
@@ -73,25 +73,28 @@ func TestAMessageIsCutOnlyIfItCannotFit(t *testing.T) {
 func TestAPatchThatDoesNotFitIsLeftOutWhole(t *testing.T) {
 	o := outcome()
 	o.Effect.NormalizedPatch = strings.Repeat("+x\n", 1000)
-	equal(t, "small patch", reply.Build(o).Impact.NormalizedPatch, &o.Effect.NormalizedPatch)
+	equal(t, "small patch", build(o).Impact.NormalizedPatch, &o.Effect.NormalizedPatch)
 	o.Effect.NormalizedPatch = strings.Repeat("+x\n", 2000)
-	r := reply.Build(o)
+	r := build(o)
 	equal(t, "large patch", r.Impact.NormalizedPatch, nil)
 	contains(t, r.Summary.Detail, "normalized_patch did not fit")
 }
 
 func TestNotesSurviveAFloodOfFindings(t *testing.T) {
 	o := outcome(spread(300, 1)...)
-	o.Notes = []string{"unresolved_imports: " + strings.Repeat("module, ", 2000), "lsp_fallback: the language server failed twice"}
-	factors := strings.Join(reply.Build(o).Confidence.Factors, "\n")
+	o.Notes = []api.Note{
+		{Code: "unresolved_imports", Text: strings.Repeat("module, ", 2000)},
+		{Code: "lsp_fallback", Text: "the language server failed twice"},
+	}
+	factors := strings.Join(build(o).Confidence.Factors, "\n")
 	contains(t, factors, "unresolved_imports: module")
-	contains(t, factors, o.Notes[1])
+	contains(t, factors, o.Notes[1].String())
 }
 
 const secret = "hunter2"
 
 // anyOutcome puts a secret in every text, and draws texts that JSON inflates and lists that no reply could hold.
-func anyOutcome(t *rapid.T) reply.Outcome {
+func anyOutcome(t *rapid.T) raw {
 	text := func() string {
 		unit := rapid.SampledFrom([]string{"a", "é😀", "\x01", "\"\n", "\xff.", "\u2028"}).Draw(t, "unit")
 		return secret + strings.Repeat(unit, rapid.SampledFrom([]int{0, 1, 20, 150, 2500}).Draw(t, "length"))
@@ -114,8 +117,9 @@ func anyOutcome(t *rapid.T) reply.Outcome {
 	o.Config = hiding(secret)
 	o.RequestID, o.Root, o.Mode = text(), text(), "quick"
 	o.PatchBytes, o.ChangedFiles = 5_000_000, 1000
-	o.Notes, o.DeniedPaths, o.PermissionDecisions, o.LimitDecisions = texts(), texts(), texts(), texts()
-	o.Checks = slices.Repeat([]reply.RequiredCheck{{Tool: "ruff", Reason: text()}}, count())
+	o.Notes = slices.Repeat([]api.Note{{Code: "note", Text: text()}}, count())
+	o.Audit = api.Audit{DeniedPaths: texts(), PermissionDecisions: texts(), LimitDecisions: texts()}
+	o.Checks = slices.Repeat([]api.CheckStatus{{Tool: "ruff", Reason: text()}}, count())
 	o.Commands = slices.Repeat([]proc.Record{{
 		Command: text(), Args: texts(), Dir: text(), Stdout: text(), Stderr: text(), Failed: true, TimedOut: true, StdoutTruncated: true,
 	}}, min(count(), 3))
@@ -123,8 +127,9 @@ func anyOutcome(t *rapid.T) reply.Outcome {
 	diff := func() string { return text()[rapid.IntRange(0, 1).Draw(t, "spoil the secret"):] }
 	o.Effect.NormalizedPatch = diff()
 	o.Effect.SafeFixes = []api.SafeFix{{File: fspath.Rel(text()), Codes: texts(), Diff: diff()}, {Diff: diff()}}
-	if kind := rapid.SampledFrom([]api.Kind{"", "", "", "security", "patch", "tooling"}).Draw(t, "stop"); kind != "" {
-		o.Effect, o.Stop = nil, &api.Failure{Kind: kind, Detail: text(), Files: texts(), Remedy: []string{diff()}}
+	codes := []api.FailureCode{"", "", "", api.UnsafePath, api.PatchMisfit, api.MissingTool}
+	if code := rapid.SampledFrom(codes).Draw(t, "failure"); code != "" {
+		o.Effect, o.Failure = nil, &api.Failure{Code: code, Detail: text(), Files: texts(), Remedy: []string{diff()}}
 	}
 	return o
 }
@@ -132,7 +137,7 @@ func anyOutcome(t *rapid.T) reply.Outcome {
 func TestAnyReportIsSmallRedactedConsistentAndSurvivesJSON(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		o := anyOutcome(t)
-		r := reply.Build(o)
+		r := build(o)
 		text := r.JSON()
 		if len(text) > reply.MaxBytes || strings.Contains(string(text), secret) {
 			t.Fatalf("too long at %d bytes, or not redacted: %s", len(text), text)
@@ -141,7 +146,7 @@ func TestAnyReportIsSmallRedactedConsistentAndSurvivesJSON(t *testing.T) {
 		if err := json.Unmarshal(text, &decoded); err != nil {
 			t.Fatal(err)
 		}
-		if diff := cmp.Diff(r, &decoded) + cmp.Diff(r, reply.Build(o)); diff != "" {
+		if diff := cmp.Diff(r, &decoded) + cmp.Diff(r, build(o)); diff != "" {
 			t.Fatalf("a round trip or a second build differs:\n%s", diff)
 		}
 		if r.RequestID == "" || r.WorkspaceRoot == "" {

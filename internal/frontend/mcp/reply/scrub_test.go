@@ -5,9 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	"shadowlens/internal/base/text"
+
 	"shadowlens/internal/api"
 	"shadowlens/internal/config"
-	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/mcp/reply"
 )
 
@@ -25,7 +26,7 @@ func TestASecretThatACutWouldSplitIsStillHidden(t *testing.T) {
 	for padding := 100; padding < 700; padding += 13 {
 		f := typeError("a.py", 1)
 		f.Message = strings.Repeat("x", padding) + " " + token + " " + strings.Repeat("y", 9000)
-		r := reply.Build(outcome(f))
+		r := build(outcome(f))
 		if text := string(r.JSON()); strings.Contains(text, "ghp_") {
 			t.Fatalf("part of the token is in %s", text)
 		}
@@ -39,10 +40,10 @@ func TestADiffThatWouldBeAlteredIsWithheld(t *testing.T) {
 		o.Config = hiding("hunter2")
 		o.Effect.NormalizedPatch = line
 		o.Effect.SafeFixes = []api.SafeFix{
-			{Tool: finding.Ruff, File: "a.py", Codes: []string{"F401"}, Diff: line},
-			{Tool: finding.Ruff, File: "b.py", Codes: []string{"F401"}, Diff: "-import os\n"},
+			{Tool: "ruff", File: "a.py", Codes: []string{"F401"}, Diff: line},
+			{Tool: "ruff", File: "b.py", Codes: []string{"F401"}, Diff: "-import os\n"},
 		}
-		r := reply.Build(o)
+		r := build(o)
 		equal(t, "normalized patch", r.Impact.NormalizedPatch, nil)
 		equal(t, "previews", r.FixPlan.SafeFixPreviews, []reply.Preview{{
 			Tool: "ruff", Description: "Fixes F401; applies on top of the patch.",
@@ -56,13 +57,13 @@ func TestADiffThatWouldBeAlteredIsWithheld(t *testing.T) {
 func TestRedactionLeavesTheVerdictAlone(t *testing.T) {
 	o := outcome(typeError("a.py", 1))
 	o.Config = hiding("patch", "error", "standard")
-	r := reply.Build(o)
+	r := build(o)
 	equal(t, "enums", []string{string(r.Decision), string(r.Mode), r.Blockers[0].Severity},
 		[]string{"revise_patch", "standard", "error"})
 }
 
 func TestAFailedInspectionIsRedactedAndInvalid(t *testing.T) {
-	text := string(api.FailedInspection("/a/hunter2", "no hunter2 here", hiding("hunter2")).JSON())
-	contains(t, text, `"workspace_root":"/a/[REDACTED]"`)
-	contains(t, text, `"config_valid":false,"config_issue":"no [REDACTED] here"`)
+	got := string(text.CompactJSON(api.FailedInspection("/a/hunter2", "no hunter2 here", hiding("hunter2"))))
+	contains(t, got, `"workspace_root":"/a/[REDACTED]"`)
+	contains(t, got, `"config_valid":false,"config_issue":"no [REDACTED] here"`)
 }
