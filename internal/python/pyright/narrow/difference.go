@@ -8,7 +8,8 @@ import (
 	"shadowlens/internal/python/syntax"
 )
 
-// difference tells the parts that an edit keeps from those that it changes. A part that moves is changed, unless it floats.
+// difference says which parts an edit removes, adds and keeps.
+// A part that moves is removed and added, unless it is an order-independent import.
 type difference struct {
 	removed, added []int
 	// kept gives, for a part of the old outline, its index in the new one.
@@ -16,16 +17,10 @@ type difference struct {
 }
 
 func compare(before, after *outline.Outline) difference {
-	prints := func(o *outline.Outline) []string {
-		list := make([]string, len(o.Parts))
-		for i := range o.Parts {
-			list[i] = o.Parts[i].Print
-		}
-		return list
-	}
 	d := difference{kept: map[int]int{}}
 	old, current := 0, 0
-	for _, h := range append(text.Compare(prints(before), prints(after)), text.Hunk{OldStart: len(before.Parts)}) {
+	hunks := text.Compare(fingerprints(before), fingerprints(after))
+	for _, h := range append(hunks, text.Hunk{OldStart: len(before.Parts)}) {
 		for ; old < h.OldStart; old, current = old+1, current+1 {
 			d.kept[old] = current
 		}
@@ -36,19 +31,28 @@ func compare(before, after *outline.Outline) difference {
 			d.added = append(d.added, current)
 		}
 	}
-	d.removed, d.added = slices.DeleteFunc(d.removed, floatsInto(before, after)), slices.DeleteFunc(d.added, floatsInto(after, before))
+	d.removed = slices.DeleteFunc(d.removed, isMovedImport(before, after))
+	d.added = slices.DeleteFunc(d.added, isMovedImport(after, before))
 	return d
 }
 
-// floatsInto returns a test of whether a part is an import that the other outline has too, at a place as good.
-func floatsInto(o, other *outline.Outline) func(int) bool {
-	floating := map[string]bool{}
+func fingerprints(o *outline.Outline) []string {
+	list := make([]string, len(o.Parts))
+	for i := range o.Parts {
+		list[i] = o.Parts[i].Fingerprint
+	}
+	return list
+}
+
+// isMovedImport returns a test of whether a part of o is an order-independent import that the other outline has too.
+func isMovedImport(o, other *outline.Outline) func(int) bool {
+	inOther := map[string]bool{}
 	for i := range other.Parts {
-		if p := &other.Parts[i]; p.Is(outline.Floats) {
-			floating[p.Print] = true
+		if p := &other.Parts[i]; p.Is(outline.OrderIndependent) {
+			inOther[p.Fingerprint] = true
 		}
 	}
-	return func(i int) bool { return o.Parts[i].Is(outline.Floats) && floating[o.Parts[i].Print] }
+	return func(i int) bool { return o.Parts[i].Is(outline.OrderIndependent) && inOther[o.Parts[i].Fingerprint] }
 }
 
 // looksSameOutside reports whether no other file can tell the two versions of a module apart.
@@ -57,17 +61,18 @@ func looksSameOutside(before, after *Module) bool {
 		return true
 	}
 	old, current := before.outline(), after.outline()
-	if old == nil || current == nil || old.Pragmas != current.Pragmas || !importAlike(before, after) {
+	if old == nil || current == nil || old.Pragmas != current.Pragmas || !sameImports(before, after) {
 		return false
 	}
-	shows := func(o *outline.Outline) func(int) bool {
+	// A body has Calls only if they can make one of its stores to self or to a global unreachable.
+	isVisible := func(o *outline.Outline) func(int) bool {
 		return func(i int) bool { return o.Parts[i].Kind != outline.Body || len(o.Parts[i].Calls) > 0 }
 	}
 	d := compare(old, current)
-	return !slices.ContainsFunc(d.removed, shows(old)) && !slices.ContainsFunc(d.added, shows(current))
+	return !slices.ContainsFunc(d.removed, isVisible(old)) && !slices.ContainsFunc(d.added, isVisible(current))
 }
 
-// importAlike counts imports inside functions too: one can close a cycle, which pyright may report in another file.
-func importAlike(before, after *Module) bool {
-	return before != nil && after != nil && slices.EqualFunc(before.imports, after.imports, syntax.Import.Equal)
+// sameImports counts the imports inside functions too. One of them can close a cycle, which pyright may report in another file.
+func sameImports(before, after *Module) bool {
+	return before != nil && after != nil && slices.EqualFunc(before.node.Imports, after.node.Imports, syntax.Import.Equal)
 }

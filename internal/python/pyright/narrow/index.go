@@ -1,115 +1,161 @@
 package narrow
 
 import (
-	"path"
+	"runtime"
 	"strings"
-	"sync"
 
-	"shadowlens/internal/python/syntax"
+	"golang.org/x/sync/errgroup"
+
+	"shadowlens/internal/python/pyright/outline"
 )
 
-// Imports are never resolved, only matched against everything that they could mean. So the index of a set of modules
-// does not depend on which other files exist, and serves created and deleted files as well as edited ones.
-//
-// An address is a path without what imports do not spell: /w/a/b stands for /w/a/b.py, /w/a/b/__init__.pyi,
-// /w/a-stubs/b.pyi, /w/a/b.abi3.so and the directory /w/a/b. The file system's root is the empty address.
-//
-// A key is what an import asks for: an address if it is relative, and a name such as a/b if it is absolute. A star import
-// also asks for a/b/*, since __all__ can name submodules.
-
-// anyKey is the key of a module whose imports are unknown.
-const anyKey = "?"
-
-// layer is a set of modules with indexes of their imports and definitions, each built on first use.
-type layer struct {
-	modules   map[string]*Module
-	importers func() map[string][]string // files, by key
-	glossary  func() *glossary
+// nameIndex indexes a set of modules by bare name, so that no question about a name has to visit every module.
+type nameIndex struct {
+	definitions map[string][]*definition
+	// members lists the files in which a class with a certain base has a certain member.
+	members map[baseMember][]*source
+	// abstract lists, by name, the files that have an abstract method.
+	abstract map[string][]*source
+	// renames gives, for a name, the imports that bind it under another name.
+	renames map[string][]*definition
+	// inferredUses lists, by name, the files that mention it in a call-site inferred function.
+	inferredUses map[string][]*source
+	// classObjects lists, by ClassObject.Of, the files whose class objects can matter to other files.
+	classObjects map[string][]*source
+	// unparsed lists the files with a syntax error.
+	unparsed       []*source
+	infersVariance []*source
 }
 
-func newLayer(modules map[string]*Module) *layer {
-	return &layer{
-		modules:   modules,
-		importers: sync.OnceValue(func() map[string][]string { return indexImports(modules) }),
-		glossary:  sync.OnceValue(func() *glossary { return newGlossary(modules) }),
+// source is one text of a file. The index may list texts that a later change has replaced.
+type source struct {
+	file   string
+	module *Module
+}
+
+type baseMember struct{ base, member string }
+
+// definition is a part that binds a name, in a module or a class.
+// It also stands for the parts of other files that have the same definitionKey.
+type definition struct {
+	*outline.Part
+	outline *outline.Outline
+	// uses holds the last name of each dotted name that the part mentions.
+	uses    []string
+	sources []*source
+}
+
+// definitionKey holds all that the resolver reads of a definition. A thousand imports of one name thus cost it one step.
+type definitionKey struct {
+	name, returns, uses      string
+	importedName, topPackage string
+	kind                     outline.Kind
+	traits                   outline.Trait
+	global                   bool
+	// header is set for a class, which is never merged with another.
+	header *outline.Part
+}
+
+func keyOf(name string, p *outline.Part, uses []string) definitionKey {
+	key := definitionKey{name: name, returns: p.Returns, uses: strings.Join(uses, " "), kind: p.Kind, traits: p.Traits, global: p.Global}
+	if p.Kind == outline.ClassHeader {
+		key.header = p
 	}
+	if b := p.Binding; b != nil {
+		key.importedName = b.Name
+		if b.Level == 0 {
+			key.topPackage = b.Module[0]
+		}
+	}
+	return key
 }
 
-func indexImports(modules map[string]*Module) map[string][]string {
-	index := map[string][]string{}
+func newNameIndex(modules map[string]*Module) *nameIndex {
+	var outlining errgroup.Group
+	outlining.SetLimit(runtime.GOMAXPROCS(0))
+	for _, module := range modules {
+		outlining.Go(func() error {
+			// A panic here would end the process. The next call of outline repeats it, where the caller can recover.
+			defer func() { _ = recover() }()
+			module.outline()
+			return nil
+		})
+	}
+	_ = outlining.Wait() // None of them fails.
+
+	x := &nameIndex{
+		definitions: map[string][]*definition{}, renames: map[string][]*definition{}, members: map[baseMember][]*source{},
+		abstract: map[string][]*source{}, inferredUses: map[string][]*source{}, classObjects: map[string][]*source{},
+	}
+	merged := map[definitionKey]*definition{}
 	for file, module := range modules {
-		if module == nil {
+		s := &source{file, module}
+		if o := module.outline(); o == nil {
+			x.unparsed = append(x.unparsed, s)
+		} else {
+			x.add(s, o, merged)
+		}
+	}
+	return x
+}
+
+func (x *nameIndex) add(s *source, o *outline.Outline, merged map[definitionKey]*definition) {
+	if o.InfersVariance {
+		x.infersVariance = append(x.infersVariance, s)
+	}
+	uses := make([][]string, len(o.Parts))
+	for _, m := range o.Mentions {
+		if m.Is(outline.LastInChain) {
+			uses[m.Part] = append(uses[m.Part], m.Name)
+		}
+		if o.Parts[m.Part].Is(outline.CallSiteInferred) {
+			addSource(x.inferredUses, m.Name, s)
+		}
+	}
+	for _, object := range o.ClassObjects {
+		if !object.IsCls && canLeaveFile(&o.Parts[object.Part]) {
+			addSource(x.classObjects, object.Of, s)
+		}
+	}
+	addMember := func(class *outline.Class, member string) {
+		for _, base := range class.Bases {
+			addSource(x.members, baseMember{base.Name, member}, s)
+		}
+	}
+	for i := range o.Classes {
+		for _, name := range o.Classes[i].Members {
+			addMember(&o.Classes[i], name)
+		}
+	}
+	for i := range o.Parts {
+		p := &o.Parts[i]
+		if p.Kind == outline.Submodule {
 			continue
 		}
-		add := func(key string) {
-			if files := index[key]; len(files) == 0 || files[len(files)-1] != file {
-				index[key] = append(files, file)
+		for _, name := range p.Defines {
+			if !p.Global {
+				addMember(&o.Classes[p.Class], name)
 			}
+			if p.Is(outline.Abstract) {
+				addSource(x.abstract, name, s)
+			}
+			key := keyOf(name, p, uses[i])
+			d := merged[key]
+			if d == nil {
+				d = &definition{Part: p, outline: o, uses: uses[i]}
+				merged[key] = d
+				x.definitions[name] = append(x.definitions[name], d)
+				if key.importedName != "" && key.importedName != name {
+					x.renames[key.importedName] = append(x.renames[key.importedName], d)
+				}
+			}
+			d.sources = append(d.sources, s)
 		}
-		if module.opaque {
-			add(anyKey)
-		}
-		for _, i := range module.imports {
-			addKeys(file, i, add)
-		}
-	}
-	return index
-}
-
-// maxNameLength keeps the keys of an absurdly long dotted name, which each repeat its start, from growing quadratically.
-const maxNameLength = 512
-
-func addKeys(file string, i syntax.Import, add func(key string)) {
-	if len(strings.Join(i.Module, ".")) > maxNameLength {
-		add(anyKey)
-		return
-	}
-	prefix := ""
-	if i.Level > 0 {
-		dir := moduleKey(file, i.Level, nil)
-		if len(i.Module) == 0 {
-			add(dir)
-		}
-		prefix = dir + "/"
-	}
-	for _, part := range i.Module {
-		add(prefix + part)
-		prefix += part + "/"
-	}
-	for _, name := range i.Names {
-		add(prefix + name)
 	}
 }
 
-// moduleKey returns the key of the module that an import in the file names.
-func moduleKey(file string, level int, module []string) string {
-	if level == 0 {
-		return strings.Join(module, "/")
+func addSource[K comparable](index map[K][]*source, key K, s *source) {
+	if list := index[key]; len(list) == 0 || list[len(list)-1] != s {
+		index[key] = append(list, s)
 	}
-	return strings.Join(append([]string{directoryAddress(path.Join(file, strings.Repeat("../", level)))}, module...), "/")
 }
-
-func directoryAddress(dir string) string {
-	return strings.TrimRight(strings.ReplaceAll(dir+"/", "-stubs/", "/"), "/")
-}
-
-func fileAddress(file string) string {
-	dir := directoryAddress(path.Dir(file))
-	if name := stem(file); name != "__init__" {
-		return dir + "/" + name
-	}
-	return dir
-}
-
-// stem returns a file's name up to its first dot.
-func stem(file string) string {
-	name, _, _ := strings.Cut(path.Base(file), ".")
-	return name
-}
-
-func isPython(file string) bool {
-	extension := path.Ext(file)
-	return extension == ".py" || extension == ".pyi"
-}
-
-func isUnder(file, dir string) bool { return strings.HasPrefix(file, strings.TrimSuffix(dir, "/")+"/") }

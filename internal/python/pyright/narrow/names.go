@@ -5,180 +5,195 @@ import (
 	"slices"
 	"strings"
 
+	"shadowlens/internal/python/imports"
 	"shadowlens/internal/python/pyright/outline"
 )
 
-// change says what is different about a name of a module.
-type change uint8
+// changeKind says what is different about a module-level name.
+type changeKind uint8
 
 const (
-	// meaning: anything may be.
-	meaning change = iota
-	// construction: it is a class, and only calling it is different.
-	construction
-	// contents: it is a module, and something in it is different.
-	contents
+	// anyChange means that anything about the name may be different.
+	anyChange changeKind = iota
+	// constructorChange means that the name is a class, and that only calling it is different.
+	constructorChange
+	// contentsChange means that the name is a module, and that something in it is different.
+	contentsChange
 )
 
-// shows reports whether a mention of the name can see the change.
-func (c change) shows(m outline.Mention) bool {
-	return c == meaning || c == construction && m.Is(outline.Callable) || c == contents && m.Is(outline.Ends)
+// affects reports whether a mention of the name can see the change.
+func (c changeKind) affects(m outline.Mention) bool {
+	return c == anyChange || c == constructorChange && m.Is(outline.Callable) || c == contentsChange && m.Is(outline.LastInChain)
 }
 
-// undefined stands for the names that a module's __getattr__ answers for.
-const undefined = "?"
+// getattrNames stands for the names that a module does not define, for which its __getattr__ answers.
+const getattrNames = "?"
 
-// fact is a change to a name in a file or, once exported, at an address.
-type fact struct {
+// nameChange is a change to a name in a file or, once it is exported, at an address.
+type nameChange struct {
 	where, name string
-	change      change
+	kind        changeKind
 }
 
-type placedMention struct {
+type mentionRef struct {
 	v *version
 	outline.Mention
 }
 
-// names is the trace's record of module-level names.
-type names struct {
-	local, exported map[fact]bool
-	// importsOf caches the imports that may mean an address.
-	importsOf map[string][]importPart
-	// A dotted name that starts with a changed module is matched by its bare attributes: changes holds what has
-	// been exported under each, and awaiting the mentions that a later export would touch.
-	changes  map[string][]change
-	awaiting map[string][]placedMention
+// nameState is the trace's record of module-level names.
+type nameState struct {
+	changedLocally, exported map[nameChange]bool
+	importCache              map[importQuery][]importRef
+
+	// A dotted name that starts with a changed module, such as pkg.util.load, is matched by its bare attributes.
+	// exportedKinds holds the changes that any module has exported under each name.
+	// moduleAttributes holds the mentions of each name as such an attribute, which a later export must touch.
+	exportedKinds    map[string][]changeKind
+	moduleAttributes map[string][]mentionRef
 }
 
-func newNames() names {
-	return names{
-		local: map[fact]bool{}, exported: map[fact]bool{}, importsOf: map[string][]importPart{},
-		changes: map[string][]change{}, awaiting: map[string][]placedMention{},
+func newNameState() nameState {
+	return nameState{
+		changedLocally: map[nameChange]bool{}, exported: map[nameChange]bool{}, importCache: map[importQuery][]importRef{},
+		exportedKinds: map[string][]changeKind{}, moduleAttributes: map[string][]mentionRef{},
 	}
 }
 
-// name records a change to a name of a file, and follows it inside and out.
-func (t *trace) name(file, name string, c change) {
-	if t.local[fact{file, name, c}] {
+// changeName records a change to a name of a file, and follows it in the file and to its importers.
+func (t *trace) changeName(file, name string, c changeKind) {
+	if t.changedLocally[nameChange{file, name, c}] {
 		return
 	}
-	t.local[fact{file, name, c}] = true
+	t.changedLocally[nameChange{file, name, c}] = true
 	t.later(func() {
-		for _, v := range t.outlined(file) {
-			t.followInside(v, name, c)
+		for _, v := range t.parsedVersions(file) {
+			t.followInFile(v, name, c)
 		}
+		address := imports.Address(file)
 		switch name {
 		case "__all__":
-			t.exportListed(file)
+			t.exportDunderAll(file)
 		case "__getattr__":
-			t.export(file, undefined, meaning)
+			t.export(address, getattrNames, anyChange)
 		}
-		t.export(file, name, c)
+		t.export(address, name, c)
 	})
 }
 
-func (t *trace) followInside(v *version, name string, c change) {
-	if name == outline.Anything {
+func (t *trace) followInFile(v *version, name string, c changeKind) {
+	if name == outline.AnyName {
 		v.reached = true
 		t.touchAll(v, outline.Range{To: len(v.Parts)})
 		return
 	}
 	for _, m := range v.Mentioning(name) {
-		if !m.Is(outline.Attribute) && c.shows(m) {
+		if !m.Is(outline.Attribute) && c.affects(m) {
 			t.touch(v, int(m.Part))
 		}
 	}
 	switch c {
-	case meaning:
+	case anyChange:
 		for _, i := range v.defining(name) {
-			if p := &v.Parts[i]; p.Global && p.Kind != outline.Submodule {
-				if v.reach(i); p.Kind == outline.ClassHeader { // so that both versions of a class are
-					t.touch(v, i)
-				}
+			p := &v.Parts[i]
+			if !p.Global || p.Kind == outline.Submodule {
+				continue
+			}
+			v.reach(i)
+			// A class that is touched in one version of the file must be touched in the other too.
+			if p.Kind == outline.ClassHeader {
+				t.touch(v, i)
 			}
 		}
-	case contents:
+	case contentsChange:
 		for _, m := range v.Mentions {
 			if m.Root != name {
 				continue
 			}
-			t.awaiting[m.Name] = append(t.awaiting[m.Name], placedMention{v, m})
-			if slices.ContainsFunc(t.changes[m.Name], func(c change) bool { return c.shows(m) }) {
+			t.moduleAttributes[m.Name] = append(t.moduleAttributes[m.Name], mentionRef{v, m})
+			if slices.ContainsFunc(t.exportedKinds[m.Name], func(c changeKind) bool { return c.affects(m) }) {
 				t.touch(v, int(m.Part))
 			}
 		}
-	case construction:
+	case constructorChange:
 	}
 }
 
-// exportListed exports the names that enter or leave __all__, which decides what a star import takes.
-func (t *trace) exportListed(file string) {
+// exportDunderAll exports the names that enter or leave __all__, since that decides what a star import takes.
+// Unless both versions assign one plain list, any name may have.
+func (t *trace) exportDunderAll(file string) {
 	var lists [][]string
-	for _, v := range t.outlined(file) {
-		parts := slices.DeleteFunc(slices.Clone(v.Parts), func(p outline.Part) bool { return !slices.Contains(p.Defines, "__all__") })
-		if len(parts) == 1 && parts[0].Lists != nil && v.cutFrom == len(v.Parts) {
-			lists = append(lists, parts[0].Lists)
+	for _, v := range t.parsedVersions(file) {
+		parts := slices.Compact(slices.Clone(v.defining("__all__")))
+		if len(parts) == 1 && v.Parts[parts[0]].Exports != nil && v.touchedFrom == len(v.Parts) {
+			lists = append(lists, v.Parts[parts[0]].Exports)
 		}
 	}
+	address := imports.Address(file)
 	if len(lists) != 2 {
-		t.export(file, outline.Anything, meaning)
+		t.export(address, outline.AnyName, anyChange)
 		return
 	}
 	for _, name := range slices.Concat(lists...) {
 		if slices.Contains(lists[0], name) != slices.Contains(lists[1], name) {
-			t.export(file, name, meaning)
+			t.export(address, name, anyChange)
 		}
 	}
 }
 
-// replace records that a file comes or goes, which also decides whether the modules below its name resolve.
-func (t *trace) replace(file string) {
-	t.name(file, outline.Anything, meaning)
-	for _, i := range t.imports(fileAddress(file)) {
-		if i.under || i.whole {
-			t.touch(i.v, i.index)
-		}
+// addOrRemoveModule follows a file that comes or goes. That also decides whether the modules below its name resolve.
+func (t *trace) addOrRemoveModule(file string) {
+	t.changeName(file, outline.AnyName, anyChange)
+	for _, i := range t.importsOf(imports.Address(file), outline.AnyName) {
+		t.touch(i.v, i.index)
 	}
-	for _, init := range []string{"/__init__.py", "/__init__.pyi"} {
-		t.name(path.Dir(file)+init, stem(file), meaning)
+	for _, init := range initFiles(path.Dir(file)) {
+		t.changeName(init, imports.Stem(file), anyChange)
 	}
 }
 
-func (t *trace) export(file, name string, c change) { t.exportAt(fileAddress(file), name, c) }
+func initFiles(dir string) []string { return []string{dir + "/__init__.py", dir + "/__init__.pyi"} }
 
-// exportAt follows a change to the imports of its module. The module is a name too, of the package that holds it.
-func (t *trace) exportAt(address, name string, c change) {
-	if t.exported[fact{address, name, c}] {
+// export follows a changed name of the module at an address to the imports of that module.
+// The module is itself a name of its package, so the change goes up too. A change to load in pkg/util.py gives:
+//
+//	from pkg.util import load as get    # get has the same change
+//	from pkg import util                # util has a contentsChange
+//	import pkg.util                     # pkg has a contentsChange
+func (t *trace) export(address, name string, c changeKind) {
+	if t.exported[nameChange{address, name, c}] {
 		return
 	}
-	t.exported[fact{address, name, c}] = true
-	if !slices.Contains(t.changes[name], c) {
-		t.changes[name] = append(t.changes[name], c)
-		for _, m := range t.awaiting[name] {
-			if c.shows(m.Mention) {
+	t.exported[nameChange{address, name, c}] = true
+	if !slices.Contains(t.exportedKinds[name], c) {
+		t.exportedKinds[name] = append(t.exportedKinds[name], c)
+		for _, m := range t.moduleAttributes[name] {
+			if c.affects(m.Mention) {
 				t.touch(m.v, int(m.Part))
 			}
 		}
 	}
-	ofModule := contents
-	if name == outline.Anything || name == undefined {
-		ofModule = meaning
+	moduleChange := contentsChange
+	if name == outline.AnyName || name == getattrNames {
+		moduleChange = anyChange
 	}
-	for _, i := range t.imports(address) {
+	for _, i := range t.importsOf(address, name) {
 		switch b := i.v.Parts[i.index].Binding; {
-		case b.Name == "" && (i.whole && !b.Top || i.top && b.Top):
-			t.bind(i, b.Alias, ofModule)
-		case b.Name == "" || !i.whole:
-		case b.Name == outline.Anything:
-			t.bind(i, strings.Replace(name, undefined, outline.Anything, 1), c)
-		case b.Name == name || name == outline.Anything || name == undefined && !t.isSubmodule(address+"/"+b.Name):
-			t.bind(i, b.Alias, c)
+		case b.Name == "":
+			if i.bindsAddress {
+				t.changeImport(i, b.Alias, moduleChange)
+			}
+		case !i.namesAddress:
+		case b.Name == outline.AnyName:
+			t.changeImport(i, strings.Replace(name, getattrNames, outline.AnyName, 1), c)
+		case b.Name == name, name == outline.AnyName, name == getattrNames && !t.isSubmodule(address+"/"+b.Name):
+			t.changeImport(i, b.Alias, c)
 		}
 	}
 	if slash := strings.LastIndexByte(address, '/'); slash > 0 {
-		t.exportAt(address[:slash], address[slash+1:], ofModule)
-		if ofModule == contents { // a package's own code sees a submodule that it has imported from
-			t.later(func() { t.nameInPackage(address[:slash], address[slash+1:]) })
+		pkg, module := address[:slash], address[slash+1:]
+		t.export(pkg, module, moduleChange)
+		if moduleChange == contentsChange {
+			t.later(func() { t.changeInPackage(pkg, module) })
 		}
 	}
 }
@@ -189,54 +204,78 @@ func (t *trace) isSubmodule(address string) bool {
 	})
 }
 
-func (t *trace) nameInPackage(address, name string) {
-	for _, init := range []string{"/__init__.py", "/__init__.pyi"} {
-		if len(t.versions(address+init)) > 0 {
-			t.name(address+init, name, contents)
+// changeInPackage follows a changed submodule into its package's __init__, which can use it without binding its name.
+//
+//	from .util import load
+//	util.save()
+func (t *trace) changeInPackage(pkg, module string) {
+	for _, init := range initFiles(pkg) {
+		if len(t.versions(init)) > 0 {
+			t.changeName(init, module, contentsChange)
 		}
 	}
 }
 
-// bind passes a change through an import.
-func (t *trace) bind(i importPart, name string, c change) {
+// changeImport passes a change on to the name that an import binds.
+func (t *trace) changeImport(i importRef, name string, c changeKind) {
 	if !i.v.Parts[i.index].Global {
 		t.touch(i.v, i.index)
 		return
 	}
-	if c == meaning {
+	if c == anyChange {
 		i.v.reach(i.index)
 	}
-	t.name(i.v.file, name, c)
+	t.changeName(i.v.file, name, c)
 }
 
-// importPart is an import that may concern some address.
-type importPart struct {
+// importRef is an import of the module at some address, or of a module below it.
+type importRef struct {
 	v     *version
 	index int
-	// The address may be the whole module that it names, a package that holds that, or the first component.
-	whole, under, top bool
+	// namesAddress says that the whole dotted name means the address, as a.b does in "from a.b import c".
+	namesAddress bool
+	// bindsAddress says that a plain import binds the module at the address: a in "import a.b", a.b in "import a.b as c".
+	bindsAddress bool
 }
 
-func (t *trace) imports(address string) []importPart {
-	list, known := t.importsOf[address]
+type importQuery struct{ file, key string }
+
+// importsOf returns imports that may mean the address or a module below it. It includes all that can see the name.
+func (t *trace) importsOf(address, name string) (list []importRef) {
+	for _, sp := range t.after.graph.Spellings(address) {
+		var files []string
+		for _, graph := range []*imports.Graph{t.before.graph, t.after.graph} {
+			if name == outline.AnyName || name == getattrNames {
+				files = slices.AppendSeq(files, graph.Importers(sp))
+			} else {
+				files = slices.AppendSeq(files, graph.ImportersOfName(sp, name))
+			}
+		}
+		for _, file := range union(files) {
+			list = append(list, t.importsIn(file, sp.Key)...)
+		}
+	}
+	return list
+}
+
+func (t *trace) importsIn(file, key string) []importRef {
+	list, known := t.importCache[importQuery{file, key}]
 	if known {
 		return list
 	}
-	for _, sp := range t.after.spellings(address) {
-		files := slices.AppendSeq(slices.Collect(t.before.importers(sp)), t.after.importers(sp))
-		slices.Sort(files)
-		for _, file := range slices.Compact(files) {
-			for _, v := range t.outlined(file) {
-				for _, index := range v.Imports {
-					b := v.Parts[index].Binding
-					key := moduleKey(file, b.Level, b.Module)
-					if i := (importPart{v, index, key == sp.key, strings.HasPrefix(key, sp.key+"/"), b.Top && b.Alias == sp.key}); i.whole || i.under {
-						list = append(list, i)
-					}
-				}
+	for _, v := range t.parsedVersions(file) {
+		for _, index := range v.Imports {
+			b := v.Parts[index].Binding
+			imported := imports.Key(file, b.Level, b.Module)
+			i := importRef{v: v, index: index, namesAddress: imported == key, bindsAddress: imported == key}
+			if b.Top {
+				i.bindsAddress = b.Alias == key
+			}
+			if i.namesAddress || strings.HasPrefix(imported, key+"/") {
+				list = append(list, i)
 			}
 		}
 	}
-	t.importsOf[address] = list
+	t.importCache[importQuery{file, key}] = list
 	return list
 }

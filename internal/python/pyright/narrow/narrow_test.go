@@ -46,7 +46,7 @@ func TestAnEditReachesOnlyTheFunctionsThatCanSeeIt(t *testing.T) {
 	} {
 		program, edited := newProgram(files), strings.Replace(library, c.old, c.new, 1)
 		scope := narrow.Narrow(program, program.With(parseAll(sources{"/w/lib.py": edited})), []string{"/w/lib.py"},
-			narrow.Options{Vocabulary: func() *narrow.Vocabulary { return &narrow.Vocabulary{} }})
+			narrow.Options{Libraries: func() *narrow.LibraryFacts { return &narrow.LibraryFacts{} }})
 		var reached []string
 		for _, file := range scope.Files {
 			entry := strings.TrimSuffix(path.Base(file), ".py")

@@ -1,129 +1,130 @@
+// Package narrow works out the scope of a change: the files and functions whose pyright findings it can alter.
+// It is a model of pyright's inference, and says nothing about any other checker.
+//
+// Reach follows imports, and gives the outer bound. Narrow then follows names and members within that bound.
+// Any doubt widens the scope. docs/scope.md has a worked example.
+//
+// Paths are absolute, clean and slash-separated. Only Reader reads the disk.
 package narrow
 
 import (
+	"context"
 	"iter"
-	"maps"
 	"path"
 	"slices"
-	"strings"
+	"sync"
+
+	"shadowlens/internal/base/layered"
+	"shadowlens/internal/python/imports"
+	"shadowlens/internal/python/pyright/outline"
 )
 
-// maxRecent bounds the changes that a Program holds apart from the modules that it shares with its ancestors.
-const maxRecent = 256
-
-// Program is a set of modules and the roots under which they import each other. It is immutable, and safe for concurrent use.
-type Program struct {
-	roots      []string // as addresses, sorted
-	dependants map[string][]string
-	shared     *layer
-	recent     *layer // overrides shared; a nil module is a deleted one
+// Module is one file's source, imports and outline. It is immutable.
+type Module struct {
+	source string
+	node   *imports.Module
+	// outline is made on first use. It returns nil for text with a syntax error.
+	outline func() *outline.Outline
 }
 
-// NewProgram returns the program of modules, by path. The roots are all the directories in which pyright looks for
-// absolute imports: the project's and each execution environment's root, src, extraPaths, stubPath and editable installs.
-// Pyright's default stubPath, typings, is implied under each.
-func NewProgram(roots []string, modules map[string]*Module) *Program {
-	var addresses []string
-	for _, root := range roots {
-		addresses = append(addresses, directoryAddress(root), directoryAddress(path.Join(root, "typings")))
-	}
-	slices.Sort(addresses)
-	return &Program{roots: slices.Compact(addresses), shared: newLayer(maps.Clone(modules)), recent: newLayer(nil)}
+// Parse reads a module's imports, and keeps the source without copying it. It accepts any text.
+// A file that is not Python, such as a native module or py.typed, is Parse("").
+func Parse(source string) *Module {
+	return &Module{source: source, node: imports.Parse(source), outline: sync.OnceValue(func() *outline.Outline {
+		o, _ := outline.Parse(source)
+		return o
+	})}
 }
 
-// With returns the program with some modules added, replaced or, for nil, deleted. It does not keep p alive.
-func (p *Program) With(changes map[string]*Module) *Program {
-	recent := make(map[string]*Module, len(p.recent.modules)+len(changes))
-	maps.Copy(recent, p.recent.modules)
-	maps.Copy(recent, changes)
-	next := *p
-	next.recent = newLayer(recent)
-	if len(recent) > maxRecent {
-		next.shared, next.recent = newLayer(maps.Collect(next.Modules())), newLayer(nil)
-	}
-	return &next
-}
-
-// WithDependants returns the program knowing, for a top-level name, the installed modules that may import it.
-// Pyright resolves a library's imports in the workspace first, so a change can come back through the library.
-func (p *Program) WithDependants(dependants map[string][]string) *Program {
-	next := *p
-	next.dependants = dependants
-	return &next
-}
-
-// Module returns the module at a path, or nil if the program has none there.
-func (p *Program) Module(file string) *Module {
-	if module, ok := p.recent.modules[file]; ok {
-		return module
-	}
-	return p.shared.modules[file]
-}
-
-// Modules yields each module with its path, in no particular order.
-func (p *Program) Modules() iter.Seq2[string, *Module] {
-	return func(yield func(string, *Module) bool) {
-		for _, l := range []*layer{p.recent, p.shared} {
-			for file, module := range l.modules {
-				if module != nil && p.isCurrent(l, file) && !yield(file, module) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// spelling is a key that may mean some address, in the files under one directory.
-type spelling struct{ key, under string }
-
-// spellings returns all the ways in which an import could name the address.
-func (p *Program) spellings(address string) []spelling {
-	list := []spelling{{key: address}}
-	for cut := range len(address) {
-		if address[cut] != '/' {
-			continue
-		}
-		base, name := address[:cut], address[cut+1:]
-		if !slices.Contains(p.roots, base) {
-			// An absolute import that fails under the roots is tried in each directory above the importer.
-			list = append(list, spelling{name, base})
-			continue
-		}
-		list = append(list, spelling{key: name})
-		// A partial stub package is laid over its namesake under another root, where relative imports then find it.
-		for _, root := range p.roots {
-			list = append(list, spelling{key: root + "/" + name})
-		}
-	}
-	return list
-}
-
-// topNames returns the first component of the address under each root that holds it.
-func (p *Program) topNames(address string) (names []string) {
-	for _, root := range p.roots {
-		if rest, ok := strings.CutPrefix(address, root+"/"); ok {
-			top, _, _ := strings.Cut(rest, "/")
-			names = append(names, top)
+// TopLevelImports returns the first component of each absolute import.
+func (m *Module) TopLevelImports() (names []string) {
+	for _, i := range m.node.Imports {
+		if i.Level == 0 && len(i.Module) > 0 {
+			names = append(names, i.Module[0])
 		}
 	}
 	return names
 }
 
-// importers yields the files that have an import with that spelling.
-func (p *Program) importers(sp spelling) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for _, l := range []*layer{p.recent, p.shared} {
-			for _, file := range l.importers()[sp.key] {
-				if p.isCurrent(l, file) && (sp.under == "" || isUnder(directoryAddress(file), sp.under)) && !yield(file) {
-					return
-				}
-			}
-		}
+// Functions returns those of the module's functions that may be blanked.
+func (m *Module) Functions() []outline.Function {
+	if o := m.outline(); o != nil {
+		return o.Functions
 	}
+	return nil
 }
 
-// isCurrent reports whether the layer's version of a file is the program's.
-func (p *Program) isCurrent(l *layer, file string) bool {
-	_, overridden := p.recent.modules[file]
-	return l == p.recent || !overridden
+// Declared returns the name of each function, class and parameter that is not inside a function. A nil Module has none.
+func (m *Module) Declared() (names []string) {
+	if m == nil || m.outline() == nil {
+		return nil
+	}
+	for _, p := range m.outline().Parts {
+		if p.Kind == outline.Signature || p.Kind == outline.ClassHeader {
+			names = append(append(names, p.Defines...), p.Parameters...)
+		}
+	}
+	return names
+}
+
+// Program is a set of modules with their import graph. It is immutable, and safe for concurrent use.
+type Program struct {
+	graph   *imports.Graph
+	modules *layered.Map[Module, *nameIndex]
+}
+
+// NewProgram returns the program of the modules, which are by path.
+//
+// The roots are all the directories in which pyright looks for absolute imports: the root of the project and of each
+// execution environment, src, extraPaths, stubPath and editable installs. The default stubPath, typings, is implied under each.
+func NewProgram(roots []string, modules map[string]*Module) *Program {
+	searched := slices.Clone(roots)
+	for _, root := range roots {
+		searched = append(searched, path.Join(root, "typings"))
+	}
+	return &Program{imports.NewGraph(searched, graphNodes(modules)), layered.New(modules, newNameIndex)}
+}
+
+func graphNodes(modules map[string]*Module) map[string]*imports.Module {
+	nodes := make(map[string]*imports.Module, len(modules))
+	for file, module := range modules {
+		nodes[file] = nil
+		if module != nil {
+			nodes[file] = module.node
+		}
+	}
+	return nodes
+}
+
+// With returns the program with some modules added, replaced or, for nil, deleted.
+// Its cost is that of the changes, and the result does not keep p alive.
+func (p *Program) With(changes map[string]*Module) *Program {
+	return &Program{p.graph.With(graphNodes(changes)), p.modules.With(changes)}
+}
+
+// WithDependants is [imports.Graph.WithDependants] for a program.
+func (p *Program) WithDependants(dependants map[string][]string) *Program {
+	return &Program{p.graph.WithDependants(dependants), p.modules}
+}
+
+// Graph returns the program's import graph.
+func (p *Program) Graph() *imports.Graph { return p.graph }
+
+// Module returns the module at a path, or nil if the program has none there.
+func (p *Program) Module(file string) *Module { return p.modules.Get(file) }
+
+// Modules yields each module with its path, in no particular order.
+func (p *Program) Modules() iter.Seq2[string, *Module] { return p.modules.All() }
+
+// Prepare outlines and indexes every module now, which Narrow would otherwise do when it first needs the index.
+// If ctx ends first, the work so far is kept.
+func (p *Program) Prepare(ctx context.Context) {
+	for _, module := range p.Modules() {
+		if ctx.Err() != nil {
+			return
+		}
+		module.outline()
+	}
+	_ = slices.Collect(p.modules.Indexes())
+	p.graph.Prepare()
 }

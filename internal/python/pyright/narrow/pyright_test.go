@@ -29,6 +29,7 @@ type scenario struct {
 
 // All the scenarios of an archive share one workspace, so that pyright runs only twice.
 func TestTheScopeHoldsEveryFindingThatChangesInPyright(t *testing.T) {
+	testenv.NeedsTools(t, "pyright")
 	t.Run("leaks", func(t *testing.T) { playArchive(t, "leaks", true, expectLeak) })
 	t.Run("names", func(t *testing.T) { playArchive(t, "names", false, expectLeak) })
 	t.Run("sealed", func(t *testing.T) {
@@ -75,7 +76,7 @@ func playArchive(t *testing.T, name string, cycles bool, expect func(*testing.T,
 			}
 			program := narrow.NewProgram([]string{root}, old)
 			scope := narrow.Narrow(program, program.With(changes), s.changed, narrow.Options{
-				Vocabulary:     func() *narrow.Vocabulary { return libraries.Read(t.Context(), math.MaxInt) },
+				Libraries:      func() *narrow.LibraryFacts { return libraries.Read(t.Context(), math.MaxInt) },
 				WholeFileRules: strings.Contains(s.name, "cycle"),
 			})
 			if scope.All {
@@ -175,9 +176,7 @@ func runPyright(t *testing.T, root string, sources map[string]string, cycles boo
 	files := maps.Clone(sources)
 	files[path.Join(root, "pyrightconfig.json")] = fmt.Sprintf(`{"pythonVersion": "3.12", "reportImportCycles": %t}`, cycles)
 	for file, text := range files {
-		if err := errors.Join(os.MkdirAll(path.Dir(file), 0o700), os.WriteFile(file, []byte(text), 0o600)); err != nil {
-			t.Fatal(err)
-		}
+		testenv.WriteFile(t, file, text)
 	}
 	command := exec.CommandContext(t.Context(), "pyright", "--outputjson")
 	command.Dir = root

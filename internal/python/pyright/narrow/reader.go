@@ -13,24 +13,25 @@ import (
 	"shadowlens/internal/python/syntax"
 )
 
-// Reader follows imports into the libraries, each module once. It is not safe for concurrent use.
+// Reader collects LibraryFacts by following imports into the libraries. It reads each module once.
+// It is not safe for concurrent use.
 type Reader struct {
 	stdlib string
 	// sites are the directories of installed packages, and stubs those of typeshed's, by top-level name.
 	sites []string
 	stubs map[string][]string
-	// homes caches the directories that have a top-level name.
-	homes map[string][]string
+	// locations caches the answers of locationsOf.
+	locations map[string][]string
 
-	// A module is named by its path under a directory, without an extension.
-	wanted     map[string]bool
-	queue      []string
-	vocabulary Vocabulary
+	// wanted and queue name each module with slashes, as in os/path. The queue holds those that are still to be read.
+	wanted map[string]bool
+	queue  []string
+	facts  LibraryFacts
 }
 
 // NewReader returns a Reader of the typeshed whose standard library is in stdlib, and of the packages in sites.
 func NewReader(stdlib string, sites []string) *Reader {
-	r := &Reader{stdlib: stdlib, sites: sites, stubs: map[string][]string{}, homes: map[string][]string{}, wanted: map[string]bool{}}
+	r := &Reader{stdlib: stdlib, sites: sites, stubs: map[string][]string{}, locations: map[string][]string{}, wanted: map[string]bool{}}
 	root := filepath.Join(filepath.Dir(stdlib), "stubs")
 	distributions, _ := os.ReadDir(root) // a typeshed need not have any
 	for _, distribution := range distributions {
@@ -46,9 +47,9 @@ func NewReader(stdlib string, sites []string) *Reader {
 }
 
 // Want adds what a module of the workspace imports.
-func (r *Reader) Want(m *Module) { r.wantImports(m.Imports(), nil) }
+func (r *Reader) Want(m *Module) { r.wantImports(m.node.Imports, nil) }
 
-// wantImports resolves relative imports in the package, and drops them if that is nil.
+// wantImports resolves relative imports against pkg, and drops them if it is nil.
 func (r *Reader) wantImports(imports []syntax.Import, pkg []string) {
 	for _, i := range imports {
 		module := i.Module
@@ -57,7 +58,7 @@ func (r *Reader) wantImports(imports []syntax.Import, pkg []string) {
 		} else if i.Level > 0 {
 			module = slices.Concat(pkg[:len(pkg)-i.Level+1], module)
 		}
-		if len(module) == 0 || len(module) > maxDepth || len(r.homesOf(module[0])) == 0 {
+		if len(module) == 0 || len(module) > maxDepth || len(r.locationsOf(module[0])) == 0 {
 			continue
 		}
 		for depth := range module {
@@ -74,21 +75,22 @@ const maxDepth = 32
 
 func (r *Reader) want(module []string) {
 	if name := strings.Join(module, "/"); !r.wanted[name] {
-		name = strings.Clone(name) // without keeping the source alive
-		r.wanted[name], r.queue = true, append(r.queue, name)
+		name = strings.Clone(name) // The clone lets the source be freed.
+		r.wanted[name] = true
+		r.queue = append(r.queue, name)
 	}
 }
 
-// homesOf returns the paths, without an extension, that a top-level name may stand for.
-func (r *Reader) homesOf(top string) []string {
-	homes, known := r.homes[top]
+// locationsOf returns the paths, without an extension, that a top-level name may stand for.
+func (r *Reader) locationsOf(top string) []string {
+	locations, known := r.locations[top]
 	if known {
-		return homes
+		return locations
 	}
 	top = strings.Clone(top)
-	add := func(home string) {
-		if exists(home) || exists(home+".py") || exists(home+".pyi") {
-			homes = append(homes, home)
+	add := func(location string) {
+		if exists(location) || exists(location+".py") || exists(location+".pyi") {
+			locations = append(locations, location)
 		}
 	}
 	add(filepath.Join(r.stdlib, top))
@@ -96,42 +98,44 @@ func (r *Reader) homesOf(top string) []string {
 		add(filepath.Join(dir, top))
 		add(filepath.Join(dir, top+"-stubs"))
 	}
-	r.homes[top] = homes
-	return homes
+	r.locations[top] = locations
+	return locations
 }
 
+// exists follows symlinks, as pyright does.
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
 }
 
 // Read goes on until it has read all that is wanted, or about limit bytes, or ctx ends.
-// It returns the vocabulary if that is complete, and otherwise nil. The vocabulary grows with later calls.
-func (r *Reader) Read(ctx context.Context, limit int) *Vocabulary {
+// It returns the facts if they are complete, and otherwise nil. They grow with later calls.
+func (r *Reader) Read(ctx context.Context, limit int) *LibraryFacts {
 	for ; len(r.queue) > 0; r.queue = r.queue[1:] {
 		if limit <= 0 || ctx.Err() != nil {
 			return nil
 		}
 		limit -= r.readModule(r.queue[0])
 	}
-	return &r.vocabulary
+	return &r.facts
 }
 
-// readModule learns from each file that pyright might take for the module, and returns their size.
+// readModule adds the facts of each file that pyright might take for the module, and returns their size.
 func (r *Reader) readModule(name string) (size int) {
 	module := strings.Split(name, "/")
 	hasStub := false
 	for _, extension := range []string{".pyi", ".py"} {
-		for _, home := range r.homesOf(module[0]) {
-			typed := exists(home + "/py.typed")
+		for _, location := range r.locationsOf(module[0]) {
+			typed := exists(location + "/py.typed")
 			if extension == ".py" && hasStub && !typed {
 				continue // pyright prefers the stub
 			}
-			base := filepath.Join(append([]string{home}, module[1:]...)...)
+			base := filepath.Join(append([]string{location}, module[1:]...)...)
 			for i, path := range []string{base + extension, base + "/__init__" + extension} {
 				if raw, err := osutil.ReadFile(fspath.Abs(path)); err == nil {
-					size, hasStub = size+len(raw), hasStub || extension == ".pyi"
-					r.learn(text.Source(raw), module[:len(module)-1+i], extension == ".py" && !typed)
+					size += len(raw)
+					hasStub = hasStub || extension == ".pyi"
+					r.addFacts(text.Source(raw), module[:len(module)-1+i], extension == ".py" && !typed)
 				}
 			}
 		}
@@ -139,10 +143,13 @@ func (r *Reader) readModule(name string) (size int) {
 	return size
 }
 
-func (r *Reader) learn(source string, pkg []string, inferred bool) {
+func (r *Reader) addFacts(source string, pkg []string, untyped bool) {
 	m := Parse(source)
-	r.wantImports(m.Imports(), pkg)
-	if inferred || slices.ContainsFunc([]string{"Protocol", "abstract", "NoReturn", "Never"}, func(word string) bool { return strings.Contains(source, word) }) {
-		r.vocabulary.Learn(m, inferred)
+	r.wantImports(m.node.Imports, pkg)
+	// Outlining is slow, and a typed module has no facts unless it holds one of these words.
+	holds := func(word string) bool { return strings.Contains(source, word) }
+	mayHaveFacts := untyped || slices.ContainsFunc([]string{"Protocol", "abstract", "NoReturn", "Never"}, holds)
+	if mayHaveFacts && m.outline() != nil {
+		r.facts.add(m.outline(), untyped)
 	}
 }

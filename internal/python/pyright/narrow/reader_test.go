@@ -2,14 +2,13 @@ package narrow_test
 
 import (
 	"context"
-	"errors"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"testing"
 
 	"shadowlens/internal/python/pyright/narrow"
+	"shadowlens/internal/testenv"
 )
 
 func newReader(t *testing.T, imports string) *narrow.Reader {
@@ -28,10 +27,7 @@ func newReader(t *testing.T, imports string) *narrow.Reader {
 		"site/stubbed.py":                untyped,
 		"site/stubbed.pyi":               "def f(o): ...",
 	} {
-		file := filepath.Join(root, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(source), 0o600)); err != nil {
-			t.Fatal(err)
-		}
+		testenv.WriteFile(t, filepath.Join(root, name), source)
 	}
 	r := narrow.NewReader(filepath.Join(root, "typeshed/stdlib"), []string{filepath.Join(root, "site")})
 	r.Want(narrow.Parse(imports))
@@ -39,13 +35,13 @@ func newReader(t *testing.T, imports string) *narrow.Reader {
 }
 
 // knowsZap reports whether a change to a method of that name reaches a file that names only its class.
-func knowsZap(vocabulary *narrow.Vocabulary) bool {
+func knowsZap(facts *narrow.LibraryFacts) bool {
 	before := narrow.NewProgram([]string{"/w"}, map[string]*narrow.Module{
 		"/w/lib.py": narrow.Parse("class C:\n    def zap(self) -> int: ..."),
 		"/w/use.py": narrow.Parse("from lib import C\nc: C"),
 	})
 	after := before.With(map[string]*narrow.Module{"/w/lib.py": narrow.Parse("class C:\n    def zap(self) -> str: ...")})
-	scope := narrow.Narrow(before, after, []string{"/w/lib.py"}, narrow.Options{Vocabulary: func() *narrow.Vocabulary { return vocabulary }})
+	scope := narrow.Narrow(before, after, []string{"/w/lib.py"}, narrow.Options{Libraries: func() *narrow.LibraryFacts { return facts }})
 	return slices.Contains(scope.Files, "/w/use.py")
 }
 
@@ -64,9 +60,9 @@ func TestAReadThatIsCutShortGivesNothingAndGoesOnLater(t *testing.T) {
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
 	if r.Read(cancelled, math.MaxInt) != nil || r.Read(t.Context(), 1) != nil {
-		t.Error("an incomplete vocabulary was handed out")
+		t.Error("an incomplete set of facts was handed out")
 	}
-	if vocabulary := r.Read(t.Context(), math.MaxInt); vocabulary == nil || !knowsZap(vocabulary) {
+	if facts := r.Read(t.Context(), math.MaxInt); facts == nil || !knowsZap(facts) {
 		t.Error("the rest was not read")
 	}
 }

@@ -4,36 +4,44 @@ import (
 	"slices"
 	"sync"
 
+	"shadowlens/internal/python/imports"
 	"shadowlens/internal/python/pyright/outline"
 )
 
 // trace follows a change to a fixed point, through both programs at once.
 //
-// A part is touched when its text changes, or it mentions something whose meaning may have. Whatever a touched part
-// defines may then mean something else. So a value whose type has changed cannot get to an untouched part.
+// A part is touched when its text changes, or when it mentions something whose meaning may have changed.
+// Whatever a touched part defines counts as changed in turn, so a value of a changed type never gets to an untouched part.
+// A part is only reached when its findings may differ but what it defines stays the same.
+//
+//	def load() -> str: ...     # edited, so touched
+//	text = load()              # mentions load, so touched
+//	def show() -> None:        # untouched, so the callers of show are left alone
+//	    print(text.upper())    # mentions text, so touched, but a body defines nothing
 type trace struct {
 	before, after *Program
-	lexicon       func() *lexicon
-	// bound holds the files that import the change, directly or not. Others can only pass it on.
-	bound map[string]bool
+	resolver      func() *resolver
+	// bound holds the files that import the change, directly or not, sorted. Other files can only pass it on.
+	bound []string
 	files map[string][]*version
-	// Members wait until all else is done: by then their whole class may be touched, which says more.
+	// Members wait until all other work is done. By then their whole class may be touched, which makes them needless.
 	pending, pendingMembers []func()
 
-	names
-	members
+	nameState
+	memberState
 }
 
-// version is one text of a file, and how far the trace has got in it. Its outline is nil if it has a syntax error.
+// version is one text of a file, with the trace's marks on it. Its outline is nil if it has a syntax error.
 type version struct {
 	*outline.Outline
-	file string
-	// touched is by part, live by function, and whole by class.
-	touched, live, whole []bool
+	file    string
+	inBound bool
+	// These three are indexed like Parts, Functions and Classes.
+	touchedParts, reachedFunctions, touchedClasses []bool
 	// reached says that some finding in the file may differ.
 	reached bool
-	// cutFrom is the first of the parts that have been touched up to the end.
-	cutFrom int
+	// touchedFrom is the start of the run of touched parts that ends the file.
+	touchedFrom int
 	// definers is made on first use.
 	definers map[string][]int
 }
@@ -51,20 +59,16 @@ func (v *version) defining(name string) []int {
 	return v.definers[name]
 }
 
-func isUnread(v *version) bool { return v.Outline == nil }
+func isUnparsed(v *version) bool { return v.Outline == nil }
 
-func newTrace(before, after *Program, bound []string, vocabulary func() *Vocabulary) *trace {
-	t := &trace{before: before, after: after, bound: map[string]bool{}, files: map[string][]*version{}, names: newNames(), members: newMembers()}
-	for _, file := range bound {
-		t.bound[file] = true
+func newTrace(before, after *Program, bound []string, libraries func() *LibraryFacts) *trace {
+	return &trace{
+		before: before, after: after, bound: bound,
+		resolver:    sync.OnceValue(func() *resolver { return newResolver(before, after, libraries()) }),
+		files:       map[string][]*version{},
+		nameState:   newNameState(),
+		memberState: newMemberState(),
 	}
-	t.lexicon = sync.OnceValue(func() *lexicon {
-		return &lexicon{
-			programs: []*Program{before, after}, vocabulary: vocabulary(),
-			lineages: map[string]*lineage{}, returns: map[string]bool{}, ends: map[*outline.Outline][][]string{},
-		}
-	})
-	return t
 }
 
 // versions returns a file's distinct texts, the old one first.
@@ -73,14 +77,17 @@ func (t *trace) versions(file string) []*version {
 	if known {
 		return list
 	}
+	_, inBound := slices.BinarySearch(t.bound, file)
 	for _, m := range slices.Compact([]*Module{t.before.Module(file), t.after.Module(file)}) {
 		if m == nil {
 			continue
 		}
-		v := &version{Outline: m.outline(), file: file}
+		v := &version{Outline: m.outline(), file: file, inBound: inBound}
 		if o := v.Outline; o != nil {
-			v.touched, v.live, v.whole = make([]bool, len(o.Parts)), make([]bool, len(o.Functions)), make([]bool, len(o.Classes))
-			v.cutFrom = len(o.Parts)
+			v.touchedParts = make([]bool, len(o.Parts))
+			v.reachedFunctions = make([]bool, len(o.Functions))
+			v.touchedClasses = make([]bool, len(o.Classes))
+			v.touchedFrom = len(o.Parts)
 		}
 		list = append(list, v)
 	}
@@ -88,12 +95,16 @@ func (t *trace) versions(file string) []*version {
 	return list
 }
 
-// outlined returns the versions of a file that have an outline.
-func (t *trace) outlined(file string) []*version {
-	if versions := t.versions(file); !slices.ContainsFunc(versions, isUnread) {
-		return versions
+// parsedVersions returns those versions of the files that have an outline.
+func (t *trace) parsedVersions(files ...string) (list []*version) {
+	for _, file := range files {
+		for _, v := range t.versions(file) {
+			if !isUnparsed(v) {
+				list = append(list, v)
+			}
+		}
 	}
-	return slices.DeleteFunc(slices.Clone(t.versions(file)), isUnread)
+	return list
 }
 
 func (t *trace) later(work func()) { t.pending = append(t.pending, work) }
@@ -110,44 +121,46 @@ func (t *trace) run() {
 	}
 }
 
-// reach records that a part's findings may differ, though nothing that it defines does.
+// reach records that a part's findings may differ.
 func (v *version) reach(index int) {
 	v.reached = true
 	if f := v.Parts[index].Function; f != outline.None {
-		v.live[f] = true
+		v.reachedFunctions[f] = true
 	}
 }
 
+// touch reaches a part, and follows all that it defines or controls.
 func (t *trace) touch(v *version, index int) {
-	if v.touched[index] || v.Parts[index].Kind == outline.Submodule && stem(v.file) != "__init__" {
+	p := &v.Parts[index]
+	if v.touchedParts[index] || p.Kind == outline.Submodule && imports.Stem(v.file) != "__init__" {
 		return
 	}
-	v.touched[index] = true
+	v.touchedParts[index] = true
 	v.reach(index)
 	t.later(func() {
-		p := &v.Parts[index]
-		t.touchAll(v, p.Governs)
-		if p.Is(outline.Stops) || slices.ContainsFunc(p.Calls, func(c outline.Call) bool { return t.lexicon().mayNotReturn(c) }) {
-			t.touchAll(v, p.Cuts)
+		t.touchAll(v, p.Controls)
+		mayNotReturn := func(c outline.Call) bool { return t.resolver().mayNotReturn(c) }
+		if p.Is(outline.MayStopFlow) || slices.ContainsFunc(p.Calls, mayNotReturn) {
+			t.touchAll(v, p.Successors)
 		}
-		if p.Opens != outline.None {
-			t.touchClass(v, p.Opens)
+		if p.HeaderOf != outline.None {
+			t.touchClass(v, p.HeaderOf)
 		}
 		for _, name := range p.Defines {
-			if p.Global || name == outline.Anything {
-				t.name(v.file, name, meaning)
+			if p.Global || name == outline.AnyName {
+				t.changeName(v.file, name, anyChange)
 			} else {
-				t.pendingMembers = append(t.pendingMembers, func() { t.member(v, p, name) })
+				t.pendingMembers = append(t.pendingMembers, func() { t.changeMember(v, p, name) })
 			}
 		}
 	})
 }
 
 func (t *trace) touchAll(v *version, parts outline.Range) {
-	for i := parts.From; i < min(parts.To, v.cutFrom); i++ {
+	for i := parts.From; i < min(parts.To, v.touchedFrom); i++ {
 		t.touch(v, i)
 	}
-	if parts.To >= v.cutFrom {
-		v.cutFrom = min(v.cutFrom, parts.From)
+	if parts.To >= v.touchedFrom {
+		v.touchedFrom = min(v.touchedFrom, parts.From)
 	}
 }

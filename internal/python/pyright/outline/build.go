@@ -41,7 +41,7 @@ func build(source string, file *syntax.File) *Outline {
 	o.Pragmas, b.typeComments = readComments(source, file)
 	b.block(file.Body, place{class: None, loop: None}, true)
 	for i := range o.Parts {
-		o.Parts[i].Cuts.To = min(o.Parts[i].Cuts.To, len(o.Parts))
+		o.Parts[i].Successors.To = min(o.Parts[i].Successors.To, len(o.Parts))
 	}
 	slices.SortFunc(o.Mentions, compareMentions)
 	o.groundImports()
@@ -81,12 +81,12 @@ func (b *builder) block(body []*syntax.Statement, at place, documented bool) {
 // flowing starts a part that runs as the module is imported.
 func (b *builder) flowing(kind Kind, s *syntax.Statement, at place) *draft {
 	d := b.draft(kind, at)
-	d.Calls, d.Cuts = calls(nil, s), Range{len(b.outline.Parts), math.MaxInt}
+	d.Calls, d.Successors = calls(nil, s), Range{len(b.outline.Parts), math.MaxInt}
 	if at.loop != None {
-		d.Cuts.From = at.loop
+		d.Successors.From = at.loop
 	}
 	if isTerminator(s) {
-		d.Traits |= Stops
+		d.Traits |= MayStopFlow
 	}
 	return d
 }
@@ -103,7 +103,7 @@ func (b *builder) statement(s *syntax.Statement, at place) *draft {
 func (b *builder) simple(s *syntax.Statement, at place) {
 	d := b.statement(s, at)
 	if s.Keyword == "global" { // in a class body
-		d.Defines, d.Global, d.Traits = []string{Anything}, true, d.Traits|Stops
+		d.Defines, d.Global, d.Traits = []string{AnyName}, true, d.Traits|MayStopFlow
 	}
 	if all := tokens(s.Tokens); at.path == "" && all.at(1).Is("=") && all.at(all.index("(")-1).Is("TypeVar") {
 		b.typeVariables[all[0].Identifier()] = true
@@ -113,7 +113,7 @@ func (b *builder) simple(s *syntax.Statement, at place) {
 		return
 	}
 	if d.Defines = []string{"__all__"}; at.path == "" {
-		d.Lists = listed(s)
+		d.Exports = listed(s)
 	}
 	d.add()
 	// Pyright checks that the listed names exist.
@@ -172,14 +172,14 @@ func (b *builder) compound(clauses []*syntax.Statement, at place) {
 		b.block(clause.Body, inner, false)
 	}
 	for _, header := range headers {
-		b.outline.Parts[header].Governs = Range{first, len(b.outline.Parts)}
+		b.outline.Parts[header].Controls = Range{first, len(b.outline.Parts)}
 	}
 }
 
 func (b *builder) class(s *syntax.Statement, at place) {
 	class, index := readClass(s), len(b.outline.Classes)
 	d := b.flowing(ClassHeader, s, at)
-	d.Defines, d.Opens, d.Traits = []string{s.Name}, index, Field
+	d.Defines, d.HeaderOf, d.Traits = []string{s.Name}, index, Field
 	for _, decorator := range s.Decorators {
 		d.take(decorator, at.scope(), 0)
 	}
@@ -199,10 +199,10 @@ func (b *builder) class(s *syntax.Statement, at place) {
 
 func readClass(s *syntax.Statement) Class {
 	name, bases := tokens(s.Tokens).inside("(")
-	class := Class{Name: s.Name, Dressed: len(s.Decorators) > 0, OwnParameters: name.has("[")}
+	class := Class{Name: s.Name, Decorated: len(s.Decorators) > 0, HasTypeParams: name.has("[")}
 	for _, base := range bases.items() {
 		if keyword, value := base.cut("="); len(value) > 0 {
-			class.Dressed = class.Dressed || !keyword.has("metaclass") || !value.at(len(value)-1).Is("ABCMeta")
+			class.Decorated = class.Decorated || !keyword.has("metaclass") || !value.at(len(value)-1).Is("ABCMeta")
 			if base = value; !keyword.has("metaclass") {
 				continue
 			}
@@ -212,7 +212,7 @@ func readClass(s *syntax.Statement) Class {
 		if dotted.isDotted() && (arguments == nil || len(dotted)+len(arguments)+2 == len(base)) {
 			class.Bases = append(class.Bases, Base{Root: dotted[0].Identifier(), Name: dotted[len(dotted)-1].Identifier()})
 		} else {
-			class.Vague = true
+			class.HasDynamicBase = true
 		}
 	}
 	return class

@@ -47,7 +47,7 @@ type draft struct {
 }
 
 func (b *builder) draft(kind Kind, at place) *draft {
-	d := &draft{b: b, print: fnv.New128a(), Part: Part{Kind: kind, Class: at.class, Global: at.class == None, Opens: None, Function: None}}
+	d := &draft{b: b, print: fnv.New128a(), Part: Part{Kind: kind, Class: at.class, Global: at.class == None, HeaderOf: None, Function: None}}
 	d.note(strconv.Itoa(int(kind)), at.path)
 	return d
 }
@@ -56,7 +56,7 @@ func (b *builder) draft(kind Kind, at place) *draft {
 func (d *draft) add() int {
 	o := d.b.outline
 	index := len(o.Parts)
-	d.Print = string(d.print.Sum(nil))
+	d.Fingerprint = string(d.print.Sum(nil))
 	o.Parts = append(o.Parts, d.Part)
 	slices.SortFunc(d.mentions, compareMentions)
 	for _, m := range slices.Compact(d.mentions) {
@@ -142,7 +142,7 @@ func (d *draft) takeInner(s step, in scope) {
 	d.note(strconv.Itoa(s.depth))
 	d.takeStatement(s.Statement, in)
 	if s.Keyword == "class" {
-		if class := readLocalClass(s.Statement, in); len(class.Bases) > 0 || class.Vague {
+		if class := readLocalClass(s.Statement, in); len(class.Bases) > 0 || class.HasDynamicBase {
 			d.bases = append(d.bases, class)
 		}
 	}

@@ -50,7 +50,7 @@ func (b *builder) function(s *syntax.Statement, at place) {
 
 	body := b.whole(Body, f)
 	body.note(b.lines(s.Span))
-	if body.Cuts = stores; stores.From < stores.To {
+	if body.Successors = stores; stores.From < stores.To {
 		for _, step := range f.steps {
 			body.Calls = calls(body.Calls, step.Statement)
 		}
@@ -196,11 +196,11 @@ func (b *builder) signature(f *function) {
 	}
 	last, returnsEarly := f.Body[len(f.Body)-1], slices.ContainsFunc(f.steps, func(s step) bool { return s.Keyword == "return" })
 	for trait, holds := range map[Trait]bool{
-		MayNotReturn: f.Returns == nil && !isGenerator(f.Statement),
-		Raises:       f.Returns == nil && last.Keyword == "raise" && !last.Has("NotImplementedError") && !returnsEarly,
-		Abstract:     f.isDecorated(func(name string) bool { return strings.HasPrefix(name, "abstract") }),
-		Field:        f.isDecorated(is("member")),
-		Shapes:       f.Name == "__init__" && hasBareParameter(f.parameters, 1),
+		MayNotReturn:      f.Returns == nil && !isGenerator(f.Statement),
+		Raises:            f.Returns == nil && last.Keyword == "raise" && !last.Has("NotImplementedError") && !returnsEarly,
+		Abstract:          f.isDecorated(func(name string) bool { return strings.HasPrefix(name, "abstract") }),
+		Field:             f.isDecorated(is("member")),
+		AffectsTypeParams: f.Name == "__init__" && hasBareParameter(f.parameters, 1),
 	} {
 		if holds {
 			d.Traits |= trait
@@ -254,7 +254,7 @@ func (b *builder) inference(f *function) {
 		}
 	}
 	if d.Defines = []string{f.Name}; f.adapts() {
-		d.Traits |= Adapts
+		d.Traits |= CallSiteInferred
 	}
 	d.add()
 }

@@ -16,9 +16,9 @@ func (b *builder) imports(s *syntax.Statement, kind Kind, at place) {
 		d.note(strconv.Itoa(binding.Level), strings.Join(binding.Module, "."), binding.Name, binding.Alias, strconv.FormatBool(binding.renamed))
 		switch {
 		case slices.Equal(binding.Module, []string{"__future__"}):
-			d.Traits |= Postpones
+			d.Traits |= FutureImport
 		case at.path == "" && kind == Import:
-			d.Traits |= Floats
+			d.Traits |= OrderIndependent
 		}
 		if (binding.Name == "Type" || binding.Name == "type") && binding.Alias != binding.Name {
 			d.objects = []ClassObject{{}} // under this name it would go unnoticed
@@ -36,31 +36,31 @@ func (b *builder) imports(s *syntax.Statement, kind Kind, at place) {
 		d := b.draft(Submodule, at)
 		d.note(i.Module[0])
 		if d.Defines = i.Module[:1]; at.path == "" {
-			d.Traits = Floats
+			d.Traits = OrderIndependent
 		}
 		d.add()
 	}
 }
 
-// groundImports takes Floats from the imports whose place may matter: one after a use of its name or after code that
+// groundImports takes OrderIndependent from the imports whose place may matter: one after a use of its name or after code that
 // may not go on, and one whose name is bound in another way too.
 func (o *Outline) groundImports() {
 	prints, grounded := map[string]string{}, map[string]bool{}
 	for i := range o.Parts {
 		if p := &o.Parts[i]; p.Global && p.Kind != LocalImport {
 			for _, name := range p.Defines {
-				grounded[name] = grounded[name] || prints[name] != "" && prints[name] != p.Print || !p.Is(Floats)
-				prints[name] = p.Print
+				grounded[name] = grounded[name] || prints[name] != "" && prints[name] != p.Fingerprint || !p.Is(OrderIndependent)
+				prints[name] = p.Fingerprint
 			}
 		}
 	}
-	blocked := prints[Anything] != ""
+	blocked := prints[AnyName] != ""
 	for i := range o.Parts {
 		p := &o.Parts[i]
-		blocked = blocked || p.Is(Stops) || len(p.Calls) > 0
-		if p.Is(Floats) && (blocked || grounded[p.Defines[0]] ||
+		blocked = blocked || p.Is(MayStopFlow) || len(p.Calls) > 0
+		if p.Is(OrderIndependent) && (blocked || grounded[p.Defines[0]] ||
 			slices.ContainsFunc(o.Mentioning(p.Defines[0]), func(m Mention) bool { return int(m.Part) < i && !m.Is(Attribute) })) {
-			p.Traits &^= Floats
+			p.Traits &^= OrderIndependent
 		}
 	}
 }

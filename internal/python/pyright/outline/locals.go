@@ -55,7 +55,7 @@ func (f *function) ownCalls() (list []Call) {
 	others := &function{parameters: f.parameters}
 	for _, s := range f.steps {
 		if all := tokens(s.Tokens); all.at(1).Is("=") && len(all) > 3 && all[2:].isDotted() {
-			list = append(list, Call{Name: all[len(all)-1].Identifier(), Alone: true})
+			list = append(list, Call{Name: all[len(all)-1].Identifier(), IsStatement: true})
 		} else {
 			others.steps = append(others.steps, s)
 		}
@@ -68,7 +68,7 @@ func (f *function) ownCalls() (list []Call) {
 				continue
 			}
 			if opaque[t.Identifier()] {
-				return []Call{{Alone: true}}
+				return []Call{{IsStatement: true}}
 			}
 			called = called || f.inner.bound[t.Identifier()]
 		}
@@ -82,7 +82,7 @@ func (f *function) ownCalls() (list []Call) {
 // readLocalClass reads a class that stands in a function, whose members are no parts.
 func readLocalClass(s *syntax.Statement, in scope) Class {
 	class := readClass(s)
-	class.Vague = class.Vague || slices.ContainsFunc(class.Bases, func(base Base) bool { return in.bound[base.Root] })
+	class.HasDynamicBase = class.HasDynamicBase || slices.ContainsFunc(class.Bases, func(base Base) bool { return in.bound[base.Root] })
 	for inner := range syntax.Walk(s.Body, func(s *syntax.Statement) bool { return s.Keyword != "def" && s.Keyword != "class" }) {
 		class.Members = append(class.Members, boundNames(inner, false)...)
 	}

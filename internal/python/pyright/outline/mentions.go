@@ -75,21 +75,21 @@ func (d *draft) mentionName(ts tokens, i int, root string, in scope, within brac
 	m := Mention{Name: ts[i].Identifier()}
 	next := ts.at(i + 1)
 	if !next.Is(".") {
-		m.Role |= Ends
+		m.Role |= LastInChain
 	}
-	yieldsClass := m.Is(Ends) || isDunder(ts.at(i+2).Text) && !isLabel(ts.at(i+2))
+	yieldsClass := m.Is(LastInChain) || isDunder(ts.at(i+2).Text) && !isLabel(ts.at(i+2))
 	if next.Is("(") || yieldsClass && (within.how&asType == 0 || within.ofClass) {
 		m.Role |= Callable
 	}
 	if within.how&(annotating|inString) == annotating {
-		m.Role |= Eager
+		m.Role |= UnquotedType
 	}
 	d.noteClassObject(ts, i, m, within)
 
 	switch receiver := ts.at(i - 2); {
 	case !ts.at(i - 1).Is("."):
 		if m.Name == in.cls && m.Is(Callable) {
-			d.objects = append(d.objects, ClassObject{Own: true})
+			d.objects = append(d.objects, ClassObject{IsCls: true})
 		}
 		if in.locals[m.Name] {
 			return ""
@@ -118,7 +118,7 @@ func (d *draft) noteClassObject(ts tokens, i int, m Mention, within bracket) {
 	case !within.ofClass && d.b.typeVariables[m.Name]:
 		d.instances = append(d.instances, m.Name)
 		return
-	case within.ofClass && m.Is(Ends) && !ts.at(i+1).Is("["):
+	case within.ofClass && m.Is(LastInChain) && !ts.at(i+1).Is("["):
 		if within.how&asParameter == 0 {
 			d.objects = append(d.objects, ClassObject{Of: m.Name})
 		}

@@ -12,8 +12,8 @@ import (
 	"shadowlens/internal/python/syntax"
 )
 
-// Anything stands for every name of a module, in Part.Defines and Binding.Name.
-const Anything = "*"
+// AnyName stands for every name of a module, in Part.Defines and Binding.Name.
+const AnyName = "*"
 
 // None is the index of no part, class or function.
 const None = -1
@@ -59,24 +59,24 @@ type Trait uint16
 
 // The traits.
 const (
-	// Stops: the code after it may be unreachable.
-	Stops Trait = 1 << iota
+	// MayStopFlow: the code after it may be unreachable.
+	MayStopFlow Trait = 1 << iota
 	// MayNotReturn: it is the signature of a function whose calls pyright may take never to return.
 	MayNotReturn
 	// Raises: it is such a signature, and the function ends by raising.
 	Raises
-	// Adapts: pyright may infer its result again for the types of each call's arguments.
-	Adapts
+	// CallSiteInferred: pyright may infer its result again for the types of each call's arguments.
+	CallSiteInferred
 	// Abstract: it is the signature of an abstract method.
 	Abstract
 	// Field: it may be a field of a dataclass, an enum or the like.
 	Field
-	// Shapes: it may decide the type parameters of its class.
-	Shapes
-	// Floats: it is an import that means the same wherever it stands among others of this trait.
-	Floats
-	// Postpones: it is the import that lets annotations name what is defined after them.
-	Postpones
+	// AffectsTypeParams: it may decide the type parameters of its class.
+	AffectsTypeParams
+	// OrderIndependent: it is an import that means the same wherever it stands among others of this trait.
+	OrderIndependent
+	// FutureImport: it is the import that lets annotations name what is defined after them.
+	FutureImport
 )
 
 // Range is a run of parts, To excluded.
@@ -86,27 +86,27 @@ type Range struct{ From, To int }
 type Part struct {
 	Kind   Kind
 	Traits Trait
-	// Print is equal for two parts that say the same thing at the same depth.
-	Print string
+	// Fingerprint is equal for two parts that say the same thing at the same depth.
+	Fingerprint string
 	// Defines holds members of Class or, if Global is set, names of the module.
 	Defines []string
 	Global  bool
-	// Class is the innermost class that holds the part, and Opens the one whose header it is.
-	Class, Opens int
+	// Class is the innermost class that holds the part, and HeaderOf the one whose header it is.
+	Class, HeaderOf int
 	// Function is the entry of Functions whose findings depend on the part.
 	Function int
 	Binding  *Binding
-	// Governs holds the parts whose reachability or narrowing the part decides.
-	Governs Range
-	// Cuts holds the parts that become unreachable if it stops, or if one of its calls does not return.
-	Cuts  Range
-	Calls []Call
+	// Controls holds the parts whose reachability or narrowing the part decides.
+	Controls Range
+	// Successors holds the parts that become unreachable if it stops, or if one of its calls does not return.
+	Successors Range
+	Calls      []Call
 	// Parameters holds the names of a signature's.
 	Parameters []string
 	// Returns is the name that a signature's return annotation ends in, if that is a plain name.
 	Returns string
-	// Lists holds the strings of an unconditional assignment of a plain list to __all__, and is nil for all else.
-	Lists []string
+	// Exports holds the strings of an unconditional assignment of a plain list to __all__, and is nil for all else.
+	Exports []string
 }
 
 // Is reports whether the part has any of the traits.
@@ -116,8 +116,8 @@ func (p *Part) Is(traits Trait) bool { return p.Traits&traits != 0 }
 type Call struct {
 	// Name is empty if what is called ends in no name.
 	Name string
-	// Alone says that the call is a statement of its own.
-	Alone bool
+	// IsStatement says that the call is a statement of its own.
+	IsStatement bool
 }
 
 // Binding is one name that an import binds.
@@ -143,22 +143,25 @@ type Class struct {
 	Local  bool
 	// Members holds the names that a Local class binds.
 	Members []string
-	// Vague says that a base is computed, Dressed that it has decorators or keywords.
-	Vague, Dressed bool
-	// Generic says that a base is subscripted, and OwnParameters that it declares type parameters.
-	Generic, OwnParameters bool
+	// HasDynamicBase says that a base is computed, Decorated that it has decorators or keywords.
+	HasDynamicBase, Decorated bool
+	// Generic says that a base is subscripted, and HasTypeParams that it declares type parameters.
+	Generic, HasTypeParams bool
 }
 
 // Base is a base class or a metaclass, by the first and last names of its dotted name.
 type Base struct{ Root, Name string }
+
+// IsDotted reports whether the base is taken from something else, as Model is in "db.Model".
+func (b Base) IsDotted() bool { return b.Root != b.Name }
 
 // ClassObject is a place that can come by a class through an instance or a type variable.
 type ClassObject struct {
 	Part int
 	// Of is the name inside type[...], or "" when nothing is known of the class.
 	Of string
-	// Own says that it is the cls of a method, so the class is the part's own.
-	Own bool
+	// IsCls says that it is the cls of a method, so the class is the part's own.
+	IsCls bool
 }
 
 // Role is a set of facts about a mention.
@@ -170,14 +173,14 @@ const (
 	Attribute Role = 1 << iota
 	// OnSelf: it is an attribute that can only be a member of the part's own class or of an ancestor.
 	OnSelf
-	// Ends: no attribute is taken from it, so a module would be used as a value.
-	Ends
+	// LastInChain: no attribute is taken from it, so a module would be used as a value.
+	LastInChain
 	// Callable: a class of this name could be called from here.
 	Callable
 	// InClass: it stands where the members of the part's class are in scope.
 	InClass
-	// Eager: it is an unquoted part of a type, and so is looked up where it stands unless annotations are postponed.
-	Eager
+	// UnquotedType: it is an unquoted part of a type, and so is looked up where it stands unless annotations are postponed.
+	UnquotedType
 )
 
 // Mention is a use of a name by a part.

@@ -138,7 +138,7 @@ func calls(list []Call, s *syntax.Statement) []Call {
 		if !t.Is("(") || callee.Kind != syntax.Name && !closes(callee) || isOneOf(all.at(i-2), "def", "class") {
 			continue
 		}
-		call := Call{Alone: alone && all.closer(i) == len(all)-1}
+		call := Call{IsStatement: alone && all.closer(i) == len(all)-1}
 		if callee.Kind == syntax.Name {
 			call.Name = callee.Identifier()
 		}

@@ -1,20 +1,9 @@
-package narrow
+package imports
 
-import (
-	"path"
-	"strings"
-)
+import "strings"
 
-// isBuiltIn reports whether pyright may give the file to modules that never import it: a builtins stub, or part of a
-// typeshed that is kept in the workspace.
-func isBuiltIn(file string) bool {
-	return path.Base(file) == "builtins.pyi" || strings.Contains(fileAddress(file)+"/", "/__builtins__/") ||
-		path.Ext(file) == ".pyi" && strings.Contains(file, "/stdlib/")
-}
-
-// isStandard reports whether the standard library has the top-level name. Which of the workspace and
-// the standard library wins depends on the root and on the versions of pyright and Python, so any clash counts.
-func isStandard(name string) bool { return strings.Contains(standardNames, " "+name+" ") }
+// IsStandard reports whether the standard library of any version of Python has the top-level name.
+func IsStandard(name string) bool { return strings.Contains(standardNames, " "+name+" ") }
 
 // standardNames lists the top-level modules of typeshed's standard library, for every version of Python, and
 // mypy_extensions, which many stubs import. Each name has a space on both sides.

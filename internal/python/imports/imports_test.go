@@ -1,0 +1,43 @@
+package imports_test
+
+import (
+	"slices"
+	"testing"
+
+	"shadowlens/internal/python/imports"
+)
+
+func newGraph(sources map[string]string) *imports.Graph {
+	modules := map[string]*imports.Module{}
+	for file, source := range sources {
+		modules[file] = imports.Parse(source)
+	}
+	return imports.NewGraph([]string{"/w"}, modules)
+}
+
+// The tests of narrow.Reach hold the rules for layouts, stubs and libraries.
+func TestTheClosureFollowsAnyEditToIndirectImporters(t *testing.T) {
+	before := newGraph(map[string]string{
+		"/w/lib.py":      "def f() -> int: return 1",
+		"/w/app.py":      "def main() -> None:\n    import lib",
+		"/w/test_app.py": "from app import main",
+		"/w/other.py":    "import os",
+	})
+	after := before.With(map[string]*imports.Module{"/w/lib.py": imports.Parse("def f() -> int: return 2")})
+	files, all := imports.Closure(before, after, []string{"/w/lib.py"})
+	if want := []string{"/w/app.py", "/w/lib.py", "/w/test_app.py"}; all || !slices.Equal(files, want) {
+		t.Errorf("got %v and all=%t, want %v", files, all, want)
+	}
+}
+
+func TestTheImportersOfANameAreThoseThatCanSeeIt(t *testing.T) {
+	for source, want := range map[string]bool{
+		"from a.b import name": true, "from a.b import *": true, "import a.b": true, "import a.b as c": true,
+		"from a.b import other": false, "from a.b.c import other": false,
+	} {
+		files := slices.Collect(newGraph(map[string]string{"/w/use.py": source}).ImportersOfName(imports.Spelling{Key: "a/b"}, "name"))
+		if got := len(files) > 0; got != want {
+			t.Errorf("%q is an importer: %t, want %t", source, got, want)
+		}
+	}
+}
