@@ -78,8 +78,10 @@ type Conn struct {
 // NewConn starts serving transport. The connection ends with the transport, with ctx, or on Close.
 func NewConn(ctx context.Context, transport io.ReadWriteCloser, options Options) *Conn {
 	c := &Conn{
-		options: options, arrived: make(chan struct{}, 1), finished: make(chan struct{}),
-		running: map[jsonrpc2.ID]context.CancelFunc{},
+		options:  options,
+		arrived:  make(chan struct{}, 1),
+		finished: make(chan struct{}),
+		running:  map[jsonrpc2.ID]context.CancelFunc{},
 		stream: &stream{
 			in: bufio.NewReaderSize(transport, maxHeaderLine), transport: transport,
 			lenient: options.Lenient, writeTimeout: options.WriteTimeout,
@@ -95,7 +97,7 @@ func (c *Conn) Call(ctx context.Context, method string, params, result any) erro
 	id := jsonrpc2.ID{Num: c.lastID.Add(1)}
 	err := c.wire.Call(ctx, method, params, result, jsonrpc2.PickID(id))
 	if err != nil && ctx.Err() != nil {
-		_ = c.Notify(cancelMethod, cancelParams{id}) // the caller has stopped caring, whatever becomes of this
+		_ = c.Notify(cancelMethod, cancelParams{id}) // the call has failed, whether or not this arrives
 		return context.Cause(ctx)
 	}
 	return err
@@ -195,7 +197,8 @@ func (c *Conn) finish(id jsonrpc2.ID) {
 func (c *Conn) answer(ctx context.Context, id jsonrpc2.ID, msg Message) {
 	result, err := c.handle(ctx, msg)
 	if err == nil {
-		if err = c.wire.Reply(ctx, id, result); err == nil || errors.Is(err, ErrClosed) {
+		err = c.wire.Reply(ctx, id, result)
+		if err == nil || errors.Is(err, ErrClosed) {
 			return
 		}
 	}

@@ -73,13 +73,15 @@ func refusal(body []byte, cause error) any {
 	if json.Unmarshal(body, &reply) != nil {
 		code = CodeParseError
 	}
-	reply.Version, reply.Error = "2.0", &Error{Code: code, Message: cause.Error()}
+	reply.Version = "2.0"
+	reply.Error = &Error{Code: code, Message: cause.Error()}
 	return reply
 }
 
 // readFrame returns the body of the next message.
 func readFrame(in *bufio.Reader) ([]byte, error) {
-	length, headers := int64(-1), 0
+	length := int64(-1)
+	headers := 0
 	for {
 		line, err := in.ReadSlice('\n')
 		if errors.Is(err, bufio.ErrBufferFull) {

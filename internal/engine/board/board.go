@@ -17,7 +17,7 @@ const maxProposals = 64
 type Board struct {
 	life    context.Context
 	end     context.CancelFunc
-	keepers sync.WaitGroup
+	workers sync.WaitGroup
 
 	mu    sync.Mutex // guards state and changed
 	state api.State
@@ -37,7 +37,7 @@ func (b *Board) Close() {
 	b.mu.Lock()
 	b.end()
 	b.mu.Unlock()
-	b.keepers.Wait()
+	b.workers.Wait()
 }
 
 // State returns the present state, and a channel that is closed once it is out of date.
@@ -66,7 +66,8 @@ func (b *Board) Watch(ctx context.Context, folders []fspath.Abs, show func(api.S
 	var shown *api.State
 	for {
 		state, changed := b.State()
-		if state = seenFrom(state, folders); shown == nil || !equal(*shown, state) {
+		state = seenFrom(state, folders)
+		if shown == nil || !equal(*shown, state) {
 			shown = &state
 			show(state)
 		}
@@ -82,14 +83,15 @@ func (b *Board) Watch(ctx context.Context, folders []fspath.Abs, show func(api.S
 
 // Publish puts a proposal in the place of its author's last one in that workspace, unless that one is newer.
 func (b *Board) Publish(p *api.Proposal) {
-	isRival := func(other *api.Proposal) bool { return other.Root == p.Root && other.Author.ID == p.Author.ID }
+	sameAuthor := func(other *api.Proposal) bool { return other.Root == p.Root && other.Author.ID == p.Author.ID }
 	b.update(func(s *api.State) {
-		if i := slices.IndexFunc(s.Proposals, isRival); i >= 0 && (s.Proposals[i].ID == p.ID || s.Proposals[i].Made.After(p.Made)) {
+		i := slices.IndexFunc(s.Proposals, sameAuthor)
+		if i >= 0 && (s.Proposals[i].ID == p.ID || s.Proposals[i].Made.After(p.Made)) {
 			return
 		}
-		s.Proposals = append(keep(s.Proposals, func(other *api.Proposal) bool { return !isRival(other) }), p)
+		s.Proposals = append(keep(s.Proposals, func(other *api.Proposal) bool { return !sameAuthor(other) }), p)
 		s.Proposals = s.Proposals[max(0, len(s.Proposals)-maxProposals):]
-		b.keepers.Go(func() { b.keepWhileFresh(p) })
+		b.workers.Go(func() { b.keepWhileFresh(p) })
 	})
 }
 
@@ -104,7 +106,9 @@ func (b *Board) Proposal(id string) *api.Proposal {
 
 // Dismiss ends a proposal, if it has not ended yet.
 func (b *Board) Dismiss(id string) {
-	b.update(func(s *api.State) { s.Proposals = keep(s.Proposals, func(p *api.Proposal) bool { return p.ID != id }) })
+	b.update(func(s *api.State) {
+		s.Proposals = keep(s.Proposals, func(p *api.Proposal) bool { return p.ID != id })
+	})
 }
 
 // Advance shows a check, or its next step.

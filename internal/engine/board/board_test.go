@@ -10,13 +10,17 @@ import (
 	"testing/synctest"
 	"time"
 
+	"go.uber.org/goleak"
+
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/patch"
 )
 
-func offer(id, author, root string, changes ...patch.Change) *api.Proposal {
-	return &api.Proposal{ID: id, Author: api.Author{ID: author}, Root: fspath.Abs(root), Made: time.Now(), Changes: changes}
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func offer(id, author string, root fspath.Abs, changes ...patch.Change) *api.Proposal {
+	return &api.Proposal{ID: id, Author: api.Author{ID: author}, Root: root, Made: time.Now(), Changes: changes}
 }
 
 func ids(s api.State) (list []string) {
@@ -79,7 +83,7 @@ func TestAProposalEndsWhenOneOfItsFilesChanges(t *testing.T) {
 				if err := write("a.py", "x = 1\n")(root); err != nil {
 					t.Fatal(err)
 				}
-				b.Publish(offer("p", "ann", root, patch.Change{OldPath: "a.py", NewPath: "a.py", Old: []byte("x = 1\n")}, patch.Change{NewPath: "new.py"}))
+				b.Publish(offer("p", "ann", fspath.FromOS(root), patch.Change{OldPath: "a.py", NewPath: "a.py", Old: []byte("x = 1\n")}, patch.Change{NewPath: "new.py"}))
 				expect(t, b, "p")
 				if err := c.change(root); err != nil {
 					t.Fatal(err)
@@ -98,7 +102,7 @@ func TestAWatcherSeesWorkspacesInOrAboveItsFolders(t *testing.T) {
 		var seen [][]string
 		ended := make(chan error)
 		go func() {
-			ended <- b.Watch(t.Context(), []string{"/repo/app"}, func(s api.State) { seen = append(seen, ids(s)) })
+			ended <- b.Watch(t.Context(), []fspath.Abs{"/repo/app"}, func(s api.State) { seen = append(seen, ids(s)) })
 		}()
 		for _, p := range []*api.Proposal{offer("beside", "ann", "/repo/apple"), offer("inside", "ann", "/repo/app/lib")} {
 			synctest.Wait()
@@ -122,7 +126,7 @@ func TestAStuckWatcherHoldsUpNobodyAndSkipsToTheLatestState(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		shown := make(chan api.State)
-		go b.Watch(ctx, []string{"/shop"}, func(s api.State) { shown <- s }) //nolint:errcheck // it ends with the test
+		go b.Watch(ctx, []fspath.Abs{"/shop"}, func(s api.State) { shown <- s }) //nolint:errcheck // it ends with the test
 		synctest.Wait()
 		for done := range 100 {
 			b.Advance(api.Check{ID: "c", Root: "/shop", Done: done})

@@ -1,11 +1,9 @@
 package board
 
 import (
-	"path/filepath"
 	"time"
 
 	"shadowlens/internal/api"
-	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/vfs"
 )
 
@@ -18,11 +16,11 @@ const (
 
 // keepWhileFresh dismisses a proposal when it expires or one of its files changes, and returns once it has ended.
 func (b *Board) keepWhileFresh(p *api.Proposal) {
-	files := premises(p)
+	files := preconditions(p)
 	poll := time.NewTicker(pollInterval)
 	defer poll.Stop()
 	for b.Proposal(p.ID) == p {
-		// The wall clock, since the other one stands still while a laptop sleeps.
+		// Round(0) selects the wall clock, since the monotonic one stands still while a laptop sleeps.
 		if time.Since(p.Made.Round(0)) >= proposalLife || files.Violated() {
 			b.Dismiss(p.ID)
 			return
@@ -35,17 +33,17 @@ func (b *Board) keepWhileFresh(p *api.Proposal) {
 	}
 }
 
-// premises lists what the patch takes for granted: the files that it starts from, and that its new paths are free.
-func premises(p *api.Proposal) *vfs.Preconditions {
+// preconditions lists what the patch needs: the files that it starts from are unchanged, and its new paths are free.
+func preconditions(p *api.Proposal) *vfs.Preconditions {
 	var files vfs.Preconditions
 	for _, change := range p.Changes {
 		if change.NewPath != "" {
-			files.Absent(fspath.Abs(filepath.Join(string(p.Root), string(change.NewPath))))
+			files.Absent(p.Root.Join(change.NewPath))
 		}
 	}
 	for _, change := range p.Changes {
 		if change.OldPath != "" {
-			files.Holds(fspath.Abs(filepath.Join(string(p.Root), string(change.OldPath))), change.Old, change.OldExecutable)
+			files.Holds(p.Root.Join(change.OldPath), change.Old, change.OldExecutable)
 		}
 	}
 	return &files

@@ -9,13 +9,16 @@ import (
 // maxRuns bounds the memory that results can take. The oldest goes first.
 const maxRuns = 64
 
-// PublishRun shows a run, or its next step. The previous result for the same subject stays until the run has one of its own,
-// and so outlasts a run that is cancelled. gone is closed once the publisher can report no more, as when its process dies;
-// an unfinished run then counts as cancelled. It may be nil. Unlike a process id, it holds across sandboxes.
+// PublishRun shows a run, or its next step.
+// The previous result for the same subject stays until the run has one of its own, so it outlasts a cancelled run.
+//
+// gone may be nil. It is closed once the publisher can report no more, and an unfinished run then counts as cancelled.
+// A process id would not do, since it means nothing outside the publisher's sandbox.
 func (b *Board) PublishRun(run *api.Run, gone <-chan struct{}) {
 	b.update(func(s *api.State) {
 		isNewerResult := func(other *api.Run) bool {
-			return api.SameSubject(run, other) && other.Status != api.Running && (other.ID == run.ID || other.Started.After(run.Started))
+			isNewer := other.ID == run.ID || other.Started.After(run.Started)
+			return isNewer && other.Status != api.Running && api.SameSubject(run, other)
 		}
 		if slices.ContainsFunc(s.Runs, isNewerResult) {
 			s.Runs = keep(s.Runs, func(other *api.Run) bool { return other.ID != run.ID || other.Status != api.Running })
@@ -23,7 +26,8 @@ func (b *Board) PublishRun(run *api.Run, gone <-chan struct{}) {
 		}
 		isResult := run.Status == api.Passed || run.Status == api.Failed
 		s.Runs = keep(s.Runs, func(other *api.Run) bool {
-			return other.ID != run.ID && (!isResult || other.Status == api.Running || !api.SameSubject(run, other))
+			isOutdated := isResult && other.Status != api.Running && api.SameSubject(run, other)
+			return other.ID != run.ID && !isOutdated
 		})
 		if !isResult && run.Status != api.Running {
 			return
@@ -35,7 +39,7 @@ func (b *Board) PublishRun(run *api.Run, gone <-chan struct{}) {
 			s.Runs = slices.Delete(s.Runs, oldest, oldest+1)
 		}
 		if !isResult && gone != nil {
-			b.keepers.Go(func() { b.keepWhileReported(run, gone) })
+			b.workers.Go(func() { b.keepWhileReported(run, gone) })
 		}
 	})
 }

@@ -15,6 +15,7 @@ import (
 	"go.uber.org/goleak"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/config"
 	mcpserver "shadowlens/internal/frontend/mcp"
 	"shadowlens/internal/frontend/mcp/reply"
 	"shadowlens/internal/verify"
@@ -29,7 +30,10 @@ func (s service) Validate(ctx context.Context, req api.Request, progress func(ap
 	if err := s(ctx, req, progress); err != nil {
 		return nil, err
 	}
-	return &api.Result{Report: reply.Build(reply.Outcome{RequestID: req.RequestID, Effect: &api.Effect{}})}, nil
+	result := api.NewResult(req)
+	result.RequestID = req.RequestID
+	result.Effect = &api.Effect{}
+	return result.Finish(config.Config{}), nil
 }
 
 func (s service) Inspect(ctx context.Context, target api.Target) (*api.Inspection, error) {
