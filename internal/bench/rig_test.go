@@ -12,7 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"shadowlens/internal/daemon"
+	"shadowlens/internal/daemon/wire"
 	"shadowlens/internal/frontend/mcp/reply"
 	"shadowlens/internal/testenv"
 )
@@ -40,7 +40,7 @@ func (r *rig) command(dir string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-func (r *rig) status(tb testing.TB) (status daemon.Status) {
+func (r *rig) status(tb testing.TB) (status wire.Status) {
 	tb.Helper()
 	output, err := r.command("/", "daemon", "status", "--json").Output()
 	testenv.Must(tb, err)

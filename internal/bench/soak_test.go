@@ -21,7 +21,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"shadowlens/internal/api"
-	"shadowlens/internal/daemon"
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/daemon/client"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/lsp/lsptest"
 	"shadowlens/internal/frontend/mcp/reply"
@@ -131,7 +132,7 @@ func (s *soak) play(b *testing.B, count int, killer *rand.Rand) {
 
 // kill ends one of the pyrights of the rig's own daemon or, if that has too few, the daemon.
 func (s *soak) kill(ctx context.Context, victim int) {
-	switch status, err := daemon.Query(ctx, s.runtimeDir); {
+	switch status, err := client.Query(ctx, fspath.FromOS(s.runtimeDir)); {
 	case err != nil: // it has not come back yet
 	case victim < len(status.Backends):
 		if syscall.Kill(status.Backends[victim].PID, syscall.SIGKILL) == nil {

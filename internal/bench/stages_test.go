@@ -13,7 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"shadowlens/internal/daemon"
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/daemon/wire"
 	"shadowlens/internal/frontend/mcp/reply"
 	"shadowlens/internal/testenv"
 )
@@ -63,7 +64,7 @@ type call struct {
 // try validates an edit in the standard mode.
 func (s *sitting) try(tb testing.TB, e edit) call {
 	tb.Helper()
-	logPath := daemon.LogPath(s.rig.runtimeDir)
+	logPath := wire.LogPath(fspath.FromOS(s.rig.runtimeDir)).OS()
 	testenv.Must(tb, os.Truncate(logPath, 0))
 	reply, took := s.validate(tb, diff(e.path, s.project.files[e.path], e.text), "standard")
 	log, err := os.ReadFile(logPath)
@@ -92,7 +93,7 @@ func (s *sitting) try(tb testing.TB, e edit) call {
 // fillBaseline returns once the daemon has checked the whole workspace in the background.
 func (s *sitting) fillBaseline(tb testing.TB) {
 	tb.Helper()
-	logPath := daemon.LogPath(s.rig.runtimeDir)
+	logPath := wire.LogPath(fspath.FromOS(s.rig.runtimeDir)).OS()
 	testenv.Must(tb, os.Truncate(logPath, 0))
 	s.validate(tb, diff("probe.py", "", "x = 1\n"), "standard")
 	for ; ; time.Sleep(thinkTime / 4) {

@@ -13,7 +13,7 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/config"
-	"shadowlens/internal/daemon"
+	"shadowlens/internal/daemon/wire"
 )
 
 // Process is what one run of the command takes from the operating system, its working directory apart.
@@ -46,7 +46,7 @@ type app struct {
 
 	// settings are those of the environment alone. A fault in them is the service's to report, and leaves the defaults here.
 	settings config.Config
-	build    daemon.Build
+	build    wire.Build
 	logLevel logLevel
 	noDaemon bool
 }
@@ -54,7 +54,7 @@ type app struct {
 func newApp(process Process) *app {
 	settings, _ := config.FromEnviron(process.Environ)
 	return &app{
-		Process: process, settings: settings, build: daemon.ThisBuild(process.Version, process.Executable), logLevel: logLevel(zerolog.ErrorLevel),
+		Process: process, settings: settings, build: wire.ThisBuild(process.Version, process.Executable), logLevel: logLevel(zerolog.ErrorLevel),
 	}
 }
 

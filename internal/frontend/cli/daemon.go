@@ -14,7 +14,9 @@ import (
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/config"
-	"shadowlens/internal/daemon"
+	"shadowlens/internal/daemon/client"
+	"shadowlens/internal/daemon/server"
+	"shadowlens/internal/daemon/wire"
 )
 
 func (a *app) daemonCommand() *cobra.Command {
@@ -43,7 +45,7 @@ that needs it starts it, and it exits after 15 minutes with no client and no pro
 	leaf("stop", "Stop the daemon and its pyrights, if it runs", a.stopDaemon)
 	run := leaf("run", "Be the daemon", func(ctx context.Context) error {
 		if detach {
-			return daemon.Detach(ctx, a.Core.Catalog(), a.Executable, a.Environ)
+			return server.Detach(ctx, a.Core.Catalog(), a.Executable, a.Environ)
 		}
 		return a.runDaemon(ctx)
 	})
@@ -54,9 +56,9 @@ that needs it starts it, and it exits after 15 minutes with no client and no pro
 
 func (a *app) daemonStatus(ctx context.Context, asJSON bool) error {
 	runtimeDir := config.RuntimeDir(a.Environ)
-	status, err := daemon.Query(ctx, string(runtimeDir))
+	status, err := client.Query(ctx, runtimeDir)
 	end := &exit{status: exitOK}
-	if errors.Is(err, daemon.ErrNotRunning) {
+	if errors.Is(err, wire.ErrNotRunning) {
 		end.status = exitFault
 	} else if err != nil {
 		return err
@@ -79,7 +81,7 @@ func (a *app) daemonStatus(ctx context.Context, asJSON bool) error {
 		for _, backend := range status.Backends {
 			p.line(plain.of("  " + describeBackend(backend)))
 		}
-		p.line(dim.of("Its log is " + daemon.LogPath(string(runtimeDir))))
+		p.line(dim.of("Its log is " + wire.LogPath(runtimeDir).OS()))
 		err = p.print(a.Stdout)
 	}
 	if err != nil {
@@ -88,7 +90,7 @@ func (a *app) daemonStatus(ctx context.Context, asJSON bool) error {
 	return end
 }
 
-func describeDaemon(status daemon.Status) string {
+func describeDaemon(status wire.Status) string {
 	return fmt.Sprintf("pid %d, version %s, %s", status.PID, status.Version, text.Counted(len(status.Backends), "warm workspace"))
 }
 
@@ -98,7 +100,7 @@ func describeBackend(backend api.Backend) string {
 
 func (a *app) stopDaemon(ctx context.Context) error {
 	message := "The daemon has stopped."
-	if err := daemon.Stop(ctx, string(config.RuntimeDir(a.Environ))); errors.Is(err, daemon.ErrNotRunning) {
+	if err := client.Stop(ctx, config.RuntimeDir(a.Environ)); errors.Is(err, wire.ErrNotRunning) {
 		message = "No daemon is running."
 	} else if err != nil {
 		return err
@@ -108,7 +110,7 @@ func (a *app) stopDaemon(ctx context.Context) error {
 }
 
 func (a *app) runDaemon(ctx context.Context) error {
-	file, err := daemon.OpenLog(string(config.RuntimeDir(a.Environ)))
+	file, err := server.OpenLog(config.RuntimeDir(a.Environ))
 	if err != nil {
 		return err
 	}
@@ -116,6 +118,6 @@ func (a *app) runDaemon(ctx context.Context) error {
 	console := zerolog.ConsoleWriter{Out: scrubbed{a, file}, NoColor: true, TimeFormat: time.DateTime}
 	log := zerolog.New(console).Level(min(zerolog.Level(a.logLevel), zerolog.InfoLevel)).With().Timestamp().Logger()
 	return interruptible(ctx, func(ctx context.Context) error {
-		return daemon.Run(ctx, daemon.ServerOptions{Core: a.Core, Environ: a.Environ, Build: a.build, Log: log})
+		return server.Run(ctx, server.Options{Core: a.Core, Environ: a.Environ, Build: a.build, Log: log})
 	})
 }

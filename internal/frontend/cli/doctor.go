@@ -16,7 +16,8 @@ import (
 	"shadowlens/internal/base/rundir"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/config"
-	"shadowlens/internal/daemon"
+	"shadowlens/internal/daemon/client"
+	"shadowlens/internal/daemon/wire"
 	"shadowlens/internal/toolchain"
 )
 
@@ -164,16 +165,16 @@ func (a *app) diagnoseDaemon(ctx context.Context, target api.Target) diagnosis {
 		return diagnosis{noted, subject, "not used, because of --no-daemon"}
 	}
 	var notice string
-	client := a.newClient(func(text string) { notice = text })
-	defer client.Close()
-	objection, err := client.Objection(ctx, target)
+	shared := a.newClient(func(text string) { notice = text })
+	defer shared.Close()
+	objection, err := shared.ToolMismatch(ctx, target)
 	runtimeDir := config.RuntimeDir(a.Environ)
 	if notice != "" {
 		return diagnosis{doubtful, subject, notice + "\nIn a sandbox, allow unix sockets in " + runtimeDir.OS() + "."}
 	}
-	status, queryErr := daemon.Query(ctx, string(runtimeDir))
+	status, queryErr := client.Query(ctx, runtimeDir)
 	if err := cmp.Or(err, queryErr); err != nil {
-		return diagnosis{doubtful, subject, err.Error() + "\nSee " + daemon.LogPath(string(runtimeDir)) + ", and run `shadowlens daemon stop`."}
+		return diagnosis{doubtful, subject, err.Error() + "\nSee " + wire.LogPath(runtimeDir).OS() + ", and run `shadowlens daemon stop`."}
 	}
 	if objection != "" {
 		return diagnosis{doubtful, subject, describeDaemon(status) + "\nChecks from here start a pyright of their own: " + objection +

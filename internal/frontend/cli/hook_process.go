@@ -14,7 +14,7 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/config"
-	"shadowlens/internal/daemon"
+	"shadowlens/internal/daemon/client"
 )
 
 // The hidden flags with which a hook runs itself.
@@ -68,10 +68,10 @@ func (a *app) startWarming(ctx context.Context, service api.Service, root string
 func (a *app) warm(ctx context.Context, root string) error {
 	ctx, cancel := context.WithTimeout(ctx, a.settings.RequestTimeout())
 	defer cancel()
-	if _, err := daemon.Query(ctx, string(config.RuntimeDir(a.Environ))); err != nil {
+	if _, err := client.Query(ctx, config.RuntimeDir(a.Environ)); err != nil {
 		return err
 	}
-	client := daemon.NewClient(daemon.ClientOptions{Core: a.Core, Environ: a.Environ, Build: a.build, Log: zerolog.Nop()})
-	defer client.Close()
-	return client.Warm(ctx, api.Target{Caller: api.NewCaller(fspath.Abs(root), a.Environ), Root: root})
+	shared := client.New(client.Options{Core: a.Core, Environ: a.Environ, Build: a.build, Log: zerolog.Nop()})
+	defer shared.Close()
+	return shared.Warm(ctx, api.Target{Caller: api.NewCaller(fspath.Abs(root), a.Environ), Root: root})
 }

@@ -12,7 +12,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"shadowlens/internal/api"
-	"shadowlens/internal/daemon"
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/daemon/client"
+	"shadowlens/internal/daemon/wire"
 	"shadowlens/internal/frontend/mcp/reply"
 	"shadowlens/internal/testenv"
 )
@@ -37,7 +39,7 @@ func TestAnAgentValidatesAPatchInTheServersDirectory(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := daemon.Query(t.Context(), runtimeDir); !errors.Is(err, daemon.ErrNotRunning) {
+	if _, err := client.Query(t.Context(), fspath.FromOS(runtimeDir)); !errors.Is(err, wire.ErrNotRunning) {
 		t.Errorf("the handshake alone must start no daemon, but asking for one gives %v", err)
 	}
 	answer, err := agent.CallTool(t.Context(), &mcp.CallToolParams{

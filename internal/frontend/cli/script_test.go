@@ -10,11 +10,13 @@ import (
 	"testing"
 
 	wiring "shadowlens/internal/app"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/testenv"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"shadowlens/internal/daemon"
+	"shadowlens/internal/daemon/client"
+	"shadowlens/internal/daemon/wire"
 )
 
 const (
@@ -48,7 +50,7 @@ func TestCommandsBehaveAsTheScriptsSay(t *testing.T) {
 
 func stopDaemon(t *testing.T, runtimeDir string) {
 	t.Helper()
-	if err := daemon.Stop(context.WithoutCancel(t.Context()), runtimeDir); err != nil && !errors.Is(err, daemon.ErrNotRunning) {
+	if err := client.Stop(context.WithoutCancel(t.Context()), fspath.FromOS(runtimeDir)); err != nil && !errors.Is(err, wire.ErrNotRunning) {
 		t.Error(err)
 	}
 }

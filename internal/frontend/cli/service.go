@@ -8,7 +8,7 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/config"
-	"shadowlens/internal/daemon"
+	"shadowlens/internal/daemon/client"
 )
 
 // unshared is a manager that only its own process can reach.
@@ -32,15 +32,15 @@ func (a *app) withServiceNotices(ctx context.Context, notices chan<- string, wor
 			defer manager.Close()
 			return work(ctx, unshared{manager}, caller)
 		}
-		client := a.newClient(func(notice string) {
+		shared := a.newClient(func(notice string) {
 			a.complain(notice)
 			select {
 			case notices <- a.scrub(notice):
 			default:
 			}
 		})
-		defer client.Close()
-		return work(ctx, client, caller)
+		defer shared.Close()
+		return work(ctx, shared, caller)
 	})
 }
 
@@ -56,8 +56,8 @@ func (a *app) newManager() api.Engine {
 	return a.Core.NewEngine(config.RuntimeDir(a.Environ), a.logger())
 }
 
-func (a *app) newClient(onNotice func(string)) *daemon.Client {
-	return daemon.NewClient(daemon.ClientOptions{
+func (a *app) newClient(onNotice func(string)) *client.Client {
+	return client.New(client.Options{
 		Core: a.Core, Environ: a.Environ, Executable: a.Executable, Build: a.build, OnNotice: onNotice, Log: a.logger(),
 	})
 }

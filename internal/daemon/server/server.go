@@ -1,9 +1,9 @@
-package daemon
+// Package server is the daemon: it shares one engine between the front ends of a user, over a unix socket.
+package server
 
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,17 +16,17 @@ import (
 	"github.com/rs/zerolog"
 
 	"shadowlens/internal/api"
-	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/jsonrpc"
 	"shadowlens/internal/config"
+	"shadowlens/internal/daemon/wire"
 )
 
 const (
 	defaultIdleLife = 15 * time.Minute
 	// socketCheckInterval is how often the daemon sees whether it can still be reached.
 	socketCheckInterval = 500 * time.Millisecond
-	// farewellTime is how long whoever stopped the daemon has to read the answer.
-	farewellTime = 5 * time.Second
+	// shutdownGrace is how long whoever stopped the daemon has to read the answer.
+	shutdownGrace = 5 * time.Second
 )
 
 // Why a daemon ends.
@@ -36,27 +36,27 @@ var (
 	errSocketLost = errors.New("its socket was deleted or replaced")
 )
 
-// ServerOptions configure a daemon.
-type ServerOptions struct {
+// Options configure a daemon.
+type Options struct {
 	Core api.Core
 	// Environ names the runtime directory, and is the only source of tools.
 	Environ []string
-	Build   Build
+	Build   wire.Build
 	// IdleLife is how long the daemon stays with no client and no proposal. Zero means 15 minutes.
 	IdleLife time.Duration
 	Log      zerolog.Logger
 }
 
 type server struct {
-	ServerOptions
+	Options
 
 	toolEnviron []string
-	manager     api.Engine
+	engine      api.Engine
 	end         context.CancelCauseFunc
-	// closed is closed once the manager is.
+	// closed is closed once the engine is.
 	closed chan struct{}
 	// clients receives the number of connections whenever it changes.
-	clients mailbox[int]
+	clients wire.Mailbox[int]
 	workers sync.WaitGroup
 
 	mu sync.Mutex // guards conns
@@ -64,82 +64,85 @@ type server struct {
 	conns map[*jsonrpc.Conn]bool
 }
 
-// Run is the daemon. It returns when ctx ends or the daemon has no more reason to live, and at once if one runs already.
-// The process must then exit: that, and nothing sooner, frees the lock on which Stop waits.
-func Run(ctx context.Context, options ServerOptions) error {
-	at, err := makePlace(string(config.RuntimeDir(options.Environ)))
-	if err != nil || at.answers() {
+// Run is the daemon. It returns when ctx ends or the daemon is stopped or idle, and at once if one runs already.
+// The process must then exit, since only that frees the lock on which client.Stop waits.
+func Run(ctx context.Context, options Options) error {
+	dir, err := wire.OpenDir(config.RuntimeDir(options.Environ))
+	if err != nil || dir.IsListening() {
 		return err
 	}
-	waiting, cancel := context.WithTimeout(ctx, stopTimeout)
+	waiting, cancel := context.WithTimeout(ctx, wire.StopTimeout)
 	defer cancel()
-	lock, err := at.lock(waiting, lifeLockName)
+	lock, err := dir.Lock(waiting, wire.LifeLock)
 	if err != nil {
 		return err
 	}
 	defer runtime.KeepAlive(lock)
 
-	listener, err := at.listen()
+	listener, err := dir.Listen()
 	if err != nil {
 		return fmt.Errorf("no socket can be made: %w", err)
 	}
-	socket, err := os.Lstat(at.path(socketName))
+	socket, err := os.Lstat(dir.Socket().OS())
 	if err != nil {
 		return errors.Join(err, listener.Close())
 	}
 	s := &server{
-		ServerOptions: options, toolEnviron: toolEnviron(options.Core.Catalog(), options.Environ),
-		manager: options.Core.NewEngine(fspath.Abs(at), options.Log),
-		closed:  make(chan struct{}), clients: newMailbox[int](), conns: map[*jsonrpc.Conn]bool{},
+		Options:     options,
+		toolEnviron: wire.ToolEnviron(options.Core.Catalog(), options.Environ),
+		engine:      options.Core.NewEngine(dir.Path, options.Log),
+		closed:      make(chan struct{}),
+		clients:     wire.NewMailbox[int](),
+		conns:       map[*jsonrpc.Conn]bool{},
 	}
-	s.serve(ctx, at, listener, socket)
+	s.serve(ctx, dir, listener, socket)
 	return nil
 }
 
-func (s *server) serve(ctx context.Context, at place, listener net.Listener, socket fs.FileInfo) {
+func (s *server) serve(ctx context.Context, dir wire.Dir, listener net.Listener, socket fs.FileInfo) {
 	ctx, s.end = context.WithCancelCause(ctx)
 	ownsSocket := func() bool {
-		now, err := os.Lstat(at.path(socketName))
+		now, err := os.Lstat(dir.Socket().OS())
 		return err == nil && os.SameFile(socket, now)
 	}
 	s.Log.Info().Int("pid", os.Getpid()).Str("version", s.Build.Version).Msg("started")
 
 	var accepting sync.WaitGroup
 	accepting.Go(func() { s.accept(ctx, listener) })
-	s.workers.Go(func() { s.end(awaitIdle(ctx, s.manager, s.clients, cmp.Or(s.IdleLife, defaultIdleLife))) })
-	for pause(ctx, socketCheckInterval) == nil {
+	s.workers.Go(func() { s.end(awaitIdle(ctx, s.engine.State, s.clients, cmp.Or(s.IdleLife, defaultIdleLife))) })
+	for wire.Sleep(ctx, socketCheckInterval) == nil {
 		if !ownsSocket() {
 			s.end(errSocketLost)
 		}
 	}
 
-	// The name goes first, so that no watcher takes this for a crash.
+	// The socket is removed first, so that no watcher takes this for a crash.
 	if ownsSocket() {
-		_ = at.removeSocket() // a successor tries again
+		_ = dir.RemoveSocket() // the next daemon tries again
 	}
 	_ = listener.Close()
 	accepting.Wait()
-	s.manager.Close()
+	s.engine.Close()
 	close(s.closed)
 	s.hangUp(false)
-	defer time.AfterFunc(farewellTime, func() { s.hangUp(true) }).Stop()
+	defer time.AfterFunc(shutdownGrace, func() { s.hangUp(true) }).Stop()
 	s.workers.Wait()
 	s.Log.Info().AnErr("because", context.Cause(ctx)).Msg("stopped")
 }
 
 func (s *server) accept(ctx context.Context, listener net.Listener) {
-	options := jsonrpc.Options{Handler: s.methods().handle, Lenient: true, WriteTimeout: writeTimeout, Log: s.Log}
+	handlers := s.handlers()
 	for {
 		socket, err := listener.Accept()
 		if errors.Is(err, net.ErrClosed) {
 			return
 		} else if err != nil {
 			s.Log.Error().Err(err).Msg("a client could not be accepted")
-			_ = pause(ctx, socketCheckInterval) // descriptors may be free by then
+			_ = wire.Sleep(ctx, socketCheckInterval) // descriptors may be free by then
 			continue
 		}
 		s.changeConns(func() {
-			conn := jsonrpc.NewConn(context.WithoutCancel(ctx), socket, options)
+			conn := handlers.Serve(context.WithoutCancel(ctx), socket, s.Log)
 			s.conns[conn] = false
 			s.workers.Go(func() {
 				<-conn.Done()
@@ -153,42 +156,34 @@ func (s *server) changeConns(change func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change()
-	s.clients.put(len(s.conns))
+	s.clients.Put(len(s.conns))
 }
 
-func (s *server) hangUp(onStoppers bool) {
+// hangUp closes the connections. Those that await the answer to stop are closed only if all is set.
+func (s *server) hangUp(all bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for conn, isStopper := range s.conns {
-		if onStoppers || !isStopper {
+	for conn, awaitsStop := range s.conns {
+		if all || !awaitsStop {
 			conn.Close()
 		}
 	}
 }
 
 // stop ends the daemon's work, and returns the proposals that it held.
-func (s *server) stop(asker *jsonrpc.Conn) ([]json.RawMessage, error) {
-	s.changeConns(func() { s.conns[asker] = true })
+func (s *server) stop(_ context.Context, peer wire.Peer, _ none) ([]*api.Proposal, error) {
+	s.changeConns(func() { s.conns[peer.Conn] = true })
 	s.end(errStopped)
 	<-s.closed
-	state, _ := s.manager.State()
-	bodies := make([]json.RawMessage, len(state.Proposals))
-	for i, p := range state.Proposals {
-		var err error
-		if bodies[i], err = json.Marshal(p); err != nil {
-			return nil, err
-		}
-	}
-	return bodies, nil
+	state, _ := s.engine.State()
+	return state.Proposals, nil
 }
 
 // awaitIdle returns errIdle once there has been no client and no proposal for a whole life, unless ctx ends first.
-func awaitIdle(ctx context.Context, b interface {
-	State() (api.State, <-chan struct{})
-}, clients <-chan int, life time.Duration) error {
+func awaitIdle(ctx context.Context, board func() (api.State, <-chan struct{}), clients <-chan int, life time.Duration) error {
 	for connected := 0; ; {
 		var expired <-chan time.Time
-		state, changed := b.State()
+		state, changed := board()
 		if connected == 0 && len(state.Proposals) == 0 {
 			expired = time.After(life)
 		}

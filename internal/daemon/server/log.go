@@ -1,8 +1,11 @@
-package daemon
+package server
 
 import (
 	"os"
 	"sync"
+
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/daemon/wire"
 )
 
 // maxLog is the size at which the log starts afresh. One earlier log is kept.
@@ -15,20 +18,17 @@ type Log struct {
 }
 
 // OpenLog opens the log in a runtime directory.
-func OpenLog(runtimeDir string) (*Log, error) {
-	at, err := makePlace(runtimeDir)
+func OpenLog(runtimeDir fspath.Abs) (*Log, error) {
+	dir, err := wire.OpenDir(runtimeDir)
 	if err != nil {
 		return nil, err
 	}
-	file, err := os.OpenFile(at.path(logName), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	file, err := os.OpenFile(wire.LogPath(dir.Path).OS(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err
 	}
 	return &Log{file: file}, nil
 }
-
-// LogPath names the log of a runtime directory.
-func LogPath(runtimeDir string) string { return place(runtimeDir).path(logName) }
 
 // Write appends a message. A full log is copied and emptied, not renamed, since it is also the daemon's standard error.
 func (l *Log) Write(message []byte) (int, error) {
