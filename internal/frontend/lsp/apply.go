@@ -11,6 +11,7 @@ import (
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/frontend/lsp/overlay"
 )
 
@@ -25,7 +26,7 @@ func (s *server) apply(ctx context.Context, v *view, t target) error {
 
 	p, err := v.proposal(t)
 	if err == nil && (t.ProposalID == "" || t.Implied) {
-		err = s.inMind.confirm(p.ID)
+		err = s.lastPreviewed.confirm(p.ID)
 	}
 	if err == nil {
 		err = s.sendEdit(ctx, p)
@@ -35,12 +36,12 @@ func (s *server) apply(ctx context.Context, v *view, t target) error {
 	} else if err != nil {
 		return fmt.Errorf("the patch was not applied: %w", err)
 	}
-	s.inMind.release(v, p.ID)
+	s.lastPreviewed.forget(v, p.ID)
 	return s.finishApplying(p)
 }
 
 func (s *server) sendEdit(ctx context.Context, p *overlay.Proposal) error {
-	// The view may not have heard yet that a first click has applied it.
+	// The view may be out of date: after a double click, the first click has applied the patch already.
 	if live, err := s.Service.Proposal(ctx, p.ID); err != nil {
 		return err
 	} else if live == nil {
@@ -70,14 +71,14 @@ func (s *server) sendEdit(ctx context.Context, p *overlay.Proposal) error {
 }
 
 func (s *server) finishApplying(p *overlay.Proposal) error {
-	var left []string
+	var steps []string
 	for _, file := range p.Files {
-		left = append(left, file.Uncarried()...)
+		steps = append(steps, file.ManualSteps()...)
 	}
-	if len(left) > 0 {
-		s.say(protocol.MessageTypeWarning, "an editor cannot do all of this patch. It is left to you to "+strings.Join(left, "; "))
+	if len(steps) > 0 {
+		s.showMessage(protocol.MessageTypeWarning, "an editor cannot do all of this patch. It is left to you to "+strings.Join(steps, "; "))
 	}
-	if err := s.Service.Dismiss(s.life, p.ID); err != nil {
+	if err := s.Service.Dismiss(s.connCtx, p.ID); err != nil {
 		return fmt.Errorf("the patch was applied, but its proposal could not be dismissed: %w", err)
 	}
 	return nil
@@ -108,7 +109,8 @@ func (v *view) workspaceEdit(p *overlay.Proposal) (protocol.WorkspaceEdit, error
 		return protocol.WorkspaceEdit{Changes: plan.plain}, nil
 	}
 	for _, move := range p.Moves() {
-		plan.renames = append(plan.renames, &protocol.RenameFile{Kind: "rename", OldURI: v.address(string(p.Root), move.From), NewURI: v.address(string(p.Root), move.To)})
+		from, to := v.uriOf(p.Root.Join(move.From)), v.uriOf(p.Root.Join(move.To))
+		plan.renames = append(plan.renames, &protocol.RenameFile{Kind: "rename", OldURI: from, NewURI: to})
 	}
 	return protocol.WorkspaceEdit{DocumentChanges: slices.Concat(plan.edits, plan.deletions, plan.renames, plan.creations)}, nil
 }
@@ -116,48 +118,49 @@ func (v *view) workspaceEdit(p *overlay.Proposal) (protocol.WorkspaceEdit, error
 func (plan *editPlan) add(file *overlay.File) error {
 	switch file.Status {
 	case overlay.Created:
-		return cmp.Or(plan.needs("create", file.Path), plan.claim(file.Path), plan.create(file))
+		return cmp.Or(plan.requireOperation("create", file.Path), plan.requireFreeName(file.Path), plan.create(file))
 	case overlay.Renamed:
-		return cmp.Or(plan.needs("rename", file.RealPath), plan.claim(file.Path), plan.edit(file))
+		return cmp.Or(plan.requireOperation("rename", file.OldPath), plan.requireFreeName(file.Path), plan.edit(file))
 	case overlay.Deleted:
-		return cmp.Or(plan.needs("delete", file.RealPath), plan.delete(file))
+		return cmp.Or(plan.requireOperation("delete", file.OldPath), plan.delete(file))
 	case overlay.Modified:
 		return plan.edit(file)
 	}
 	return nil
 }
 
-func (plan *editPlan) needs(operation, path string) error {
+func (plan *editPlan) requireOperation(operation string, path fspath.Rel) error {
 	if slices.Contains(plan.client.resourceOperations, operation) {
 		return nil
 	}
-	return fmt.Errorf("this editor does not let a language server %s files, and the patch would %[1]s %s; let the agent apply it", operation, path)
+	return fmt.Errorf("this editor does not let a language server %s files, and the patch would %[1]s %s; let the agent apply it",
+		operation, path)
 }
 
-// claim checks that a new name holds nothing that would be lost.
-func (plan *editPlan) claim(path string) error {
-	vacated := slices.ContainsFunc(plan.proposal.Files, func(f *overlay.File) bool { return f.RealPath == path })
-	doc := plan.document(string(plan.proposal.Root), path)
+// requireFreeName checks that a new name holds nothing that would be lost.
+func (plan *editPlan) requireFreeName(path fspath.Rel) error {
+	vacated := slices.ContainsFunc(plan.proposal.Files, func(f *overlay.File) bool { return f.OldPath == path })
+	doc := plan.document(plan.proposal.Root.Join(path))
 	if vacated || doc.text == nil || doc.buffer != nil && strings.TrimSpace(doc.text.String()) == "" {
 		return nil
 	}
 	return fmt.Errorf("%s exists already, on disk or in the editor, and the patch would overwrite it", path)
 }
 
-// present returns a file that the patch starts from.
-func (plan *editPlan) present(file *overlay.File) (document, error) {
-	doc := plan.document(string(plan.proposal.Root), file.RealPath)
+// currentDocument returns a file that the patch starts from, as the user has it now.
+func (plan *editPlan) currentDocument(file *overlay.File) (document, error) {
+	doc := plan.document(plan.proposal.Root.Join(file.OldPath))
 	switch {
 	case doc.text == nil:
-		return doc, fmt.Errorf("%s is gone or unreadable", file.RealPath)
-	case doc.buffer != nil && doc.buffer.lost:
-		return doc, fmt.Errorf("the editor sent a change of %s that could not be read; close and reopen the file", file.RealPath)
+		return doc, fmt.Errorf("%s is gone or unreadable", file.OldPath)
+	case doc.buffer != nil && doc.buffer.outOfSync:
+		return doc, fmt.Errorf("the editor sent a change of %s that could not be read; close and reopen the file", file.OldPath)
 	}
 	return doc, nil
 }
 
 func (plan *editPlan) edit(file *overlay.File) error {
-	doc, err := plan.present(file)
+	doc, err := plan.currentDocument(file)
 	if err != nil {
 		return err
 	}
@@ -170,23 +173,24 @@ func (plan *editPlan) edit(file *overlay.File) error {
 		edits = append(edits, protocol.TextEdit{Range: plan.rangeIn(doc.text, hunk.Span), NewText: hunk.Text})
 	}
 	if doc.text.String() == "" {
-		edits[0].Range = plan.allOfEmpty()
+		edits[0].Range = plan.emptyFileRange()
 	}
 	var version *int32
 	if doc.buffer != nil {
 		version = &doc.buffer.version
 	}
-	plan.edits, plan.plain[doc.uri] = append(plan.edits, documentEdit(doc.uri, version, edits...)), edits
+	plan.edits = append(plan.edits, documentEdit(doc.uri, version, edits...))
+	plan.plain[doc.uri] = edits
 	return nil
 }
 
 func (plan *editPlan) delete(file *overlay.File) error {
-	doc, err := plan.present(file)
+	doc, err := plan.currentDocument(file)
 	if err != nil {
 		return err
 	}
 	if !file.Unchanged(doc.text) {
-		return fmt.Errorf("%s has been edited, and the patch would delete it; undo that edit or ask for a new patch", file.RealPath)
+		return fmt.Errorf("%s has been edited, and the patch would delete it; undo that edit or ask for a new patch", file.OldPath)
 	}
 	plan.deletions = append(plan.deletions, &protocol.DeleteFile{Kind: "delete", URI: doc.uri})
 	return nil
@@ -194,16 +198,17 @@ func (plan *editPlan) delete(file *overlay.File) error {
 
 func (plan *editPlan) create(file *overlay.File) error {
 	content, err := file.NewText()
-	address := plan.address(string(plan.proposal.Root), file.Path)
+	address := plan.uriOf(plan.proposal.Root.Join(file.Path))
 	plan.creations = append(plan.creations, &protocol.CreateFile{Kind: "create", URI: address})
 	if content != "" {
-		plan.creations = append(plan.creations, documentEdit(address, nil, protocol.TextEdit{Range: plan.allOfEmpty(), NewText: content}))
+		fill := protocol.TextEdit{Range: plan.emptyFileRange(), NewText: content}
+		plan.creations = append(plan.creations, documentEdit(address, nil, fill))
 	}
 	return err
 }
 
-// allOfEmpty is the range that the first text of an empty file replaces.
-func (plan *editPlan) allOfEmpty() protocol.Range {
+// emptyFileRange is the range that the first text of an empty file replaces.
+func (plan *editPlan) emptyFileRange() protocol.Range {
 	if plan.client.emptyHasLine {
 		return protocol.Range{End: protocol.Position{Line: 1}}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"go.lsp.dev/uri"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/frontend/lsp/overlay"
 )
@@ -16,19 +17,20 @@ import (
 // buffer is one version of an open file. It is immutable.
 type buffer struct {
 	uri     uri.URI
-	path    string
+	path    fspath.Abs
 	version int32
 	content string
-	// opening tells this opening of the file from earlier ones.
-	opening int
-	// lost says that a change could not be read, so that content may not be the editor's.
-	lost bool
-	// text is put off, since most buffers have no part in any proposal.
+	// openID tells this opening of the file from earlier ones.
+	openID int
+	// outOfSync says that a change could not be read, so that content may not be the editor's.
+	outOfSync bool
+	// text is computed on first use, since most buffers have no part in any proposal.
 	text func() *overlay.Text
 }
 
-func (b buffer) holding(content string) *buffer {
-	b.content, b.text = content, sync.OnceValue(func() *overlay.Text { return overlay.FromBuffer(content) })
+func (b buffer) withContent(content string) *buffer {
+	b.content = content
+	b.text = sync.OnceValue(func() *overlay.Text { return overlay.FromBuffer(content) })
 	return &b
 }
 
@@ -44,7 +46,7 @@ func (s state) buffersWithout(address uri.URI) []*buffer {
 	return slices.DeleteFunc(slices.Clone(s.buffers), func(b *buffer) bool { return b.uri == address })
 }
 
-// documentParams keeps the URI as a string, since uri.URI would respell it.
+// documentParams keeps the URI as a string, since uri.URI would change its escapes.
 type documentParams struct {
 	TextDocument struct {
 		URI     string
@@ -56,11 +58,11 @@ type documentParams struct {
 func (p documentParams) uri() uri.URI { return uri.URI(p.TextDocument.URI) }
 
 func (s *server) didOpen(params documentParams) error {
-	if path := realPath(params.uri()); path != "" {
+	if path := pathOf(params.uri()); path != "" {
 		s.change(func(state *state) {
 			state.opened++
-			opened := buffer{uri: params.uri(), path: path, version: params.TextDocument.Version, opening: state.opened}
-			state.buffers = append(state.buffersWithout(opened.uri), opened.holding(params.TextDocument.Text))
+			opened := buffer{uri: params.uri(), path: path, version: params.TextDocument.Version, openID: state.opened}
+			state.buffers = append(state.buffersWithout(opened.uri), opened.withContent(params.TextDocument.Text))
 		})
 	}
 	return nil
@@ -93,14 +95,17 @@ func (s *server) didChange(params struct {
 			return
 		}
 		next := *state.buffers[i]
-		if next.version = params.TextDocument.Version; err != nil {
-			next.lost, changes = true, nil
+		next.version = params.TextDocument.Version
+		if err != nil {
+			next.outOfSync = true
+			changes = nil
 		}
 		for _, change := range changes {
-			next.content, next.lost = change.applyTo(next.content, state.client.unit), next.lost && change.Range != nil
+			next.content = change.applyTo(next.content, state.client.unit)
+			next.outOfSync = next.outOfSync && change.Range != nil // the whole text brings it back in sync
 		}
 		state.buffers = slices.Clone(state.buffers)
-		state.buffers[i] = next.holding(next.content)
+		state.buffers[i] = next.withContent(next.content)
 	})
 	return err
 }
@@ -113,7 +118,7 @@ func (c contentChange) applyTo(content string, unit text.Unit) string {
 	return content[:min(start, end)] + c.Text + content[max(start, end):]
 }
 
-// offset finds a position's byte. One beyond its line is the line's end, and one beyond the last line is the text's.
+// offset returns the byte offset of a position. A position past the end of its line, or of the text, is clamped to that end.
 func offset(content string, at position, unit text.Unit) int {
 	rest := content
 	for line := uint32(0); ; line++ {

@@ -25,8 +25,8 @@ type client struct {
 	atomicEdits bool
 	// emptyHasLine says that the editor gives an empty file one blank line, which new text must replace.
 	emptyHasLine bool
-	// literal says that the editor is known to read no markup in titles and messages, and so would show an escape.
-	literal bool
+	// showsPlainText says that the editor is known to read no markup in titles and messages, and so would show an escape.
+	showsPlainText bool
 
 	// These are the initialization options of our own extensions.
 	stateNotifications, clientPreview bool
@@ -80,30 +80,35 @@ func parseInitialize(raw json.RawMessage) (params initializeParams, err error) {
 }
 
 func (p initializeParams) client() client {
-	workspace, document, window := p.Capabilities.Workspace, p.Capabilities.TextDocument, p.Capabilities.Window
+	workspace := p.Capabilities.Workspace
+	options := p.InitializationOptions
 	c := client{
-		encoding: protocol.PositionEncodingKindUTF16, unit: text.UTF16,
-		applyEdit: workspace.ApplyEdit, lensRefresh: workspace.CodeLens.RefreshSupport,
-		documentChanges: workspace.WorkspaceEdit.DocumentChanges, resourceOperations: workspace.WorkspaceEdit.ResourceOperations,
-		atomicEdits: workspace.WorkspaceEdit.FailureHandling == "transactional",
-		progress:    window.WorkDoneProgress, showDocument: window.ShowDocument.Support,
-		relatedInformation: document.PublishDiagnostics.RelatedInformation,
-		actionLiterals:     document.CodeAction.CodeActionLiteralSupport != nil,
-		stateNotifications: p.InitializationOptions.StateNotifications, clientPreview: p.InitializationOptions.ClientPreview,
-		noVerify: p.InitializationOptions.Verify != nil && !*p.InitializationOptions.Verify,
+		encoding:           protocol.PositionEncodingKindUTF16,
+		unit:               text.UTF16,
+		applyEdit:          workspace.ApplyEdit,
+		lensRefresh:        workspace.CodeLens.RefreshSupport,
+		documentChanges:    workspace.WorkspaceEdit.DocumentChanges,
+		resourceOperations: workspace.WorkspaceEdit.ResourceOperations,
+		atomicEdits:        workspace.WorkspaceEdit.FailureHandling == "transactional",
+		progress:           p.Capabilities.Window.WorkDoneProgress,
+		showDocument:       p.Capabilities.Window.ShowDocument.Support,
+		relatedInformation: p.Capabilities.TextDocument.PublishDiagnostics.RelatedInformation,
+		actionLiterals:     p.Capabilities.TextDocument.CodeAction.CodeActionLiteralSupport != nil,
+		stateNotifications: options.StateNotifications,
+		clientPreview:      options.ClientPreview,
+		noVerify:           options.Verify != nil && !*options.Verify,
 	}
 	// Resource operations travel as documentChanges, so they imply it. Neovim names only them.
 	c.documentChanges = c.documentChanges || len(c.resourceOperations) > 0
 	switch p.ClientInfo.Name {
 	case "Neovim":
-		c.emptyHasLine, c.literal = true, true
+		c.emptyHasLine = true
+		c.showsPlainText = true
 	case "helix":
 		c.showDocument = true // it serves the request without offering to
-		c.literal = true
+		c.showsPlainText = true
 	}
-	units := map[protocol.PositionEncodingKind]text.Unit{
-		protocol.PositionEncodingKindUTF8: text.Bytes, protocol.PositionEncodingKindUTF16: text.UTF16, protocol.PositionEncodingKindUTF32: text.CodePoints,
-	}
+	units := map[protocol.PositionEncodingKind]text.Unit{"utf-8": text.Bytes, "utf-16": text.UTF16, "utf-32": text.CodePoints}
 	for _, offered := range p.Capabilities.General.PositionEncodings {
 		if unit, known := units[offered]; known {
 			c.encoding, c.unit = offered, unit
@@ -113,8 +118,9 @@ func (p initializeParams) client() client {
 	return c
 }
 
+// folders takes the first of the three ways in which LSP has let an editor name them.
 func (p initializeParams) folders() []folder {
-	for _, named := range [][]folderParam{p.WorkspaceFolders, {{p.RootURI}}, {{"file://" + escapePath(p.RootPath)}}} {
+	for _, named := range [][]folderParam{p.WorkspaceFolders, {{p.RootURI}}, {{fileURI(p.RootPath)}}} {
 		if folders := addFolders(nil, named); len(folders) > 0 {
 			return folders
 		}

@@ -9,21 +9,29 @@ import (
 
 	"go.lsp.dev/protocol"
 
-	"shadowlens/internal/base/jsonrpc"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/frontend/lsp/overlay"
 )
 
-// commandHandler runs a command. Its error is shown to the person as the reason why nothing happened.
+const (
+	commandPreview = "shadowlens.preview"
+	commandApply   = "shadowlens.apply"
+	commandDismiss = "shadowlens.dismiss"
+	commandVerify  = "shadowlens.verify"
+	commandShowLog = "shadowlens.showLog"
+)
+
+// commandHandler runs a command. Its error is shown to the user as the reason why nothing happened.
 type commandHandler func(context.Context, *view, target) error
 
 // target is the argument of a command. Without a ProposalID it means the latest proposal.
 type target struct {
 	ProposalID string `json:"proposalId,omitempty"`
-	// Implied says that the editor filled in ProposalID, and the person did not choose it.
+	// Implied says that the editor filled in ProposalID, and the user did not choose it.
 	Implied bool `json:"implied,omitempty"`
 	// Path is relative to the proposal's root.
-	Path string `json:"path,omitempty"`
-	// Root names a real tree to verify.
+	Path fspath.Rel `json:"path,omitempty"`
+	// Root names a real tree to verify, by a path or a file URI.
 	Root string `json:"root,omitempty"`
 	// RunID and Log name a command's output.
 	RunID string `json:"runId,omitempty"`
@@ -41,15 +49,21 @@ func (v *view) newCommand(title, command string, argument target) protocol.Comma
 }
 
 func (s *server) commands() map[string]commandHandler {
-	all := map[string]commandHandler{}
-	for _, source := range s.sources {
-		maps.Copy(all, source.commands(s))
+	return map[string]commandHandler{
+		commandPreview: s.preview,
+		commandApply:   s.apply,
+		commandDismiss: s.dismiss,
+		commandVerify:  s.verify,
+		commandShowLog: s.showLog,
 	}
-	return all
 }
 
 func (s *server) commandNames(editor client) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.commands())), func(command string) bool { return command == commandVerify && editor.noVerify })
+	commands := s.commands()
+	if editor.noVerify {
+		delete(commands, commandVerify)
+	}
+	return slices.Sorted(maps.Keys(commands))
 }
 
 // executeCommand shows a refusal as a message, since several editors only log a command's error.
@@ -58,18 +72,18 @@ func (s *server) executeCommand(ctx context.Context, params struct {
 	Arguments []target
 },
 ) (any, error) {
-	run, known := s.commands()[params.Command]
+	handler, known := s.commands()[params.Command]
 	switch {
 	case !known:
 		return nil, invalidParams("unknown command %q", params.Command)
 	case len(params.Arguments) > 1:
 		return nil, invalidParams("%s takes at most one argument, an object", params.Command)
 	}
-	err := run(ctx, s.view(), append(params.Arguments, target{})[0])
+	err := handler(ctx, s.view(), append(params.Arguments, target{})[0])
 	if ctx.Err() != nil && err != nil {
 		return nil, context.Cause(ctx)
 	} else if err != nil {
-		s.say(protocol.MessageTypeWarning, err.Error())
+		s.showMessage(protocol.MessageTypeWarning, err.Error())
 		return commandResult{Reason: s.view().client.plainMessage(err.Error())}, nil
 	}
 	return commandResult{OK: true}, nil
@@ -88,15 +102,4 @@ func (v *view) proposal(t target) (*overlay.Proposal, error) {
 		return nil, errors.New("no patch is proposed for this workspace")
 	}
 	return nil, errEnded
-}
-
-// call sends the editor a request of the protocol package's types. An error of the editor's does not become ours.
-func (s *server) call(ctx context.Context, method string, params, result any) error {
-	if err := s.conn.Call(ctx, method, jsonrpc.LSP(params), result); err != nil {
-		if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok {
-			return errors.New(refusal.Message)
-		}
-		return err
-	}
-	return nil
 }

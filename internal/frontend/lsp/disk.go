@@ -2,9 +2,7 @@ package lsp
 
 import (
 	"bytes"
-	"io/fs"
 	"maps"
-	"os"
 	"sync"
 	"time"
 
@@ -13,36 +11,36 @@ import (
 	"shadowlens/internal/frontend/lsp/overlay"
 )
 
-// settleTime exceeds the coarsest timestamps of common file systems: a younger file is read again each time.
-const settleTime = 2500 * time.Millisecond
-
-// disk reads the files that are not open, and spares reading those that have not changed. It is safe for concurrent use.
-type disk struct {
+// diskCache reads the files that are not open, and skips those that have not changed. It is safe for concurrent use.
+type diskCache struct {
 	mu    sync.Mutex // guards files
-	files map[string]diskFile
+	files map[fspath.Abs]diskFile
 }
 
 type diskFile struct {
-	info    fs.FileInfo
-	settled bool
-	raw     []byte
-	text    *overlay.Text
+	// stamp is zero if the file was too young for its stamp to be trusted.
+	stamp osutil.Stamp
+	raw   []byte
+	text  *overlay.Text
 }
 
 // read returns nil for a file that cannot be read, and the same Text for as long as the content is the same.
-func (d *disk) read(path string) *overlay.Text {
-	info, err := os.Stat(path)
+func (d *diskCache) read(path fspath.Abs) *overlay.Text {
+	stamp, err := osutil.Stat(path)
 	if err != nil {
 		return nil
 	}
 	d.mu.Lock()
 	file := d.files[path]
 	d.mu.Unlock()
-	if file.settled && os.SameFile(file.info, info) && file.info.Size() == info.Size() && file.info.ModTime().Equal(info.ModTime()) {
+	if file.stamp == stamp {
 		return file.text
 	}
-	file.info, file.settled = info, time.Since(info.ModTime()) > settleTime
-	raw, err := osutil.ReadFile(fspath.Abs(path))
+	file.stamp = osutil.Stamp{}
+	if stamp.SettledAt(time.Now()) {
+		file.stamp = stamp
+	}
+	raw, err := osutil.ReadFile(path)
 	if err != nil {
 		return nil
 	}
@@ -52,15 +50,15 @@ func (d *disk) read(path string) *overlay.Text {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.files == nil {
-		d.files = map[string]diskFile{}
+		d.files = map[fspath.Abs]diskFile{}
 	}
 	d.files[path] = file
 	return file.text
 }
 
 // keepOnly forgets all other files.
-func (d *disk) keepOnly(used map[string]*overlay.Text) {
+func (d *diskCache) keepOnly(used map[fspath.Abs]*overlay.Text) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	maps.DeleteFunc(d.files, func(path string, _ diskFile) bool { return used[path] == nil })
+	maps.DeleteFunc(d.files, func(path fspath.Abs, _ diskFile) bool { return used[path] == nil })
 }

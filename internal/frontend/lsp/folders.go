@@ -2,7 +2,6 @@ package lsp
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -13,24 +12,24 @@ import (
 	"shadowlens/internal/frontend/lsp/overlay"
 )
 
-const rewatchDelay = time.Second
+const watchRetryDelay = time.Second
 
 type folderParam struct{ URI string }
 
 type folder struct {
-	uri       uri.URI
-	path      string
-	spellings []spelling
+	uri     uri.URI
+	path    fspath.Abs
+	aliases []dirAlias
 }
 
-// addFolders returns a new list. It leaves out repeats, and what is not a local directory below the root.
+// addFolders returns a new list. It leaves out repeats, URIs that name no local path, and the top directory.
 func addFolders(folders []folder, added []folderParam) []folder {
 	folders = slices.Clone(folders)
 	for _, param := range added {
 		address := uri.URI(param.URI)
-		path := realPath(address)
-		if path != "" && path != "/" && !slices.ContainsFunc(folders, func(f folder) bool { return f.uri == address }) {
-			folders = append(folders, folder{address, path, spellings(address)})
+		path := pathOf(address)
+		if path != "" && path != fspath.Top && !slices.ContainsFunc(folders, func(f folder) bool { return f.uri == address }) {
+			folders = append(folders, folder{address, path, aliasesOf(address)})
 		}
 	}
 	return folders
@@ -62,47 +61,49 @@ func (s *server) didChangeFolders(params struct {
 func (s *server) warm(folders []folder) {
 	for _, f := range folders {
 		s.tasks.Go(func() {
-			if err := s.Service.Warm(s.work, api.Target{Caller: s.Caller, Root: f.path}); err != nil && s.work.Err() == nil {
-				s.Log.Warn().Err(err).Str("folder", f.path).Msg("the folder was not warmed")
+			err := s.Service.Warm(s.workCtx, api.Target{Caller: s.Caller, Root: f.path.OS()})
+			if err != nil && s.workCtx.Err() == nil {
+				s.Log.Warn().Err(err).Str("folder", f.path.OS()).Msg("the folder was not warmed")
 			}
 		})
 	}
 }
 
 // directories lists what to watch: the folders or, in an editor that has none, the directories of the open files.
-func (s state) directories() []string {
-	var dirs []string
+func (s state) directories() []fspath.Abs {
+	var dirs []fspath.Abs
 	for _, f := range s.folders {
 		dirs = append(dirs, f.path)
 	}
 	if len(dirs) == 0 {
 		for _, b := range s.buffers {
-			dirs = append(dirs, filepath.Dir(b.path))
+			dirs = append(dirs, b.path.Dir())
 		}
 	}
 	slices.Sort(dirs)
 	return slices.Compact(dirs)
 }
 
-// watch follows the service's board, and starts over when the directories change.
-func (s *server) watch(ctx context.Context) {
+// watchBoard follows the service's board, and starts over when the directories change.
+func (s *server) watchBoard(ctx context.Context) {
 	for ctx.Err() == nil {
-		round, cancel := context.WithCancel(ctx)
+		watchCtx, cancel := context.WithCancel(ctx)
 		s.mu.Lock()
 		dirs := s.state.directories()
-		s.watched, s.rewatch = dirs, cancel
+		s.watched = dirs
+		s.restartWatch = cancel
 		s.mu.Unlock()
-		if err := s.Service.Watch(round, absolute(dirs), s.show); round.Err() == nil {
+		if err := s.Service.Watch(watchCtx, dirs, s.receiveBoard); watchCtx.Err() == nil {
 			s.Log.Warn().Err(err).Msg("the watch for proposals broke off")
-			s.show(api.State{})
-			pause(round, rewatchDelay)
+			s.receiveBoard(api.State{})
+			sleep(watchCtx, watchRetryDelay)
 		}
 		cancel()
 	}
 }
 
-// show takes in a state of the board.
-func (s *server) show(next api.State) {
+// receiveBoard stores a state of the board. It reuses the overlays of the proposals that it knows already.
+func (s *server) receiveBoard(next api.State) {
 	before := s.view()
 	known := before.proposals
 	var proposals []*overlay.Proposal
@@ -110,26 +111,21 @@ func (s *server) show(next api.State) {
 		if i := slices.IndexFunc(known, func(k *overlay.Proposal) bool { return k.ID == p.ID }); i >= 0 {
 			proposals = append(proposals, known[i])
 		} else {
-			s.survive("arranging a proposal", func() { proposals = append(proposals, overlay.New(p, s.Files)) })
+			s.withRecover("arranging a proposal", func() { proposals = append(proposals, overlay.New(p, s.Files)) })
 		}
 	}
-	runs := s.arrangeRuns(next.Runs, before.runs, proposals)
+	runs := s.locateRuns(next.Runs, before.runs, proposals)
 	s.change(func(state *state) {
 		if !slices.Equal(state.proposals, proposals) {
 			state.revision++
 		}
-		state.board, state.proposals, state.runs = next, proposals, runs
+		state.checks = next.Checks
+		state.proposals = proposals
+		state.runs = runs
 	})
-	s.markInformed()
-	if slices.ContainsFunc(runs, func(r *run) bool { return r.ended() && !slices.Contains(before.runs, r) }) {
-		s.rescan.wake()
+	s.markBoardReceived()
+	if slices.ContainsFunc(runs, func(r *locatedRun) bool { return r.ended() && !slices.Contains(before.runs, r) }) {
+		s.treesChanged.wake()
 	}
-	s.recheck.wake()
-}
-
-func absolute(dirs []string) (paths []fspath.Abs) {
-	for _, dir := range dirs {
-		paths = append(paths, fspath.Abs(dir))
-	}
-	return paths
+	s.checksChanged.wake()
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 )
 
 type healthReply struct {
@@ -13,7 +14,7 @@ type healthReply struct {
 
 type folderHealth struct {
 	URI               string                 `json:"uri"`
-	Root              string                 `json:"root"`
+	Root              fspath.Abs             `json:"root"`
 	Tools             map[string]toolHealth  `json:"tools"`
 	PythonFiles       int                    `json:"pythonFiles"`
 	PythonEnvironment *api.PythonEnvironment `json:"pythonEnvironment"`
@@ -29,7 +30,7 @@ type toolHealth struct {
 func (s *server) health(ctx context.Context, _ ignored) (any, error) {
 	reply := healthReply{Version: s.Version, Folders: []folderHealth{}}
 	for _, f := range s.view().folders {
-		found, err := s.Service.Inspect(ctx, api.Target{Caller: s.Caller, Root: f.path})
+		found, err := s.Service.Inspect(ctx, api.Target{Caller: s.Caller, Root: f.path.OS()})
 		if err != nil {
 			return nil, err
 		}

@@ -2,26 +2,46 @@ package lsp
 
 import (
 	"context"
+	"fmt"
 	"slices"
-	"time"
 
 	"go.lsp.dev/protocol"
 
 	"shadowlens/internal/base/jsonrpc"
 )
 
-// answerTimeout bounds the wait for an answer that the editor gives without asking the person.
-const answerTimeout = 5 * time.Second
-
 func (s *server) codeLens(_ context.Context, params documentParams) (any, error) {
-	v, doc, err := s.subject(params)
+	v := s.view()
+	doc, err := v.requested(params)
 	lenses := []protocol.CodeLens{}
 	if doc.text != nil {
-		for _, source := range s.sources {
-			lenses = append(lenses, source.lenses(v, doc)...)
-		}
+		lenses = append(lenses, slices.Concat(v.proposalLenses(doc), v.previewLenses(doc), v.runLenses(doc))...)
 	}
 	return jsonrpc.LSP(lenses), err
+}
+
+// lensesAt puts a lens for each command above a line.
+func lensesAt(line int, commands ...protocol.Command) []protocol.CodeLens {
+	start := protocol.Position{Line: uint32(line)}
+	var lenses []protocol.CodeLens
+	for _, command := range commands {
+		lenses = append(lenses, protocol.CodeLens{Range: protocol.Range{Start: start, End: start}, Command: command})
+	}
+	return lenses
+}
+
+// label is a command that only shows its title.
+func (v *view) label(title string) protocol.Command {
+	return protocol.Command{Title: v.client.plainLabel(title)}
+}
+
+// lensKey changes whenever the editor should ask for lenses again. After an edit the editor does so by itself.
+func (v *view) lensKey() string {
+	key := fmt.Sprintln(v.revision)
+	for _, r := range v.runs {
+		key += fmt.Sprintln(r.ID, v.lensTitle(r, r.Profiles))
+	}
+	return key
 }
 
 func (s *server) codeAction(_ context.Context, params struct {
@@ -29,14 +49,14 @@ func (s *server) codeAction(_ context.Context, params struct {
 	Context struct{ Only []protocol.CodeActionKind }
 },
 ) (any, error) {
-	v, doc, err := s.subject(params.documentParams)
+	v := s.view()
+	doc, err := v.requested(params.documentParams)
 	commands := []protocol.Command{}
 	// Kinds form a tree, whose root is the empty one.
-	coversOurs := func(kind protocol.CodeActionKind) bool { return kind == "" || kind == protocol.CodeActionKindQuickFix }
-	if only := params.Context.Only; doc.text != nil && (len(only) == 0 || slices.ContainsFunc(only, coversOurs)) {
-		for _, source := range s.sources {
-			commands = append(commands, source.actions(v, doc)...)
-		}
+	only := params.Context.Only
+	wanted := len(only) == 0 || slices.Contains(only, "") || slices.Contains(only, protocol.CodeActionKindQuickFix)
+	if doc.text != nil && wanted {
+		commands = append(commands, slices.Concat(v.proposalActions(doc), v.previewActions(doc), v.runActions(doc))...)
 	}
 	if !v.client.actionLiterals {
 		return jsonrpc.LSP(commands), err
@@ -48,28 +68,9 @@ func (s *server) codeAction(_ context.Context, params struct {
 	return jsonrpc.LSP(actions), err
 }
 
-func (s *server) subject(params documentParams) (*view, document, error) {
-	v := s.view()
-	if params.uri() == "" {
-		return v, document{}, invalidParams("textDocument.uri is missing")
-	}
-	return v, v.named(params.uri()), nil
-}
-
 // refreshLenses has a goroutine of its own, so that an editor that is slow to answer delays no diagnostics.
 func (s *server) refreshLenses(ctx context.Context) {
-	for s.view().client.lensRefresh && s.refresh.wait(ctx) {
-		s.ask(ctx, "workspace/codeLens/refresh", nil)
+	for s.view().client.lensRefresh && s.lensesChanged.wait(ctx) {
+		s.tryCall(ctx, "workspace/codeLens/refresh", nil)
 	}
-}
-
-// ask sends a request that has no result, and says whether the editor agreed.
-func (s *server) ask(ctx context.Context, method string, params any) bool {
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
-	defer cancel()
-	err := s.conn.Call(ctx, method, params, nil)
-	if err != nil {
-		s.Log.Debug().Err(err).Str("method", method).Msg("the editor did not agree")
-	}
-	return err == nil
 }

@@ -4,12 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"syscall"
 	"time"
 
 	"go.lsp.dev/protocol"
 
 	"shadowlens/internal/base/jsonrpc"
+	"shadowlens/internal/base/osutil"
 )
 
 const parentInterval = time.Second
@@ -28,13 +28,16 @@ func (s *server) initialize(_ context.Context, raw json.RawMessage) (any, error)
 	if err != nil {
 		return nil, err
 	}
-	editor, folders := params.client(), params.folders()
+	editor := params.client()
+	folders := params.folders()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.phase != uninitialized {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: "the server is initialized already"}
 	}
-	s.phase, s.state.client, s.state.folders = initializing, editor, folders
+	s.phase = initializing
+	s.state.client = editor
+	s.state.folders = folders
 	s.followParent(params.ProcessID)
 	return jsonrpc.LSP(&protocol.InitializeResult{
 		ServerInfo: protocol.ServerInfo{Name: name, Version: protocol.NewOptional(s.Version)},
@@ -60,8 +63,9 @@ func (s *server) initialized(ignored) error {
 		return errors.New("initialized came twice")
 	}
 	s.phase = running
-	for _, task := range []func(context.Context){s.watch, s.paint, s.refreshLenses, s.reportProgress, s.showNotices, s.watchTrees} {
-		s.tasks.Go(func() { task(s.work) })
+	loops := []func(context.Context){s.watchBoard, s.publish, s.refreshLenses, s.reportProgress, s.showNotices, s.watchTrees}
+	for _, loop := range loops {
+		s.tasks.Go(func() { loop(s.workCtx) })
 	}
 	s.warm(s.state.folders)
 	return nil
@@ -71,7 +75,7 @@ func (s *server) shutdown(context.Context, ignored) (any, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.phase = shutDown
-	s.endWork()
+	s.cancelWork()
 	return nil, nil
 }
 
@@ -79,30 +83,29 @@ func (s *server) exit() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.phase == shutDown {
-		s.end(nil)
+		s.disconnect(nil)
 	} else {
-		s.end(ErrNoShutdown)
+		s.disconnect(ErrNoShutdown)
 	}
 }
 
 // followParent ends the server when a process dies. One that cannot be seen now is taken to live in
 // another pid namespace, as when the server runs in a container, and is not followed.
 func (s *server) followParent(pid int) {
-	alive := func() bool { return !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) }
-	if pid <= 0 || !alive() {
+	if pid <= 0 || !osutil.IsAlive(pid) {
 		return
 	}
 	s.tasks.Go(func() {
-		for pause(s.life, parentInterval) {
-			if !alive() {
+		for sleep(s.connCtx, parentInterval) {
+			if !osutil.IsAlive(pid) {
 				s.exit()
 			}
 		}
 	})
 }
 
-// pause returns true after the time has passed, and false as soon as ctx ends.
-func pause(ctx context.Context, d time.Duration) bool {
+// sleep returns true after the time has passed, and false as soon as ctx ends.
+func sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-time.After(d):
 		return true

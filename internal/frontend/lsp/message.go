@@ -3,11 +3,13 @@ package lsp
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 
 	"go.lsp.dev/protocol"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/jsonrpc"
 	"shadowlens/internal/base/redact"
 )
@@ -17,25 +19,25 @@ const (
 	maxMessageRunes = 1000
 )
 
-// linkless makes one line in which VS Code finds no link: a click on [text](command:id) would run that command.
-func linkless(s string) string {
+// withoutLinks makes one line in which VS Code finds no link: a click on [text](command:id) would run that command.
+func withoutLinks(s string) string {
 	return strings.ReplaceAll(oneLine(s, maxMessageRunes), "](", "] (")
 }
 
 // plainMessage makes one line that the editor shows as text. An unknown editor may be built on VS Code.
 func (c client) plainMessage(s string) string {
-	if c.literal {
+	if c.showsPlainText {
 		return oneLine(s, maxMessageRunes)
 	}
-	return linkless(s)
+	return withoutLinks(s)
 }
 
 // plainLabel also keeps VS Code from turning $(name) into an icon, as it does in lenses and the status bar.
 func (c client) plainLabel(s string) string {
-	if c.literal {
+	if c.showsPlainText {
 		return c.plainMessage(s)
 	}
-	return strings.ReplaceAll(linkless(s), "$(", `\$(`)
+	return strings.ReplaceAll(withoutLinks(s), "$(", `\$(`)
 }
 
 func oneLine(s string, limit int) string {
@@ -50,9 +52,25 @@ func authorName(author api.Author) string {
 	return cmp.Or(oneLine(author.Name, maxAuthorRunes), "an agent")
 }
 
-// say shows the person a message.
-func (s *server) say(kind protocol.MessageType, message string) {
-	s.notify("window/showMessage", jsonrpc.LSP(&protocol.ShowMessageParams{Type: kind, Message: s.view().client.plainMessage(name + ": " + message)}))
+// showMessage shows the user one line, prefixed with the name of the server.
+func (s *server) showMessage(kind protocol.MessageType, message string) {
+	message = s.view().client.plainMessage(name + ": " + message)
+	s.notify("window/showMessage", jsonrpc.LSP(&protocol.ShowMessageParams{Type: kind, Message: message}))
+}
+
+// showFile has the editor open a preview or a log. If the editor cannot, the user is told the path.
+func (s *server) showFile(ctx context.Context, v *view, what string, path fspath.Abs, selection *protocol.Range) error {
+	var answer struct{ Success bool }
+	if v.client.showDocument {
+		params := &protocol.ShowDocumentParams{URI: v.uriOf(path), TakeFocus: new(true), Selection: selection}
+		if err := s.call(ctx, "window/showDocument", params, &answer); err != nil {
+			return fmt.Errorf("the editor did not open the %s %s: %w", what, path, err)
+		}
+	}
+	if !answer.Success {
+		s.showMessage(protocol.MessageTypeInfo, fmt.Sprintf("the %s is in %s", what, path))
+	}
+	return nil
 }
 
 // showNotices passes on what the service has to say about itself.
@@ -63,7 +81,7 @@ func (s *server) showNotices(ctx context.Context) {
 			if !open {
 				return
 			}
-			s.say(protocol.MessageTypeWarning, notice)
+			s.showMessage(protocol.MessageTypeWarning, notice)
 		case <-ctx.Done():
 			return
 		}

@@ -4,56 +4,59 @@ import (
 	"context"
 	"time"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/verify"
 )
 
 const (
-	// treeInterval is the least time between two unprompted looks at the verified trees.
+	// treeInterval is the least time between two polls of the verified trees.
 	treeInterval = 5 * time.Second
-	// After a look, the next waits this many times as long as it took: so a large tree is polled less often.
-	pollRest, saveRest = 100, 4
+	// After a scan, the next waits this many times as long as that one took, so a large tree is scanned less often.
+	pollBackoff, saveBackoff = 100, 4
 )
 
 func (s *server) didSave(ignored) error {
-	s.rescan.wake()
+	s.treesChanged.wake()
 	return nil
 }
 
 // watchTrees finds the results whose files have changed: after a save, when a result arrives, and now and then.
 func (s *server) watchTrees(ctx context.Context) {
 	for ctx.Err() == nil {
-		runs, began := s.view().runs, time.Now()
-		s.survive("looking for changed files", func() {
+		runs := s.view().runs
+		began := time.Now()
+		s.withRecover("looking for changed files", func() {
 			outdated := s.findOutdated(ctx, runs)
 			s.change(func(state *state) { state.outdated = outdated })
 		})
 		took := time.Since(began)
 		var poll <-chan time.Time
 		if len(runs) > 0 {
-			poll = time.After(max(treeInterval, pollRest*took))
+			poll = time.After(max(treeInterval, pollBackoff*took))
 		}
-		pause(ctx, saveRest*took)
+		sleep(ctx, saveBackoff*took)
 		select {
-		case <-s.rescan:
+		case <-s.treesChanged:
 		case <-poll:
 		case <-ctx.Done():
 		}
 	}
 }
 
-func (s *server) findOutdated(ctx context.Context, runs []*run) map[string]bool {
-	outdated, fingerprints := map[string]bool{}, map[string]string{}
+func (s *server) findOutdated(ctx context.Context, runs []*locatedRun) map[string]bool {
+	outdated := map[string]bool{}
+	fingerprints := map[fspath.Abs]string{}
 	for _, r := range runs {
 		if !r.ended() || r.Fingerprint == "" {
 			continue
 		}
-		now, done := fingerprints[string(r.Root)]
+		now, done := fingerprints[r.Root]
 		if !done {
 			var err error
-			if now, err = verify.Fingerprint(ctx, string(r.Root)); err != nil {
-				s.Log.Debug().Err(err).Str("root", string(r.Root)).Msg("the tree cannot be read, and counts as changed")
+			if now, err = verify.Fingerprint(ctx, r.Root.OS()); err != nil {
+				s.Log.Debug().Err(err).Str("root", r.Root.OS()).Msg("the tree cannot be read, and counts as changed")
 			}
-			fingerprints[string(r.Root)] = now
+			fingerprints[r.Root] = now
 		}
 		outdated[r.ID] = now != r.Fingerprint
 	}

@@ -7,6 +7,7 @@ import (
 
 	"go.lsp.dev/protocol"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/jsonrpc"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/lsp/overlay"
@@ -22,8 +23,8 @@ func (s *server) preview(ctx context.Context, v *view, t target) error {
 	if err != nil {
 		return err
 	}
-	file := mostTelling(files)
-	s.inMind.turnTo(p.ID)
+	file := mostRelevantFile(files)
+	s.lastPreviewed.set(p.ID)
 	if v.client.clientPreview {
 		s.notify("shadowlens/showPreview", target{ProposalID: p.ID, Path: file.Path})
 		return nil
@@ -32,42 +33,37 @@ func (s *server) preview(ctx context.Context, v *view, t target) error {
 	if err != nil {
 		return fmt.Errorf("the preview could not be written: %w", err)
 	}
-	s.repaint.wake()
-	var answer struct{ Success bool }
-	if v.client.showDocument {
-		at := file.FirstChange()
-		if len(file.Findings) > 0 {
-			at = file.Findings[0].Patched.Start
-		}
-		selection := v.rangeIn(file.Patched, overlay.Span{Start: at, End: at})
-		params := &protocol.ShowDocumentParams{URI: v.address(path, ""), TakeFocus: new(true), Selection: &selection}
-		if err := s.call(ctx, "window/showDocument", params, &answer); err != nil {
-			return fmt.Errorf("the editor did not open the preview %s: %w", path, err)
-		}
+	s.stateChanged.wake()
+	at := file.FirstChange()
+	if len(file.Findings) > 0 {
+		at = file.Findings[0].Patched.Start
 	}
-	if !answer.Success {
-		s.say(protocol.MessageTypeInfo, "the preview is in "+path)
-	}
-	return nil
+	return s.showFile(ctx, v, "preview", path, new(v.rangeIn(file.Patched, overlay.Span{Start: at, End: at})))
 }
 
-// selectFiles returns the files of the proposal that have a name after the patch or, failing that, before it. "" means all.
-func selectFiles(p *overlay.Proposal, path string) ([]*overlay.File, error) {
-	files := slices.DeleteFunc(slices.Clone(p.Files), func(f *overlay.File) bool { return path != "" && f.Path != path })
-	if len(files) == 0 {
-		files = slices.DeleteFunc(slices.Clone(p.Files), func(f *overlay.File) bool { return f.RealPath != path })
+// selectFiles returns the file that has this name after the patch or, failing that, before it. An empty path selects all.
+func selectFiles(p *overlay.Proposal, path fspath.Rel) ([]*overlay.File, error) {
+	var byNewName, byOldName []*overlay.File
+	for _, file := range p.Files {
+		if path == "" || file.Path == path {
+			byNewName = append(byNewName, file)
+		} else if file.OldPath == path {
+			byOldName = append(byOldName, file)
+		}
 	}
-	if len(files) == 0 {
-		return nil, fmt.Errorf("the proposal has no file %q", path)
+	if len(byNewName) > 0 {
+		return byNewName, nil
+	} else if len(byOldName) > 0 {
+		return byOldName, nil
 	}
-	return files, nil
+	return nil, fmt.Errorf("the proposal has no file %q", path)
 }
 
-// mostTelling prefers a patched file with findings, then any that the patch writes.
-func mostTelling(files []*overlay.File) *overlay.File {
+// mostRelevantFile prefers a written file with findings, and then any file that the patch writes.
+func mostRelevantFile(files []*overlay.File) *overlay.File {
 	rank := func(f *overlay.File) int {
 		switch {
-		case f.Status == overlay.Untouched || f.Status == overlay.Deleted:
+		case !f.IsWritten():
 			return 2
 		case len(f.Findings) == 0:
 			return 1
@@ -96,10 +92,10 @@ func (v *view) patchedDiagnostics(file *overlay.File) []protocol.Diagnostic {
 type previewReply struct {
 	ProposalID string        `json:"proposalId"`
 	Title      string        `json:"title"`
-	Files      []previewFile `json:"files"`
+	Files      []previewText `json:"files"`
 }
 
-type previewFile struct {
+type previewText struct {
 	fileName
 	Original    string `json:"original"`
 	Patched     string `json:"patched"`
@@ -108,22 +104,22 @@ type previewFile struct {
 
 // fileName says which file of a proposal is meant. OldURI is nil for a created one.
 type fileName struct {
-	Path   string         `json:"path"`
+	Path   fspath.Rel     `json:"path"`
 	URI    string         `json:"uri"`
 	OldURI *string        `json:"oldUri"`
 	Status overlay.Status `json:"status"`
 }
 
-func (v *view) nameOf(p *overlay.Proposal, file *overlay.File) fileName {
-	named := fileName{Path: file.Path, URI: string(v.address(string(p.Root), file.Path)), Status: file.Status}
-	if file.RealPath != "" {
-		named.OldURI = new(string(v.address(string(p.Root), file.RealPath)))
+func (v *view) fileNameOf(p *overlay.Proposal, file *overlay.File) fileName {
+	named := fileName{Path: file.Path, URI: string(v.uriOf(p.Root.Join(file.Path))), Status: file.Status}
+	if file.OldPath != "" {
+		named.OldURI = new(string(v.uriOf(p.Root.Join(file.OldPath))))
 	}
 	return named
 }
 
-// previewFiles answers shadowlens/preview.
-func (s *server) previewFiles(_ context.Context, t target) (any, error) {
+// previewTexts answers shadowlens/preview.
+func (s *server) previewTexts(_ context.Context, t target) (any, error) {
 	v := s.view()
 	p, err := v.proposal(t)
 	if err != nil {
@@ -133,10 +129,12 @@ func (s *server) previewFiles(_ context.Context, t target) (any, error) {
 	if err != nil {
 		return nil, invalidParams("%v", err)
 	}
-	s.inMind.turnTo(p.ID)
+	s.lastPreviewed.set(p.ID)
 	reply := previewReply{ProposalID: p.ID, Title: verdict(p)}
 	for _, file := range files {
-		reply.Files = append(reply.Files, previewFile{v.nameOf(p, file), file.Original.String(), file.Patched.String(), jsonrpc.LSP(v.patchedDiagnostics(file))})
+		reply.Files = append(reply.Files, previewText{
+			v.fileNameOf(p, file), file.Original.String(), file.Patched.String(), jsonrpc.LSP(v.patchedDiagnostics(file)),
+		})
 	}
 	return reply, nil
 }

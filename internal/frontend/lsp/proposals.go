@@ -3,9 +3,6 @@ package lsp
 import (
 	"context"
 	"fmt"
-	"path/filepath"
-	"slices"
-	"strconv"
 
 	"go.lsp.dev/protocol"
 
@@ -15,30 +12,8 @@ import (
 	"shadowlens/internal/frontend/lsp/overlay"
 )
 
-const (
-	commandPreview = "shadowlens.preview"
-	commandApply   = "shadowlens.apply"
-	commandDismiss = "shadowlens.dismiss"
-
-	// maxNewFileActions keeps a patch of many new files from flooding the menu of code actions.
-	maxNewFileActions = 10
-)
-
-// offer is something that a person can do with a proposal.
-type offer struct{ verb, command string }
-
-// offers is in the order of the lenses.
-func (v *view) offers() []offer {
-	all := []offer{{"Preview", commandPreview}, {"Apply", commandApply}, {"Verify", commandVerify}, {"Dismiss", commandDismiss}}
-	return slices.DeleteFunc(all, func(o offer) bool { return o.command == commandVerify && v.client.noVerify })
-}
-
-// proposalSource shows proposals on the real files.
-type proposalSource struct{}
-
-func (proposalSource) commands(s *server) map[string]commandHandler {
-	return map[string]commandHandler{commandApply: s.apply, commandDismiss: s.dismiss}
-}
+// maxNewFileActions keeps a patch of many new files from flooding the menu of code actions.
+const maxNewFileActions = 10
 
 func (s *server) dismiss(ctx context.Context, v *view, t target) error {
 	if t.ProposalID == "" {
@@ -48,20 +23,21 @@ func (s *server) dismiss(ctx context.Context, v *view, t target) error {
 		}
 		t.ProposalID = p.ID
 	}
-	s.inMind.release(v, t.ProposalID)
+	s.lastPreviewed.forget(v, t.ProposalID)
 	return s.Service.Dismiss(ctx, t.ProposalID)
 }
 
-func (proposalSource) diagnose(v *view, add func(document, protocol.Diagnostic)) {
+// proposalDiagnostics shows the proposals' findings on the real files. They are warnings, since nothing is broken yet.
+func (v *view) proposalDiagnostics(add addDiagnostic) {
 	for _, p := range v.proposals {
 		for _, file := range p.Files {
-			if file.RealPath == "" || len(file.Findings) == 0 {
+			if file.OldPath == "" || len(file.Findings) == 0 {
 				continue
 			}
-			for _, doc := range v.documents(string(p.Root), file.RealPath) {
+			for _, doc := range v.documents(p.Root.Join(file.OldPath)) {
 				for _, f := range file.Findings {
-					if place, ok := v.mark(doc, file, f); ok {
-						d := diagnostic(f.Finding, place, protocol.DiagnosticSeverityWarning)
+					if at, ok := v.findingRange(doc, file, f); ok {
+						d := diagnostic(f.Finding, at, protocol.DiagnosticSeverityWarning)
 						d.RelatedInformation = v.related(p, f.Cause)
 						add(doc, d)
 					}
@@ -71,18 +47,9 @@ func (proposalSource) diagnose(v *view, add func(document, protocol.Diagnostic))
 	}
 }
 
-// mark says where in a real file a finding shows, if anywhere.
-func (v *view) mark(doc document, file *overlay.File, f overlay.Finding) (protocol.Range, bool) {
-	if doc.text == nil {
-		return protocol.Range{}, false
-	}
-	span, ok := file.On(doc.text).Mark(f)
-	return v.rangeIn(doc.text, span), ok
-}
-
-func diagnostic(f finding.Finding, place protocol.Range, severity protocol.DiagnosticSeverity) protocol.Diagnostic {
+func diagnostic(f finding.Finding, at protocol.Range, severity protocol.DiagnosticSeverity) protocol.Diagnostic {
 	d := protocol.Diagnostic{
-		Range: place, Severity: severity, Source: protocol.NewOptional(name),
+		Range: at, Severity: severity, Source: protocol.NewOptional(name),
 		Message: protocol.String("Proposed patch: " + redact.Printable(f.Message)),
 	}
 	if f.Code != "" {
@@ -95,83 +62,85 @@ func (v *view) related(p *overlay.Proposal, cause overlay.Hunk) []protocol.Diagn
 	if !v.client.relatedInformation || cause.File == nil {
 		return nil
 	}
-	doc := v.document(string(p.Root), cause.File.RealPath)
+	doc := v.document(p.Root.Join(cause.File.OldPath))
 	if doc.text == nil {
 		return nil
 	}
-	deed := "changes this"
+	effect := "changes this"
 	switch cause.File.Status {
 	case overlay.Deleted:
-		deed = "deletes this file"
+		effect = "deletes this file"
 	case overlay.Renamed:
-		deed = "renames this file to " + cause.File.Path
+		effect = "renames this file to " + string(cause.File.Path)
 	}
 	return []protocol.DiagnosticRelatedInformation{{
-		Location: protocol.Location{URI: doc.uri, Range: v.rangeIn(doc.text, cause.File.On(doc.text).Hunk(cause))},
-		Message:  v.client.plainMessage(fmt.Sprintf("The patch by %s %s", authorName(p.Author), deed)),
+		Location: protocol.Location{URI: doc.uri, Range: v.rangeIn(doc.text, cause.File.OverlayOn(doc.text).HunkSpan(cause))},
+		Message:  v.client.plainMessage(fmt.Sprintf("The patch by %s %s", authorName(p.Author), effect)),
 	}}
 }
 
-// fileAt returns the file of the proposal that a document is, or nil.
-func fileAt(p *overlay.Proposal, doc document) *overlay.File {
+// patchedFileAt returns the file of the proposal that a document is. It is nil unless the patch changes that document.
+func patchedFileAt(p *overlay.Proposal, doc document) *overlay.File {
 	for _, file := range p.Files {
-		if file.RealPath != "" && filepath.Join(string(p.Root), file.RealPath) == doc.path {
+		if file.OldPath != "" && file.Status != overlay.Untouched && p.Root.Join(file.OldPath) == doc.path {
 			return file
 		}
 	}
 	return nil
 }
 
-func (proposalSource) lensKey(v *view) string { return strconv.Itoa(v.revision) }
-
-func (proposalSource) lenses(v *view, doc document) []protocol.CodeLens {
+func (v *view) proposalLenses(doc document) []protocol.CodeLens {
 	var lenses []protocol.CodeLens
 	for _, p := range v.proposals {
-		if file := fileAt(p, doc); file != nil && file.Status != overlay.Untouched {
-			lenses = append(lenses, v.proposalLenses(p, file.Path, file.On(doc.text).Above(file.FirstHunk()).Line)...)
+		if file := patchedFileAt(p, doc); file != nil {
+			line := file.OverlayOn(doc.text).HunkStart(file.FirstHunk())
+			lenses = append(lenses, v.lensesFor(p, file.Path, line)...)
 		}
 	}
 	return lenses
 }
 
-func (v *view) proposalLenses(p *overlay.Proposal, path string, line int) []protocol.CodeLens {
-	start := protocol.Position{Line: uint32(line)}
-	place := protocol.Range{Start: start, End: start}
-	lenses := []protocol.CodeLens{{Range: place, Command: protocol.Command{Title: v.client.plainLabel(verdict(p) + v.runPhrase(p.ID))}}}
-	for _, o := range v.offers() {
-		lenses = append(lenses, protocol.CodeLens{Range: place, Command: v.newCommand(o.verb, o.command, target{ProposalID: p.ID, Path: path})})
-	}
-	return lenses
+// lensesFor returns a proposal's verdict and its commands, above one line.
+func (v *view) lensesFor(p *overlay.Proposal, path fspath.Rel, line int) []protocol.CodeLens {
+	verdictLens := lensesAt(line, v.label(verdict(p)+v.runPhrase(p.ID)))
+	return append(verdictLens, lensesAt(line, v.proposalCommands(p, path, "", "")...)...)
 }
 
-// actions are offered all over the workspace, since a patch may touch no file that exists.
-func (proposalSource) actions(v *view, doc document) []protocol.Command {
+// proposalCommands lists what the user can do with a proposal. Each title is a verb and the suffix, and two add the detail.
+func (v *view) proposalCommands(p *overlay.Proposal, path fspath.Rel, suffix, detail string) []protocol.Command {
+	t := target{ProposalID: p.ID, Path: path}
+	commands := []protocol.Command{
+		v.newCommand("Preview"+suffix+detail, commandPreview, t),
+		v.newCommand("Apply"+suffix+detail, commandApply, t),
+	}
+	if !v.client.noVerify {
+		commands = append(commands, v.newCommand("Verify"+suffix, commandVerify, t))
+	}
+	return append(commands, v.newCommand("Dismiss"+suffix, commandDismiss, t))
+}
+
+// proposalActions are offered all over the workspace, since a patch may touch no file that exists.
+func (v *view) proposalActions(doc document) []protocol.Command {
 	var actions []protocol.Command
 	for _, p := range v.proposals {
-		if fspath.Abs(p.Root).Contains(fspath.Abs(doc.path)) {
-			path := ""
-			if file := fileAt(p, doc); file != nil && file.Status != overlay.Untouched {
-				path = file.Path
-			}
-			actions = append(actions, v.proposalActions(p, path)...)
+		if file := patchedFileAt(p, doc); file != nil {
+			actions = append(actions, v.actionsFor(p, file.Path)...)
+		} else if p.Root.Contains(doc.path) {
+			actions = append(actions, v.actionsFor(p, "")...)
 		}
 	}
 	return actions
 }
 
-func (v *view) proposalActions(p *overlay.Proposal, path string) []protocol.Command {
-	var actions []protocol.Command
+// actionsFor returns a proposal's commands, and a preview of each new file other than the one at path.
+func (v *view) actionsFor(p *overlay.Proposal, path fspath.Rel) []protocol.Command {
 	whose := "the patch by " + authorName(p.Author)
-	for _, o := range v.offers() {
-		title := o.verb + " " + whose
-		if o.command == commandPreview || o.command == commandApply {
-			title += " (" + findingsPhrase(p) + ")"
-		}
-		actions = append(actions, v.newCommand(title, o.command, target{ProposalID: p.ID, Path: path}))
-	}
+	actions := v.proposalCommands(p, path, " "+whose, " ("+findingsPhrase(p)+")")
+	limit := len(actions) + maxNewFileActions
 	for _, file := range p.Files {
-		if file.Status == overlay.Created && file.Path != path && len(actions) < len(v.offers())+maxNewFileActions {
-			actions = append(actions, v.newCommand("Preview the new file "+file.Path+" of "+whose, commandPreview, target{ProposalID: p.ID, Path: file.Path}))
+		if file.Status == overlay.Created && file.Path != path && len(actions) < limit {
+			title := fmt.Sprintf("Preview the new file %s of %s", file.Path, whose)
+			actions = append(actions, v.newCommand(title, commandPreview, target{ProposalID: p.ID, Path: file.Path}))
 		}
 	}
 	return actions

@@ -24,12 +24,12 @@ func (s *server) newRoutes() map[string]route {
 		"textDocument/didChange":              notification(s.didChange),
 		"textDocument/didClose":               notification(s.didClose),
 		"textDocument/didSave":                notification(s.didSave),
-		"window/workDoneProgress/cancel":      notification(s.jobs.cancel),
+		"window/workDoneProgress/cancel":      notification(s.verifications.cancel),
 		"textDocument/codeLens":               request(s.codeLens),
 		"textDocument/codeAction":             request(s.codeAction),
 		"workspace/didChangeWorkspaceFolders": notification(s.didChangeFolders),
 		"workspace/executeCommand":            request(s.executeCommand),
-		"shadowlens/preview":                  request(s.previewFiles),
+		"shadowlens/preview":                  request(s.previewTexts),
 		"shadowlens/state":                    request(s.describeState),
 		"shadowlens/health":                   request(s.health),
 	}
@@ -57,10 +57,10 @@ func notification[P any](handle func(P) error) route {
 }
 
 func invalidParams(format string, args ...any) error {
-	return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: linkless("invalid params: " + fmt.Sprintf(format, args...))}
+	return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: withoutLinks("invalid params: " + fmt.Sprintf(format, args...))}
 }
 
-// handle is the rpc.Handler. The error of a notification is only logged.
+// handle is the jsonrpc.Handler. The error of a notification is only logged.
 func (s *server) handle(ctx context.Context, _ *jsonrpc.Conn, msg jsonrpc.Message) (any, error) {
 	s.mu.Lock()
 	phase := s.phase
@@ -75,7 +75,7 @@ func (s *server) handle(ctx context.Context, _ *jsonrpc.Conn, msg jsonrpc.Messag
 	case phase == shutDown:
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: "the server has been shut down"}
 	case !known || r.notification != msg.Notification:
-		return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: linkless("unknown method " + msg.Method)}
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: withoutLinks("unknown method " + msg.Method)}
 	}
 	return r.handle(ctx, msg.Params)
 }

@@ -2,142 +2,144 @@ package lsp
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/frontend/lsp/overlay"
 	"shadowlens/internal/verify/testoutput"
 )
 
-// run is a verification whose failures are tied to the text that it saw. It is immutable.
-type run struct {
+// locatedRun is a verification whose failures have been located in the text that it tested. It is immutable.
+type locatedRun struct {
 	*api.Run
 	// proposal is nil unless the run is a proposal's.
 	proposal *overlay.Proposal
-	failures []placedFailure
+	failures []locatedFailure
 }
 
-type placedFailure struct {
+type locatedFailure struct {
 	api.TestFailure
-	command *api.Command
-	// file is nil if the failure is in no file that can be read. Its paths are relative to root.
-	root string
+	command api.Command
+	// file is nil if the failure is in no file that can be read.
 	file *overlay.File
-	// line is the failing line and test the test's first. Each stands in for the other, and both are nil if neither is known.
+	// path is the file on disk in which the failure shows. It is "" if there is none, or if line is nil.
+	path fspath.Abs
+	// line is the failing line, and test is the first line of the test.
+	// If only one is known, both hold it. If neither is, both are nil.
 	line, test *overlay.Finding
 }
 
-// arrangeRuns keeps the results that are known already, since the text that they saw may have gone from the disk.
-func (s *server) arrangeRuns(next []*api.Run, known []*run, proposals []*overlay.Proposal) []*run {
-	var runs []*run
+// locateRuns reuses the results that it has located before, since the text that they tested may have gone from the disk.
+func (s *server) locateRuns(next []*api.Run, known []*locatedRun, proposals []*overlay.Proposal) []*locatedRun {
+	var runs []*locatedRun
 	for _, source := range next {
-		r := &run{Run: source}
+		r := &locatedRun{Run: source}
 		if i := slices.IndexFunc(proposals, func(p *overlay.Proposal) bool { return p.ID == source.ProposalID }); i >= 0 {
 			r.proposal = proposals[i]
 		} else if source.ProposalID != "" {
 			continue
 		}
-		if i := slices.IndexFunc(known, func(k *run) bool { return k.ID == r.ID && k.ended() && k.proposal == r.proposal }); i >= 0 {
+		isSameResult := func(k *locatedRun) bool { return k.ID == r.ID && k.ended() && k.proposal == r.proposal }
+		if i := slices.IndexFunc(known, isSameResult); i >= 0 {
 			r = known[i]
 		} else if r.ended() {
-			s.survive("arranging a run", func() { r.placeFailures(s.disk) })
+			s.withRecover("arranging a run", func() { r.locateFailures(&s.disk) })
 		}
 		runs = append(runs, r)
 	}
 	return runs
 }
 
-func (r *run) ended() bool { return r.Status != api.Running }
+func (r *locatedRun) ended() bool { return r.Status != api.Running }
 
-func (r *run) commands() []*api.Command {
-	var all []*api.Command
-	for _, profile := range r.Profiles {
-		for i := range profile.Commands {
-			all = append(all, &profile.Commands[i])
-		}
+func commandsOf(profiles []api.Profile) []api.Command {
+	var all []api.Command
+	for _, profile := range profiles {
+		all = append(all, profile.Commands...)
 	}
 	return all
 }
 
-// again is the argument of the command that repeats the run. It is false for a patch that only its sender has.
-func (r *run) again() (target, bool) {
+// rerunTarget is the argument of the command that repeats the run.
+// A run of a patch that is no proposal cannot be repeated, because the server does not have that patch.
+func (r *locatedRun) rerunTarget() (target, bool) {
 	if r.proposal != nil {
 		return target{ProposalID: r.ProposalID}, true
 	}
-	return target{Root: string(r.Root)}, !r.Patched
+	return target{Root: r.Root.OS()}, !r.Patched
 }
 
-// seenFile is a file of a run. exact says that its patched text is the one that the commands saw.
-type seenFile struct {
-	root  string
-	file  *overlay.File
+// testedFile is a file that a failure names. The zero value stands for one that cannot be read.
+type testedFile struct {
+	file *overlay.File
+	// path is "" for a file that only the proposal has.
+	path fspath.Abs
+	// exact says that the file's patched text is the one that the commands saw.
 	exact bool
 }
 
-func (r *run) placeFailures(d *disk) {
-	files := map[string]seenFile{}
-	for _, command := range r.commands() {
+func (r *locatedRun) locateFailures(disk *diskCache) {
+	files := map[fspath.Rel]testedFile{}
+	for _, command := range commandsOf(r.Profiles) {
 		for _, f := range command.Failures {
-			seen, done := files[f.File]
-			if !done {
-				seen = r.seen(d, f.File)
-				files[f.File] = seen
+			name := fspath.Rel(f.File)
+			if _, done := files[name]; !done {
+				files[name] = r.findFile(disk, name)
 			}
-			r.failures = append(r.failures, seen.place(f, command))
+			r.failures = append(r.failures, files[name].locate(f, command))
 		}
 	}
 }
 
-func (r *run) seen(d *disk, relative string) seenFile {
-	if !filepath.IsLocal(relative) {
-		return seenFile{}
+// findFile looks in the run's proposal first, and then on the disk.
+func (r *locatedRun) findFile(disk *diskCache, name fspath.Rel) testedFile {
+	if !filepath.IsLocal(string(name)) {
+		return testedFile{}
 	}
-	path := filepath.Join(string(r.Root), relative)
+	path := r.Root.Join(name)
 	if p := r.proposal; p != nil {
 		for _, file := range p.Files {
-			if file.Status != overlay.Untouched && file.Status != overlay.Deleted && filepath.Join(string(p.Root), file.Path) == path {
-				return seenFile{string(p.Root), file, true}
+			if !file.IsWritten() || p.Root.Join(file.Path) != path {
+				continue
 			}
+			if file.Status == overlay.Created {
+				return testedFile{file: file, exact: true}
+			}
+			return testedFile{file: file, path: p.Root.Join(file.OldPath), exact: true}
 		}
 	}
-	path = resolve(path)
-	content := d.read(path)
-	info, err := os.Stat(path)
+	path = osutil.RealPath(path)
+	content := disk.read(path)
+	stamp, err := osutil.Stat(path)
 	if content == nil || err != nil {
-		return seenFile{}
+		return testedFile{}
 	}
-	exact := !info.ModTime().After(r.Started) && (!r.Patched || r.proposal != nil)
-	return seenFile{filepath.Dir(path), overlay.Unpatched(filepath.Base(path), content), exact}
+	editedSince := time.Unix(0, stamp.Modified).After(r.Started)
+	patchUnknown := r.Patched && r.proposal == nil
+	return testedFile{file: overlay.UntouchedFile(name, content), path: path, exact: !editedSince && !patchUnknown}
 }
 
-// place trusts a line's number only in the text that was run. A test is found by its name in any.
-func (seen seenFile) place(f api.TestFailure, command *api.Command) placedFailure {
-	placed := placedFailure{TestFailure: f, command: command, root: seen.root, file: seen.file}
-	if seen.file == nil {
-		return placed
+// locate trusts a line number only in the exact text that was run. In any other text it finds the test by its name.
+func (t testedFile) locate(f api.TestFailure, command api.Command) locatedFailure {
+	located := locatedFailure{TestFailure: f, command: command, file: t.file}
+	if t.file == nil {
+		return located
 	}
-	pin := func(line int) *overlay.Finding {
-		if at, ok := seen.file.Pin(line - 1); ok {
-			return &at
-		}
-		return nil
-	}
-	if seen.exact {
-		placed.line = pin(f.Line)
+	var line, test *overlay.Finding
+	if t.exact {
+		line = t.file.LocateLine(f.Line - 1)
 	}
 	if f.Test != "" {
-		placed.test = pin(testoutput.TestLine(seen.file.Patched.String(), f))
+		test = t.file.LocateLine(testoutput.TestLine(t.file.Patched.String(), f) - 1)
 	}
-	placed.line, placed.test = cmp.Or(placed.line, placed.test), cmp.Or(placed.test, placed.line)
-	return placed
-}
-
-// realPath is the file in which the failure shows, or "" if it shows in none.
-func (f placedFailure) realPath() string {
-	if f.line == nil || f.file.RealPath == "" {
-		return ""
+	if line != nil || test != nil {
+		located.path = t.path
+		located.line = cmp.Or(line, test)
+		located.test = cmp.Or(test, line)
 	}
-	return filepath.Join(f.root, f.file.RealPath)
+	return located
 }

@@ -3,16 +3,14 @@ package lsp
 import (
 	"time"
 
-	"go.lsp.dev/protocol"
-
 	"shadowlens/internal/api"
-	"shadowlens/internal/base/jsonrpc"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/redact"
 )
 
 type runSummary struct {
 	ID         string           `json:"id"`
-	Root       string           `json:"root"`
+	Root       fspath.Abs       `json:"root"`
 	Status     api.Status       `json:"status"`
 	Title      string           `json:"title"`
 	Started    time.Time        `json:"started"`
@@ -40,10 +38,11 @@ type failureSummary struct {
 	Location any     `json:"location"`
 }
 
-func (v *view) runSummary(r *run) runSummary {
+func (v *view) runSummary(r *locatedRun) runSummary {
 	s := runSummary{
-		ID: r.ID, Root: string(r.Root), Status: r.Status, Title: r.headline(r.Profiles...), Started: r.Started, Outdated: v.outdated[r.ID],
-		Patched: r.Patched, ProposalID: orNull(r.ProposalID), Commands: []commandSummary{}, Failures: []failureSummary{},
+		ID: r.ID, Root: r.Root, Status: r.Status, Title: r.headline(r.Profiles), Started: r.Started,
+		Outdated: v.outdated[r.ID], Patched: r.Patched, ProposalID: orNull(r.ProposalID),
+		Commands: []commandSummary{}, Failures: []failureSummary{},
 	}
 	if r.ended() {
 		s.Ended = &r.Ended
@@ -56,12 +55,12 @@ func (v *view) runSummary(r *run) runSummary {
 		}
 	}
 	for _, f := range r.failures {
-		entry := failureSummary{Test: orNull(redact.Printable(f.Test)), Message: redact.Printable(f.Message), Path: orNull(f.File), Log: orNull(f.command.Log)}
-		if f.realPath() != "" {
-			doc := v.document(f.realPath(), "")
-			if place, ok := v.mark(doc, f.file, *f.line); ok {
-				entry.Location = jsonrpc.LSP(&protocol.Location{URI: doc.uri, Range: place})
-			}
+		entry := failureSummary{
+			Test: orNull(redact.Printable(f.Test)), Message: redact.Printable(f.Message),
+			Path: orNull(f.File), Log: orNull(f.command.Log),
+		}
+		if f.path != "" {
+			entry.Location = v.findingLocation(f.path, f.file, *f.line)
 		}
 		s.Failures = append(s.Failures, entry)
 	}

@@ -1,15 +1,17 @@
-// Package lsp translates between the Language Server Protocol, on a pair of streams, and the session service.
+// Package lsp shows proposals and verifications in an editor, over the Language Server Protocol on a pair of streams.
 //
-// Handlers only change the server's state and wake the painter. Whatever is shown is computed from a view, an immutable
-// copy of that state, by the sources.
+// Handlers change the server's state, and a background publisher tells the editor what differs.
+// Diagnostics, lenses and actions are all computed from a view, which is an immutable copy of that state.
 package lsp
 
 import (
 	"context"
 	"errors"
 	"io"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/rs/zerolog"
 
@@ -20,8 +22,11 @@ import (
 	"shadowlens/internal/verify"
 )
 
-// name is what the server and its diagnostics go by.
+// name identifies the server and its diagnostics.
 const name = "shadowlens"
+
+// answerTimeout bounds the wait for an answer that needs no decision by the user.
+const answerTimeout = 5 * time.Second
 
 // ErrNoShutdown says that the editor sent exit, or died, without a shutdown request. LSP gives that exit status 1.
 var ErrNoShutdown = errors.New("the editor left without a shutdown request")
@@ -38,7 +43,7 @@ type Options struct {
 	Version string
 	// RuntimeDir holds the preview files, and the logs and replicas of verifications.
 	RuntimeDir fspath.Abs
-	// Environ is the whole environment of the commands that a person has the server verify with.
+	// Environ is the whole environment of the commands that a verification runs.
 	Environ []string
 	// ClientProcessID is a process whose death ends the server, like the one that initialize names. 0 is none.
 	ClientProcessID int
@@ -51,75 +56,82 @@ type Options struct {
 
 type server struct {
 	Options
-	conn     *jsonrpc.Conn
-	routes   map[string]route
-	sources  []source
-	disk     *disk
-	previews *previews
-	applying atomic.Bool
-	inMind   attention
-	runner   *verify.Runner
-	jobs     jobs
+	conn          *jsonrpc.Conn
+	routes        map[string]route
+	disk          diskCache
+	previews      previewFiles
+	applying      atomic.Bool
+	lastPreviewed lastPreviewed
+	runner        *verify.Runner
+	verifications verifications
 
-	// life ends with the connection, and work already at shutdown. Serve waits for the tasks.
-	life, work context.Context
-	end        context.CancelCauseFunc
-	endWork    context.CancelFunc
-	tasks      sync.WaitGroup
+	// connCtx ends with the connection. workCtx ends earlier, at the shutdown request.
+	connCtx, workCtx context.Context
+	disconnect       context.CancelCauseFunc
+	cancelWork       context.CancelFunc
+	// tasks holds every background goroutine. Serve waits for them.
+	tasks sync.WaitGroup
 
-	// These wake the painter, the progress reporter, the lens refresher and the watcher of verified trees.
-	repaint, recheck, refresh, rescan signal
-	// informed is closed, by markInformed, once the service has sent a state or failed to.
-	informed     chan struct{}
-	markInformed func()
+	// These wake publish, reportProgress, refreshLenses and watchTrees, in that order.
+	stateChanged, checksChanged, lensesChanged, treesChanged signal
+	// boardReceived is closed, by markBoardReceived, once the service has sent a state or failed to.
+	boardReceived     chan struct{}
+	markBoardReceived func()
 
 	mu    sync.Mutex // guards the rest
 	phase phase
 	state state
-	// watched is what the present watch of the service covers, and rewatch ends that watch.
-	watched []string
-	rewatch context.CancelFunc
+	// watched lists the directories that the current watch of the board covers.
+	watched      []fspath.Abs
+	restartWatch context.CancelFunc
 }
 
 // Serve answers one editor until it sends exit, dies or closes its end, or until ctx is cancelled.
 // A blocked read of In cannot be interrupted, so the goroutine that makes it lasts until it returns.
 func Serve(ctx context.Context, opts Options) error {
 	s := &server{
-		Options: opts, disk: &disk{}, previews: &previews{runtimeDir: opts.RuntimeDir.OS()},
-		repaint: newSignal(), recheck: newSignal(), refresh: newSignal(), rescan: newSignal(), rewatch: func() {},
+		Options:       opts,
+		previews:      previewFiles{runtimeDir: opts.RuntimeDir},
+		verifications: verifications{active: map[string]verification{}},
+		stateChanged:  make(signal, 1),
+		checksChanged: make(signal, 1),
+		lensesChanged: make(signal, 1),
+		treesChanged:  make(signal, 1),
+		boardReceived: make(chan struct{}),
+		restartWatch:  func() {},
 	}
-	s.informed = make(chan struct{})
-	s.markInformed = sync.OnceFunc(func() { close(s.informed) })
-	s.sources = []source{proposalSource{}, s.previews, runSource{s.previews}}
-	s.runner = verify.NewRunner(verify.Options{RuntimeDir: fspath.Abs(opts.RuntimeDir), Environ: opts.Environ, Publish: opts.Service.PublishRun, Log: opts.Log})
+	s.markBoardReceived = sync.OnceFunc(func() { close(s.boardReceived) })
+	s.runner = verify.NewRunner(verify.Options{
+		RuntimeDir: opts.RuntimeDir, Environ: opts.Environ, Publish: opts.Service.PublishRun, Log: opts.Log,
+	})
 	s.routes = s.newRoutes()
-	s.life, s.end = context.WithCancelCause(ctx)
-	s.work, s.endWork = context.WithCancel(s.life)
+	s.connCtx, s.disconnect = context.WithCancelCause(ctx)
+	s.workCtx, s.cancelWork = context.WithCancel(s.connCtx)
 	s.followParent(opts.ClientProcessID)
 
 	s.mu.Lock() // every handler starts by taking it, and so finds conn set
-	s.conn = jsonrpc.NewConn(s.life, unclosed{opts.In, opts.Out}, jsonrpc.Options{Handler: s.handle, Lenient: true, Log: opts.Log})
+	s.conn = jsonrpc.NewConn(s.connCtx, nopCloser{opts.In, opts.Out}, jsonrpc.Options{Handler: s.handle, Lenient: true, Log: opts.Log})
 	s.mu.Unlock()
 
 	<-s.conn.Done()
-	s.end(nil)
+	s.disconnect(nil)
 	s.tasks.Wait()
 	s.runner.Close()
 	if err := s.previews.close(); err != nil {
 		s.Log.Warn().Err(err).Msg("the preview files were not removed")
 	}
-	if cause := context.Cause(s.life); errors.Is(cause, ErrNoShutdown) {
+	if cause := context.Cause(s.connCtx); errors.Is(cause, ErrNoShutdown) {
 		return cause
 	}
 	return nil
 }
 
-type unclosed struct {
+type nopCloser struct {
 	io.Reader
 	io.Writer
 }
 
-func (unclosed) Close() error { return nil }
+func (nopCloser) Close() error { return nil }
 
 // notify sends a notification. It fails only when the editor has gone, which ends the server anyway.
 func (s *server) notify(method string, params any) {
@@ -128,10 +140,39 @@ func (s *server) notify(method string, params any) {
 	}
 }
 
-// signal wakes one goroutine. Wakes that it has not seen yet count as one.
-type signal chan struct{}
+// call sends the editor a request of the protocol package's types. The code of the editor's error is dropped,
+// so that it cannot pass for the code of our own reply.
+func (s *server) call(ctx context.Context, method string, params, result any) error {
+	err := s.conn.Call(ctx, method, jsonrpc.LSP(params), result)
+	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok {
+		return errors.New(refusal.Message)
+	}
+	return err
+}
 
-func newSignal() signal { return make(signal, 1) }
+// tryCall sends a request that has no result, and reports whether the editor accepted it in time.
+func (s *server) tryCall(ctx context.Context, method string, params any) bool {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	err := s.conn.Call(ctx, method, params, nil)
+	if err != nil {
+		s.Log.Debug().Err(err).Str("method", method).Msg("the editor did not agree")
+	}
+	return err == nil
+}
+
+// withRecover logs a panic in a piece of background work, so that the server keeps running.
+func (s *server) withRecover(what string, work func()) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.Log.Error().Bytes("stack", debug.Stack()).Msgf("panic while %s: %v", what, cause)
+		}
+	}()
+	work()
+}
+
+// signal wakes one goroutine. It has room for one wake, so those that the goroutine has not seen yet count as one.
+type signal chan struct{}
 
 func (s signal) wake() {
 	select {

@@ -5,10 +5,8 @@ import (
 	"encoding/json"
 	"time"
 
-	"go.lsp.dev/protocol"
-
 	"shadowlens/internal/api"
-	"shadowlens/internal/base/jsonrpc"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/lsp/overlay"
@@ -24,7 +22,7 @@ type summary struct {
 type proposalSummary struct {
 	ID       string        `json:"id"`
 	Author   string        `json:"author"`
-	Root     string        `json:"root"`
+	Root     fspath.Abs    `json:"root"`
 	Made     time.Time     `json:"made"`
 	Decision api.Decision  `json:"decision"`
 	Title    string        `json:"title"`
@@ -46,26 +44,26 @@ type findingSummary struct {
 }
 
 type checkSummary struct {
-	ID      string `json:"id"`
-	Author  string `json:"author"`
-	Root    string `json:"root"`
-	Message string `json:"message"`
-	Done    int    `json:"done"`
-	Total   int    `json:"total"`
+	ID      string     `json:"id"`
+	Author  string     `json:"author"`
+	Root    fspath.Abs `json:"root"`
+	Message string     `json:"message"`
+	Done    int        `json:"done"`
+	Total   int        `json:"total"`
 }
 
-// describeState waits for the service's first word, so that a new server does not deny the proposals that there are.
+// describeState waits for the first state of the board, so that a new server does not report an empty one.
 func (s *server) describeState(ctx context.Context, _ ignored) (any, error) {
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	select {
-	case <-s.informed:
+	case <-s.boardReceived:
 	case <-ctx.Done():
 	}
 	return s.view().summary(), nil
 }
 
-func (p *painter) publishState(v *view) {
+func (p *publisher) publishState(v *view) {
 	params, err := json.Marshal(v.summary())
 	if err != nil {
 		p.Log.Error().Err(err).Msg("the state could not be encoded")
@@ -79,15 +77,16 @@ func (v *view) summary() summary {
 	s := summary{Proposals: []proposalSummary{}, Checks: []checkSummary{}, Runs: []runSummary{}}
 	for _, p := range v.proposals {
 		entry := proposalSummary{
-			ID: p.ID, Author: authorName(p.Author), Root: string(p.Root), Made: p.Made, Decision: p.Decision, Title: verdict(p), Counts: count(p),
+			ID: p.ID, Author: authorName(p.Author), Root: p.Root, Made: p.Made, Decision: p.Decision,
+			Title: verdict(p), Counts: count(p),
 		}
 		for _, file := range p.Files {
-			entry.Files = append(entry.Files, fileSummary{v.nameOf(p, file), v.findingSummaries(p, file)})
+			entry.Files = append(entry.Files, fileSummary{v.fileNameOf(p, file), v.findingSummaries(p, file)})
 		}
 		s.Proposals = append(s.Proposals, entry)
 	}
-	for _, c := range v.board.Checks {
-		s.Checks = append(s.Checks, checkSummary{c.ID, authorName(c.Author), string(c.Root), redact.Printable(c.Message), c.Done, c.Total})
+	for _, c := range v.checks {
+		s.Checks = append(s.Checks, checkSummary{c.ID, authorName(c.Author), c.Root, redact.Printable(c.Message), c.Done, c.Total})
 	}
 	for _, r := range v.runs {
 		s.Runs = append(s.Runs, v.runSummary(r))
@@ -97,14 +96,10 @@ func (v *view) summary() summary {
 
 func (v *view) findingSummaries(p *overlay.Proposal, file *overlay.File) []findingSummary {
 	summaries := []findingSummary{}
-	var doc document
-	if file.RealPath != "" && len(file.Findings) > 0 {
-		doc = v.document(string(p.Root), file.RealPath)
-	}
 	for _, f := range file.Findings {
 		entry := findingSummary{Message: redact.Printable(f.Message), Severity: f.Severity, Code: f.Code, Source: f.Source}
-		if place, ok := v.mark(doc, file, f); ok {
-			entry.Location = jsonrpc.LSP(&protocol.Location{URI: doc.uri, Range: place})
+		if file.OldPath != "" {
+			entry.Location = v.findingLocation(p.Root.Join(file.OldPath), file, f)
 		}
 		summaries = append(summaries, entry)
 	}

@@ -43,7 +43,7 @@ func verdict(p *overlay.Proposal) string {
 	case p.FilesChecked == 0:
 		sign = "?"
 	case len(p.Suppressions) > 0:
-		sign = "⚠" // the pass may be owed to them
+		sign = "⚠" // the patch may pass only because of them
 	}
 	return fmt.Sprintf("%s Patch by %s: %s", sign, authorName(p.Author), findingsPhrase(p))
 }

@@ -1,6 +1,7 @@
 package lsp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,51 +14,49 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
-	"shadowlens/internal/base/jsonrpc"
 	"shadowlens/internal/frontend/lsp/overlay"
 	"shadowlens/internal/verify"
 )
 
-// jobs are the verifications that this process runs. It is safe for concurrent use.
-type jobs struct {
-	mu     sync.Mutex // guards the rest
-	active []*job
-	made   int
+// verifications holds the runs that this process has started and that have not ended. It is safe for concurrent use.
+type verifications struct {
+	mu sync.Mutex // guards the rest
+	// active is keyed by the token of the run's progress bar.
+	active  map[string]verification
+	started int
 }
 
-type job struct {
+type verification struct {
 	request verify.Request
-	// token names its progress.
-	token  string
-	cancel context.CancelFunc
+	cancel  context.CancelFunc
 }
 
-// add returns nil if the same request is under way.
-func (js *jobs) add(request verify.Request, cancel context.CancelFunc) *job {
-	js.mu.Lock()
-	defer js.mu.Unlock()
-	if slices.ContainsFunc(js.active, func(j *job) bool { return j.request.Dir == request.Dir && j.request.Proposal == request.Proposal }) {
-		return nil
-	}
-	js.made++
-	j := &job{request, fmt.Sprintf("%s/verify/%d", name, js.made), cancel}
-	js.active = append(js.active, j)
-	return j
-}
-
-func (js *jobs) remove(j *job) {
-	js.mu.Lock()
-	defer js.mu.Unlock()
-	js.active = slices.DeleteFunc(js.active, func(other *job) bool { return other == j })
-}
-
-func (js *jobs) cancel(params struct{ Token string }) error {
-	js.mu.Lock()
-	defer js.mu.Unlock()
-	for _, j := range js.active {
-		if j.token == params.Token {
-			j.cancel()
+// add returns the token of the new run, or false if the same request is under way.
+func (vs *verifications) add(request verify.Request, cancel context.CancelFunc) (token string, added bool) {
+	vs.mu.Lock()
+	defer vs.mu.Unlock()
+	for _, other := range vs.active {
+		if other.request.Dir == request.Dir && other.request.Proposal == request.Proposal {
+			return "", false
 		}
+	}
+	vs.started++
+	token = fmt.Sprintf("%s/verify/%d", name, vs.started)
+	vs.active[token] = verification{request, cancel}
+	return token, true
+}
+
+func (vs *verifications) remove(token string) {
+	vs.mu.Lock()
+	defer vs.mu.Unlock()
+	delete(vs.active, token)
+}
+
+func (vs *verifications) cancel(params struct{ Token string }) error {
+	vs.mu.Lock()
+	defer vs.mu.Unlock()
+	if run, ok := vs.active[params.Token]; ok {
+		run.cancel()
 	}
 	return nil
 }
@@ -67,17 +66,17 @@ func (s *server) verify(_ context.Context, v *view, t target) error {
 	if v.client.noVerify {
 		return errors.New("verify runs the project's code, and the editor has turned that off for this workspace")
 	}
-	root, p, err := v.verifiable(t)
+	root, p, err := v.verifyTarget(t)
 	if err != nil {
 		return err
 	}
-	request := verify.Request{Dir: root}
+	request := verify.Request{Dir: root.OS()}
 	if p != nil {
 		request.Proposal = p.Proposal
 	}
-	ctx, cancel := context.WithCancel(s.work)
-	j := s.jobs.add(request, cancel)
-	if j == nil {
+	ctx, cancel := context.WithCancel(s.workCtx)
+	token, added := s.verifications.add(request, cancel)
+	if !added {
 		cancel()
 		return errors.New("that verification is running already")
 	}
@@ -85,75 +84,71 @@ func (s *server) verify(_ context.Context, v *view, t target) error {
 		defer cancel()
 		var result *api.Run
 		err := errors.New("an internal error, which the server's log describes")
-		s.survive("verifying", func() { result, err = s.runJob(ctx, j, p, v.client.progress) })
-		s.jobs.remove(j)
+		s.withRecover("verifying", func() { result, err = s.runWithProgress(ctx, request, token) })
+		s.verifications.remove(token)
 		switch {
-		case s.work.Err() != nil:
+		case s.workCtx.Err() != nil: // the editor has shut the server down, and takes no more messages
 		case ctx.Err() != nil || err == nil && result.Status == api.Cancelled:
-			s.say(protocol.MessageTypeInfo, "the verification was cancelled")
+			s.showMessage(protocol.MessageTypeInfo, "the verification was cancelled")
 		case err != nil:
-			s.say(protocol.MessageTypeError, "could not verify: "+err.Error())
+			s.showMessage(protocol.MessageTypeError, "could not verify: "+err.Error())
 		case result.Status == api.Passed && len(result.Profiles) > 0:
-			s.say(protocol.MessageTypeInfo, (&run{Run: result, proposal: p}).headline(result.Profiles...))
+			s.showMessage(protocol.MessageTypeInfo, (&locatedRun{Run: result, proposal: p}).headline(result.Profiles))
 		default:
-			s.say(protocol.MessageTypeWarning, (&run{Run: result, proposal: p}).headline(result.Profiles...))
+			s.showMessage(protocol.MessageTypeWarning, (&locatedRun{Run: result, proposal: p}).headline(result.Profiles))
 		}
 	})
 	return nil
 }
 
-// runJob runs the commands under a progress bar that can cancel them.
-func (s *server) runJob(ctx context.Context, j *job, p *overlay.Proposal, withBar bool) (*api.Run, error) {
-	if !withBar || !s.ask(ctx, "window/workDoneProgress/create", jsonrpc.LSP(&protocol.WorkDoneProgressCreateParams{Token: protocol.String(j.token)})) {
-		return s.runner.Verify(ctx, j.request, nil)
+// runWithProgress runs the commands under a progress bar that can cancel them.
+func (s *server) runWithProgress(ctx context.Context, request verify.Request, token string) (*api.Run, error) {
+	editor := s.view().client
+	token = s.createProgress(ctx, token)
+	title := "Verifying " + filepath.Base(request.Dir)
+	if request.Proposal != nil {
+		title = "Verifying the patch by " + authorName(request.Proposal.Author)
 	}
-	title := "Verifying " + filepath.Base(j.request.Dir)
-	if p != nil {
-		title = "Verifying the patch by " + authorName(p.Author)
-	}
-	s.sendProgress(j.token, &protocol.WorkDoneProgressBegin{Kind: "begin", Title: s.view().client.plainLabel(title), Cancellable: new(true)})
-	defer s.sendProgress(j.token, &protocol.WorkDoneProgressEnd{Kind: "end"})
-	return s.runner.Verify(ctx, j.request, func(step *api.Run) {
-		commands := (&run{Run: step}).commands()
-		if i := slices.IndexFunc(commands, func(c *api.Command) bool { return c.Status == api.Running }); i >= 0 {
-			message := s.view().client.plainLabel(fmt.Sprintf("%s (%d/%d)", oneLine(commands[i].Text, maxCommandRunes), i+1, len(commands)))
-			s.sendProgress(j.token, &protocol.WorkDoneProgressReport{Kind: "report", Message: &message, Cancellable: new(true)})
+	s.sendProgress(token, &protocol.WorkDoneProgressBegin{Kind: "begin", Title: editor.plainLabel(title), Cancellable: new(true)})
+	defer s.sendProgress(token, &protocol.WorkDoneProgressEnd{Kind: "end"})
+	return s.runner.Verify(ctx, request, func(step *api.Run) {
+		commands := commandsOf(step.Profiles)
+		if i := slices.IndexFunc(commands, func(c api.Command) bool { return c.Status == api.Running }); i >= 0 {
+			message := editor.plainLabel(fmt.Sprintf("%s (%d/%d)", oneLine(commands[i].Text, maxCommandRunes), i+1, len(commands)))
+			s.sendProgress(token, &protocol.WorkDoneProgressReport{Kind: "report", Message: &message, Cancellable: new(true)})
 		}
 	})
 }
 
-// verifiable finds the directory that a target means, and its proposal unless it means the real tree.
-func (v *view) verifiable(t target) (string, *overlay.Proposal, error) {
+// verifyTarget finds the directory that a target means, and its proposal unless it means the real tree.
+func (v *view) verifyTarget(t target) (fspath.Abs, *overlay.Proposal, error) {
 	switch {
 	case t.Root != "" && t.ProposalID != "":
 		return "", nil, errors.New("verify takes a root or a proposalId, not both")
 	case t.Root != "":
-		root, err := v.ownRoot(t.Root)
+		root, err := v.allowedRoot(t.Root)
 		return root, nil, err
 	case t.ProposalID != "" || len(v.proposals) > 0:
 		p, err := v.proposal(t)
 		if err != nil {
 			return "", nil, err
 		}
-		return string(p.Root), p, nil
+		return p.Root, p, nil
 	case len(v.folders) == 0:
 		return "", nil, errors.New("there is nothing to verify: no patch is proposed, and no folder is open")
 	}
 	return v.folders[0].path, nil, nil
 }
 
-// ownRoot accepts a path or a file URI that is in one of the folders, or is the root of something that the editor is shown.
-func (v *view) ownRoot(named string) (string, error) {
-	root := realPath(uri.URI(named))
-	if filepath.IsAbs(named) {
-		root = resolve(filepath.Clean(named))
-	}
+// allowedRoot accepts a path or a file URI that is in one of the folders, or is the root of something that the editor is shown.
+func (v *view) allowedRoot(named string) (fspath.Abs, error) {
+	root := cmp.Or(realPath(named), pathOf(uri.URI(named)))
 	if root == "" {
 		return "", fmt.Errorf("the root %q is neither an absolute path nor a file URI", named)
 	}
-	if slices.ContainsFunc(v.folders, func(f folder) bool { return fspath.Abs(f.path).Contains(fspath.Abs(root)) }) ||
-		slices.ContainsFunc(v.runs, func(r *run) bool { return r.Root.OS() == root }) ||
-		slices.ContainsFunc(v.proposals, func(p *overlay.Proposal) bool { return p.Root.OS() == root }) {
+	if slices.ContainsFunc(v.folders, func(f folder) bool { return f.path.Contains(root) }) ||
+		slices.ContainsFunc(v.runs, func(r *locatedRun) bool { return r.Root == root }) ||
+		slices.ContainsFunc(v.proposals, func(p *overlay.Proposal) bool { return p.Root == root }) {
 		return root, nil
 	}
 	return "", fmt.Errorf("%s is outside the editor's folders; open it to verify it", named)

@@ -1,13 +1,14 @@
 package lsp
 
 import (
-	"path/filepath"
 	"slices"
 
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/jsonrpc"
 	"shadowlens/internal/frontend/lsp/overlay"
 )
 
@@ -15,16 +16,17 @@ import (
 type state struct {
 	client  client
 	folders []folder
-	// buffers is in the order of opening, and opened counts all openings so far.
+	// buffers is in the order of opening. opened counts every didOpen so far.
 	buffers []*buffer
 	opened  int
 
-	board api.State
+	// checks are the validations that are under way.
+	checks []api.Check
 	// proposals are the board's, arranged by file. revision counts the changes of that list.
 	proposals []*overlay.Proposal
 	revision  int
 	// runs are the board's, and outdated is true for the id of each whose files have changed.
-	runs     []*run
+	runs     []*locatedRun
 	outdated map[string]bool
 }
 
@@ -34,75 +36,82 @@ func (s *server) change(edit func(*state)) {
 	defer s.mu.Unlock()
 	edit(&s.state)
 	if !slices.Equal(s.watched, s.state.directories()) {
-		s.rewatch()
+		s.restartWatch()
 	}
-	s.repaint.wake()
+	s.stateChanged.wake()
 }
 
 // view is the state at one moment, with the files that it refers to. It belongs to one goroutine.
 type view struct {
 	state
-	disk *disk
+	disk     *diskCache
+	previews *previewFiles
 	// read holds what this view has read from the disk: nil for a file that is not there.
-	read map[string]*overlay.Text
+	read map[fspath.Abs]*overlay.Text
 }
 
 func (s *server) view() *view {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return &view{state: s.state, disk: s.disk, read: map[string]*overlay.Text{}}
+	return &view{state: s.state, disk: &s.disk, previews: &s.previews, read: map[fspath.Abs]*overlay.Text{}}
 }
 
-// document is a file as the person has it now.
+// document is a file as the user has it now.
 type document struct {
 	uri  uri.URI
-	path string
-	// text is nil if the file is neither open nor readable, and buffer if it is not open.
-	text   *overlay.Text
+	path fspath.Abs
+	// text is nil if the file is neither open nor readable.
+	text *overlay.Text
+	// buffer is nil if the file is not open.
 	buffer *buffer
 }
 
-// documents returns a file's buffers, of which symlinks can make several, or else the file on disk.
-func (v *view) documents(root, relative string) []document {
-	path := filepath.Join(root, relative)
-	var found []document
+// documents returns a file's buffers, or else the file on disk. Symlinks can give one file several buffers.
+func (v *view) documents(path fspath.Abs) []document {
+	var open []document
 	for _, b := range v.buffers {
 		if b.path == path {
-			found = append(found, b.document())
+			open = append(open, b.document())
 		}
 	}
-	if found == nil {
-		found = append(found, v.onDisk(spell(v.folders, path), path))
+	if len(open) > 0 {
+		return open
 	}
-	return found
+	if _, done := v.read[path]; !done {
+		v.read[path] = v.disk.read(path)
+	}
+	return []document{{uri: v.uriOf(path), path: path, text: v.read[path]}}
 }
 
-func (v *view) document(root, relative string) document { return v.documents(root, relative)[0] }
+func (v *view) document(path fspath.Abs) document { return v.documents(path)[0] }
 
-// named returns the document that a request is about.
-func (v *view) named(address uri.URI) document {
-	if i := v.bufferIndex(address); i >= 0 {
-		return v.buffers[i].document()
+// requested returns the document that a request is about.
+func (v *view) requested(params documentParams) (document, error) {
+	if params.uri() == "" {
+		return document{}, invalidParams("textDocument.uri is missing")
 	}
-	return v.document(realPath(address), "")
+	if i := v.bufferIndex(params.uri()); i >= 0 {
+		return v.buffers[i].document(), nil
+	}
+	return v.document(pathOf(params.uri())), nil
 }
 
-// address names a file without reading it.
-func (v *view) address(root, relative string) uri.URI {
-	path := filepath.Join(root, relative)
-	if i := slices.IndexFunc(v.buffers, func(b *buffer) bool { return b.path == path }); i >= 0 {
-		return v.buffers[i].uri
+// findingRange says where a finding shows in a document, and whether it shows there at all.
+func (v *view) findingRange(doc document, file *overlay.File, f overlay.Finding) (protocol.Range, bool) {
+	if doc.text == nil {
+		return protocol.Range{}, false
 	}
-	return spell(v.folders, path)
+	span, ok := file.OverlayOn(doc.text).FindingSpan(f)
+	return v.rangeIn(doc.text, span), ok
 }
 
-func (v *view) onDisk(address uri.URI, path string) document {
-	content, done := v.read[path]
-	if !done {
-		content = v.disk.read(path)
-		v.read[path] = content
+// findingLocation is the location of a finding in a real file, ready for encoding. It is nil if the finding does not show.
+func (v *view) findingLocation(path fspath.Abs, file *overlay.File, f overlay.Finding) any {
+	doc := v.document(path)
+	if at, ok := v.findingRange(doc, file, f); ok {
+		return jsonrpc.LSP(&protocol.Location{URI: doc.uri, Range: at})
 	}
-	return document{uri: address, path: path, text: content}
+	return nil
 }
 
 // rangeIn states a span of a text in the editor's position encoding.

@@ -1,7 +1,6 @@
 package overlay
 
 import (
-	"path"
 	"regexp"
 	"slices"
 
@@ -21,15 +20,16 @@ type Hunk struct {
 	lines text.Hunk
 }
 
-// causes guesses which hunk is behind a finding. No checker says, so it goes by the names that the two share.
-type causes struct {
+// causeIndex guesses which hunk is behind a finding. No checker says, so it goes by the names that the two share.
+type causeIndex struct {
 	byName map[string]Hunk
-	first  Hunk
+	// first is the last resort: the start of the patch, in a source file if it changes one.
+	first Hunk
 }
 
-func findCauses(files []*File, types project.FileTypes) causes {
-	isSource := func(f *File) bool { return types.IsSource(path.Base(f.RealPath)) }
-	c := causes{byName: map[string]Hunk{}}
+func newCauseIndex(files []*File, types project.FileTypes) causeIndex {
+	isSource := func(f *File) bool { return types.IsSource(f.OldPath.Base()) }
+	c := causeIndex{byName: map[string]Hunk{}}
 	for _, file := range files {
 		if file.Status == Created {
 			continue
@@ -44,9 +44,15 @@ func findCauses(files []*File, types project.FileTypes) causes {
 	return c
 }
 
-// index notes the names that each hunk defines or, failing a definition, the last one defined above it.
-func (c causes) index(file *File) {
-	above, scanned := "", 0
+// index records the names that each hunk defines or assigns. A hunk without a definition stands for the one above it.
+// Here a finding that mentions total is traced to the change of the parameter:
+//
+//	 def total(
+//	-    price,
+//	+    cost,
+func (c causeIndex) index(file *File) {
+	above := ""
+	scanned := 0
 	for _, h := range file.lines.Hunks() {
 		for ; scanned < h.OldStart; scanned++ {
 			if match := definition.FindStringSubmatch(file.Original.lines[scanned]); match != nil {
@@ -54,7 +60,9 @@ func (c causes) index(file *File) {
 			}
 		}
 		names := []string{above}
-		for _, line := range slices.Concat(file.Original.lines[h.OldStart:][:h.OldLines], file.Patched.lines[h.NewStart:][:h.NewLines]) {
+		removed := file.Original.lines[h.OldStart:][:h.OldLines]
+		added := file.Patched.lines[h.NewStart:][:h.NewLines]
+		for _, line := range slices.Concat(removed, added) {
 			if match := definition.FindStringSubmatch(line); match != nil {
 				names = append(names, match[1])
 				names[0] = match[1]
@@ -70,7 +78,8 @@ func (c causes) index(file *File) {
 	}
 }
 
-func (c causes) of(file *File, f Finding) Hunk {
+// of prefers the hunk that holds the finding, then one whose name the finding mentions, then the first.
+func (c causeIndex) of(file *File, f Finding) Hunk {
 	line := f.Patched.Start.Line
 	if file.Status != Created {
 		for _, h := range file.lines.Hunks() {

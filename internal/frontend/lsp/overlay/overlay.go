@@ -2,14 +2,14 @@ package overlay
 
 import "shadowlens/internal/base/text"
 
-// Overlay follows the lines of a file from the text that was checked to the text that the person has now.
+// Overlay follows the lines of a file from the text that was checked to the text that the user has now.
 type Overlay struct {
 	now   *Text
 	lines *text.LineMap
 }
 
-// On lays the file over its present text. The last answer is remembered.
-func (f *File) On(now *Text) *Overlay {
+// OverlayOn maps the file onto its present text. It caches the last result.
+func (f *File) OverlayOn(now *Text) *Overlay {
 	o := f.overlay.Load()
 	if o == nil || o.now != now {
 		// Editors disagree on how to read a file that is not UTF-8.
@@ -19,22 +19,23 @@ func (f *File) On(now *Text) *Overlay {
 	return o
 }
 
-func newOverlay(checked, now *Text, loose bool) *Overlay {
+func newOverlay(checked, now *Text, asciiOnly bool) *Overlay {
 	o := &Overlay{now: now}
-	if before, after := checked.comparable(loose), now.comparable(loose); before != after {
+	if before, after := checked.normalized(asciiOnly), now.normalized(asciiOnly); before != after {
 		o.lines = text.NewLineMap(before, after)
 	}
 	return o
 }
 
-// Mark says where a finding shows. It has no place in a created file, nor once its line has been changed.
-func (o *Overlay) Mark(f Finding) (Span, bool) {
-	span, kept := carry(f.original, o.lines.Forward, o.now)
-	return span, kept && f.anchored
+// FindingSpan says where a finding shows. It returns false for a created file, and once the user has changed the line.
+func (o *Overlay) FindingSpan(f Finding) (Span, bool) {
+	span, kept := mapSpan(f.original, o.lines.Forward, o.now)
+	return span, kept && f.hasOriginal
 }
 
-// Hunk spans the lines that a hunk removes or, for an insertion, the line before. If they have been changed, it gives the nearest.
-func (o *Overlay) Hunk(h Hunk) Span {
+// HunkSpan covers the lines that a hunk removes or, for an insertion, the line before it.
+// If the user has changed those lines, it gives the nearest ones.
+func (o *Overlay) HunkSpan(h Hunk) Span {
 	first, last := h.lines.OldStart, h.lines.OldStart+h.lines.OldLines-1
 	if h.lines.OldLines == 0 {
 		first = max(last, 0)
@@ -44,8 +45,8 @@ func (o *Overlay) Hunk(h Hunk) Span {
 	return Span{Point{Line: o.now.clamp(first)}, o.now.lineEnd(o.now.clamp(max(first, last)))}
 }
 
-// Above is the start of the line that a lens for the hunk stands above.
-func (o *Overlay) Above(h Hunk) Point {
+// HunkStart is the line at which a hunk starts now.
+func (o *Overlay) HunkStart(h Hunk) int {
 	line, _ := o.lines.Forward(h.lines.OldStart)
-	return Point{Line: o.now.clamp(line)}
+	return o.now.clamp(line)
 }

@@ -9,7 +9,7 @@ import (
 	"shadowlens/internal/finding"
 )
 
-// Point is a place in a Text. Both numbers count from 0, the column in code points and without a BOM.
+// Point is a position in a Text. Both numbers count from 0, the column in code points and without a BOM.
 type Point struct{ Line, Column int }
 
 // Span is the text from Start up to End.
@@ -64,7 +64,7 @@ func (t *Text) lineEnd(n int) Point { return Point{n, utf8.RuneCountInString(t.l
 
 // lineStart is where line n starts or, past a last line that has no terminator, where the text ends.
 func (t *Text) lineStart(n int) Point {
-	if n > 0 && n == len(t.lines) && !terminated(t.lines[n-1]) {
+	if n > 0 && n == len(t.lines) && !hasLineEnd(t.lines[n-1]) {
 		return t.lineEnd(n - 1)
 	}
 	return Point{Line: n}
@@ -86,16 +86,16 @@ func (t *Text) newline() string {
 	return t.lines[0][len(t.line(0)):]
 }
 
-func terminated(line string) bool {
+func hasLineEnd(line string) bool {
 	return strings.HasSuffix(line, "\n") || strings.HasSuffix(line, "\r")
 }
 
-// comparable is the text without what editors change on their own: line ends and, if loose, all that is not ASCII.
-func (t *Text) comparable(loose bool) string {
+// normalized is the text with uniform line ends, since editors change those on their own. asciiOnly drops all other characters.
+func (t *Text) normalized(asciiOnly bool) string {
 	var out strings.Builder
 	for n := range t.lines {
 		line := t.line(n)
-		if loose {
+		if asciiOnly {
 			line = strings.Map(func(r rune) rune {
 				if r >= utf8.RuneSelf {
 					return -1
@@ -109,7 +109,7 @@ func (t *Text) comparable(loose bool) string {
 	return out.String()
 }
 
-// span places a finding's range in the text that was checked.
+// span converts a finding's range to a span of the text that was checked.
 func (t *Text) span(r finding.Range) Span {
 	start, end := t.point(r.StartLine-1, r.StartColumn-1), t.point(r.EndLine-1, r.EndColumn-1)
 	if end.Line < start.Line || end.Line == start.Line && end.Column < start.Column {

@@ -57,7 +57,7 @@ func TestAFindingStandsWhereThePersonSeesItsLine(t *testing.T) {
 	} {
 		file := New(&api.Proposal{Changes: []patch.Change{c.change}, Introduced: c.found}, python).Files[0]
 		got := "none"
-		if span, ok := file.On(FromBuffer(c.now)).Mark(file.Findings[0]); ok {
+		if span, ok := file.OverlayOn(FromBuffer(c.now)).FindingSpan(file.Findings[0]); ok {
 			got = fmt.Sprint(span)
 		}
 		if got != c.want {

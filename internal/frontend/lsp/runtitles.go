@@ -8,37 +8,37 @@ import (
 	"time"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/text"
 )
 
-// The texts of this file are not escaped.
+// The texts that this file makes are not escaped yet: callers pass them through plainLabel or plainMessage.
 
 const (
 	maxCommandRunes = 60
 	maxFailureRunes = 120
-	outdatedNote    = "files have changed since"
 )
 
 // headline sums up some of a run's profiles in one line.
-func (r *run) headline(profiles ...api.Profile) string {
+func (r *locatedRun) headline(profiles []api.Profile) string {
 	var names []string
-	var commands []api.Command
 	for _, profile := range profiles {
-		names, commands = append(names, oneLine(profile.Name, maxAuthorRunes)), append(commands, profile.Commands...)
+		names = append(names, oneLine(profile.Name, maxAuthorRunes))
 	}
 	subject := strings.Join(names, ", ")
 	switch {
 	case len(profiles) == 0:
-		return string("? No verify profile matches " + r.Root)
+		return "? No verify profile matches " + r.Root.OS()
 	case r.proposal != nil:
 		subject += " with the proposal by " + authorName(r.proposal.Author)
 	case r.Patched:
 		subject += " with a patch that is not applied"
 	}
-	sign, detail := r.outcome(commands)
+	sign, detail := r.outcome(profiles)
 	return fmt.Sprintf("%s Verify %s: %s", sign, subject, detail)
 }
 
-func (r *run) outcome(commands []api.Command) (sign, detail string) {
+func (r *locatedRun) outcome(profiles []api.Profile) (sign, detail string) {
+	commands := commandsOf(profiles)
 	var passed, tests, others int
 	var active, failed *api.Command
 	for _, c := range commands {
@@ -59,7 +59,7 @@ func (r *run) outcome(commands []api.Command) (sign, detail string) {
 			}
 		}
 	}
-	tally := fmt.Sprintf("%d of %s passed", passed, plural(len(commands), "command"))
+	tally := fmt.Sprintf("%d of %s passed", passed, text.Counted(len(commands), "command"))
 	switch {
 	case !r.ended() && active != nil:
 		return "…", "running " + oneLine(active.Text, maxCommandRunes) + ", " + tally
@@ -73,22 +73,15 @@ func (r *run) outcome(commands []api.Command) (sign, detail string) {
 	}
 	var parts []string
 	if tests > 0 {
-		parts = append(parts, plural(tests, "failing test"))
+		parts = append(parts, text.Counted(tests, "failing test"))
 	}
 	if others > 0 {
-		parts = append(parts, plural(others, "problem"))
+		parts = append(parts, text.Counted(others, "problem"))
 	}
 	if len(parts) == 0 {
 		parts = append(parts, fmt.Sprintf("%s failed (%s)", oneLine(failed.Text, maxCommandRunes), failed.Ending))
 	}
 	return "✗", strings.Join(append(parts, tally), ", ")
-}
-
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }
 
 // age changes at most once a minute, since each change costs a lens refresh.
@@ -102,23 +95,23 @@ func age(since time.Duration) string {
 	case since < day:
 		return fmt.Sprintf("%d h ago", since/time.Hour)
 	}
-	return plural(int(since/day), "day") + " ago"
+	return text.Counted(int(since/day), "day") + " ago"
 }
 
-// qualified adds to a text about a run that the run is out of date, if it is.
-func (v *view) qualified(r *run, text string) string {
+// withOutdatedNote adds to a text about a run that the run is out of date, if it is.
+func (v *view) withOutdatedNote(r *locatedRun, title string) string {
 	if v.outdated[r.ID] {
-		return text + " (" + outdatedNote + ")"
+		return title + " (files have changed since)"
 	}
-	return text
+	return title
 }
 
-func (v *view) lensTitle(r *run, profiles ...api.Profile) string {
+func (v *view) lensTitle(r *locatedRun, profiles []api.Profile) string {
 	if !r.ended() {
-		return r.headline(profiles...)
+		return r.headline(profiles)
 	}
-	// The wall clock, since the other one stands still while a laptop sleeps.
-	return v.qualified(r, r.headline(profiles...)+" · "+age(time.Since(r.Ended.Round(0))))
+	// Round(0) selects the wall clock, since the monotonic one stands still while a laptop sleeps.
+	return v.withOutdatedNote(r, r.headline(profiles)+" · "+age(time.Since(r.Ended.Round(0))))
 }
 
 // runPhrase is what the latest run of a proposal adds to its verdict.
@@ -127,17 +120,13 @@ func (v *view) runPhrase(proposalID string) string {
 		if r.ProposalID != proposalID || len(r.Profiles) == 0 {
 			continue
 		}
-		var commands []api.Command
-		for _, profile := range r.Profiles {
-			commands = append(commands, profile.Commands...)
-		}
-		sign, detail := r.outcome(commands)
-		return v.qualified(r, fmt.Sprintf(" · %s Verify: %s", sign, detail))
+		sign, detail := r.outcome(r.Profiles)
+		return v.withOutdatedNote(r, fmt.Sprintf(" · %s Verify: %s", sign, detail))
 	}
 	return ""
 }
 
-func (f placedFailure) sentence() string {
+func (f locatedFailure) description() string {
 	what := cmp.Or(f.Test, oneLine(f.command.Text, maxCommandRunes)) + " failed"
 	if f.Message == "" {
 		return what
@@ -146,7 +135,7 @@ func (f placedFailure) sentence() string {
 }
 
 // prefix starts a text about a failure that only a patch has shown.
-func (r *run) prefix() string {
+func (r *locatedRun) prefix() string {
 	switch {
 	case r.proposal != nil:
 		return "Proposed patch: "

@@ -1,0 +1,140 @@
+package lsp
+
+import (
+	"fmt"
+	"slices"
+
+	"go.lsp.dev/protocol"
+
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/base/redact"
+)
+
+// runDiagnostics shows each failure in its real file, and in that file's preview.
+func (v *view) runDiagnostics(add addDiagnostic) {
+	previewed := v.livePreviews()
+	for _, r := range v.runs {
+		for _, f := range r.failures {
+			if f.line == nil {
+				continue
+			}
+			for _, w := range previewed {
+				if w.file == f.file {
+					add(v.document(w.path), v.failureDiagnostic(r, f, v.rangeIn(f.file.Patched, f.line.Patched)))
+				}
+			}
+			if f.path == "" {
+				continue
+			}
+			for _, doc := range v.documents(f.path) {
+				if at, ok := v.findingRange(doc, f.file, *f.line); ok {
+					add(doc, v.failureDiagnostic(r, f, at))
+				}
+			}
+		}
+	}
+}
+
+// failureDiagnostic is an error only for what is known to be broken now.
+func (v *view) failureDiagnostic(r *locatedRun, f locatedFailure, at protocol.Range) protocol.Diagnostic {
+	severity := protocol.DiagnosticSeverityError
+	if r.Patched || v.outdated[r.ID] {
+		severity = protocol.DiagnosticSeverityWarning
+	}
+	return protocol.Diagnostic{
+		Range: at, Severity: severity, Source: protocol.NewOptional(name), Code: protocol.String("verify"),
+		Message: protocol.String(redact.Printable(v.withOutdatedNote(r, r.prefix()+f.description()))),
+	}
+}
+
+// runLenses shows each profile's result at the top of its marker file, and each failure above its test.
+func (v *view) runLenses(doc document) []protocol.CodeLens {
+	var lenses []protocol.CodeLens
+	add := func(r *locatedRun, line int, title, log string) {
+		lenses = append(lenses, lensesAt(line, v.label(title))...)
+		lenses = append(lenses, lensesAt(line, v.runCommands(r, "Run again", "Show log", log)...)...)
+	}
+	for _, r := range v.runs {
+		for _, profile := range r.profilesMarkedBy(doc) {
+			alone := []api.Profile{profile}
+			add(r, 0, v.lensTitle(r, alone), mostRelevantLog(alone))
+		}
+		for _, test := range v.failingTests(r, doc) {
+			title := "✗ " + r.prefix() + oneLine(test.first.description(), maxFailureRunes)
+			if test.count > 1 {
+				title += fmt.Sprintf(", and %d more", test.count-1)
+			}
+			add(r, test.line, v.withOutdatedNote(r, title), test.first.command.Log)
+		}
+	}
+	return lenses
+}
+
+// runActions are offered in the files where a run shows.
+func (v *view) runActions(doc document) []protocol.Command {
+	var actions []protocol.Command
+	for _, r := range v.runs {
+		profiles := r.profilesMarkedBy(doc)
+		log := mostRelevantLog(profiles)
+		if i := slices.IndexFunc(r.failures, func(f locatedFailure) bool { return f.path == doc.path }); i >= 0 {
+			log = r.failures[i].command.Log
+		} else if len(profiles) == 0 {
+			continue
+		}
+		logTitle := "Show the log of " + v.lensTitle(r, r.Profiles)
+		for _, action := range v.runCommands(r, "Verify "+r.Root.Base()+" again", logTitle, log) {
+			if action.Command != commandVerify || r.proposal == nil { // the proposal offers that itself
+				actions = append(actions, action)
+			}
+		}
+	}
+	return actions
+}
+
+func (v *view) runCommands(r *locatedRun, againTitle, logTitle, log string) []protocol.Command {
+	var commands []protocol.Command
+	running := slices.ContainsFunc(v.runs, func(other *locatedRun) bool { return !other.ended() && api.SameSubject(r.Run, other.Run) })
+	if again, ok := r.rerunTarget(); ok && !running && !v.client.noVerify {
+		commands = append(commands, v.newCommand(againTitle, commandVerify, again))
+	}
+	if log != "" {
+		commands = append(commands, v.newCommand(logTitle, commandShowLog, target{RunID: r.ID, Log: log}))
+	}
+	return commands
+}
+
+// profilesMarkedBy returns the profiles whose marker is the document.
+func (r *locatedRun) profilesMarkedBy(doc document) []api.Profile {
+	return slices.DeleteFunc(slices.Clone(r.Profiles), func(p api.Profile) bool {
+		return osutil.RealPath(r.Root.Join(fspath.Rel(p.Marker))) != doc.path
+	})
+}
+
+// failingTest stands for all the cases of one test function.
+type failingTest struct {
+	line  int
+	first locatedFailure
+	count int
+}
+
+func (v *view) failingTests(r *locatedRun, doc document) []failingTest {
+	var tests []failingTest
+	for _, f := range r.failures {
+		if f.Test == "" || f.path != doc.path {
+			continue
+		}
+		at, ok := v.findingRange(doc, f.file, *f.test)
+		if !ok {
+			continue
+		}
+		line := int(at.Start.Line)
+		if i := slices.IndexFunc(tests, func(t failingTest) bool { return t.line == line }); i >= 0 {
+			tests[i].count++
+		} else {
+			tests = append(tests, failingTest{line, f, 1})
+		}
+	}
+	return tests
+}
