@@ -42,7 +42,7 @@ func TestApplyEditsTheBufferAroundUnsavedWorkUnlessThatIsUnderAHunk(t *testing.T
 }
 
 func TestABareApplyRefusesOnceEachPatchThatReplacedThePreviewedOne(t *testing.T) {
-	s := newSite(t, files{"notes.txt": "none\n"})
+	s := newFixture(t, files{"notes.txt": "none\n"})
 	e, proposed := s.editor(lsptest.Plain()), 0
 	propose := func(text string) {
 		s.propose(s.diff(files{"notes.txt": text}))
@@ -67,7 +67,7 @@ func TestABareApplyRefusesOnceEachPatchThatReplacedThePreviewedOne(t *testing.T)
 }
 
 func TestApplyCreatesRenamesAndDeletesInOneEdit(t *testing.T) {
-	s := newSite(t, files{"a.txt": "a\n", "b.txt": "b\n", "gone.txt": "gone\n", "old.txt": "1\n2\n", "run.sh": "true\n"})
+	s := newFixture(t, files{"a.txt": "a\n", "b.txt": "b\n", "gone.txt": "gone\n", "old.txt": "1\n2\n", "run.sh": "true\n"})
 	e := s.editor(lsptest.Plain())
 	limited := s.editor(lsptest.Capabilities{ApplyEdit: true, DocumentChanges: true, LensRefresh: true})
 	s.propose(rename("a.txt", "b.txt") + rename("b.txt", "a.txt") +
@@ -102,7 +102,7 @@ func TestAnEditorWithFewCapabilitiesGetsPlainEditsOrAReason(t *testing.T) {
 	old.AwaitAnyMark()
 	contains(t, bare.Execute(latest("apply")), "does not take edits")
 	equal(t, "preview", bare.Execute(latest("preview")), "")
-	contains(t, bare.Message(), "the preview is in "+s.run)
+	contains(t, bare.Message(), "the preview is in "+s.runtimeDir)
 	equal(t, "apply", old.Execute(old.Actions(s.path("app.py"))[1]), "")
 	equal(t, "lib.py", s.read("lib.py"), libBroken)
 }

@@ -1,9 +1,7 @@
 package lsp_test
 
 import (
-	"errors"
-	"flag"
-	"fmt"
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,8 +9,11 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/rogpeppe/go-internal/testscript"
 
+	wiring "shadowlens/internal/app"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/frontend/cli"
 	"shadowlens/internal/frontend/lsp/lsptest"
 	"shadowlens/internal/patch"
 	"shadowlens/internal/testenv"
@@ -24,8 +25,6 @@ const (
 	app       = "from lib import total\n\ntotal(1)\n"
 	// call is the range of the call in app.
 	call = "2:0-2:8"
-
-	binaryVariable = "SHADOWLENS_TEST_BINARY"
 )
 
 type (
@@ -33,87 +32,91 @@ type (
 	object = lsptest.Object
 )
 
+// TestMain puts this test binary on PATH as shadowlens, so that `go test -race` watches the server too.
 func TestMain(m *testing.M) {
-	flag.Parse()
-	if testing.Short() {
-		m.Run()
-		return
-	}
-	dir, err := os.MkdirTemp("", "shadowlens-bin")
-	if err == nil {
-		defer os.RemoveAll(dir)
-		build := exec.Command("go", "build", "-o", dir, "shadowlens/cmd/shadowlens")
-		build.Stderr = os.Stderr
-		err = errors.Join(build.Run(), os.Setenv(binaryVariable, filepath.Join(dir, "shadowlens")))
-	}
-	if err != nil {
-		panic(fmt.Errorf("build shadowlens: %w", err))
-	}
-	m.Run()
+	testscript.Main(m, map[string]func(){
+		"shadowlens": func() { os.Exit(cli.Main(context.Background(), cli.ThisProcess(wiring.Core(), "1.2.3"))) },
+	})
 }
 
-// site is a workspace with a runtime directory, and so a daemon, of its own.
-type site struct {
-	t         *testing.T
-	root, run string
+// fixture is a workspace with a runtime directory, and so a daemon, of its own.
+type fixture struct {
+	t                *testing.T
+	root, runtimeDir string
 }
 
-func newSite(t *testing.T, content files) *site {
-	testenv.NeedsTools(t, "pyright", "ruff")
+// newWorkspace makes a fixture that starts no process.
+func newWorkspace(t *testing.T, content files) *fixture {
 	t.Parallel()
 	// The test's own directory can be too long a name for a socket.
 	dir, err := os.MkdirTemp("", "lsp") //nolint:usetesting // see above
 	testenv.Must(t, err)
+	t.Cleanup(func() { os.RemoveAll(dir) })
 	dir, err = filepath.EvalSymlinks(dir)
 	testenv.Must(t, err)
-	s := &site{t, filepath.Join(dir, "shop"), filepath.Join(dir, "run")}
+	s := &fixture{t, filepath.Join(dir, "shop"), filepath.Join(dir, "run")}
 	testenv.Must(t, os.Mkdir(s.root, 0o755))
 	s.write(content)
+	return s
+}
+
+// newFixture makes a fixture for the real commands. The test fails if one of them reports a data race.
+func newFixture(t *testing.T, content files) *fixture {
+	testenv.NeedsTools(t, "pyright", "ruff")
+	s := newWorkspace(t, content)
 	t.Cleanup(func() {
 		if out, err := s.command("daemon", "stop").CombinedOutput(); err != nil {
 			t.Errorf("daemon stop: %v: %s", err, out)
 		}
-		os.RemoveAll(dir)
+		reports, err := filepath.Glob(s.raceLog() + ".*")
+		testenv.Must(t, err)
+		for _, report := range reports {
+			t.Error(s.read("../" + filepath.Base(report)))
+		}
 	})
 	return s
 }
 
-func newShop(t *testing.T) *site { return newSite(t, files{"lib.py": lib, "app.py": app}) }
+// raceLog is the prefix of the race detector's reports. Each process adds its id.
+func (s *fixture) raceLog() string { return s.path("../race") }
 
-func (s *site) path(name string) string { return filepath.Join(s.root, name) }
+func newShop(t *testing.T) *fixture { return newFixture(t, files{"lib.py": lib, "app.py": app}) }
 
-func (s *site) write(content files) {
+func (s *fixture) path(name string) string { return filepath.Join(s.root, name) }
+
+func (s *fixture) write(content files) {
 	for name, text := range content {
-		testenv.Must(s.t, os.MkdirAll(filepath.Dir(s.path(name)), 0o755))
-		testenv.Must(s.t, os.WriteFile(s.path(name), []byte(text), 0o644))
+		testenv.WriteFile(s.t, s.path(name), text)
 	}
 }
 
 // read gives "" for a file that is not there.
-func (s *site) read(name string) string {
+func (s *fixture) read(name string) string {
 	content, _ := os.ReadFile(s.path(name))
 	return string(content)
 }
 
-func (s *site) command(args ...string) *exec.Cmd {
-	cmd := exec.Command(os.Getenv(binaryVariable), args...)
-	cmd.Dir, cmd.Env = s.root, append(os.Environ(), "SHADOWLENS_RUNTIME_DIR="+s.run, "VERIFY_MCP_CONFIG="+s.profiles())
+func (s *fixture) command(args ...string) *exec.Cmd {
+	cmd := exec.Command("shadowlens", args...)
+	cmd.Dir = s.root
+	cmd.Env = append(os.Environ(), "SHADOWLENS_RUNTIME_DIR="+s.runtimeDir, "VERIFY_MCP_CONFIG="+s.profiles(),
+		"GORACE=atexit_sleep_ms=0 log_path="+s.raceLog())
 	return cmd
 }
 
 // profiles is the path of the configuration of verify.
-func (s *site) profiles() string { return filepath.Join(filepath.Dir(s.root), "verify.json") }
+func (s *fixture) profiles() string { return filepath.Join(filepath.Dir(s.root), "verify.json") }
 
-func (s *site) editor(can lsptest.Capabilities) *lsptest.Editor { return s.editorIn(can, s.root) }
+func (s *fixture) editor(can lsptest.Capabilities) *lsptest.Editor { return s.editorIn(can, s.root) }
 
-func (s *site) editorIn(can lsptest.Capabilities, folders ...string) *lsptest.Editor {
+func (s *fixture) editorIn(can lsptest.Capabilities, folders ...string) *lsptest.Editor {
 	e := lsptest.Start(s.t, s.command("lsp", "--stdio"), can)
 	e.Initialize(object{"processId": os.Getpid(), "workspaceFolders": lsptest.Folders(folders...)})
 	return e
 }
 
 // diff gives the files this content.
-func (s *site) diff(content files) string {
+func (s *fixture) diff(content files) string {
 	var changes []patch.Change
 	for name, text := range content {
 		change := patch.Change{NewPath: fspath.Rel(name), New: []byte(text)}
@@ -126,7 +129,7 @@ func (s *site) diff(content files) string {
 }
 
 // propose checks a patch as an agent would.
-func (s *site) propose(diff string, flags ...string) {
+func (s *fixture) propose(diff string, flags ...string) {
 	s.t.Helper()
 	cmd := s.command(append([]string{"check"}, flags...)...)
 	cmd.Stdin = strings.NewReader(diff)
@@ -135,7 +138,7 @@ func (s *site) propose(diff string, flags ...string) {
 	}
 }
 
-func (s *site) breakLib() { s.propose(s.diff(files{"lib.py": libBroken})) }
+func (s *fixture) breakLib() { s.propose(s.diff(files{"lib.py": libBroken})) }
 
 // awaitRefresh waits until the editor has been told n times that the proposals have changed.
 func awaitRefresh(t *testing.T, e *lsptest.Editor, n int) {

@@ -15,7 +15,7 @@ import (
 )
 
 func TestRequestsAreServedOnlyBetweenInitializeAndShutdown(t *testing.T) {
-	s := newSite(t, nil)
+	s := newFixture(t, nil)
 	e := lsptest.Start(t, s.command("lsp"), lsptest.Capabilities{})
 	equal(t, "before initialize", e.Try("shadowlens/state", nil, nil).Code, -32002)
 	e.Call("initialize", object{"processId": math.MaxInt32, "rootUri": "", "capabilities": object{"workspace": []int{}, "window": true}}, nil)
@@ -26,9 +26,9 @@ func TestRequestsAreServedOnlyBetweenInitializeAndShutdown(t *testing.T) {
 	e.Notify("exit", nil)
 	equal(t, "the exit status", e.ExitStatus(), 0)
 
-	hasty := s.editor(lsptest.Plain())
-	hasty.Notify("exit", nil)
-	equal(t, "the exit status without shutdown", hasty.ExitStatus(), 1)
+	abrupt := s.editor(lsptest.Plain())
+	abrupt.Notify("exit", nil)
+	equal(t, "the exit status without shutdown", abrupt.ExitStatus(), 1)
 }
 
 func TestABadMessageCostsThatRequestOnly(t *testing.T) {
@@ -52,7 +52,7 @@ func TestABadMessageCostsThatRequestOnly(t *testing.T) {
 }
 
 func TestTheServerEndsWithItsEditor(t *testing.T) {
-	s := newSite(t, nil)
+	s := newFixture(t, nil)
 	parent := exec.Command("sleep", "600")
 	testenv.Must(t, parent.Start())
 	defer parent.Process.Kill() //nolint:errcheck // it is dead unless the test has failed
@@ -66,7 +66,7 @@ func TestTheServerEndsWithItsEditor(t *testing.T) {
 }
 
 func TestPythonFoldersAreWarmedAsTheEditorOpensThem(t *testing.T) {
-	s := newSite(t, files{"first/lib.py": lib, "second/lib.py": lib, "prose/notes.txt": "a\n"})
+	s := newFixture(t, files{"first/lib.py": lib, "second/lib.py": lib, "prose/notes.txt": "a\n"})
 	awaitBackends := func(want ...string) {
 		t.Helper()
 		var got []string
@@ -87,24 +87,25 @@ func TestPythonFoldersAreWarmedAsTheEditorOpensThem(t *testing.T) {
 	awaitBackends(s.path("first"), s.path("second"))
 }
 
-func TestThePersonIsToldWhenThereIsNoDaemon(t *testing.T) {
-	s := newSite(t, nil)
+func TestTheUserIsToldWhenThereIsNoDaemon(t *testing.T) {
+	s := newFixture(t, nil)
 	// A directory in the socket's place stands in for a sandbox that forbids sockets.
-	testenv.Must(t, os.MkdirAll(s.run+"/daemon.sock/occupied", 0o700))
-	defer os.RemoveAll(s.run + "/daemon.sock")
+	testenv.Must(t, os.MkdirAll(s.runtimeDir+"/daemon.sock/occupied", 0o700))
+	defer os.RemoveAll(s.runtimeDir + "/daemon.sock")
 	contains(t, s.editor(lsptest.Plain()).Message(), "daemon")
 }
 
 func TestNeovimShowsPreviewsAndAppliesAProposal(t *testing.T) {
+	testenv.NeedsTools(t, "nvim")
 	script, err := os.ReadFile("testdata/neovim.lua")
 	testenv.Must(t, err)
-	s := newSite(t, files{"lib.py": lib, "app.py": app, "old.txt": "old\n", "empty.txt": "", "../neovim.lua": string(script)})
+	s := newFixture(t, files{"lib.py": lib, "app.py": app, "old.txt": "old\n", "empty.txt": "", "../neovim.lua": string(script)})
 	s.propose(s.diff(files{"lib.py": libBroken, "new.py": "x = 1\n"}) + rename("old.txt", "new.txt") +
 		"diff --git a/empty.txt b/empty.txt\n--- a/empty.txt\n+++ b/empty.txt\n@@ -0,0 +1 @@\n+full\n")
 	home := t.TempDir()
-	nvim := exec.CommandContext(t.Context(), "nvim", "--clean", "-n", "--headless", "-l", "../neovim.lua", os.Getenv(binaryVariable))
-	nvim.Dir, nvim.Env = s.root, s.command().Env
-	nvim.Env = append(nvim.Env, "XDG_STATE_HOME="+home, "XDG_CACHE_HOME="+home)
+	nvim := exec.CommandContext(t.Context(), "nvim", "--clean", "-n", "--headless", "-l", "../neovim.lua", "shadowlens")
+	nvim.Dir = s.root
+	nvim.Env = append(s.command().Env, "XDG_STATE_HOME="+home, "XDG_CACHE_HOME="+home)
 	if out, err := nvim.CombinedOutput(); err != nil {
 		t.Fatalf("nvim: %v\n%s", err, out)
 	}

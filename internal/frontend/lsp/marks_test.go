@@ -14,7 +14,7 @@ import (
 )
 
 func TestMarksComeWithAProposalFollowTheirLinesAndGoWithIt(t *testing.T) {
-	s := newSite(t, files{"lib.py": lib, "app.py": app + "old: int = ''\n"})
+	s := newFixture(t, files{"lib.py": lib, "app.py": app + "old: int = ''\n"})
 	e, path := s.editor(lsptest.Plain()), s.path("app.py")
 	s.breakLib()
 	mark := e.AwaitMarks(path, call)[0]
@@ -45,7 +45,7 @@ func TestMarksComeWithAProposalFollowTheirLinesAndGoWithIt(t *testing.T) {
 }
 
 func TestColumnsAreInTheEncodingThatTheEditorChose(t *testing.T) {
-	s := newSite(t, files{"lib.py": lib, "app.py": "\ufefffrom lib import total; print('é🙂', total(1))\r\n"})
+	s := newFixture(t, files{"lib.py": lib, "app.py": "\ufefffrom lib import total; print('é🙂', total(1))\r\n"})
 	s.breakLib()
 	for encoding, want := range map[string]string{"utf-8": "0:39-0:47", "utf-16": "0:36-0:44", "utf-32": "0:35-0:43"} {
 		s.editor(lsptest.Capabilities{Encoding: encoding}).AwaitMarks(s.path("app.py"), want)
@@ -53,7 +53,7 @@ func TestColumnsAreInTheEncodingThatTheEditorChose(t *testing.T) {
 }
 
 func TestMarksUseTheEditorsNamesAndItsPresentFolders(t *testing.T) {
-	s := newSite(t, files{"lib.py": lib, "app.py": app, "sub dir/é.py": app})
+	s := newFixture(t, files{"lib.py": lib, "app.py": app, "sub dir/é.py": app})
 	link := filepath.Join(filepath.Dir(s.root), "my link")
 	testenv.Must(t, os.Symlink(s.root, link))
 	below := s.editorIn(lsptest.Plain(), filepath.Join(link, "sub dir"))
@@ -77,7 +77,7 @@ func TestMarksUseTheEditorsNamesAndItsPresentFolders(t *testing.T) {
 }
 
 func TestLensesGiveAnHonestVerdictAboveTheFirstHunk(t *testing.T) {
-	s := newSite(t, files{"lib.py": "# top\n" + lib, "app.py": app, "notes.txt": "a\n"})
+	s := newFixture(t, files{"lib.py": "# top\n" + lib, "app.py": app, "notes.txt": "a\n"})
 	e := s.editor(lsptest.Plain())
 	e.Open(s.path("lib.py"), "# unsaved\n# top\n"+lib)
 	for i, c := range []struct {

@@ -32,7 +32,7 @@ func TestANewFileIsReachedByACodeActionAndPreviewedReadOnly(t *testing.T) {
 	e.AwaitMarks(path)
 	e.Notify("exit", nil)
 	e.ExitStatus()
-	left, err := filepath.Glob(filepath.Join(s.run, "scratch", "preview-*"))
+	left, err := filepath.Glob(filepath.Join(s.runtimeDir, "scratch", "preview-*"))
 	testenv.Must(t, err)
 	equal(t, "previews left behind", len(left), 0)
 }

@@ -21,19 +21,19 @@ const (
 	assertion = "4:4-4:24"
 )
 
-func newProject(t *testing.T, source string, commands ...string) *site {
-	s := newSite(t, files{"pyproject.toml": "", "lib.py": source, "test_lib.py": testLib})
+func newProject(t *testing.T, source string, commands ...string) *fixture {
+	s := newFixture(t, files{"pyproject.toml": "", "lib.py": source, "test_lib.py": testLib})
 	s.configure(commands...)
 	return s
 }
 
-func (s *site) configure(commands ...string) {
+func (s *fixture) configure(commands ...string) {
 	content, err := json.Marshal(object{"timeoutMs": 600_000, "profiles": object{"python": object{"markers": []string{"pyproject.toml"}, "commands": commands}}})
 	testenv.Must(s.t, err)
 	testenv.Must(s.t, os.WriteFile(s.profiles(), content, 0o600))
 }
 
-func (s *site) watchful() *lsptest.Editor {
+func (s *fixture) editorWithState() *lsptest.Editor {
 	can := lsptest.Plain()
 	can.StateNotifications = true
 	return s.editor(can)
@@ -76,17 +76,18 @@ func titles(lenses []lsptest.Lens) (list []string) {
 	return list
 }
 
-func aimed(t *testing.T, verb string, argument object) lsptest.Command {
+func commandWith(t *testing.T, verb string, argument object) lsptest.Command {
 	encoded, err := json.Marshal(argument)
 	testenv.Must(t, err)
 	return lsptest.Command{Command: "shadowlens." + verb, Arguments: []json.RawMessage{encoded}}
 }
 
 func TestAnEarlierRunShowsAtItsFailuresAndCanBeRepeated(t *testing.T) {
+	testenv.NeedsTools(t, "pytest")
 	s := newProject(t, libOff, pytest)
 	out, _ := s.command("verify").CombinedOutput() // it fails, as the report says
 	contains(t, string(out), "verify: FAILED")
-	e, path := s.watchful(), s.path("test_lib.py")
+	e, path := s.editorWithState(), s.path("test_lib.py")
 	mark := e.AwaitMarks(path, assertion)[0]
 	equal(t, "the severity", mark.Severity, 1)
 	contains(t, mark.Message, "test_total failed: assert 2 == 1")
@@ -105,7 +106,7 @@ func TestAnEarlierRunShowsAtItsFailuresAndCanBeRepeated(t *testing.T) {
 	equal(t, "show log", e.Execute(marker[2].Command), "")
 	e.Next("window/showDocument", &opened)
 	equal(t, "the log", lsptest.Path(opened.URI), shown.Commands[0].Log)
-	contains(t, e.Execute(aimed(t, "showLog", object{"log": s.path("lib.py")})), "no current verification has that log")
+	contains(t, e.Execute(commandWith(t, "showLog", object{"log": s.path("lib.py")})), "no current verification has that log")
 	testenv.Must(t, os.Remove(shown.Commands[0].Log))
 	contains(t, e.Execute(latest("showLog")), "has been removed")
 
@@ -123,8 +124,9 @@ func TestAnEarlierRunShowsAtItsFailuresAndCanBeRepeated(t *testing.T) {
 }
 
 func TestAProposalsFailuresAreMappedBackThroughItsPatch(t *testing.T) {
+	testenv.NeedsTools(t, "pytest")
 	s := newProject(t, lib, pytest)
-	e, path := s.watchful(), s.path("test_lib.py")
+	e, path := s.editorWithState(), s.path("test_lib.py")
 	s.propose(s.diff(files{"lib.py": libOff, "test_lib.py": "# one\n# two\n" + testLib}))
 	awaitRefresh(t, e, 1)
 	equal(t, "verify", e.Execute(e.Lenses(s.path("lib.py"))[3].Command), "")
@@ -136,7 +138,7 @@ func TestAProposalsFailuresAreMappedBackThroughItsPatch(t *testing.T) {
 	contains(t, titles(e.Lenses(s.path("lib.py")))[0], "no new problems · ✗ Verify: 1 failing test")
 	equal(t, "the real file", s.read("lib.py"), lib)
 
-	equal(t, "verify the real tree", e.Execute(aimed(t, "verify", object{"root": s.root})), "")
+	equal(t, "verify the real tree", e.Execute(commandWith(t, "verify", object{"root": s.root})), "")
 	contains(t, e.Message(), "✓ Verify python: ")
 	awaitRuns(e, "failed passed")
 	equal(t, "dismiss", e.Execute(latest("dismiss")), "")
@@ -146,7 +148,7 @@ func TestAProposalsFailuresAreMappedBackThroughItsPatch(t *testing.T) {
 
 func TestARunThatIsCutShortGivesWayToTheLastResult(t *testing.T) {
 	s := newProject(t, lib, "true")
-	e := s.watchful()
+	e := s.editorWithState()
 	equal(t, "verify", e.Execute(latest("verify")), "")
 	contains(t, e.Message(), "✓")
 
@@ -216,13 +218,13 @@ func TestVerifyNamesWhatKeepsItFromRunning(t *testing.T) {
 	s := newProject(t, lib, "true")
 	e := s.editor(lsptest.Plain())
 	contains(t, e.Execute(latest("showLog")), "has a log yet")
-	contains(t, e.Execute(aimed(t, "verify", object{"root": t.TempDir()})), "outside the editor's folders")
-	contains(t, e.Execute(aimed(t, "verify", object{"root": "shop"})), "neither an absolute path")
-	contains(t, e.Execute(aimed(t, "verify", object{"proposalId": "gone"})), "has ended")
-	contains(t, e.Execute(aimed(t, "verify", object{"proposalId": "gone", "root": s.root})), "not both")
+	contains(t, e.Execute(commandWith(t, "verify", object{"root": t.TempDir()})), "outside the editor's folders")
+	contains(t, e.Execute(commandWith(t, "verify", object{"root": "shop"})), "neither an absolute path")
+	contains(t, e.Execute(commandWith(t, "verify", object{"proposalId": "gone"})), "has ended")
+	contains(t, e.Execute(commandWith(t, "verify", object{"proposalId": "gone", "root": s.root})), "not both")
 
 	testenv.Must(t, os.Remove(s.path("pyproject.toml")))
-	equal(t, "verify", e.Execute(aimed(t, "verify", object{"root": lsptest.URI(s.root)})), "")
+	equal(t, "verify", e.Execute(commandWith(t, "verify", object{"root": lsptest.URI(s.root)})), "")
 	contains(t, e.Message(), "No verify profile matches")
 	testenv.Must(t, os.WriteFile(s.profiles(), []byte("{"), 0o600))
 	equal(t, "verify", e.Execute(latest("verify")), "")
@@ -232,7 +234,7 @@ func TestVerifyNamesWhatKeepsItFromRunning(t *testing.T) {
 func TestARunThatMayMissThePatchIsNoPass(t *testing.T) {
 	s := newProject(t, lib, "true")
 	s.configure("test -f " + s.path("lib.py"))
-	e := s.watchful()
+	e := s.editorWithState()
 	s.propose(s.diff(files{"lib.py": libOff}))
 	awaitRefresh(t, e, 1)
 	equal(t, "verify", e.Execute(latest("verify")), "")

@@ -10,20 +10,20 @@ import (
 	"shadowlens/internal/base/fspath"
 )
 
-// Program is the command that the files name, and the name of the server's entry. It is bare because the files get committed.
+// Program is the command that the files name, and the name of the server's entry. It has no directory, because the files get committed.
 const Program = "shadowlens"
 
 // A client waits a little longer than the hook's own deadlines, so that the hook can say that a check was cut short.
 const (
-	editWait = 15 * time.Second
-	stopWait = 70 * time.Second
+	editTimeout = 15 * time.Second
+	stopTimeout = 70 * time.Second
 )
 
 // Client is a coding agent that shadowlens can be registered with.
 type Client struct {
-	// Name is what a person types, and Title what the maker calls it.
+	// Name is what a user types, and Title the name of the product.
 	Name, Title string
-	// NextStep is what a person must still do in the client.
+	// NextStep is what a user must still do in the client.
 	NextStep string
 
 	files []file
@@ -38,7 +38,7 @@ type file struct {
 // format edits a file's text, which has no byte order mark. Both edits return the text itself when there is nothing to do.
 type format interface {
 	add(text string) (string, error)
-	// remove also reports whether it took out all that the file had to say.
+	// remove also reports whether the file holds nothing else, and so can be deleted.
 	remove(text string) (rest string, emptied bool, err error)
 }
 
@@ -48,16 +48,16 @@ func Clients() []Client {
 	typedServer := append(object{{"type", "stdio"}}, server...)
 	claudeStyle := func(editTools string) hooks {
 		return hooks{grouped: true, unit: time.Second, events: []event{
-			{"PreToolUse", editTools, editWait}, {"UserPromptSubmit", "", editWait}, {"Stop", "", stopWait},
+			{"PreToolUse", editTools, editTimeout}, {"UserPromptSubmit", "", editTimeout}, {"Stop", "", stopTimeout},
 		}}
 	}
 	const geminiEdits = "replace|write_file"
 	geminiHooks := hooks{grouped: true, unit: time.Millisecond, events: []event{
-		{"BeforeAgent", "", editWait}, {"BeforeTool", geminiEdits, editWait}, {"AfterTool", geminiEdits, editWait}, {"AfterAgent", "", stopWait},
+		{"BeforeAgent", "", editTimeout}, {"BeforeTool", geminiEdits, editTimeout}, {"AfterTool", geminiEdits, editTimeout}, {"AfterAgent", "", stopTimeout},
 	}}
 	cursorHooks := hooks{unit: time.Second, events: []event{
-		{"beforeSubmitPrompt", "", editWait}, {"preToolUse", "", editWait}, {"postToolUse", "", editWait},
-		{"afterFileEdit", "", editWait}, {"stop", "", stopWait},
+		{"beforeSubmitPrompt", "", editTimeout}, {"preToolUse", "", editTimeout}, {"postToolUse", "", editTimeout},
+		{"afterFileEdit", "", editTimeout}, {"stop", "", stopTimeout},
 	}}
 	return []Client{
 		{

@@ -10,7 +10,7 @@ import (
 func smallServer() jsonFile { return jsonFile{servers{"s", object{{"command", "x"}}}} }
 
 func smallHooks() jsonFile {
-	return jsonFile{hooks{grouped: true, unit: stopWait, events: []event{{"Stop", "", stopWait}}}}
+	return jsonFile{hooks{grouped: true, unit: stopTimeout, events: []event{{"Stop", "", stopTimeout}}}}
 }
 
 // roundTrip adds to before, checks that adding again does nothing and that removing restores before, and returns the addition's result.

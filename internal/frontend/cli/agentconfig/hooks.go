@@ -7,28 +7,28 @@ import (
 	"time"
 )
 
-// hookCall matches a command line that runs the hook, under any directory or wrapper and with any flags.
-var hookCall = regexp.MustCompile(`(^|[\s/"';&|(])` + Program + `["']?(\s+--log-level\s+\w+|\s+--\S+)*\s+hook($|[\s"';&|)])`)
+// hookCommand matches a command line that runs the hook, under any directory or wrapper and with any flags.
+var hookCommand = regexp.MustCompile(`(^|[\s/"';&|(])` + Program + `["']?(\s+--log-level\s+\w+|\s+--\S+)*\s+hook($|[\s"';&|)])`)
 
-// commandJoint matches what joins two commands in a shell; the & of 2>&1 does not.
-var commandJoint = regexp.MustCompile(`[;|\n]|[^>]&[^>]`)
+// commandSeparator matches what joins two commands in a shell; the & of 2>&1 does not.
+var commandSeparator = regexp.MustCompile(`[;|\n]|[^>]&[^>]`)
 
-// hooks are the calls of `shadowlens hook` in a client's dialect.
+// hooks are the calls of `shadowlens hook` in a client's own format.
 type hooks struct {
 	// grouped says that an event lists groups, each with a matcher and handlers, and not the handlers themselves.
 	grouped bool
-	// unit is that of the client's time-outs.
+	// unit is the unit in which the client's file states a timeout.
 	unit   time.Duration
 	events []event
 }
 
 type event struct {
 	name, matcher string
-	wait          time.Duration
+	timeout       time.Duration
 }
 
 func (h hooks) entry(e event) object {
-	handler := object{{"command", Program + " hook"}, {"timeout", int64(e.wait / h.unit)}}
+	handler := object{{"command", Program + " hook"}, {"timeout", int64(e.timeout / h.unit)}}
 	if !h.grouped {
 		return handler
 	}
@@ -74,13 +74,13 @@ func (h hooks) removeOne(text string, root *node) (string, error) {
 			return text, err // any other key may be a setting of the client's, with a shape of its own
 		}
 		for _, call := range calls {
-			if commandJoint.MatchString(commandLine(call)) {
+			if commandSeparator.MatchString(commandLine(call)) {
 				continue
 			}
-			if h.grouped && call.isAlone(text) {
+			if h.grouped && call.isOnlyChild(text) {
 				call = call.parent.parent
 			}
-			return cut(text, call.outermost(text)), nil
+			return cut(text, call.withEmptiedParents(text)), nil
 		}
 	}
 	return text, nil
@@ -107,7 +107,7 @@ func (h hooks) calls(table *node, name string) (list *node, calls []*node, err e
 			}
 		}
 		for _, handler := range handlers {
-			if hookCall.MatchString(commandLine(handler)) {
+			if hookCommand.MatchString(commandLine(handler)) {
 				calls = append(calls, handler)
 			}
 		}

@@ -11,25 +11,25 @@ type part interface {
 	removeOne(text string, root *node) (string, error)
 }
 
-// jsonFile is a file of these parts.
+// jsonFile is the format of a JSON file that needs these parts.
 type jsonFile []part
 
 func (f jsonFile) add(text string) (string, error) {
-	if holdsNoValue(text) {
+	if isOnlyComments(text) {
 		lineEnd := lineEndOf(text)
 		if text != "" && !strings.HasSuffix(text, "\n") {
 			text += lineEnd
 		}
 		text += "{}" + lineEnd
 	}
-	return f.settle(text, part.addOne)
+	return f.repeatUntilDone(text, part.addOne)
 }
 
 func (f jsonFile) remove(text string) (string, bool, error) {
-	if holdsNoValue(text) {
+	if isOnlyComments(text) {
 		return text, false, nil
 	}
-	rest, err := f.settle(text, part.removeOne)
+	rest, err := f.repeatUntilDone(text, part.removeOne)
 	if err != nil || rest == text {
 		return text, false, err
 	}
@@ -38,8 +38,8 @@ func (f jsonFile) remove(text string) (string, bool, error) {
 	return rest, bare == "{}" || versioned && bare == `{"version":1}`, nil
 }
 
-// settle repeats a step until no part changes the text. Parsing anew each time also proves each splice to be valid.
-func (f jsonFile) settle(text string, step func(part, string, *node) (string, error)) (string, error) {
+// repeatUntilDone repeats a step for each part until the text stops changing. Each round parses anew, which also checks the last splice.
+func (f jsonFile) repeatUntilDone(text string, step func(part, string, *node) (string, error)) (string, error) {
 	for _, p := range f {
 		for {
 			root, err := parseJSON(text)
@@ -59,8 +59,8 @@ func (f jsonFile) settle(text string, step func(part, string, *node) (string, er
 	return text, nil
 }
 
-// holdsNoValue reports whether text is only space and comments.
-func holdsNoValue(text string) bool {
+// isOnlyComments reports whether text is only space and comments.
+func isOnlyComments(text string) bool {
 	root, err := parseJSON(text + "\n{}")
 	return err == nil && root.start > len(text)
 }
@@ -96,7 +96,7 @@ func (s servers) removeOne(text string, root *node) (string, error) {
 	if err != nil || entry == nil {
 		return text, err
 	}
-	return cut(text, entry.outermost(text)), nil
+	return cut(text, entry.withEmptiedParents(text)), nil
 }
 
 // version is the number that Cursor requires of its hooks file. Other hooks need it too, so it is never removed.

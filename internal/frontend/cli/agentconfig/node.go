@@ -12,10 +12,14 @@ import (
 type node struct {
 	// kind is the first byte of a value of its type, and '0' for a number.
 	kind hujson.Kind
-	// key names it in its object, path in the document; literal is a string's content, or another leaf as written.
-	key, path, literal string
-	// The key starts at lead, the value spans start to end, and comma is where one follows it, or -1.
-	lead, start, end, comma int
+	// key names it in its object, and path in the document, as in "hooks.Stop[0]".
+	key, path string
+	// literal is a string's content, or another leaf as it is written.
+	literal string
+	// The value spans the bytes from start to end. keyStart equals start if it has no key.
+	keyStart, start, end int
+	// comma is the offset of the comma that follows the value, or -1.
+	comma int
 
 	parent   *node
 	children []*node
@@ -37,7 +41,7 @@ func parseJSON(text string) (*node, error) {
 func newNode(text string, value hujson.Value, parent *node, path string) *node {
 	n := &node{
 		kind: value.Value.Kind(), path: path, parent: parent,
-		lead: value.StartOffset, start: value.StartOffset, end: value.EndOffset, comma: -1,
+		keyStart: value.StartOffset, start: value.StartOffset, end: value.EndOffset, comma: -1,
 	}
 	if after := n.end + len(value.AfterExtra); after < len(text) && text[after] == ',' {
 		n.comma = after
@@ -53,7 +57,8 @@ func newNode(text string, value hujson.Value, parent *node, path string) *node {
 		for _, m := range content.Members {
 			key := m.Name.Value.(hujson.Literal).String()
 			child := newNode(text, m.Value, n, strings.TrimPrefix(path+"."+key, "."))
-			child.key, child.lead = key, m.Name.StartOffset
+			child.key = key
+			child.keyStart = m.Name.StartOffset
 			n.children = append(n.children, child)
 		}
 	}

@@ -70,7 +70,7 @@ func (c Client) Remove(root fspath.Abs) (Plan, error) {
 			change.Action = Delete
 			rest = ""
 		}
-		change.StillCalls = hookCall.MatchString(rest)
+		change.StillCalls = hookCommand.MatchString(rest)
 		return rest, err
 	})
 }

@@ -36,7 +36,7 @@ func (l layout) render(m member, indent string) string {
 	case array:
 		var elements []member
 		for _, element := range value {
-			if _, word := element.(string); word {
+			if _, isString := element.(string); isString {
 				l = layout{} // a command's arguments read best on one line
 			}
 			elements = append(elements, member{value: element})
@@ -58,8 +58,8 @@ func (l layout) renderAll(members []member, indent string) string {
 	if l.lineEnd == "" || len(parts) == 0 {
 		return strings.Join(parts, ", ")
 	}
-	lead := l.lineEnd + indent + l.step
-	return lead + strings.Join(parts, ","+lead) + l.lineEnd + indent
+	newLine := l.lineEnd + indent + l.step
+	return newLine + strings.Join(parts, ","+newLine) + l.lineEnd + indent
 }
 
 // lineEndOf returns the end of the text's first line.

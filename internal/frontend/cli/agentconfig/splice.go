@@ -23,7 +23,7 @@ func insert(text string, parent *node, m member) string {
 		at += gap
 		indent += style.step
 		if sibling := firstOnItsLine(text, parent); sibling != nil {
-			indent = indentAt(text, sibling.lead)
+			indent = indentAt(text, sibling.keyStart)
 		}
 		addition = style.lineEnd + indent + style.render(m, indent)
 	}
@@ -47,14 +47,14 @@ func layoutOf(text string, n *node) layout {
 	}
 	step := ""
 	if child := firstOnItsLine(text, n); child != nil {
-		step = strings.TrimPrefix(indentAt(text, child.lead), indentAt(text, n.start))
+		step = strings.TrimPrefix(indentAt(text, child.keyStart), indentAt(text, n.start))
 	}
 	return layout{lineEndOf(text), cmp.Or(step, "  ")}
 }
 
 func firstOnItsLine(text string, parent *node) *node {
 	for _, child := range parent.children {
-		if isBlank(text[lineStart(text, child.lead):child.lead]) {
+		if isBlank(text[lineStart(text, child.keyStart):child.keyStart]) {
 			return child
 		}
 	}
@@ -63,11 +63,11 @@ func firstOnItsLine(text string, parent *node) *node {
 
 // cut returns the text without n and one comma. Comments outside n stay.
 func cut(text string, n *node) string {
-	if n.isAlone(text) {
+	if n.isOnlyChild(text) {
 		return text[:n.parent.start+1] + text[n.parent.end-1:]
 	}
 	index := slices.Index(n.parent.children, n)
-	before, after := text[:n.lead], text[n.end:]
+	before, after := text[:n.keyStart], text[n.end:]
 	if n.comma >= 0 {
 		after = text[n.end:n.comma] + text[n.comma+1:]
 	} else if index > 0 {
@@ -87,14 +87,15 @@ func cut(text string, n *node) string {
 	}
 }
 
-// isAlone reports whether n's parent holds nothing else, not even a comment.
-func (n *node) isAlone(text string) bool {
-	return strings.Trim(text[n.parent.start+1:n.lead]+text[n.end:n.parent.end-1], ", \t\r\n") == ""
+// isOnlyChild reports whether n's parent holds nothing else, not even a comment.
+func (n *node) isOnlyChild(text string) bool {
+	return strings.Trim(text[n.parent.start+1:n.keyStart]+text[n.end:n.parent.end-1], ", \t\r\n") == ""
 }
 
-// outermost returns what goes when n does: n, or the largest value below the top level that holds only n.
-func (n *node) outermost(text string) *node {
-	for n.parent.parent != nil && n.isAlone(text) {
+// withEmptiedParents returns n, or the largest value below the top level that holds only n.
+// To remove "shadowlens" from {"servers": {"shadowlens": {}}}, "servers" must go too.
+func (n *node) withEmptiedParents(text string) *node {
+	for n.parent.parent != nil && n.isOnlyChild(text) {
 		n = n.parent
 	}
 	return n

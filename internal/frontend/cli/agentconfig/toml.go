@@ -12,7 +12,7 @@ import (
 
 const (
 	tomlTable = "mcp_servers"
-	// tomlEntry gives a call longer than a request's own deadline of 600 s, which Codex by default does not.
+	// tomlEntry raises Codex's default timeout for a tool call above a request's own deadline of 600 s.
 	tomlEntry = `command = "` + Program + `"` + "\n" + `args = ["mcp"]` + "\n" + "tool_timeout_sec = 630"
 )
 
@@ -29,7 +29,7 @@ func (tomlFile) add(text string) (string, error) {
 			if len(s.members) > 0 {
 				entry += ","
 			}
-			return confirmTOML(text[:s.brace+1]+entry+text[s.brace+1:], true)
+			return checkSplicedTOML(text[:s.brace+1]+entry+text[s.brace+1:], true)
 		}
 	}
 	block := "[" + tomlTable + "." + Program + "]\n" + tomlEntry
@@ -41,7 +41,7 @@ func (tomlFile) add(text string) (string, error) {
 	default:
 		block = "\n\n" + block
 	}
-	return confirmTOML(text+strings.ReplaceAll(block, "\n", lineEndOf(text)), true)
+	return checkSplicedTOML(text+strings.ReplaceAll(block, "\n", lineEndOf(text)), true)
 }
 
 func (tomlFile) remove(text string) (string, bool, error) {
@@ -49,12 +49,12 @@ func (tomlFile) remove(text string) (string, bool, error) {
 		return text, false, err
 	}
 	for _, s := range slices.Backward(statements(text)) {
-		if s.isOurs() {
+		if s.isServerEntry() {
 			text = s.cutLines(text)
 			continue
 		}
 		for _, m := range slices.Backward(s.members) {
-			if m.isOurs() {
+			if m.isServerEntry() {
 				after, comma := strings.CutPrefix(strings.TrimLeft(text[m.end:], " \t"), ",")
 				before := strings.TrimRight(text[:m.start], " \t")
 				if !comma {
@@ -64,7 +64,7 @@ func (tomlFile) remove(text string) (string, bool, error) {
 			}
 		}
 	}
-	text, err := confirmTOML(text, false)
+	text, err := checkSplicedTOML(text, false)
 	return text, text == "", err
 }
 
@@ -84,16 +84,17 @@ func hasTOMLEntry(text string) (bool, error) {
 		if !present {
 			return false, nil
 		}
-		var ok bool
-		if table, ok = value.(map[string]any); !ok {
+		inner, isTable := value.(map[string]any)
+		if !isTable {
 			return false, fmt.Errorf("%q is not a table", strings.Join(path[:i+1], "."))
 		}
+		table = inner
 	}
 	return true, nil
 }
 
-// confirmTOML returns spliced text if it is valid, and has or lacks the entry as it should.
-func confirmTOML(text string, wanted bool) (string, error) {
+// checkSplicedTOML returns spliced text if it is valid, and has or lacks the entry as it should.
+func checkSplicedTOML(text string, wanted bool) (string, error) {
 	if present, err := hasTOMLEntry(text); err != nil || present != wanted {
 		return "", fmt.Errorf("%q is laid out in a way that cannot be edited safely", tomlTable)
 	}
@@ -110,7 +111,7 @@ type statement struct {
 	members []statement
 }
 
-// statements lists those of a valid document.
+// statements lists the top-level statements of a valid document.
 func statements(text string) []statement {
 	var parser unstable.Parser
 	parser.Reset([]byte(text))
@@ -133,14 +134,14 @@ func newStatement(expression *unstable.Node, table []string) statement {
 	}
 	for keys := expression.Key(); keys.Next(); {
 		s.path = append(s.path, string(keys.Node().Data))
-		s.start, s.end = extent(keys.Node()) // a header has one line, and any of its keys finds that
+		s.start, s.end = byteRange(keys.Node()) // a header has one line, and any of its keys finds that
 	}
 	if s.header {
 		return s
 	}
-	s.start, s.end = extent(expression)
+	s.start, s.end = byteRange(expression)
 	if value := expression.Value(); value.Kind == unstable.InlineTable {
-		s.brace, _ = extent(value)
+		s.brace, _ = byteRange(value)
 		for members := value.Children(); members.Next(); {
 			s.members = append(s.members, newStatement(members.Node(), s.path))
 		}
@@ -148,11 +149,11 @@ func newStatement(expression *unstable.Node, table []string) statement {
 	return s
 }
 
-func extent(n *unstable.Node) (start, end int) {
+func byteRange(n *unstable.Node) (start, end int) {
 	return int(n.Raw.Offset), int(n.Raw.Offset + n.Raw.Length)
 }
 
-func (s statement) isOurs() bool {
+func (s statement) isServerEntry() bool {
 	return len(s.path) >= 2 && s.path[0] == tomlTable && s.path[1] == Program
 }
 

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"shadowlens/internal/testenv"
 )
 
 type buffer struct {
@@ -43,14 +45,16 @@ func (e *Editor) Type(path string, at *Range, text string) {
 	e.t.Helper()
 	e.mu.Lock()
 	b := e.buffers[URI(path)]
-	edited, err := text, error(nil)
+	edited := text
+	var err error
 	if at != nil {
 		edited, err = e.edited(b.text, []textEdit{{*at, text}})
 	}
-	b.text, b.version = edited, b.version+1
+	b.text = edited
+	b.version++
 	document := Object{"uri": URI(path), "version": b.version}
 	e.mu.Unlock()
-	e.must(err)
+	testenv.Must(e.t, err)
 	e.Notify("textDocument/didChange", Object{"textDocument": document, "contentChanges": []Object{{"range": at, "text": text}}})
 }
 
@@ -94,7 +98,8 @@ func (e *Editor) receiveEdit(raw json.RawMessage) (string, error) {
 			DocumentChanges []documentChange
 		}
 	}
-	if e.seen.Edits++; e.editAnswer != "" {
+	e.seen.Edits++
+	if e.editAnswer != "" {
 		return e.editAnswer, nil
 	}
 	err := decode(raw, &params)
@@ -102,12 +107,12 @@ func (e *Editor) receiveEdit(raw json.RawMessage) (string, error) {
 		err = cmp.Or(err, e.editDocument(uri, edits))
 	}
 	for _, change := range params.Edit.DocumentChanges {
-		err = cmp.Or(err, e.carryOut(change))
+		err = cmp.Or(err, e.applyChange(change))
 	}
 	return fmt.Sprintf(`{"applied":%t}`, err == nil), err
 }
 
-func (e *Editor) carryOut(c documentChange) error {
+func (e *Editor) applyChange(c documentChange) error {
 	if !e.can.DocumentChanges || c.Kind != "" && !e.can.ResourceOperations {
 		return errors.New("the editor did not offer this kind of change")
 	}
@@ -122,13 +127,13 @@ func (e *Editor) carryOut(c documentChange) error {
 		}
 		return e.editDocument(c.TextDocument.URI, c.Edits)
 	case "create":
-		return cmp.Or(makeRoom(Path(c.URI)), os.WriteFile(Path(c.URI), nil, 0o644))
+		return cmp.Or(prepareNewPath(Path(c.URI)), os.WriteFile(Path(c.URI), nil, 0o644))
 	case "rename":
 		if b := e.buffers[c.OldURI]; b != nil {
 			e.buffers[c.NewURI] = b
 			delete(e.buffers, c.OldURI)
 		}
-		return cmp.Or(makeRoom(Path(c.NewURI)), os.Rename(Path(c.OldURI), Path(c.NewURI)))
+		return cmp.Or(prepareNewPath(Path(c.NewURI)), os.Rename(Path(c.OldURI), Path(c.NewURI)))
 	case "delete":
 		delete(e.buffers, c.URI)
 		return os.Remove(Path(c.URI))
@@ -142,7 +147,7 @@ func Path(uri string) string {
 	return path
 }
 
-func makeRoom(path string) error {
+func prepareNewPath(path string) error {
 	if _, err := os.Lstat(path); err == nil {
 		return fmt.Errorf("%s exists", path)
 	}
@@ -164,7 +169,8 @@ func (e *Editor) editDocument(uri string, edits []textEdit) (err error) {
 
 // edited applies edits that are in order, and refuses a position that the text does not have.
 func (e *Editor) edited(text string, edits []textEdit) (string, error) {
-	offsets, at := map[Position]int{}, Position{}
+	offsets := map[Position]int{}
+	var at Position
 	for i, r := range text {
 		if r == '\n' && i > 0 && text[i-1] == '\r' {
 			continue
@@ -189,7 +195,8 @@ func (e *Editor) edited(text string, edits []textEdit) (string, error) {
 		if !hasStart || !hasEnd || start > end || end > limit {
 			return text, fmt.Errorf("the range %v is not in the text, or overlaps another", edit.Range)
 		}
-		text, limit = text[:start]+edit.NewText+text[end:], start
+		text = text[:start] + edit.NewText + text[end:]
+		limit = start
 	}
 	return text, nil
 }

@@ -6,16 +6,20 @@ package lsptest
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"io"
 	"net/url"
+	"os"
 	"os/exec"
 	"sync"
 	"testing"
 	"time"
+
+	"shadowlens/internal/testenv"
 )
 
-// patience bounds every wait. It only decides how long a failing test takes.
-const patience = 60 * time.Second
+// timeout bounds every wait. It only decides how long a failing test takes.
+const timeout = 60 * time.Second
 
 // Object is a JSON object that a test sends.
 type Object = map[string]any
@@ -41,13 +45,15 @@ func Plain() Capabilities {
 	}
 }
 
-// Editor drives one server process. Its methods are for the test's own goroutine.
+// Editor drives one server. Its methods are for the test's own goroutine.
 type Editor struct {
 	t      testing.TB
-	cmd    *exec.Cmd
-	stderr bytes.Buffer
-	ended  chan struct{}
 	can    Capabilities
+	stderr bytes.Buffer
+	kill   func()
+	// exitStatus is set before ended is closed.
+	exitStatus int
+	ended      chan struct{}
 
 	writing sync.Mutex // keeps frames whole
 	in      io.WriteCloser
@@ -67,25 +73,67 @@ type Editor struct {
 	editAnswer string
 }
 
-// Start runs a server, and sends it nothing yet. When the test ends, the server's input does.
+// Start runs a server process, and sends it nothing yet. When the test ends, the server's input does.
 func Start(t testing.TB, cmd *exec.Cmd, can Capabilities) *Editor {
 	t.Helper()
-	e := &Editor{
-		t: t, cmd: cmd, can: can, ended: make(chan struct{}), changed: make(chan struct{}),
+	e := newEditor(t, can)
+	cmd.Stderr = &e.stderr
+	in, err := cmd.StdinPipe()
+	testenv.Must(t, err)
+	out, err := cmd.StdoutPipe()
+	testenv.Must(t, err)
+	testenv.Must(t, cmd.Start())
+	e.kill = func() { _ = cmd.Process.Kill() }
+	e.connect(in, out, func() int {
+		_ = cmd.Wait() // the exit code has the outcome
+		return cmd.ProcessState.ExitCode()
+	})
+	return e
+}
+
+// Serve is Start for a server that runs in this process. An error from serve counts as exit status 1.
+func Serve(t testing.TB, can Capabilities, serve func(ctx context.Context, in io.Reader, out, stderr io.Writer) error) *Editor {
+	t.Helper()
+	e := newEditor(t, can)
+	// Unlike io.Pipe, these have a buffer, as the pipes of a process do.
+	serverIn, in, err := os.Pipe()
+	testenv.Must(t, err)
+	out, serverOut, err := os.Pipe()
+	testenv.Must(t, err)
+	ctx, cancel := context.WithCancel(context.WithoutCancel(t.Context()))
+	e.kill = cancel
+	result := make(chan error, 1)
+	go func() {
+		defer serverIn.Close()
+		defer serverOut.Close()
+		result <- serve(ctx, serverIn, serverOut, &e.stderr)
+	}()
+	e.connect(in, out, func() int {
+		defer out.Close()
+		if <-result != nil {
+			return 1
+		}
+		return 0
+	})
+	return e
+}
+
+func newEditor(t testing.TB, can Capabilities) *Editor {
+	return &Editor{
+		t: t, can: can, ended: make(chan struct{}), changed: make(chan struct{}),
 		replies: map[string]message{}, buffers: map[string]*buffer{}, diagnostics: map[string][]Diagnostic{},
 		published: map[string]string{}, tokens: map[string]string{},
 	}
-	cmd.Stderr = &e.stderr
-	var err error
-	e.in, err = cmd.StdinPipe()
-	e.must(err)
-	out, err := cmd.StdoutPipe()
-	e.must(err)
-	e.must(cmd.Start())
+}
+
+// connect reads the server's output until it ends, and then calls wait for the exit status.
+func (e *Editor) connect(in io.WriteCloser, out io.Reader, wait func() int) {
+	t := e.t
+	e.in = in
 	go func() {
 		defer close(e.ended)
 		e.read(bufio.NewReader(out))
-		_ = cmd.Wait() // ExitStatus has the outcome
+		e.exitStatus = wait()
 	}()
 	t.Cleanup(func() {
 		e.in.Close()
@@ -100,19 +148,18 @@ func Start(t testing.TB, cmd *exec.Cmd, can Capabilities) *Editor {
 			t.Errorf("the server's standard error:\n%s", &e.stderr)
 		}
 	})
-	return e
 }
 
 // ExitStatus waits for the server to end.
 func (e *Editor) ExitStatus() int {
 	select {
 	case <-e.ended:
-	case <-time.After(patience):
+	case <-time.After(timeout):
 		e.t.Error("the server did not end")
-		_ = e.cmd.Process.Kill()
+		e.kill()
 		<-e.ended
 	}
-	return e.cmd.ProcessState.ExitCode()
+	return e.exitStatus
 }
 
 // URI names a file.
@@ -130,7 +177,9 @@ func Folders(dirs ...string) []Object {
 // Initialize opens the conversation. It adds the capabilities to params.
 func (e *Editor) Initialize(params Object) {
 	e.t.Helper()
-	edit, action, general := Object{"documentChanges": e.can.DocumentChanges}, Object{}, Object{}
+	edit := Object{"documentChanges": e.can.DocumentChanges}
+	action := Object{}
+	general := Object{}
 	if e.can.ResourceOperations {
 		edit["resourceOperations"] = []string{"create", "rename", "delete"}
 	}
@@ -139,9 +188,12 @@ func (e *Editor) Initialize(params Object) {
 	}
 	encoding := "utf-16"
 	if e.can.Encoding != "" {
-		encoding, general["positionEncodings"] = e.can.Encoding, []string{e.can.Encoding}
+		encoding = e.can.Encoding
+		general["positionEncodings"] = []string{encoding}
 	}
-	params["initializationOptions"] = Object{"stateNotifications": e.can.StateNotifications, "clientPreview": e.can.ClientPreview, "verify": !e.can.NoVerify}
+	params["initializationOptions"] = Object{
+		"stateNotifications": e.can.StateNotifications, "clientPreview": e.can.ClientPreview, "verify": !e.can.NoVerify,
+	}
 	params["capabilities"] = Object{
 		"general":      general,
 		"workspace":    Object{"applyEdit": e.can.ApplyEdit, "workspaceEdit": edit, "codeLens": Object{"refreshSupport": e.can.LensRefresh}},
@@ -161,10 +213,12 @@ func (e *Editor) Initialize(params Object) {
 // await returns once the condition, which runs under the lock, holds.
 func (e *Editor) await(what string, holds func() bool) {
 	e.t.Helper()
-	deadline := time.After(patience)
+	deadline := time.After(timeout)
 	for alive := true; ; {
 		e.mu.Lock()
-		done, changed, marks := holds(), e.changed, len(e.diagnostics)
+		done := holds()
+		changed := e.changed
+		marks := len(e.diagnostics)
 		e.mu.Unlock()
 		if done {
 			return
@@ -178,12 +232,5 @@ func (e *Editor) await(what string, holds func() bool) {
 		case <-deadline:
 			alive = false
 		}
-	}
-}
-
-func (e *Editor) must(err error) {
-	e.t.Helper()
-	if err != nil {
-		e.t.Fatal(err)
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"shadowlens/internal/testenv"
 )
 
 // Position is LSP's, in the encoding that was offered.
@@ -64,15 +66,18 @@ func (e *Editor) receiveDiagnostics(raw json.RawMessage) error {
 	}
 	repeated := e.published[params.URI] == string(raw)
 	if b := e.buffers[params.URI]; b != nil && b.mayRepeat && repeated {
-		b.mayRepeat, repeated = false, false
+		b.mayRepeat = false
+		repeated = false
 	}
-	e.diagnostics[params.URI], e.published[params.URI] = params.Diagnostics, string(raw)
+	e.diagnostics[params.URI] = params.Diagnostics
+	e.published[params.URI] = string(raw)
+	hasRelated := slices.ContainsFunc(params.Diagnostics, func(d Diagnostic) bool { return d.RelatedInformation != nil })
 	switch {
 	case params.Diagnostics == nil:
 		return errors.New("the diagnostics are not a list")
 	case repeated:
 		return errors.New("nothing has changed")
-	case !e.can.RelatedInformation && slices.ContainsFunc(params.Diagnostics, func(d Diagnostic) bool { return d.RelatedInformation != nil }):
+	case hasRelated && !e.can.RelatedInformation:
 		return errors.New("the editor did not offer to take related information")
 	}
 	return nil
@@ -113,7 +118,7 @@ func (e *Editor) Lenses(path string) (lenses []Lens) {
 	e.t.Helper()
 	var raw json.RawMessage
 	e.Call("textDocument/codeLens", Object{"textDocument": Object{"uri": URI(path)}}, &raw)
-	e.must(decode(raw, &lenses))
+	testenv.Must(e.t, decode(raw, &lenses))
 	return lenses
 }
 
@@ -121,16 +126,17 @@ func (e *Editor) Lenses(path string) (lenses []Lens) {
 func (e *Editor) Actions(path string) (commands []Command) {
 	e.t.Helper()
 	var raw json.RawMessage
-	e.Call("textDocument/codeAction", Object{"textDocument": Object{"uri": URI(path)}, "range": Range{}, "context": Object{"diagnostics": []Object{}}}, &raw)
+	params := Object{"textDocument": Object{"uri": URI(path)}, "range": Range{}, "context": Object{"diagnostics": []Object{}}}
+	e.Call("textDocument/codeAction", params, &raw)
 	if !e.can.ActionLiterals {
-		e.must(decode(raw, &commands))
+		testenv.Must(e.t, decode(raw, &commands))
 		return commands
 	}
 	var actions []struct {
 		Title, Kind string
 		Command     Command
 	}
-	e.must(decode(raw, &actions))
+	testenv.Must(e.t, decode(raw, &actions))
 	for _, action := range actions {
 		commands = append(commands, action.Command)
 	}
@@ -141,7 +147,8 @@ func (e *Editor) Actions(path string) (commands []Command) {
 func (e *Editor) Execute(command Command) (refusal string) {
 	e.t.Helper()
 	var result struct{ OK bool }
-	if e.Call("workspace/executeCommand", command, &result); result.OK {
+	e.Call("workspace/executeCommand", command, &result)
+	if result.OK {
 		return ""
 	}
 	return e.Message()

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"shadowlens/internal/testenv"
 )
 
 // unanswered is the result of a request that the editor leaves open.
@@ -43,7 +45,7 @@ func (e *Editor) Next(method string, params any) {
 		}
 		return i >= 0
 	})
-	e.must(json.Unmarshal(m.Params, params))
+	testenv.Must(e.t, json.Unmarshal(m.Params, params))
 }
 
 // Message reads the text of the next window/showMessage.
@@ -115,7 +117,8 @@ func (e *Editor) receiveProgress(raw json.RawMessage) error {
 	} else {
 		e.seen.Progress = append(e.seen.Progress, next+params.Value.Title)
 	}
-	if !slices.Contains([]string{">create", "create>begin", "begin>report", "report>report", "begin>end", "report>end"}, was+">"+next) {
+	allowed := []string{">create", "create>begin", "begin>report", "report>report", "begin>end", "report>end"}
+	if !slices.Contains(allowed, was+">"+next) {
 		return fmt.Errorf("%q follows %q", next, was)
 	}
 	e.tokens[params.Token] = next

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"shadowlens/internal/testenv"
 )
 
 type message struct {
@@ -81,7 +83,7 @@ func (e *Editor) Reply(id string, result any) *Error {
 		return arrived
 	})
 	if reply.Error == nil && result != nil {
-		e.must(json.Unmarshal(reply.Result, result))
+		testenv.Must(e.t, json.Unmarshal(reply.Result, result))
 	}
 	return reply.Error
 }
@@ -116,7 +118,8 @@ func readMessage(in *bufio.Reader) (m message, err error) {
 		return m, err
 	}
 	length, err := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(header, "Content-Length: "), "\r\n"))
-	if blank, _ := in.ReadString('\n'); err != nil || blank != "\r\n" {
+	blank, _ := in.ReadString('\n')
+	if err != nil || blank != "\r\n" {
 		return m, fmt.Errorf("%q is not a header", header+blank)
 	}
 	body := make([]byte, length)

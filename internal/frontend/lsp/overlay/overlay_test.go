@@ -37,7 +37,7 @@ func applied(now *Text, edits []Edit) string {
 	return content
 }
 
-func TestAFindingStandsWhereThePersonSeesItsLine(t *testing.T) {
+func TestAFindingStandsWhereTheUserSeesItsLine(t *testing.T) {
 	const sjis = "# coding: shift_jis\nf('\x93\xfa\x96\x7b', x)\n"
 	for name, c := range map[string]struct {
 		change    patch.Change
