@@ -19,7 +19,7 @@ type comment struct {
 	paired bool
 }
 
-func (c *comment) governsFile() bool {
+func (c *comment) coversFile() bool {
 	return slices.ContainsFunc(c.mutes, func(m mute) bool { return m.wholeFile })
 }
 
@@ -34,10 +34,10 @@ func (c *comment) pairWith(old *comment) bool {
 	return true
 }
 
-// maxCandidates keeps pairing linear in a generated file with thousands of like lines.
+// maxCandidates keeps pairing linear in a generated file with thousands of similar lines.
 const maxCandidates = 200
 
-// pairWithAny pairs c with one of the candidates, by preference its like, and returns the others.
+// pairWithAny pairs c with one of the candidates, preferring one that silences the same, and returns the others.
 func (c *comment) pairWithAny(candidates []*comment) []*comment {
 	near := candidates[:min(len(candidates), maxCandidates)]
 	i := slices.IndexFunc(near, func(old *comment) bool { return slices.Equal(old.mutes, c.mutes) && c.pairWith(old) })
@@ -51,8 +51,8 @@ func (c *comment) pairWithAny(candidates []*comment) []*comment {
 	return candidates[1:]
 }
 
-// suppressing returns the comments of source that silence something.
-func suppressing(source string) []*comment {
+// suppressingComments returns the comments of source that silence something.
+func suppressingComments(source string) []*comment {
 	tokens, err := syntax.Tokenize(source)
 	if err != nil {
 		tokens = roughTokens(source)
@@ -66,8 +66,9 @@ func suppressing(source string) []*comment {
 			continue
 		}
 		start := strings.LastIndexAny(source[:token.Offset], "\r\n") + 1
-		c := &comment{line: token.Line, text: strings.TrimSpace(token.Text), code: squeeze(source[start:token.Offset])}
-		if c.mutes = mutesOf(c.text, atTop); len(c.mutes) > 0 {
+		c := &comment{line: token.Line, text: strings.TrimSpace(token.Text), code: withoutSpaces(source[start:token.Offset])}
+		c.mutes = mutesOf(c.text, atTop)
+		if len(c.mutes) > 0 {
 			comments = append(comments, c)
 		}
 		open.follow(c)
@@ -96,4 +97,4 @@ func roughTokens(source string) []syntax.Token {
 	return tokens
 }
 
-func squeeze(code string) string { return strings.Join(strings.Fields(code), "") }
+func withoutSpaces(code string) string { return strings.Join(strings.Fields(code), "") }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,53 +22,59 @@ import (
 // emptyKey stands for a configuration file with no settings.
 const emptyKey = "configuration"
 
+// extendKeys are the settings that name another configuration to inherit from.
+var extendKeys = []string{"extend", "extends", "tool.ruff.extend", "tool.pyright.extends", "tool.basedpyright.extends"}
+
 // setting is the value of one key, as JSON, and the line that sets it.
 type setting struct {
 	value string
 	line  int
 }
 
-// reconfigured returns each checker's setting that a change adds, alters or removes. It leaves out those known to hide nothing.
-func reconfigured(change patch.Change) (found []api.Suppression) {
-	before, after := settingsOf(string(change.OldPath), change.Old), settingsOf(string(change.NewPath), change.New)
-	if change.OldPath != change.NewPath { // a configuration governs the directory that it is in
+// configSuppressions returns each checker's setting that a change adds, alters or removes. It leaves out those known to hide nothing.
+func configSuppressions(change patch.Change) (found []api.Suppression) {
+	before, after := settingsOf(change.OldPath, change.Old), settingsOf(change.NewPath, change.New)
+	// A configuration applies to the directory that it is in, so one that moves is removed and added.
+	if change.OldPath != change.NewPath {
 		if !change.Copy {
-			found = differences(string(change.OldPath), before, nil)
+			found = settingChanges(change.OldPath, before, nil)
 		}
 		before = nil
 	}
-	return append(found, differences(string(change.NewPath), before, after)...)
+	return append(found, settingChanges(change.NewPath, before, after)...)
 }
 
-func differences(file string, before, after map[string]setting) (found []api.Suppression) {
+func settingChanges(file fspath.Rel, before, after map[string]setting) (found []api.Suppression) {
 	// What a setting replaces is not in the patch if it is inherited, or if this is a subdirectory's first configuration.
-	overrides := len(before) == 0 && path.Dir(file) != "." ||
-		slices.ContainsFunc([]string{"extend", "extends", "tool.ruff.extend", "tool.pyright.extends"}, func(key string) bool { return after[key].value != "" })
+	inherits := slices.ContainsFunc(extendKeys, func(key string) bool { return after[key].value != "" })
+	overrides := inherits || len(before) == 0 && file.Dir() != "."
 	for _, key := range slices.Sorted(maps.Keys(after)) {
 		was, now := before[key].value, after[key]
 		if now.value != was && (was == "" && overrides || !hidesNothing(key, was, now.value)) {
-			found = append(found, api.Suppression{File: fspath.Rel(file), Line: now.line, Text: key + " = " + now.value})
+			found = append(found, api.Suppression{File: file, Line: now.line, Text: key + " = " + now.value})
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(before)) {
 		if _, kept := after[key]; !kept && (len(after) == 0 || key != emptyKey) && !hidesNothing(key, before[key].value, "") {
-			found = append(found, api.Suppression{File: fspath.Rel(file), Line: before[key].line, Text: key + " removed"})
+			found = append(found, api.Suppression{File: file, Line: before[key].line, Text: key + " removed"})
 		}
 	}
 	return found
 }
 
 // settingsOf returns a file's settings for the checkers, by dotted key. A file that does not parse has none.
-func settingsOf(name string, content []byte) map[string]setting {
+func settingsOf(name fspath.Rel, content []byte) map[string]setting {
 	content = bytes.TrimPrefix(content, []byte(text.BOM))
 	var table map[string]any
 	var lines map[string]int
 	var err error
-	switch path.Base(name) {
+	switch name.Base() {
 	case "pyrightconfig.json":
-		err, lines = json.Unmarshal(plainJSON(content), &table), jsonLines(content)
+		err = json.Unmarshal(plainJSON(content), &table)
+		lines = jsonLines(content, 1)
 	case "pyproject.toml", "ruff.toml", ".ruff.toml":
-		err, lines = toml.Unmarshal(content, &table), tomlLines(content)
+		err = toml.Unmarshal(content, &table)
+		lines = tomlLines(content)
 	default:
 		return nil
 	}
@@ -78,16 +83,16 @@ func settingsOf(name string, content []byte) map[string]setting {
 	}
 	all := map[string]setting{}
 	flatten(all, table, "", 1, lines)
-	if path.Base(name) == "pyproject.toml" {
-		maps.DeleteFunc(all, func(key string, _ setting) bool { return !checkersKey.MatchString(key) })
+	if name.Base() == "pyproject.toml" {
+		maps.DeleteFunc(all, func(key string, _ setting) bool { return !checkerKey.MatchString(key) })
 	} else if len(all) == 0 {
-		all[emptyKey] = setting{"{}", 1} // even an empty file takes the place of pyproject.toml
+		all[emptyKey] = setting{"{}", 1} // Even an empty file takes the place of pyproject.toml.
 	}
 	return all
 }
 
-var checkersKey = regexp.MustCompile(
-	`^tool\.(?:(?:pyright|ruff)\.|(?:shadowlens|agent_quality_mcp)\.(?:workspace_exclusions|secret_file_patterns)$)`)
+var checkerKey = regexp.MustCompile(
+	`^tool\.(?:(?:pyright|basedpyright|ruff)\.|(?:shadowlens|agent_quality_mcp)\.(?:workspace_exclusions|secret_file_patterns)$)`)
 
 func flatten(into map[string]setting, table map[string]any, prefix string, parentLine int, lines map[string]int) {
 	for name, value := range table {
@@ -122,7 +127,8 @@ func tomlLines(content []byte) map[string]int {
 		}
 		for parts := node.Key(); parts.Next(); {
 			offset := max(int(parts.Node().Raw.Offset), counted)
-			line, counted = line+bytes.Count(content[counted:offset], []byte("\n")), offset
+			line += bytes.Count(content[counted:offset], []byte("\n"))
+			counted = offset
 			key = append(key, string(parts.Node().Data))
 			dotted := strings.Join(key, ".")
 			lines[dotted] = cmp.Or(lines[dotted], line)
@@ -139,25 +145,26 @@ const jsonString = `"(?:\\.|[^"\\])*"`
 var (
 	jsonComment   = regexp.MustCompile(`(` + jsonString + `)|//[^\n]*|(?s:/\*.*?\*/)`)
 	trailingComma = regexp.MustCompile(`(` + jsonString + `)|,\s*([\]}])`)
-	jsonLandmark  = regexp.MustCompile(jsonComment.String() + `|[{}\n]`)
+	jsonToken     = regexp.MustCompile(jsonComment.String() + `|[{}\n]`)
 )
 
 // plainJSON drops the comments and trailing commas that pyright allows.
+// hujson would not do: it has no bound on nesting, and it refuses some comments that pyright accepts.
 func plainJSON(content []byte) []byte {
 	return trailingComma.ReplaceAll(jsonComment.ReplaceAll(content, []byte("$1")), []byte("$1$2"))
 }
 
-// jsonLines returns the line of each key of the outermost object.
-func jsonLines(content []byte) map[string]int {
+// jsonLines returns the line of each key of the objects at one depth. The outermost object has depth 1.
+func jsonLines(content []byte, keyDepth int) map[string]int {
 	lines := map[string]int{}
 	line, depth := 1, 0
-	for _, at := range jsonLandmark.FindAllIndex(content, -1) {
+	for _, at := range jsonToken.FindAllIndex(content, -1) {
 		switch token := content[at[0]:at[1]]; {
 		case token[0] == '{':
 			depth++
 		case token[0] == '}':
 			depth--
-		case token[0] == '"' && depth == 1 && bytes.HasPrefix(bytes.TrimSpace(content[at[1]:]), []byte(":")):
+		case token[0] == '"' && depth == keyDepth && bytes.HasPrefix(bytes.TrimSpace(content[at[1]:]), []byte(":")):
 			lines[string(token[1:len(token)-1])] = line
 		default:
 			line += bytes.Count(token, []byte("\n"))

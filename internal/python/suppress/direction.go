@@ -26,16 +26,15 @@ func hidesNothing(key, before, after string) bool {
 	case harmlessKey.MatchString(name):
 		return true
 	case hidingKey.MatchString(name):
-		return holdsAll(before, after, same)
-	case name == "select": // a first one replaces the defaults, of which these matter most
-		return after != "" && holdsAll(after, cmp.Or(before, `["F"]`), selects)
+		return coversAll(before, after, same)
+	case name == "select": // A first select replaces the default rules, of which F matters most.
+		return after != "" && coversAll(after, cmp.Or(before, `["F"]`), selects)
 	case name == "extend-select":
-		return holdsAll(after, before, selects)
+		return coversAll(after, before, selects)
 	case name == "strict", name == "extend-include", name == "include" && before != "" && after != "":
-		return holdsAll(after, before, same)
+		return coversAll(after, before, same)
 	case name == "typeCheckingMode":
-		modes := []string{`"off"`, `"basic"`, `"standard"`, `"strict"`}
-		return slices.Index(modes, cmp.Or(after, `"standard"`)) >= slices.Index(modes, cmp.Or(before, `"standard"`))
+		return strictness(key, after) >= strictness(key, before)
 	case name == "line-length":
 		was, _ := strconv.Atoi(cmp.Or(before, defaultLineLength))
 		now, err := strconv.Atoi(cmp.Or(after, defaultLineLength))
@@ -46,12 +45,21 @@ func hidesNothing(key, before, after string) bool {
 	return false
 }
 
+// strictness ranks a value of typeCheckingMode. The last two modes are basedpyright's, which also has another default.
+func strictness(key, mode string) int {
+	if strings.HasPrefix(key, "tool.basedpyright.") {
+		mode = cmp.Or(mode, `"recommended"`)
+	}
+	modes := []string{`"off"`, `"basic"`, `"standard"`, `"strict"`, `"recommended"`, `"all"`}
+	return slices.Index(modes, cmp.Or(mode, `"standard"`))
+}
+
 func blocks(severity string) bool {
 	return severity == "true" || severity == `"error"` || severity == `"warning"`
 }
 
-// holdsAll reports whether each member of the list narrow is covered by one of the list wide.
-func holdsAll(wide, narrow string, covers func(wide, narrow string) bool) bool {
+// coversAll reports whether each member of the list narrow is covered by one of the list wide.
+func coversAll(wide, narrow string, covers func(wide, narrow string) bool) bool {
 	var outer, inner []string
 	if json.Unmarshal([]byte(cmp.Or(wide, "[]")), &outer) != nil || json.Unmarshal([]byte(cmp.Or(narrow, "[]")), &inner) != nil {
 		return false

@@ -15,12 +15,13 @@ type mute struct {
 	wholeFile bool
 }
 
+// within reports whether old silences all that m does.
 func (m mute) within(old mute) bool {
 	return m.directive == old.directive && (old.wholeFile || !m.wholeFile) && (old.rule == "" || old.rule == m.rule)
 }
 
 var (
-	hint = regexp.MustCompile(`(?i)noqa|(?:type|pyright|ruff|isort)\s*:`)
+	mayHoldDirective = regexp.MustCompile(`(?i)noqa|(?:type|pyright|ruff|isort)\s*:`)
 
 	ignoreComment = regexp.MustCompile(`#\s*(type|pyright):\s*ignore(?:\s*\[([^\]]*)\]|[^\w-]|$)`)
 	noqaComment   = regexp.MustCompile(`#\s*((?:ruff|flake8)\s*:\s*)?(?i:noqa)\b(?:\s*:\s*((?:[A-Z]+[0-9]+[\s,]*)+))?`)
@@ -50,8 +51,8 @@ func mutesOf(text string, atTop bool) (mutes []mute) {
 		add(m[1], "", m[1] == "skip_file")
 	}
 	if m := settings.FindStringSubmatch(text); m != nil && !strings.HasPrefix(strings.TrimSpace(m[1]), "ignore") {
-		for setting := range strings.SplitSeq(squeeze(m[1]), ",") {
-			if muted, ok := loosened(setting); ok {
+		for setting := range strings.SplitSeq(withoutSpaces(m[1]), ",") {
+			if muted, ok := parseLoosening(setting); ok {
 				mutes = append(mutes, muted)
 			}
 		}
@@ -59,12 +60,12 @@ func mutesOf(text string, atTop bool) (mutes []mute) {
 	return mutes
 }
 
-// loosened reads one setting of a "pyright:" comment. A rule that is left as an error or a warning still blocks.
-func loosened(setting string) (m mute, ok bool) {
+// parseLoosening reads one setting of a "pyright:" comment. A rule that is left as an error or a warning still blocks.
+func parseLoosening(setting string) (m mute, ok bool) {
 	switch name, value, _ := strings.Cut(setting, "="); name {
 	case "basic":
 		return mute{"mode", "", true}, true
-	case "standard": // in a strict project
+	case "standard": // It loosens a strict project.
 		return mute{"mode", name, true}, true
 	default:
 		return mute{"setting", name, true}, slices.Contains([]string{"false", "none", "information"}, value)
@@ -79,7 +80,7 @@ func rules(list string) []string {
 	return []string{""}
 }
 
-// ranges holds, by rule, the mutes that last until a later comment ends them. To remove that comment widens them.
+// ranges holds, by rule, the mutes that last until a later comment ends them. Removing that comment widens them.
 type ranges map[string][]*mute
 
 func (open ranges) follow(c *comment) {
@@ -95,6 +96,7 @@ func (open ranges) follow(c *comment) {
 	}
 }
 
+// finish extends the ranges that nothing has ended to the whole file.
 func (open ranges) finish() {
 	for _, mutes := range open {
 		for _, m := range mutes {

@@ -1,10 +1,10 @@
 // Package suppress finds the ways in which a patch silences a checker: comments that it adds or widens, and changes to
-// the checkers' configuration. It reads only the patch, so it cannot tell whether a suppression hides anything.
+// the checkers' configuration or baseline.
+// It reads only the patch, so it cannot tell whether a suppression hides anything.
 package suppress
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 
@@ -19,8 +19,9 @@ func Added(changes []patch.Change) []api.Suppression {
 	var found []api.Suppression
 	var files []*revision
 	for _, change := range changes {
-		found = append(found, reconfigured(change)...)
-		files = append(files, revise(change))
+		found = append(found, configSuppressions(change)...)
+		found = append(found, baselineSuppressions(change)...)
+		files = append(files, newRevision(change))
 	}
 	for _, file := range files {
 		file.pairInPlace()
@@ -30,7 +31,7 @@ func Added(changes []patch.Change) []api.Suppression {
 		file.pairEdited()
 		for _, c := range file.after {
 			if !c.paired {
-				found = append(found, api.Suppression{File: fspath.Rel(file.path), Line: c.line, Text: c.text})
+				found = append(found, api.Suppression{File: file.path, Line: c.line, Text: c.text})
 			}
 		}
 	}
@@ -42,38 +43,38 @@ func Added(changes []patch.Change) []api.Suppression {
 
 // revision holds the suppressing comments of one file, before and after a patch.
 type revision struct {
-	path          string
+	path          fspath.Rel
 	before, after []*comment
 	// oldLines and newLines have no indentation, so that a re-indented line counts as unchanged.
 	oldLines, newLines []string
 	hunks              []text.Hunk
 }
 
-func revise(change patch.Change) *revision {
-	r := &revision{path: string(change.NewPath)}
+func newRevision(change patch.Change) *revision {
+	r := &revision{path: change.NewPath}
 	if !change.Copy {
-		r.before, r.oldLines = read(string(change.OldPath), change.Old)
+		r.before, r.oldLines = read(change.OldPath, change.Old)
 	}
-	r.after, r.newLines = read(string(change.NewPath), change.New)
+	r.after, r.newLines = read(change.NewPath, change.New)
 	if len(r.before) > 0 && len(r.after) > 0 {
 		r.hunks = text.Compare(r.oldLines, r.newLines)
 	}
 	return r
 }
 
-func read(name string, content []byte) (comments []*comment, lines []string) {
-	if ext := path.Ext(name); ext != ".py" && ext != ".pyi" && ext != ".pyw" {
+func read(name fspath.Rel, content []byte) (comments []*comment, lines []string) {
+	if ext := name.Ext(); ext != ".py" && ext != ".pyi" && ext != ".pyw" {
 		return nil, nil
 	}
 	source := text.Source(content)
-	if !hint.MatchString(source) {
+	if !mayHoldDirective.MatchString(source) {
 		return nil, nil
 	}
 	lines = text.PythonLines(source)
 	for i, line := range lines {
 		lines[i] = strings.TrimSpace(line)
 	}
-	return suppressing(source), lines
+	return suppressingComments(source), lines
 }
 
 // pairInPlace pairs the comments of the lines that the patch leaves alone.
@@ -93,14 +94,14 @@ func (r *revision) pairInPlace() {
 	}
 }
 
-// pairMoved pairs comments that stand beside the same code, in any file. One that governs a whole file cannot leave it.
+// pairMoved pairs comments that stand beside the same code, in any file. One that covers a whole file cannot leave it.
 func pairMoved(files []*revision) {
 	type place struct {
 		file *revision
 		code string
 	}
 	placeOf := func(file *revision, c *comment) place {
-		if c.code == "" || c.governsFile() {
+		if c.code == "" || c.coversFile() {
 			return place{file, c.code}
 		}
 		return place{nil, c.code}
@@ -138,7 +139,7 @@ func edited(comments []*comment, start, count int, otherSide []string) []*commen
 	same := map[string]bool{}
 	for _, line := range otherSide {
 		code, _, _ := strings.Cut(line, "#")
-		same[squeeze(code)] = true
+		same[withoutSpaces(code)] = true
 	}
 	return slices.DeleteFunc(slices.Clone(comments[from(start):from(start+count)]), func(c *comment) bool {
 		// A formatter that wraps a line leaves its comment beside a lone bracket, which says nothing of identity.

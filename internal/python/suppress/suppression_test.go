@@ -54,6 +54,10 @@ func TestAStricterSettingIsNoSuppression(t *testing.T) {
 		{"pyright", "typeCheckingMode = 'basic'", ""},
 		{"pyright", "reportX = 'none'", "reportX = 'warning'"},
 		{"pyright", "", "reportX = true"},
+		{"basedpyright", "typeCheckingMode = 'standard'", ""},
+		{"basedpyright", "", "typeCheckingMode = 'all'"},
+		{"basedpyright", "reportX = 'hint'", "reportX = 'error'"},
+		{"basedpyright", "ignore = ['a']", ""},
 		{"pyright", "include = ['a']", "include = ['a', 'b']"},
 	} {
 		looser, stricter := "[tool."+c.table+"]\n"+c.looser, "[tool."+c.table+"]\n"+c.stricter
@@ -93,10 +97,37 @@ func TestFilesAndSettingsAreComparedByMeaning(t *testing.T) {
 		`[{pyrightconfig.json 3 exclude = ["a//b"]}]`: {
 			edit("pyrightconfig.json", `{"strict": []}`, "{ // why\n\"strict\": [],\n\"exclude\": [\"a//b\"],\n}"),
 		},
-		"[{a/.ruff.toml 1 preview removed}]": {{OldPath: "a/.ruff.toml", Old: []byte("preview = true\n")}},
+		`[{pyrightconfig.json 1 ignore = ["a"]}]`: {edit("pyrightconfig.json", "{}", "{\"ignore\": [\"a\"]} // caf\xe9")},
+		"[{a/.ruff.toml 1 preview removed}]":      {{OldPath: "a/.ruff.toml", Old: []byte("preview = true\n")}},
 	} {
 		if got := fmt.Sprint(suppress.Added(changes)); got != want {
 			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestOnlyAnEntryThatABaselineGainsIsASuppression(t *testing.T) {
+	const path = "sub/.basedpyright/baseline.json"
+	const x, y = `{"code": "reportX", "range": {"startColumn": 1}}`, `{"code": "reportX", "range": {"startColumn": 2}}`
+	baseline := func(entries ...string) string {
+		return "{\"files\": {\n\"./a.py\": [" + strings.Join(entries, ",") + "]}}"
+	}
+	const one, two = "[{" + path + " 2 1 finding of ./a.py added to the baseline}]", "[{" + path + " 2 2 findings of ./a.py added to the baseline}]"
+	for name, c := range map[string]struct {
+		change patch.Change
+		want   string
+	}{
+		"created":      {patch.Change{NewPath: path, New: []byte(baseline(x, y))}, two},
+		"repeated":     {edit(path, baseline(x), baseline(x, x)), one},
+		"exchanged":    {edit(path, baseline(x), baseline(y)), one},
+		"shortened":    {edit(path, baseline(x, y), baseline(y)), "[]"},
+		"reformatted":  {edit(path, baseline(x), baseline(`{"range":{"startColumn":1},"code":"reportX"}`)), "[]"},
+		"deleted":      {patch.Change{OldPath: path, Old: []byte(baseline(x))}, "[]"},
+		"not JSON":     {edit(path, baseline(x), "{"), "[]"},
+		"another file": {edit("baseline.json", "", baseline(x)), "[]"},
+	} {
+		if got := fmt.Sprint(suppress.Added([]patch.Change{c.change})); got != c.want {
+			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
 	}
 }
