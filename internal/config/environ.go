@@ -29,7 +29,7 @@ const (
 func Relevant(environ []string) []string {
 	return filter(environ, func(key string) bool {
 		return isLocale(key) || strings.HasPrefix(key, prefix) || strings.HasPrefix(key, compatPrefix) ||
-			key == "PATH" || key == "HOME" || key == "VIRTUAL_ENV" || key == "CONDA_PREFIX"
+			slices.Contains([]string{"PATH", "HOME", "VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONUSERBASE", "PYTHONNOUSERSITE"}, key)
 	})
 }
 

@@ -1,11 +1,11 @@
 package env
 
 import (
-	"maps"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"shadowlens/internal/base/fspath"
 )
 
 var (
@@ -21,13 +21,14 @@ type distribution struct {
 }
 
 // dependants maps each top-level module that an installed package needs, directly or not, to those packages' own modules.
-func dependants(sites []string) map[string][]string {
+func dependants(sites []fspath.Abs) map[string][]string {
 	installed := map[string]distribution{}
 	for _, site := range sites {
-		files := newObserver() // a throwaway: installers replace these files only together with their directory
+		// These files need no watching, since installers replace them only together with their directory.
+		files := newObserver()
 		for _, entry := range files.list(site) {
 			if name, _, _ := strings.Cut(entry.Name(), "-"); strings.HasSuffix(entry.Name(), ".dist-info") {
-				installed[canonical(name)] = readDistribution(files, filepath.Join(site, entry.Name()), canonical(name))
+				installed[canonical(name)] = readDistribution(files, site.Child(entry.Name()), canonical(name))
 			}
 		}
 	}
@@ -41,7 +42,7 @@ func dependants(sites []string) map[string][]string {
 				queue = append(queue, installed[queue[0]].requires...)
 			}
 		}
-		for name := range maps.Keys(needed) {
+		for name := range needed {
 			for _, module := range slices.Concat(installed[name].modules, []string{name}) {
 				users[module] = append(users[module], user.modules...)
 			}
@@ -54,17 +55,17 @@ func dependants(sites []string) map[string][]string {
 	return users
 }
 
-func readDistribution(files *observer, dir, name string) distribution {
-	d := distribution{modules: append(strings.Fields(files.text(filepath.Join(dir, "top_level.txt"))), name)}
-	if editable.MatchString(files.text(filepath.Join(dir, "direct_url.json"))) {
-		return d // its source is mirrored, so its real imports are known
+func readDistribution(files *observer, dir fspath.Abs, name string) distribution {
+	d := distribution{modules: append(strings.Fields(files.text(dir.Child("top_level.txt"))), name)}
+	if editable.MatchString(files.text(dir.Child("direct_url.json"))) {
+		return d // Its source is mirrored, so its real imports are known.
 	}
-	for _, match := range recordedTop.FindAllStringSubmatch(files.text(filepath.Join(dir, "RECORD")), -1) {
+	for _, match := range recordedTop.FindAllStringSubmatch(files.text(dir.Child("RECORD")), -1) {
 		if match[1] != "__pycache__" && !slices.Contains(d.modules, match[1]) {
 			d.modules = append(d.modules, strings.Clone(match[1]))
 		}
 	}
-	for _, match := range requirement.FindAllStringSubmatch(files.text(filepath.Join(dir, "METADATA")), -1) {
+	for _, match := range requirement.FindAllStringSubmatch(files.text(dir.Child("METADATA")), -1) {
 		if !strings.Contains(match[2], "extra") {
 			d.requires = append(d.requires, canonical(match[1]))
 		}

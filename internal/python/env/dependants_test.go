@@ -1,11 +1,13 @@
 package env
 
 import (
-	"os"
 	"path/filepath"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/testenv"
 )
 
 func TestDependantsFollowRequirementsButNotExtrasOrEditables(t *testing.T) {
@@ -18,17 +20,11 @@ func TestDependantsFollowRequirementsButNotExtrasOrEditables(t *testing.T) {
 		"member-0.1.dist-info/METADATA":        "Requires-Dist: base-lib\n",
 		"member-0.1.dist-info/direct_url.json": `{"dir_info": {"editable": true}}`,
 	} {
-		path := filepath.Join(site, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		testenv.WriteFile(t, filepath.Join(site, name), content)
 	}
 	users := []string{"plugin", "web_kit", "webkit"}
 	want := map[string][]string{"base": users, "base_lib": users, "web_kit": {"plugin"}, "webkit": {"plugin"}}
-	if diff := cmp.Diff(want, dependants([]string{site})); diff != "" {
+	if diff := cmp.Diff(want, dependants([]fspath.Abs{fspath.FromOS(site)})); diff != "" {
 		t.Error(diff)
 	}
 }

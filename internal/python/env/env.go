@@ -6,10 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
-	"sync"
 
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/config"
+	"shadowlens/internal/project"
 	"shadowlens/internal/toolchain"
 )
 
@@ -29,6 +30,9 @@ type Env struct {
 	Dependants map[string][]string
 	// Fingerprint changes when packages are installed, removed or upgraded, or a top-level file of site-packages changes.
 	Fingerprint string
+
+	// packages lists the directories of the installed packages, by top-level name.
+	packages map[string][]fspath.Abs
 }
 
 // Query says whose environment to find.
@@ -42,38 +46,32 @@ type Query struct {
 	Tools   *toolchain.Set
 }
 
-// Finder finds environments, and remembers each until its files change. It is safe for concurrent use.
+// Finder finds environments, and remembers the latest ones until their files change. It is safe for concurrent use.
 type Finder struct {
-	// mu guards the maps. It is never held while the disk is read or a process runs.
-	mu           sync.Mutex
-	environments map[choice]remembered[*Env]
-	interpreters map[string]remembered[interpreter]
-}
-
-// remembered is a value that holds for as long as the files that it came from stay the same.
-type remembered[T any] struct {
-	value T
-	seen  *observer
+	environments cache[choice, *Env]
+	interpreters cache[fspath.Abs, interpreter]
 }
 
 // choice is everything in a Query on which an Env depends.
 type choice struct {
 	// Either dir is a project's environment, or python is the interpreter on PATH.
-	dir, python string
-	configured  bool
+	dir, python fspath.Abs
+	// configured says that pyright's configuration names dir.
+	configured bool
 	// userBase is where `pip install --user` installs, or "".
-	userBase string
+	userBase fspath.Abs
 	// holdsRoot is set when the environment was made in the workspace's root or above it.
 	holdsRoot bool
 }
 
 // NewFinder returns a Finder that remembers nothing yet.
-func NewFinder() *Finder {
-	return &Finder{environments: map[choice]remembered[*Env]{}, interpreters: map[string]remembered[interpreter]{}}
-}
+func NewFinder() *Finder { return &Finder{} }
 
-// Find returns the first environment that exists of: the configured one; .venv or venv in the root, or above it up to the
-// repository's top; the caller's VIRTUAL_ENV, then CONDA_PREFIX; that of the toolchain's python3.
+// Find returns the first of these environments that exists:
+//   - the configured one;
+//   - .venv or venv, in the root or above it up to the repository's top;
+//   - the caller's VIRTUAL_ENV, then CONDA_PREFIX;
+//   - that of the toolchain's python3.
 func (f *Finder) Find(ctx context.Context, q Query) (*Env, error) {
 	c := choose(q)
 	if c.dir == "" {
@@ -82,16 +80,16 @@ func (f *Finder) Find(ctx context.Context, q Query) (*Env, error) {
 		if err != nil && !errors.As(err, &missing) {
 			return nil, fmt.Errorf("looking for python3: %w", err)
 		}
-		c.python = python
+		c.python = fspath.FromOS(python)
 	}
-	return recall(&f.mu, f.environments, c, func(seen *observer) (*Env, error) {
+	return f.environments.get(c, func(seen *observer) (*Env, error) {
 		var l layout
 		switch {
 		case c.dir != "":
 			l = readLayout(seen, c.dir, c.userBase)
 		case c.python != "":
-			seen.stat(c.python)
-			python, err := recall(&f.mu, f.interpreters, c.python, func(seen *observer) (interpreter, error) {
+			seen.stamp(c.python)
+			python, err := f.interpreters.get(c.python, func(seen *observer) (interpreter, error) {
 				return probe(ctx, seen, q.Tools, c.python)
 			})
 			if err != nil {
@@ -103,65 +101,48 @@ func (f *Finder) Find(ctx context.Context, q Query) (*Env, error) {
 	})
 }
 
-// recall returns the value for key, which it loads anew unless the files behind the remembered one are unchanged.
-func recall[K comparable, T any](mu *sync.Mutex, cache map[K]remembered[T], key K, load func(*observer) (T, error)) (T, error) {
-	mu.Lock()
-	known, ok := cache[key]
-	mu.Unlock()
-	if ok && known.seen.unchanged() {
-		return known.value, nil
-	}
-	seen := newObserver()
-	value, err := load(seen)
-	if err == nil {
-		mu.Lock()
-		cache[key] = remembered[T]{value, seen}
-		mu.Unlock()
-	}
-	return value, err
-}
-
 // choose picks the project's environment, if it has one.
 func choose(q Query) choice {
-	c := choice{userBase: userBase(q)}
-	candidates := []string{q.Configured}
-	for _, dir := range upToRepository(q.Root) {
-		candidates = append(candidates, filepath.Join(dir, ".venv"), filepath.Join(dir, "venv"))
+	c := choice{userBase: userBase(q.Environ)}
+	root := fspath.FromOS(q.Root)
+	candidates := []fspath.Abs{absolute(q.Configured)}
+	// Outside a repository, nothing shows that a directory above the root belongs to the project.
+	top, inRepository := project.RepositoryTop(root)
+	for dir := range root.Ancestors() {
+		candidates = append(candidates, dir.Child(".venv"), dir.Child("venv"))
+		if dir == top || !inRepository {
+			break
+		}
 	}
-	candidates = append(candidates, config.Lookup(q.Environ, "VIRTUAL_ENV"), config.Lookup(q.Environ, "CONDA_PREFIX"))
+	for _, variable := range []string{"VIRTUAL_ENV", "CONDA_PREFIX"} {
+		candidates = append(candidates, absolute(config.Lookup(q.Environ, variable)))
+	}
 	for i, dir := range candidates {
-		if filepath.IsAbs(dir) && isEnvironment(dir) {
-			c.dir, c.configured = filepath.Clean(dir), i == 0
-			c.holdsRoot = within(physical(dir), q.Root)
-			return c
+		if isEnvironment(dir) {
+			c.dir = dir
+			c.configured = i == 0
+			c.holdsRoot = osutil.RealPath(dir).Contains(root)
+			break
 		}
 	}
 	return c
 }
 
-// upToRepository returns root and the directories above it in its repository. Outside a repository nothing shows that
-// a directory above root belongs to the project, so there is only root.
-func upToRepository(root string) []string {
-	var dirs []string
-	for dir := root; ; dir = filepath.Dir(dir) {
-		dirs = append(dirs, dir)
-		if slices.ContainsFunc([]string{".git", ".hg", ".jj"}, func(name string) bool { return exists(filepath.Join(dir, name)) }) {
-			return dirs
-		}
-		if dir == filepath.Dir(dir) {
-			return dirs[:1]
-		}
+func userBase(environ []string) fspath.Abs {
+	if config.Lookup(environ, "PYTHONNOUSERSITE") != "" {
+		return ""
 	}
+	base := absolute(config.Lookup(environ, "PYTHONUSERBASE"))
+	if home := absolute(config.Home(environ)); base == "" && home != "" {
+		return home.Child(".local")
+	}
+	return base
 }
 
-func userBase(q Query) string {
-	switch base, home := config.Lookup(q.Environ, "PYTHONUSERBASE"), config.Home(q.Environ); {
-	case config.Lookup(q.Environ, "PYTHONNOUSERSITE") != "":
+// absolute converts a path that a setting gives. It returns "" for one that is not absolute.
+func absolute(written string) fspath.Abs {
+	if !filepath.IsAbs(written) {
 		return ""
-	case filepath.IsAbs(base):
-		return base
-	case filepath.IsAbs(home):
-		return filepath.Join(home, ".local")
 	}
-	return ""
+	return fspath.FromOS(written)
 }

@@ -2,10 +2,12 @@ package env
 
 import (
 	"cmp"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 )
 
 const (
@@ -23,26 +25,29 @@ var (
 
 // layout is where an interpreter looks before it reads any .pth file. The directories need not exist.
 type layout struct {
-	prefix, version string
-	standard        []string
-	// sites are the environment's own site directories; shared are the user's and the base installation's, if it sees them.
-	sites, shared []string
+	prefix  fspath.Abs
+	version string
+	// standard holds the directories of the standard library.
+	standard []fspath.Abs
+	// sites are the environment's own site directories.
+	// shared are the user's and the base installation's, if it sees them.
+	sites, shared []fspath.Abs
 }
 
 // isEnvironment reports whether dir has a place for packages. A bare pyvenv.cfg or a conda prefix without Python has none.
-func isEnvironment(dir string) bool {
-	return exists(dir) && len(siteDirectories(newObserver(), dir, "")) > 0
+func isEnvironment(dir fspath.Abs) bool {
+	return osutil.IsDir(dir) && len(siteDirectories(newObserver(), dir, "")) > 0
 }
 
 // siteDirectories returns the site-packages under a prefix. Of several Pythons it takes the given version, else the newest.
-func siteDirectories(seen *observer, prefix, version string) []string {
-	var sites []string
+func siteDirectories(seen *observer, prefix fspath.Abs, version string) (sites []fspath.Abs) {
 	for _, lib := range []string{"lib64", "lib"} {
-		best, bestVersion := "", ""
-		for _, entry := range seen.list(filepath.Join(prefix, lib)) {
+		var best fspath.Abs
+		bestVersion := ""
+		for _, entry := range seen.list(prefix.Child(lib)) {
 			name := libraryName.FindStringSubmatch(entry.Name())
-			site := filepath.Join(prefix, lib, entry.Name(), sitePackages)
-			if name == nil || !seen.isDir(site) {
+			site := prefix.Child(lib).Child(entry.Name()).Child(sitePackages)
+			if name == nil || seen.realDir(site) == "" {
 				continue
 			}
 			if name[1] == minorVersion(version) {
@@ -59,7 +64,7 @@ func siteDirectories(seen *observer, prefix, version string) []string {
 	}
 	// Pyright also accepts these two, which is how a directory that holds only packages can be named as `venv`.
 	for _, lib := range []string{"lib", "Lib"} {
-		if site := filepath.Join(prefix, lib, sitePackages); len(sites) == 0 && seen.isDir(site) {
+		if site := prefix.Child(lib).Child(sitePackages); len(sites) == 0 && seen.realDir(site) != "" {
 			sites = append(sites, site)
 		}
 	}
@@ -67,30 +72,30 @@ func siteDirectories(seen *observer, prefix, version string) []string {
 }
 
 // readLayout works out from files alone what the interpreter of a virtual or conda environment would do at start-up.
-func readLayout(seen *observer, dir, userBase string) layout {
+func readLayout(seen *observer, dir, userBase fspath.Abs) layout {
 	settings := readVenvConfig(seen, dir)
 	version := versionNumber.FindString(cmp.Or(settings["version_info"], settings["version"]))
 	l := layout{prefix: dir, version: version, sites: siteDirectories(seen, dir, version)}
 	if len(l.sites) == 0 {
 		return l
 	}
-	library := filepath.Base(filepath.Dir(l.sites[0]))
+	library := l.sites[0].Dir().Base()
 	name := libraryName.FindStringSubmatch(library)
 	if name == nil {
 		return l
 	}
 	l.version = cmp.Or(l.version, name[1])
 
-	base, standard := findBase(seen, dir, settings["home"], library)
+	base, standard := findBase(seen, dir, absolute(settings["home"]), library)
 	if base != "" {
-		l.standard = []string{standard, filepath.Join(standard, "lib-dynload")}
+		l.standard = []fspath.Abs{standard, standard.Child("lib-dynload")}
 		// The base may have been upgraded in place since pyvenv.cfg was written.
-		header := seen.text(filepath.Join(base, "include", library, "patchlevel.h"))
+		header := seen.text(base.Child("include").Child(library).Child("patchlevel.h"))
 		if defined := headerVersion.FindStringSubmatch(header); defined != nil {
 			l.version = cmp.Or(versionNumber.FindString(defined[1]), l.version)
 		}
 	}
-	// Python's default is to include them, and a conda environment is not virtual at all.
+	// Python includes the shared sites unless pyvenv.cfg says otherwise. A conda environment has no such file.
 	if include, set := settings["include-system-site-packages"]; set && !strings.EqualFold(include, "true") {
 		return l
 	}
@@ -103,9 +108,9 @@ func readLayout(seen *observer, dir, userBase string) layout {
 	return l
 }
 
-func readVenvConfig(seen *observer, dir string) map[string]string {
+func readVenvConfig(seen *observer, dir fspath.Abs) map[string]string {
 	settings := map[string]string{}
-	for line := range strings.Lines(seen.text(filepath.Join(dir, venvConfig))) {
+	for line := range strings.Lines(seen.text(dir.Child(venvConfig))) {
 		if key, value, ok := strings.Cut(line, "="); ok {
 			settings[strings.ToLower(strings.TrimSpace(key))] = strings.TrimSpace(value)
 		}
@@ -115,24 +120,21 @@ func readVenvConfig(seen *observer, dir string) map[string]string {
 
 // findBase returns the prefix and the standard library of the installation behind an environment. Like Python, it looks
 // for os.py upwards from the real executable.
-func findBase(seen *observer, dir, home, library string) (base, standard string) {
-	executable := filepath.Join(dir, "bin", "python")
-	seen.stat(executable)
-	starts := []string{filepath.Dir(physical(executable))}
-	if filepath.IsAbs(home) {
+func findBase(seen *observer, dir, home fspath.Abs, library string) (base, standard fspath.Abs) {
+	seen.stamp(dir.Join("bin/python"))
+	executables := []fspath.Abs{osutil.RealPath(dir.Join("bin/python"))}
+	if home != "" {
 		// A copied executable leads nowhere, and home may hold only a link to the real one.
-		if within(physical(dir), physical(executable)) {
-			starts = nil
+		if osutil.RealPath(dir).Contains(executables[0]) {
+			executables = nil
 		}
-		for _, name := range []string{library, "python3"} {
-			starts = append(starts, filepath.Dir(physical(filepath.Join(home, name))))
-		}
+		executables = append(executables, osutil.RealPath(home.Child(library)), osutil.RealPath(home.Child("python3")))
 	}
-	for _, start := range starts {
-		for base = start; base != filepath.Dir(base); base = filepath.Dir(base) {
+	for _, executable := range executables {
+		for base = executable.Dir(); base != base.Dir(); base = base.Dir() {
 			for _, lib := range []string{"lib", "lib64"} {
-				if standard = filepath.Join(base, lib, library); exists(filepath.Join(standard, "os.py")) {
-					seen.stat(filepath.Join(standard, "os.py"))
+				standard = base.Child(lib).Child(library)
+				if seen.exists(standard.Child("os.py")) {
 					return base, standard
 				}
 			}
@@ -142,32 +144,29 @@ func findBase(seen *observer, dir, home, library string) (base, standard string)
 }
 
 // baseSites returns the site directories of a base installation, in the order of its own site.py, which distributions patch.
-func baseSites(seen *observer, base, standard string) []string {
+func baseSites(seen *observer, base, standard fspath.Abs) []fspath.Abs {
 	if base == "" {
 		return nil
 	}
-	library, site := filepath.Base(standard), seen.text(filepath.Join(standard, "site.py"))
-	sites := []string{filepath.Join(standard, sitePackages), filepath.Join(base, "lib", library, sitePackages)}
-	switch {
-	case strings.Contains(site, distPackages): // Debian
-		return append(sites, filepath.Join(base, "local", "lib", library, distPackages),
-			filepath.Join(base, "lib", "python3", distPackages), filepath.Join(standard, distPackages))
-	case strings.Contains(site, "RPM_BUILD_ROOT"): // Fedora
-		return append([]string{
-			filepath.Join(base, "local", "lib64", library, sitePackages), filepath.Join(base, "local", "lib", library, sitePackages),
-		}, sites...)
+	under := func(lib fspath.Rel, name string) fspath.Abs { return base.Join(lib).Child(standard.Base()).Child(name) }
+	sites := []fspath.Abs{standard.Child(sitePackages), under("lib", sitePackages)}
+	switch script := seen.text(standard.Child("site.py")); {
+	case strings.Contains(script, distPackages): // Debian
+		return append(sites, under("local/lib", distPackages), base.Join("lib/python3/"+distPackages), standard.Child(distPackages))
+	case strings.Contains(script, "RPM_BUILD_ROOT"): // Fedora
+		return slices.Insert(sites, 0, under("local/lib64", sitePackages), under("local/lib", sitePackages))
 	}
 	return sites
 }
 
-// userSites returns where `pip install --user` may have put packages; the second place is that of macOS framework builds.
-func userSites(userBase, library string) []string {
+// userSites returns where `pip install --user` may have put packages. The second place is that of macOS framework builds.
+func userSites(userBase fspath.Abs, library string) []fspath.Abs {
 	if userBase == "" {
 		return nil
 	}
-	return []string{
-		filepath.Join(userBase, "lib", library, sitePackages),
-		filepath.Join(filepath.Dir(userBase), "Library", "Python", strings.TrimPrefix(library, "python"), "lib", "python", sitePackages),
+	return []fspath.Abs{
+		userBase.Child("lib").Child(library).Child(sitePackages),
+		userBase.Dir().Join("Library/Python").Child(strings.TrimPrefix(library, "python")).Join("lib/python/" + sitePackages),
 	}
 }
 

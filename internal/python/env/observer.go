@@ -1,118 +1,121 @@
 package env
 
 import (
-	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
+	"slices"
+	"sync"
 	"time"
+
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 )
 
-const (
-	// settlingTime covers the coarsest timestamps in use: a file younger than this can change again and keep its own.
-	settlingTime = 2 * time.Second
-	// maxTextBytes bounds what is read of one file.
-	maxTextBytes = 1 << 20
-)
+// maxTextBytes bounds what is read of one file.
+const maxTextBytes = 1 << 20
 
-// observer reads the disk and notes what it saw, so that a few stats can later show that a new reading would be the same.
+// observer reads the disk and records what it saw, so that a few stats can later show that nothing has changed.
 // Like Python's start-up, it treats what it cannot read as absent. Once filled it is only read, and so can be shared.
 type observer struct {
-	began time.Time
-	// files holds nil for a path that was absent.
-	files map[string]fs.FileInfo
-	// directories holds whether each path was one, and where it led; what they contain was not looked at.
-	directories map[string]fs.FileInfo
+	began  time.Time
+	stamps map[fspath.Abs]osutil.Stamp
+	// realDirs holds the answers of realDir. What those directories contain was not looked at.
+	realDirs map[fspath.Abs]fspath.Abs
 }
 
 func newObserver() *observer {
-	return &observer{began: time.Now(), files: map[string]fs.FileInfo{}, directories: map[string]fs.FileInfo{}}
+	return &observer{began: time.Now(), stamps: map[fspath.Abs]osutil.Stamp{}, realDirs: map[fspath.Abs]fspath.Abs{}}
 }
 
 func (o *observer) unchanged() bool {
-	for path, before := range o.directories {
-		if !sameFile(before, stat(path)) {
+	for path, before := range o.realDirs {
+		if realDir(path) != before {
 			return false
 		}
 	}
-	for path, before := range o.files {
-		now := stat(path)
-		if !sameFile(before, now) {
-			return false
-		}
-		if before != nil && (before.Size() != now.Size() || !before.ModTime().Equal(now.ModTime()) ||
-			o.began.Sub(before.ModTime()).Abs() < settlingTime) {
+	for path, before := range o.stamps {
+		if now, _ := osutil.Stat(path); now != before || !before.SettledAt(o.began) {
 			return false
 		}
 	}
 	return true
 }
 
-// stat returns nil for a path that is absent.
-func (o *observer) stat(path string) fs.FileInfo {
-	if _, ok := o.files[path]; !ok {
-		o.files[path] = stat(path)
+// stamp returns the zero Stamp for a path that is absent.
+func (o *observer) stamp(path fspath.Abs) osutil.Stamp {
+	if _, known := o.stamps[path]; !known {
+		o.stamps[path], _ = osutil.Stat(path)
 	}
-	return o.files[path]
+	return o.stamps[path]
 }
 
-func (o *observer) isDir(path string) bool {
-	info := stat(path)
-	o.directories[path] = info
-	return info != nil && info.IsDir()
+func (o *observer) exists(path fspath.Abs) bool { return o.stamp(path) != osutil.Stamp{} }
+
+func (o *observer) realDir(path fspath.Abs) fspath.Abs {
+	o.realDirs[path] = realDir(path)
+	return o.realDirs[path]
+}
+
+// realDir returns the real path of a directory, or "" for anything else.
+func realDir(path fspath.Abs) fspath.Abs {
+	if !osutil.IsDir(path) {
+		return ""
+	}
+	return osutil.RealPath(path)
 }
 
 // text returns the start of a regular file.
-func (o *observer) text(path string) string {
-	if info := o.stat(path); info == nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	data, _ := io.ReadAll(io.LimitReader(file, maxTextBytes))
-	return string(data)
+func (o *observer) text(path fspath.Abs) string {
+	o.stamp(path)
+	content, _, _ := osutil.ReadUpTo(path, maxTextBytes)
+	return string(content)
 }
 
 // list returns a directory's entries, sorted by name.
-func (o *observer) list(dir string) []fs.DirEntry {
-	if info := o.stat(dir); info == nil || !info.IsDir() {
-		return nil
-	}
-	entries, _ := os.ReadDir(dir)
+func (o *observer) list(dir fspath.Abs) []fs.DirEntry {
+	o.stamp(dir)
+	entries, _ := os.ReadDir(dir.OS())
 	return entries
 }
 
-func stat(path string) fs.FileInfo {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil
-	}
-	return info
+// maxCached bounds a cache. It is well above the number of workspaces that stay warm.
+const maxCached = 32
+
+// cache keeps the most recently used values, each for as long as the files that it came from stay the same.
+type cache[K comparable, V any] struct {
+	// mu guards entries. It is never held while the disk is read or a process runs.
+	mu sync.Mutex
+	// entries has the most recently used last.
+	entries []cached[K, V]
 }
 
-func sameFile(a, b fs.FileInfo) bool {
-	if a == nil || b == nil {
-		return a == nil && b == nil
-	}
-	return os.SameFile(a, b)
+type cached[K comparable, V any] struct {
+	key   K
+	value V
+	seen  *observer
 }
 
-func exists(path string) bool { return stat(path) != nil }
-
-// physical resolves the symlinks of a path that exists.
-func physical(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
+func (c *cache[K, V]) get(key K, load func(*observer) (V, error)) (V, error) {
+	hasKey := func(e cached[K, V]) bool { return e.key == key }
+	var entry cached[K, V]
+	c.mu.Lock()
+	if i := slices.IndexFunc(c.entries, hasKey); i >= 0 {
+		entry = c.entries[i]
 	}
-	return path
-}
+	c.mu.Unlock()
 
-// within reports whether the clean path is dir or lies under it.
-func within(dir, path string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && relative != ".." && !strings.HasPrefix(relative, "../")
+	if entry.seen == nil || !entry.seen.unchanged() {
+		seen := newObserver()
+		value, err := load(seen)
+		if err != nil {
+			return value, err
+		}
+		entry = cached[K, V]{key, value, seen}
+	}
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.entries = append(slices.DeleteFunc(c.entries, hasKey), entry)
+	c.entries = slices.Delete(c.entries, 0, max(0, len(c.entries)-maxCached))
+	return entry.value, nil
 }

@@ -3,10 +3,9 @@ package env
 import (
 	"fmt"
 	"hash/fnv"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
+
+	"shadowlens/internal/base/fspath"
 )
 
 // maxPackageEntries bounds what is looked at in one package. Its upper levels come first.
@@ -15,48 +14,53 @@ const maxPackageEntries = 400
 // Packages notices an edit inside an installed package, which no installer records. The zero value is ready.
 // It is not safe for concurrent use.
 type Packages struct {
-	stamps map[string]uint64
+	known map[fspath.Abs]packageState
+}
+
+type packageState struct {
+	sum  uint64
+	seen *observer
 }
 
 // Edited reports whether one of the named top-level packages has changed since it was last asked about.
+// A name that is not installed costs no system call. A package that comes or goes changes Env.Fingerprint instead.
 func (p *Packages) Edited(env *Env, names []string) bool {
-	if p.stamps == nil {
-		p.stamps = map[string]uint64{}
+	if p.known == nil {
+		p.known = map[fspath.Abs]packageState{}
 	}
 	edited := false
-	for _, site := range env.SearchPaths {
-		if base := filepath.Base(site); base != sitePackages && base != distPackages || slices.Contains(env.Sources, site) {
-			continue
-		}
-		for _, name := range names {
-			dir := filepath.Join(site, name)
-			now := stampPackage(dir)
-			if before, known := p.stamps[dir]; known && before != now {
-				edited = true
+	for _, name := range names {
+		for _, dir := range env.packages[name] {
+			before, known := p.known[dir]
+			if known && before.seen.unchanged() {
+				continue
 			}
-			p.stamps[dir] = now
+			p.known[dir] = readPackage(dir)
+			edited = edited || known && p.known[dir].sum != before.sum
 		}
 	}
 	return edited
 }
 
-func stampPackage(dir string) uint64 {
-	sum, seen := fnv.New64a(), 0
-	for queue := []string{dir}; len(queue) > 0 && seen < maxPackageEntries; queue = queue[1:] {
-		entries, _ := os.ReadDir(queue[0]) // most names are not packages of this directory at all
-		for _, entry := range entries {
-			switch name := entry.Name(); {
+func readPackage(dir fspath.Abs) packageState {
+	seen := newObserver()
+	sum := fnv.New64a()
+	count := 0
+	for queue := []fspath.Abs{dir}; len(queue) > 0 && count < maxPackageEntries; queue = queue[1:] {
+		for _, entry := range seen.list(queue[0]) {
+			name := entry.Name()
+			switch path := queue[0].Child(name); {
 			case name == "__pycache__":
 				continue
 			case entry.IsDir():
-				queue = append(queue, filepath.Join(queue[0], name))
+				queue = append(queue, path)
 			case strings.HasSuffix(name, ".py") || strings.HasSuffix(name, ".pyi") || name == "py.typed":
-				if info, err := entry.Info(); err == nil {
-					sum.Write(fmt.Appendln(nil, queue[0], name, info.Size(), info.ModTime().UnixNano()))
-				}
+				// The ctime is left out. uv hard-links packages, so installing one anywhere else changes it here.
+				stamp := seen.stamp(path)
+				sum.Write(fmt.Appendln(nil, path, stamp.Size, stamp.Modified))
 			}
-			seen++
+			count++
 		}
 	}
-	return sum.Sum64()
+	return packageState{sum.Sum64(), seen}
 }

@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
-	"syscall"
+
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 )
 
 // standIn answers the two programs that pyright passes to an interpreter with -c.
@@ -51,26 +52,24 @@ func WriteStandIn(ctx context.Context, path, script string) error {
 	if saved, err := os.ReadFile(path); err == nil && string(saved) == script {
 		return nil
 	}
-	// A child forked meanwhile would hold the file open for writing, and the system would refuse to run it.
-	syscall.ForkLock.RLock()
-	err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(script), 0o700))
-	syscall.ForkLock.RUnlock()
+	file := fspath.FromOS(path)
+	err := errors.Join(os.MkdirAll(file.Dir().OS(), 0o700), osutil.WriteExecutable(file, []byte(script)))
 	if err == nil {
-		err = CheckStandIn(ctx, path)
+		err = checkStandIn(ctx, file)
 	}
 	if err != nil {
-		os.Remove(path) // Or the next call would take it for checked.
+		os.Remove(path) // Otherwise the next call would take it as checked.
 	}
 	return err
 }
 
-// CheckStandIn runs the script that StandIn made, saved at path. Pyright says nothing when it cannot, and goes on as if
+// checkStandIn runs the script that StandIn made, saved at path. Pyright says nothing when it cannot, and goes on as if
 // no package were installed.
-func CheckStandIn(ctx context.Context, path string) error {
+func checkStandIn(ctx context.Context, path fspath.Abs) error {
 	output, err := run(ctx, path, nil, "-c", "sys.path")
-	if info := stat(path); errors.Is(err, fs.ErrPermission) && info != nil && info.Mode()&0o100 != 0 {
+	if stamp, _ := osutil.Stat(path); errors.Is(err, fs.ErrPermission) && osutil.IsExecutable(stamp.Perm) {
 		return fmt.Errorf("cannot run programs in %s, which must be mounted noexec; "+
-			"set SHADOWLENS_RUNTIME_DIR to a directory that allows them: %w", filepath.Dir(path), err)
+			"set SHADOWLENS_RUNTIME_DIR to a directory that allows them: %w", path.Dir(), err)
 	}
 	if err != nil {
 		return fmt.Errorf("running the stand-in interpreter %s: %w", path, err)

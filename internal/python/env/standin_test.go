@@ -4,9 +4,11 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+
+	"shadowlens/internal/testenv"
 )
 
-func (s *site) saveStandIn(env *Env, rewrite func(string) string) string {
+func (s *fixture) saveStandIn(env *Env, rewrite func(string) string) string {
 	s.t.Helper()
 	path := s.base + "/stand-in"
 	if err := WriteStandIn(s.t.Context(), path, string(env.StandIn(rewrite))); err != nil {
@@ -16,7 +18,7 @@ func (s *site) saveStandIn(env *Env, rewrite func(string) string) string {
 }
 
 // pyright returns the messages of the real pyright, given an interpreter.
-func (s *site) pyright(python string) (messages []string) {
+func (s *fixture) pyright(python string) (messages []string) {
 	s.t.Helper()
 	var reply struct{ GeneralDiagnostics []struct{ Message string } }
 	if err := json.Unmarshal(s.run("pyright", "--outputjson", "--pythonpath", python), &reply); err != nil {
@@ -29,7 +31,8 @@ func (s *site) pyright(python string) (messages []string) {
 }
 
 func TestPyrightSeesTheSameThroughTheStandInAndFollowsRewrittenPaths(t *testing.T) {
-	s := newSite(t)
+	testenv.NeedsTools(t, "python3", "pyright")
+	s := newFixture(t)
 	s.write(s.venv(s.root+"/.venv"), files{
 		"vendor.py": "x = 1", "editable.pth": "BASE/editable\n", "hooked.pth": "import finder\n",
 		"finder.py": `import importlib.util, sys
@@ -55,7 +58,7 @@ sys.meta_path.append(Finder)`,
 }
 
 func TestTheStandInQuotesAnyPathAndNeedsNoOtherProgram(t *testing.T) {
-	s := newSite(t)
+	s := newFixture(t)
 	const odd = "/it's \"$(exit 1)\" `x` \\n %s\n é version_info"
 	path := s.saveStandIn(&Env{Path: odd, Version: "3.13", SearchPaths: []string{odd}}, func(path string) string { return "/m" + path })
 	s.environ = []string{"PATH=/absent"}
@@ -72,7 +75,7 @@ func TestTheStandInQuotesAnyPathAndNeedsNoOtherProgram(t *testing.T) {
 
 func TestAStandInThatCannotRunIsAnErrorEveryTime(t *testing.T) {
 	// The system refuses this script with the same error as one on a noexec mount, which a test cannot make.
-	s := newSite(t)
+	s := newFixture(t)
 	for range 2 {
 		err := WriteStandIn(t.Context(), s.base+"/stand-in", "#!/dev/null\n")
 		if err == nil || !strings.Contains(err.Error(), "noexec") {

@@ -4,9 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"time"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/toolchain"
 )
@@ -20,16 +20,16 @@ json.dump({"executable": sys.executable, "prefix": sys.prefix, "version": "%d.%d
 
 // interpreter is what the trusted python3 says of itself.
 type interpreter struct {
-	Executable string   `json:"executable"`
-	Prefix     string   `json:"prefix"`
-	Version    string   `json:"version"`
-	Standard   []string `json:"standard"`
-	Sites      []string `json:"sites"`
+	Executable fspath.Abs   `json:"executable"`
+	Prefix     fspath.Abs   `json:"prefix"`
+	Version    string       `json:"version"`
+	Standard   []fspath.Abs `json:"standard"`
+	Sites      []fspath.Abs `json:"sites"`
 }
 
 // probe asks the trusted python3, which -I and -S keep from loading anything but its standard library.
-func probe(ctx context.Context, seen *observer, tools *toolchain.Set, python string) (interpreter, error) {
-	seen.stat(python)
+func probe(ctx context.Context, seen *observer, tools *toolchain.Set, python fspath.Abs) (interpreter, error) {
+	seen.stamp(python)
 	output, err := run(ctx, python, tools.Env(), "-I", "-S", "-c", probeScript)
 	if err != nil {
 		return interpreter{}, err
@@ -38,23 +38,23 @@ func probe(ctx context.Context, seen *observer, tools *toolchain.Set, python str
 	if err := json.Unmarshal(output, &reply); err != nil {
 		return interpreter{}, fmt.Errorf("it did not answer as Python 3 does: %w", err)
 	}
-	seen.stat(reply.Executable)
+	seen.stamp(reply.Executable)
 	return reply, nil
 }
 
 // run returns the output of a program that succeeds, run in a directory that belongs to no project.
-func run(ctx context.Context, path string, env []string, args ...string) ([]byte, error) {
-	result, err := proc.Run(ctx, proc.Command{Path: path, Args: args, Dir: "/", Env: env}, processTimeout)
+func run(ctx context.Context, path fspath.Abs, env []string, args ...string) ([]byte, error) {
+	result, err := proc.Run(ctx, proc.Command{Path: path.OS(), Args: args, Dir: "/", Env: env}, processTimeout)
 	if err == nil && result.Record.ExitCode != 0 {
 		err = fmt.Errorf("exit status %d: %.300s", result.Record.ExitCode, result.Stderr)
 	}
 	return result.Stdout, err
 }
 
-func (i interpreter) layout(seen *observer, userBase string) layout {
-	seen.stat(i.Executable)
+func (i interpreter) layout(seen *observer, userBase fspath.Abs) layout {
+	seen.stamp(i.Executable)
 	// Under -S, Python does not notice that it belongs to a virtual environment.
-	if dir := filepath.Dir(filepath.Dir(i.Executable)); seen.stat(filepath.Join(dir, venvConfig)) != nil {
+	if dir := i.Executable.Dir().Dir(); seen.exists(dir.Child(venvConfig)) {
 		return readLayout(seen, dir, userBase)
 	}
 	sites := append(userSites(userBase, "python"+minorVersion(i.Version)), i.Sites...)
