@@ -71,10 +71,12 @@ func (c *Child) RSS() int64 {
 func (c *Child) Record() Record {
 	record := c.command.record()
 	if c.exited() {
-		record.ExitCode, record.Duration = c.group.exitCode, c.group.duration
+		record.ExitCode = c.group.exitCode
+		record.Duration = c.group.duration
 		record.Failed = record.ExitCode > 0 || record.ExitCode < 0 && !c.stopped.Load()
 	} else {
-		record.ExitCode, record.Duration = 0, time.Since(c.group.started)
+		record.ExitCode = 0
+		record.Duration = time.Since(c.group.started)
 	}
 	record.Stderr, record.StderrTruncated = c.stderr.tail()
 	return record

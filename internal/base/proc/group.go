@@ -56,7 +56,7 @@ func (g *group) supervise(cmd *exec.Cmd, started chan<- error) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 
-	var pipes plumbing
+	var pipes streamCopier
 	defer pipes.drain()
 	if err := pipes.start(cmd); err != nil {
 		started <- err
@@ -67,7 +67,8 @@ func (g *group) supervise(cmd *exec.Cmd, started chan<- error) {
 	started <- nil
 
 	_ = cmd.Wait() // with only files for streams, its error says no more than ProcessState
-	g.exitCode, g.duration = cmd.ProcessState.ExitCode(), time.Since(g.started)
+	g.exitCode = cmd.ProcessState.ExitCode()
+	g.duration = time.Since(g.started)
 	g.kill()
 	release()
 }
@@ -86,14 +87,15 @@ func (g *group) kill() {
 // the member, it also keeps the group's id from being reused. Where there is no /bin/sh the group goes unguarded.
 func guard(pgid int) (release func()) {
 	cmd := exec.Command("/bin/sh", "-c", "trap '' HUP INT TERM; read -r line; kill -s KILL 0")
-	cmd.Dir, cmd.Env = "/", []string{}
+	cmd.Dir = "/"
+	cmd.Env = []string{}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: pgid}
-	lifeline, err := cmd.StdinPipe()
+	input, err := cmd.StdinPipe()
 	if err != nil || cmd.Start() != nil {
 		return func() {}
 	}
 	return func() {
-		_ = lifeline.Close()
+		_ = input.Close()
 		_ = cmd.Wait() // it always dies of SIGKILL
 	}
 }

@@ -1,11 +1,9 @@
 package proc
 
 import (
-	"bytes"
+	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
-	"strings"
 	"syscall"
 )
 
@@ -13,22 +11,23 @@ func leaderAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 }
 
+// residentBytes asks for the group of each process, which is one cheap call, and opens a file only for the members.
+// Following the leader's children would miss a member whose parent has exited, as after `(server &)`.
 func residentBytes(pgid int) int64 {
-	// Positions in /proc/PID/stat, counted from the field after the name, which may itself hold spaces and brackets.
-	const groupField, pagesField = 2, 21
-
 	entries, _ := os.ReadDir("/proc")
-	var pages int64
+	var total int64
 	for _, entry := range entries {
-		if _, err := strconv.Atoi(entry.Name()); err != nil {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil {
 			continue
 		}
-		stat, _ := os.ReadFile(filepath.Join("/proc", entry.Name(), "stat")) // empty if the process has gone
-		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-		if len(fields) > pagesField && fields[groupField] == strconv.Itoa(pgid) {
-			n, _ := strconv.ParseInt(fields[pagesField], 10, 64)
-			pages += n
+		if group, _ := syscall.Getpgid(pid); group != pgid {
+			continue
 		}
+		statm, _ := os.ReadFile("/proc/" + entry.Name() + "/statm") // empty if the process has gone
+		var size, residentPages int64
+		_, _ = fmt.Sscan(string(statm), &size, &residentPages)
+		total += residentPages * int64(os.Getpagesize())
 	}
-	return pages * int64(os.Getpagesize())
+	return total
 }

@@ -108,7 +108,8 @@ func run(ctx context.Context, command Command, timeout time.Duration, limit int)
 		err = interrupted()
 	}
 	result.Stdout, result.Stderr = stdout.data, stderr.data
-	result.Record.ExitCode, result.Record.Duration = g.exitCode, g.duration
+	result.Record.ExitCode = g.exitCode
+	result.Record.Duration = g.duration
 	result.Record.StdoutTruncated, result.Record.StderrTruncated = stdout.truncated, stderr.truncated
 	return result, err
 }

@@ -163,7 +163,7 @@ func TestAChildTalksUntilItIsStopped(t *testing.T) {
 	}
 }
 
-func TestACrashedChildLeavesItsLastWords(t *testing.T) {
+func TestACrashedChildLeavesTheEndOfItsStderr(t *testing.T) {
 	child := start(t, shell("yes noise | head -n 200000 >&2; echo fatal >&2; echo reply; kill -s KILL $$"))
 	<-child.Done()
 	if reply := string(must(io.ReadAll(child.Stdout))); reply != "reply\n" {
@@ -178,10 +178,15 @@ func TestACrashedChildLeavesItsLastWords(t *testing.T) {
 }
 
 func TestRSSCountsWhatAWrapperForks(t *testing.T) {
-	child := start(t, shell(roleVariable+`=large "$0"; exit`, must(os.Executable())))
-	firstLine(child.Stdout)
-	if rss := child.RSS(); rss < 64<<20 {
-		t.Errorf("RSS is %d", rss)
+	for _, wrapper := range []string{`"$0"; exit`, `sh -c 'exec 3<&0; "$0" <&3 &' "$0"; sleep 600`} {
+		child := start(t, shell("export "+roleVariable+"=large; "+wrapper, must(os.Executable())))
+		firstLine(child.Stdout)
+		if rss := child.RSS(); rss < 64<<20 {
+			t.Errorf("%s: RSS is %d", wrapper, rss)
+		}
+	}
+	if rss := start(t, shell("cat")).RSS(); rss >= 64<<20 {
+		t.Errorf("another group was counted: RSS is %d", rss)
 	}
 }
 

@@ -12,17 +12,18 @@ func Stream(ctx context.Context, command Command, sink io.Writer) (exitCode int,
 	if err := ctx.Err(); err != nil {
 		return -1, err
 	}
-	nothing, err := os.Open(os.DevNull)
+	devNull, err := os.Open(os.DevNull)
 	if err != nil {
 		return -1, err
 	}
-	defer nothing.Close()
-	g, err := startGroup(command, nothing, sink, sink)
+	defer devNull.Close()
+	g, err := startGroup(command, devNull, sink, sink)
 	if err != nil {
 		return -1, err
 	}
 	defer context.AfterFunc(ctx, g.kill)()
-	if <-g.done; g.exitCode < 0 {
+	<-g.done
+	if g.exitCode < 0 {
 		return -1, ctx.Err()
 	}
 	return g.exitCode, nil

@@ -43,7 +43,7 @@ func (r *Redactor) Redact(s string) (string, int) {
 }
 
 // appendHarmless appends the pieces of s that lie around its secrets, one more than there are secrets.
-// It searches each piece again, because taking a secret out can lay bare the start of another.
+// It searches each piece again, because taking a secret out can expose the start of another.
 func (r *Redactor) appendHarmless(pieces []string, s string) []string {
 	secrets := r.find(s)
 	if len(secrets) == 0 {

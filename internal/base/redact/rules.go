@@ -8,10 +8,10 @@ import (
 
 // A rule finds one kind of secret. Each group of its pattern that takes part in a match is a secret.
 type rule struct {
-	// hints spare most texts the pattern: every match holds one of them, in lower case.
+	// Every match holds one of the hints, in lower case. A text without any is not searched, which saves time.
 	hints   []string
 	pattern *regexp.Regexp
-	// harmless, if set, lets a match stand. lead is the part of the match before the value.
+	// harmless, if set, reports that a match is no secret. lead is the part of the match before the value.
 	harmless func(lead, value string) bool
 }
 

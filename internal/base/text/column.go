@@ -21,7 +21,8 @@ func Convert(line string, column int, from, to Unit) int {
 	converted := 0
 	for line != "" {
 		r, size := utf8.DecodeRuneInString(line)
-		if column -= from.width(r, size); column < 0 {
+		column -= from.width(r, size)
+		if column < 0 {
 			break
 		}
 		converted += to.width(r, size)

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// window is the most lines of a side that go-diff sees at once. Its time is quadratic at worst, and its own cure, a
-	// timeout, would make the result depend on the machine's load.
+	// window is the most lines of a side that go-diff sees at once. Its time is quadratic at worst.
+	// It offers a timeout, but that would make the result depend on the machine's load.
 	window = 512
 	// anchorRounds limits how often a stretch is split again at lines that have become unique within it.
 	anchorRounds = 4
@@ -80,7 +80,7 @@ func alsoIn(lines, other []line) []line {
 func (m *matcher) matchMiddle(a, b []line, rounds int) {
 	var fixed []pair
 	if rounds > 0 && max(len(a), len(b)) > window {
-		fixed = longestRising(anchors(a, b))
+		fixed = longestIncreasing(anchors(a, b))
 	}
 	if len(fixed) == 0 {
 		m.matchWindows(a, b)
@@ -95,8 +95,8 @@ func (m *matcher) matchMiddle(a, b []line, rounds int) {
 	m.match(a[from.a:], b[from.b:], rounds-1)
 }
 
-// matchWindows slides a window down both sides. It trusts only the first half of each result, since the rest is bent by
-// the window's edge.
+// matchWindows slides a window down both sides. It trusts only the first half of each result, since the window's edge
+// distorts the rest.
 func (m *matcher) matchWindows(a, b []line) {
 	for len(a) > 0 && len(b) > 0 {
 		last := max(len(a), len(b)) <= window
@@ -161,7 +161,7 @@ func commonLines(a, b []line) []pair {
 // anchors pairs the lines that occur once on each side. A neighbour must agree too, so that one line that moved far does not
 // drag the whole alignment with it.
 func anchors(a, b []line) []pair {
-	inA, inB := soleIndexes(a), soleIndexes(b)
+	inA, inB := uniqueIndexes(a), uniqueIndexes(b)
 	agree := func(i, j int) bool { return min(i, j) >= 0 && i < len(a) && j < len(b) && a[i].text == b[j].text }
 	var pairs []pair
 	for i, l := range a {
@@ -172,8 +172,8 @@ func anchors(a, b []line) []pair {
 	return pairs
 }
 
-// soleIndexes maps each text to its index, or to -1 if it repeats.
-func soleIndexes(lines []line) map[string]int {
+// uniqueIndexes maps each text to its index, or to -1 if it repeats.
+func uniqueIndexes(lines []line) map[string]int {
 	indexes := make(map[string]int, len(lines))
 	for i, l := range lines {
 		if _, seen := indexes[l.text]; seen {
@@ -184,8 +184,8 @@ func soleIndexes(lines []line) map[string]int {
 	return indexes
 }
 
-// longestRising picks the most pairs that are in order on both sides. They arrive in the order of side a.
-func longestRising(pairs []pair) []pair {
+// longestIncreasing picks the most pairs that are in order on both sides. They arrive in the order of side a.
+func longestIncreasing(pairs []pair) []pair {
 	var ends []int // ends[n] is the pair that ends the best chain of n+1
 	previous := make([]int, len(pairs))
 	for i, p := range pairs {

@@ -81,7 +81,8 @@ func (e Encoding) Encode(s string) ([]byte, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s cannot store %q: %w", e.name, e.firstMissing(valid), err)
 		}
-		raw, s = append(append(raw, encoded...), invalid...), rest
+		raw = append(append(raw, encoded...), invalid...)
+		s = rest
 	}
 	return raw, nil
 }

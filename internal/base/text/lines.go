@@ -1,4 +1,5 @@
 // Package text counts a file's lines and columns, decodes its bytes, and maps lines from one version of it to another.
+// It also has the small helpers that word and shorten messages.
 package text
 
 import (
@@ -22,7 +23,14 @@ func PythonLines(s string) []string {
 		case strings.HasPrefix(s[end-1:], "\r\n"):
 			end++
 		}
-		lines, s = append(lines, s[:end]), s[end:]
+		lines = append(lines, s[:end])
+		s = s[end:]
 	}
 	return lines
+}
+
+// LastLine returns the last line that is not blank, or "". That is where a failed program most often gives its reason.
+func LastLine(output string) string {
+	output = strings.TrimSpace(output)
+	return output[strings.LastIndexByte(output, '\n')+1:]
 }

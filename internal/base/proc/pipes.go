@@ -8,18 +8,18 @@ import (
 	"time"
 )
 
-// drainTime bounds the wait for a dead group's output. Only a descendant that left the group and kept a pipe makes it run out.
-const drainTime = 5 * time.Second
+// drainTimeout bounds the wait for a dead group's output. Only a descendant that left the group and kept a pipe makes it run out.
+const drainTimeout = 5 * time.Second
 
-// plumbing copies a child's streams. os/exec would do so too, but its Wait then returns only when every
+// streamCopier copies a child's streams. os/exec would do so too, but its Wait then returns only when every
 // descendant has let go of the pipes, and it is after Wait that we kill the descendants.
-type plumbing struct {
-	ours    []*os.File
+type streamCopier struct {
+	ours    []*os.File // this process's end of each pipe
 	copiers sync.WaitGroup
 }
 
 // start puts a pipe in place of each of cmd's streams that is not a file, and starts cmd.
-func (p *plumbing) start(cmd *exec.Cmd) error {
+func (p *streamCopier) start(cmd *exec.Cmd) error {
 	if source := cmd.Stdin; !isFile(source) {
 		theirs, ours, err := os.Pipe()
 		if err != nil {
@@ -37,7 +37,8 @@ func (p *plumbing) start(cmd *exec.Cmd) error {
 				return err
 			}
 			defer closeAll(theirs)
-			if *stream = theirs; merged {
+			*stream = theirs
+			if merged {
 				cmd.Stderr = theirs // one pipe keeps the two in the order in which they were written
 			}
 			p.copy(sink, ours, ours)
@@ -46,7 +47,7 @@ func (p *plumbing) start(cmd *exec.Cmd) error {
 	return cmd.Start()
 }
 
-func (p *plumbing) copy(sink io.Writer, source io.Reader, ours *os.File) {
+func (p *streamCopier) copy(sink io.Writer, source io.Reader, ours *os.File) {
 	p.ours = append(p.ours, ours)
 	p.copiers.Go(func() {
 		defer closeAll(ours)
@@ -55,9 +56,9 @@ func (p *plumbing) copy(sink io.Writer, source io.Reader, ours *os.File) {
 }
 
 // drain waits for the copies to end.
-func (p *plumbing) drain() {
+func (p *streamCopier) drain() {
 	for _, pipe := range p.ours {
-		_ = pipe.SetDeadline(time.Now().Add(drainTime)) // fails only if the copy has ended
+		_ = pipe.SetDeadline(time.Now().Add(drainTimeout)) // fails only if the copy has ended
 	}
 	p.copiers.Wait()
 }
