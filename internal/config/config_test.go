@@ -137,7 +137,7 @@ func TestTheEnvironmentIsNarrowedAndRead(t *testing.T) {
 	pin, _ := Pin(kept, "uv")
 	got := []string{
 		Lookup(kept, "PATH"), pin, DataDir(kept), string(RuntimeDir(kept)),
-		DataDir([]string{"HOME=/h", "SHADOWLENS_DATA_DIR=~/d"}), RuntimeDir([]string{"SHADOWLENS_RUNTIME_DIR=/r/"}),
+		DataDir([]string{"HOME=/h", "SHADOWLENS_DATA_DIR=~/d"}), RuntimeDir([]string{"SHADOWLENS_RUNTIME_DIR=/r/"}).OS(),
 	}
 	want := []string{"/b", "/new", "/h/.local/share/shadowlens", fmt.Sprint("/tmp/shadowlens-", os.Getuid()), "/h/d", "/r"}
 	if !slices.Equal(got, want) {

@@ -99,29 +99,29 @@ type variable struct {
 
 func (c *Config) variables() []variable {
 	return []variable{
-		{keyMode, into(&c.DefaultMode, ParseMode)},
-		{keySafetyMode, into(&c.DefaultSafetyMode, parseDefaultSafetyMode)},
-		{keyUVOffline, into(&c.UVOffline, parseSwitch)},
-		{keyStrictPatches, into(&c.StrictPatches, parseSwitch)},
-		{"request_timeout_seconds", into(&c.RequestTimeoutSeconds, upTo(maxSeconds))},
-		{"subprocess_timeout_seconds", into(&c.SubprocessTimeoutSeconds, upTo(maxSeconds))},
-		{"max_patch_bytes", into(&c.MaxPatchBytes, upTo(maxAmount))},
-		{"max_changed_files", into(&c.MaxChangedFiles, upTo(maxAmount))},
-		{"max_changed_file_bytes", into(&c.MaxChangedFileBytes, upTo(maxAmount))},
-		{"max_workspace_copy_bytes", into(&c.MaxWorkspaceCopyBytes, upTo(maxAmount))},
-		{"max_output_bytes", into(&c.MaxOutputBytes, upTo(maxAmount))},
-		{"max_diagnostics", into(&c.MaxDiagnostics, upTo(maxAmount))},
+		{keyMode, assignTo(&c.DefaultMode, ParseMode)},
+		{keySafetyMode, assignTo(&c.DefaultSafetyMode, parseDefaultSafetyMode)},
+		{keyUVOffline, assignTo(&c.UVOffline, parseBool)},
+		{keyStrictPatches, assignTo(&c.StrictPatches, parseBool)},
+		{"request_timeout_seconds", assignTo(&c.RequestTimeoutSeconds, parsePositive(maxSeconds))},
+		{"subprocess_timeout_seconds", assignTo(&c.SubprocessTimeoutSeconds, parsePositive(maxSeconds))},
+		{"max_patch_bytes", assignTo(&c.MaxPatchBytes, parsePositive(maxAmount))},
+		{"max_changed_files", assignTo(&c.MaxChangedFiles, parsePositive(maxAmount))},
+		{"max_changed_file_bytes", assignTo(&c.MaxChangedFileBytes, parsePositive(maxAmount))},
+		{"max_workspace_copy_bytes", assignTo(&c.MaxWorkspaceCopyBytes, parsePositive(maxAmount))},
+		{"max_output_bytes", assignTo(&c.MaxOutputBytes, parsePositive(maxAmount))},
+		{"max_diagnostics", assignTo(&c.MaxDiagnostics, parsePositive(maxAmount))},
 	}
 }
 
-func into[T any](field *T, parse func(string) (T, error)) func(string) error {
+func assignTo[T any](field *T, parse func(string) (T, error)) func(string) error {
 	return func(text string) (err error) {
 		*field, err = parse(text)
 		return err
 	}
 }
 
-func parseSwitch(text string) (bool, error) {
+func parseBool(text string) (bool, error) {
 	on, err := strconv.ParseBool(text)
 	if err != nil {
 		return false, errors.New("use true or false")
@@ -129,11 +129,11 @@ func parseSwitch(text string) (bool, error) {
 	return on, nil
 }
 
-func upTo(most int) func(string) (int, error) {
+func parsePositive(limit int) func(string) (int, error) {
 	return func(text string) (int, error) {
 		n, err := strconv.Atoi(text)
-		if err != nil || n < 1 || n > most {
-			return 0, fmt.Errorf("%q is not a whole number from 1 to %d", text, most)
+		if err != nil || n < 1 || n > limit {
+			return 0, fmt.Errorf("%q is not a whole number from 1 to %d", text, limit)
 		}
 		return n, nil
 	}

@@ -23,7 +23,7 @@ var (
 )
 
 // ExcludesDir reports whether the directory rel, a clean slash-separated path from the root, is left out with all that is
-// under it. It does not judge rel's ancestors. holds reports whether the directory has an entry of the given name.
+// under it. It does not look at rel's ancestors. holds reports whether the directory has an entry of the given name.
 func (c Config) ExcludesDir(rel string, holds func(name string) bool) bool {
 	if rel == "" || rel == "." {
 		return false
@@ -34,7 +34,7 @@ func (c Config) ExcludesDir(rel string, holds func(name string) bool) bool {
 		holds("pyvenv.cfg") || holds("conda-meta")
 }
 
-// ExcludesFile reports whether an added exclusion names the file rel. It does not judge rel's ancestors.
+// ExcludesFile reports whether an added exclusion names the file rel. It does not look at rel's ancestors.
 func (c Config) ExcludesFile(rel string) bool {
 	return slices.ContainsFunc(c.exclusions, func(pattern string) bool { return excludes(pattern, rel) })
 }
@@ -50,9 +50,9 @@ func excludes(pattern, rel string) bool {
 // IsSecret reports whether a file of this name must not be read. Case is ignored, as some file systems ignore it.
 func (c Config) IsSecret(baseName string) bool {
 	name := strings.ToLower(baseName)
-	fits := func(pattern string) bool { return matches(pattern, name) }
-	return slices.ContainsFunc(c.secretPatterns, fits) ||
-		slices.ContainsFunc(secretFiles, fits) && !slices.Contains(secretTemplates, name)
+	matchesName := func(pattern string) bool { return matches(pattern, name) }
+	return slices.ContainsFunc(c.secretPatterns, matchesName) ||
+		slices.ContainsFunc(secretFiles, matchesName) && !slices.Contains(secretTemplates, name)
 }
 
 func matches(pattern, name string) bool {

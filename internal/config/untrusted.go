@@ -98,7 +98,7 @@ func (c Config) with(layers ...layer) (Config, error) {
 	return next, nil
 }
 
-// withLiteralsOf salvages the redaction literals of layers that were refused.
+// withLiteralsOf keeps the redaction literals of layers that were refused.
 func (c Config) withLiteralsOf(layers []layer) Config {
 	for _, l := range layers {
 		var given []string
@@ -113,13 +113,13 @@ func (c Config) withLiteralsOf(layers []layer) Config {
 func (c *Config) set(key string, value json.RawMessage) error {
 	switch key {
 	case keyMode:
-		return decode(value, "a string", into(&c.DefaultMode, ParseMode))
+		return decode(value, "a string", assignTo(&c.DefaultMode, ParseMode))
 	case keySafetyMode:
-		return decode(value, "a string", into(&c.DefaultSafetyMode, parseDefaultSafetyMode))
+		return decode(value, "a string", assignTo(&c.DefaultSafetyMode, parseDefaultSafetyMode))
 	case keyUVOffline:
-		return decode(value, "true", turnOn(&c.UVOffline))
+		return decode(value, "true", enableOnly(&c.UVOffline))
 	case keyStrictPatches:
-		return decode(value, "true", turnOn(&c.StrictPatches))
+		return decode(value, "true", enableOnly(&c.StrictPatches))
 	case keyExclusions:
 		return decode(value, "a list of strings", addTo(&c.exclusions, maxPatterns, parseExclusion))
 	case keySecretFiles:
@@ -148,7 +148,7 @@ func decode[T any](value json.RawMessage, want string, use func(T) error) error 
 	return use(*decoded)
 }
 
-func turnOn(safeguard *bool) func(bool) error {
+func enableOnly(safeguard *bool) func(bool) error {
 	return func(on bool) error {
 		if *safeguard && !on {
 			return errors.New("a project or a request may turn this on, but not off: remove it")
@@ -158,7 +158,7 @@ func turnOn(safeguard *bool) func(bool) error {
 	}
 }
 
-func addTo(list *[]string, most int, parse func(string) (string, error)) func([]string) error {
+func addTo(list *[]string, limit int, parse func(string) (string, error)) func([]string) error {
 	return func(entries []string) error {
 		for i, entry := range entries {
 			parsed, err := parse(entry)
@@ -168,8 +168,8 @@ func addTo(list *[]string, most int, parse func(string) (string, error)) func([]
 			entries[i] = parsed
 		}
 		*list = union(*list, entries)
-		if len(*list) > most {
-			return fmt.Errorf("%d entries are too many: keep at most %d", len(*list), most)
+		if len(*list) > limit {
+			return fmt.Errorf("%d entries are too many: keep at most %d", len(*list), limit)
 		}
 		return nil
 	}

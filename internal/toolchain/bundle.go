@@ -63,7 +63,7 @@ func npmBundle(p Package) bundle {
 	}
 }
 
-// pythonBundle builds nothing from source. The managers that have a successor give up soon on an index that does not answer.
+// pythonBundle builds nothing from source. uv and pip give up soon on a silent index, so that the next manager gets its turn.
 func pythonBundle(packages Catalog) bundle {
 	var names, titles, dirs, pins []string
 	for _, p := range packages {

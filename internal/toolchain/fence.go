@@ -7,7 +7,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
+
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/project"
 )
 
 // maxLinks is the most symlinks that Linux follows in one path.
@@ -28,26 +31,20 @@ type fence struct {
 	projects []fs.FileInfo
 }
 
-func newFence(root, home string) fence {
-	if root == "" {
-		return fence{}
-	}
-	if abs, err := filepath.Abs(root); err == nil {
-		root = abs
-	}
-	if resolved, err := filepath.EvalSymlinks(root); err == nil {
-		root = resolved
-	}
+func newFence(root fspath.Abs, home string) fence {
 	var f fence
-	f.workspace, _ = os.Stat(root)
+	if root == "" {
+		return f
+	}
+	f.workspace, _ = os.Stat(root.OS())
 	homeInfo, _ := os.Stat(home)
-	for dir := filepath.Dir(root); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+	for dir := range osutil.RealPath(root).Dir().Ancestors() {
 		// A home under version control is not a project, nor is a shared directory such as /tmp.
-		info, err := os.Stat(dir)
-		if err != nil || os.SameFile(info, homeInfo) || info.Mode()&fs.ModeSticky != 0 {
+		info, err := os.Stat(dir.OS())
+		if err != nil || dir == fspath.Top || os.SameFile(info, homeInfo) || info.Mode()&fs.ModeSticky != 0 {
 			break
 		}
-		if slices.ContainsFunc([]string{".git", ".hg", "pyproject.toml"}, func(marker string) bool { return holds(dir, marker) }) {
+		if project.IsRepositoryTop(dir) || osutil.Exists(dir.Child(project.SettingsFile)) {
 			f.projects = append(f.projects, info)
 		}
 	}
@@ -57,48 +54,53 @@ func newFence(root, home string) fence {
 // workspaceOnly is the fence for a place that the administrator named, rather than one that PATH happens to list.
 func (f fence) workspaceOnly() fence { return fence{workspace: f.workspace} }
 
-// resolve follows path to a file, and fails if any step is behind the fence. The end alone would not do:
-// whoever owns a link on the way chooses the end.
-func (f fence) resolve(path string) (string, fs.FileInfo, error) {
+// resolve returns the real path of a file, and fails if any step on the way is behind the fence.
+// The end alone would not do, since whoever owns a link on the way chooses the end:
+//
+//	/usr/local/bin/tool -> /workspace/link -> /usr/bin/anything
+//
+// The path is taken as it was written, so it may be relative or hold "..".
+func (f fence) resolve(path string) (fspath.Abs, error) {
 	if !filepath.IsAbs(path) {
-		return "", nil, errRelative
+		return "", errRelative
 	}
-	var info fs.FileInfo
-	resolved, links := "/", 0
+	resolved := fspath.Top
+	links := 0
 	for steps := strings.Split(path, "/"); len(steps) > 0; {
-		next := filepath.Join(resolved, steps[0])
+		next := resolved.Resolve(steps[0])
 		steps = steps[1:]
-		var err error
-		if info, err = os.Lstat(next); err != nil {
-			return "", nil, err
+		info, err := os.Lstat(next.OS())
+		if err != nil {
+			return "", err
 		}
-		if err := f.admit(info); err != nil {
-			return "", nil, err
+		if err := f.check(info); err != nil {
+			return "", err
 		}
 		if info.Mode()&fs.ModeSymlink == 0 {
 			resolved = next
 			continue
 		}
-		if links++; links > maxLinks {
-			return "", nil, syscall.ELOOP
+		links++
+		if links > maxLinks {
+			return "", osutil.ErrTooManyLinks
 		}
-		target, err := os.Readlink(next)
+		target, err := os.Readlink(next.OS())
 		if err != nil {
-			return "", nil, err
+			return "", err
 		}
 		if filepath.IsAbs(target) {
-			resolved = "/"
+			resolved = fspath.Top
 		}
 		steps = append(strings.Split(target, "/"), steps...)
 	}
-	return resolved, info, nil
+	return resolved, nil
 }
 
-func (f fence) admit(step fs.FileInfo) error {
+func (f fence) check(step fs.FileInfo) error {
 	if os.SameFile(step, f.workspace) {
 		return errInWorkspace
 	}
-	if slices.ContainsFunc(f.projects, func(project fs.FileInfo) bool { return os.SameFile(step, project) }) {
+	if slices.ContainsFunc(f.projects, func(dir fs.FileInfo) bool { return os.SameFile(step, dir) }) {
 		return errInRepository
 	}
 	return nil
@@ -106,9 +108,4 @@ func (f fence) admit(step fs.FileInfo) error {
 
 func isFenced(err error) bool {
 	return errors.Is(err, errRelative) || errors.Is(err, errInWorkspace) || errors.Is(err, errInRepository)
-}
-
-func holds(dir, name string) bool {
-	_, err := os.Lstat(filepath.Join(dir, name))
-	return err == nil
 }

@@ -4,21 +4,20 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io/fs"
-	"os"
 	"strings"
 	"sync"
 	"time"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/config"
 )
 
 const (
 	probeTimeout = 30 * time.Second
-	// failureLife is how long a failed probe is believed. What a shim lacks can be installed without touching the shim.
-	failureLife = time.Minute
+	// failureTTL is how long a failed probe is remembered. What a shim lacks can be installed without touching the shim.
+	failureTTL = time.Minute
 	// maxProbes bounds the cache of a daemon whose callers bring ever new PATHs.
 	maxProbes = 1024
 )
@@ -34,12 +33,13 @@ type Finder struct {
 
 type probeKey struct{ path, searchPath string }
 
-// A probe is what a program answered while it was the given file.
+// A probe is what a program answered while it had the stamp.
 type probe struct {
-	file   fs.FileInfo
-	at     time.Time
-	output string
-	err    error
+	stamp osutil.Stamp
+	// expires is zero for an answer that holds as long as the stamp does.
+	expires time.Time
+	output  string
+	err     error
 }
 
 // NewFinder returns a Finder that remembers nothing yet.
@@ -51,7 +51,7 @@ func NewFinder(catalog Catalog) *Finder {
 // which is empty if there is no workspace. It does no work until the Set is asked.
 func (f *Finder) Find(environ []string, root fspath.Abs, cfg config.Config) *Set {
 	s := &Set{finder: f, environ: environ, offline: cfg.UVOffline, found: map[Tool]lookup{}}
-	s.search = sync.OnceValue(func() search { return s.newSearch(string(root)) })
+	s.search = sync.OnceValue(func() search { return s.newSearch(root) })
 	return s
 }
 
@@ -61,19 +61,25 @@ func (f *Finder) probe(ctx context.Context, p program, args ...string) (string, 
 	f.mu.Lock()
 	known, ok := f.probes[key]
 	f.mu.Unlock()
-	if ok && known.holdsFor(p.file) {
+	if ok && known.stamp == p.stamp && (known.expires.IsZero() || time.Now().Before(known.expires)) {
 		return known.output, known.err
 	}
 
-	// A version manager's shim reads the directory's .python-version or the like, so the directory is one of no project.
+	settled := p.stamp.SettledAt(time.Now())
+	// A version manager's shim reads .python-version or the like, so the probe runs outside any project.
 	result, err := proc.Run(ctx, proc.Command{Path: p.path, Args: args, Dir: "/", Env: p.env}, probeTimeout)
 	if ctx.Err() != nil {
 		return "", ctx.Err()
 	}
-	fresh := probe{file: p.file, at: time.Now(), output: strings.TrimSpace(string(result.Stdout))}
+	fresh := probe{stamp: p.stamp, output: strings.TrimSpace(string(result.Stdout))}
 	if err := failure(result, err); err != nil {
 		// The cause is not wrapped: a probe's own timeout must not pass for the request's.
 		fresh.err = fmt.Errorf("it does not run in the minimal environment: %s", err.Error())
+		fresh.expires = time.Now().Add(failureTTL)
+	}
+	if !settled {
+		// The file is so new that it could be written again and keep its stamp.
+		fresh.expires = time.Now().Add(osutil.SettleTime)
 	}
 
 	f.mu.Lock()
@@ -85,12 +91,7 @@ func (f *Finder) probe(ctx context.Context, p program, args ...string) (string, 
 	return fresh.output, fresh.err
 }
 
-func (p probe) holdsFor(file fs.FileInfo) bool {
-	return os.SameFile(p.file, file) && p.file.Size() == file.Size() && p.file.ModTime().Equal(file.ModTime()) &&
-		(p.err == nil || time.Since(p.at) < failureLife)
-}
-
-// failure returns nil if a run succeeded, else an error that quotes the end of its complaint.
+// failure returns nil if a run succeeded, else an error that quotes the end of its output.
 func failure(result proc.Result, err error) error {
 	const maxLines, maxLineLength = 3, 500
 	if err != nil || result.Record.ExitCode == 0 {
@@ -100,7 +101,8 @@ func failure(result proc.Result, err error) error {
 	var lines []string
 	for line := range strings.Lines(cmp.Or(strings.TrimSpace(record.Stderr), record.Stdout)) {
 		// A long line is left out whole, since half a secret might escape redaction.
-		if line = strings.TrimSpace(line); line != "" && len(line) <= maxLineLength {
+		line = strings.TrimSpace(line)
+		if line != "" && len(line) <= maxLineLength {
 			lines = append(lines, line)
 		}
 	}

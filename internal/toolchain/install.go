@@ -13,6 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/config"
@@ -28,19 +29,19 @@ const (
 //
 // It skips what is installed already, waits for another Install, and starts again on what an interrupted one left.
 func (c Catalog) Install(ctx context.Context, selected Catalog, environ []string, log io.Writer) error {
-	dir := config.DataDir(environ)
+	dir := fspath.FromOS(config.DataDir(environ))
 	if dir == "" {
 		return errors.New("there is no home directory to install into: set SHADOWLENS_DATA_DIR")
 	}
-	if err := os.MkdirAll(filepath.Join(dir, "bin"), 0o755); err != nil {
+	if err := os.MkdirAll(dir.Child("bin").OS(), 0o755); err != nil {
 		return fmt.Errorf("cannot install in %s: %w; set SHADOWLENS_DATA_DIR to a directory that you can write", dir, err)
 	}
-	in := installation{catalog: c, dir: dir, environ: environ, log: log, path: NewFinder(c).Find(environ, "", config.Default()).search().dirs}
+	in := installation{catalog: c, dir: dir, environ: environ, log: log}
 
-	lock := flock.New(filepath.Join(dir, "install.lock"))
+	lock := flock.New(dir.Child("install.lock").OS())
 	locked, err := lock.TryLock()
 	if err == nil && !locked {
-		in.say("Waiting for another installation in %s", dir)
+		in.logf("Waiting for another installation in %s", dir)
 		_, err = lock.TryLockContext(ctx, lockRetry)
 	}
 	if err != nil {
@@ -61,47 +62,51 @@ func (c Catalog) Install(ctx context.Context, selected Catalog, environ []string
 // An installation is one run of Install, which holds the lock on dir.
 type installation struct {
 	catalog Catalog
-	dir     string
+	dir     fspath.Abs
 	environ []string
 	log     io.Writer
-	path    []string // the absolute entries of PATH
 }
 
-func (in installation) say(format string, args ...any) {
+// newSet returns a Set that remembers no probes, since those of an earlier attempt say nothing of the next.
+func (in installation) newSet() *Set {
+	return NewFinder(in.catalog).Find(in.environ, "", config.Default())
+}
+
+func (in installation) logf(format string, args ...any) {
 	_, _ = fmt.Fprintf(in.log, format+"\n", args...) // progress is not worth failing for
 }
 
 func (in installation) install(ctx context.Context, b bundle) error {
-	bin := filepath.Join(in.dir, "bin")
+	bin := in.dir.Child("bin")
 	err := in.check(ctx, b, bin)
 	if err == nil {
-		in.say("Already installed: %s", b.title)
+		in.logf("Already installed: %s", b.title)
 		return nil
 	}
 	if ctx.Err() != nil || errors.Is(err, errNoNode) {
-		// The files may be sound, and new ones would fare no better.
+		// The files may be intact, and installing them again would not help.
 		return fmt.Errorf("cannot use %s: %w; %s", b.title, err, installNode)
 	}
 
 	var reasons strings.Builder
 	for _, m := range b.managers {
-		path := firstOnPath(in.path, m.name)
+		path := firstOnPath(in.newSet().search().dirs, m.name)
 		if path == "" {
 			fmt.Fprintf(&reasons, "\n  %s: not on PATH", m.name)
 			continue
 		}
-		in.say("Installing %s with %s", b.title, m.name)
+		in.logf("Installing %s with %s", b.title, m.name)
 		err := in.attempt(ctx, b, m, path)
 		if err == nil {
-			in.say("Installed %s in %s", b.title, bin)
+			in.logf("Installed %s in %s", b.title, bin)
 			return nil
 		}
 		if ctx.Err() != nil {
 			return err
 		}
-		// A package manager's complaint can quote the credentials in a registry's URL.
+		// A package manager's error can quote the credentials in a registry's URL.
 		reason, _ := redact.New(nil).Redact(redact.Printable(err.Error()))
-		in.say("  %s could not: %s", m.name, reason)
+		in.logf("  %s could not: %s", m.name, reason)
 		fmt.Fprintf(&reasons, "\n  %s: %s", m.name, reason)
 	}
 	return fmt.Errorf("cannot install %s:%s\n%s", b.title, reasons.String(), b.advice)
@@ -110,22 +115,22 @@ func (in installation) install(ctx context.Context, b bundle) error {
 // attempt installs a bundle in its final place, since a conda environment cannot be moved. The links in bin are what
 // commits it: they are removed first and made last, so that an interrupted attempt never passes for a finished one.
 func (in installation) attempt(ctx context.Context, b bundle, m manager, path string) error {
-	prefix := filepath.Join(in.dir, b.dir)
+	prefix := in.dir.Child(b.dir)
 	for _, tool := range b.tools {
 		if err := os.RemoveAll(in.link(tool)); err != nil {
 			return err
 		}
 	}
-	if err := os.RemoveAll(prefix); err != nil {
+	if err := os.RemoveAll(prefix.OS()); err != nil {
 		return err
 	}
-	command := proc.Command{Path: path, Args: m.args(prefix), Dir: in.dir, Env: slices.Concat(m.defaults, in.environ)}
+	command := proc.Command{Path: path, Args: m.args(prefix.OS()), Dir: in.dir.OS(), Env: slices.Concat(m.defaults, in.environ)}
 	err := failure(proc.Run(ctx, command, installTimeout))
 	if err == nil {
-		err = in.check(ctx, b, filepath.Join(prefix, b.bin))
+		err = in.check(ctx, b, prefix.Resolve(b.bin))
 	}
 	if err != nil {
-		return errors.Join(err, os.RemoveAll(prefix))
+		return errors.Join(err, os.RemoveAll(prefix.OS()))
 	}
 	for _, tool := range b.tools {
 		if err := os.Symlink(filepath.Join("..", b.dir, b.bin, string(tool)), in.link(tool)); err != nil {
@@ -135,13 +140,13 @@ func (in installation) attempt(ctx context.Context, b bundle, m manager, path st
 	return nil
 }
 
-func (in installation) link(tool Tool) string { return filepath.Join(in.dir, "bin", string(tool)) }
+func (in installation) link(tool Tool) string { return in.dir.Child("bin").Child(string(tool)).OS() }
 
 // check sees that dir holds each tool of a bundle, in its pinned version, as a validation would find it.
-func (in installation) check(ctx context.Context, b bundle, dir string) error {
-	tools := NewFinder(in.catalog).Find(in.environ, "", config.Default()) // an earlier attempt's probes say nothing of this one
+func (in installation) check(ctx context.Context, b bundle, dir fspath.Abs) error {
+	tools := in.newSet()
 	for _, tool := range b.tools {
-		p, err := tools.admit(ctx, tool, filepath.Join(dir, string(tool)), fence{})
+		p, err := tools.admit(ctx, tool, dir.Child(string(tool)).OS(), fence{})
 		if err != nil {
 			return fmt.Errorf("%s: %w", tool, err)
 		}

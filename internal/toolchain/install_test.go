@@ -3,12 +3,15 @@ package toolchain
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
+
+	"shadowlens/internal/testenv"
 )
 
 // The package managers are stand-ins, since the real ones need a network. `make tools` runs the real ones.
@@ -17,17 +20,21 @@ const (
 	fakeManager = `while [ "$1" != --prefix ] && [ "$1" != --target ]; do shift; done; prefix=$2
 put() { mkdir -p "$prefix/$bin"; printf '#!/bin/sh\necho %s %s\n' "$1" "$2" > "$prefix/$bin/$1"; chmod +x "$prefix/$bin/$1"; }
 `
-	fakeNPM   = fakeManager + "bin=node_modules/.bin; put pyright " + PyrightVersion + "; put pyright-langserver"
-	fakeConda = fakeManager + `[ ! -e "$prefix" ] || exit 1; bin=bin; put ruff ` + RuffVersion + "; put uv " + UVVersion
+	fakeNPM   = fakeManager + "bin=node_modules/.bin; put pyright 1.1.400; put pyright-langserver"
+	fakeConda = fakeManager + `[ ! -e "$prefix" ] || exit 1; bin=bin; put ruff 2.0.0; put uv 3.0.0`
 )
 
-func (m machine) install(ctx context.Context) error {
-	return Install(ctx, m.environ("PATH=@/bin", "SHADOWLENS_DATA_DIR=@/data"), io.Discard)
+func (m machine) install(ctx context.Context, names ...string) error {
+	selected, err := catalog.Select(names...)
+	if err != nil {
+		return err
+	}
+	return catalog.Install(ctx, selected, m.environ("PATH=@/bin", "SHADOWLENS_DATA_DIR=@/data"), io.Discard)
 }
 
 func (m machine) wantInstalled() {
 	m.Helper()
-	for _, tool := range All() {
+	for _, tool := range []Tool{pyright, langserver, ruff, uv} {
 		m.wantPath(m.find("SHADOWLENS_DATA_DIR=@/data"), tool, "@/data/bin/"+string(tool))
 	}
 }
@@ -56,9 +63,9 @@ func TestInstallRepairsADamagedTool(t *testing.T) {
 	m := newMachine(t)
 	m.script("@/bin/npm", fakeNPM)
 	m.script("@/bin/conda", fakeConda)
-	m.must(m.install(t.Context()))
+	testenv.Must(m, m.install(t.Context()))
 	m.write("@/data/bin/uv", "#!/bin/sh\nexit 1\n")
-	m.must(m.install(t.Context()))
+	testenv.Must(m, m.install(t.Context()))
 	m.wantInstalled()
 	m.wantRuns("@/bin/npm @/bin/conda @/bin/conda")
 }
@@ -67,7 +74,7 @@ func TestAnInterruptedInstallLeavesNoToolAndCanBeRepeated(t *testing.T) {
 	m := newMachine(t)
 	m.script("@/bin/npm", fakeNPM)
 	m.script("@/bin/conda", fakeConda+"; : > '@/halfway'; sleep 600")
-	m.must(syscall.Mkfifo(m.expand("@/halfway"), 0o600))
+	testenv.Must(m, exec.CommandContext(t.Context(), "mkfifo", m.expand("@/halfway")).Run())
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() {
 		defer cancel()
@@ -76,9 +83,9 @@ func TestAnInterruptedInstallLeavesNoToolAndCanBeRepeated(t *testing.T) {
 	if err := m.install(ctx); !errors.Is(err, context.Canceled) {
 		t.Fatalf("got %v", err)
 	}
-	m.wantMissing(m.find("SHADOWLENS_DATA_DIR=@/data"), Ruff, "none was found")
+	m.wantMissing(m.find("SHADOWLENS_DATA_DIR=@/data"), ruff, "none was found")
 	m.script("@/bin/conda", fakeConda)
-	m.must(m.install(t.Context()))
+	testenv.Must(m, m.install(t.Context()))
 	m.wantInstalled()
 }
 
@@ -90,5 +97,36 @@ func TestInstallSaysWhyEachManagerFailed(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("want %q in: %v", want, err)
 		}
+	}
+}
+
+func TestSelectTakesNamesOrAllThatIsNotOptional(t *testing.T) {
+	for names, want := range map[string]string{
+		"":            "[pyright pyright-langserver ruff uv] <nil>",
+		"extra uv uv": "[uv extra extra-server] <nil>",
+		"ruff other":  `[] "other" is not a checker: use pyright, ruff, uv, extra`,
+	} {
+		selected, err := catalog.Select(strings.Fields(names)...)
+		if got := fmt.Sprint(selected.Tools(), err); got != want {
+			t.Errorf("%q: got %s", names, got)
+		}
+	}
+}
+
+func TestAnOptionalPackageIsInstalledByNameInADirectoryOfItsOwn(t *testing.T) {
+	m := newMachine(t)
+	m.script("@/bin/conda", fakeConda)
+	testenv.Must(m, m.install(t.Context(), "ruff"))
+	s := m.find("SHADOWLENS_DATA_DIR=@/data")
+	m.wantPath(s, uv, "@/data/bin/uv") // it shares a directory with ruff
+	m.wantMissing(s, "extra", "tools install extra")
+
+	m.script("@/bin/conda", fakeManager+"bin=bin; put extra 4.0.0; put extra-server")
+	testenv.Must(m, m.install(t.Context(), "extra"))
+	s = m.find("SHADOWLENS_DATA_DIR=@/data")
+	m.wantPath(s, "extra-server", "@/data/bin/extra-server")
+	m.wantPath(s, ruff, "@/data/bin/ruff")
+	if target, err := os.Readlink(m.expand("@/data/bin/extra")); target != "../extra-4.0.0/bin/extra" {
+		t.Errorf("got %q, %v", target, err)
 	}
 }

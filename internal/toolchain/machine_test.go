@@ -8,7 +8,26 @@ import (
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/config"
+	"shadowlens/internal/testenv"
 )
+
+const (
+	pyright    Tool = "pyright"
+	langserver Tool = "pyright-langserver"
+	ruff       Tool = "ruff"
+	uv         Tool = "uv"
+)
+
+// catalog is the tests' own. It has the shape of the real one, with other versions and an optional package.
+var catalog = Catalog{
+	{
+		Registry: NPM, Name: "pyright", Version: "1.1.400", Tools: []Tool{pyright, langserver},
+		Minimums: map[Tool]Minimum{langserver: {Version: "1.1.397", Feature: "pull diagnostics"}},
+	},
+	{Registry: PyPI, Name: "ruff", Version: "2.0.0", Tools: []Tool{ruff}},
+	{Registry: PyPI, Name: "uv", Version: "3.0.0", Tools: []Tool{uv}},
+	{Registry: PyPI, Name: "extra", Version: "4.0.0", Tools: []Tool{"extra", "extra-server"}, Optional: true},
+}
 
 // A machine is a directory of stand-in programs. In every path, script and variable, @ stands for that directory.
 type machine struct {
@@ -18,7 +37,7 @@ type machine struct {
 }
 
 func newMachine(t *testing.T) machine {
-	m := machine{t, t.TempDir(), NewFinder()}
+	m := machine{t, t.TempDir(), NewFinder(catalog)}
 	m.write("@/home/repo/.git/HEAD", "")
 	m.write("@/home/repo/ws/a.py", "")
 	return m
@@ -26,16 +45,9 @@ func newMachine(t *testing.T) machine {
 
 func (m machine) expand(text string) string { return strings.ReplaceAll(text, "@", m.dir) }
 
-func (m machine) must(err error) {
-	m.Helper()
-	if err != nil {
-		m.Fatal(err)
-	}
-}
-
 func (m machine) write(path, text string) {
-	m.must(os.MkdirAll(filepath.Dir(m.expand(path)), 0o700))
-	m.must(os.WriteFile(m.expand(path), []byte(m.expand(text)), 0o700))
+	testenv.Must(m, os.MkdirAll(filepath.Dir(m.expand(path)), 0o700))
+	testenv.Must(m, os.WriteFile(m.expand(path), []byte(m.expand(text)), 0o700))
 }
 
 // script writes a program that notes each run.
@@ -50,8 +62,8 @@ func (m machine) runs() string {
 }
 
 func (m machine) link(path, target string) {
-	m.must(os.MkdirAll(filepath.Dir(m.expand(path)), 0o700))
-	m.must(os.Symlink(m.expand(target), m.expand(path)))
+	testenv.Must(m, os.MkdirAll(filepath.Dir(m.expand(path)), 0o700))
+	testenv.Must(m, os.Symlink(m.expand(target), m.expand(path)))
 }
 
 // npmPyright lays out pyright as npm does, with its links in @/npm/.bin.

@@ -5,15 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
-	"golang.org/x/sys/unix"
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 )
 
 var (
@@ -23,10 +22,11 @@ var (
 
 // A program is an executable that is safe to run, with the environment to run it in.
 type program struct {
+	// path is as it was found or written. It is not cleaned, since a program may go by the name that started it.
 	path string
-	// target and file describe what path leads to.
-	target string
-	file   fs.FileInfo
+	// target is the real path, and stamp is that file's.
+	target fspath.Abs
+	stamp  osutil.Stamp
 	env    []string
 	// fence is the one that admitted it.
 	fence fence
@@ -34,46 +34,48 @@ type program struct {
 
 // admit checks a candidate, and the interpreter that it names, without running it.
 func (s *Set) admit(ctx context.Context, tool Tool, path string, f fence) (program, error) {
-	target, file, err := f.resolve(path)
+	target, err := f.resolve(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return program{}, errors.New("it does not exist")
 	} else if err != nil {
 		return program{}, err
 	}
-	if !isExecutable(target, file) {
+	stamp, err := osutil.Stat(target)
+	if err != nil || !isExecutable(target) {
 		return program{}, errors.New("it is not an executable file")
 	}
 
 	dirs := s.search().childDirs
-	interpreter, sought := shebang(target)
+	interpreter, envProgram := shebang(target)
 	if interpreter != "" {
-		if _, _, err := f.resolve(interpreter); err != nil {
+		if _, err := f.resolve(interpreter); err != nil {
 			return program{}, fmt.Errorf("its interpreter %s cannot be used: %w", interpreter, err)
 		}
 	}
-	if sought == string(node) && tool != node {
+	if envProgram == string(node) && tool != node {
 		runtime, err := s.program(ctx, node)
 		if err != nil {
 			return program{}, errNoNode
 		}
 		// env takes the first node on PATH, which may be a shim that was passed over.
-		first := filepath.Dir(runtime.target)
-		if filepath.Base(runtime.target) != string(node) {
-			first = filepath.Dir(runtime.path)
+		first := runtime.target.Dir()
+		if runtime.target.Base() != string(node) {
+			first = fspath.FromOS(runtime.path).Dir()
 		}
-		dirs = append([]string{first}, slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool { return dir == first })...)
-	} else if sought != "" {
-		if _, _, err := f.resolve(firstOnPath(dirs, sought)); err != nil {
-			return program{}, fmt.Errorf("it needs %s, which is not on PATH outside the workspace", sought)
+		others := slices.DeleteFunc(slices.Clone(dirs), func(dir fspath.Abs) bool { return dir == first })
+		dirs = append([]fspath.Abs{first}, others...)
+	} else if envProgram != "" {
+		if _, err := f.resolve(firstOnPath(dirs, envProgram)); err != nil {
+			return program{}, fmt.Errorf("it needs %s, which is not on PATH outside the workspace", envProgram)
 		}
 	}
 	owner, _ := s.finder.catalog.PackageOf(tool)
 	env := append(s.env(dirs), owner.Env...)
-	return program{path: path, target: target, file: file, env: env, fence: f}, nil
+	return program{path: path, target: target, stamp: stamp, env: env, fence: f}, nil
 }
 
-// working admits a candidate and then sees that it runs.
-func (s *Set) working(ctx context.Context, tool Tool, path string, f fence) (program, error) {
+// admitAndProbe admits a candidate and then sees that it runs.
+func (s *Set) admitAndProbe(ctx context.Context, tool Tool, path string, f fence) (program, error) {
 	p, err := s.admit(ctx, tool, path, f)
 	if err != nil {
 		return program{}, err
@@ -96,18 +98,19 @@ func (s *Set) working(ctx context.Context, tool Tool, path string, f fence) (pro
 func (s *Set) version(ctx context.Context, tool Tool, p program) (string, error) {
 	owner, isChecker := s.finder.catalog.PackageOf(tool)
 	if isChecker && owner.Registry == NPM {
-		if version := packagedVersion(filepath.Dir(p.target), owner.Name); version != "" {
+		if version := packagedVersion(p.target.Dir(), owner.Name); version != "" {
 			return version, nil
 		}
 	}
 	if isChecker && tool != owner.Tools[0] {
 		// A language server has no --version, so the program that was installed with it speaks for it.
-		main, dir := owner.Tools[0], filepath.Dir(p.path)
-		if !holds(dir, string(main)) {
+		main := owner.Tools[0]
+		sibling := fspath.FromOS(p.path).Dir().Child(string(main))
+		if !osutil.Exists(sibling) {
 			return "", nil
 		}
 		var err error
-		if p, err = s.admit(ctx, main, filepath.Join(dir, string(main)), p.fence); err != nil {
+		if p, err = s.admit(ctx, main, sibling.OS(), p.fence); err != nil {
 			return "", fmt.Errorf("the %s beside it cannot be used: %w", main, err)
 		}
 	}
@@ -119,24 +122,19 @@ func (s *Set) version(ctx context.Context, tool Tool, p program) (string, error)
 }
 
 // packagedVersion reads the version of an npm package in dir, which saves the half second that it takes to ask.
-func packagedVersion(dir, name string) string {
+func packagedVersion(dir fspath.Abs, name string) string {
 	var manifest struct{ Name, Version string }
-	data, err := os.ReadFile(filepath.Join(dir, "package.json"))
-	if err != nil || json.Unmarshal(data, &manifest) != nil || manifest.Name != name || !holds(dir, "dist") {
+	data, err := osutil.ReadFile(dir.Child("package.json"))
+	if err != nil || json.Unmarshal(data, &manifest) != nil || manifest.Name != name || !osutil.Exists(dir.Child("dist")) {
 		return ""
 	}
 	return manifest.Version
 }
 
-// shebang returns the interpreter on a script's first line and, if that is env, the program that env is to seek.
-func shebang(path string) (interpreter, sought string) {
+// shebang returns the interpreter on a script's first line and, if that is env, the program that env looks up.
+func shebang(path fspath.Abs) (interpreter, envProgram string) {
 	const maxLine = 512
-	file, err := os.Open(path)
-	if err != nil {
-		return "", "" // a binary need not be readable, but a script must
-	}
-	defer func() { _ = file.Close() }()
-	start, _ := io.ReadAll(io.LimitReader(file, maxLine))
+	start, _, _ := osutil.ReadUpTo(path, maxLine) // a binary need not be readable, but a script must
 	line, _, _ := strings.Cut(string(start), "\n")
 	line, isScript := strings.CutPrefix(line, "#!")
 	words := strings.Fields(line)
@@ -154,19 +152,16 @@ func shebang(path string) (interpreter, sought string) {
 }
 
 // firstOnPath returns the executable that env would run for name, or "".
-func firstOnPath(dirs []string, name string) string {
+func firstOnPath(dirs []fspath.Abs, name string) string {
 	if strings.Contains(name, "/") {
 		return name
 	}
 	for _, dir := range dirs {
-		path := filepath.Join(dir, name)
-		if file, err := os.Stat(path); err == nil && isExecutable(path, file) {
-			return path
+		if path := dir.Resolve(name); isExecutable(path) {
+			return path.OS()
 		}
 	}
 	return ""
 }
 
-func isExecutable(path string, file fs.FileInfo) bool {
-	return file.Mode().IsRegular() && unix.Access(path, unix.X_OK) == nil
-}
+func isExecutable(path fspath.Abs) bool { return osutil.IsRegular(path) && osutil.CanExecute(path) }

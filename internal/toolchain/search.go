@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/config"
 )
 
@@ -21,21 +23,22 @@ const (
 type search struct {
 	fence fence
 	// dirs are the entries of PATH outside the fence.
-	dirs []string
+	dirs []fspath.Abs
 	// childDirs are the dirs in which a tool may look for an interpreter by itself.
-	childDirs []string
+	childDirs []fspath.Abs
 }
 
-func (s *Set) newSearch(root string) search {
+func (s *Set) newSearch(root fspath.Abs) search {
 	found := search{fence: newFence(root, config.Home(s.environ))}
-	for _, dir := range filepath.SplitList(config.Lookup(s.environ, "PATH")) {
-		dir = filepath.Clean(dir)
+	for _, entry := range filepath.SplitList(config.Lookup(s.environ, "PATH")) {
+		entry = filepath.Clean(entry)
+		dir := fspath.FromOS(entry) // the fence refuses a relative one
 		if slices.Contains(found.dirs, dir) {
 			continue
 		}
-		if _, _, err := found.fence.resolve(dir); err != nil {
+		if _, err := found.fence.resolve(entry); err != nil {
 			if isFenced(err) {
-				s.refuse(fmt.Sprintf("the PATH entry %q", dir), err)
+				s.refuse(fmt.Sprintf("the PATH entry %q", entry), err)
 			}
 			continue
 		}
@@ -50,10 +53,10 @@ func (s *Set) newSearch(root string) search {
 }
 
 // fencedInterpreter returns the name of an interpreter in dir that links behind the fence, and why it is refused.
-func (s search) fencedInterpreter(dir string) (string, error) {
+func (s search) fencedInterpreter(dir fspath.Abs) (string, error) {
 	for _, name := range []string{string(node), string(python), "python"} {
-		if holds(dir, name) {
-			if _, _, err := s.fence.resolve(filepath.Join(dir, name)); isFenced(err) {
+		if osutil.Exists(dir.Child(name)) {
+			if _, err := s.fence.resolve(dir.Child(name).OS()); isFenced(err) {
 				return name, err
 			}
 		}
@@ -61,7 +64,7 @@ func (s search) fencedInterpreter(dir string) (string, error) {
 	return "", nil
 }
 
-// locate applies the order: a pinning variable, PATH, the installed tools.
+// locate tries a pinning variable, then PATH, then the installed tools.
 func (s *Set) locate(ctx context.Context, tool Tool) (program, error) {
 	isInterpreter := tool == node || tool == python
 	if !isInterpreter && !slices.Contains(s.finder.catalog.Tools(), tool) {
@@ -71,35 +74,34 @@ func (s *Set) locate(ctx context.Context, tool Tool) (program, error) {
 		return s.pinned(ctx, tool, path, variable)
 	}
 
-	type place struct {
-		dir   string
-		fence fence
-	}
-	var places []place
-	for _, dir := range s.search().dirs {
-		places = append(places, place{dir, s.search().fence})
-	}
-	if data := config.DataDir(s.environ); data != "" && !isInterpreter {
-		places = append(places, place{filepath.Join(data, "bin"), s.search().fence.workspaceOnly()})
+	onPath := s.search().dirs
+	dirs := slices.Clone(onPath)
+	if data := fspath.FromOS(config.DataDir(s.environ)); data != "" && !isInterpreter {
+		dirs = append(dirs, data.Child("bin"))
 	}
 
 	var refusal error
-	for _, place := range places {
-		if !holds(place.dir, string(tool)) {
+	for i, dir := range dirs {
+		path := dir.Child(string(tool))
+		if !osutil.Exists(path) {
 			continue
 		}
-		path := filepath.Join(place.dir, string(tool))
-		p, err := s.working(ctx, tool, path, place.fence)
+		f := s.search().fence
+		if i >= len(onPath) {
+			f = f.workspaceOnly()
+		}
+		p, err := s.admitAndProbe(ctx, tool, path.OS(), f)
 		if err == nil || ctx.Err() != nil {
 			return p, err
 		}
-		s.refuse(path, err)
+		s.refuse(path.OS(), err)
 		refusal = fmt.Errorf("%s was passed over: %w", path, err)
 	}
 	return program{}, s.missing(ctx, tool, refusal)
 }
 
-// pinned takes the administrator's word that a tool works. A bad pin is an error, since another tool would give other answers.
+// pinned admits the tool that a variable names, without a trial run.
+// A bad pin is an error, since falling back to another copy would give other answers.
 func (s *Set) pinned(ctx context.Context, tool Tool, path, variable string) (program, error) {
 	p, err := s.admit(ctx, tool, filepath.Clean(path), s.search().fence.workspaceOnly())
 	if err == nil && filepath.Base(path) != string(tool) {

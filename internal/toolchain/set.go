@@ -1,12 +1,14 @@
 package toolchain
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/config"
 )
@@ -98,11 +100,10 @@ func (s *Set) Python(ctx context.Context) (string, error) { return s.Path(ctx, p
 // Env returns the minimal environment: the safe PATH, the locale, and the variables that confine uv.
 func (s *Set) Env() []string { return s.env(s.search().childDirs) }
 
-func (s *Set) env(dirs []string) []string {
-	if len(dirs) == 0 {
-		dirs = []string{"/dev/null"} // an empty PATH would mean the current directory
-	}
-	env := append([]string{"PATH=" + strings.Join(dirs, ":")}, config.Locale(s.environ)...)
+func (s *Set) env(dirs []fspath.Abs) []string {
+	path := cmp.Or(strings.Join(fspath.Strings(dirs), ":"), "/dev/null") // an empty PATH would mean the current directory
+	env := append([]string{"PATH=" + path}, config.Locale(s.environ)...)
+	// Any tool can be a shim that starts through uv, so these go to every one.
 	env = append(env, "UV_NO_ENV_FILE=1", "UV_NO_PROGRESS=1")
 	if s.offline {
 		env = append(env, "UV_OFFLINE=1")
@@ -138,7 +139,7 @@ func (s *Set) program(ctx context.Context, tool Tool) (program, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if _, ok := s.found[tool]; !ok {
+	if _, ok := s.found[tool]; !ok { // of two concurrent searches, the first to end wins
 		s.found[tool] = lookup{p, err}
 	}
 	return s.found[tool].program, s.found[tool].err
