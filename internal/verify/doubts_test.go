@@ -6,15 +6,16 @@ import (
 	"time"
 
 	"shadowlens/internal/patch"
+	"shadowlens/internal/testenv"
 )
 
-func TestAShadowRunWarnsOfWhatMayMissThePatch(t *testing.T) {
-	s := newSite(t, "true")
+func TestARunInAReplicaWarnsOfWhatMayMissThePatch(t *testing.T) {
+	s := newFixture(t, "true")
 	req := Request{Changes: []patch.Change{{NewPath: "new.go", New: []byte("\n")}}}
 	if report := Report(s.verify(req)); strings.Contains(report, "Warning") {
 		t.Errorf("a needless warning:\n%s", report)
 	}
-	write(t, s.root+"/go.mod", "replace lib => "+s.root+"/lib\n")
+	testenv.WriteFile(t, s.root+"/go.mod", "replace lib => "+s.root+"/lib\n")
 	s.configure(time.Minute, "cd '"+s.root+"'")
 	contains(t, Report(s.verify(req)), "verify: PASSED", "\nWarning: this run may not test the patch. `go.mod` names the real project",
 		"`cd '"+s.root+"'` names the real project")
@@ -22,10 +23,10 @@ func TestAShadowRunWarnsOfWhatMayMissThePatch(t *testing.T) {
 
 func TestAnEditToAGoPackageNamedBuildOutdatesARun(t *testing.T) {
 	root := t.TempDir()
-	write(t, root+"/go.mod", "module p\n")
-	write(t, root+"/build/plan/plan.go", "package plan\n")
+	testenv.WriteFile(t, root+"/go.mod", "module p\n")
+	testenv.WriteFile(t, root+"/build/plan/plan.go", "package plan\n")
 	after := func(path string) string {
-		write(t, root+"/"+path, "// other\n")
+		testenv.WriteFile(t, root+"/"+path, "// other\n")
 		fingerprint, err := Fingerprint(t.Context(), root)
 		if err != nil {
 			t.Fatal(err)

@@ -3,16 +3,11 @@ package verify
 import (
 	"context"
 	"crypto/sha256"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"shadowlens/internal/base/fspath"
-	"shadowlens/internal/base/osutil"
 )
-
-const maxHashedBytes = 1 << 20
 
 var (
 	sourceTypes = strings.Fields(`.py .pyi .pyx .go .rs .js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte .java .kt .kts .scala .gradle
@@ -20,68 +15,52 @@ var (
 	sourceFiles = strings.Fields(`package.json tsconfig.json pom.xml Makefile`)
 )
 
-func isSource(rel string) bool {
-	return slices.Contains(sourceTypes, path.Ext(rel)) || slices.Contains(sourceFiles, path.Base(rel))
+func isSource(rel fspath.Rel) bool {
+	return slices.Contains(sourceTypes, rel.Ext()) || slices.Contains(sourceFiles, rel.Base())
 }
 
-// An origin is the real tree as a run found it. It tells a person's edits from what the run's own commands write,
-// which it can only do by the look of a file. It is immutable.
-type origin struct {
-	root  string
-	files survey
-	// sums let a generator write a source again without outdating its own run.
-	sums map[string][sha256.Size]byte
-	// inPlace says that the commands run in this tree. written names the files, other than sources, that changed under earlier runs.
+// An editDetector tells a person's edits during a run from what the run's own commands write.
+// It cannot know who wrote a file, so it goes by the file's name. It is immutable.
+type editDetector struct {
+	// start is the real tree as the run found it.
+	start *treeState
+	// inPlace says that the commands run in that tree, not in a replica.
 	inPlace bool
-	written map[string]bool
+	// outputs names the files, other than sources, that changed during the previous run there.
+	outputs map[fspath.Rel]bool
 }
 
-func takeOrigin(ctx context.Context, p *plan, written map[string]bool) (*origin, error) {
-	files, err := takeSurvey(ctx, p.tree)
-	if err != nil {
-		return nil, err
-	}
-	o := &origin{root: p.tree, files: files, sums: map[string][sha256.Size]byte{}, inPlace: !p.patched(), written: written}
-	for rel, stamp := range files {
-		if o.inPlace && isSource(rel) && ctx.Err() == nil {
-			if sum, ok := o.sum(rel, stamp); ok {
-				o.sums[rel] = sum
-			}
-		}
-	}
-	return o, ctx.Err()
+func newEditDetector(ctx context.Context, p *plan, outputs map[fspath.Rel]bool) (*editDetector, error) {
+	inPlace := !p.patched()
+	start, err := scanTree(ctx, p.tree, func(s *treeState, rel fspath.Rel) bool {
+		// A generator that writes the same source again must not outdate its own run.
+		return s.isRecent(rel) || inPlace && isSource(rel)
+	})
+	return &editDetector{start: start, inPlace: inPlace, outputs: outputs}, err
 }
 
-func (o *origin) sum(rel string, s stamp) (sum [sha256.Size]byte, ok bool) {
-	if s.size > maxHashedBytes {
-		return sum, false
-	}
-	content, err := osutil.ReadFile(fspath.Abs(filepath.Join(o.root, rel)))
-	return sha256.Sum256(content), err == nil
-}
-
-// editedBy reports whether a later survey shows a change that is not taken for the commands' own.
-func (o *origin) editedBy(now survey) bool {
-	return slices.ContainsFunc(o.files.differences(now), func(rel string) bool {
-		before, existed := o.files[rel]
+// findsEdit reports whether a later scan shows a change that is not taken for the commands' own.
+func (d *editDetector) findsEdit(now *treeState) bool {
+	return slices.ContainsFunc(d.start.changesUntil(now), func(rel fspath.Rel) bool {
+		before, existed := d.start.stamps[rel]
 		switch {
-		case !o.inPlace:
+		case !d.inPlace:
 			return true
 		case !isSource(rel):
-			return existed && !o.written[rel]
+			return existed && !d.outputs[rel]
 		}
-		sum, ok := o.sum(rel, now[rel])
-		return !ok || sum != o.sums[rel] || now[rel].mode != before.mode
+		sum := now.hash(rel)
+		return sum == [sha256.Size]byte{} || sum != d.start.hashes[rel] || now.stamps[rel].Perm != before.Perm
 	})
 }
 
-// writtenBy returns the value of written for the next run.
-func (o *origin) writtenBy(now survey) map[string]bool {
-	written := map[string]bool{}
-	for _, rel := range o.files.differences(now) {
+// outputsUntil returns the outputs that the next run may expect.
+func (d *editDetector) outputsUntil(now *treeState) map[fspath.Rel]bool {
+	outputs := map[fspath.Rel]bool{}
+	for _, rel := range d.start.changesUntil(now) {
 		if !isSource(rel) {
-			written[rel] = true
+			outputs[rel] = true
 		}
 	}
-	return written
+	return outputs
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -14,12 +13,13 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/testenv"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-// site is a project with one profile. Its commands find a directory outside the project in $OUT.
-type site struct {
+// fixture is a project with one profile. Its commands find a directory outside the project in $OUT.
+type fixture struct {
 	*Runner
 	t         *testing.T
 	root, out string
@@ -28,10 +28,10 @@ type site struct {
 	published []*api.Run
 }
 
-func newSite(t *testing.T, commands ...string) *site {
+func newFixture(t *testing.T, commands ...string) *fixture {
 	t.Helper()
-	s := &site{t: t, out: t.TempDir()}
-	s.root, _ = filepath.EvalSymlinks(t.TempDir())
+	s := &fixture{t: t, out: t.TempDir()}
+	s.root = testenv.TempDir(t)
 	s.Runner = NewRunner(Options{
 		RuntimeDir: fspath.Abs(s.out + "/run"),
 		Environ:    []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.out, "OUT=" + s.out, "VERIFY_MCP_CONFIG=~/verify.json"},
@@ -43,20 +43,20 @@ func newSite(t *testing.T, commands ...string) *site {
 		},
 	})
 	t.Cleanup(s.Close)
-	write(t, s.root+"/marker", "")
+	testenv.WriteFile(t, s.root+"/marker", "")
 	s.configure(time.Minute, commands...)
 	return s
 }
 
-func (s *site) configure(timeout time.Duration, commands ...string) {
+func (s *fixture) configure(timeout time.Duration, commands ...string) {
 	text, _ := json.Marshal(map[string]any{
 		"timeoutMs": timeout.Milliseconds(),
 		"profiles":  map[string]any{"demo": map[string]any{"markers": []string{"absent", "marker"}, "commands": append([]string{}, commands...)}},
 	})
-	write(s.t, s.out+"/verify.json", string(text))
+	testenv.WriteFile(s.t, s.out+"/verify.json", string(text))
 }
 
-func (s *site) verify(req Request) *api.Run {
+func (s *fixture) verify(req Request) *api.Run {
 	s.t.Helper()
 	req.Base = s.root
 	run, err := s.Verify(s.t.Context(), req, nil)
@@ -66,20 +66,10 @@ func (s *site) verify(req Request) *api.Run {
 	return run
 }
 
-func (s *site) last() *api.Run {
+func (s *fixture) last() *api.Run {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.published[len(s.published)-1]
-}
-
-func write(t *testing.T, path, content string) {
-	t.Helper()
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
-		t.Fatal(err)
-	}
 }
 
 // read returns "" for a missing file.

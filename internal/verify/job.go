@@ -3,14 +3,13 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -18,18 +17,19 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/verify/replica"
 )
 
-// errandTime bounds each thing that a run does for the editors' sake, and does even when it is cancelled.
-const errandTime = 5 * time.Second
+// cleanupTimeout bounds each step that a cancelled run still takes: telling the editors, and the last scan.
+const cleanupTimeout = 5 * time.Second
 
 // A job carries out one run. One goroutine owns it until done is closed.
 type job struct {
 	opts    Options
 	plan    *plan
-	origin  *origin
-	subject string
+	edits   *editDetector
+	key     string
 	callers int
 	cancel  context.CancelFunc
 
@@ -37,16 +37,19 @@ type job struct {
 	run     *api.Run
 	changed chan struct{} // closed when run is replaced
 
+	// tested is the tree that the result holds for. It is set before an ended run is published.
+	tested *treeState
+
 	done chan struct{}
 	err  error // set before done is closed
 }
 
 func (p *plan) newRun() *api.Run {
 	run := &api.Run{
-		ID: uuid.NewString(), Root: fspath.Abs(p.dir), PID: os.Getpid(), Patched: p.patched(), ProposalID: p.proposalID,
+		ID: uuid.NewString(), Root: p.dir, PID: os.Getpid(), Patched: p.patched(), ProposalID: p.proposalID,
 		Status: api.Running, Started: time.Now(),
 	}
-	for _, r := range p.settings.recipes {
+	for _, r := range p.settings.profiles {
 		profile := api.Profile{Name: p.scrub(r.name), Marker: r.markers[0]}
 		for _, text := range r.commands {
 			profile.Commands = append(profile.Commands, api.Command{Text: p.scrub(text), Status: api.Pending})
@@ -56,9 +59,9 @@ func (p *plan) newRun() *api.Run {
 	return run
 }
 
-func (p *plan) doubts(copied *replica.Replica) []api.Doubt {
-	doubts := slices.Clone(copied.Doubts)
-	for _, r := range p.settings.recipes {
+func (p *plan) doubts(made *replica.Replica) []api.Doubt {
+	doubts := slices.Clone(made.Doubts)
+	for _, r := range p.settings.profiles {
 		for _, text := range r.commands {
 			doubts = append(doubts, replica.CommandDoubts(text, p.tree)...)
 		}
@@ -75,17 +78,18 @@ func (j *job) current() (*api.Run, <-chan struct{}) {
 	return j.run, j.changed
 }
 
-// show gives the callers and the editors a copy of the run.
-func (j *job) show(ctx context.Context, draft *api.Run) {
+// publish gives the callers and the editors a copy of the run.
+func (j *job) publish(ctx context.Context, draft *api.Run) {
 	run := cloneRun(draft)
 	j.mu.Lock()
 	close(j.changed)
-	j.run, j.changed = run, make(chan struct{})
+	j.run = run
+	j.changed = make(chan struct{})
 	j.mu.Unlock()
 	if j.opts.Publish == nil {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), errandTime)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 	defer cancel()
 	if err := j.opts.Publish(ctx, run); err != nil {
 		j.opts.Log.Warn().Err(err).Msg("editors were not told of a verification")
@@ -101,38 +105,32 @@ func cloneRun(r *api.Run) *api.Run {
 	return &run
 }
 
-// upToDate reports whether the run, going or ended, still speaks for the files on disk.
+// upToDate reports whether the run, going or ended, still holds for the files on disk.
 func (j *job) upToDate(ctx context.Context) bool {
-	now, err := takeSurvey(ctx, j.plan.tree)
+	now, err := scanTree(ctx, j.plan.tree, nil)
 	run, _ := j.current()
 	switch {
 	case err != nil:
 		return false
 	case run.Status == api.Running:
-		return !j.origin.editedBy(now)
+		return !j.edits.findsEdit(now)
 	}
-	return now.fingerprint() == j.settled(run)
-}
-
-// settled returns the fingerprint of the whole tree that an ended run speaks for.
-func (j *job) settled(run *api.Run) string {
-	if j.origin.inPlace {
-		return run.Fingerprint
-	}
-	return j.origin.files.fingerprint()
+	return len(j.tested.changesUntil(now)) == 0
 }
 
 // work does the run. It returns the files as the commands left them, if they ran in the real tree and that can be read.
-func (j *job) work(ctx context.Context) (left survey) {
+func (j *job) work(ctx context.Context) (after *treeState) {
 	first, _ := j.current()
 	run := cloneRun(first)
 	if j.plan.dir != j.plan.tree {
-		run.Fingerprint, _ = Fingerprint(ctx, j.plan.dir) // without one, the run only looks out of date
+		fingerprint, _ := Fingerprint(ctx, j.plan.dir.OS())
+		run.Fingerprint = cmp.Or(fingerprint, run.Fingerprint) // with the whole tree's, the run looks out of date
 	}
-	j.show(ctx, run)
+	j.publish(ctx, run)
 	j.err = j.runProfiles(ctx, run)
 
-	run.Status, run.Ended = api.Passed, time.Now()
+	run.Status = api.Passed
+	run.Ended = time.Now()
 	for _, profile := range run.Profiles {
 		for i := range profile.Commands {
 			switch command := &profile.Commands[i]; command.Status {
@@ -146,17 +144,28 @@ func (j *job) work(ctx context.Context) (left survey) {
 	if j.err != nil {
 		run.Status = api.Cancelled
 	}
-	if j.origin.inPlace {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), errandTime)
-		defer cancel()
-		if now, err := takeSurvey(ctx, j.plan.tree); err == nil {
-			if left = now; !j.origin.editedBy(now) {
-				run.Fingerprint = now.fingerprint()
-			}
-		}
+	j.tested = j.edits.start
+	after = j.scanAfterRun(ctx)
+	if after != nil && !j.edits.findsEdit(after) {
+		j.tested = after
+		run.Fingerprint = after.fingerprint()
 	}
-	j.show(ctx, run)
-	return left
+	j.publish(ctx, run)
+	return after
+}
+
+// scanAfterRun returns nil if the commands ran in a replica, or the tree cannot be read.
+func (j *job) scanAfterRun(ctx context.Context) *treeState {
+	if !j.edits.inPlace {
+		return nil
+	}
+	if ctx.Err() != nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
+		defer cancel()
+	}
+	state, _ := scanTree(ctx, j.plan.tree, (*treeState).isRecent)
+	return state
 }
 
 func (j *job) runProfiles(ctx context.Context, run *api.Run) (err error) {
@@ -170,38 +179,43 @@ func (j *job) runProfiles(ctx context.Context, run *api.Run) (err error) {
 			err = errors.New(p.scrub(err.Error()))
 		}
 	}()
-	sh := shell{plan: p, runtimeDir: j.opts.RuntimeDir, dir: p.dir, environ: j.opts.Environ, real: func(text string) string { return text }}
+	sh := shell{plan: p, runtimeDir: j.opts.RuntimeDir, dir: p.dir, environ: j.opts.Environ}
+	sh.toReal = func(text string) string { return text }
 	if p.patched() {
-		copied, err := replica.Make(ctx, replica.Options{
-			RuntimeDir: j.opts.RuntimeDir, Root: p.tree, Config: p.config, Changes: p.changes, Environ: j.opts.Environ,
+		made, err := replica.Make(ctx, replica.Options{
+			RuntimeDir: j.opts.RuntimeDir, Root: p.tree.OS(), Config: p.config, Changes: p.changes, Environ: j.opts.Environ,
 		})
 		if err != nil {
 			return fmt.Errorf("cannot make a shadow copy of %s: %w", p.tree, err)
 		}
 		defer func() {
-			if err := copied.Remove(); err != nil {
+			if err := made.Remove(); err != nil {
 				j.opts.Log.Warn().Err(err).Msg("a shadow copy was not removed")
 			}
 		}()
-		sh.dir, sh.environ, sh.real = filepath.Join(copied.Dir, strings.TrimPrefix(p.dir, p.tree)), copied.Environ, copied.Real
-		if _, err := os.Stat(sh.dir); err != nil {
+		rel, _ := p.tree.Rel(p.dir)
+		sh.dir = fspath.FromOS(made.Dir).Join(rel)
+		sh.environ = made.Environ
+		sh.toReal = made.Real
+		if !osutil.IsDir(sh.dir) {
 			return fmt.Errorf("the shadow copy lacks %s: it is excluded, or the patch removes it", p.dir)
 		}
-		for _, name := range copied.LeftOut {
+		for _, name := range made.LeftOut {
 			run.LeftOut = append(run.LeftOut, p.scrub(name))
 		}
-		run.Doubts = p.doubts(copied)
+		run.Doubts = p.doubts(made)
 	}
 
-	for i, r := range p.settings.recipes {
+	for i, r := range p.settings.profiles {
 		commands := run.Profiles[i].Commands
 		for n, text := range r.commands {
 			if n > 0 && commands[n-1].Status != api.Passed {
 				commands[n].Status = api.Skipped
 				continue
 			}
-			commands[n].Status, commands[n].Started = api.Running, time.Now()
-			j.show(ctx, run)
+			commands[n].Status = api.Running
+			commands[n].Started = time.Now()
+			j.publish(ctx, run)
 			if err := sh.run(ctx, text, fmt.Sprintf("%s-%d", run.Profiles[i].Name, n+1), &commands[n]); err != nil {
 				return err
 			}

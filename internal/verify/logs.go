@@ -50,7 +50,8 @@ func pruneLogs(dir string) {
 	slices.SortFunc(logs, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	var size int64
 	for i, log := range logs {
-		if size += log.Size(); i+1 >= keptLogs || size > keptLogBytes || time.Since(log.ModTime()) > keptLogAge {
+		size += log.Size()
+		if i+1 >= keptLogs || size > keptLogBytes || time.Since(log.ModTime()) > keptLogAge {
 			_ = os.Remove(filepath.Join(dir, log.Name()))
 		}
 	}

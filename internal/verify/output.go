@@ -33,13 +33,13 @@ type output struct {
 	room     int
 	scan     func(line string)
 	redactor *redact.Redactor
-	real     func(string) string
+	toReal   func(string) string
 
 	pending []byte
 	// held is the last block. It is kept from the log until the next comes, since it may hold part of the tail.
 	held string
-	// passed says that there was output before held, of which dropped bytes did not go to the log.
-	passed  bool
+	// flushed says that there was output before held, of which dropped bytes did not go to the log.
+	flushed bool
 	dropped int64
 	logErr  error
 
@@ -54,7 +54,7 @@ func (o *output) Write(p []byte) (int, error) {
 	o.pending = append(o.pending, p...)
 	for len(o.pending) >= blockBytes+marginBytes {
 		cut := o.boundary()
-		o.release()
+		o.flushHeld()
 		o.held = o.read(o.pending[:cut])
 		o.pending = o.pending[:copy(o.pending, o.pending[cut:])]
 	}
@@ -63,7 +63,7 @@ func (o *output) Write(p []byte) (int, error) {
 
 // boundary finds a place, at a line's end if there is one, where cleaning the two sides apart equals cleaning them together.
 func (o *output) boundary() (cut int) {
-	clean := func(raw []byte) string { return o.clean(legible(raw)) }
+	clean := func(raw []byte) string { return o.clean(printable(raw)) }
 	for limit := blockBytes; limit > blockBytes/2; limit = cut - marginBytes/8 {
 		cut = limit
 		if i := bytes.LastIndexByte(o.pending[limit-marginBytes:limit], '\n'); i >= 0 {
@@ -80,22 +80,26 @@ func (o *output) boundary() (cut int) {
 	return cut
 }
 
-// read counts and scans the lines of a block, and returns it legible.
+// read counts and scans the lines of a block, and returns it as printable text.
 func (o *output) read(raw []byte) string {
-	block := legible(raw)
+	block := printable(raw)
 	for line := range strings.Lines(block) {
 		continued := o.midLine
-		if o.midLine = line[len(line)-1] != '\n'; continued {
+		o.midLine = line[len(line)-1] != '\n'
+		if continued {
 			continue
 		}
 		o.lines++
 		if line != o.previous {
-			o.previous, o.repeats = line, 0
+			o.previous = line
+			o.repeats = 0
 		}
-		if o.repeats++; o.repeats > scannedRepeats {
+		o.repeats++
+		if o.repeats > scannedRepeats {
 			continue
 		}
-		if line = strings.TrimSuffix(line, "\n"); len(line) > shortLine {
+		line = strings.TrimSuffix(line, "\n")
+		if len(line) > shortLine {
 			line, _ = o.redactor.Redact(line[:min(len(line), scannedBytes+marginBytes)])
 			line = strings.ToValidUTF8(line[:min(len(line), scannedBytes)], "")
 		}
@@ -104,9 +108,9 @@ func (o *output) read(raw []byte) string {
 	return block
 }
 
-// release passes the held block on to the log.
-func (o *output) release() {
-	o.passed = o.passed || o.held != ""
+// flushHeld passes the held block on to the log.
+func (o *output) flushHeld() {
+	o.flushed = o.flushed || o.held != ""
 	if o.room > 0 {
 		o.write(o.clean(o.held))
 	} else {
@@ -115,7 +119,8 @@ func (o *output) release() {
 }
 
 func (o *output) write(text string) {
-	if o.room -= len(text); o.logErr == nil {
+	o.room -= len(text)
+	if o.logErr == nil {
 		_, o.logErr = io.WriteString(o.log, text)
 	}
 }
@@ -142,14 +147,14 @@ func (o *output) gap() string {
 	return ""
 }
 
-// clean takes legible text.
+// clean rewrites a replica's paths and redacts secrets. The text must be printable already.
 func (o *output) clean(text string) string {
-	text, _ = o.redactor.Redact(o.real(text))
+	text, _ = o.redactor.Redact(o.toReal(text))
 	return text
 }
 
-// legible strips escapes, and gives each state of a line that a carriage return redraws a line of its own.
-func legible(raw []byte) string {
+// printable strips escapes, and gives each state of a line that a carriage return redraws a line of its own.
+func printable(raw []byte) string {
 	for _, c := range raw {
 		if c > '~' || c < ' ' && c != '\n' && c != '\t' {
 			return redact.Printable(strings.ReplaceAll(strings.ReplaceAll(string(raw), "\r\n", "\n"), "\r", "\n"))
@@ -160,13 +165,16 @@ func legible(raw []byte) string {
 
 // tail returns the last lines of a text, within the limits once they are indented, and whether that is less than all.
 func tail(text string) (lines []string, truncated bool) {
-	if text = strings.TrimRight(text, "\n"); text == "" {
+	text = strings.TrimRight(text, "\n")
+	if text == "" {
 		return nil, false
 	}
-	start, room := len(text)+1, tailBytes
+	start := len(text) + 1
+	room := tailBytes
 	for n := 0; n < tailLines && start > 0; n++ {
 		before := strings.LastIndexByte(text[:start-1], '\n') + 1
-		if room -= len(indent) + start - before; room < 0 {
+		room -= len(indent) + start - before
+		if room < 0 {
 			if n == 0 {
 				const mark = "…"
 				return []string{mark + strings.ToValidUTF8(strings.Clone(text[before-room+len(mark):]), "")}, true

@@ -10,16 +10,17 @@ import (
 	"unicode/utf8"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/testenv"
 )
 
-// pour passes a text through an output in a pipe's portions, and returns the log and the end.
-func pour(t *testing.T, text string, room int) (o *output, log, end string) {
+// feed passes a text through an output in a pipe's portions, and returns the log and the end.
+func feed(t *testing.T, text string, room int) (o *output, log, end string) {
 	t.Helper()
 	file, err := os.Create(t.TempDir() + "/log")
 	if err != nil {
 		t.Fatal(err)
 	}
-	o = &output{log: file, room: room, scan: func(string) {}, real: func(text string) string { return text }}
+	o = &output{log: file, room: room, scan: func(string) {}, toReal: func(text string) string { return text }}
 	for portion := range slices.Chunk([]byte(text), 32<<10) {
 		if _, err := o.Write(portion); err != nil || len(o.pending)+len(o.held) > 3*blockBytes {
 			t.Fatalf("%v, holding %d bytes", err, len(o.pending)+len(o.held))
@@ -33,14 +34,14 @@ func TestASecretAcrossTwoBlocksIsRedacted(t *testing.T) {
 	key := "-----BEGIN PRIVATE KEY-----\n" + strings.Repeat("QUJDQUJDQUJDQUJDQUJD\n", 20) + "-----END PRIVATE KEY-----"
 	for _, secret := range []string{key, "ghp_" + strings.Repeat("QUJD", 9), "ghp_\x1b[1m" + strings.Repeat("QUJD", 9)} {
 		before, after := strings.Repeat(" ", blockBytes-len(secret)/2), strings.Repeat(" ", 2*marginBytes)
-		if _, log, _ := pour(t, before+secret+after, maxLogBytes); log != before+"[REDACTED]"+after {
+		if _, log, _ := feed(t, before+secret+after, maxLogBytes); log != before+"[REDACTED]"+after {
 			t.Errorf("the log holds %q", strings.TrimSpace(log))
 		}
 	}
 }
 
 func TestAFullLogKeepsBothEndsAndSaysSo(t *testing.T) {
-	o, log, _ := pour(t, "first\n"+strings.Repeat("line\n", 400_000)+"last", 1)
+	o, log, _ := feed(t, "first\n"+strings.Repeat("line\n", 400_000)+"last", 1)
 	if !strings.HasPrefix(log, "first\n") || !strings.HasSuffix(log, "line\nlast") || len(log) > 4*blockBytes || o.lines != 400_002 {
 		t.Errorf("%d lines gave a log of %d bytes", o.lines, len(log))
 	}
@@ -49,7 +50,7 @@ func TestAFullLogKeepsBothEndsAndSaysSo(t *testing.T) {
 
 func TestAnEndlessLineLeavesItsEnd(t *testing.T) {
 	text := strings.Repeat("€", 300_000) + "end"
-	o, log, end := pour(t, text, maxLogBytes)
+	o, log, end := feed(t, text, maxLogBytes)
 	lines, truncated := tail(end)
 	if log != text || o.lines != 1 || !truncated || len(lines) != 1 || len(lines[0]) > tailBytes || !utf8.ValidString(lines[0]) {
 		t.Errorf("%d lines, a log of %d bytes, and a tail of %d lines", o.lines, len(log), len(lines))
@@ -61,7 +62,7 @@ func TestOldLogsMakeRoomForANewOne(t *testing.T) {
 	dir := t.TempDir()
 	for i := range keptLogs + 5 {
 		path, then := fmt.Sprintf("%s/logs/%d.log", dir, i), time.Now().Add(-time.Duration(i)*time.Minute)
-		write(t, path, "kept")
+		testenv.WriteFile(t, path, "kept")
 		if err := os.Chtimes(path, then, then); err != nil {
 			t.Fatal(err)
 		}

@@ -12,39 +12,43 @@ import (
 	"slices"
 
 	"shadowlens/internal/base/fspath"
-	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/config"
 	"shadowlens/internal/patch"
+	"shadowlens/internal/project"
 	"shadowlens/internal/vfs"
 )
 
-// A plan is a request that has been found fit to run.
+// A plan is a request that has passed its checks.
 type plan struct {
 	// dir is where the commands run. It is tree or, for a proposal, may lie inside it. The changes are relative to tree.
-	dir, tree  string
+	dir, tree  fspath.Abs
 	changes    []patch.Change
 	proposalID string
 	config     config.Config
 	redactor   *redact.Redactor
-	// settings keep the matching recipes alone, each with only the marker that matched. known lists every marker.
+	// settings keep only the matching profiles, each with only the marker that matched.
 	settings settings
-	known    []string
+	// knownMarkers lists the markers of all profiles.
+	knownMarkers []string
 }
 
 func newPlan(req Request, environ []string) (*plan, error) {
 	p := &plan{changes: req.Changes}
 	if req.Proposal != nil {
-		p.tree, p.changes, p.proposalID = string(req.Proposal.Root), req.Proposal.Changes, req.Proposal.ID
+		p.tree = req.Proposal.Root
+		p.changes = req.Proposal.Changes
+		p.proposalID = req.Proposal.ID
 	}
 	var err error
-	if p.dir, err = resolve(req.Base, expandHome(cmp.Or(req.Dir, p.tree, "."), config.Home(environ))); err != nil {
+	if p.dir, err = resolve(req.Base, expandHome(cmp.Or(req.Dir, p.tree.OS(), "."), config.Home(environ))); err != nil {
 		return nil, err
 	}
-	if p.tree = cmp.Or(p.tree, p.dir); !fspath.Abs(p.tree).Contains(fspath.Abs(p.dir)) {
+	p.tree = cmp.Or(p.tree, p.dir)
+	if !p.tree.Contains(p.dir) {
 		return nil, fmt.Errorf("the proposal is for %s, and the directory %s is not in it; leave the directory out", p.tree, p.dir)
 	}
-	if err := cmp.Or(p.configure(environ), p.checkPremises()); err != nil {
+	if err := cmp.Or(p.configure(environ), p.checkPreconditions()); err != nil {
 		return nil, err
 	}
 	all, err := loadSettings(environ)
@@ -52,20 +56,20 @@ func newPlan(req Request, environ []string) (*plan, error) {
 		return nil, err
 	}
 	p.settings.timeout = all.timeout
-	for _, r := range all.recipes {
+	for _, r := range all.profiles {
 		for _, marker := range r.markers {
-			if !slices.Contains(p.known, marker) {
-				p.known = append(p.known, marker)
+			if !slices.Contains(p.knownMarkers, marker) {
+				p.knownMarkers = append(p.knownMarkers, marker)
 			}
 		}
-		if i := slices.IndexFunc(r.markers, p.holds); i >= 0 {
-			p.settings.recipes = append(p.settings.recipes, recipe{r.name, r.markers[i : i+1], r.commands})
+		if i := slices.IndexFunc(r.markers, p.hasMarker); i >= 0 {
+			p.settings.profiles = append(p.settings.profiles, profileConfig{r.name, r.markers[i : i+1], r.commands})
 		}
 	}
 	return p, nil
 }
 
-func resolve(base, dir string) (string, error) {
+func resolve(base, dir string) (fspath.Abs, error) {
 	if !filepath.IsAbs(dir) {
 		base, err := filepath.Abs(base)
 		if err != nil {
@@ -82,7 +86,7 @@ func resolve(base, dir string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s cannot be used as a directory: %w", filepath.Clean(dir), cmp.Or(errors.Unwrap(err), err))
 	}
-	return resolved, nil
+	return fspath.FromOS(resolved), nil
 }
 
 func (p *plan) patched() bool { return len(p.changes) > 0 }
@@ -90,61 +94,56 @@ func (p *plan) patched() bool { return len(p.changes) > 0 }
 // configure reads what the workspace wants excluded and redacted. Only a replica cannot do without that:
 // on the real tree, a broken pyproject.toml is for the project's own commands to report.
 func (p *plan) configure(environ []string) error {
-	const project = "pyproject.toml"
 	cfg, environErr := config.FromEnviron(environ)
-	content, err := osutil.ReadFile(fspath.Abs(filepath.Join(p.tree, project)))
-	if err == nil {
-		cfg, err = cfg.WithProject(content)
-	} else if errors.Is(err, fs.ErrNotExist) {
-		err = nil
+	opened, err := project.Open(p.tree, cfg, project.FileTypes{})
+	p.config = opened.Config
+	if i := slices.IndexFunc(p.changes, func(c patch.Change) bool { return c.NewPath == project.SettingsFile }); i >= 0 {
+		p.config, err = p.config.WithProject(p.changes[i].New)
 	}
-	if i := slices.IndexFunc(p.changes, func(c patch.Change) bool { return c.NewPath == project }); i >= 0 {
-		cfg, err = cfg.WithProject(p.changes[i].New)
-	}
-	p.config, p.redactor = cfg, redact.New(cfg.RedactionLiterals())
-	if err = cmp.Or(environErr, err); err != nil && p.patched() {
+	p.redactor = redact.New(p.config.RedactionLiterals())
+	if err := cmp.Or(environErr, err); err != nil && p.patched() {
 		return fmt.Errorf("the workspace's configuration was refused: %w", err)
 	}
 	return nil
 }
 
-// checkPremises refuses changes that were made for other files than those on disk now.
-func (p *plan) checkPremises() error {
+// checkPreconditions refuses changes that were made for other files than those on disk now.
+func (p *plan) checkPreconditions() error {
 	for _, change := range p.changes {
-		var premise vfs.Preconditions
+		var expected vfs.Preconditions
 		path := cmp.Or(change.OldPath, change.NewPath)
 		if change.OldPath != "" {
-			premise.Holds(fspath.Abs(filepath.Join(p.tree, string(change.OldPath))), change.Old, change.OldExecutable)
+			expected.Holds(p.tree.Join(change.OldPath), change.Old, change.OldExecutable)
 		}
 		taken := func(other patch.Change) bool { return other.OldPath == change.NewPath }
 		if change.NewPath != "" && !slices.ContainsFunc(p.changes, taken) {
-			premise.Absent(fspath.Abs(filepath.Join(p.tree, string(change.NewPath))))
+			expected.Absent(p.tree.Join(change.NewPath))
 		}
-		if premise.Violated() {
+		if expected.Violated() {
 			return fmt.Errorf("%s has changed since the patch was checked; validate it again or, if it is applied, verify without it", path)
 		}
 	}
 	return nil
 }
 
-// holds reports whether the directory has the marker once the changes are made.
-func (p *plan) holds(marker string) bool {
-	path := filepath.Join(p.dir, marker)
-	_, err := os.Stat(path)
+// hasMarker reports whether the directory has the marker once the changes are made.
+func (p *plan) hasMarker(marker string) bool {
+	path := p.dir.Join(fspath.Rel(marker))
+	_, err := os.Stat(path.OS())
 	exists := err == nil
 	for _, change := range p.changes {
-		if change.NewPath != "" && fspath.Abs(path).Contains(fspath.Abs(filepath.Join(p.tree, string(change.NewPath)))) {
+		if change.NewPath != "" && path.Contains(p.tree.Join(change.NewPath)) {
 			return true
 		}
-		if change.OldPath != "" && !change.Copy && filepath.Join(p.tree, string(change.OldPath)) == path {
+		if change.OldPath != "" && !change.Copy && p.tree.Join(change.OldPath) == path {
 			exists = false
 		}
 	}
 	return exists
 }
 
-// subject is equal for two plans of one directory and one patch, however that was given.
-func (p *plan) subject() string {
+// key is equal for two plans of one directory and one patch, however that was given.
+func (p *plan) key() string {
 	changes, _ := json.Marshal(p.changes) // it holds nothing that could fail
 	return fmt.Sprintf("%s\x00%s\x00%x", p.dir, p.tree, sha256.Sum256(changes))
 }

@@ -36,11 +36,12 @@ func Report(run *api.Run) string {
 			if command.Status == api.Passed || command.Status == api.Failed {
 				ran++
 			}
-			entries = append(entries, entry(command)...)
+			entries = append(entries, commandLines(command)...)
 		}
 		heading := fmt.Sprintf("## %s (%d/%d)", oneLine(profile.Name), ran, len(profile.Commands))
 		if profileStatus(profile) == api.Passed {
-			heading, entries = heading+" — all passed", nil
+			heading += " — all passed"
+			entries = nil
 		}
 		lines = append(append(lines, "", heading), entries...)
 	}
@@ -55,7 +56,8 @@ func Step(run *api.Run) (message string, done, total int) {
 	message = "Preparing"
 	for _, profile := range run.Profiles {
 		for _, command := range profile.Commands {
-			if total++; command.Status == api.Running {
+			total++
+			if command.Status == api.Running {
 				message = oneLine(profile.Name + ": " + command.Text)
 			} else if command.Status != api.Pending {
 				done++
@@ -72,14 +74,14 @@ func headline(run *api.Run) string {
 	if len(run.Profiles) == 0 {
 		return "no matching profiles"
 	}
-	verdicts := make([]string, len(run.Profiles))
+	results := make([]string, len(run.Profiles))
 	for i, profile := range run.Profiles {
-		verdicts[i] = oneLine(profile.Name) + " " + sign(profileStatus(profile))
+		results[i] = oneLine(profile.Name) + " " + statusSymbol(profileStatus(profile))
 	}
-	return strings.ToUpper(string(run.Status)) + " — " + strings.Join(verdicts, ", ")
+	return strings.ToUpper(string(run.Status)) + " — " + strings.Join(results, ", ")
 }
 
-// status is that of the first command that has not passed.
+// profileStatus is that of the first command that has not passed.
 func profileStatus(p api.Profile) api.Status {
 	if i := slices.IndexFunc(p.Commands, func(c api.Command) bool { return c.Status != api.Passed }); i >= 0 {
 		return p.Commands[i].Status
@@ -87,7 +89,7 @@ func profileStatus(p api.Profile) api.Status {
 	return api.Passed
 }
 
-func sign(status api.Status) string {
+func statusSymbol(status api.Status) string {
 	switch status {
 	case api.Passed:
 		return "✓"
@@ -100,14 +102,14 @@ func sign(status api.Status) string {
 	}
 }
 
-func entry(c api.Command) []string {
-	lead := "- " + sign(c.Status) + " " + code(c.Text) + " "
+func commandLines(c api.Command) []string {
+	lead := "- " + statusSymbol(c.Status) + " " + code(c.Text) + " "
 	switch c.Status {
 	case api.Passed:
 		return []string{lead + seconds(c.Duration)}
 	case api.Failed:
 		lines := []string{lead + c.Ending + ", " + seconds(c.Duration)}
-		for _, line := range evidence(c) {
+		for _, line := range failureDetails(c) {
 			lines = append(lines, indent+line)
 		}
 		return lines
@@ -120,12 +122,12 @@ func entry(c api.Command) []string {
 	}
 }
 
-func evidence(c api.Command) (lines []string) {
+func failureDetails(c api.Command) (lines []string) {
 	for _, item := range listed(c.Failures, describe) {
 		lines = append(lines, "- "+item)
 	}
 	if len(c.Tail) > 0 {
-		fence := quoteFor(strings.Join(c.Tail, "\n"), 3)
+		fence := backticks(strings.Join(c.Tail, "\n"), 3)
 		lines = slices.Concat(lines, []string{fence}, c.Tail, []string{fence})
 	}
 	if c.Truncated {
@@ -142,15 +144,15 @@ func warning(d api.Doubt) string {
 }
 
 func describe(f api.TestFailure) string {
-	place := f.File
+	location := f.File
 	for _, number := range []int{f.Line, f.Column} {
-		if place == "" || number == 0 {
+		if location == "" || number == 0 {
 			break
 		}
-		place += fmt.Sprintf(":%d", number)
+		location += fmt.Sprintf(":%d", number)
 	}
 	var parts []string
-	for _, part := range []string{place, f.Test, f.Message} {
+	for _, part := range []string{location, f.Test, f.Message} {
 		if part != "" {
 			parts = append(parts, code(part))
 		}
@@ -175,18 +177,19 @@ func oneLine(text string) string { return redact.Printable(strings.ReplaceAll(te
 // code returns a code span that nothing in the text can end.
 func code(text string) string {
 	text = oneLine(text)
-	quote := quoteFor(text, 1)
+	quote := backticks(text, 1)
 	if len(quote) > 1 {
 		text = " " + text + " "
 	}
 	return quote + text + quote
 }
 
-// quoteFor returns a row of at least so many backticks, longer than any in the text.
-func quoteFor(text string, least int) string {
+// backticks returns a row of at least so many backticks, longer than any in the text.
+func backticks(text string, least int) string {
 	row := 0
 	for _, c := range []byte(text) {
-		if row++; c != '`' {
+		row++
+		if c != '`' {
 			row = 0
 		}
 		least = max(least, row+1)

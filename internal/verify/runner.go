@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 
@@ -15,8 +16,12 @@ import (
 	"shadowlens/internal/patch"
 )
 
-// resultLife is how long a result waits for somebody to collect it.
-const resultLife = time.Hour
+const (
+	// resultTTL is how long a result waits for somebody to collect it.
+	resultTTL = time.Hour
+	// maxRememberedDirs bounds the directories whose outputs are remembered. Forgetting one can only make a run look out of date.
+	maxRememberedDirs = 32
+)
 
 var errClosed = errors.New("shadowlens is shutting down")
 
@@ -46,28 +51,34 @@ type Request struct {
 // Runner runs commands in this process. It is safe for concurrent use.
 type Runner struct {
 	opts    Options
-	life    context.Context
-	end     context.CancelFunc
+	ctx     context.Context // ends at Close
+	cancel  context.CancelFunc
 	workers sync.WaitGroup
 
-	mu sync.Mutex // guards the maps, each job's callers, and the start of workers
-	// jobs holds, by subject, the runs that are going on or whose result nobody has had.
+	mu sync.Mutex // guards jobs, outputs, each job's callers, and the start of workers
+	// jobs holds, by their plan's key, the runs that are going on or whose result nobody has had.
 	jobs map[string]*job
-	// written holds, by directory, the artefacts of its last run.
-	written map[string]map[string]bool
+	// outputs has an entry for each directory in which commands have run lately, the oldest first.
+	outputs []dirOutputs
+}
+
+// dirOutputs names the files, other than sources, that changed during the last run in a directory.
+type dirOutputs struct {
+	dir   fspath.Abs
+	files map[fspath.Rel]bool
 }
 
 // NewRunner returns a Runner that its owner must close.
 func NewRunner(opts Options) *Runner {
-	r := &Runner{opts: opts, jobs: map[string]*job{}, written: map[string]map[string]bool{}}
-	r.life, r.end = context.WithCancel(context.Background())
+	r := &Runner{opts: opts, jobs: map[string]*job{}}
+	r.ctx, r.cancel = context.WithCancel(context.Background())
 	return r
 }
 
 // Close cancels every run, and returns once their processes and replicas are gone.
 func (r *Runner) Close() {
 	r.mu.Lock()
-	r.end()
+	r.cancel()
 	r.mu.Unlock()
 	r.workers.Wait()
 }
@@ -76,17 +87,19 @@ func (r *Runner) Close() {
 // A failed check is no error. If ctx ends and no other call waits for the run, that is cancelled before Verify returns.
 // progress may be nil. It is called on this goroutine with the run so far, and a slow one skips steps.
 func (r *Runner) Verify(ctx context.Context, req Request, progress func(*api.Run)) (*api.Run, error) {
-	var patience <-chan time.Time
+	var waitOver <-chan time.Time
 	if req.Wait != nil {
-		patience = time.After(*req.Wait)
+		waitOver = time.After(*req.Wait)
 	}
 	p, err := newPlan(req, r.opts.Environ)
 	if err != nil {
 		return nil, err
 	}
-	if len(p.settings.recipes) == 0 {
+	if len(p.settings.profiles) == 0 {
 		run := p.newRun()
-		run.Status, run.Ended, run.Markers = api.Skipped, run.Started, p.known
+		run.Status = api.Skipped
+		run.Ended = run.Started
+		run.Markers = p.knownMarkers
 		return run, nil
 	}
 	j, err := r.join(ctx, p)
@@ -102,7 +115,7 @@ func (r *Runner) Verify(ctx context.Context, req Request, progress func(*api.Run
 		case <-changed:
 			continue
 		case <-j.done:
-		case <-patience:
+		case <-waitOver:
 			if run, _ := j.current(); run.Status == api.Running {
 				r.leave(j, true)
 				return run, nil
@@ -121,27 +134,32 @@ func (r *Runner) Verify(ctx context.Context, req Request, progress func(*api.Run
 	}
 }
 
-// join returns the job that answers a plan, and counts the caller in.
+// join returns the job that answers a plan, and adds the caller to it.
 func (r *Runner) join(ctx context.Context, p *plan) (*job, error) {
-	subject := p.subject()
+	key := p.key()
 	for {
 		r.mu.Lock()
 		maps.DeleteFunc(r.jobs, func(_ string, j *job) bool {
 			run, _ := j.current()
-			return run.Status != api.Running && time.Since(run.Ended) > resultLife
+			return run.Status != api.Running && time.Since(run.Ended) > resultTTL
 		})
-		j, written := r.jobs[subject], r.written[p.dir]
+		var outputs map[fspath.Rel]bool
+		if i := slices.IndexFunc(r.outputs, func(o dirOutputs) bool { return o.dir == p.dir }); i >= 0 {
+			outputs = r.outputs[i].files
+		}
+		j := r.jobs[key]
 		if j != nil {
 			j.callers++
 		}
 		r.mu.Unlock()
 
 		if j == nil {
-			from, err := takeOrigin(ctx, p, written)
+			edits, err := newEditDetector(ctx, p, outputs)
 			if err != nil {
 				return nil, err
 			}
-			if j, err = r.start(subject, p, from); j != nil || err != nil {
+			j, err = r.start(key, p, edits)
+			if j != nil || err != nil {
 				return j, err
 			}
 			continue
@@ -154,47 +172,54 @@ func (r *Runner) join(ctx context.Context, p *plan) (*job, error) {
 			r.forget(j)
 			r.mu.Unlock()
 		}
-		if r.leave(j, false); ctx.Err() != nil {
+		r.leave(j, false)
+		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 	}
 }
 
-// start returns no job if another call has just started one for the subject.
-func (r *Runner) start(subject string, p *plan, from *origin) (*job, error) {
+// start returns no job if another call has just started one for the key.
+func (r *Runner) start(key string, p *plan, edits *editDetector) (*job, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.life.Err() != nil {
+	if r.ctx.Err() != nil {
 		return nil, errClosed
 	}
-	if r.jobs[subject] != nil {
+	if r.jobs[key] != nil {
 		return nil, nil
 	}
-	ctx, cancel := context.WithCancel(r.life)
+	ctx, cancel := context.WithCancel(r.ctx)
 	j := &job{
-		opts: r.opts, plan: p, origin: from, subject: subject, callers: 1, cancel: cancel,
+		opts: r.opts, plan: p, edits: edits, key: key, callers: 1, cancel: cancel,
 		run: p.newRun(), changed: make(chan struct{}), done: make(chan struct{}),
 	}
-	j.run.Fingerprint = from.files.fingerprint()
-	r.jobs[subject] = j
+	j.run.Fingerprint = edits.start.fingerprint()
+	r.jobs[key] = j
 	r.workers.Go(func() {
 		defer close(j.done)
 		defer cancel()
-		if left := j.work(ctx); left != nil && from.inPlace {
-			written := from.writtenBy(left)
-			r.mu.Lock()
-			defer r.mu.Unlock()
-			r.written[p.dir] = written
+		after := j.work(ctx)
+		if after != nil {
+			r.rememberOutputs(p.dir, edits.outputsUntil(after))
 		}
 	})
 	return j, nil
 }
 
-// leave counts a caller out. The last one ends the job, unless it means to come back and the job can still be found.
+func (r *Runner) rememberOutputs(dir fspath.Abs, files map[fspath.Rel]bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.outputs = slices.DeleteFunc(r.outputs, func(o dirOutputs) bool { return o.dir == dir })
+	r.outputs = append(r.outputs, dirOutputs{dir, files})
+	r.outputs = slices.Delete(r.outputs, 0, max(0, len(r.outputs)-maxRememberedDirs))
+}
+
+// leave removes a caller. The last one ends the job, unless it means to come back and the job can still be found.
 func (r *Runner) leave(j *job, returning bool) {
 	r.mu.Lock()
 	j.callers--
-	abandoned := j.callers == 0 && (!returning || r.jobs[j.subject] != j)
+	abandoned := j.callers == 0 && (!returning || r.jobs[j.key] != j)
 	if abandoned {
 		r.forget(j)
 	}
@@ -206,7 +231,7 @@ func (r *Runner) leave(j *job, returning bool) {
 }
 
 func (r *Runner) forget(j *job) {
-	if r.jobs[j.subject] == j {
-		delete(r.jobs, j.subject)
+	if r.jobs[j.key] == j {
+		delete(r.jobs, j.key)
 	}
 }

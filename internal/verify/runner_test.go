@@ -13,10 +13,11 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/patch"
+	"shadowlens/internal/testenv"
 )
 
 func TestAProfileStopsAtItsFirstFailure(t *testing.T) {
-	s := newSite(t, "cat", "echo a; echo '```' >&2; echo b; exit 3", "echo never")
+	s := newFixture(t, "cat", "echo a; echo '```' >&2; echo b; exit 3", "echo never")
 	got := regexp.MustCompile(`\d+\.\ds`).ReplaceAllString(Report(s.verify(Request{})), "T")
 	want := strings.Join([]string{
 		"verify: FAILED — demo ✗", "Root: " + s.root, "", "## demo (2/3)", "- ✓ `cat` T",
@@ -32,8 +33,8 @@ func TestAProfileStopsAtItsFirstFailure(t *testing.T) {
 }
 
 func TestAFailureIsListedEvenIfTheTailLacksIt(t *testing.T) {
-	s := newSite(t, `printf '\033[31mmain.c:2:5: error: bad password=hunter22\033[0m\n'; seq 99; false`)
-	write(t, s.root+"/main.c", "\n\n")
+	s := newFixture(t, `printf '\033[31mmain.c:2:5: error: bad password=hunter22\033[0m\n'; seq 99; false`)
+	testenv.WriteFile(t, s.root+"/main.c", "\n\n")
 	run := s.verify(Request{})
 	command := run.Profiles[0].Commands[0]
 	contains(t, Report(run), "  - `main.c:2:5`", "  ```\n  50\n", "[truncated 100 lines → "+command.Log+"]")
@@ -47,24 +48,24 @@ func TestAFailureIsListedEvenIfTheTailLacksIt(t *testing.T) {
 
 func TestNoEndingLeavesAChildBehind(t *testing.T) {
 	const child = `sleep 600 & echo $! >"$OUT/pid"; `
-	gone := func(s *site) {
+	gone := func(s *fixture) {
 		await(t, "the child ends", func() bool {
 			state, _ := exec.Command("ps", "-o", "stat=", "-p", strings.TrimSpace(read(s.out+"/pid"))).Output()
 			return len(state) == 0 || state[0] == 'Z'
 		})
 	}
 	for command, want := range map[string]string{"true": "all passed", "kill -9 $$": " killed, "} {
-		s := newSite(t, child+command)
+		s := newFixture(t, child+command)
 		contains(t, Report(s.verify(Request{})), want)
 		gone(s)
 	}
 
-	s := newSite(t)
+	s := newFixture(t)
 	s.configure(500*time.Millisecond, child+"wait")
 	contains(t, Report(s.verify(Request{})), " killed (timeout), ")
 	gone(s)
 
-	s = newSite(t, child+"wait")
+	s = newFixture(t, child+"wait")
 	s.verify(Request{Wait: new(time.Duration(0))})
 	await(t, "the child starts", func() bool { return read(s.out+"/pid") != "" })
 	ctx, cancel := context.WithCancel(t.Context())
@@ -90,20 +91,20 @@ func TestALaterCallJoinsARunUnlessItsFilesWereEdited(t *testing.T) {
 		"test data is edited":          {"true", "data.csv", false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newSite(t, c.command+"; "+gate)
-			write(t, s.root+"/lib.py", "old\n")
-			write(t, s.root+"/data.csv", "old\n")
+			s := newFixture(t, c.command+"; "+gate)
+			testenv.WriteFile(t, s.root+"/lib.py", "old\n")
+			testenv.WriteFile(t, s.root+"/data.csv", "old\n")
 			first := s.verify(Request{Wait: new(time.Duration(0))})
 			contains(t, Report(first), "verify: RUNNING — demo …")
 			await(t, "the command starts", func() bool { return read(s.out+"/runs") != "" })
 			if c.edited != "" {
-				write(t, s.root+"/"+c.edited, "edited\n")
+				testenv.WriteFile(t, s.root+"/"+c.edited, "edited\n")
 			}
 			second := s.verify(Request{Wait: new(time.Duration(0))})
 			if joined := second.ID == first.ID; joined != c.joins {
 				t.Errorf("joined: %v", joined)
 			}
-			write(t, s.out+"/open", "")
+			testenv.WriteFile(t, s.out+"/open", "")
 			last := s.verify(Request{})
 			if now, _ := Fingerprint(t.Context(), s.root); last.ID != second.ID || last.Status != api.Passed || last.Fingerprint != now {
 				t.Errorf("the run was not finished up to date: %+v", last)
@@ -114,13 +115,13 @@ func TestALaterCallJoinsARunUnlessItsFilesWereEdited(t *testing.T) {
 
 func TestAResultIsCollectedOnceAndOnlyWhileItHolds(t *testing.T) {
 	for _, edit := range []bool{false, true} {
-		s := newSite(t, gate)
+		s := newFixture(t, gate)
 		first := s.verify(Request{Wait: new(time.Duration(0))})
 		await(t, "the command starts", func() bool { return read(s.out+"/runs") != "" })
-		write(t, s.out+"/open", "")
+		testenv.WriteFile(t, s.out+"/open", "")
 		await(t, "the run ends", func() bool { return s.last().Status == api.Passed })
 		if edit {
-			write(t, s.root+"/notes.txt", "")
+			testenv.WriteFile(t, s.root+"/notes.txt", "")
 		}
 		if collected := s.verify(Request{}).ID == first.ID; collected == edit || s.verify(Request{}).ID == first.ID {
 			t.Errorf("edited: %v, but collected: %v, or collected twice", edit, collected)
@@ -128,10 +129,10 @@ func TestAResultIsCollectedOnceAndOnlyWhileItHolds(t *testing.T) {
 	}
 }
 
-func TestAShadowRunSeesThePatchAndNamesRealPaths(t *testing.T) {
-	s := newSite(t, "touch artefact; cat value; pwd; false")
-	write(t, s.root+"/sub/value", "old\n")
-	write(t, s.root+"/.env", "")
+func TestARunInAReplicaSeesThePatchAndNamesRealPaths(t *testing.T) {
+	s := newFixture(t, "touch artefact; cat value; pwd; false")
+	testenv.WriteFile(t, s.root+"/sub/value", "old\n")
+	testenv.WriteFile(t, s.root+"/.env", "")
 	p := &api.Proposal{ID: "p1", Root: fspath.Abs(s.root), Changes: []patch.Change{
 		{NewPath: "sub/marker", New: []byte("\n")},
 		{OldPath: "sub/value", NewPath: "sub/value", Old: []byte("old\n"), New: []byte("new\n")},
@@ -141,7 +142,7 @@ func TestAShadowRunSeesThePatchAndNamesRealPaths(t *testing.T) {
 		t.Error("the real tree changed")
 	}
 
-	write(t, s.root+"/sub/value", "other\n")
+	testenv.WriteFile(t, s.root+"/sub/value", "other\n")
 	for want, req := range map[string]Request{
 		"sub/value has changed": {Proposal: p},
 		"is not in it":          {Dir: s.out, Proposal: p},

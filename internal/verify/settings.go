@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"math"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -52,29 +51,29 @@ const defaultSettings = `{
 
 // settings are the content of the user's configuration file.
 type settings struct {
-	timeout time.Duration
-	recipes []recipe
+	timeout  time.Duration
+	profiles []profileConfig
 }
 
-// A recipe is a profile as it is configured.
-type recipe struct {
+// A profileConfig is a profile as the file has it.
+type profileConfig struct {
 	name              string
 	markers, commands []string
 }
 
 // loadSettings reads the user's file, which it first writes if there is none.
 func loadSettings(environ []string) (settings, error) {
-	path, home := config.Lookup(environ, settingsVariable), config.Home(environ)
-	path = expandHome(cmp.Or(path, "~/.config/verify-mcp.json"), home)
+	path := expandHome(cmp.Or(config.Lookup(environ, settingsVariable), "~/.config/verify-mcp.json"), config.Home(environ))
 	if strings.HasPrefix(path, "~/") {
 		return settings{}, fmt.Errorf("there is no home directory to hold %s; set HOME or %s", path, settingsVariable)
 	}
-	content, err := osutil.ReadFile(fspath.Abs(path))
+	file := fspath.Abs(path) // as the user wrote it, so a relative path starts at the working directory
+	content, err := osutil.ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
-		if err := seed(path); err != nil {
+		if err := writeDefaults(file); err != nil {
 			return settings{}, fmt.Errorf("cannot create the configuration %s: %w; set %s to another place", path, err, settingsVariable)
 		}
-		content, err = osutil.ReadFile(fspath.Abs(path))
+		content, err = osutil.ReadFile(file)
 	}
 	if err != nil {
 		return settings{}, fmt.Errorf("cannot read the configuration %s: %w", path, err)
@@ -93,27 +92,20 @@ func expandHome(path, home string) string {
 	return path
 }
 
-// seed links the file into place, so that nobody reads half of it and one that has appeared meanwhile stays.
-func seed(path string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+// writeDefaults leaves alone a file that has appeared meanwhile.
+func writeDefaults(path fspath.Abs) error {
+	if err := os.MkdirAll(path.Dir().OS(), 0o700); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".verify-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.WriteString(defaultSettings)
-	if err := errors.Join(err, draft.Close()); err != nil {
-		return err
-	}
-	if err := os.Link(draft.Name(), path); err == nil || errors.Is(err, fs.ErrExist) {
+	err := osutil.CreateAtomic(path, []byte(defaultSettings), 0o600)
+	if err == nil || errors.Is(err, fs.ErrExist) {
 		return nil
 	}
-	return os.Rename(draft.Name(), path) // some file systems have no links
+	return osutil.WriteAtomic(path, []byte(defaultSettings), 0o600) // some file systems have no hard links
 }
 
-// asUTF8 decodes a file by its byte order mark. It refuses what the JSON decoder would replace, and so run another command.
+// asUTF8 decodes a file by its byte order mark.
+// It refuses invalid bytes, since the JSON decoder would replace them, and a different command would run.
 func asUTF8(saved []byte) ([]byte, error) {
 	content, _, _ := text.Decode(saved) // what it cannot decode stays, and is found below
 	if text.IsWide(content) {
@@ -152,22 +144,22 @@ func parseSettings(saved []byte) (settings, error) {
 		return settings{}, errors.New("profiles must be an object")
 	}
 	for profiles.More() {
-		r, err := parseRecipe(profiles)
+		r, err := parseProfile(profiles)
 		if err != nil {
 			return settings{}, err
 		}
 		// As in JavaScript, a repeated name keeps its first place and its last value.
-		if i := slices.IndexFunc(parsed.recipes, func(other recipe) bool { return other.name == r.name }); i >= 0 {
-			parsed.recipes[i] = r
+		if i := slices.IndexFunc(parsed.profiles, func(other profileConfig) bool { return other.name == r.name }); i >= 0 {
+			parsed.profiles[i] = r
 		} else {
-			parsed.recipes = append(parsed.recipes, r)
+			parsed.profiles = append(parsed.profiles, r)
 		}
 	}
 	return parsed, nil
 }
 
-// parseRecipe reads the next member of an object that is known to be valid JSON.
-func parseRecipe(profiles *json.Decoder) (r recipe, err error) {
+// parseProfile reads the next member of an object that is known to be valid JSON.
+func parseProfile(profiles *json.Decoder) (r profileConfig, err error) {
 	key, _ := profiles.Token()
 	r.name, _ = key.(string)
 	var members map[string]json.RawMessage

@@ -5,13 +5,15 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"shadowlens/internal/testenv"
 )
 
 func TestTheFirstCallWritesTheDefaults(t *testing.T) {
 	home := t.TempDir()
 	got, err := loadSettings([]string{"HOME=" + home})
 	entries, _ := os.ReadDir(home + "/.config")
-	if err != nil || len(got.recipes) != 5 || len(entries) != 1 || read(home+"/.config/verify-mcp.json") != defaultSettings {
+	if err != nil || len(got.profiles) != 5 || len(entries) != 1 || read(home+"/.config/verify-mcp.json") != defaultSettings {
 		t.Errorf("got %+v, %v, with the files %v", got, err, entries)
 	}
 }
@@ -36,7 +38,7 @@ func TestProfilesKeepTheFilesOrderAndFaultsNameTheirKey(t *testing.T) {
 		`{"timeoutMs": 1, "profiles": {"a": {"markers": []}}}`:                     "profiles.a.commands must",
 		`{"timeoutMs": 1, "profiles": {"a": {"markers": [null], "commands": []}}}`: "profiles.a.markers[0]",
 	} {
-		write(t, path, content)
+		testenv.WriteFile(t, path, content)
 		contains(t, fmt.Sprint(loadSettings([]string{"VERIFY_MCP_CONFIG=" + path})), want)
 	}
 }

@@ -20,10 +20,10 @@ const launcher = `trap '' TTIN TTOU; exec /bin/sh -c "$1" sh`
 type shell struct {
 	plan       *plan
 	runtimeDir fspath.Abs
-	dir        string
+	dir        fspath.Abs
 	environ    []string
-	// real rewrites a replica's paths.
-	real func(string) string
+	// toReal rewrites a replica's paths to the real ones.
+	toReal func(string) string
 }
 
 // run carries out one command and records how it went. The error is for one that could not start, or was cancelled.
@@ -32,16 +32,19 @@ func (s shell) run(ctx context.Context, text, logName string, command *api.Comma
 	if err != nil {
 		return fmt.Errorf("cannot create a log: %w", err)
 	}
-	scanner := testoutput.NewScanner(s.dir)
-	out := &output{log: log, room: maxLogBytes, scan: scanner.Line, redactor: s.plan.redactor, real: s.real}
+	scanner := testoutput.NewScanner(s.dir.OS())
+	out := &output{log: log, room: maxLogBytes, scan: scanner.Line, redactor: s.plan.redactor, toReal: s.toReal}
 
 	timed, cancel := context.WithTimeout(ctx, s.plan.settings.timeout)
 	defer cancel()
 	started := time.Now()
-	code, err := proc.Stream(timed, proc.Command{Path: "/bin/sh", Args: []string{"-c", launcher, "sh", text}, Dir: s.dir, Env: s.environ}, out)
+	sh := proc.Command{Path: "/bin/sh", Args: []string{"-c", launcher, "sh", text}, Dir: s.dir.OS(), Env: s.environ}
+	code, err := proc.Stream(timed, sh, out)
 	command.Duration = time.Since(started)
 	end := out.close()
-	command.Log, command.Lines, command.LogGap = log.Name(), out.lines, out.gap()
+	command.Log = log.Name()
+	command.Lines = out.lines
+	command.LogGap = out.gap()
 
 	switch {
 	case err != nil && ctx.Err() != nil:
@@ -60,7 +63,7 @@ func (s shell) run(ctx context.Context, text, logName string, command *api.Comma
 	}
 	command.Status = api.Failed
 	command.Tail, command.Truncated = tail(end)
-	command.Truncated = command.Truncated || out.passed
+	command.Truncated = command.Truncated || out.flushed
 	for _, f := range scanner.Failures() {
 		f.Test, f.File, f.Message = out.clean(f.Test), s.plan.scrub(f.File), out.clean(f.Message)
 		command.Failures = append(command.Failures, f)

@@ -8,118 +8,139 @@ import (
 	"maps"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/config"
 	"shadowlens/internal/verify/replica"
 )
 
-// maxSurveyed bounds a walk of a directory that is far more than a project.
-const maxSurveyed = 200_000
+// maxHashedBytes is the size above which a file is judged by its stamp alone.
+const maxHashedBytes = 1 << 20
 
 // What tools leave behind, beyond the excluded directories.
 var (
-	artefactDirs  = strings.Fields(`target htmlcov .hypothesis .benchmarks .cache .gradle .next .nuxt .nyc_output .parcel-cache .turbo .idea .jj`)
+	artefactDirs  = strings.Fields(`htmlcov .hypothesis .benchmarks .cache .gradle .next .nuxt .nyc_output .parcel-cache .turbo .idea .jj`)
 	artefactFiles = strings.Fields(`.coverage coverage.xml coverage.json coverage.out cover.out lcov.info junit.xml .eslintcache .DS_Store`)
 	artefactTypes = strings.Fields(`.pyc .pyo .o .class .log .prof .profraw .tsbuildinfo .swp .swo .swx .tmp`)
 )
 
-// A stamp is what stat says of a file.
-type stamp struct {
-	size, modified int64
-	mode           fs.FileMode
-}
-
-// A survey holds the files that may bear on a run, by relative path.
-type survey map[string]stamp
-
 // Fingerprint returns a text that changes when a file under root does, apart from excluded directories, caches and
 // well-known artefacts. It reads no file.
 func Fingerprint(ctx context.Context, root string) (string, error) {
-	files, err := takeSurvey(ctx, root)
+	state, err := scanTree(ctx, fspath.FromOS(root), nil)
 	if err != nil {
 		return "", err
 	}
-	return files.fingerprint(), nil
+	return state.fingerprint(), nil
 }
 
-func (s survey) fingerprint() string {
+// A treeState records the files that may bear on a run, as they were at one time. It is immutable.
+type treeState struct {
+	root    fspath.Abs
+	scanned time.Time
+	stamps  map[fspath.Rel]osutil.Stamp
+	// hashes covers only the files that the scan was asked to read.
+	hashes map[fspath.Rel][sha256.Size]byte
+}
+
+// scanTree stamps every file, however many there are, and hashes those that shouldHash picks. That may be nil.
+func scanTree(ctx context.Context, root fspath.Abs, shouldHash func(*treeState, fspath.Rel) bool) (*treeState, error) {
+	if _, err := os.Stat(root.OS()); err != nil {
+		return nil, fmt.Errorf("look for changed files: %w", err)
+	}
+	s := &treeState{
+		root: root, scanned: time.Now(),
+		stamps: map[fspath.Rel]osutil.Stamp{}, hashes: map[fspath.Rel][sha256.Size]byte{},
+	}
+	s.scanDir(ctx, root)
+	for rel := range s.stamps {
+		if shouldHash != nil && shouldHash(s, rel) && ctx.Err() == nil {
+			s.hashes[rel] = s.hash(rel)
+		}
+	}
+	if ctx.Err() != nil {
+		return nil, ctx.Err() // part of a tree must never pass for the whole
+	}
+	return s, nil
+}
+
+func (s *treeState) scanDir(ctx context.Context, dir fspath.Abs) {
+	entries, _ := os.ReadDir(dir.OS()) // what we cannot read, the commands cannot either
+	holds := func(name string) bool {
+		return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == name })
+	}
+	if dir != s.root && (holds("CACHEDIR.TAG") || replica.ExcludesDir(config.Default(), s.root, dir, entries)) {
+		return
+	}
+	for _, entry := range entries {
+		path := dir.Child(entry.Name())
+		switch {
+		case ctx.Err() != nil:
+			return
+		case entry.IsDir():
+			if !isArtefactDir(entry.Name(), holds) {
+				s.scanDir(ctx, path)
+			}
+		case isArtefact(entry.Name()):
+		case entry.Type().IsRegular() || osutil.IsRegular(path):
+			// Stat follows a link, since it is the file behind it that a test reads.
+			if stamp, err := osutil.Stat(path); err == nil {
+				rel, _ := s.root.Rel(path)
+				s.stamps[rel] = stamp
+			}
+		}
+	}
+}
+
+// isRecent reports whether a file was so new at the scan that it could be written again and keep its stamp.
+func (s *treeState) isRecent(rel fspath.Rel) bool { return !s.stamps[rel].SettledAt(s.scanned) }
+
+// hash reads a file from the disk. It returns zero for one that is too large or cannot be read.
+func (s *treeState) hash(rel fspath.Rel) (sum [sha256.Size]byte) {
+	if s.stamps[rel].Size <= maxHashedBytes {
+		if content, err := osutil.ReadFile(s.root.Join(rel)); err == nil {
+			return sha256.Sum256(content)
+		}
+	}
+	return sum
+}
+
+func (s *treeState) fingerprint() string {
 	sum := sha256.New()
-	for _, rel := range slices.Sorted(maps.Keys(s)) {
-		fmt.Fprintf(sum, "%s\x00%d %d %d\x00", rel, s[rel].size, s[rel].modified, s[rel].mode)
+	for _, rel := range slices.Sorted(maps.Keys(s.stamps)) {
+		fmt.Fprintf(sum, "%s\x00%v\x00", rel, s.stamps[rel])
 	}
 	return fmt.Sprintf("%x", sum.Sum(nil)[:16])
 }
 
-// differences lists the files that only one survey has, or that have two stamps.
-func (s survey) differences(other survey) []string {
-	var paths []string
-	for rel, ours := range s {
-		if theirs, ok := other[rel]; !ok || theirs != ours {
-			paths = append(paths, rel)
+// changesUntil lists the files that a later scan finds added, removed or changed. s must have hashed its recent files.
+func (s *treeState) changesUntil(now *treeState) []fspath.Rel {
+	var changed []fspath.Rel
+	for rel, stamp := range s.stamps {
+		if now.stamps[rel] != stamp || s.isRecent(rel) && now.hash(rel) != s.hashes[rel] {
+			changed = append(changed, rel)
 		}
 	}
-	for rel := range other {
-		if _, ok := s[rel]; !ok {
-			paths = append(paths, rel)
+	for rel := range now.stamps {
+		if _, existed := s.stamps[rel]; !existed {
+			changed = append(changed, rel)
 		}
 	}
-	return paths
+	return changed
 }
 
-func takeSurvey(ctx context.Context, root string) (survey, error) {
-	if _, err := os.Stat(root); err != nil {
-		return nil, fmt.Errorf("look for changed files: %w", err)
-	}
-	files := survey{}
-	files.add(ctx, root, ".")
-	return files, ctx.Err()
-}
-
-func (s survey) add(ctx context.Context, root, dir string) {
-	if ctx.Err() != nil || len(s) >= maxSurveyed {
-		return
-	}
-	entries, _ := os.ReadDir(filepath.Join(root, dir)) // what we cannot read, the commands cannot either
-	holds := func(name string) bool {
-		return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == name })
-	}
-	// As in a replica, a Go package named build, dist or env is source, just like a Python one.
-	holdsOrIsGo := func(name string) bool {
-		return holds(name) || name == "__init__.py" && isGoModule(root) && replica.HoldsGo(filepath.Join(root, dir))
-	}
-	if dir != "." && (holds("CACHEDIR.TAG") || config.Default().ExcludesDir(dir, holdsOrIsGo)) {
-		return
-	}
-	for _, entry := range entries {
-		rel := path.Join(dir, entry.Name())
-		switch {
-		case entry.IsDir():
-			if !isArtefactDir(entry.Name(), holds) {
-				s.add(ctx, root, rel)
-			}
-		case !isArtefact(entry.Name()):
-			// Stat follows a link, since it is the file behind it that a test reads.
-			if info, err := os.Stat(filepath.Join(root, rel)); err == nil && info.Mode().IsRegular() {
-				s[rel] = stamp{info.Size(), info.ModTime().UnixNano(), info.Mode()}
-			}
-		}
-	}
-}
-
-func isGoModule(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, "go.mod"))
-	return err == nil
-}
-
-// isArtefactDir takes target for build output only beside a file of a tool that writes one, since it is also a name for a package.
+// isArtefactDir reports whether a directory holds a tool's output.
+// "target" and "coverage" are also names for packages, so they count only beside the manifest of a tool that writes them.
 func isArtefactDir(name string, beside func(name string) bool) bool {
 	if name == "target" {
 		return beside("Cargo.toml") || beside("pom.xml") || beside("build.sbt")
 	}
-	return slices.Contains(artefactDirs, name) || strings.HasSuffix(name, ".egg-info") || name == "coverage" && beside("package.json")
+	return slices.Contains(artefactDirs, name) || strings.HasSuffix(name, ".egg-info") ||
+		name == "coverage" && beside("package.json")
 }
 
 func isArtefact(name string) bool {

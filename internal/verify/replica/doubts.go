@@ -11,6 +11,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/patch"
 )
 
@@ -27,35 +28,32 @@ var (
 	nativeTypes = strings.Fields(`.pyx .pxd .c .h .cc .cpp .hpp .rs`)
 )
 
-// doubts looks at the finished copy for the known ways in which a command can pass without having seen the patch.
+// doubts looks at the finished replica for the known ways in which a command can pass without having seen the patch.
 func (b *builder) doubts(o Options) []api.Doubt {
 	var found []api.Doubt
-	dirs, projects := map[string]bool{}, map[string]bool{}
+	dirs, projects := map[fspath.Abs]bool{}, map[fspath.Abs]bool{}
 	for _, c := range o.Changes {
-		for _, rel := range []string{string(c.OldPath), string(c.NewPath)} {
-			if rel == "" {
-				continue
-			}
-			above := b.above(filepath.Join(b.root, rel))
+		for _, rel := range pathsOf(c) {
+			above := b.dirsAbove(rel)
 			for _, dir := range above {
 				dirs[dir] = true
 			}
 			if i := slices.IndexFunc(above, isPythonProject); i >= 0 {
 				projects[above[i]] = true
-				if slices.Contains(nativeTypes, filepath.Ext(rel)) && len(b.venvs) > 0 {
-					found = append(found, api.Doubt{rel, notRebuilt})
+				if slices.Contains(nativeTypes, rel.Ext()) && len(b.venvs) > 0 {
+					found = append(found, api.Doubt{Subject: string(rel), Reason: notRebuilt})
 				}
 			}
 		}
 		if b.changesDependencies(c) {
-			found = append(found, api.Doubt{string(c.NewPath), notInstalled})
+			found = append(found, api.Doubt{Subject: string(c.NewPath), Reason: notInstalled})
 		}
 	}
 	for dir := range dirs {
 		for _, name := range pathSettings {
-			if namesPath(textOf(b.place(dir), name), b.top) {
-				rel, _ := filepath.Rel(b.root, filepath.Join(dir, name)) // Both are absolute.
-				found = append(found, api.Doubt{rel, namesRealPath})
+			if namesPath(readText(b.toReplica(dir).Resolve(name)), b.top) {
+				rel, _ := filepath.Rel(b.root.OS(), dir.Resolve(name).OS()) // both are absolute
+				found = append(found, api.Doubt{Subject: rel, Reason: namesRealPath})
 			}
 		}
 	}
@@ -66,34 +64,37 @@ func (b *builder) doubts(o Options) []api.Doubt {
 	return slices.Compact(found)
 }
 
-// above returns the copied directories that hold a path, the nearest first.
-func (b *builder) above(path string) (dirs []string) {
-	for path != b.top && path != filepath.Dir(path) {
-		path = filepath.Dir(path)
+// dirsAbove returns the copied directories that hold a file of the project, the nearest first.
+func (b *builder) dirsAbove(rel fspath.Rel) (dirs []fspath.Abs) {
+	for path := b.root.Join(rel); path != b.top && path != fspath.Top; {
+		path = path.Dir()
 		dirs = append(dirs, path)
 	}
 	return dirs
 }
 
 // CommandDoubts returns the doubts about a shell command that is to run in a replica of root.
-func CommandDoubts(command, root string) []api.Doubt {
+func CommandDoubts(command string, root fspath.Abs) []api.Doubt {
 	if namesPath(command, root) {
-		return []api.Doubt{{command, namesRealPath}}
+		return []api.Doubt{{Subject: command, Reason: namesRealPath}}
 	}
 	return nil
 }
 
 // namesPath reports whether a text holds the absolute path of a directory, or of something in it.
-func namesPath(text, dir string) bool {
-	words := strings.FieldsFunc(strings.ReplaceAll(text, dir, "\x00"), func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'`=:;,&|()<>[]", r) })
-	return slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(strings.TrimPrefix(word, "//")+"/", "\x00/") })
+func namesPath(text string, dir fspath.Abs) bool {
+	const mark = "\x00" // stands for dir, which may itself hold separators
+	isSeparator := func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'`=:;,&|()<>[]", r) }
+	return slices.ContainsFunc(strings.FieldsFunc(strings.ReplaceAll(text, dir.OS(), mark), isSeparator), func(word string) bool {
+		return strings.HasPrefix(strings.TrimPrefix(word, "//")+"/", mark+"/") // the "//" is that of a file:// URL
+	})
 }
 
-// changesDependencies reports whether a change asks for other packages than those that the copy takes over.
+// changesDependencies reports whether a change asks for other packages than those that the replica takes over.
 func (b *builder) changesDependencies(c patch.Change) bool {
 	python := len(b.venvs) > 0
-	node := slices.ContainsFunc(b.above(filepath.Join(b.root, string(c.NewPath))), func(dir string) bool { return exists(dir, "node_modules") })
-	switch name := filepath.Base(string(c.NewPath)); name {
+	node := slices.ContainsFunc(b.dirsAbove(c.NewPath), func(dir fspath.Abs) bool { return has(dir, "node_modules") })
+	switch name := c.NewPath.Base(); name {
 	case "pyproject.toml":
 		return python && !reflect.DeepEqual(dependencies(toml.Unmarshal, c.Old), dependencies(toml.Unmarshal, c.New))
 	case "package.json":
@@ -101,7 +102,7 @@ func (b *builder) changesDependencies(c patch.Change) bool {
 	case "package-lock.json", "pnpm-lock.yaml", "yarn.lock":
 		return node && !bytes.Equal(c.Old, c.New)
 	default:
-		listed := name == "uv.lock" || name == "poetry.lock" || strings.HasPrefix(name, "requirements") && filepath.Ext(name) == ".txt"
+		listed := name == "uv.lock" || name == "poetry.lock" || strings.HasPrefix(name, "requirements") && c.NewPath.Ext() == ".txt"
 		return python && listed && !bytes.Equal(c.Old, c.New)
 	}
 }

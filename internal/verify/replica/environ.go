@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/config"
 )
 
@@ -25,60 +27,58 @@ func (b *builder) environ(caller []string) []string {
 			set(key, b.redirectList(value))
 		}
 	}
-	dir := b.place(b.root)
-	set("PWD", dir)
+	dir := b.toReplica(b.root)
+	set("PWD", dir.OS())
 	// The runtime directory may itself lie in a repository.
-	set("GIT_CEILING_DIRECTORIES", joinList(b.scratch, config.Lookup(environ, "GIT_CEILING_DIRECTORIES")))
+	set("GIT_CEILING_DIRECTORIES", prependPath(b.scratch, config.Lookup(environ, "GIT_CEILING_DIRECTORIES")))
 
-	set("PYTHONPATH", joinList(b.hookDir(), config.Lookup(environ, "PYTHONPATH")))
+	set("PYTHONPATH", prependPath(b.hookDir(), config.Lookup(environ, "PYTHONPATH")))
 	set("PYTHONDONTWRITEBYTECODE", "1")
 	uvEnv := cmp.Or(config.Lookup(environ, "UV_PROJECT_ENVIRONMENT"), ".venv")
-	if slices.ContainsFunc(b.uvCandidates(uvEnv), isDir) {
+	if slices.ContainsFunc(b.uvCandidates(uvEnv), osutil.IsDir) {
 		set("UV_NO_SYNC", "1")
 	} else if !filepath.IsLocal(uvEnv) {
-		set("UV_PROJECT_ENVIRONMENT", filepath.Join(b.scratch, "uv"))
+		set("UV_PROJECT_ENVIRONMENT", b.scratch.Child("uv").OS())
 	}
 
 	// These override Cargo's configuration files, which can name a directory that the real project shares.
-	for _, project := range []string{b.place(b.top), dir} {
-		if exists(project, "Cargo.toml") || project == dir && config.Lookup(caller, "CARGO_TARGET_DIR") != "" {
-			set("CARGO_TARGET_DIR", filepath.Join(project, "target"))
-			set("CARGO_BUILD_BUILD_DIR", filepath.Join(project, "target"))
+	for _, project := range []fspath.Abs{b.toReplica(b.top), dir} {
+		if has(project, "Cargo.toml") || project == dir && config.Lookup(caller, "CARGO_TARGET_DIR") != "" {
+			set("CARGO_TARGET_DIR", project.Child("target").OS())
+			set("CARGO_BUILD_BUILD_DIR", project.Child("target").OS())
 			break
 		}
 	}
 	return environ
 }
 
-// uvCandidates returns where uv may look for the environment of the copy.
-func (b *builder) uvCandidates(name string) []string {
-	if filepath.IsAbs(name) {
-		return []string{name}
-	}
-	dirs := []string{filepath.Join(b.place(b.root), name)}
+// uvCandidates returns where uv may look for the environment of the replica.
+func (b *builder) uvCandidates(name string) []fspath.Abs {
+	dirs := []fspath.Abs{b.toReplica(b.root).Resolve(name)}
 	for dir := b.root; dir != b.top; {
-		dir = filepath.Dir(dir)
-		if strings.Contains(textOf(dir, "pyproject.toml"), "[tool.uv.workspace]") || !exists(b.root, "pyproject.toml") {
-			dirs = append(dirs, filepath.Join(b.place(dir), name))
+		dir = dir.Dir()
+		if strings.Contains(readText(dir.Child("pyproject.toml")), "[tool.uv.workspace]") || !has(b.root, "pyproject.toml") {
+			dirs = append(dirs, b.toReplica(dir).Resolve(name))
 		}
 	}
 	return dirs
 }
 
-// redirectList redirects the paths in a variable's value. One to something that was left out stays real.
+// redirectList redirects the paths in a variable's value. A path to something that was left out is kept.
 func (b *builder) redirectList(value string) string {
 	paths := strings.Split(value, ":")
 	for i, path := range paths {
-		if moved := b.redirect(path); moved != path && (exists(moved) || !exists(path)) {
+		moved := b.redirect(path)
+		if moved != path && (osutil.Exists(fspath.FromOS(moved)) || !osutil.Exists(fspath.FromOS(path))) {
 			paths[i] = moved
 		}
 	}
 	return strings.Join(paths, ":")
 }
 
-func joinList(first, rest string) string {
-	if rest == "" {
-		return first
+func prependPath(first fspath.Abs, list string) string {
+	if list == "" {
+		return first.OS()
 	}
-	return first + ":" + rest
+	return first.OS() + ":" + list
 }

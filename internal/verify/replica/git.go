@@ -7,6 +7,9 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 )
 
 // formatSetting matches the settings without which git would misread a repository. The rest stay behind, since they can
@@ -14,57 +17,52 @@ import (
 var formatSetting = regexp.MustCompile(`(?i)^\s*(\[(core|extensions)\]\s*$|` +
 	`(repositoryformatversion|filemode|ignorecase|autocrlf|precomposeunicode|objectformat|refstorage)\s*=)`)
 
-// borrowRepository gives the copy a .git of its own, with the same refs and index, which reads the real one's objects.
-func (b *builder) borrowRepository(dotGit string) error {
-	from := func(base, path string) string {
-		if path = strings.TrimSpace(path); filepath.IsAbs(path) {
-			return path
-		}
-		return filepath.Join(base, path)
+// copyRepository gives the replica a .git of its own, with the same refs and index, which reads the real one's objects.
+func (b *builder) copyRepository(dotGit fspath.Abs) error {
+	to := b.toReplica(dotGit)
+	own := dotGit
+	if pointer, ok := strings.CutPrefix(readText(dotGit), "gitdir:"); ok { // a linked work tree or a submodule
+		own = dotGit.Dir().Resolve(strings.TrimSpace(pointer))
 	}
-	own, to := dotGit, b.place(dotGit)
-	if pointer, ok := strings.CutPrefix(textOf(dotGit), "gitdir:"); ok { // a linked work tree or a submodule
-		own = from(filepath.Dir(dotGit), pointer)
-	}
-	common := from(own, textOf(own, "commondir"))
-	if !exists(own, "HEAD") || physical(filepath.Dir(to)) != filepath.Dir(to) {
+	common := own.Resolve(strings.TrimSpace(readText(own.Child("commondir"))))
+	if !has(own, "HEAD") || osutil.RealPath(to.Dir()) != to.Dir() {
 		return nil
 	}
 	settings := "[core]\n"
-	for line := range strings.Lines(textOf(common, "config")) {
+	for line := range strings.Lines(readText(common.Child("config"))) {
 		if formatSetting.MatchString(line) {
 			settings += line
 		}
 	}
 	err := errors.Join(
-		write(filepath.Join(to, "config"), settings, 0o644),
-		write(filepath.Join(to, "objects/info/alternates"), filepath.Join(common, "objects")+"\n", 0o644),
-		os.Mkdir(filepath.Join(to, "refs"), 0o755),
+		write(to.Child("config"), settings, 0o644),
+		write(to.Join("objects/info/alternates"), common.Child("objects").OS()+"\n", 0o644),
+		os.Mkdir(to.Child("refs").OS(), 0o755),
 	)
-	take := func(dir string, patterns ...string) {
+	copyMatches := func(dir fspath.Abs, patterns ...string) {
 		for _, pattern := range patterns {
-			names, _ := fs.Glob(os.DirFS(dir), pattern) // The patterns are valid.
-			for _, name := range names {
-				err = errors.Join(err, b.copyPlain(filepath.Join(dir, name), filepath.Join(to, name)))
+			for _, name := range glob(dir, pattern) {
+				err = errors.Join(err, b.copyPlain(dir.Resolve(name), to.Resolve(name)))
 			}
 		}
 	}
-	take(own, "HEAD", "index", "sharedindex.*")
-	take(common, "refs/heads", "refs/tags", "refs/remotes", "reftable", "packed-refs", "shallow", "info")
+	copyMatches(own, "HEAD", "index", "sharedindex.*")
+	copyMatches(common, "refs/heads", "refs/tags", "refs/remotes", "reftable", "packed-refs", "shallow", "info")
 	return err
 }
 
 // copyPlain copies a file, or the regular files under a directory.
-func (b *builder) copyPlain(from, to string) error {
-	return filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
-		switch target := to + strings.TrimPrefix(path, from); {
-		case isOutOfReach(err):
+func (b *builder) copyPlain(from, to fspath.Abs) error {
+	return filepath.WalkDir(from.OS(), func(path string, entry fs.DirEntry, err error) error {
+		rel, _ := from.Rel(fspath.FromOS(path))
+		switch {
+		case isUnreadable(err):
 		case err != nil:
 			return err
 		case entry.IsDir():
-			return os.MkdirAll(target, 0o755)
+			return os.MkdirAll(to.Join(rel).OS(), 0o755)
 		case entry.Type().IsRegular():
-			return b.copyFile(path, target)
+			return b.copyFile(from.Join(rel), to.Join(rel))
 		}
 		return nil
 	})

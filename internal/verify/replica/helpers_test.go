@@ -13,40 +13,35 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/config"
 	"shadowlens/internal/patch"
+	"shadowlens/internal/testenv"
 )
 
 type files map[string]string
 
-// world is a directory with a project in it, and the environment of its user.
-type world struct {
+// fixture is a directory with a project in it, and the environment of its user.
+type fixture struct {
 	*testing.T
 	base string
 	Options
 }
 
-func newWorld(t *testing.T, root string, content files) *world {
+func newFixture(t *testing.T, root string, content files) *fixture {
 	t.Helper()
-	w := &world{T: t, base: physical(t.TempDir())}
+	w := &fixture{T: t, base: testenv.TempDir(t)}
 	w.Options = Options{RuntimeDir: fspath.Abs(t.TempDir() + "/run time"), Root: filepath.Join(w.base, root), Config: config.Default()}
 	w.Environ = append(os.Environ(), "UV_OFFLINE=1", "UV_CACHE_DIR="+t.TempDir(), "UV_PYTHON_DOWNLOADS=never", "GOPROXY=off",
 		"PYTHONDONTWRITEBYTECODE=", "npm_config_offline=true", "npm_config_update_notifier=false", "CARGO_NET_OFFLINE=true",
 		"GIT_AUTHOR_NAME=a", "GIT_AUTHOR_EMAIL=a@example.com", "GIT_COMMITTER_NAME=a", "GIT_COMMITTER_EMAIL=a@example.com")
 	for path, text := range content {
-		w.must(write(filepath.Join(w.base, path), text, 0o644))
+		testenv.WriteFile(t, filepath.Join(w.base, path), text)
 	}
 	return w
 }
 
-func (w *world) must(err error) {
-	w.Helper()
-	if err != nil {
-		w.Fatal(err)
-	}
-}
-
-func (w *world) shell(dir string, environ []string, command string) (string, error) {
+func (w *fixture) shell(dir string, environ []string, command string) (string, error) {
 	cmd := exec.CommandContext(w.Context(), "sh", "-ec", command)
 	cmd.Dir, cmd.Env = dir, environ
 	output, err := cmd.CombinedOutput()
@@ -54,7 +49,7 @@ func (w *world) shell(dir string, environ []string, command string) (string, err
 }
 
 // sh runs a command in the real root.
-func (w *world) sh(command string) string {
+func (w *fixture) sh(command string) string {
 	w.Helper()
 	output, err := w.shell(w.Root, w.Environ, command)
 	if err != nil {
@@ -63,27 +58,27 @@ func (w *world) sh(command string) string {
 	return strings.TrimSpace(output)
 }
 
-func (w *world) replica(changes ...patch.Change) *Replica {
+func (w *fixture) replica(changes ...patch.Change) *Replica {
 	w.Helper()
 	w.Changes = changes
 	r, err := Make(w.Context(), w.Options)
-	w.must(err)
-	w.Cleanup(func() { w.must(r.Remove()) })
+	testenv.Must(w, err)
+	w.Cleanup(func() { testenv.Must(w, r.Remove()) })
 	return r
 }
 
 // passes runs a command in a replica.
-func (w *world) passes(r *Replica, command string) {
+func (w *fixture) passes(r *Replica, command string) {
 	w.Helper()
 	if output, err := w.shell(r.Dir, r.Environ, command); err != nil {
 		w.Errorf("%s: %v\n%s", command, err, output)
 	}
 }
 
-func (w *world) state() files {
+func (w *fixture) state() files {
 	state := files{}
-	w.must(filepath.WalkDir(w.base, func(path string, entry fs.DirEntry, err error) error {
-		w.must(err)
+	testenv.Must(w, filepath.WalkDir(w.base, func(path string, entry fs.DirEntry, err error) error {
+		testenv.Must(w, err)
 		target, _ := os.Readlink(path)
 		state[path] = fmt.Sprintf("%v %s %x", entry.Type(), target, sha256.Sum256([]byte(textOf(path))))
 		return nil
@@ -91,8 +86,8 @@ func (w *world) state() files {
 	return state
 }
 
-// judges checks that each command sees the patch: the file says 41, the tests want 42, and a failure shows the value.
-func (w *world) judges(path string, commands ...string) {
+// seesPatch checks that each command sees the patch: the file says 41, the tests want 42, and a failure shows the value.
+func (w *fixture) seesPatch(path string, commands ...string) {
 	w.Helper()
 	before, old := w.state(), textOf(w.Root, path)
 	to := func(value string) *Replica {
@@ -110,3 +105,7 @@ func (w *world) judges(path string, commands ...string) {
 		w.Errorf("the real files changed:\n%s", diff)
 	}
 }
+
+func textOf(parts ...string) string { return readText(fspath.FromOS(filepath.Join(parts...))) }
+
+func exists(parts ...string) bool { return osutil.Exists(fspath.FromOS(filepath.Join(parts...))) }

@@ -3,7 +3,6 @@ package replica
 import (
 	"cmp"
 	"encoding/json"
-	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -28,27 +27,28 @@ var (
 	nameSeparators = regexp.MustCompile(`[-_.]+`)
 )
 
-func isPythonProject(dir string) bool {
-	return exists(dir, "pyproject.toml") || exists(dir, "setup.py")
+func isPythonProject(dir fspath.Abs) bool {
+	return has(dir, "pyproject.toml") || has(dir, "setup.py")
 }
 
-// installDoubts finds installs of a patched Python project that do not lead to the copy.
-func (b *builder) installDoubts(project string, environ []string) (found []api.Doubt) {
+// installDoubts finds installs of a patched Python project that do not lead to the replica.
+func (b *builder) installDoubts(project fspath.Abs, environ []string) (found []api.Doubt) {
 	wanted := normalName(projectName(project))
 	for _, site := range b.sites(environ) {
-		entries, _ := os.ReadDir(site) // Python cannot import from one that cannot be read.
+		entries, _ := os.ReadDir(site.OS()) // Python cannot import from one that cannot be read.
 		for _, entry := range entries {
 			ext := filepath.Ext(entry.Name())
 			if ext != ".dist-info" && ext != ".egg-info" {
 				continue
 			}
 			name, _, _ := strings.Cut(strings.TrimSuffix(entry.Name(), ext), "-")
-			switch source, editable := installedFrom(filepath.Join(site, entry.Name())); {
+			source, editable := installedFrom(site.Child(entry.Name()))
+			switch {
 			case normalName(name) != wanted && source != project:
 			case !editable:
-				found = append(found, api.Doubt{name, notEditable})
+				found = append(found, api.Doubt{Subject: name, Reason: notEditable})
 			case source != project:
-				found = append(found, api.Doubt{name, otherCheckout})
+				found = append(found, api.Doubt{Subject: name, Reason: otherCheckout})
 			}
 		}
 	}
@@ -56,60 +56,60 @@ func (b *builder) installDoubts(project string, environ []string) (found []api.D
 }
 
 // sites returns the real site-packages of the project's own environments or, if it has none, of those that the caller has.
-func (b *builder) sites(environ []string) (sites []string) {
-	var own, others []string
+func (b *builder) sites(environ []string) (sites []fspath.Abs) {
+	var own, others []fspath.Abs
 	for _, v := range b.venvs {
-		if fspath.Abs(b.tree).Contains(fspath.Abs(v.layer)) || v.real == physical(config.Lookup(environ, "UV_PROJECT_ENVIRONMENT")) {
+		if b.tree.Contains(v.layer) || v.real == realPath(config.Lookup(environ, "UV_PROJECT_ENVIRONMENT")) {
 			own = append(own, v.real)
 		} else {
 			others = append(others, v.real)
 		}
 	}
 	if active := config.Lookup(environ, "VIRTUAL_ENV"); filepath.IsAbs(active) && len(own) > 0 {
-		own = append(own, active)
+		own = append(own, fspath.FromOS(active))
 	}
 	if len(own) == 0 {
 		own = others
 		path := filepath.SplitList(config.Lookup(environ, "PATH"))
 		for _, program := range []string{"python3", "pytest"} {
-			if i := slices.IndexFunc(path, func(bin string) bool { return filepath.IsAbs(bin) && exists(bin, program) }); i >= 0 {
-				own = append(own, filepath.Dir(filepath.Dir(physical(filepath.Join(path[i], program)))))
+			provides := func(bin string) bool { return filepath.IsAbs(bin) && has(fspath.FromOS(bin), program) }
+			if i := slices.IndexFunc(path, provides); i >= 0 {
+				own = append(own, realPath(filepath.Join(path[i], program)).Dir().Dir())
 			}
 		}
 	}
 	for _, prefix := range own {
-		names, _ := fs.Glob(os.DirFS(prefix), "lib/*/site-packages") // The pattern is valid.
-		for _, name := range names {
-			sites = append(sites, filepath.Join(prefix, name))
+		for _, name := range glob(prefix, "lib/*/site-packages") {
+			sites = append(sites, prefix.Resolve(name))
 		}
 	}
 	return sites
 }
 
 // installedFrom reads an installer's record. The source is "" unless it is a local path.
-func installedFrom(info string) (source string, editable bool) {
+func installedFrom(info fspath.Abs) (source fspath.Abs, editable bool) {
 	var record struct {
 		URL string `json:"url"`
 		Dir struct {
 			Editable bool `json:"editable"`
 		} `json:"dir_info"`
 	}
-	_ = json.Unmarshal([]byte(textOf(info, "direct_url.json")), &record) // A package from an index has no record.
+	_ = json.Unmarshal([]byte(readText(info.Child("direct_url.json"))), &record) // A package from an index has no record.
 	if address, err := url.Parse(record.URL); err == nil && address.Scheme == "file" {
-		source = physical(address.Path)
+		source = realPath(address.Path)
 	}
 	return source, record.Dir.Editable
 }
 
-func projectName(dir string) string {
+func projectName(dir fspath.Abs) string {
 	type named struct{ Name string }
 	var manifest struct {
 		Project named
 		Tool    struct{ Poetry named }
 	}
-	_ = toml.Unmarshal([]byte(textOf(dir, "pyproject.toml")), &manifest) // A broken manifest is for the commands to report.
+	_ = toml.Unmarshal([]byte(readText(dir.Child("pyproject.toml"))), &manifest) // A broken manifest is for the commands to report.
 	var legacy string
-	if match := setupName.FindStringSubmatch(textOf(dir, "setup.cfg") + "\n" + textOf(dir, "setup.py")); match != nil {
+	if match := setupName.FindStringSubmatch(readText(dir.Child("setup.cfg")) + "\n" + readText(dir.Child("setup.py"))); match != nil {
 		legacy = match[1]
 	}
 	return cmp.Or(manifest.Project.Name, manifest.Tool.Poetry.Name, legacy)

@@ -1,63 +1,66 @@
 package replica
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
 )
 
-// place returns where the replica keeps a real path.
-func (b *builder) place(path string) string { return filepath.Join(b.tree, path) }
+// toReplica returns where the replica keeps a real path.
+func (b *builder) toReplica(path fspath.Abs) fspath.Abs { return b.tree.Join(fspath.Rel(path)) }
 
-// redirect returns the replica's counterpart of a path, however it is spelled, or the path itself if it has none.
+// redirect returns the replica's counterpart of a path, however it is written. Any other text comes back as it is.
 // It must not be called while workers run.
-func (b *builder) redirect(path string) string {
-	if !filepath.IsAbs(path) {
-		return path
+func (b *builder) redirect(written string) string {
+	if !filepath.IsAbs(written) {
+		return written
 	}
-	// The last name is first taken as it stands, since a virtual environment's python is a link that leaves it.
-	for _, resolved := range []string{filepath.Join(physical(filepath.Dir(path)), filepath.Base(path)), physical(path)} {
+	// The last name is first left unresolved, since a virtual environment's python is a link that leaves it.
+	unresolved := realPath(filepath.Dir(written)).Resolve(filepath.Base(written))
+	for _, path := range []fspath.Abs{unresolved, realPath(written)} {
 		for _, v := range b.venvs {
-			if fspath.Abs(v.real).Contains(fspath.Abs(resolved)) {
-				if layered := v.layer + strings.TrimPrefix(resolved, v.real); exists(layered) {
-					return layered
+			if v.real.Contains(path) {
+				rel, _ := v.real.Rel(path)
+				if layered := v.layer.Join(rel); osutil.Exists(layered) {
+					return layered.OS()
 				}
-				return path
+				return written
 			}
 		}
-		if fspath.Abs(b.top).Contains(fspath.Abs(resolved)) && !fspath.Abs(b.runtimeDir).Contains(fspath.Abs(resolved)) {
-			return b.place(resolved)
+		if b.top.Contains(path) && !b.runtimeDir.Contains(path) {
+			return b.toReplica(path).OS()
 		}
 	}
-	return path
+	return written
 }
 
-// physical resolves the symlinks in as much of a path as exists.
-func physical(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(physical(parent), filepath.Base(path))
-	}
-	return path
-}
+// realPath resolves a path from a variable or a file. It does not clean it first, since ".." may follow a symlink.
+func realPath(written string) fspath.Abs { return osutil.RealPath(fspath.Abs(written)) }
 
-func exists(parts ...string) bool {
-	_, err := os.Lstat(filepath.Join(parts...))
-	return err == nil
-}
+// has reports whether a directory has an entry of that name.
+func has(dir fspath.Abs, name string) bool { return osutil.Exists(dir.Child(name)) }
 
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
-// textOf returns a file's content, or "" if it cannot be read.
-func textOf(parts ...string) string {
-	content, _ := osutil.ReadFile(fspath.Abs(filepath.Join(parts...)))
+// readText returns a file's content, or "" if it cannot be read.
+func readText(path fspath.Abs) string {
+	content, _ := osutil.ReadFile(path)
 	return string(content)
 }
+
+// glob returns the paths below dir that match a pattern, which must be valid.
+func glob(dir fspath.Abs, pattern string) []string {
+	names, _ := fs.Glob(os.DirFS(dir.OS()), pattern)
+	return names
+}
+
+// write makes a file and the directories above it.
+func write(path fspath.Abs, content string, mode fs.FileMode) error {
+	if err := os.MkdirAll(path.Dir().OS(), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path.OS(), []byte(content), mode)
+}
+
+func symlink(target, link fspath.Abs) error { return os.Symlink(target.OS(), link.OS()) }

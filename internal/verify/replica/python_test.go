@@ -2,10 +2,10 @@ package replica
 
 import (
 	"os/exec"
-	"path/filepath"
 	"testing"
 
 	"shadowlens/internal/patch"
+	"shadowlens/internal/testenv"
 )
 
 const (
@@ -15,19 +15,20 @@ const (
 	shopTest    = "from shop import N\n\ndef test_n():\n    assert N == 42\n"
 )
 
-// pythonWorld names, as $PYTHON, the interpreter of the pytest on PATH.
-func pythonWorld(t *testing.T, root string, content files) *world {
+// pythonFixture names, as $PYTHON, the interpreter of the pytest on PATH.
+func pythonFixture(t *testing.T, root string, content files) *fixture {
+	testenv.NeedsTools(t, "pytest", "uv")
 	t.Parallel()
-	w := newWorld(t, root, content)
+	w := newFixture(t, root, content)
 	pytest, err := exec.LookPath("pytest")
-	w.must(err)
-	python := filepath.Join(filepath.Dir(physical(pytest)), "python")
+	testenv.Must(w, err)
+	python := realPath(pytest).Dir().Child("python").OS()
 	w.Environ = append(w.Environ, "PYTHON="+python, "UV_PYTHON="+python, "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1")
 	return w
 }
 
 // addPytest installs pytest in an environment, without bytecode and without a registry.
-func (w *world) addPytest(env string) {
+func (w *fixture) addPytest(env string) {
 	w.sh(`env=$(cd ` + env + `; pwd); "$PYTHON" - "$env"/lib/*/site-packages <<'END'
 import glob, importlib, os, shutil, sys
 for name in "pytest _pytest py pluggy iniconfig packaging pygments".split():
@@ -42,30 +43,30 @@ END
 		printf '#!%s/bin/python\nimport sys, pytest\nsys.exit(pytest.console_main())\n' "$env" >"$env/bin/pytest"; chmod +x "$env/bin/pytest"`)
 }
 
-func (w *world) activate(env string) {
+func (w *fixture) activate(env string) {
 	w.Environ = append(w.Environ, "VIRTUAL_ENV="+env, "PATH="+env+"/bin:"+w.sh(`echo "$PATH"`))
 }
 
 func TestAUvProjectImportsThePatchHoweverPytestIsStarted(t *testing.T) {
-	w := pythonWorld(t, "p", files{"p/pyproject.toml": shopProject + uvBackend, "p/src/shop/__init__.py": "N = 41\n", "p/tests/test_n.py": shopTest})
+	w := pythonFixture(t, "p", files{"p/pyproject.toml": shopProject + uvBackend, "p/src/shop/__init__.py": "N = 41\n", "p/tests/test_n.py": shopTest})
 	w.sh("uv sync")
 	w.addPytest(".venv")
-	w.judges("src/shop/__init__.py", "uv run pytest", ".venv/bin/pytest", ".venv/bin/python -I -m pytest", ". .venv/bin/activate; pytest")
+	w.seesPatch("src/shop/__init__.py", "uv run pytest", ".venv/bin/pytest", ".venv/bin/python -I -m pytest", ". .venv/bin/activate; pytest")
 	w.activate(w.Root + "/.venv")
-	w.judges("src/shop/__init__.py", "pytest", "uv sync --reinstall; uv run pytest")
+	w.seesPatch("src/shop/__init__.py", "pytest", "uv sync --reinstall; uv run pytest")
 }
 
 func TestAUvWorkspaceMemberUsesTheEnvironmentAboveIt(t *testing.T) {
-	w := pythonWorld(t, "shop", files{"pyproject.toml": "[tool.uv.workspace]\nmembers = ['shop']\n",
+	w := pythonFixture(t, "shop", files{"pyproject.toml": "[tool.uv.workspace]\nmembers = ['shop']\n",
 		"shop/pyproject.toml": shopProject + uvBackend, "shop/src/shop/__init__.py": "N = 41\n", "shop/tests/test_n.py": shopTest})
 	w.sh("uv sync")
 	w.addPytest("../.venv")
-	w.judges("src/shop/__init__.py", "uv run pytest")
+	w.seesPatch("src/shop/__init__.py", "uv run pytest")
 }
 
-func TestWithoutAnEnvironmentUvMakesOneInTheCopy(t *testing.T) {
-	w := pythonWorld(t, "p", files{"p/pyproject.toml": shopProject + uvBackend, "p/src/shop/__init__.py": "N = 41\n"})
-	w.judges("src/shop/__init__.py", `uv run python -c 'from shop import N; assert N == 42, N'`)
+func TestWithoutAnEnvironmentUvMakesOneInTheReplica(t *testing.T) {
+	w := pythonFixture(t, "p", files{"p/pyproject.toml": shopProject + uvBackend, "p/src/shop/__init__.py": "N = 41\n"})
+	w.seesPatch("src/shop/__init__.py", `uv run python -c 'from shop import N; assert N == 42, N'`)
 }
 
 func TestEveryKindOfEditableInstallLeadsToThePatch(t *testing.T) {
@@ -76,23 +77,23 @@ func TestEveryKindOfEditableInstallLeadsToThePatch(t *testing.T) {
 		"strict":   pip + ` -C editable_mode=strict`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := pythonWorld(t, "p", files{"p/pyproject.toml": shopProject + setuptools, "p/shop/__init__.py": "N = 41\n", "p/tests/test_n.py": shopTest})
+			w := pythonFixture(t, "p", files{"p/pyproject.toml": shopProject + setuptools, "p/shop/__init__.py": "N = 41\n", "p/tests/test_n.py": shopTest})
 			w.sh(`"$PYTHON" -m venv --without-pip --system-site-packages ../env`)
 			w.sh("unset UV_PYTHON; " + install)
 			const check = ` -c 'from shop import N; assert N == 42, N'`
 			if name != "strict" { // Nothing names this environment yet, so only the hook can redirect it.
-				w.judges("shop/__init__.py", "cd tests; "+w.base+"/env/bin/python"+check)
+				w.seesPatch("shop/__init__.py", "cd tests; "+w.base+"/env/bin/python"+check)
 			}
 			w.activate(w.base + "/env")
-			w.judges("shop/__init__.py", "cd tests; python -I"+check)
+			w.seesPatch("shop/__init__.py", "cd tests; python -I"+check)
 		})
 	}
 }
 
 func TestPythonPathLeadsToThePatchAndKeepsItsSitecustomize(t *testing.T) {
-	w := pythonWorld(t, "p", files{"p/src/shop.py": "N = 41\n", "p/src/sitecustomize.py": "mine = True\n", "p/tests/test_n.py": shopTest})
+	w := pythonFixture(t, "p", files{"p/src/shop.py": "N = 41\n", "p/src/sitecustomize.py": "mine = True\n", "p/tests/test_n.py": shopTest})
 	w.Environ = append(w.Environ, "PYTHONPATH="+w.Root+"/src")
-	w.judges("src/shop.py", "pytest")
+	w.seesPatch("src/shop.py", "pytest")
 	w.passes(w.replica(patch.Change{OldPath: "src/shop.py", Old: []byte("N = 41\n")}),
 		`"$PYTHON" -c 'import sitecustomize, importlib.util as u; assert sitecustomize.mine and not u.find_spec("shop")'`)
 }

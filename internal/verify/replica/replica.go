@@ -1,6 +1,6 @@
 // Package replica makes a private, patched copy of a project in which its own commands can run.
 //
-// Like a mirror, a replica keeps every file under its whole absolute path. The directories above the copy hold links to
+// Like a mirror, a replica keeps every file under its whole absolute path. The directories above the replica hold links to
 // their real entries, so a relative path that leaves the project means what it meant.
 package replica
 
@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +18,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/rundir"
 	"shadowlens/internal/config"
 	"shadowlens/internal/patch"
@@ -27,8 +27,9 @@ import (
 // Options say what to copy.
 type Options struct {
 	RuntimeDir fspath.Abs
-	Root       string
-	Config     config.Config
+	// Root is the project's directory, as an absolute path.
+	Root   string
+	Config config.Config
 	// Changes have paths relative to Root.
 	Changes []patch.Change
 	// Environ is the caller's environment, as KEY=value.
@@ -53,14 +54,15 @@ type Replica struct {
 // builder holds what is known while one replica is made.
 type builder struct {
 	config config.Config
-	// root is the project, and top is what is copied: root, or a workspace that has it as a member. Both are physical.
-	root, top string
+	// root is the project, and top is what is copied: root, or a workspace that has it as a member. Both are real paths.
+	root, top           fspath.Abs
+	runtimeDir, scratch fspath.Abs
 	// tree is the prefix that turns a real path into the replica's.
-	runtimeDir, scratch, tree string
+	tree fspath.Abs
 
-	workers     *errgroup.Group
-	bytes       atomic.Int64
-	cannotClone atomic.Bool
+	workers *errgroup.Group
+	copier  osutil.Copier
+	bytes   atomic.Int64
 
 	// mu guards the lists while workers run.
 	mu      sync.Mutex
@@ -69,53 +71,50 @@ type builder struct {
 }
 
 // Make copies the project and applies the changes. A file that is no longer as a change expects gives a *patch.Error, and
-// a project that is too large a *shadow.LimitError.
+// a project that is too large a *config.LimitError.
 func Make(ctx context.Context, o Options) (*Replica, error) {
-	root, err := filepath.Abs(o.Root)
-	if err == nil {
-		root, err = filepath.EvalSymlinks(root)
-	}
-	if err == nil && !isDir(root) {
+	root, err := osutil.EvalSymlinks(fspath.FromOS(o.Root))
+	if err == nil && !osutil.IsDir(root) {
 		err = errors.New("it is not a directory")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("copying %s: %w", o.Root, err)
 	}
-	// A front end that was killed left its copy, and the daemon sweeps only as it starts. A failure costs only space.
+	// A front end that was killed left its replica, and the daemon sweeps only as it starts. A failure costs only space.
 	_ = rundir.Sweep(o.RuntimeDir)
 	scratch, err := rundir.NewScratch(o.RuntimeDir, "replica")
 	if err != nil {
 		return nil, err
 	}
 	b := &builder{
-		config: o.Config, root: root, top: enclosingWorkspace(root, physical(config.Home(o.Environ))),
-		runtimeDir: physical(o.RuntimeDir.OS()), scratch: scratch.Dir.OS(), tree: filepath.Join(scratch.Dir.OS(), "tree"),
+		config: o.Config, root: root, top: enclosingWorkspace(root, realPath(config.Home(o.Environ))),
+		runtimeDir: osutil.RealPath(o.RuntimeDir), scratch: scratch.Dir, tree: scratch.Dir.Child("tree"),
 	}
 	environ, err := b.build(ctx, o)
 	if err != nil {
 		return nil, errors.Join(err, scratch.Remove())
 	}
 	var pairs []string
-	for _, v := range slices.Backward(b.venvs) { // Backwards, so that number 10 is tried before number 1.
-		if !strings.HasPrefix(v.layer, b.tree) {
-			pairs = append(pairs, v.layer, v.real)
+	for _, v := range slices.Backward(b.venvs) { // backwards, so that venv-10 is tried before venv-1
+		if !b.tree.Contains(v.layer) {
+			pairs = append(pairs, v.layer.OS(), v.real.OS())
 		}
 	}
 	slices.Sort(b.leftOut)
 	return &Replica{
-		Dir: b.place(root), Environ: environ, LeftOut: slices.Compact(b.leftOut), Doubts: b.doubts(o),
-		scratch: scratch, toReal: strings.NewReplacer(append(pairs, b.tree+"/", "/", b.tree, "/")...),
+		Dir: b.toReplica(root).OS(), Environ: environ, LeftOut: slices.Compact(b.leftOut), Doubts: b.doubts(o),
+		scratch: scratch, toReal: strings.NewReplacer(append(pairs, b.tree.OS()+"/", "/", b.tree.OS(), "/")...),
 	}, nil
 }
 
 func (b *builder) build(ctx context.Context, o Options) ([]string, error) {
-	if err := errors.Join(os.MkdirAll(filepath.Dir(b.place(b.top)), 0o700), b.linkSurroundings()); err != nil {
+	if err := errors.Join(os.MkdirAll(b.toReplica(b.top).Dir().OS(), 0o700), b.linkSurroundings()); err != nil {
 		return nil, fmt.Errorf("linking the directories around %s: %w", b.top, err)
 	}
 	if err := b.copyTree(ctx, b.top, false); err != nil {
 		return nil, fmt.Errorf("copying %s: %w", b.top, err)
 	}
-	if err := apply(b.place(b.root), o.Changes); err != nil {
+	if err := apply(b.toReplica(b.root), o.Changes); err != nil {
 		return nil, err
 	}
 	if err := b.preparePython(ctx, o.Environ); err != nil {
@@ -127,5 +126,5 @@ func (b *builder) build(ctx context.Context, o Options) ([]string, error) {
 // Real rewrites the replica's paths in a text to the real ones.
 func (r *Replica) Real(text string) string { return r.toReal.Replace(text) }
 
-// Remove deletes the copy.
+// Remove deletes the replica.
 func (r *Replica) Remove() error { return r.scratch.Remove() }

@@ -12,10 +12,11 @@ import (
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/config"
 	"shadowlens/internal/patch"
+	"shadowlens/internal/testenv"
 )
 
-func TestTheCopyKeepsWhatCommandsNeedAndNothingSecret(t *testing.T) {
-	w := newWorld(t, "p", files{"p/a": "a", "p/run": "", "p/.env": "", "p/k/x.pem": "", "p/.env.example": "", "p/dist/x": "",
+func TestTheReplicaKeepsWhatCommandsNeedAndNothingSecret(t *testing.T) {
+	w := newFixture(t, "p", files{"p/a": "a", "p/run": "", "p/.env": "", "p/k/x.pem": "", "p/.env.example": "", "p/dist/x": "",
 		"p/k/dist/x": "", "p/k/__pycache__/x": "", "beside": "b", ".env": ""})
 	w.sh(`chmod +x run; touch -t 200101010000 a; mkfifo pipe; ln -s a rel; ln -s "$PWD/a" abs; ln -s ../beside out
 		ln -s p ../alias; ln -s ../alias/a around; ln -s nowhere dangling; ln -s loop loop`)
@@ -30,7 +31,7 @@ func TestTheCopyKeepsWhatCommandsNeedAndNothingSecret(t *testing.T) {
 }
 
 func TestChangesHappenAtOnce(t *testing.T) {
-	w := newWorld(t, ".", files{"a": "a", "b": "b", "d/e/c": "c"})
+	w := newFixture(t, ".", files{"a": "a", "b": "b", "d/e/c": "c"})
 	a, b := []byte("a"), []byte("b")
 	w.passes(w.replica(
 		patch.Change{OldPath: "a", NewPath: "b", Old: a, New: a}, patch.Change{OldPath: "b", NewPath: "a", Old: b, New: b},
@@ -40,7 +41,7 @@ func TestChangesHappenAtOnce(t *testing.T) {
 }
 
 func TestAFailureNamesItsCauseAndLeavesNothing(t *testing.T) {
-	w := newWorld(t, "p", files{"p/a": "four", "beside/x": ""})
+	w := newFixture(t, "p", files{"p/a": "four", "beside/x": ""})
 	w.sh("ln -s ../beside out")
 	for want, change := range map[string]patch.Change{
 		"has changed": {OldPath: "a", Old: []byte("other")}, "is gone": {OldPath: "b"}, "exists now": {NewPath: "a"},
@@ -67,8 +68,9 @@ func TestAFailureNamesItsCauseAndLeavesNothing(t *testing.T) {
 }
 
 func TestGitWorksWithoutTouchingTheRealRepository(t *testing.T) {
+	testenv.NeedsTools(t, "git")
 	for _, root := range []string{"p", "p/sub", "linked"} {
-		w := newWorld(t, "p", files{"p/sub/a": "a"})
+		w := newFixture(t, "p", files{"p/sub/a": "a"})
 		w.sh("git init -q; git add .; git commit -qm one; git tag v1; git worktree add -q ../linked")
 		w.Root, w.Environ = w.base+"/"+root, append(w.Environ, "GIT_DIR="+w.base+"/p/.git")
 		before := w.state()
@@ -79,11 +81,11 @@ func TestGitWorksWithoutTouchingTheRealRepository(t *testing.T) {
 	}
 }
 
-func TestACopyWhoseProcessDiedGoesWithTheNextAndALiveOneStays(t *testing.T) {
-	w := newWorld(t, "p", files{"p/a": ""})
+func TestAReplicaWhoseProcessDiedGoesWithTheNextAndALiveOneStays(t *testing.T) {
+	w := newFixture(t, "p", files{"p/a": ""})
 	live := w.replica()
 	orphan := filepath.Join(filepath.Dir(live.scratch.Dir.OS()), "replica-orphan")
-	w.must(write(filepath.Join(orphan, "a"), "", 0o644))
+	testenv.WriteFile(t, orphan+"/a", "")
 	w.replica()
 	if exists(orphan) || !exists(live.Dir, "a") {
 		t.Errorf("the orphan stays: %v; the live copy stays: %v", exists(orphan), exists(live.Dir, "a"))

@@ -11,47 +11,49 @@ import (
 	"strings"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/config"
 
 	"golang.org/x/sync/errgroup"
 )
 
-// batch is how many entries of a directory one worker takes. Workers that share a directory wait for its lock.
-const batch = 128
+// batchSize is how many entries of a directory one worker takes. Workers that share a directory wait for its lock.
+const batchSize = 128
 
-// copyTree copies a real directory to its place. With whole set, no exclusion or secret pattern applies inside it.
-func (b *builder) copyTree(ctx context.Context, dir string, whole bool) error {
+// copyTree copies a real directory into the replica. With unfiltered set, no exclusion or secret pattern applies inside it.
+func (b *builder) copyTree(ctx context.Context, dir fspath.Abs, unfiltered bool) error {
 	b.workers, ctx = errgroup.WithContext(ctx)
 	b.workers.SetLimit(min(runtime.GOMAXPROCS(0), 8) + 1)
-	b.workers.Go(func() error { return b.copyDir(ctx, dir, b.place(dir), whole) })
+	b.workers.Go(func() error { return b.copyDir(ctx, dir, b.toReplica(dir), unfiltered) })
 	return b.workers.Wait()
 }
 
-// share hands work to an idle worker, or else does it.
-func (b *builder) share(work func() error) error {
+// runOrDelegate hands work to an idle worker, or else does it.
+func (b *builder) runOrDelegate(work func() error) error {
 	if b.workers.TryGo(work) {
 		return nil
 	}
 	return work()
 }
 
-func (b *builder) copyDir(ctx context.Context, from, to string, whole bool) error {
-	entries, err := os.ReadDir(from)
-	if err != nil && (!isOutOfReach(err) || from == b.root) {
+func (b *builder) copyDir(ctx context.Context, from, to fspath.Abs, unfiltered bool) error {
+	entries, err := os.ReadDir(from.OS())
+	if err != nil && (!isUnreadable(err) || from == b.root) {
 		return err
 	}
-	if !whole && !fspath.Abs(from).Contains(fspath.Abs(b.root)) && b.excludesDir(from, entries) {
+	if !unfiltered && !from.Contains(b.root) && b.excludesDir(from, entries) {
 		return nil
 	}
-	if err := os.Mkdir(to, 0o755); err != nil {
+	if err := os.Mkdir(to.OS(), 0o755); err != nil {
 		return err
 	}
-	for part := range slices.Chunk(entries, batch) {
-		err := b.share(func() error {
+	for part := range slices.Chunk(entries, batchSize) {
+		err := b.runOrDelegate(func() error {
 			for _, entry := range part {
 				if err := ctx.Err(); err != nil {
 					return err
 				}
-				if err := b.copyEntry(ctx, filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name()), entry, whole); err != nil {
+				if err := b.copyEntry(ctx, from.Child(entry.Name()), to.Child(entry.Name()), entry, unfiltered); err != nil {
 					return err
 				}
 			}
@@ -64,42 +66,45 @@ func (b *builder) copyDir(ctx context.Context, from, to string, whole bool) erro
 	return nil
 }
 
-func (b *builder) copyEntry(ctx context.Context, from, to string, entry fs.DirEntry, whole bool) error {
-	name, isLink := entry.Name(), entry.Type()&fs.ModeSymlink != 0
+func (b *builder) copyEntry(ctx context.Context, from, to fspath.Abs, entry fs.DirEntry, unfiltered bool) error {
+	name := entry.Name()
+	isLink := entry.Type()&fs.ModeSymlink != 0
 	switch {
 	case name == ".git":
-		return b.borrowRepository(from)
+		return b.copyRepository(from)
 	case from == b.runtimeDir || from == b.scratch:
 		return nil
-	case !entry.IsDir() && (!isLink || !isDir(from)):
-		return b.copyLeaf(from, to, entry, whole)
-	case whole && name == ".cache" && filepath.Base(filepath.Dir(from)) == "node_modules":
+	case !entry.IsDir() && (!isLink || !osutil.IsDir(from)):
+		return b.copyLeaf(from, to, entry, unfiltered)
+	case unfiltered && name == ".cache" && from.Dir().Base() == "node_modules":
 		return nil
-	case whole, fspath.Abs(from).Contains(fspath.Abs(b.root)):
+	case unfiltered, from.Contains(b.root):
 	case name == "node_modules":
 		// Node resolves a link before it looks for a package's imports, so linked packages would find the unpatched code.
-		return b.copyDir(ctx, physical(from), to, true)
+		return b.copyDir(ctx, osutil.RealPath(from), to, true)
 	case isVenv(from):
 		b.addVenv(from, to)
 		return nil
-	case exists(from, "conda-meta"):
-		return os.Symlink(from, to)
+	case has(from, "conda-meta"):
+		return symlink(from, to)
 	case isLink && b.excludesDir(from, nil):
 		return nil
 	}
 	if isLink {
 		return b.copyLink(from, to)
 	}
-	return b.copyDir(ctx, from, to, whole)
+	return b.copyDir(ctx, from, to, unfiltered)
 }
 
-func (b *builder) copyLeaf(from, to string, entry fs.DirEntry, whole bool) error {
-	_, rel := b.project(from)
+func (b *builder) copyLeaf(from, to fspath.Abs, entry fs.DirEntry, unfiltered bool) error {
+	rel, _ := b.exclusionBase(from).Rel(from)
 	switch {
-	case !entry.Type().IsRegular() && entry.Type()&fs.ModeSymlink == 0, !whole && b.config.ExcludesFile(rel):
+	case !entry.Type().IsRegular() && entry.Type()&fs.ModeSymlink == 0:
 		return nil
-	case !whole && b.config.IsSecret(entry.Name()):
-		rel, err := filepath.Rel(b.root, from)
+	case !unfiltered && b.config.ExcludesFile(string(rel)):
+		return nil
+	case !unfiltered && b.config.IsSecret(entry.Name()):
+		rel, err := filepath.Rel(b.root.OS(), from.OS())
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		b.leftOut = append(b.leftOut, rel)
@@ -110,55 +115,82 @@ func (b *builder) copyLeaf(from, to string, entry fs.DirEntry, whole bool) error
 	return b.copyLink(from, to)
 }
 
-// copyLink makes a link that leads into the copy if the real one leads into what was copied.
-func (b *builder) copyLink(from, to string) error {
-	target, err := os.Readlink(from)
-	if isOutOfReach(err) {
+// copyLink makes a link that leads into the replica if the real one leads into what was copied.
+func (b *builder) copyLink(from, to fspath.Abs) error {
+	target, err := os.Readlink(from.OS())
+	if isUnreadable(err) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	full := target
-	if !filepath.IsAbs(target) {
-		if full = filepath.Join(filepath.Dir(from), target); fspath.Abs(b.top).Contains(fspath.Abs(full)) || !fspath.Abs(b.top).Contains(fspath.Abs(physical(full))) {
-			return os.Symlink(target, to)
+	full := from.Dir().Resolve(target)
+	written := full.OS()
+	if filepath.IsAbs(target) {
+		written = target
+	}
+	if b.top.Contains(full) {
+		if filepath.IsAbs(target) {
+			return symlink(b.toReplica(full), to)
 		}
+	} else if resolved := realPath(written); b.top.Contains(resolved) {
+		return symlink(b.toReplica(resolved), to) // it leaves the project, and comes back through another link
 	}
-	if fspath.Abs(b.top).Contains(fspath.Abs(filepath.Clean(full))) {
-		target = b.place(full)
-	} else if resolved := physical(full); fspath.Abs(b.top).Contains(fspath.Abs(resolved)) {
-		target = b.place(resolved)
-	}
-	return os.Symlink(target, to)
+	return os.Symlink(target, to.OS())
 }
 
-// project returns the directory from which the exclusions see a path, and the path from there.
-func (b *builder) project(path string) (base, rel string) {
-	if base = b.top; fspath.Abs(b.root).Contains(fspath.Abs(path)) {
-		base = b.root
+// copyFile copies a regular file with its permissions and modification time.
+func (b *builder) copyFile(from, to fspath.Abs) error {
+	source, err := osutil.OpenNoFollow(from) // it may have become a link or a FIFO since it was listed
+	if isUnreadable(err) {
+		return nil
+	} else if err != nil {
+		return err
 	}
-	return base, strings.TrimPrefix(path[min(len(base), len(path)):], "/")
+	defer source.Close()
+	info, err := source.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return err
+	}
+	limit := int64(b.config.MaxWorkspaceCopyBytes)
+	if b.bytes.Add(info.Size()) > limit {
+		return &config.LimitError{Subject: "the shadow copy", Key: "max_workspace_copy_bytes", Limit: limit}
+	}
+	return b.copier.Copy(source, info, to)
 }
 
-func (b *builder) excludesDir(dir string, entries []fs.DirEntry) bool {
-	holds := func(name string) bool {
-		return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == name })
+// exclusionBase returns the directory from which the exclusions see a path.
+func (b *builder) exclusionBase(path fspath.Abs) fspath.Abs {
+	if b.root.Contains(path) {
+		return b.root
 	}
-	if parent := filepath.Dir(dir); filepath.Base(dir) == "target" &&
-		(holds("CACHEDIR.TAG") || exists(parent, "Cargo.toml") || exists(parent, "pom.xml")) {
+	return b.top
+}
+
+func (b *builder) excludesDir(dir fspath.Abs, entries []fs.DirEntry) bool {
+	if dir.Base() == "target" && (has(dir.Dir(), "Cargo.toml") || has(dir.Dir(), "pom.xml") || lists(entries, "CACHEDIR.TAG")) {
 		return true
 	}
-	base, rel := b.project(dir)
-	return b.config.ExcludesDir(rel, func(name string) bool {
+	return ExcludesDir(b.config, b.exclusionBase(dir), dir, entries)
+}
+
+// ExcludesDir reports whether the settings leave out a directory of the project at root, given the directory's entries.
+func ExcludesDir(settings config.Config, root, dir fspath.Abs, entries []fs.DirEntry) bool {
+	rel, _ := root.Rel(dir)
+	return settings.ExcludesDir(string(rel), func(name string) bool {
 		// The question behind __init__.py is whether env, build or dist is a package, which it can be in Go too.
-		return holds(name) || name == "__init__.py" && exists(base, "go.mod") && HoldsGo(dir)
+		return lists(entries, name) || name == "__init__.py" && has(root, "go.mod") && holdsGo(dir)
 	})
 }
 
-// HoldsGo reports whether there is Go source anywhere under a directory.
-func HoldsGo(dir string) (found bool) {
-	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error { // The function returns no error.
-		if found = strings.HasSuffix(path, ".go"); found {
+func lists(entries []fs.DirEntry, name string) bool {
+	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == name })
+}
+
+// holdsGo reports whether there is Go source anywhere under a directory.
+func holdsGo(dir fspath.Abs) (found bool) {
+	_ = filepath.WalkDir(dir.OS(), func(path string, _ fs.DirEntry, _ error) error { // the function returns no error
+		found = strings.HasSuffix(path, ".go")
+		if found {
 			return fs.SkipAll
 		}
 		return nil
@@ -166,7 +198,7 @@ func HoldsGo(dir string) (found bool) {
 	return found
 }
 
-// isOutOfReach reports whether a file has just gone, or is one that the commands could not read in the real tree either.
-func isOutOfReach(err error) bool {
+// isUnreadable reports whether a file has just gone, or is one that the commands could not read in the real tree either.
+func isUnreadable(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission)
 }

@@ -3,7 +3,6 @@ package replica
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,46 +10,46 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/sys/unix"
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 )
 
 // venv is a virtual environment and its layer: a second one with no packages of its own, which has the real site-packages
 // on its path. No link leads to those packages, so an installer that runs in the layer cannot remove or replace them.
-type venv struct{ real, layer string }
+type venv struct{ real, layer fspath.Abs }
 
 var (
 	quotedPath = regexp.MustCompile(`'/[^'\n]*'|"/[^"\n]*"`)
-	// launcher matches the interpreter in a script's first line, or in the second where installers work around a long path.
-	launcher = regexp.MustCompile(`\A#!(?:/bin/sh\n'''exec' (?:'(/[^'\n]+)'|"(/[^"\n]+)"|(/\S+)) [^\n]*\n' '''|(/\S+)([^\n]*))`)
+	// shebang matches the interpreter in a script's first line, or in the second where installers work around a long path.
+	shebang = regexp.MustCompile(`\A#!(?:/bin/sh\n'''exec' (?:'(/[^'\n]+)'|"(/[^"\n]+)"|(/\S+)) [^\n]*\n' '''|(/\S+)([^\n]*))`)
 )
 
-func isVenv(dir string) bool { return exists(dir, "pyvenv.cfg") }
+func isVenv(dir fspath.Abs) bool { return has(dir, "pyvenv.cfg") }
 
-func (b *builder) addVenv(dir, layer string) {
-	v := venv{real: physical(dir), layer: layer}
+func (b *builder) addVenv(dir, layer fspath.Abs) {
+	v := venv{real: osutil.RealPath(dir), layer: layer}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.venvs = append(b.venvs, v)
 }
 
 func (b *builder) layer(ctx context.Context, v venv) error {
-	if err := write(filepath.Join(v.layer, "pyvenv.cfg"), textOf(v.real, "pyvenv.cfg"), 0o644); err != nil {
+	if err := write(v.layer.Child("pyvenv.cfg"), readText(v.real.Child("pyvenv.cfg")), 0o644); err != nil {
 		return err
 	}
-	entries, err := os.ReadDir(v.real)
+	entries, err := os.ReadDir(v.real.OS())
 	for _, entry := range entries {
 		switch name := entry.Name(); {
 		case name == "bin":
 			err = errors.Join(err, b.layerScripts(v))
 		case name == "lib64" && !entry.IsDir():
-			err = errors.Join(err, os.Symlink("lib", filepath.Join(v.layer, name)))
+			err = errors.Join(err, os.Symlink("lib", v.layer.Child(name).OS()))
 		case name == "lib" || name == "lib64":
-			sites, _ := fs.Glob(os.DirFS(v.real), name+"/*/site-packages") // The pattern is valid.
-			for _, site := range sites {
-				err = errors.Join(err, b.layerSite(ctx, filepath.Join(v.real, site), filepath.Join(v.layer, site)))
+			for _, site := range glob(v.real, name+"/*/site-packages") {
+				err = errors.Join(err, b.layerSite(ctx, v.real.Resolve(site), v.layer.Resolve(site)))
 			}
 		case name == "share" || name == "etc" || name == "include": // Packages look for their data under sys.prefix.
-			err = errors.Join(err, os.Symlink(filepath.Join(v.real, name), filepath.Join(v.layer, name)))
+			err = errors.Join(err, symlink(v.real.Child(name), v.layer.Child(name)))
 		}
 	}
 	return err
@@ -58,26 +57,26 @@ func (b *builder) layer(ctx context.Context, v venv) error {
 
 // layerScripts makes the environment's scripts start the layer's interpreter, and links its other programs.
 func (b *builder) layerScripts(v venv) error {
-	bin := filepath.Join(v.layer, "bin")
-	entries, err := os.ReadDir(filepath.Join(v.real, "bin"))
-	if err := errors.Join(err, os.Mkdir(bin, 0o755)); err != nil {
+	bin := v.layer.Child("bin")
+	entries, err := os.ReadDir(v.real.Child("bin").OS())
+	if err := errors.Join(err, os.Mkdir(bin.OS(), 0o755)); err != nil {
 		return err
 	}
 	for _, entry := range entries {
-		from, to := filepath.Join(v.real, "bin", entry.Name()), filepath.Join(bin, entry.Name())
-		target, _ := os.Readlink(from)
+		from, to := v.real.Child("bin").Child(entry.Name()), bin.Child(entry.Name())
+		target, _ := os.Readlink(from.OS())
 		switch {
 		case entry.IsDir():
 		case target != "" && !strings.Contains(target, "/"):
-			err = os.Symlink(target, to)
+			err = os.Symlink(target, to.OS())
 		case target != "":
-			err = os.Symlink(b.redirect(physical(from)), to)
+			err = os.Symlink(b.redirect(osutil.RealPath(from).OS()), to.OS())
 		case strings.HasPrefix(entry.Name(), "activate"):
-			err = write(to, strings.ReplaceAll(textOf(from), v.real, v.layer), 0o644)
+			err = write(to, strings.ReplaceAll(readText(from), v.real.OS(), v.layer.OS()), 0o644)
 		case isScript(from):
-			err = write(to, b.relaunch(textOf(from), v), 0o755)
+			err = write(to, rewriteShebang(readText(from), v), 0o755)
 		default:
-			err = os.Symlink(from, to)
+			err = symlink(from, to)
 		}
 		if err != nil {
 			return err
@@ -86,54 +85,50 @@ func (b *builder) layerScripts(v venv) error {
 	return nil
 }
 
-func isScript(path string) bool {
-	file, err := open(path, unix.O_RDONLY|unix.O_NONBLOCK, 0)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	start, _ := io.ReadAll(io.LimitReader(file, 2))
-	return string(start) == "#!"
+func isScript(path fspath.Abs) bool {
+	start, _, _ := osutil.ReadUpTo(path, 2)
+	return strings.HasPrefix(string(start), "#!")
 }
 
-// relaunch starts a script through sh, since the layer's path can be too long for a #! line, or hold a space.
-func (b *builder) relaunch(script string, v venv) string {
-	match := launcher.FindStringSubmatch(script)
+// rewriteShebang makes a script start the layer's interpreter.
+// It goes through sh, since the layer's path can be too long for a #! line, or hold a space.
+func rewriteShebang(script string, v venv) string {
+	match := shebang.FindStringSubmatch(script)
 	if match == nil {
 		return script
 	}
-	python := strings.Join(match[1:5], "")
+	python := fspath.FromOS(strings.Join(match[1:5], ""))
 	// The scripts of an environment that was copied with its project still name the first one, which imports other code.
-	bin := filepath.Dir(python)
-	copied := isVenv(filepath.Dir(bin)) && exists(v.real, "bin", filepath.Base(python))
-	if physical(bin) != filepath.Join(v.real, "bin") && !copied {
+	copied := isVenv(python.Dir().Dir()) && has(v.real.Child("bin"), python.Base())
+	if osutil.RealPath(python.Dir()) != v.real.Child("bin") && !copied {
 		return script
 	}
 	// To Python the second line is a string, in which this way to quote a quote does no harm.
-	quoted := "'" + strings.ReplaceAll(filepath.Join(v.layer, "bin", filepath.Base(python)), "'", `'"'"'`) + "'"
+	quoted := "'" + strings.ReplaceAll(v.layer.Child("bin").Child(python.Base()).OS(), "'", `'"'"'`) + "'"
 	return "#!/bin/sh\n'''exec' " + quoted + match[5] + " \"$0\" \"$@\"\n' '''" + script[len(match[0]):]
 }
 
 // layerSite puts the real packages on the layer's path, and gives it its own copy of whatever leads to source trees.
 // Python reads .pth files only in a site directory, so the real ones stay unread.
-func (b *builder) layerSite(ctx context.Context, from, to string) error {
+func (b *builder) layerSite(ctx context.Context, from, to fspath.Abs) error {
 	// The name sorts first. The setting holds even under -I, which ignores the variable.
-	first := "import sys; sys.dont_write_bytecode = True\n" + from + "\n"
-	entries, err := os.ReadDir(from)
-	if err := errors.Join(err, write(filepath.Join(to, "!shadowlens.pth"), first, 0o644)); err != nil {
+	first := "import sys; sys.dont_write_bytecode = True\n" + from.OS() + "\n"
+	entries, err := os.ReadDir(from.OS())
+	if err := errors.Join(err, write(to.Child("!shadowlens.pth"), first, 0o644)); err != nil {
 		return err
 	}
 	for _, entry := range entries {
-		name, path := entry.Name(), filepath.Join(from, entry.Name())
-		switch ext := filepath.Ext(name); {
+		name := entry.Name()
+		path := from.Child(name)
+		switch ext := path.Ext(); {
 		case ext == ".pth" || ext == ".egg-link" || ext == ".py" && strings.Contains(name, "editable"):
 			var text string
 			if text, err = b.redirectInstall(ctx, path); err == nil {
-				err = write(filepath.Join(to, name), text, 0o644)
+				err = write(to.Child(name), text, 0o644)
 			}
 		case entry.Type()&fs.ModeSymlink != 0:
-			if source := physical(path); b.redirect(source) != source {
-				err = os.Symlink(b.redirect(source), filepath.Join(to, name))
+			if source := osutil.RealPath(path).OS(); b.redirect(source) != source {
+				err = os.Symlink(b.redirect(source), to.Child(name).OS())
 			}
 		}
 		if err != nil {
@@ -144,7 +139,7 @@ func (b *builder) layerSite(ctx context.Context, from, to string) error {
 }
 
 // redirectInstall returns a .pth file, egg-link or finder module with its paths redirected.
-func (b *builder) redirectInstall(ctx context.Context, file string) (string, error) {
+func (b *builder) redirectInstall(ctx context.Context, file fspath.Abs) (string, error) {
 	var out strings.Builder
 	var failed error
 	redirect := func(path string) string {
@@ -152,10 +147,10 @@ func (b *builder) redirectInstall(ctx context.Context, file string) (string, err
 		failed = errors.Join(failed, err)
 		return moved
 	}
-	site := filepath.Dir(file)
-	for line := range strings.Lines(strings.TrimPrefix(textOf(file), "\uFEFF")) {
+	site := file.Dir()
+	for line := range strings.Lines(strings.TrimPrefix(readText(file), "\uFEFF")) {
 		switch path := strings.TrimRight(line, " \t\r\n"); {
-		case strings.HasSuffix(file, ".py") || strings.HasPrefix(line, "import ") || strings.HasPrefix(line, "import\t"):
+		case file.Ext() == ".py" || strings.HasPrefix(line, "import ") || strings.HasPrefix(line, "import\t"):
 			line = quotedPath.ReplaceAllStringFunc(line, func(literal string) string {
 				path := literal[1 : len(literal)-1]
 				if moved := redirect(path); moved != path {
@@ -164,12 +159,12 @@ func (b *builder) redirectInstall(ctx context.Context, file string) (string, err
 				return literal
 			})
 			// This is how an old-style namespace package finds its parts.
-			line = strings.ReplaceAll(line, "sys._getframe(1).f_locals['sitedir']", strconv.Quote(site))
+			line = strings.ReplaceAll(line, "sys._getframe(1).f_locals['sitedir']", strconv.Quote(site.OS()))
 		case path == "" || path == "." || path[0] == '#':
 		case filepath.IsAbs(path):
 			line = redirect(path) + "\n"
 		default:
-			line = redirect(filepath.Join(site, path)) + "\n"
+			line = redirect(site.Resolve(path).OS()) + "\n"
 		}
 		out.WriteString(line)
 	}

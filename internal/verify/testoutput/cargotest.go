@@ -11,8 +11,8 @@ import (
 // rustCase is what is known about one Rust test, or about a panic outside any.
 type rustCase struct {
 	name, message string
-	stack         []place // innermost first
-	failed        bool    // a panic alone is no failure: the test may expect it
+	stack         []location // innermost first
+	failed        bool       // a panic alone is no failure: the test may expect it
 }
 
 // cargoTest reads Rust's test harness and panics. It lists the failures of a test binary when that ends.
@@ -30,14 +30,16 @@ type cargoTest struct {
 func (c *cargoTest) read(line string) bool {
 	text := unindent(line)
 	if c.awaitMessage && line != "" {
-		c.current.message, c.awaitMessage = line, false
+		c.current.message = line
+		c.awaitMessage = false
 		return true
 	}
 	listing := c.listing
 	c.listing = line == "failures:" && len(c.cases) > 0
 	switch {
 	case listing && strings.HasPrefix(line, "    "):
-		c.named(text).failed, c.listing = true, true
+		c.named(text).failed = true
+		c.listing = true
 	case strings.HasPrefix(line, "     Running "), strings.HasPrefix(line, "test result: "):
 		c.found.add(c.pending()...)
 		*c = cargoTest{files: c.files, found: c.found}
@@ -52,14 +54,14 @@ func (c *cargoTest) read(line string) bool {
 	case c.current == nil:
 		return false
 	case strings.HasPrefix(text, "at "):
-		if p, _, ok := cutPlace(text[len("at "):]); ok {
+		if p, _, ok := cutLocation(text[len("at "):]); ok {
 			c.current.stack = c.files.push(c.current.stack, p)
 		}
 	case strings.HasPrefix(line, "Error: "):
 		c.current.message = line
 	case strings.HasPrefix(line, "note: test did not panic"):
 		message, at, _ := strings.Cut(line[len("note: "):], " at ")
-		p, _, _ := cutPlace(at)
+		p, _, _ := cutLocation(at)
 		c.current.message, c.current.stack = message, c.files.push(nil, p)
 	default:
 		return false
@@ -70,7 +72,7 @@ func (c *cargoTest) read(line string) bool {
 func (c *cargoTest) readPanic(line string) bool {
 	thread, rest, _ := strings.Cut(line[len("thread '"):], "'")
 	_, rest, _ = strings.Cut(rest, " panicked at ")
-	p, _, ok := cutPlace(rest)
+	p, _, ok := cutLocation(rest)
 	if !ok {
 		return false
 	}
@@ -83,7 +85,8 @@ func (c *cargoTest) readPanic(line string) bool {
 	default:
 		c.current = c.named(thread)
 	}
-	c.current.stack, c.awaitMessage = c.files.push(nil, p), true
+	c.current.stack = c.files.push(nil, p)
+	c.awaitMessage = true
 	return true
 }
 
@@ -107,7 +110,7 @@ func (c *cargoTest) pending() []api.TestFailure {
 		if file, rest, isDoc := strings.Cut(r.name, " - "); isDoc {
 			_, rest, _ = strings.Cut(rest, "(line ")
 			line, _ := cutNumber(rest)
-			failures = append(failures, place{file: c.files.file(file), line: line}.failure(r.name, r.message))
+			failures = append(failures, location{file: c.files.file(file), line: line}.failure(r.name, r.message))
 			continue
 		}
 		failures = append(failures, locate(r.name, c.files.defining(r.name, c.candidates(r)), r.message, r.stack))

@@ -6,7 +6,7 @@ import (
 	"shadowlens/internal/api"
 )
 
-// compiler reads complaints that carry their own place: "file:line[:column]:" from any tool, both forms of tsc,
+// compiler reads diagnostics that carry their own location: "file:line[:column]:" from any tool, both forms of tsc,
 // and the heading and arrow of rustc, clippy and ruff.
 type compiler struct {
 	files    *tree
@@ -21,8 +21,8 @@ func (c *compiler) read(line string) bool {
 	c.previous = line
 	line = unindent(line)
 	if target, ok := strings.CutPrefix(line, "--> "); ok {
-		p, _, ok := cutPlace(target)
-		if !ok || heading != unindent(heading) || isRemark(heading) {
+		p, _, ok := cutLocation(target)
+		if !ok || heading != unindent(heading) || isNote(heading) {
 			return false
 		}
 		p.file = c.files.file(p.file)
@@ -36,20 +36,21 @@ func (c *compiler) read(line string) bool {
 		c.found.add(api.TestFailure{Message: line})
 		return true
 	}
-	p, message, ok := cutComplaint(strings.TrimPrefix(line, "vet: "))
-	if !ok || isRemark(message) {
+	p, message, ok := cutDiagnostic(strings.TrimPrefix(line, "vet: "))
+	if !ok || isNote(message) {
 		return false
 	}
-	if p.file = c.files.guess(p.file); p.file == "" {
+	p.file = c.files.guess(p.file)
+	if p.file == "" {
 		return false
 	}
 	c.found.add(p.failure("", message))
 	return true
 }
 
-// cutComplaint splits "file:1:2: message", "file:1:2 - error message" or "file(1,2): message".
-func cutComplaint(line string) (p place, message string, ok bool) {
-	if p, rest, ok := cutPlace(line); ok {
+// cutDiagnostic splits "file:1:2: message", "file:1:2 - error message" or "file(1,2): message".
+func cutDiagnostic(line string) (p location, message string, ok bool) {
+	if p, rest, ok := cutLocation(line); ok {
 		if strings.HasPrefix(rest, " - error") {
 			return p, rest[len(" - "):], true
 		}
@@ -58,21 +59,21 @@ func cutComplaint(line string) (p place, message string, ok bool) {
 	}
 	head, message, _ := strings.Cut(line, ":")
 	if !strings.HasSuffix(head, ")") {
-		return place{}, "", false
+		return location{}, "", false
 	}
 	open := strings.LastIndexByte(head, '(')
 	var rest string
 	p.line, rest = cutNumber(head[open+1:])
 	p.column, rest = cutNumber(strings.TrimPrefix(rest, ","))
 	if open <= 0 || p.line == 0 || rest != ")" {
-		return place{}, "", false
+		return location{}, "", false
 	}
 	p.file = head[:open]
 	return p, unindent(message), true
 }
 
-// isRemark reports whether a message is empty, a warning or a note on another message.
-func isRemark(message string) bool {
+// isNote reports whether a message is empty, a warning or a note on another message.
+func isNote(message string) bool {
 	word := message
 	if end := strings.IndexAny(message, ":[ "); end >= 0 {
 		word = message[:end]

@@ -69,11 +69,12 @@ func pythonLine(source, test string) int {
 	want := pythonNames(test)
 	var blocks nesting
 	var exact int
-	var namesakes []int
+	var sameName []int
 	var quote string
 	for i, line := range text.PythonLines(source) {
 		inString := quote != ""
-		if quote = openQuote(line, quote); inString {
+		quote = openQuote(line, quote)
+		if inString {
 			continue
 		}
 		code := strings.TrimPrefix(unindent(line), "async ")
@@ -85,11 +86,11 @@ func pythonLine(source, test string) int {
 		if slices.Equal(blocks.names, want) {
 			exact = i + 1
 		} else if name == want[len(want)-1] {
-			namesakes = append(namesakes, i+1)
+			sameName = append(sameName, i+1)
 		}
 	}
-	if exact == 0 && len(namesakes) == 1 {
-		return namesakes[0]
+	if exact == 0 && len(sameName) == 1 {
+		return sameName[0]
 	}
 	return exact
 }
@@ -178,7 +179,9 @@ func rustLine(source, test string) int {
 			continue
 		}
 		blocks.enter(line, name)
-		if n := len(blocks.names); marked && function != "" && n > depth && n <= len(want) && slices.Equal(blocks.names, want[len(want)-n:]) {
+		n := len(blocks.names)
+		endsPath := n <= len(want) && slices.Equal(blocks.names, want[len(want)-n:])
+		if marked && function != "" && endsPath && n > depth {
 			found, depth = i+1, n
 		}
 		marked = false

@@ -8,15 +8,15 @@ import (
 	"shadowlens/internal/api"
 )
 
-// maxRunning bounds the tests whose output is kept until their verdict comes.
+// maxRunning bounds the tests whose output is kept until their outcome comes.
 const maxRunning = 1000
 
 // goCase is what is known about one Go test, or about a panic outside any.
 type goCase struct {
 	name, message string
 	// logged is where the test logged last, by base name. The output does not tell t.Log from t.Error.
-	logged place
-	stack  []place // of a panic, innermost first
+	logged location
+	stack  []location // of a panic, innermost first
 }
 
 // goTest reads go test, and the panics of any Go program. It lists a package's failures when the package is named.
@@ -24,7 +24,7 @@ type goTest struct {
 	files *tree
 	found *list
 
-	running  map[string]*goCase // with -v, a test's output comes before its verdict
+	running  map[string]*goCase // with -v, a test's output comes before its outcome
 	failed   []*goCase
 	name     string // of the test that the output is from
 	current  *goCase
@@ -48,17 +48,19 @@ func (g *goTest) read(line string) bool {
 		g.name = unindent(line[len("=== NAME"):])
 		g.current = g.running[g.name]
 	case strings.HasPrefix(text, "--- PASS: "), strings.HasPrefix(text, "--- SKIP: "):
-		delete(g.running, verdictName(text))
+		delete(g.running, outcomeName(text))
 		g.name, g.current = "", nil
 	case strings.HasPrefix(text, "--- FAIL: "):
-		g.name = verdictName(text)
-		if g.current = g.running[g.name]; g.current == nil {
+		g.name = outcomeName(text)
+		g.current = g.running[g.name]
+		if g.current == nil {
 			g.current = &goCase{name: g.name}
 		}
 		delete(g.running, g.name)
 		g.fail(g.current)
 	case strings.HasPrefix(line, "panic: "), strings.HasPrefix(line, "fatal error: "):
-		g.panicked, g.inStack = &goCase{name: g.name}, false
+		g.panicked = &goCase{name: g.name}
+		g.inStack = false
 		if !strings.HasPrefix(unindent(previous), "--- FAIL: ") && !g.loggedOn(previous) {
 			g.panicked.name = ""
 		}
@@ -71,12 +73,12 @@ func (g *goTest) read(line string) bool {
 	return true
 }
 
-// loggedOn reports whether a line was part of the log that is printed under a failed test's verdict.
+// loggedOn reports whether a line was part of the log that is printed under a failed test's outcome.
 func (g *goTest) loggedOn(line string) bool {
 	return strings.HasPrefix(line, "    ") && slices.Contains(g.failed, g.current)
 }
 
-func verdictName(text string) string {
+func outcomeName(text string) string {
 	name, _, _ := strings.Cut(text[len("--- FAIL: "):], " ")
 	return name
 }
@@ -92,7 +94,7 @@ func (g *goTest) readLog(line, text string) bool {
 		return false
 	}
 	indented := len(line) > len(text)
-	p, rest, ok := cutPlace(text)
+	p, rest, ok := cutLocation(text)
 	if !ok || !strings.HasSuffix(p.file, ".go") || !strings.HasPrefix(rest, ":") {
 		// A message may start on the next line; testify's comes after a label.
 		if c := g.current; c != nil && indented && c.logged.line > 0 {
@@ -128,7 +130,7 @@ func (g *goTest) readPanic(line, previous string) bool {
 		g.failed = slices.DeleteFunc(g.failed, func(other *goCase) bool { return other.name == c.name })
 		g.fail(c)
 	case g.inStack && strings.HasPrefix(line, "\t"):
-		if p, _, ok := cutPlace(line[1:]); ok {
+		if p, _, ok := cutLocation(line[1:]); ok {
 			c.stack = g.files.push(c.stack, p)
 		}
 	default:
@@ -150,27 +152,27 @@ func (g *goTest) resolve(importPath string) []api.TestFailure {
 		if c.message == "" && slices.ContainsFunc(g.failed, isChild) {
 			continue
 		}
-		places := c.stack
+		locations := c.stack
 		if p := c.logged; p.line > 0 {
 			if !path.IsAbs(p.file) {
 				p.file = path.Join(dir, p.file)
 			}
-			places = g.files.push(nil, p)
+			locations = g.files.push(nil, p)
 		}
 		var candidates []string
-		if len(places) > 0 {
-			candidates = []string{places[0].file}
+		if len(locations) > 0 {
+			candidates = []string{locations[0].file}
 		}
 		file := ""
 		if c.name != "" {
 			file = g.files.defining(c.name, append(candidates, sources...))
 		}
-		failures = append(failures, locate(c.name, file, c.message, places))
+		failures = append(failures, locate(c.name, file, c.message, locations))
 	}
 	return failures
 }
 
-// packageDir returns a package's directory and test files. Where go.mod does not settle it, as in a workspace
+// packageDir returns a package's directory and test files. Where go.mod does not tell, as in a workspace
 // or below the module's root, the longest end of the import path that holds tests does.
 func (g *goTest) packageDir(importPath string) (dir string, sources []string) {
 	for line := range strings.Lines(g.files.source("go.mod")) {

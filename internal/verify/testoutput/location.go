@@ -7,24 +7,25 @@ import (
 	"shadowlens/internal/api"
 )
 
-// maxFrames bounds the places that are kept of one stack.
+// maxFrames bounds the locations that are kept of one stack.
 const maxFrames = 64
 
-// place is a position in a file, with the function around it if the tool names one.
-type place struct {
+// location is a position in a file, with the function around it if the tool names one.
+type location struct {
 	file         string
 	line, column int
 	function     string
 }
 
-// cutPlace splits "file:line" or "file:line:column" from the start of s.
-func cutPlace(s string) (p place, rest string, ok bool) {
+// cutLocation splits "file:line" or "file:line:column" from the start of s.
+func cutLocation(s string) (p location, rest string, ok bool) {
 	file, rest, ok := strings.Cut(s, ":")
 	if !ok || file == "" {
-		return place{}, "", false
+		return location{}, "", false
 	}
-	if p.line, rest = cutNumber(rest); p.line == 0 {
-		return place{}, "", false
+	p.line, rest = cutNumber(rest)
+	if p.line == 0 {
+		return location{}, "", false
 	}
 	p.file = file
 	if after, more := strings.CutPrefix(rest, ":"); more {
@@ -44,23 +45,23 @@ func cutNumber(s string) (n int, rest string) {
 	return n, s[i:]
 }
 
-func (p place) failure(test, message string) api.TestFailure {
+func (p location) failure(test, message string) api.TestFailure {
 	if p.file == "" {
 		return api.TestFailure{Test: test, Message: message}
 	}
 	return api.TestFailure{Test: test, File: p.file, Line: p.line, Column: p.column, Message: message}
 }
 
-// locate places a failed test at the first of the places that is in its own file.
+// locate places a failed test at the first of the locations that is in its own file.
 // If none is, the message names the first. If the test's file is unknown, the first stands in for it.
-func locate(test, file, message string, places []place) api.TestFailure {
-	for _, p := range places {
+func locate(test, file, message string, locations []location) api.TestFailure {
+	for _, p := range locations {
 		if file == "" || p.file == file {
 			return p.failure(test, message)
 		}
 	}
-	if len(places) > 0 {
-		message = fmt.Sprintf("%s (at %s:%d)", message, places[0].file, places[0].line)
+	if len(locations) > 0 {
+		message = fmt.Sprintf("%s (at %s:%d)", message, locations[0].file, locations[0].line)
 	}
 	return api.TestFailure{Test: test, File: file, Message: message}
 }

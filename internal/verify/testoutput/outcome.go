@@ -5,20 +5,20 @@ import (
 	"strings"
 )
 
-// verdict is pytest's FAILED or ERROR for one test, or for a file that it could not collect.
-type verdict struct {
+// outcome is pytest's FAILED or ERROR for one test, or for a file that it could not collect.
+type outcome struct {
 	file, test string
 	isError    bool
 	message    string // may be cut to the width of the terminal
 }
 
-func newVerdict(id string, isError bool) verdict {
+func newOutcome(id string, isError bool) outcome {
 	file, test, _ := strings.Cut(id, "::")
-	return verdict{file: file, test: test, isError: isError}
+	return outcome{file: file, test: test, isError: isError}
 }
 
-// describes reports whether r can be the verdict's report. Namesakes come in the same order in both lists.
-func (v verdict) describes(r *report) bool {
+// describes reports whether r can be the outcome's report. Tests of the same name come in the same order in both lists.
+func (v outcome) describes(r *report) bool {
 	switch {
 	case r.isError != v.isError:
 		return false
@@ -30,7 +30,7 @@ func (v verdict) describes(r *report) bool {
 	return r.title == replaceInName(v.test, "::", ".")
 }
 
-// readProgress takes the verdicts of -v, which are all there is if the run is killed.
+// readProgress takes the outcomes of -v, which are all there is if the run is killed.
 func (p *pytest) readProgress(line string) {
 	if !strings.Contains(line, ".py::") || strings.HasPrefix(line, "[gw") {
 		return
@@ -39,9 +39,9 @@ func (p *pytest) readProgress(line string) {
 		line = strings.TrimRight(line[:max(strings.LastIndexByte(line, '['), 0)], " ")
 	}
 	if id, ok := strings.CutSuffix(line, " FAILED"); ok {
-		p.record(newVerdict(id, false))
+		p.record(newOutcome(id, false))
 	} else if id, ok := strings.CutSuffix(line, " ERROR"); ok {
-		p.record(newVerdict(id, true))
+		p.record(newOutcome(id, true))
 	}
 }
 
@@ -52,7 +52,7 @@ func (p *pytest) readSummary(line string) {
 	}
 	// Parameters may hold the separator too. A split that gives a report's title is right;
 	// failing that, take the first that does not leave the parameters open.
-	var best verdict
+	var best outcome
 	rest += " - "
 	for end, tries := 0, 0; tries < 16; tries++ {
 		i := strings.Index(rest[end:], " - ")
@@ -61,7 +61,7 @@ func (p *pytest) readSummary(line string) {
 		}
 		id := rest[:end+i]
 		end += i + len(" - ")
-		v := newVerdict(id, word == "ERROR")
+		v := newOutcome(id, word == "ERROR")
 		v.message = strings.TrimSuffix(rest[end:], " - ")
 		if slices.ContainsFunc(p.reports, func(r *report) bool { return r.title != "" && v.describes(r) }) {
 			best = v
@@ -76,16 +76,16 @@ func (p *pytest) readSummary(line string) {
 	}
 }
 
-func (p *pytest) record(v verdict) {
+func (p *pytest) record(v outcome) {
 	// With -v, an inherited test is followed by the file that defines it.
 	v.test, _, _ = strings.Cut(v.test, " <- ")
-	i := slices.IndexFunc(p.verdicts, func(w verdict) bool {
+	i := slices.IndexFunc(p.outcomes, func(w outcome) bool {
 		return w.file == v.file && w.test == v.test && w.isError == v.isError
 	})
 	if i >= 0 {
-		p.verdicts[i] = v
-	} else if len(p.verdicts) < maxFailures {
-		p.verdicts = append(p.verdicts, v)
+		p.outcomes[i] = v
+	} else if len(p.outcomes) < maxFailures {
+		p.outcomes = append(p.outcomes, v)
 	}
 }
 

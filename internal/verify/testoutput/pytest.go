@@ -17,7 +17,7 @@ const (
 	errorReports
 	failureReports
 	summary
-	remarks // warnings, durations, and the reports of tests that did not fail
+	otherSections // warnings, durations, and the reports of tests that did not fail
 )
 
 // report is what pytest prints about one failure under FAILURES or ERRORS. With --tb=line it has no title.
@@ -29,14 +29,14 @@ type report struct {
 	syntax   bool // the message comes after an excerpt of source
 }
 
-// pytest reads a session's reports, which have the lines, and its verdicts, which have the files, and joins them at its end.
+// pytest reads a session's reports, which have the lines, and its outcomes, which have the files, and joins them at its end.
 type pytest struct {
 	files    *tree
 	found    *list
 	section  section
 	current  *report
 	reports  []*report
-	verdicts []verdict
+	outcomes []outcome
 }
 
 func (p *pytest) read(line string) bool {
@@ -53,7 +53,7 @@ func (p *pytest) read(line string) bool {
 		p.readProgress(line)
 	case p.section == summary:
 		p.readSummary(line)
-	case p.section == remarks:
+	case p.section == otherSections:
 	case isTotals(line) && (strings.Contains(line, " failed") || strings.Contains(line, " error")):
 		p.finish()
 	default:
@@ -75,7 +75,7 @@ func (p *pytest) enter(title string) bool {
 	case "short test summary info":
 		p.section = summary
 	case "warnings summary", "warnings summary (final)", "PASSES", "XFAILURES", "XPASSES":
-		p.section = remarks
+		p.section = otherSections
 	default:
 		if p.section == outside || !isTotals(title) {
 			return false
@@ -108,7 +108,7 @@ func (p *pytest) readReport(line string) {
 	}
 	r := p.current
 	if r == nil {
-		if at, rest, ok := cutPlace(line); ok && filepath.IsAbs(at.file) {
+		if at, rest, ok := cutLocation(line); ok && filepath.IsAbs(at.file) {
 			p.begin("")
 			p.current.frames, p.current.message = p.files.push(nil, at), strings.TrimPrefix(rest, ": ")
 			p.current = nil
@@ -123,11 +123,12 @@ func (p *pytest) readReport(line string) {
 	}
 	if text, ok := strings.CutPrefix(line, "E   "); ok {
 		if at, ok := cutPythonFrame(text); ok && r.message == "" {
-			r.frames, r.syntax = p.files.push(r.frames, at), true
+			r.frames = p.files.push(r.frames, at)
+			r.syntax = true
 		} else if r.message == "" && (!r.syntax || text == unindent(text)) {
 			r.message = unindent(text)
 		}
-	} else if at, rest, ok := cutPlace(line); ok && line == unindent(line) {
+	} else if at, rest, ok := cutLocation(line); ok && line == unindent(line) {
 		at.function = strings.TrimPrefix(rest, ": in ")
 		r.frames = p.files.push(r.frames, at)
 	}
@@ -136,7 +137,7 @@ func (p *pytest) readReport(line string) {
 func (p *pytest) pending() []api.TestFailure {
 	var failures []api.TestFailure
 	left := slices.Clone(p.reports)
-	for _, v := range p.verdicts {
+	for _, v := range p.outcomes {
 		file := p.files.file(v.file)
 		var trace traceback
 		if i := slices.IndexFunc(left, v.describes); i >= 0 {

@@ -9,8 +9,8 @@ import (
 
 // traceback gathers the project's frames and the message of a Python exception.
 type traceback struct {
-	frames  []place // outermost first
-	causes  []place // the frames of the exceptions that led to this one
+	frames  []location // outermost first
+	causes  []location // the frames of the exceptions that led to this one
 	message string
 	open    bool // frames have begun, and the message has not come yet
 }
@@ -23,7 +23,8 @@ func (t *traceback) read(line string, files *tree) bool {
 	p, isFrame := cutPythonFrame(line)
 	switch {
 	case isFrame:
-		t.frames, t.open = files.push(t.frames, p), true
+		t.frames = files.push(t.frames, p)
+		t.open = true
 	case isTracebackStart(line):
 		t.open = true
 	case isChainLink(line):
@@ -32,7 +33,8 @@ func (t *traceback) read(line string, files *tree) bool {
 	case !t.open:
 		return false
 	case line != "" && line[0] != ' ':
-		t.message, t.open = line, false
+		t.message = line
+		t.open = false
 	}
 	return true
 }
@@ -59,10 +61,10 @@ func isChainLink(line string) bool {
 }
 
 // cutPythonFrame parses `  File "name", line 1, in function`, where a syntax error has no function.
-func cutPythonFrame(line string) (p place, ok bool) {
+func cutPythonFrame(line string) (p location, ok bool) {
 	rest, ok := strings.CutPrefix(line, `  File "`)
 	if !ok {
-		return place{}, false
+		return location{}, false
 	}
 	p.file, rest, _ = strings.Cut(rest, `", line `)
 	p.line, rest = cutNumber(rest)
@@ -72,21 +74,21 @@ func cutPythonFrame(line string) (p place, ok bool) {
 
 // python reads the tracebacks of the interpreter and of unittest.
 type python struct {
-	files *tree
-	found *list
-	test  string
-	trace traceback
-	ruled bool // the line before was unittest's rule of equals signs
+	files     *tree
+	found     *list
+	test      string
+	trace     traceback
+	afterRule bool // the line before was unittest's rule of equals signs
 }
 
 func (p *python) read(line string) bool {
-	ruled := p.ruled
-	p.ruled = len(line) == 70 && strings.Trim(line, "=") == ""
+	afterRule := p.afterRule
+	p.afterRule = len(line) == 70 && strings.Trim(line, "=") == ""
 	// Only a blank line and a link can continue a traceback that has its message.
 	if p.trace.message != "" && line != "" && !isChainLink(line) {
 		p.flush()
 	}
-	if ruled {
+	if afterRule {
 		if test := unittestName(line); test != "" {
 			p.flush()
 			p.test = test
@@ -109,7 +111,7 @@ func (p *python) pending() []api.TestFailure {
 	if kind, _, _ := strings.Cut(p.trace.message, ":"); kind == "" || strings.Contains(kind, " ") {
 		return nil
 	}
-	var innermost place
+	var innermost location
 	if n := len(p.trace.frames); n > 0 {
 		innermost = p.trace.frames[n-1]
 	}
@@ -118,9 +120,9 @@ func (p *python) pending() []api.TestFailure {
 
 // unittestName turns "FAIL: test_a (module.Case.test_a) (i=1)" into "Case.test_a (i=1)".
 func unittestName(line string) string {
-	verdict, rest, _ := strings.Cut(line, ": ")
+	outcome, rest, _ := strings.Cut(line, ": ")
 	method, rest, ok := strings.Cut(rest, " (")
-	if !ok || verdict != "FAIL" && verdict != "ERROR" {
+	if !ok || outcome != "FAIL" && outcome != "ERROR" {
 		return ""
 	}
 	owner, subtest, _ := strings.Cut(rest, ")")

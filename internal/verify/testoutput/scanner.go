@@ -1,3 +1,4 @@
+// Package testoutput recognises what went wrong, and where, in the output of test runners, compilers and linters.
 package testoutput
 
 import (
@@ -5,6 +6,7 @@ import (
 	"strings"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 )
 
 const maxFailures = 200
@@ -23,9 +25,10 @@ type Scanner struct {
 	readers []reader
 }
 
-// NewScanner returns a scanner for a command that ran in dir. It looks at files there, in Line and in Failures.
+// NewScanner returns a scanner for a command that ran in dir, an absolute path. It looks at files there, in Line and in Failures.
 func NewScanner(dir string) *Scanner {
-	files, found := newTree(dir), &list{}
+	files := newTree(fspath.FromOS(dir))
+	found := &list{}
 	return &Scanner{found: found, readers: []reader{
 		&pytest{files: files, found: found},
 		&python{files: files, found: found},

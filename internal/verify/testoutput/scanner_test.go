@@ -14,6 +14,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/testenv"
 	"shadowlens/internal/verify/testoutput"
 )
 
@@ -111,12 +112,14 @@ func TestRecordedOutputGivesItsFailures(t *testing.T) {
 }
 
 func TestInstalledToolsGiveTheRecordedFailures(t *testing.T) {
+	testenv.NeedsTools(t, "pytest", "go")
 	for _, name := range []string{"pytest", "pytest-collection", "go-test"} {
 		t.Run(name, func(t *testing.T) {
 			p := projects(t, name)[0]
 			command, _ := p.run("default")
 			cmd := exec.CommandContext(t.Context(), "sh", "-c", command)
 			cmd.Dir = p.dir
+			cmd.Env = append(os.Environ(), "GOFLAGS=") // -trimpath would take the real paths out of a stack
 			output, err := cmd.CombinedOutput()
 			if err == nil {
 				t.Fatalf("%s passed:\n%s", command, output)
@@ -169,7 +172,7 @@ func TestOrdinaryLinesAllocateNothing(t *testing.T) {
 	}
 }
 
-func TestATestIsToldFromItsNamesakes(t *testing.T) {
+func TestATestIsToldFromOthersOfItsName(t *testing.T) {
 	const (
 		python = "class A:\n    def test_a(self): ...\nclass B:\n    async def test_a(self): ...\n    def test_b(self): ...\ndef test_a(): ...\n'''\ndef test_a(): ...\n'''\n"
 		golang = "func TestAB(t *testing.T) {}\nfunc TestA(t *testing.T) {\n\tcases := []c{\n\t\t{name: \"a/b c\"},\n\t}\n}\nvar s = \"x\"\n"

@@ -1,16 +1,17 @@
 package testoutput
 
 import (
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 )
 
 const (
-	maxLookups = 2000 // for each of the allowances in tree
+	maxLookups = 2000 // for each of the budgets in tree
 	maxReads   = 2000
 	maxSource  = 1 << 20
 	maxPath    = 1024
@@ -18,22 +19,15 @@ const (
 
 // tree answers questions about the files under the directory of the run, with a bounded number of system calls.
 type tree struct {
-	dir, real string
+	dir, real fspath.Abs
 	known     map[string]string // a printed name to its relative path, or to "" if it is no file here
-	top       map[string]bool   // the names in dir, read once guesses have used their first allowance
+	top       map[string]bool   // the names in dir, read once guesses have used their first budget
 
 	lookups, guesses, reads int
 }
 
-func newTree(dir string) *tree {
-	if abs, err := filepath.Abs(dir); err == nil {
-		dir = abs
-	}
-	t := &tree{dir: dir, real: dir, known: map[string]string{}}
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		t.real = resolved
-	}
-	return t
+func newTree(dir fspath.Abs) *tree {
+	return &tree{dir: dir, real: osutil.RealPath(dir), known: map[string]string{}}
 }
 
 // file returns the relative path of a name that a tool printed, or "" unless it is one of the project's own files.
@@ -41,13 +35,13 @@ func (t *tree) file(name string) string {
 	return t.lookUp(name, &t.lookups, maxLookups)
 }
 
-// guess is file for text that only looks like a name. It has its own allowance, so a noisy log cannot starve the
+// guess is file for text that only looks like a name. It has its own budget, so a noisy log cannot starve the
 // readers of known tools; once half of that is gone, a name must begin with an entry of the directory.
 func (t *tree) guess(name string) string {
 	if t.guesses >= maxLookups {
 		if t.top == nil {
 			t.top = map[string]bool{}
-			entries, _ := os.ReadDir(t.dir) // an unreadable directory has no files to point at
+			entries, _ := os.ReadDir(t.dir.OS()) // an unreadable directory has no files to point at
 			for _, entry := range entries {
 				t.top[entry.Name()] = true
 			}
@@ -59,8 +53,8 @@ func (t *tree) guess(name string) string {
 	return t.lookUp(name, &t.guesses, 2*maxLookups)
 }
 
-func (t *tree) lookUp(name string, used *int, allowance int) string {
-	if rel, ok := t.known[name]; ok || *used >= allowance || len(name) > maxPath {
+func (t *tree) lookUp(name string, used *int, budget int) string {
+	if rel, ok := t.known[name]; ok || *used >= budget || len(name) > maxPath {
 		return rel
 	}
 	name = strings.Clone(name)
@@ -69,7 +63,7 @@ func (t *tree) lookUp(name string, used *int, allowance int) string {
 		return ""
 	}
 	*used++
-	if !t.holds(rel) {
+	if !t.isFile(rel) {
 		rel = ""
 	}
 	t.known[name] = rel
@@ -79,11 +73,11 @@ func (t *tree) lookUp(name string, used *int, allowance int) string {
 // relative returns "" for a name outside the directory or in an installed library.
 func (t *tree) relative(name string) string {
 	if filepath.IsAbs(name) {
-		rel, ok := under(t.dir, name)
+		rel, ok := t.dir.Rel(fspath.FromOS(name))
 		if !ok {
-			rel, _ = under(t.real, name)
+			rel, _ = t.real.Rel(fspath.FromOS(name))
 		}
-		name = rel
+		name = string(rel)
 	}
 	if !filepath.IsLocal(name) || strings.Contains(name, "site-packages/") || strings.Contains(name, "node_modules/") {
 		return ""
@@ -91,20 +85,9 @@ func (t *tree) relative(name string) string {
 	return filepath.Clean(name)
 }
 
-func (t *tree) holds(rel string) bool {
-	path, err := filepath.EvalSymlinks(filepath.Join(t.real, rel))
-	if _, inside := under(t.real, path); err != nil || !inside {
-		return false
-	}
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
-}
-
-func under(dir, path string) (rel string, ok bool) {
-	if rel, ok = strings.CutPrefix(path, strings.TrimSuffix(dir, "/")+"/"); !ok {
-		return "", false
-	}
-	return rel, true
+func (t *tree) isFile(rel string) bool {
+	path, err := osutil.EvalSymlinks(t.real.Resolve(rel))
+	return err == nil && t.real.Contains(path) && osutil.IsRegular(path)
 }
 
 // source returns the start of a project file, or "" if it cannot be read.
@@ -114,12 +97,7 @@ func (t *tree) source(name string) string {
 		return ""
 	}
 	t.reads++
-	f, err := os.Open(filepath.Join(t.real, rel))
-	if err != nil {
-		return ""
-	}
-	defer func() { _ = f.Close() }()
-	content, _ := io.ReadAll(io.LimitReader(f, maxSource)) // a part is still worth searching
+	content, _, _ := osutil.ReadUpTo(t.real.Resolve(rel), maxSource) // a part is still worth searching
 	return string(content)
 }
 
@@ -129,7 +107,7 @@ func (t *tree) list(dir, suffix string) []string {
 		return nil
 	}
 	t.reads++
-	entries, _ := os.ReadDir(filepath.Join(t.real, dir)) // the directory is only a candidate
+	entries, _ := os.ReadDir(t.real.Resolve(dir).OS()) // the directory is only a candidate
 	var paths []string
 	for _, entry := range entries {
 		if strings.HasSuffix(entry.Name(), suffix) {
@@ -150,8 +128,9 @@ func (t *tree) defining(test string, names []string) string {
 }
 
 // push adds p to a stack if it is in one of the project's files.
-func (t *tree) push(stack []place, p place) []place {
-	if p.file = t.file(p.file); p.file == "" || len(stack) >= maxFrames {
+func (t *tree) push(stack []location, p location) []location {
+	p.file = t.file(p.file)
+	if p.file == "" || len(stack) >= maxFrames {
 		return stack
 	}
 	return append(stack, p)
