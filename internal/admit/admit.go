@@ -114,14 +114,15 @@ func (t *Task) readTargets(req api.Request) error {
 		return err
 	}
 	named := cleaned(req.ChangedFiles)
-	if req.Patch == nil && req.Edits == nil {
+	if !hasPatch(req) {
 		return t.readAsIs(named)
 	}
 	draft, err := t.parse(req)
 	if err != nil {
 		return err
 	}
-	sources, targets := draft.Sources(), draft.Targets()
+	sources := draft.Sources()
+	targets := draft.Targets()
 	if err := cmp.Or(t.checkPaths(sources), t.checkPaths(targets)); err != nil {
 		return err
 	}
@@ -130,6 +131,10 @@ func (t *Task) readTargets(req api.Request) error {
 		return mismatch(named, targets)
 	}
 	t.Patch, err = t.fit(draft)
+	if err == nil && len(req.Changes) > 0 {
+		// A small edit to a large file is a small patch, however it is sent.
+		return t.setPatchBytes(len(patch.Diff(t.Patch.Changes)))
+	}
 	return err
 }
 

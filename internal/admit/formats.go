@@ -2,43 +2,52 @@ package admit
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/config"
 	"shadowlens/internal/patch"
 )
 
-// parse reads the request's patch, in whichever argument it came. An empty argument gives way to the other,
-// since some clients fill in every one.
+func hasPatch(req api.Request) bool {
+	return req.Patch != nil || req.Edits != nil || req.Changes != nil
+}
+
+// parse reads the request's patch, in whichever argument it came.
+// An empty argument gives way to another, since some clients fill in every one.
 func (t *Task) parse(req api.Request) (*patch.Draft, error) {
-	cfg, root, input := t.Config, t.Root.OS(), ""
+	var input string
 	if req.Patch != nil {
 		input = *req.Patch
 	}
-	if input != "" && len(req.Edits) > 0 {
-		return nil, api.Failf(api.BadArgument, "Give patch_unified_diff or edits, not both.")
-	}
-	t.Result.PatchBytes = len(input)
-	for _, edit := range req.Edits {
-		t.Result.PatchBytes += edit.Size()
-	}
-	if t.Result.PatchBytes > cfg.MaxPatchBytes {
-		return nil, &config.LimitError{Subject: "The patch", Key: "max_patch_bytes", Limit: int64(cfg.MaxPatchBytes)}
-	}
 	options := patch.Options{
-		Strict: cfg.StrictPatches, MaxFileBytes: cfg.MaxChangedFileBytes,
-		Relative: func(path string) string { return relativeTo(root, path) },
-		Exists: func(rel string) bool {
-			_, err := os.Lstat(filepath.Join(root, rel))
-			return filepath.IsLocal(rel) && err == nil
-		},
+		Strict: t.Config.StrictPatches, MaxFileBytes: t.Config.MaxChangedFileBytes,
+		Relative: func(path string) string { return relativeTo(t.Root, path) },
+		Exists:   func(rel string) bool { return osutil.Exists(t.Root.Join(fspath.Rel(rel))) },
 	}
-	if req.Patch != nil && len(req.Edits) == 0 {
+	switch {
+	case input != "" && len(req.Edits) > 0:
+		return nil, api.Failf(api.BadArgument, "Give patch_unified_diff or edits, not both.")
+	case len(req.Changes) > 0 && (input != "" || len(req.Edits) > 0):
+		return nil, api.Failf(api.BadArgument, "Give changes alone, without a patch or edits.")
+	case len(req.Changes) > 0:
+		return patch.FromChanges(req.Changes, options)
+	case len(req.DiffOrigins) > 0 && len(req.Edits) == 0:
+		return t.parseRepository(input, req.DiffOrigins)
+	}
+
+	size := len(input)
+	for _, edit := range req.Edits {
+		size += edit.Size()
+	}
+	if err := t.setPatchBytes(size); err != nil {
+		return nil, err
+	}
+	if req.Edits == nil || req.Patch != nil && len(req.Edits) == 0 {
 		return patch.Parse(input, options)
 	}
 	draft, err := patch.FromEdits(req.Edits, options)
@@ -48,10 +57,33 @@ func (t *Task) parse(req api.Request) (*patch.Draft, error) {
 	return draft, err
 }
 
+func (t *Task) parseRepository(input string, origins []fspath.Rel) (*patch.Draft, error) {
+	repo := newRepository(t.Project)
+	draft, err := repo.parse(input, origins)
+	if err != nil {
+		return nil, err
+	}
+	draft, notes, err := repo.filter(draft, origins)
+	if err != nil {
+		return nil, err
+	}
+	t.Result.Notes = append(t.Result.Notes, notes...)
+	return draft, t.setPatchBytes(draft.Size())
+}
+
+func (t *Task) setPatchBytes(size int) error {
+	t.Result.PatchBytes = size
+	if limit := t.Config.MaxPatchBytes; size > limit {
+		return &config.LimitError{Subject: "The patch", Key: "max_patch_bytes", Limit: int64(limit)}
+	}
+	return nil
+}
+
 // relativeTo returns a clean absolute path as seen from the root, or unchanged if it is not inside. Symlinks are followed
 // only on the way to the root, so that those within it are still there to be refused.
-func relativeTo(root, path string) string {
-	if rel, ok := strings.CutPrefix(path, root+"/"); ok {
+func relativeTo(root fspath.Abs, path string) string {
+	inside := string(root) + "/"
+	if rel, ok := strings.CutPrefix(path, inside); ok {
 		return rel
 	}
 	parts := strings.Split(path, "/")
@@ -60,7 +92,7 @@ func relativeTo(root, path string) string {
 		if err != nil {
 			break
 		}
-		if below, ok := strings.CutPrefix(dir+"/", root+"/"); ok {
+		if below, ok := strings.CutPrefix(dir+"/", inside); ok {
 			return below + strings.Join(parts[i:], "/")
 		}
 	}
@@ -76,9 +108,11 @@ func (t *Task) fit(draft *patch.Draft) (*patch.Patch, error) {
 	tooLarge := func(path string) error {
 		return &config.LimitError{Subject: path, Key: "max_changed_file_bytes", Limit: int64(cfg.MaxChangedFileBytes)}
 	}
-	asked, other, hint := draft.Apply, draft.Revert, "the patch fits only in reverse; if it is on disk already, set already_applied"
+	asked, other := draft.Apply, draft.Revert
+	hint := "the patch fits only in reverse; if it is on disk already, set already_applied"
 	if t.Result.AlreadyApplied {
-		asked, other, hint = other, asked, "the patch fits only as a new one; if it is not on disk yet, leave out already_applied"
+		asked, other = other, asked
+		hint = "the patch fits only as a new one; if it is not on disk yet, leave out already_applied"
 	}
 	fitted, err := asked(read)
 	if grown, ok := errors.AsType[*patch.SizeError](err); ok {

@@ -45,7 +45,7 @@ func (r Result) Finish(settings config.Config) *Result {
 		check.Reason = s.text(check.Reason)
 		return check
 	})
-	r.Commands = mapped(r.Commands, s.command)
+	r.Commands = mapped(r.Commands, func(record proc.Record) proc.Record { return s.command(record, settings.MaxOutputBytes) })
 	r.Audit = Audit{
 		PermissionDecisions: s.texts(r.Audit.PermissionDecisions),
 		DeniedPaths:         s.texts(r.Audit.DeniedPaths),
@@ -90,15 +90,15 @@ func (s *scrubber) path(raw fspath.Rel) fspath.Rel { return fspath.Rel(s.text(st
 // alters reports whether scrubbing changes any of the texts. A diff or a command that it changes would do something else.
 func (s *scrubber) alters(raw ...string) bool { return !slices.Equal(s.texts(raw), raw) }
 
-func (s *scrubber) command(r proc.Record) proc.Record {
+func (s *scrubber) command(r proc.Record, maxOutputBytes int) proc.Record {
 	if !r.Failed && !r.TimedOut {
 		r.Stdout, r.Stderr = "", ""
 	}
 	r.Command = s.text(r.Command)
 	r.Args = s.texts(r.Args)
 	r.Dir = s.text(r.Dir)
-	r.Stdout = s.text(redact.Printable(r.Stdout))
-	r.Stderr = s.text(redact.Printable(r.Stderr))
+	r.Stdout = text.ClipJSON(s.text(redact.Printable(r.Stdout)), maxOutputBytes)
+	r.Stderr = text.ClipJSON(s.text(redact.Printable(r.Stderr)), maxOutputBytes)
 	return r
 }
 

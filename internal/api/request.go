@@ -38,9 +38,14 @@ type Request struct {
 
 	RequestID    string   `json:"request_id"`
 	ChangedFiles []string `json:"changed_files"`
-	// Patch and Edits are both nil when ChangedFiles are to be checked as they are. An empty one is an error.
-	Patch *string      `json:"patch"`
-	Edits []patch.Edit `json:"edits"`
+	// Patch, Edits and Changes are three ways to give the patch.
+	// All are nil when ChangedFiles are to be checked as they are. An empty one is an error.
+	Patch   *string        `json:"patch"`
+	Edits   []patch.Edit   `json:"edits"`
+	Changes []patch.Change `json:"changes"`
+	// DiffOrigins, if set, says that Patch is git's diff of the whole repository, and that what cannot be checked is passed over.
+	// It lists the directories at which the diff's paths may start, as seen from the repository's top. The first is used.
+	DiffOrigins []fspath.Rel `json:"diff_origins"`
 	// AlreadyApplied says that the patch is on disk, so that the baseline is its reverse.
 	AlreadyApplied bool `json:"already_applied"`
 
@@ -51,6 +56,9 @@ type Request struct {
 	// Notes are the front end's own, and are added to the result.
 	Notes []Note `json:"notes"`
 }
+
+// NotePassedOver is the code of the note that names the files of a repository's diff that were left out.
+const NotePassedOver = "passed_over"
 
 // Progress describes the step that a validation has reached. Total is 0 for a step that counts nothing.
 type Progress struct {

@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -15,6 +16,9 @@ import (
 // and no other path; read must return fs.ErrNotExist for an absent file. Apply fails with an *Error, or wraps read's own error.
 // It does not change the draft, so it may be called again.
 func (d *Draft) Apply(read func(path string) (Original, error)) (*Patch, error) {
+	if len(d.Sections()) == 0 {
+		return nil, emptyError()
+	}
 	t := &tree{read: read, files: map[string]*file{}, disk: map[string]Original{}, foreign: d.foreign, maxFileBytes: d.maxFileBytes}
 	t.repairs.addAll(d.repairs)
 	for _, commit := range d.commits {
@@ -39,10 +43,10 @@ func (d *Draft) Apply(read func(path string) (Original, error)) (*Patch, error) 
 // only repeated edits of one file in sequence.
 func (d *Draft) dependsOnOrder() bool {
 	uses, reshaped := map[string]int{}, map[string]bool{}
-	for _, s := range d.sections() {
+	for _, s := range d.Sections() {
 		for _, path := range s.targets() {
 			uses[path]++
-			reshaped[path] = reshaped[path] || s.oldPath != s.newPath || s.executable != nil
+			reshaped[path] = reshaped[path] || s.OldPath != s.NewPath || s.executable != nil
 			if reshaped[path] && uses[path] > 1 {
 				return true
 			}
@@ -94,20 +98,20 @@ func (t *tree) lookup(path string) (*file, error) {
 	return t.files[path], nil
 }
 
-func (t *tree) applyCommit(sections []*section) error {
+func (t *tree) applyCommit(sections []*Section) error {
 	t.sources, t.displaced, t.leaving = map[string]*file{}, map[string]*file{}, map[string]int{}
 	for _, s := range sections {
 		switch {
 		case s.fault != nil:
 			return s.fault
-		case s.renames():
-			t.leaving[s.oldPath]++
-		case s.copies:
-			source, err := t.lookup(s.oldPath)
+		case s.Renames():
+			t.leaving[s.OldPath]++
+		case s.Copies:
+			source, err := t.lookup(s.OldPath)
 			if err != nil {
 				return err
 			}
-			t.sources[s.oldPath] = source
+			t.sources[s.OldPath] = source
 		}
 	}
 	for _, s := range sections {
@@ -119,7 +123,7 @@ func (t *tree) applyCommit(sections []*section) error {
 }
 
 // applySection replaces files and never alters one, so that t.sources keeps its meaning.
-func (t *tree) applySection(s *section) error {
+func (t *tree) applySection(s *Section) error {
 	if s.step != nil {
 		return t.applyStep(s)
 	}
@@ -127,33 +131,39 @@ func (t *tree) applySection(s *section) error {
 	if err != nil {
 		return err
 	}
+	if s.whole != nil {
+		if !bytes.Equal(f.Content, s.whole.before) {
+			return &Error{File: s.Path(), Reason: "the file on disk is not the one that the change was made for"}
+		}
+		f.Content = s.whole.after
+	}
 	if len(s.hunks) > 0 {
 		if f.Content, err = t.applyHunks(s, f); err != nil {
 			return err
 		}
 	}
-	if s.newPath == "" {
+	if s.NewPath == "" {
 		return t.checkDeletion(s, f.Content)
 	}
 	if s.executable != nil {
 		f.Executable = *s.executable
 	}
 	f.changed = true
-	return t.put(s.newPath, &f)
+	return t.put(s.NewPath, &f)
 }
 
 // maxReworked bounds the bytes that are gone through again because several sections edit one file. Each such section costs
 // the whole file, so without a bound a long patch could take quadratic time.
 const maxReworked = 64 << 20
 
-func (t *tree) applyHunks(s *section, f file) ([]byte, error) {
+func (t *tree) applyHunks(s *Section, f file) ([]byte, error) {
 	if f.changed {
 		t.reworked += len(f.Content)
 	}
 	if t.reworked > maxReworked {
-		return nil, &Error{File: s.path(), Reason: "too many sections edit this file in turn; put its hunks under one header"}
+		return nil, &Error{File: s.Path(), Reason: "too many sections edit this file in turn; put its hunks under one header"}
 	}
-	content, made, err := edit(cmp.Or(s.oldPath, s.newPath), f.Content, s.hunks)
+	content, made, err := edit(cmp.Or(s.OldPath, s.NewPath), f.Content, s.hunks)
 	if err != nil {
 		return nil, err
 	}
@@ -163,42 +173,42 @@ func (t *tree) applyHunks(s *section, f file) ([]byte, error) {
 }
 
 // take returns the file that a section starts from and, unless the section copies it, empties its path.
-func (t *tree) take(s *section) (file, error) {
-	if s.oldPath == "" {
+func (t *tree) take(s *Section) (file, error) {
+	if s.OldPath == "" {
 		return file{}, nil
 	}
-	f, err := t.lookup(s.oldPath)
+	f, err := t.lookup(s.OldPath)
 	if err != nil {
 		return file{}, err
 	}
-	switch waiting := t.displaced[s.oldPath]; {
-	case s.copies:
-		f = cmp.Or(t.sources[s.oldPath], f)
-	case s.renames() && waiting != nil:
-		f, t.displaced[s.oldPath] = waiting, nil
+	switch waiting := t.displaced[s.OldPath]; {
+	case s.Copies:
+		f = cmp.Or(t.sources[s.OldPath], f)
+	case s.Renames() && waiting != nil:
+		f, t.displaced[s.OldPath] = waiting, nil
 	default:
-		t.files[s.oldPath] = nil
+		t.files[s.OldPath] = nil
 	}
-	if s.renames() {
-		t.leaving[s.oldPath]--
+	if s.Renames() {
+		t.leaving[s.OldPath]--
 	}
 	if f == nil {
 		return file{}, t.createInstead(s)
 	}
 	taken := *f
-	taken.copied = f.copied || s.copies
+	taken.copied = f.copied || s.Copies
 	// Git would copy the file on disk.
-	t.foreign = t.foreign || s.copies && f.changed
+	t.foreign = t.foreign || s.Copies && f.changed
 	return taken, nil
 }
 
 // createInstead lets a section that only adds lines at the top create the missing file that it claims to edit.
-func (t *tree) createInstead(s *section) error {
-	if s.oldPath != s.newPath || len(s.hunks) != 1 || s.hunks[0].stated.oldStart > 0 || len(s.hunks[0].side(added)) > 0 {
-		return &Error{File: s.oldPath, Reason: "the file does not exist; give its path from the workspace's root, " +
+func (t *tree) createInstead(s *Section) error {
+	if s.OldPath != s.NewPath || len(s.hunks) != 1 || s.hunks[0].stated.oldStart > 0 || len(s.hunks[0].side(added)) > 0 {
+		return &Error{File: s.OldPath, Reason: "the file does not exist; give its path from the workspace's root, " +
 			"or create it with `--- /dev/null`"}
 	}
-	t.repairs.add(s.path(), 0, "the file does not exist and the hunk only adds lines, so the file was created")
+	t.repairs.add(s.Path(), 0, "the file does not exist and the hunk only adds lines, so the file was created")
 	return nil
 }
 
@@ -217,14 +227,14 @@ func (t *tree) put(path string, f *file) error {
 	return nil
 }
 
-func (t *tree) checkDeletion(s *section, left []byte) error {
+func (t *tree) checkDeletion(s *Section, left []byte) error {
 	content, _, _ := text.Decode(left) // Even on failure there is text to show.
 	switch {
 	case s.discards:
 	case len(s.hunks) == 0 && len(left) > 0:
-		t.repairs.add(s.path(), 0, "the deletion does not show the file's lines, which were added")
+		t.repairs.add(s.Path(), 0, "the deletion does not show the file's lines, which were added")
 	case content != "":
-		return &Error{File: s.path(), Hunk: s.hunks[len(s.hunks)-1].number, Reason: fmt.Sprintf(
+		return &Error{File: s.Path(), Hunk: s.hunks[len(s.hunks)-1].number, Reason: fmt.Sprintf(
 			"the file is deleted, but its hunks leave `%s`; remove every line", withoutEnding(text.Lines(content)[0]))}
 	case len(left) > 0:
 		t.foreign = true // Git would not delete a file that still holds its BOM.

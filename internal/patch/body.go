@@ -6,7 +6,7 @@ import (
 )
 
 // readHunks reads all the hunks under a header.
-func (p *parser) readHunks(s *section, h *header) error {
+func (p *parser) readHunks(s *Section, h *header) error {
 	for first := true; ; first = false {
 		next := p.skipBlank(p.at)
 		line := p.line(next)
@@ -16,8 +16,8 @@ func (p *parser) readHunks(s *section, h *header) error {
 		}
 		// Git wants the markers, and the hunks right below them.
 		p.draft.foreign = p.draft.foreign || next > p.at || !h.hasMarkers
-		p.hunkCounts[s.path()]++
-		k := &hunk{number: p.hunkCounts[s.path()]}
+		p.hunkCounts[s.Path()]++
+		k := &hunk{number: p.hunkCounts[s.Path()]}
 		savedWithCRLF := strings.HasSuffix(p.lines[p.at-1], "\r\n")
 		if !headless {
 			k.stated, savedWithCRLF, p.at = parseHunkHeader(line), strings.HasSuffix(p.lines[next], "\r\n"), next+1
@@ -44,12 +44,12 @@ func (p *parser) endsHunk(i int) bool {
 // body reads the lines of one hunk.
 type body struct {
 	*parser
-	section       *section
+	section       *Section
 	hunk          *hunk
 	savedWithCRLF bool
 }
 
-func (b *body) repaired(fault string) { b.draft.repairs.add(b.section.path(), b.hunk.number, fault) }
+func (b *body) repaired(fault string) { b.draft.repairs.add(b.section.Path(), b.hunk.number, fault) }
 
 func (b *body) read(isGit bool) error {
 	end, counted := b.countedEnd(isGit)
@@ -62,7 +62,7 @@ func (b *body) read(isGit bool) error {
 	k := b.hunk
 	switch {
 	case len(k.lines) == 0 && !counted:
-		return &Error{File: b.section.path(), Hunk: k.number, Reason: "the hunk has no lines; complete it or remove its `@@` line"}
+		return &Error{File: b.section.Path(), Hunk: k.number, Reason: "the hunk has no lines; complete it or remove its `@@` line"}
 	case !k.stated.numbered:
 		b.repaired("the header has no line numbers, so the hunk was placed by its text")
 	case k.stated.oldLines != len(k.side(added)) || k.stated.newLines != len(k.side(removed)):
@@ -154,10 +154,10 @@ func (b *body) addLine(counted bool) {
 		line = bare + "\n"
 	}
 	switch {
-	case bare == "" && (b.section.oldPath == "" || b.section.newPath == ""):
+	case bare == "" && (b.section.OldPath == "" || b.section.NewPath == ""):
 		b.repaired("a blank line has no sign, and was given the sign of the others")
 		sign := byte(added)
-		if b.section.newPath == "" {
+		if b.section.NewPath == "" {
 			sign = removed
 		}
 		k.lines = append(k.lines, hunkLine{sign, line})

@@ -32,27 +32,39 @@ func (o Options) nativePath(name string) string {
 // Draft is a patch that has been parsed but not yet fitted to any file. Its paths may be unsafe.
 type Draft struct {
 	// commits apply one after another. Only a series of mails has more than one.
-	commits [][]*section
+	commits [][]*Section
 	strict  bool
 	repairs repairs
 	// foreign says that git apply would refuse the input or read it differently, whatever the files hold.
 	foreign      bool
 	maxFileBytes int
+	// size is the length of the text, for a repository's diff.
+	size int
 }
 
 func newDraft(options Options) *Draft {
-	return &Draft{commits: [][]*section{nil}, strict: options.Strict, maxFileBytes: options.MaxFileBytes}
+	return &Draft{commits: [][]*Section{nil}, strict: options.Strict, maxFileBytes: options.MaxFileBytes}
 }
 
-// section is one part of a patch. Its paths mean what those of a Change do, but several sections may concern one file.
-type section struct {
-	oldPath, newPath string
-	copies           bool
+// Section is one part of a patch. Its paths mean what those of a Change do, but several sections may concern one file.
+// They are as the patch wrote them, and may be unsafe.
+type Section struct {
+	OldPath, NewPath string
+	Copies           bool
+	// FromGit says that the section has git's header, and NewHash is the start of the file's new hash if that gives one.
+	FromGit bool
+	NewHash string
+	// Opaque says what the file is if the diff does not show its text, such as Binary or "a submodule".
+	Opaque string
+	// size is the length of the section's text, in a repository's diff.
+	size int
+	// whole takes the place of hunks in a section that was given as a value.
+	whole *contents
 	// executable is nil if the mode stays.
 	executable *bool
 	// hunks is empty if the content stays, and for a deletion that does not show what it deletes.
 	hunks []*hunk
-	// step takes the place of hunks in the formats that are not diffs. oldPath is then never "", though the file may not exist.
+	// step takes the place of hunks in the formats that are not diffs. OldPath is then never "", though the file may not exist.
 	step step
 	// wasEmpty says that a deletion without hunks is that of an empty file. discards deletes whatever the hunks leave.
 	wasEmpty, discards bool
@@ -60,10 +72,15 @@ type section struct {
 	fault *Error
 }
 
-func (s *section) path() string { return cmp.Or(s.newPath, s.oldPath) }
+// Binary is the Opaque of a file that git does not take for text.
+const Binary = "binary"
 
-func (s *section) renames() bool {
-	return s.oldPath != "" && s.newPath != "" && s.oldPath != s.newPath && !s.copies
+// Path is the file's name after the section or, for a deletion, before it.
+func (s *Section) Path() string { return cmp.Or(s.NewPath, s.OldPath) }
+
+// Renames reports whether the file leaves its old path for another.
+func (s *Section) Renames() bool {
+	return s.OldPath != "" && s.NewPath != "" && s.OldPath != s.NewPath && !s.Copies
 }
 
 // Parse reads a unified or git diff, a Codex envelope or search/replace blocks. It fails with an *Error. It does not judge
@@ -77,8 +94,8 @@ func Parse(input string, options Options) (*Draft, error) {
 	if err := parseText(d, input, options); err != nil {
 		return nil, err
 	}
-	if len(d.sections()) == 0 {
-		return nil, &Error{Reason: "the patch is empty or is not a diff; " + sendADiff}
+	if len(d.Sections()) == 0 {
+		return nil, emptyError()
 	}
 	if err := d.repairs.refuseIf(d.strict); err != nil {
 		return nil, err
@@ -86,40 +103,71 @@ func Parse(input string, options Options) (*Draft, error) {
 	return d, nil
 }
 
+func emptyError() error { return &Error{Reason: "the patch is empty or is not a diff; " + sendADiff} }
+
 const sendADiff = "send a unified diff, with `--- a/FILE` and `+++ b/FILE` above each file's `@@` hunks"
 
 // Targets lists, sorted and cleaned, every path that the patch writes or removes: both names of a rename, and the new name
 // of a copy.
 func (d *Draft) Targets() []string {
 	var paths []string
-	for _, s := range d.sections() {
+	for _, s := range d.Sections() {
 		paths = append(paths, s.targets()...)
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
 }
 
-func (s *section) targets() []string {
-	if s.renames() {
-		return []string{s.oldPath, s.newPath}
+func (s *Section) targets() []string {
+	if s.Renames() {
+		return []string{s.OldPath, s.NewPath}
 	}
-	return []string{s.path()}
+	return []string{s.Path()}
 }
 
 // Sources lists, sorted and cleaned, the paths that Apply reads but that are not Targets: the originals of copies.
 func (d *Draft) Sources() []string {
 	targets := d.Targets()
 	var paths []string
-	for _, s := range d.sections() {
-		if _, isTarget := slices.BinarySearch(targets, s.oldPath); s.copies && !isTarget {
-			paths = append(paths, s.oldPath)
+	for _, s := range d.Sections() {
+		if _, isTarget := slices.BinarySearch(targets, s.OldPath); s.Copies && !isTarget {
+			paths = append(paths, s.OldPath)
 		}
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
 }
 
-func (d *Draft) sections() []*section { return slices.Concat(d.commits...) }
+// Sections lists the draft's parts in order. To change one, use Filter.
+func (d *Draft) Sections() []*Section { return slices.Concat(d.commits...) }
+
+// Filter returns a draft with only the sections that keep accepts. Each is a copy, which keep may change.
+func (d *Draft) Filter(keep func(*Section) bool) *Draft {
+	filtered := *d
+	filtered.commits = make([][]*Section, len(d.commits))
+	for i, commit := range d.commits {
+		for _, s := range commit {
+			if copied := *s; keep(&copied) {
+				filtered.commits[i] = append(filtered.commits[i], &copied)
+			} else {
+				filtered.size -= s.size
+			}
+		}
+	}
+	return &filtered
+}
+
+// MapPaths replaces each path that the section has.
+func (s *Section) MapPaths(convert func(string) string) {
+	if s.OldPath != "" {
+		s.OldPath = convert(s.OldPath)
+	}
+	if s.NewPath != "" {
+		s.NewPath = convert(s.NewPath)
+	}
+}
+
+var binaryLine = regexp.MustCompile(`^(GIT binary patch$|(Binary f|F)iles .+ differ$)`)
 
 // unsupported lists what may stand between the sections of a diff and carry a change that cannot be applied.
 var unsupported = []struct {
@@ -129,7 +177,7 @@ var unsupported = []struct {
 	{regexp.MustCompile(`^\s*\*\*\* (Begin Patch|(Add|Update|Delete) File:)`), "a Codex envelope starts with `" + beginPatch + "`, and cannot follow a diff; " + oneFormat},
 	{regexp.MustCompile(`^\s*<{5,9} SEARCH`), "search/replace blocks cannot follow a diff; " + oneFormat},
 	{regexp.MustCompile(`^(diff --(cc|combined) |@@@ )`), "combined diffs of a merge are not supported; compare with one parent"},
-	{regexp.MustCompile(`^(GIT binary patch$|(Binary f|F)iles .+ differ$)`), "binary patches are not supported; " + leaveItOut},
+	{binaryLine, "binary patches are not supported; " + leaveItOut},
 	{regexp.MustCompile(`^Submodule .+ [0-9a-f]+\.\.\.?[0-9a-f]+`), "submodules are not supported; " + leaveItOut},
 }
 

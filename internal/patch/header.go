@@ -22,6 +22,10 @@ type header struct {
 	changesContent bool
 	// hadContent says that the "index" line names an old file that is not empty.
 	hadContent bool
+	newHash    string
+	// modeFault refuses a mode other than a regular file's, and opaque says what such a file is.
+	modeFault error
+	opaque    string
 }
 
 // standsAlone reports whether a git header says enough to need no hunks.
@@ -122,6 +126,7 @@ func (p *parser) readExtendedHeader(h *header) error {
 			if index := indexValue.FindStringSubmatch(value); index != nil {
 				h.changesContent, mode = index[1] != index[2] && !isEmptyBlob(index[2]), index[3]
 				h.hadContent = !isEmptyBlob(index[1])
+				h.newHash = index[2]
 			} else {
 				p.draft.foreign = true
 			}
@@ -138,8 +143,9 @@ func (p *parser) readExtendedHeader(h *header) error {
 				h.executable = new(mode == gitMode(true))
 			}
 		}
-		if reason := unsupportedMode(mode); reason != "" {
-			return p.errorHere(h.name(), reason)
+		if reason := unsupportedMode(mode); reason != "" && h.modeFault == nil {
+			h.modeFault = p.errorHere(h.name(), reason)
+			h.opaque = map[string]string{"120000": "a symbolic link", "160000": "a submodule"}[mode]
 		}
 	}
 }

@@ -31,7 +31,7 @@ func belowTop(name string) string {
 }
 
 // describe works out which files a header means.
-func (p *parser) describe(h *header) (*section, error) {
+func (p *parser) describe(h *header) (*Section, error) {
 	paths := h.moved
 	if paths == (names{}) {
 		written := h.git
@@ -40,19 +40,19 @@ func (p *parser) describe(h *header) (*section, error) {
 		}
 		paths = p.resolve(written, h.isGit)
 	}
-	s := &section{oldPath: targetPath(paths.old), newPath: targetPath(paths.new), copies: h.copies, executable: h.executable}
+	s := &Section{OldPath: targetPath(paths.old), NewPath: targetPath(paths.new), Copies: h.copies, executable: h.executable}
 	switch {
 	case paths.old == "" || paths.new == "" || paths.old == devNull && paths.new == devNull:
 		return nil, &Error{Reason: fmt.Sprintf("the header that ends on line %d of the patch lacks a file's name; %s", p.at, sendADiff)}
 	case h.creates && h.deletes, (h.creates || h.deletes) && h.moved != names{}:
-		return nil, &Error{File: s.path(), Reason: "the header both creates, deletes or moves the file; keep one of these"}
+		return nil, &Error{File: s.Path(), Reason: "the header both creates, deletes or moves the file; keep one of these"}
 	case h.creates:
-		s.oldPath = ""
+		s.OldPath = ""
 	case h.deletes:
-		s.newPath = ""
-	case s.renames() && h.moved == names{}:
-		s.fault = &Error{File: s.newPath, Reason: fmt.Sprintf("the header also names %s; give one name on both sides or, to rename "+
-			"the file, a `diff --git` header with `rename from` and `rename to` lines", s.oldPath)}
+		s.NewPath = ""
+	case s.Renames() && h.moved == names{}:
+		s.fault = &Error{File: s.NewPath, Reason: fmt.Sprintf("the header also names %s; give one name on both sides or, to rename "+
+			"the file, a `diff --git` header with `rename from` and `rename to` lines", s.OldPath)}
 	}
 	p.noteStyle(h, s)
 	return s, nil
@@ -104,8 +104,8 @@ func (p *parser) has(path string) bool {
 }
 
 // noteStyle records whether git, which drops the first directory of each name, would arrive at the same paths.
-func (p *parser) noteStyle(h *header, s *section) {
-	paths := names{cmp.Or(s.oldPath, s.newPath), s.path()}
+func (p *parser) noteStyle(h *header, s *Section) {
+	paths := names{cmp.Or(s.OldPath, s.NewPath), s.Path()}
 	prefixed := func(n names) bool {
 		is := func(name, path string) bool { return name == devNull || name != path && belowTop(name) == path }
 		return is(n.old, paths.old) && is(n.new, paths.new)
@@ -115,7 +115,7 @@ func (p *parser) noteStyle(h *header, s *section) {
 		p.draft.foreign = true
 	case (!h.isGit || h.moved != names{} || prefixed(h.git)) && (!h.hasMarkers || prefixed(h.markers)):
 		p.prefixed = true
-	case !h.isGit && !strings.Contains(s.path(), "/") && (h.markers.new == s.path() || h.markers == names{s.path(), devNull}):
+	case !h.isGit && !strings.Contains(s.Path(), "/") && (h.markers.new == s.Path() || h.markers == names{s.Path(), devNull}):
 		p.bare = true
 	default:
 		p.draft.foreign = true

@@ -10,11 +10,11 @@ import (
 func (d *Draft) Revert(read func(path string) (Original, error)) (*Patch, error) {
 	undo := &Draft{strict: d.strict, repairs: d.repairs, foreign: d.foreign, maxFileBytes: d.maxFileBytes}
 	for _, commit := range slices.Backward(d.commits) {
-		var sections []*section
+		var sections []*Section
 		for _, s := range slices.Backward(commit) {
 			back, lacks := s.reversed()
 			if lacks != "" {
-				return nil, &Error{File: s.path(), Reason: "already_applied needs the patch's reverse, but " + lacks +
+				return nil, &Error{File: s.Path(), Reason: "already_applied needs the patch's reverse, but " + lacks +
 					"; send the output of `git diff` instead"}
 			}
 			sections = append(sections, back)
@@ -40,18 +40,22 @@ func (d *Draft) Revert(read func(path string) (Original, error)) (*Patch, error)
 }
 
 // reversed returns the section that undoes s, or says what s fails to record.
-func (s *section) reversed() (back *section, lacks string) {
-	back = &section{oldPath: s.newPath, newPath: s.oldPath, fault: s.fault}
+func (s *Section) reversed() (back *Section, lacks string) {
+	back = &Section{OldPath: s.NewPath, NewPath: s.OldPath, fault: s.fault}
+	if s.whole != nil {
+		back.whole = &contents{before: s.whole.after, after: s.whole.before}
+	}
+	showsText := len(s.hunks) > 0 || s.whole != nil
 	switch {
 	case s.step != nil:
 		back.step, lacks = s.step.reversed()
 		return back, lacks
-	case s.newPath == "" && len(s.hunks) == 0 && !s.wasEmpty:
+	case s.NewPath == "" && !showsText && !s.wasEmpty:
 		return nil, "the deletion does not show the file's lines"
-	case s.oldPath == "" && len(s.hunks) == 0:
-		back.newPath, back.step = back.oldPath, retraction{label: "the creation", whole: true}
-	case s.copies:
-		back.newPath, back.discards = "", true
+	case s.OldPath == "" && !showsText:
+		back.NewPath, back.step = back.OldPath, retraction{label: "the creation", whole: true}
+	case s.Copies:
+		back.NewPath, back.discards = "", true
 	case s.executable != nil:
 		back.executable = new(!*s.executable)
 	}
@@ -59,6 +63,16 @@ func (s *section) reversed() (back *section, lacks string) {
 		back.hunks = append(back.hunks, h.reversed())
 	}
 	return back, ""
+}
+
+// Undo returns what a file held before the section's hunks made it into content.
+func (s *Section) Undo(content []byte) ([]byte, error) {
+	back, _ := s.reversed()
+	if back == nil || len(back.hunks) == 0 {
+		return content, nil
+	}
+	before, _, err := edit(s.Path(), content, back.hunks)
+	return before, err
 }
 
 func (h *hunk) reversed() *hunk {

@@ -42,14 +42,14 @@ func (e *SizeError) Error() string { return e.Path + " would grow too large" }
 
 func (d *Draft) addStep(oldPath, newPath string, s step) {
 	d.foreign = true
-	d.commits[0] = append(d.commits[0], &section{oldPath: oldPath, newPath: newPath, step: s})
+	d.commits[0] = append(d.commits[0], &Section{OldPath: oldPath, NewPath: newPath, step: s})
 }
 
 // maxStepped bounds the bytes that steps go through. Each costs its whole file, since it sees what the one before it left.
 const maxStepped = 256 << 20
 
-func (t *tree) applyStep(s *section) error {
-	old, err := t.lookup(s.oldPath)
+func (t *tree) applyStep(s *Section) error {
+	old, err := t.lookup(s.OldPath)
 	if err != nil {
 		return err
 	}
@@ -58,11 +58,11 @@ func (t *tree) applyStep(s *section) error {
 		f = *old
 	}
 	var in draftFile
-	content, made, err := recode(s.oldPath, f.Content, false, func(text string, r *repairs) (string, error) {
-		in = draftFile{path: s.oldPath, text: text, exists: old != nil, repairs: r, maxBytes: t.maxFileBytes}
+	content, made, err := recode(s.OldPath, f.Content, false, func(text string, r *repairs) (string, error) {
+		in = draftFile{path: s.OldPath, text: text, exists: old != nil, repairs: r, maxBytes: t.maxFileBytes}
 		result, err := s.step.apply(&in)
 		if err == nil && t.maxFileBytes > 0 && len(result) > growthRoom*t.maxFileBytes {
-			err = &SizeError{s.oldPath}
+			err = &SizeError{s.OldPath}
 		}
 		return result, err
 	})
@@ -70,18 +70,18 @@ func (t *tree) applyStep(s *section) error {
 		return err
 	}
 	if t.stepped += max(len(f.Content), len(content)); t.stepped > maxStepped {
-		return &Error{File: s.path(), Reason: "there are too many edits for files of this size; merge them, or send a unified diff"}
+		return &Error{File: s.Path(), Reason: "there are too many edits for files of this size; merge them, or send a unified diff"}
 	}
 	t.repairs.addAll(made)
-	t.files[s.oldPath] = nil
-	if s.newPath == "" || old != nil && !in.exists {
+	t.files[s.OldPath] = nil
+	if s.NewPath == "" || old != nil && !in.exists {
 		return nil
 	}
-	if _, err := t.lookup(s.newPath); err != nil {
+	if _, err := t.lookup(s.NewPath); err != nil {
 		return err
 	}
 	f.Content = content
-	t.files[s.newPath] = &f
+	t.files[s.NewPath] = &f
 	return nil
 }
 

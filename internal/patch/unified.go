@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -64,13 +65,19 @@ func (p *parser) readSection() error {
 	}
 	s, err := p.describe(h)
 	if err != nil {
-		return err
+		return cmp.Or(h.modeFault, err)
 	}
-	if err := p.readHunks(s, h); err != nil {
+	// The section joins the draft before its faults are known, so that a repository's diff can pass over it.
+	commit := &p.draft.commits[len(p.draft.commits)-1]
+	*commit = append(*commit, s)
+	s.FromGit = h.isGit
+	s.NewHash = h.newHash
+	s.Opaque = cmp.Or(h.opaque, p.opaqueHere())
+	if err := cmp.Or(h.modeFault, p.readHunks(s, h)); err != nil {
 		return err
 	}
 	if reason := unsupportedBecause(p.line(p.at)); reason != "" {
-		return p.errorHere(s.path(), reason)
+		return p.errorHere(s.Path(), reason)
 	}
 	if err := p.checkContent(s, h); err != nil {
 		return err
@@ -81,24 +88,36 @@ func (p *parser) readSection() error {
 	if !strings.HasSuffix(p.lines[p.at-1], "\n") {
 		p.draft.repairs.add("", 0, "the patch lacks its final newline, which was added")
 	}
-	commit := &p.draft.commits[len(p.draft.commits)-1]
-	*commit = append(*commit, s)
 	return nil
 }
 
-// checkContent refuses a section that lost its hunks, and one of a kind that a strict parse excludes.
-func (p *parser) checkContent(s *section, h *header) error {
+// opaqueHere says what a file is if the lines below its header do not show its text, and otherwise returns "".
+func (p *parser) opaqueHere() string {
+	first := p.line(p.at + 1)
 	switch {
-	case p.draft.strict && s.fault == nil && (s.renames() || s.copies || h.changesMode):
-		return strictError(s.path(), 0, "renames, copies or mode changes")
+	case binaryLine.MatchString(p.line(p.at)):
+		return Binary
+	case strings.HasPrefix(p.line(p.at), "@@") && hasSign(first) && strings.HasPrefix(first[1:], "version https://git-lfs."):
+		return "kept in Git LFS"
+	}
+	return ""
+}
+
+const reshapes = "renames, copies or mode changes"
+
+// checkContent refuses a section that lost its hunks, and one of a kind that a strict parse excludes.
+func (p *parser) checkContent(s *Section, h *header) error {
+	switch {
+	case p.draft.strict && s.fault == nil && (s.Renames() || s.Copies || h.changesMode):
+		return strictError(s.Path(), 0, reshapes)
 	case len(s.hunks) > 0:
-	case s.newPath == "":
+	case s.NewPath == "":
 		s.wasEmpty = !h.hasMarkers && !h.hadContent
 		p.draft.foreign = p.draft.foreign || h.hasMarkers
-	case h.changesContent || !h.hasMarkers && !h.standsAlone() || h.hasMarkers && s.oldPath == s.newPath:
-		return &Error{File: s.path(), Reason: "no hunk follows the file's header; add its `@@` hunks or remove the header"}
+	case h.changesContent || !h.hasMarkers && !h.standsAlone() || h.hasMarkers && s.OldPath == s.NewPath:
+		return &Error{File: s.Path(), Reason: "no hunk follows the file's header; add its `@@` hunks or remove the header"}
 	case h.hasMarkers:
-		p.draft.repairs.add(s.path(), 0, "no hunk follows the header, so it was taken to add no lines")
+		p.draft.repairs.add(s.Path(), 0, "no hunk follows the header, so it was taken to add no lines")
 	}
 	return nil
 }

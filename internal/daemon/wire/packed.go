@@ -9,6 +9,7 @@ import (
 	"fmt"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/patch"
 )
 
 // Packed is a value that holds the text of files, in compressed binary form, or nothing.
@@ -52,12 +53,14 @@ type Request struct {
 
 // content leaves out the edits, which reach a front end as JSON.
 type content struct {
-	Patch string
+	Patch   string
+	Changes []patch.Change
 }
 
 // PackRequest prepares a request for the socket.
 func PackRequest(req api.Request) (Request, error) {
-	var c content
+	c := content{Changes: req.Changes}
+	req.Changes = req.Changes[:0]
 	if req.Patch != nil {
 		c.Patch = *req.Patch
 		req.Patch = new("")
@@ -76,5 +79,6 @@ func (r Request) Unpack() (api.Request, error) {
 	if req.Patch != nil {
 		req.Patch = &c.Patch
 	}
+	req.Changes = append(req.Changes, c.Changes...)
 	return req, nil
 }

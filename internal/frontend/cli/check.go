@@ -5,15 +5,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
+
+	"shadowlens/internal/admit"
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/text"
+	"shadowlens/internal/project"
 
 	"github.com/spf13/cobra"
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/config"
+	"shadowlens/internal/frontend/cli/format"
 	"shadowlens/internal/frontend/mcp/reply"
-	"shadowlens/internal/verify"
 )
 
 // The formats of check.
@@ -62,12 +68,13 @@ Exit status: 0 the checks passed, 1 the patch needs revision, 2 bad usage or a r
 	return cmd
 }
 
-// settle chooses the format, and refuses options that contradict each other.
-func (o *checkOptions) settle() error {
+// chooseFormat sets the format, and refuses options that contradict each other.
+func (o *checkOptions) chooseFormat() error {
 	if o.json {
 		o.format = cmp.Or(o.format, formatJSON)
 	}
-	switch o.format = cmp.Or(o.format, formatText); {
+	o.format = cmp.Or(o.format, formatText)
+	switch {
 	case !slices.Contains([]string{formatText, formatJSON, formatGitHub, formatSARIF}, o.format):
 		return refuse("--format is %q, and must be text, json, github or sarif", o.format)
 	case o.json && o.format != formatJSON:
@@ -81,28 +88,28 @@ func (o *checkOptions) settle() error {
 func (o *checkOptions) forCI() bool { return o.format == formatGitHub || o.format == formatSARIF }
 
 func (a *app) check(ctx context.Context, args []string, opts checkOptions) error {
-	if err := opts.settle(); err != nil {
+	if err := opts.chooseFormat(); err != nil {
 		return err
 	}
-	report, tried, err := a.validate(ctx, args, opts)
+	result, verified, err := a.validate(ctx, args, opts)
 	if err != nil {
 		if opts.forCI() { // whoever reads only the output must not take silence for a pass
-			failed := reply.Build(api.FailedResult(api.Request{}, a.settings, api.Failf(kindOf(err), "%v", err)), nil)
-			_ = a.printReport(failed, nil, opts) // the first error is the one to report
+			failed := api.FailedResult(api.Request{}, a.settings, api.Failf(failureCode(err), "%v", err))
+			_ = a.printResult(failed, nil, opts) // the first error is the one to report
 		}
 		return err
 	}
-	if err := a.printReport(report, tried, opts); err != nil {
+	if err := a.printResult(result, verified, opts); err != nil {
 		return err
 	}
-	status := statusOf(report.Decision)
-	if status == exitOK && tried != nil {
-		status = statusOfRun(tried.Run, exitUnfinished)
+	status := statusOf(result.Decision())
+	if status == exitOK && verified != nil {
+		status = statusOfRun(verified.Run, exitUnfinished)
 	}
 	return &exit{status: status}
 }
 
-func kindOf(err error) api.FailureCode {
+func failureCode(err error) api.FailureCode {
 	if end, ok := errors.AsType[*exit](err); ok && end.status == exitRefused {
 		return api.BadArgument
 	}
@@ -110,83 +117,69 @@ func kindOf(err error) api.FailureCode {
 }
 
 // validate checks the patch, and verifies it if asked. It prints the text format itself, ahead of the slow verification.
-func (a *app) validate(ctx context.Context, args []string, opts checkOptions) (report *reply.Report, tried *trial, err error) {
+func (a *app) validate(ctx context.Context, args []string, opts checkOptions) (result *api.Result, verified *verifyResult, err error) {
 	patch, err := a.readPatch(args, a.settings.MaxPatchBytes)
 	if err != nil {
 		return nil, nil, err
 	}
-	request := api.Request{
-		Target: api.Target{Root: opts.root}, Author: api.Author{ID: "cli", Name: "command line"},
-		Patch: &patch, AlreadyApplied: opts.applied, Mode: opts.mode,
-	}
-	if opts.format != formatJSON {
-		request.MaxFindings = new(reply.MaxListed)
-	}
-	readings := []reading{{request: request}}
-	if opts.applied {
-		if readings, err = a.sift(request); err != nil {
-			return nil, nil, err
-		}
-	}
-
 	err = a.withService(ctx, func(ctx context.Context, service api.Service, caller api.Caller) (err error) {
-		request.Caller = caller
-		result, err := a.validateAll(ctx, service, caller, readings)
-		if err != nil {
-			return err
+		request := api.Request{
+			Target: api.Target{Caller: caller, Root: opts.root}, Author: api.Author{ID: "cli", Name: "command line"},
+			Patch: &patch, AlreadyApplied: opts.applied, Mode: opts.mode,
 		}
-		if report = reply.Build(result, request.MaxFindings); opts.format == formatText {
+		result, err = a.validateCandidates(ctx, service, request)
+		if err == nil && opts.format == formatText {
 			p := a.newPage(a.Stdout)
-			p.result(result)
-			err = p.print(a.Stdout)
+			p.Result(result)
+			err = p.Print(a.Stdout)
 		}
-		if err == nil && opts.verify {
-			try := a.try
-			if opts.applied {
-				try = a.tryInPlace
-			}
-			tried = try(ctx, service, request, report)
+		if err == nil && opts.verify && result.Unanswered() == nil {
+			verified = a.newVerifyResult(a.verifyChecked(ctx, service, request, result.Effect.ProposalID))
 		}
 		return err
 	})
-	return report, tried, err
+	return result, verified, err
 }
 
-// validateAll returns the result of the first reading that does not pass, or else of the first.
-func (a *app) validateAll(ctx context.Context, service api.Service, caller api.Caller, readings []reading) (*api.Result, error) {
+// validateCandidates checks each way to read the patch. It returns the first result that does not pass, or else the first.
+func (a *app) validateCandidates(ctx context.Context, service api.Service, request api.Request) (*api.Result, error) {
+	candidates, err := admit.Candidates(request, a.Core.Files())
+	if err != nil {
+		return nil, refuse("%w", err)
+	}
 	var first *api.Result
-	for _, r := range readings {
-		if r.request.Caller = caller; r.result == nil {
+	for _, candidate := range candidates {
+		result := candidate.Result
+		if result == nil {
 			progress := a.newProgress()
-			var err error
-			r.result, err = service.Validate(ctx, r.request, progress.show)
-			if progress.clear(); err != nil {
-				return nil, err
-			}
+			result, err = service.Validate(ctx, candidate.Request, progress.show)
+			progress.clear()
 		}
-		if r.result.Decision() != api.ApplyPatch {
-			return r.result, nil
+		if err != nil || result.Decision() != api.ApplyPatch {
+			return result, err
 		}
-		first = cmp.Or(first, r.result)
+		first = cmp.Or(first, result)
 	}
 	return first, nil
 }
 
-// printReport prints what validate has not.
-func (a *app) printReport(report *reply.Report, tried *trial, opts checkOptions) error {
-	place, _ := a.findCheckout(opts.root)
+// printResult prints what validate has not.
+func (a *app) printResult(result *api.Result, verified *verifyResult, opts checkOptions) error {
 	var out []byte
 	switch {
 	case opts.format == formatGitHub:
-		out = annotations(report, place.prefix)
+		out = format.GitHub(result, a.rootFromTop(opts.root))
 	case opts.format == formatSARIF:
-		out = redact.PrintableJSON(sarif(report, place.prefix, a.Version))
-	case opts.format == formatJSON && opts.verify:
-		out = append(redact.PrintableJSON(tried.addTo(report.JSON())), '\n')
+		out = format.SARIF(result, a.rootFromTop(opts.root), a.Version)
 	case opts.format == formatJSON:
-		out = append(redact.PrintableJSON(report.JSON()), '\n')
-	case tried != nil:
-		return a.printRun(a.Stdout, "\n"+tried.Report)
+		report := reply.Build(result, nil)
+		var object any = report
+		if opts.verify {
+			object = verifiedReport{report, verified}
+		}
+		out = append(redact.PrintableJSON(text.CompactJSON(object)), '\n')
+	case verified != nil:
+		return a.printRun(a.Stdout, "\n"+verified.Report)
 	}
 	if _, err := a.Stdout.Write(out); err != nil {
 		return fmt.Errorf("write the output: %w", err)
@@ -194,17 +187,13 @@ func (a *app) printReport(report *reply.Report, tried *trial, opts checkOptions)
 	return nil
 }
 
-// tryInPlace runs the project's checks on the workspace itself, which holds an applied patch.
-func (a *app) tryInPlace(ctx context.Context, service api.Service, request api.Request, report *reply.Report) *trial {
-	if report.Impact == nil {
-		return nil
-	}
-	place, _ := a.findCheckout(request.Root)
-	run, err := a.runChecks(ctx, service, verify.Request{Dir: place.root})
-	if err != nil {
-		return &trial{Status: "error", Report: a.verifyError(err)}
-	}
-	return &trial{Status: run.Status, Report: verify.Report(run), Run: run}
+// rootFromTop returns a workspace's path from the top of its repository. It is "" at the top, and outside any repository.
+func (a *app) rootFromTop(named string) fspath.Rel {
+	dir, _ := os.Getwd() // without it, and for a bad root, the check has failed and names no file
+	root, _ := project.Locate(named, fspath.FromOS(dir), a.Environ)
+	top, _ := project.RepositoryTop(root)
+	rel, _ := top.Rel(root)
+	return rel
 }
 
 func statusOf(decision api.Decision) int {

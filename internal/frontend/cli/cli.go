@@ -14,6 +14,7 @@ import (
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/config"
 	"shadowlens/internal/daemon/wire"
+	"shadowlens/internal/frontend/cli/format"
 )
 
 // Process is what one run of the command takes from the operating system, its working directory apart.
@@ -116,8 +117,8 @@ func rootFlag(cmd *cobra.Command, root *string) {
 
 func (a *app) complain(message string) {
 	p := a.newPage(a.Stderr)
-	p.item(red.of("shadowlens: "), plain.of(a.scrub(message)))
-	_ = p.print(a.Stderr) // there is nowhere left to say that this failed
+	p.Item(format.Red.Of("shadowlens: "), format.Plain.Of(a.scrub(message)))
+	_ = p.Print(a.Stderr) // there is nowhere left to say that this failed
 }
 
 // scrub prepares text that, unlike a report's, has not been redacted yet.

@@ -17,6 +17,7 @@ import (
 	"shadowlens/internal/daemon/client"
 	"shadowlens/internal/daemon/server"
 	"shadowlens/internal/daemon/wire"
+	"shadowlens/internal/frontend/cli/format"
 )
 
 func (a *app) daemonCommand() *cobra.Command {
@@ -74,15 +75,15 @@ func (a *app) daemonStatus(ctx context.Context, asJSON bool) error {
 			_, err = fmt.Fprintf(a.Stdout, "%s\n", redact.PrintableJSON(encoded))
 		}
 	case err != nil:
-		p.line(plain.of("No daemon is running. The next check starts one."))
-		err = p.print(a.Stdout)
+		p.Line(format.Plain.Of("No daemon is running. The next check starts one."))
+		err = p.Print(a.Stdout)
 	default:
-		p.line(plain.of("The daemon is running: " + describeDaemon(status)))
+		p.Line(format.Plain.Of("The daemon is running: " + describeDaemon(status)))
 		for _, backend := range status.Backends {
-			p.line(plain.of("  " + describeBackend(backend)))
+			p.Line(format.Plain.Of("  " + describeBackend(backend)))
 		}
-		p.line(dim.of("Its log is " + wire.LogPath(runtimeDir).OS()))
-		err = p.print(a.Stdout)
+		p.Line(format.Dim.Of("Its log is " + wire.LogPath(runtimeDir).OS()))
+		err = p.Print(a.Stdout)
 	}
 	if err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/frontend/hook"
 )
 
@@ -30,7 +31,7 @@ Exit status: always 0.`,
 		Args: cobra.NoArgs,
 		RunE: action(func(cmd *cobra.Command, _ []string) error {
 			if toWarm != "" {
-				return a.warm(cmd.Context(), toWarm)
+				return a.warm(cmd.Context(), fspath.FromOS(toWarm))
 			}
 			return a.hook(cmd.Context(), deny, isWorker)
 		}),
@@ -38,7 +39,8 @@ Exit status: always 0.`,
 	cmd.Flags().BoolVar(&deny, "deny", false, "refuse an edit that introduces breakage, instead of advising")
 	cmd.Flags().BoolVar(&isWorker, workerFlag, false, "answer in this process")
 	cmd.Flags().StringVar(&toWarm, warmFlag, "", "only have the daemon warm this workspace")
-	cmd.Flags().Lookup(workerFlag).Hidden, cmd.Flags().Lookup(warmFlag).Hidden = true, true
+	cmd.Flags().Lookup(workerFlag).Hidden = true
+	cmd.Flags().Lookup(warmFlag).Hidden = true
 	return cmd
 }
 
@@ -50,13 +52,13 @@ func (a *app) hook(ctx context.Context, deny, isWorker bool) error {
 	if len(input) > maxPayloadBytes {
 		return fmt.Errorf("the hook's payload is over %d bytes, and went unchecked", maxPayloadBytes)
 	}
-	if dir, _ := os.Getwd(); !isWorker && hook.NeedsWork(input, dir, a.Core.Files()) {
+	if dir, _ := os.Getwd(); !isWorker && hook.NeedsWork(input, fspath.FromOS(dir), a.Core.Files()) {
 		return a.superviseHook(ctx, input)
 	}
 	return a.withService(ctx, func(ctx context.Context, service api.Service, caller api.Caller) error {
 		reply, err := hook.Answer(ctx, input, hook.Options{
-			Validator: service, Files: a.Core.Files(), Dir: string(caller.Dir), Environ: a.Environ, Deny: deny,
-			Warm: func(root string) { a.startWarming(ctx, service, root) },
+			Validator: service, Files: a.Core.Files(), Dir: caller.Dir, Environ: a.Environ, Deny: deny,
+			Warm: func(root fspath.Abs) { a.startWarming(ctx, service, root) },
 		})
 		if reply.Unchecked != "" {
 			fmt.Fprintln(a.Stderr, reply.Unchecked)

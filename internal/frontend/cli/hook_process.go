@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"os/exec"
 	"slices"
-	"syscall"
 	"time"
 
 	"github.com/rs/zerolog"
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/config"
 	"shadowlens/internal/daemon/client"
 )
@@ -35,8 +35,11 @@ const (
 func (a *app) superviseHook(ctx context.Context, input []byte) error {
 	return interruptible(ctx, func(ctx context.Context) error {
 		cmd := exec.CommandContext(ctx, a.Executable, append(slices.Clone(a.Args), "--"+workerFlag)...)
-		cmd.Env, cmd.Stdin, cmd.Stderr = a.Environ, bytes.NewReader(input), a.Stderr
-		cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, workerGrace
+		cmd.Env = a.Environ
+		cmd.Stdin = bytes.NewReader(input)
+		cmd.Stderr = a.Stderr
+		cmd.Cancel = func() error { return cmd.Process.Signal(osutil.SignalTerminate) }
+		cmd.WaitDelay = workerGrace
 		answer, err := cmd.Output()
 		if err != nil {
 			return fmt.Errorf("the hook's check failed (%w), and nothing was checked", err)
@@ -46,10 +49,10 @@ func (a *app) superviseHook(ctx context.Context, input []byte) error {
 	})
 }
 
-// startWarming has a Python project's pyright started in the daemon, and does not wait for it. The daemon drops the request of
+// startWarming has a project's checkers started in the daemon, and does not wait for it. The daemon drops the request of
 // a caller that has gone, so that is made by a process which outlives the hook. A failure only makes the next check slower.
-func (a *app) startWarming(ctx context.Context, service api.Service, root string) {
-	target := api.Target{Caller: api.NewCaller(fspath.Abs(root), a.Environ), Root: root}
+func (a *app) startWarming(ctx context.Context, service api.Service, root fspath.Abs) {
+	target := api.Target{Caller: api.NewCaller(root, a.Environ), Root: root.OS()}
 	if a.noDaemon || !a.Core.IsProject(target) {
 		return
 	}
@@ -57,15 +60,16 @@ func (a *app) startWarming(ctx context.Context, service api.Service, root string
 	defer cancel()
 	_, _ = service.Proposal(reaching, "") // any call starts the daemon, and this is the cheapest
 
-	cmd := exec.CommandContext(context.WithoutCancel(ctx), a.Executable, "hook", "--"+warmFlag, root)
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = "/", a.Environ, &syscall.SysProcAttr{Setsid: true}
-	if cmd.Start() == nil {
+	cmd := exec.CommandContext(context.WithoutCancel(ctx), a.Executable, "hook", "--"+warmFlag, root.OS())
+	cmd.Dir = "/"
+	cmd.Env = a.Environ
+	if _, err := osutil.StartDaemon(cmd); err == nil {
 		_ = cmd.Process.Release()
 	}
 }
 
 // warm is the process that startWarming leaves. It is given no executable, so that it cannot undo a `daemon stop`.
-func (a *app) warm(ctx context.Context, root string) error {
+func (a *app) warm(ctx context.Context, root fspath.Abs) error {
 	ctx, cancel := context.WithTimeout(ctx, a.settings.RequestTimeout())
 	defer cancel()
 	if _, err := client.Query(ctx, config.RuntimeDir(a.Environ)); err != nil {
@@ -73,5 +77,5 @@ func (a *app) warm(ctx context.Context, root string) error {
 	}
 	shared := client.New(client.Options{Core: a.Core, Environ: a.Environ, Build: a.build, Log: zerolog.Nop()})
 	defer shared.Close()
-	return shared.Warm(ctx, api.Target{Caller: api.NewCaller(fspath.Abs(root), a.Environ), Root: root})
+	return shared.Warm(ctx, api.Target{Caller: api.NewCaller(root, a.Environ), Root: root.OS()})
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,7 +11,9 @@ import (
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/config"
 	"shadowlens/internal/frontend/cli/agentconfig"
+	"shadowlens/internal/frontend/cli/format"
 	"shadowlens/internal/patch"
+	"shadowlens/internal/project"
 )
 
 type initOptions struct {
@@ -57,7 +58,7 @@ func (a *app) initClient(name string, options initOptions) error {
 	if options.remove {
 		makePlan = client.Remove
 	}
-	plan, err := makePlan(fspath.FromOS(root))
+	plan, err := makePlan(root)
 	if err != nil {
 		return refuse("%w\nNothing was written in %s.", err, root)
 	}
@@ -70,9 +71,9 @@ func (a *app) initClient(name string, options initOptions) error {
 	p := a.newPage(a.Stdout)
 	for _, change := range plan.Changes {
 		if options.dryRun {
-			p.diff(a.scrub(patch.Diff([]patch.Change{asPatch(change)})))
+			addDiff(p, a.scrub(patch.Diff([]patch.Change{asPatch(change)})))
 		} else {
-			p.line(plain.of(pastTense(change.Action)), bold.of(string(change.Path)))
+			p.Line(format.Plain.Of(pastTense(change.Action)), format.Bold.Of(string(change.Path)))
 		}
 		if change.StillCalls {
 			a.warn(string(change.Path) + " keeps a call of `shadowlens hook` that is joined to another command. Take it out by hand.")
@@ -81,40 +82,35 @@ func (a *app) initClient(name string, options initOptions) error {
 	if !options.remove && !a.isOnPath(agentconfig.Program) {
 		a.warn("`shadowlens` is not on PATH, so " + client.Title + " will not find it. Add " + filepath.Dir(a.Executable) + " to PATH.")
 	}
-	p.gap()
-	p.initVerdict(client, plan, options)
-	return p.print(a.Stdout)
+	p.Gap()
+	addInitVerdict(p, client, plan, options)
+	return p.Print(a.Stdout)
 }
 
 // projectDir resolves --root. In the home directory, a client would take the files for its settings in every project.
-func (a *app) projectDir(given string) (string, error) {
-	dir, home := cmp.Or(given, "."), config.Home(a.Environ)
-	if rest, ok := strings.CutPrefix(dir+"/", "~/"); ok && home != "" {
-		dir = home + "/" + rest
+func (a *app) projectDir(named string) (fspath.Abs, error) {
+	current, err := os.Getwd()
+	if err != nil && !filepath.IsAbs(named) {
+		return "", refuse("find the current directory: %w", err)
 	}
-	if !filepath.IsAbs(dir) {
-		current, err := os.Getwd()
-		if err != nil {
-			return "", refuse("find the current directory: %w", err)
-		}
-		dir = current + "/" + dir // not cleaned, since .. may follow a symlink
-	}
-	dir, err := filepath.EvalSymlinks(dir)
-	if err != nil {
+	dir, err := project.Locate(named, fspath.FromOS(current), a.Environ)
+	const remedy = "is not a project: run this in a project, or name one with --root"
+	switch {
+	case err != nil:
 		return "", refuse("find the project: %w", err)
-	}
-	info, err := os.Stat(dir)
-	if err != nil || !info.IsDir() {
-		return "", refuse("%s is not a directory", dir)
-	}
-	const remedy = "run this in a project, or name one with --root"
-	if dir == "/" {
-		return "", refuse("/ is not a project: " + remedy)
-	}
-	if homeInfo, err := os.Stat(home); err == nil && os.SameFile(info, homeInfo) {
-		return "", refuse("the home directory is not a project: " + remedy)
+	case dir == fspath.Top:
+		return "", refuse("/ " + remedy)
+	case isSameFile(dir.OS(), config.Home(a.Environ)):
+		return "", refuse("the home directory " + remedy)
 	}
 	return dir, nil
+}
+
+// isSameFile also knows two names that differ only in case, where the file system ignores case.
+func isSameFile(one, other string) bool {
+	oneInfo, oneErr := os.Stat(one)
+	otherInfo, otherErr := os.Stat(other)
+	return oneErr == nil && otherErr == nil && os.SameFile(oneInfo, otherInfo)
 }
 
 func (a *app) isOnPath(program string) bool {
@@ -126,8 +122,8 @@ func (a *app) isOnPath(program string) bool {
 
 func (a *app) warn(message string) {
 	p := a.newPage(a.Stderr)
-	p.item(yellow.of("warning: "), plain.of(a.scrub(message)))
-	_ = p.print(a.Stderr) // there is nowhere left to say that this failed
+	p.Item(format.Yellow.Of("warning: "), format.Plain.Of(a.scrub(message)))
+	_ = p.Print(a.Stderr) // there is nowhere left to say that this failed
 }
 
 func asPatch(change agentconfig.Change) patch.Change {
@@ -147,30 +143,30 @@ func pastTense(action agentconfig.Action) string {
 	}[action]
 }
 
-func (p *page) diff(text string) {
+func addDiff(p *format.Page, text string) {
 	for line := range strings.Lines(text) {
-		colour := map[byte]style{'+': green, '-': red, '@': blue, 'd': bold}[line[0]]
-		p.line(colour.of(strings.TrimRight(line, "\r\n")))
+		colour := map[byte]format.Style{'+': format.Green, '-': format.Red, '@': format.Blue, 'd': format.Bold}[line[0]]
+		p.Line(colour.Of(strings.TrimRight(line, "\r\n")))
 	}
 }
 
-func (p *page) initVerdict(client agentconfig.Client, plan agentconfig.Plan, options initOptions) {
+func addInitVerdict(p *format.Page, client agentconfig.Client, plan agentconfig.Plan, options initOptions) {
 	changes := slices.ContainsFunc(plan.Changes, func(c agentconfig.Change) bool { return c.Action != agentconfig.Keep })
 	where := client.Title + " in " + plan.Root.OS() + "."
 	switch {
 	case options.dryRun && changes:
-		p.line(plain.of("Nothing was written. Run this without --dry-run to make these changes for " + where))
+		p.Line(format.Plain.Of("Nothing was written. Run this without --dry-run to make these changes for " + where))
 	case options.remove && changes:
-		p.line(green.of("✓ "), plain.of("Removed from "+where))
-		p.line(bold.of("Next: "), plain.of("restart "+client.Title+" if it is running."))
+		p.Line(format.Green.Of("✓ "), format.Plain.Of("Removed from "+where))
+		p.Line(format.Bold.Of("Next: "), format.Plain.Of("restart "+client.Title+" if it is running."))
 	case options.remove:
-		p.line(plain.of("Nothing to remove for " + where))
+		p.Line(format.Plain.Of("Nothing to remove for " + where))
 	case changes:
-		p.line(green.of("✓ "), plain.of("Registered with "+where))
+		p.Line(format.Green.Of("✓ "), format.Plain.Of("Registered with "+where))
 	default:
-		p.line(green.of("✓ "), plain.of("Already registered with "+where))
+		p.Line(format.Green.Of("✓ "), format.Plain.Of("Already registered with "+where))
 	}
 	if !options.remove && !options.dryRun {
-		p.line(bold.of("Next: "), plain.of(client.NextStep))
+		p.Line(format.Bold.Of("Next: "), format.Plain.Of(client.NextStep))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/frontend/cli/format"
 )
 
 // The line is drawn with wrapping off, so that however narrow the terminal is, erasing one row erases it all.
@@ -32,7 +33,7 @@ func (a *app) newProgress() *progress {
 }
 
 func (p *progress) show(step api.Progress) {
-	text := printable(step.Message)
+	text := format.OneLine(step.Message)
 	if step.Total > 0 {
 		text += fmt.Sprintf(" (%d/%d)", step.Done, step.Total)
 	}

@@ -11,7 +11,7 @@ import (
 	"shadowlens/internal/daemon/client"
 )
 
-// unshared is a manager that only its own process can reach.
+// unshared is an engine that only its own process can reach.
 type unshared struct{ api.Engine }
 
 // Warm does nothing, since an editor asks for it on behalf of agents.
@@ -28,9 +28,9 @@ func (a *app) withService(ctx context.Context, work func(context.Context, api.Se
 func (a *app) withServiceNotices(ctx context.Context, notices chan<- string, work func(context.Context, api.Service, api.Caller) error) error {
 	return a.withCaller(ctx, func(ctx context.Context, caller api.Caller) error {
 		if a.noDaemon {
-			manager := a.newManager()
-			defer manager.Close()
-			return work(ctx, unshared{manager}, caller)
+			engine := a.newEngine()
+			defer engine.Close()
+			return work(ctx, unshared{engine}, caller)
 		}
 		shared := a.newClient(func(notice string) {
 			a.complain(notice)
@@ -52,7 +52,7 @@ func (a *app) withCaller(ctx context.Context, work func(context.Context, api.Cal
 	return interruptible(ctx, func(ctx context.Context) error { return work(ctx, api.NewCaller(fspath.Abs(dir), a.Environ)) })
 }
 
-func (a *app) newManager() api.Engine {
+func (a *app) newEngine() api.Engine {
 	return a.Core.NewEngine(config.RuntimeDir(a.Environ), a.logger())
 }
 

@@ -4,7 +4,8 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"syscall"
+
+	"shadowlens/internal/base/osutil"
 )
 
 // interruptible runs work that has something to clean up. The first signal cancels its context; a second ends the process.
@@ -12,11 +13,11 @@ import (
 func interruptible(ctx context.Context, work func(context.Context) error) error {
 	// Once SIGPIPE is caught, writing to a reader that has gone is an error instead of sudden death.
 	brokenPipe := make(chan os.Signal, 1)
-	signal.Notify(brokenPipe, syscall.SIGPIPE)
+	signal.Notify(brokenPipe, osutil.SignalBrokenPipe)
 	defer signal.Stop(brokenPipe)
 
 	signals := make(chan os.Signal, 1)
-	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
+	for _, sig := range []os.Signal{os.Interrupt, osutil.SignalTerminate, osutil.SignalHangUp} {
 		if !signal.Ignored(sig) {
 			signal.Notify(signals, sig)
 		}
@@ -38,8 +39,8 @@ func interruptible(ctx context.Context, work func(context.Context) error) error 
 
 	err := work(ctx)
 	cancel()
-	if sig, ok := (<-caught).(syscall.Signal); ok {
-		return &exit{status: exitSignalled + int(sig)}
+	if sig := <-caught; sig != nil {
+		return &exit{status: exitSignalled + osutil.SignalNumber(sig)}
 	}
 	return err
 }

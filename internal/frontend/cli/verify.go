@@ -11,6 +11,7 @@ import (
 	"shadowlens/internal/admit"
 	"shadowlens/internal/api"
 	"shadowlens/internal/config"
+	"shadowlens/internal/frontend/cli/format"
 	"shadowlens/internal/verify"
 )
 
@@ -115,15 +116,15 @@ func (a *app) printRun(stream io.Writer, report string) error {
 	}
 	p := a.newPage(stream)
 	for line := range strings.SplitSeq(report, "\n") {
-		look := plain
-		for lead, s := range map[string]style{
-			"verify: PASSED": green, "- ✓": green, "verify: FAILED": red, "verify error": red, "- ✗": red, "- ⏭": dim, "## ": bold,
+		look := format.Plain
+		for lead, s := range map[string]format.Style{
+			"verify: PASSED": format.Green, "- ✓": format.Green, "verify: FAILED": format.Red, "verify error": format.Red, "- ✗": format.Red, "- ⏭": format.Dim, "## ": format.Bold,
 		} {
 			if strings.HasPrefix(line, lead) {
 				look = s
 			}
 		}
-		p.line(look.of(line))
+		p.Line(look.Of(line))
 	}
-	return p.print(stream)
+	return p.Print(stream)
 }

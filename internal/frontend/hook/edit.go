@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"path/filepath"
+	"path"
 	"slices"
 	"strings"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/frontend/hook/turn"
 	"shadowlens/internal/patch"
 	"shadowlens/internal/project"
@@ -16,10 +17,11 @@ import (
 // edit is what one call of an editing tool does: it changes one file, or it is a Codex envelope.
 type edit struct {
 	// path is real and absolute. steps is empty if the tool's arguments do not say what happens to the file.
-	path  string
+	path  fspath.Abs
 	steps []patch.Edit
 
-	sections []section
+	// envelope has real and absolute paths, since Codex starts them at its own directory, which need not be a root.
+	envelope *patch.Draft
 }
 
 // arguments is the union of the editing tools' arguments.
@@ -41,7 +43,7 @@ func isEditTool(name string) bool {
 	return slices.Contains([]string{"Edit", "Write", "MultiEdit", "StrReplace", "apply_patch", "replace", "write_file"}, name)
 }
 
-func parseEdit(input json.RawMessage, dir string) (edit, error) {
+func parseEdit(input json.RawMessage, dir fspath.Abs) (edit, error) {
 	var quoted string
 	if json.Unmarshal(input, &quoted) == nil {
 		input = []byte(quoted)
@@ -56,34 +58,48 @@ func parseEdit(input json.RawMessage, dir string) (edit, error) {
 		if err := json.Unmarshal(args.Command, &envelope); err != nil {
 			return edit{}, fmt.Errorf("the tool's arguments hold neither a file_path nor a patch: %w", err)
 		}
-		return edit{sections: splitEnvelope(envelope, dir)}, nil
+		return edit{envelope: parseEnvelope(envelope, dir)}, nil
 	}
 
 	e := edit{path: realPath(dir, name)}
 	for _, step := range append([]arguments{args}, args.Edits...) {
-		switch content := cmp.Or(step.Content, step.Contents); {
+		content := cmp.Or(step.Content, step.Contents)
+		switch {
 		case content != nil:
-			e.steps = append(e.steps, patch.Edit{Path: e.path, Content: content})
+			e.steps = append(e.steps, patch.Edit{Path: e.path.OS(), Content: content})
 		case step.OldString == nil || step.NewString == nil:
 		case *step.OldString == "" && len(e.steps) == 0: // the clients' way to create a file
-			e.steps = append(e.steps, patch.Edit{Path: e.path, Content: step.NewString})
+			e.steps = append(e.steps, patch.Edit{Path: e.path.OS(), Content: step.NewString})
 		default:
 			all := step.ReplaceAll || step.AllowMultiple || step.ExpectedReplacements > 1
-			e.steps = append(e.steps, patch.Edit{Path: e.path, OldString: step.OldString, NewString: step.NewString, ReplaceAll: all})
+			e.steps = append(e.steps, patch.Edit{Path: e.path.OS(), OldString: step.OldString, NewString: step.NewString, ReplaceAll: all})
 		}
 	}
 	return e, nil
 }
 
-// isCovered reports whether a checker reads any file that the edit touches.
-func (e edit) isCovered(files project.FileTypes) bool {
-	return files.Covers(filepath.Base(e.path)) || anyCovered(e.sections, files)
+// parseEnvelope returns nil for an envelope that cannot be read, which Codex refuses too.
+func parseEnvelope(envelope string, dir fspath.Abs) *patch.Draft {
+	draft, err := patch.Parse(envelope, patch.Options{})
+	if err != nil {
+		return nil
+	}
+	return draft.Filter(func(s *patch.Section) bool {
+		s.MapPaths(func(name string) string { return string(realPath(dir, name)) })
+		return true
+	})
 }
 
-func anyCovered(sections []section, files project.FileTypes) bool {
-	return slices.ContainsFunc(sections, func(s section) bool {
-		return slices.ContainsFunc(s.paths, func(path string) bool { return files.Covers(filepath.Base(path)) })
-	})
+// isCovered reports whether a checker reads any file that the edit touches.
+func (e edit) isCovered(files project.FileTypes) bool {
+	if e.envelope == nil {
+		return files.Covers(e.path.Base())
+	}
+	return slices.ContainsFunc(e.envelope.Sections(), func(s *patch.Section) bool { return isCovered(s, files) })
+}
+
+func isCovered(s *patch.Section, files project.FileTypes) bool {
+	return files.Covers(path.Base(s.OldPath)) || files.Covers(path.Base(s.NewPath))
 }
 
 // undo works out the file before the edit from the file after it, if there is only one way to.

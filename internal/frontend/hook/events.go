@@ -1,56 +1,54 @@
 package hook
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
-	"path/filepath"
 	"slices"
 
+	"shadowlens/internal/admit"
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/frontend/hook/turn"
+	"shadowlens/internal/patch"
 )
 
 // blockKey is claimed by the one stop that blocks in a turn.
 const blockKey = "block"
 
-// begin starts a turn. It checks nothing, but has pyright started while the agent thinks.
+// begin starts a turn. It checks nothing, but has the checkers started while the agent thinks.
 func (r *run) begin(ctx context.Context) {
 	if !r.succeeded(ctx, r.turn.Reset(ctx)) {
 		return
 	}
 	for _, dir := range r.event.dirs {
 		if root := r.rootOf(dir, dir); root != "" {
-			r.succeeded(ctx, r.turn.Meet(ctx, r.workspace(root).root, nil))
+			r.succeeded(ctx, r.turn.Meet(ctx, string(r.workspace(root).Root), nil))
 			r.warm(root)
 		}
 	}
 	_ = r.turn.Prune() // the next prompt tries again
 }
 
-func (r *run) workspaceOf(path string) workspace {
-	dir := filepath.Dir(path)
-	return r.workspace(r.rootOf(dir, append(slices.Clone(r.event.dirs), dir)...))
-}
-
 // before checks an edit that is about to be made, which also publishes it.
 func (r *run) before(ctx context.Context) {
 	e := r.event.edit
-	if e.path == "" {
-		r.beforeEnvelope(ctx)
+	if e.envelope != nil {
+		r.beforeEnvelope(ctx, e.envelope)
 		return
 	}
 	w := r.workspaceOf(e.path)
 	if !w.admits(e.path) {
 		return
 	}
-	r.succeeded(ctx, r.turn.Meet(ctx, w.root, nil))
+	r.succeeded(ctx, r.turn.Meet(ctx, string(w.Root), nil))
 	if !r.event.client.hearsBeforeEdit() {
 		if now, err := readVersion(e.path); r.succeeded(ctx, err) {
-			r.succeeded(ctx, r.turn.Keep(ctx, e.path, now))
+			r.succeeded(ctx, r.turn.Keep(ctx, string(e.path), now))
 		}
 	}
 	if len(e.steps) > 0 {
@@ -58,21 +56,41 @@ func (r *run) before(ctx context.Context) {
 	}
 }
 
-func (r *run) beforeEnvelope(ctx context.Context) {
-	byRoot := map[string][]section{}
-	for _, s := range r.event.edit.sections {
-		if w := r.workspaceOf(s.paths[0]); w.admits(s.paths[0]) && w.admits(s.paths[len(s.paths)-1]) {
-			byRoot[w.root] = append(byRoot[w.root], s)
+// beforeEnvelope checks, in each workspace that an envelope reaches, the part that lies there.
+func (r *run) beforeEnvelope(ctx context.Context, envelope *patch.Draft) {
+	byRoot := map[fspath.Abs]workspace{}
+	for _, s := range envelope.Sections() {
+		if w := r.workspaceOfSection(s); w.Root != "" && isCovered(s, r.Files) {
+			byRoot[w.Root] = w
 		}
 	}
-	maps.DeleteFunc(byRoot, func(_ string, sections []section) bool { return !anyCovered(sections, r.Files) })
 	roots := slices.Sorted(maps.Keys(byRoot))
 	for _, root := range roots { // before any check can use up the time
-		r.succeeded(ctx, r.turn.Meet(ctx, root, nil))
+		r.succeeded(ctx, r.turn.Meet(ctx, string(root), nil))
 	}
 	for _, root := range roots {
-		r.check(ctx, r.workspace(root), api.Request{Patch: new(joinEnvelope(byRoot[root]))})
+		w := byRoot[root]
+		part := envelope.Filter(func(s *patch.Section) bool {
+			belongs := r.workspaceOfSection(s).Root == root
+			s.MapPaths(func(path string) string { return root.Display(fspath.Abs(path)) })
+			return belongs
+		})
+		fitted, err := part.Apply(func(rel string) (patch.Original, error) { return w.ReadTarget(fspath.Rel(rel)) })
+		if err != nil {
+			r.addFailure(ctx, admit.Classify(err), false)
+			continue
+		}
+		r.check(ctx, w, api.Request{Changes: fitted.Changes})
 	}
+}
+
+// workspaceOfSection returns the workspace that admits both paths of a part of an envelope, or else one without a root.
+func (r *run) workspaceOfSection(s *patch.Section) workspace {
+	from := fspath.Abs(cmp.Or(s.OldPath, s.NewPath))
+	if w := r.workspaceOf(from); w.admits(from) && w.admits(fspath.Abs(s.Path())) {
+		return w
+	}
+	return workspace{}
 }
 
 // after checks what an edit really did, which with a client's loose matching need not be what it asked for.
@@ -86,25 +104,26 @@ func (r *run) after(ctx context.Context) {
 	if !r.succeeded(ctx, err) {
 		return
 	}
-	earlier, known := r.turn.Kept(e.path)
+	earlier, known := r.turn.Kept(string(e.path))
 	if !known {
 		earlier, known = e.undo(now)
 	}
 	if !known {
-		r.succeeded(ctx, r.turn.Meet(ctx, w.root, nil))
+		r.succeeded(ctx, r.turn.Meet(ctx, string(w.Root), nil))
 		return
 	}
-	r.succeeded(ctx, r.turn.Meet(ctx, w.root, map[string]turn.Version{e.path: earlier}))
+	r.succeeded(ctx, r.turn.Meet(ctx, string(w.Root), map[string]turn.Version{string(e.path): earlier}))
 	if r.event.moment == fileWritten {
-		r.succeeded(ctx, r.turn.Keep(ctx, e.path, earlier))
+		r.succeeded(ctx, r.turn.Keep(ctx, string(e.path), earlier))
 		return
 	}
-	r.turn.Drop(e.path)
+	r.turn.Drop(string(e.path))
 	if earlier.Exists == now.Exists && slices.Equal(earlier.Content, now.Content) {
 		return
 	}
-	if first, err := r.turn.Claim(ctx, e.path+"\x00"+string(earlier.Content)+"\x00"+string(now.Content)); r.succeeded(ctx, err) && first {
-		r.checkApplied(ctx, w, []turn.Change{{Path: e.path, Before: earlier, After: now}})
+	first, err := r.turn.Claim(ctx, fmt.Sprintf("%s\x00%s\x00%s", e.path, earlier.Content, now.Content))
+	if r.succeeded(ctx, err) && first {
+		r.checkApplied(ctx, w, []turn.Change{{Path: string(e.path), Before: earlier, After: now}})
 	}
 }
 
@@ -117,11 +136,12 @@ func (r *run) stop(ctx context.Context) {
 	}
 	changes, err := r.turn.Changes(ctx)
 	r.succeeded(ctx, err)
-	byRoot, roots := map[string][]turn.Change{}, map[string]string{}
+	byRoot := map[fspath.Abs][]turn.Change{}
+	roots := map[fspath.Abs]fspath.Abs{} // by directory
 	for _, change := range changes {
-		dir := filepath.Dir(change.Path)
+		dir := fspath.Abs(change.Path).Dir()
 		if _, found := roots[dir]; !found {
-			roots[dir] = r.rootOf(dir, change.Tree)
+			roots[dir] = r.rootOf(dir, fspath.Abs(change.Tree))
 		}
 		byRoot[roots[dir]] = append(byRoot[roots[dir]], change)
 	}
@@ -131,13 +151,14 @@ func (r *run) stop(ctx context.Context) {
 	if r.count == 0 {
 		return
 	}
-	if first, err := r.turn.Claim(context.WithoutCancel(ctx), blockKey); !r.succeeded(ctx, err) || !first {
+	first, err := r.turn.Claim(context.WithoutCancel(ctx), blockKey)
+	if !r.succeeded(ctx, err) || !first {
 		r.count = 0 // a block that is not on record could repeat for ever
 	}
 }
 
-func readVersion(path string) (turn.Version, error) {
-	content, err := osutil.ReadFile(fspath.Abs(path))
+func readVersion(path fspath.Abs) (turn.Version, error) {
+	content, err := osutil.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return turn.Version{}, nil
 	}

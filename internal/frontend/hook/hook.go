@@ -11,12 +11,13 @@ import (
 	"time"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/config"
 	"shadowlens/internal/frontend/hook/turn"
 	"shadowlens/internal/project"
 )
 
-// Validator is the part of session.Service that a hook uses.
+// Validator is the part of api.Checks that a hook uses.
 type Validator interface {
 	Validate(ctx context.Context, req api.Request, progress func(api.Progress)) (*api.Result, error)
 }
@@ -28,9 +29,9 @@ type Options struct {
 	// Files says which files the checkers read.
 	Files project.FileTypes
 	// Warm is given a root that will soon be checked, and must not wait for a checker. It may be nil.
-	Warm func(root string)
+	Warm func(root fspath.Abs)
 	// Dir is the process's directory, for a payload that names none.
-	Dir     string
+	Dir     fspath.Abs
 	Environ []string
 	// Deny refuses an edit that introduces breakage.
 	Deny bool
@@ -52,7 +53,7 @@ type run struct {
 
 	event    *event
 	settings config.Config
-	home     string
+	home     fspath.Abs
 	turn     *turn.Turn
 
 	// problems are some of the count that were found. gaps say why something went unchecked.
@@ -82,14 +83,15 @@ func Answer(ctx context.Context, input []byte, options Options) (Reply, error) {
 	}
 
 	reply := Reply{Unchecked: r.unchecked()}
-	if said := e.phrase(r.breakage(), reply.Unchecked, r.Deny); said != (answer{}) || e.client == gemini || e.client == cursor {
+	said := e.phrase(r.breakage(), reply.Unchecked, r.Deny)
+	if said != (answer{}) || e.client == gemini || e.client == cursor {
 		reply.JSON, err = json.Marshal(said)
 	}
 	return reply, err
 }
 
 // NeedsWork reports whether Answer would record or check anything for a payload. dir is the process's directory.
-func NeedsWork(input []byte, dir string, files project.FileTypes) bool {
+func NeedsWork(input []byte, dir fspath.Abs, files project.FileTypes) bool {
 	e, err := parse(input, dir)
 	return err == nil && e.needsWork(files)
 }
@@ -105,7 +107,7 @@ func (e *event) needsWork(files project.FileTypes) bool {
 	}
 }
 
-func (r *run) warm(root string) {
+func (r *run) warm(root fspath.Abs) {
 	if r.Warm != nil {
 		r.Warm(root)
 	}
@@ -119,15 +121,18 @@ func (r *run) do(ctx context.Context, limit time.Duration, work func(context.Con
 	defer cancel()
 	defer func() {
 		if cause := recover(); cause != nil {
-			r.problems, r.count, r.gaps = nil, 0, []string{fmt.Sprintf("a bug in shadowlens: %v", cause)}
+			r.problems = nil
+			r.count = 0
+			r.gaps = []string{fmt.Sprintf("a bug in shadowlens: %v", cause)}
 		}
 	}()
 
 	r.settings, _ = config.FromEnviron(r.Environ) // the check reports a fault in them
 	r.literals = r.settings.RedactionLiterals()
-	r.home = realPath("/", config.Home(r.Environ))
+	r.home = realPath(fspath.Top, config.Home(r.Environ))
 	var err error
-	if r.turn, err = turn.Open(string(config.RuntimeDir(r.Environ)), r.event.session(), r.settings); r.succeeded(ctx, err) {
+	r.turn, err = turn.Open(string(config.RuntimeDir(r.Environ)), r.event.session(), r.settings)
+	if r.succeeded(ctx, err) {
 		work(ctx)
 	}
 }

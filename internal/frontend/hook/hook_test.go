@@ -3,41 +3,42 @@ package hook
 import (
 	"context"
 	"errors"
-	"os"
+	"fmt"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/patch"
 	"shadowlens/internal/project"
+	"shadowlens/internal/testenv"
 )
 
 var python = project.FileTypes{Sources: []string{".py"}, Projects: []string{"pyproject.toml", "pyrightconfig.json"}}
 
-func tree(t *testing.T, files map[string]string) string {
+func tree(t *testing.T, files map[string]string) fspath.Abs {
 	t.Helper()
-	top := realPath("/", t.TempDir())
+	top := testenv.TempDir(t)
 	for name, content := range files {
-		path := filepath.Join(top, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)); err != nil {
-			t.Fatal(err)
-		}
+		testenv.WriteFile(t, filepath.Join(top, name), content)
 	}
-	return top
+	return fspath.FromOS(top)
 }
 
 func TestTheRootIsTheUVWorkspaceOrTheNearestProject(t *testing.T) {
 	top := tree(t, map[string]string{
 		"uv/pyproject.toml":   "[tool.uv.workspace]\nmembers = ['*']\nexclude = ['apart']\n",
 		"uv/a/pyproject.toml": "", "uv/apart/pyproject.toml": "", "uv/tree/.git": "",
-		"mono/.git": "", "mono/api/pyrightconfig.json": "", "pyproject.toml": "",
+		"mono/.git": "", "jj/.jj": "", "mono/api/pyrightconfig.json": "", "pyproject.toml": "",
 	})
 	for start, want := range map[string]string{
 		"uv/a/src": "uv", "uv/apart/src": "uv/apart", "uv/tree/src": "uv/tree", "mono/api/new/dir": "mono/api", "mono/docs": "mono",
-		"loose/src": "loose", "elsewhere": "",
+		"loose/src": "loose", "jj/src": "jj", "elsewhere": "",
 	} {
-		if got := relative(top, findRoot(filepath.Join(top, start), top, top, top+"/loose")); got != want {
+		if got := top.Display(findRoot(top.Resolve(start), top, python, top, top+"/loose")); got != want {
 			t.Errorf("the root of %s is %q, want %q", start, got, want)
 		}
 	}
@@ -70,11 +71,12 @@ func TestAFaultLetsTheEditThroughAndSaysSo(t *testing.T) {
 }
 
 func TestACheckThatIsCutShortLeavesItsRootWarming(t *testing.T) {
-	root, warmed := tree(t, map[string]string{"pyproject.toml": ""}), ""
+	root := tree(t, map[string]string{"pyproject.toml": ""})
+	var warmed fspath.Abs
 	_, err := Answer(t.Context(),
 		[]byte(`{"hook_event_name":"PreToolUse","tool_name":"Write","tool_input":{"file_path":"a.py","content":"x"}}`),
 		Options{
-			Validator: faulty(func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() }), Warm: func(root string) { warmed = root },
+			Validator: faulty(func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() }), Warm: func(root fspath.Abs) { warmed = root },
 			Dir: root, Environ: []string{"SHADOWLENS_RUNTIME_DIR=" + t.TempDir()}, Limit: time.Millisecond, Files: python,
 		})
 	if err != nil || warmed != root {
@@ -82,11 +84,50 @@ func TestACheckThatIsCutShortLeavesItsRootWarming(t *testing.T) {
 	}
 }
 
-func TestAnEnvelopesHeadersBecomeAbsoluteAndItsContextStays(t *testing.T) {
-	dir := tree(t, nil)
-	body := "@@\n *** Add File: text.py\n-a\n+b\n"
-	got := joinEnvelope(splitEnvelope("<<EOF\n*** Begin Patch\n*** Update File: a.py\n*** Move to: b.py\n"+body+"*** End Patch\nEOF", dir))
-	if want := "*** Begin Patch\n*** Update File: " + dir + "/a.py\n*** Move to: " + dir + "/b.py\n" + body + "*** End Patch\n"; got != want {
-		t.Errorf("the envelope is %q, want %q", got, want)
+// canned records its requests, and gives each the same result.
+type canned struct {
+	result   api.Result
+	requests []api.Request
+}
+
+func (c *canned) Validate(_ context.Context, req api.Request, _ func(api.Progress)) (*api.Result, error) {
+	c.requests = append(c.requests, req)
+	return &c.result, nil
+}
+
+func beforeEnvelope(t *testing.T, validator Validator, dir fspath.Abs, body string) string {
+	t.Helper()
+	envelope := "<<EOF\n*** Begin Patch\n" + body + "*** End Patch\nEOF"
+	payload := fmt.Appendf(nil, `{"hook_event_name":"PreToolUse","tool_name":"apply_patch","tool_input":{"command":%q}}`, envelope)
+	environ := []string{"SHADOWLENS_RUNTIME_DIR=" + t.TempDir()}
+	reply, err := Answer(t.Context(), payload, Options{Validator: validator, Files: python, Dir: dir, Environ: environ, Deny: true})
+	testenv.Must(t, err)
+	return string(reply.JSON)
+}
+
+func TestAnEnvelopeBecomesChangesFromTheRoot(t *testing.T) {
+	root := tree(t, map[string]string{"pyproject.toml": "", "src/a.py": "*** Add File: text.py\na\n"})
+	validator := &canned{result: api.Result{Effect: &api.Effect{}}}
+	beforeEnvelope(t, validator, root.Child("src"),
+		"*** Update File: a.py\n*** Move to: ../b.py\n@@\n *** Add File: text.py\n-a\n+b\n*** Add File: .env\n+A=1\n")
+	want := []patch.Change{{
+		OldPath: "src/a.py", NewPath: "b.py", Old: []byte("*** Add File: text.py\na\n"), New: []byte("*** Add File: text.py\nb\n"),
+	}}
+	if len(validator.requests) != 1 || !reflect.DeepEqual(validator.requests[0].Changes, want) {
+		t.Errorf("the requests are %+v, want one with %+v", validator.requests, want)
+	}
+}
+
+func TestAFailureIsJudgedByItsCodeAlone(t *testing.T) {
+	for code, want := range map[api.FailureCode]string{
+		api.BreaksConfig: `"permissionDecision":"deny"`,
+		api.PatchMisfit:  "",
+		api.ToolFailed:   "not fully checked: Check did not finish: any words",
+	} {
+		validator := &canned{result: api.Result{Failure: api.Failf(code, "any words")}}
+		got := beforeEnvelope(t, validator, tree(t, map[string]string{"pyproject.toml": ""}), "*** Add File: a.py\n+x\n")
+		if !strings.Contains(got, want) || (got == "") != (want == "") {
+			t.Errorf("%s gave %q, want %q", code, got, want)
+		}
 	}
 }

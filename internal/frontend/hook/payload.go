@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 )
 
 // client is an agent program. Its value is its name, for display.
@@ -59,11 +62,11 @@ type event struct {
 	client client
 	moment moment
 	// dirs are the real directories in which the agent works. There is at least one, and relative paths start at the first.
-	dirs []string
+	dirs []fspath.Abs
 	edit edit
 }
 
-func parse(input []byte, processDir string) (*event, error) {
+func parse(input []byte, processDir fspath.Abs) (*event, error) {
 	input = bytes.TrimPrefix(input, []byte("\xef\xbb\xbf"))
 	e := &event{}
 	if err := json.Unmarshal(input, &e.payload); err != nil {
@@ -76,7 +79,7 @@ func parse(input []byte, processDir string) (*event, error) {
 		}
 	}
 	if len(e.dirs) == 0 {
-		e.dirs = []string{realPath("/", processDir)}
+		e.dirs = []fspath.Abs{osutil.RealPath(cmp.Or(processDir, fspath.Top))}
 	}
 
 	var err error
@@ -129,22 +132,16 @@ func (p payload) dialect() (client, moment) {
 	return sender, unknown
 }
 
-func (e *event) session() string { return cmp.Or(e.ConversationID, e.SessionID, e.dirs[0]) }
+func (e *event) session() string { return cmp.Or(e.ConversationID, e.SessionID, string(e.dirs[0])) }
 
 // continuesTurn reports whether the prompt is our own block, which some clients submit as a message.
 func (e *event) continuesTurn() bool { return strings.Contains(e.Prompt, opening+turnDid+" ") }
 
 // realPath makes a path absolute, and resolves the symlinks in as much of it as exists.
-func realPath(base, path string) string {
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(base, path)
+func realPath(base fspath.Abs, written string) fspath.Abs {
+	// An absolute path is tried before it is cleaned, since ".." after a symlink leads to the parent of its target.
+	if resolved, err := filepath.EvalSymlinks(written); err == nil && filepath.IsAbs(written) {
+		return fspath.FromOS(resolved)
 	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	path = filepath.Clean(path)
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(realPath(base, parent), filepath.Base(path))
-	}
-	return path
+	return osutil.RealPath(base.Resolve(written))
 }

@@ -2,10 +2,8 @@ package hook
 
 import (
 	"cmp"
-	"os"
-	"path/filepath"
+	"path"
 	"slices"
-	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -17,36 +15,31 @@ import (
 
 // findRoot returns the workspace of the real directory start, or "" if it has none that may be checked.
 // Where nothing marks a project, that is the first fallback which holds start.
-func findRoot(start, home string, fallbacks ...string) string {
-	tooWide := func(dir string) bool { return dir == "/" || fspath.Abs(dir).Contains(fspath.Abs(home)) }
-	nearest := ""
-	for dir := start; !tooWide(dir); dir = filepath.Dir(dir) {
+func findRoot(start, home fspath.Abs, files project.FileTypes, fallbacks ...fspath.Abs) fspath.Abs {
+	tooWide := func(dir fspath.Abs) bool { return dir == fspath.Top || dir.Contains(home) }
+	var nearest fspath.Abs
+	for dir := start; !tooWide(dir); dir = dir.Dir() {
 		if isUVWorkspaceOf(dir, cmp.Or(nearest, dir)) {
 			return dir
 		}
-		isTop := holds(dir, ".git")
-		if nearest == "" && (isTop || holds(dir, "pyproject.toml") || holds(dir, "pyrightconfig.json")) {
-			nearest = dir
+		if project.IsRepositoryTop(dir) {
+			return cmp.Or(nearest, dir)
 		}
-		if isTop {
-			break
+		holds := func(name string) bool { return osutil.Exists(dir.Child(name)) }
+		if nearest == "" && slices.ContainsFunc(files.Projects, holds) {
+			nearest = dir
 		}
 	}
 	for _, dir := range fallbacks {
-		if nearest == "" && fspath.Abs(dir).Contains(fspath.Abs(start)) && !tooWide(dir) {
+		if nearest == "" && dir.Contains(start) && !tooWide(dir) {
 			nearest = dir
 		}
 	}
 	return nearest
 }
 
-func holds(dir, name string) bool {
-	_, err := os.Lstat(filepath.Join(dir, name))
-	return err == nil
-}
-
-// isUVWorkspaceOf reports whether dir declares a uv workspace that does not exclude the project.
-func isUVWorkspaceOf(dir, project string) bool {
+// isUVWorkspaceOf reports whether dir declares a uv workspace that does not exclude the member.
+func isUVWorkspaceOf(dir, member fspath.Abs) bool {
 	var declared struct {
 		Tool struct {
 			UV struct {
@@ -54,38 +47,46 @@ func isUVWorkspaceOf(dir, project string) bool {
 			}
 		}
 	}
-	content, err := osutil.ReadFile(fspath.Abs(filepath.Join(dir, "pyproject.toml")))
+	content, err := osutil.ReadFile(dir.Child(project.SettingsFile))
 	if err != nil || toml.Unmarshal(content, &declared) != nil || declared.Tool.UV.Workspace == nil {
 		return false
 	}
 	return !slices.ContainsFunc(declared.Tool.UV.Workspace.Exclude, func(pattern string) bool {
-		excluded, _ := filepath.Match(filepath.Clean(pattern), relative(dir, project)) // a bad pattern excludes nothing
+		excluded, _ := path.Match(path.Clean(pattern), dir.Display(member)) // a bad pattern excludes nothing
 		return excluded
 	})
 }
 
-func relative(root, path string) string { return strings.TrimPrefix(path, root+"/") }
-
-// workspace is a root and the settings that hold in it.
-type workspace struct {
-	root     string
-	settings config.Config
-}
-
-func (r *run) rootOf(dir string, fallbacks ...string) string {
+func (r *run) rootOf(dir fspath.Abs, fallbacks ...fspath.Abs) fspath.Abs {
 	// A loose script in /tmp does not make a project of all that is there.
-	runtimeDir := realPath(r.Dir, string(config.RuntimeDir(r.Environ)))
-	return findRoot(dir, r.home, slices.DeleteFunc(fallbacks, func(dir string) bool { return fspath.Abs(dir).Contains(fspath.Abs(runtimeDir)) })...)
+	runtimeDir := osutil.RealPath(config.RuntimeDir(r.Environ))
+	fallbacks = slices.DeleteFunc(fallbacks, func(dir fspath.Abs) bool { return dir.Contains(runtimeDir) })
+	return findRoot(dir, r.home, r.Files, fallbacks...)
 }
 
-func (r *run) workspace(root string) workspace {
-	project, _ := osutil.ReadFile(fspath.Abs(filepath.Join(root, "pyproject.toml"))) // there need not be one
-	settings, _ := r.settings.WithProject(project)                                   // the check reports a fault in it
-	r.literals = append(r.literals, settings.RedactionLiterals()...)
-	return workspace{root: root, settings: settings}
+// workspace is a root and the settings that hold in it. Without a root it admits no file.
+type workspace struct{ project.Project }
+
+func (r *run) workspace(root fspath.Abs) workspace {
+	if root == "" {
+		return workspace{}
+	}
+	opened, _ := project.Open(root, r.settings, r.Files) // the check reports a fault in the settings
+	r.literals = append(r.literals, opened.Config.RedactionLiterals()...)
+	return workspace{opened}
 }
 
-// admits reports whether a patch may touch the file: it is in the workspace, and is neither excluded, secret nor linked.
-func (w workspace) admits(path string) bool {
-	return w.root != "" && fspath.Abs(w.root).Contains(fspath.Abs(path)) && (project.Project{Root: fspath.Abs(w.root), Config: w.settings}).CheckTarget(fspath.Rel(relative(w.root, path))) == nil
+func (r *run) workspaceOf(file fspath.Abs) workspace {
+	return r.workspace(r.rootOf(file.Dir(), append(slices.Clone(r.event.dirs), file.Dir())...))
+}
+
+// admit returns a file's path from the root, and whether a patch may touch it: it is neither excluded, secret nor linked.
+func (w workspace) admit(file fspath.Abs) (fspath.Rel, bool) {
+	rel, inside := w.Root.Rel(file)
+	return rel, inside && w.CheckTarget(rel) == nil
+}
+
+func (w workspace) admits(file fspath.Abs) bool {
+	_, admitted := w.admit(file)
+	return admitted
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"shadowlens/internal/base/text"
+
 	"shadowlens/internal/base/redact"
 )
 
@@ -25,7 +27,7 @@ func (r *run) breakage() string {
 	if r.count == 0 {
 		return ""
 	}
-	subject, noun := editWould, "problems"
+	subject := editWould
 	switch r.event.moment {
 	case afterEdit:
 		subject = editDid
@@ -33,10 +35,7 @@ func (r *run) breakage() string {
 		subject = turnDid
 	default:
 	}
-	if r.count == 1 {
-		noun = "problem"
-	}
-	lines := []string{fmt.Sprintf("%s%s %d %s:", opening, subject, r.count, noun)}
+	lines := []string{opening + subject + " " + text.Counted(r.count, "problem") + ":"}
 	listed := r.problems[:min(len(r.problems), maxProblems)]
 	for _, problem := range listed {
 		lines = append(lines, r.line(problem))
@@ -66,9 +65,9 @@ func (r *run) unchecked() string {
 }
 
 // line makes one short, printable and redacted line of any text.
-func (r *run) line(text string) string {
-	text, _ = redact.New(r.literals).Redact(redact.Printable(text))
-	runes := []rune(strings.Join(strings.Fields(text), " "))
+func (r *run) line(raw string) string {
+	clean, _ := redact.New(r.literals).Redact(redact.Printable(raw))
+	runes := []rune(strings.Join(strings.Fields(clean), " "))
 	if len(runes) > maxLineRunes {
 		return string(runes[:maxLineRunes]) + "…"
 	}

@@ -1,71 +1,20 @@
 package reply
 
 import (
-	"fmt"
-	"slices"
 	"strings"
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/text"
-	"shadowlens/internal/config"
-	"shadowlens/internal/finding"
+	"shadowlens/internal/frontend/summary"
 )
-
-// The prose here is paid for on every edit, so it is short. It states facts:
-// an agent that is told to "fix" something may take its edit to have failed, and repeat it.
 
 func (f *facts) summary() Summary {
 	s := Summary{BlockerCount: len(f.blockers), WarningCount: f.warnings}
-	switch {
-	case f.Failure != nil:
-		s.Title, s.Detail = wordingFor(f.Failure.Kind()).title, text.ClipJSON(firstLine(f.Failure.Detail), sentenceBytes)
-		return s
-	case f.nothingChecked():
-		s.Title, s.Detail = "Nothing was checked", "No checker covers these files, so nothing was checked."
-		if id := f.Effect.ProposalID; id != "" && !f.AlreadyApplied {
-			s.Detail += " The verify tool with proposal_id " + id + ", or `shadowlens check --verify`, runs the project's own tests on the patch."
-		}
-	case f.decision == api.ApplyPatch:
-		s.Title, s.Detail = "Checks passed", "Introduces no errors or warnings. "+f.extent()
-	default:
-		s.Title = "Patch needs revision"
-		s.Detail = fmt.Sprintf("Introduces %s and %s in %s. %s", text.Counted(f.errors, "error"), text.Counted(f.warnings, "warning"),
-			text.Counted(len(distinctFiles(f.blocking())), "file"), f.extent())
-	}
-	if n := len(f.Effect.Suppressions); n > 0 {
-		s.Detail += " Adds " + text.Counted(n, "suppression") + ", which may hide findings."
-	}
-	const withheld = " withheld: it holds a secret or text that is not UTF-8."
-	if f.Effect.PatchWithheld {
-		s.Detail += " normalized_patch is" + withheld
-	}
-	if f.Effect.FixWithheld {
-		s.Detail += " A safe-fix preview is" + withheld
+	s.Title, s.Detail = summary.Verdict(f.Result)
+	if f.Failure != nil {
+		s.Detail = text.ClipJSON(firstLine(f.Failure.Detail), sentenceBytes)
 	}
 	return s
-}
-
-func (f *facts) extent() string {
-	checked := "Checked " + text.Counted(f.Effect.FilesChecked, "file") + "."
-	if f.Mode == config.Quick {
-		checked += " Quick mode does not check their importers."
-	}
-	if len(f.fixed) == 0 {
-		return checked
-	}
-	return "Fixes " + text.Counted(len(f.fixed), "finding") + ". " + checked
-}
-
-func (f *facts) nothingChecked() bool {
-	return f.Effect != nil && f.Effect.FilesChecked == 0 && len(f.introduced)+len(f.fixed) == 0
-}
-
-// blocking returns the prefix of the introduced findings that blocks the patch.
-func (f *facts) blocking() []finding.Finding {
-	if n := slices.IndexFunc(f.introduced, func(x finding.Finding) bool { return !x.Blocks() }); n >= 0 {
-		return f.introduced[:n]
-	}
-	return f.introduced
 }
 
 // actions name no blockers yet, and no command.
@@ -81,7 +30,8 @@ func (f *facts) actions() []Action {
 			ID: "apply-patch", Kind: "rerun", Title: "Apply the patch", Details: details, ExpectedResult: "The change is on disk.",
 		}}
 		if f.AlreadyApplied {
-			actions[0].Title, actions[0].Details = "Keep the change", "It is on disk already."
+			actions[0].Title = "Keep the change"
+			actions[0].Details = "It is on disk already."
 		}
 	case api.RevisePatch:
 		actions = []Action{{
@@ -110,7 +60,8 @@ func (f *facts) actions() []Action {
 		}}
 	}
 	for i := range actions {
-		actions[i].Priority, actions[i].RelatedBlockerIDs = i+1, []string{}
+		actions[i].Priority = i + 1
+		actions[i].RelatedBlockerIDs = []string{}
 	}
 	return actions
 }
@@ -130,7 +81,8 @@ func (f *facts) fixPlan() *FixPlan {
 		plan.RerunHint = "The patch is on disk. After mending it, send the whole change with already_applied."
 	}
 	if f.Failure != nil {
-		plan.Strategy, plan.Steps = "rewrite_patch", []string{"Reread target_files, and correct what the blocker's details name."}
+		plan.Strategy = "rewrite_patch"
+		plan.Steps = []string{"Reread target_files, and correct what the blocker's details name."}
 	}
 	return plan
 }

@@ -6,14 +6,11 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/finding"
+	"shadowlens/internal/frontend/summary"
 )
 
-const (
-	// MaxBytes bounds the JSON text of a report whose caller set no MaxFindings. Some clients cut or hide a longer one.
-	MaxBytes = 8000
-	// MaxListed bounds each list of findings.
-	MaxListed = 200
-)
+// MaxBytes bounds the JSON text of a report whose caller set no max_findings. Some clients cut or hide a longer one.
+const MaxBytes = 8000
 
 // Build renders a finished result. maxFindings is the caller's cap on each list; nil asks for a reply within MaxBytes.
 func Build(result *api.Result, maxFindings *int) *Report {
@@ -27,7 +24,7 @@ func Build(result *api.Result, maxFindings *int) *Report {
 
 // facts is a result with its findings ranked and grouped, but not yet cut.
 type facts struct {
-	api.Result
+	*api.Result
 	maxFindings *int
 
 	// introduced and fixed have the most useful findings first.
@@ -35,25 +32,25 @@ type facts struct {
 	errors, warnings  int
 	// blockers are in the order of their first findings in introduced. They name no findings yet.
 	blockers  []Blocker
-	blockerOf map[cause]int
+	blockerOf map[summary.Cause]int
 	// deciding is the index of the blocker that makes the decision, if there is any.
 	deciding int
 	decision api.Decision
 }
 
 func gather(result *api.Result, maxFindings *int) *facts {
-	f := &facts{Result: *result, maxFindings: maxFindings, decision: result.Decision()}
+	f := &facts{Result: new(*result), maxFindings: maxFindings, decision: result.Decision()}
 	f.Failure = result.Unanswered()
 	if f.Failure != nil {
 		f.Effect = nil
-		f.blockers = []Blocker{stopBlocker(f.Failure)}
+		f.blockers = []Blocker{failureBlocker(f.Failure)}
 		return f
 	}
-	f.introduced = f.ranked(f.Effect.Introduced)
-	f.fixed = f.ranked(f.Effect.Fixed)
-	f.errors = countSeverity(f.introduced, finding.Error)
-	f.warnings = countSeverity(f.introduced, finding.Warning)
-	f.blockers, f.blockerOf = f.findingBlockers(f.introduced)
+	f.introduced = summary.Ranked(result, f.Effect.Introduced)
+	f.fixed = summary.Ranked(result, f.Effect.Fixed)
+	f.errors = summary.Count(f.introduced, finding.Error)
+	f.warnings = summary.Count(f.introduced, finding.Warning)
+	f.blockers, f.blockerOf = findingBlockers(result, f.introduced)
 	for i, blocker := range f.blockers {
 		if byPrecedence(blocker, f.blockers[f.deciding]) < 0 {
 			f.deciding = i
@@ -64,22 +61,15 @@ func gather(result *api.Result, maxFindings *int) *facts {
 
 // listLimit is the most findings that each list may hold.
 func (f *facts) listLimit() int {
-	limit := MaxListed
-	if configured := f.MaxDiagnostics; configured > 0 {
-		limit = min(limit, configured)
-	}
+	limit := summary.ListLimit(f.Result)
 	if f.maxFindings != nil {
 		limit = min(limit, max(*f.maxFindings, 0))
 	}
 	return limit
 }
 
-func (f *facts) stoppedBy(kind api.Kind) bool { return f.Failure != nil && f.Failure.Kind() == kind }
+func (f *facts) failedWith(kind api.Kind) bool { return f.Failure != nil && f.Failure.Kind() == kind }
 
 func (f *facts) timedOut() bool {
-	return f.stoppedBy(api.KindTimeout) || slices.ContainsFunc(f.Commands, func(r proc.Record) bool { return r.TimedOut })
-}
-
-func (f *facts) outputTruncated() bool {
-	return slices.ContainsFunc(f.Commands, func(r proc.Record) bool { return r.StdoutTruncated || r.StderrTruncated })
+	return f.failedWith(api.KindTimeout) || slices.ContainsFunc(f.Commands, func(r proc.Record) bool { return r.TimedOut })
 }

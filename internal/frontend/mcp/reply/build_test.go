@@ -249,6 +249,17 @@ func TestOnlyAFailedCommandShowsItsOutput(t *testing.T) {
 	equal(t, "commands", got, []string{"pyright:out of memory", "ruff:"})
 }
 
+func TestMaxOutputBytesLimitsACommandsOutput(t *testing.T) {
+	for limit, want := range map[int]int{50: 50, config.Default().MaxOutputBytes: 600} {
+		o := outcome()
+		o.Config.MaxOutputBytes = limit
+		output := strings.Repeat("x", 30_000)
+		o.Commands = []proc.Record{{Command: "ruff", Failed: true, Stdout: output, Stderr: output}}
+		command := build(o).Execution.Commands[0]
+		equal(t, "sizes", []int{len(command.StdoutPreview), len(command.StderrPreview)}, []int{want, want})
+	}
+}
+
 func TestEveryKeyIsPresentAndOnlyOptionalOnesAreNull(t *testing.T) {
 	for want, o := range map[string]raw{
 		"normalized_patch command fix_plan shadow_workspace_path": outcome(),

@@ -5,16 +5,15 @@ import (
 	"slices"
 
 	"shadowlens/internal/finding"
+	"shadowlens/internal/frontend/summary"
 )
 
 // What close says of a cut.
 const (
-	findingsCut     = " Lists %d of %d introduced and %d of %d fixed."
-	suppressionsCut = " Lists %d of %d suppressions."
-	patchCut        = " normalized_patch did not fit."
-	previewsCut     = " Not all previews fit."
-	replyCut        = " Cut to size; max_findings lifts the limit."
-	auditCut        = "reply_cut: over the size limit"
+	patchCut    = " normalized_patch did not fit."
+	previewsCut = " Not all previews fit."
+	replyCut    = " Cut to size; max_findings lifts the limit."
+	auditCut    = "reply_cut: over the size limit"
 )
 
 // closingSize is the most that close can add.
@@ -24,9 +23,9 @@ func (t *fitter) closingSize() int {
 	if t.Effect == nil {
 		return size
 	}
-	size += len(fmt.Sprintf(findingsCut, MaxListed, len(t.introduced), MaxListed, len(t.fixed)))
+	size += len(fmt.Sprintf(summary.FindingsCut, summary.MaxListed, len(t.introduced), summary.MaxListed, len(t.fixed)))
 	if n := len(t.Effect.Suppressions); n > 0 {
-		size += len(fmt.Sprintf(suppressionsCut, MaxListed, n))
+		size += len(fmt.Sprintf(summary.SuppressionsCut, summary.MaxListed, n))
 	}
 	if t.Effect.NormalizedPatch != "" {
 		size += len(patchCut)
@@ -54,10 +53,10 @@ func (t *fitter) close() {
 func (t *fitter) closeImpact() {
 	r, impact := t.report, t.report.Impact
 	slices.SortStableFunc(impact.Introduced, finding.ByPosition)
-	slices.SortStableFunc(impact.Introduced, bySeverity)
+	impact.Introduced = summary.SevereFirst(impact.Introduced)
 	slices.SortStableFunc(impact.Fixed, finding.ByPosition)
 	for _, f := range impact.Introduced {
-		if place, ok := t.listed[t.blockerOf[t.causeOf(f)]]; ok && f.Blocks() {
+		if place, ok := t.listed[t.blockerOf[summary.CauseOf(t.Result, f)]]; ok && f.Blocks() {
 			r.Blockers[place].RelatedDiagnosticIDs = append(r.Blockers[place].RelatedDiagnosticIDs, f.ID)
 		}
 	}
@@ -65,13 +64,7 @@ func (t *fitter) closeImpact() {
 	r.Evidence.ReturnedDiagnosticCount = len(impact.Introduced)
 	missing := len(impact.Introduced) < impact.IntroducedCount || len(impact.Fixed) < impact.FixedCount
 	r.Evidence.DiagnosticsTruncated = missing || t.clipped
-	if missing {
-		r.Summary.Detail += fmt.Sprintf(findingsCut,
-			len(impact.Introduced), impact.IntroducedCount, len(impact.Fixed), impact.FixedCount)
-	}
-	if listed, all := len(impact.SuppressionsAdded), len(t.Effect.Suppressions); listed < all {
-		r.Summary.Detail += fmt.Sprintf(suppressionsCut, listed, all)
-	}
+	r.Summary.Detail += summary.Omissions(t.Effect, len(impact.Introduced), len(impact.Fixed), len(impact.SuppressionsAdded))
 	if t.Effect.NormalizedPatch != "" && impact.NormalizedPatch == nil {
 		r.Summary.Detail += patchCut
 	}

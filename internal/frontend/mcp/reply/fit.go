@@ -6,6 +6,7 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/finding"
+	"shadowlens/internal/frontend/summary"
 )
 
 // fitter fills a report's frame, the most useful things first, until the room is spent.
@@ -27,7 +28,7 @@ func (f *facts) render(limit int) *Report {
 
 	t.addEssentials()
 	if f.Failure != nil {
-		t.addStop()
+		t.addFailure()
 	} else {
 		t.addEffect()
 	}
@@ -61,12 +62,14 @@ func (t *fitter) addCheck(status api.CheckStatus) {
 	}
 }
 
-func (t *fitter) addStop() {
-	r, blocker := t.report, &t.report.Blockers[0]
-	if action := &r.NextActions[0]; t.decision == api.FixTooling && len(t.Failure.Remedy) > 0 {
+func (t *fitter) addFailure() {
+	r := t.report
+	blocker := &r.Blockers[0]
+	if remedy := summary.Remedy(t.Failure); len(remedy) > 0 {
 		t.share(paragraphBytes, func() {
-			if t.spend(itemSize(t.Failure.Remedy)) {
-				action.Command, action.SafeToRun = slices.Clone(t.Failure.Remedy), true
+			if t.spend(itemSize(remedy)) {
+				r.NextActions[0].Command = slices.Clone(remedy)
+				r.NextActions[0].SafeToRun = true
 			}
 		})
 	}
@@ -78,14 +81,15 @@ func (t *fitter) addStop() {
 }
 
 func (t *fitter) addEffect() {
-	r, blocking := t.report, t.blocking()
+	r := t.report
+	blocking := summary.Blocking(t.introduced)
 	// A file's name costs a tenth of a finding, and is enough for the agent to go and look.
 	if r.FixPlan != nil {
-		t.share(paragraphBytes, func() { offer(&t.budget, &r.FixPlan.TargetFiles, distinctFiles(blocking)...) })
+		t.share(paragraphBytes, func() { offer(&t.budget, &r.FixPlan.TargetFiles, summary.Files(blocking)...) })
 	}
 	t.share(sentenceBytes+phraseBytes, func() { t.offerTexts(&r.Impact.Repairs, t.Effect.Repairs) })
 	// A few suppressions come before the findings, which could fill the reply. The others wait for what room is left.
-	suppressions := t.Effect.Suppressions[:min(len(t.Effect.Suppressions), MaxListed)]
+	suppressions := t.Effect.Suppressions[:min(len(t.Effect.Suppressions), summary.MaxListed)]
 	t.share(paragraphBytes, func() {
 		for len(suppressions) > 0 && itemSize(suppressions[0]) <= t.room {
 			offer(&t.budget, &r.Impact.SuppressionsAdded, suppressions[0])
@@ -115,7 +119,8 @@ func (t *fitter) addEffect() {
 
 // addBlocker also pays for the references that the actions and the fix plan make to the blocker.
 func (t *fitter) addBlocker(i int) {
-	r, blocker := t.report, t.blockers[i]
+	r := t.report
+	blocker := t.blockers[i]
 	var references []*[]string
 	for j := range r.NextActions {
 		references = append(references, &r.NextActions[j].RelatedBlockerIDs)
@@ -145,8 +150,10 @@ func (t *fitter) addFindings(list *[]finding.Finding, findings []finding.Finding
 		}
 	}
 	for _, f := range tooLong {
-		if f.Message = text.ClipJSON(f.Message, paragraphBytes); t.spend(itemSize(f) + itemSize(f.ID)) {
-			*list, t.clipped = append(*list, f), true
+		f.Message = text.ClipJSON(f.Message, paragraphBytes)
+		if t.spend(itemSize(f) + itemSize(f.ID)) {
+			*list = append(*list, f)
+			t.clipped = true
 		}
 	}
 }

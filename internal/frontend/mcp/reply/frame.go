@@ -2,17 +2,20 @@ package reply
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/finding"
+	"shadowlens/internal/frontend/summary"
 )
 
 // frame returns the part of a report whose size has a bound: every key, verdict and total, with the lists still empty.
 func (f *facts) frame() *Report {
 	risk := f.risk()
+	_, outputCut := summary.OutputCut(f.Result)
 	r := &Report{
 		Mode:        f.Mode,
 		SafetyMode:  f.SafetyMode,
@@ -30,7 +33,7 @@ func (f *facts) frame() *Report {
 			ToolAvailability:     map[string]bool{},
 			RequiredChecks:       []RequiredCheck{},
 			RiskScore:            risk,
-			OutputTruncated:      f.outputTruncated(),
+			OutputTruncated:      outputCut,
 			TimedOut:             f.timedOut(),
 			ShadowWorkspaceUsed:  len(f.Checks) > 0,
 		},
@@ -39,7 +42,7 @@ func (f *facts) frame() *Report {
 			Commands:         []Command{},
 			ToolAvailability: map[string]bool{},
 			TimedOut:         f.timedOut(),
-			OutputTruncated:  f.outputTruncated(),
+			OutputTruncated:  outputCut,
 		},
 		Audit: Audit{
 			EventCount:             len(f.Audit.PermissionDecisions) + len(f.Audit.DeniedPaths) + len(f.Audit.LimitDecisions),
@@ -49,9 +52,8 @@ func (f *facts) frame() *Report {
 			RedactionsApplied:      f.Audit.Redactions,
 		},
 	}
-	for tool, available := range f.Tools {
-		r.Evidence.ToolAvailability[tool], r.Execution.ToolAvailability[tool] = available, available
-	}
+	maps.Copy(r.Evidence.ToolAvailability, f.Tools)
+	maps.Copy(r.Execution.ToolAvailability, f.Tools)
 	if f.Effect != nil {
 		r.Impact = f.impact()
 		_, r.Evidence.GroupedDiagnosticCount = repeatedGroups(f.introduced)

@@ -7,6 +7,7 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/config"
+	"shadowlens/internal/frontend/summary"
 )
 
 // tally sums points, and keeps the reason for each.
@@ -31,8 +32,8 @@ func (t *tally) addIf(applies bool, points int, reason string) {
 func (f *facts) risk() Risk {
 	t := tally{reasons: []string{}}
 	// A tool that is absent and one that crashed leave the same gap.
-	t.addIf(f.stoppedBy(api.KindTooling), 30, "a required tool gave no result")
-	t.addIf(f.Failure != nil && !f.stoppedBy(api.KindTooling), 100, "stopped early")
+	t.addIf(f.failedWith(api.KindTooling), 30, "a required tool gave no result")
+	t.addIf(f.Failure != nil && !f.failedWith(api.KindTooling), 100, "stopped early")
 	t.addIf(f.errors > 0, min(65, 30+10*f.errors), text.Counted(f.errors, "error"))
 	t.add(min(15, 3*f.warnings), text.Counted(f.warnings, "warning"))
 	t.add(sizeRisk(f.PatchBytes, 10_000, 50_000, 200_000), fmt.Sprintf("patch of %d KB", f.PatchBytes/1000))
@@ -55,24 +56,27 @@ func sizeRisk(size, large, larger, largest int) int {
 	}
 }
 
-// confidence leaves the outcome's notes, which have no bound, for the fit to add to the factors.
+// confidence leaves the result's notes, which have no bound, for the fit to add to the factors.
 func (f *facts) confidence(risk int) Confidence {
 	doubt := tally{reasons: []string{}}
 	doubt.addIf(f.Mode == config.Quick, 15, "quick_mode: only the changed files were checked")
 	doubt.add(min(35, 10*len(f.blockers)), fmt.Sprintf("blockers: %d", len(f.blockers)))
 	doubt.add(min(30, risk/3), fmt.Sprintf("risk: %d", risk))
-	doubt.addIf(slices.ContainsFunc(f.Checks, api.CheckStatus.Unfinished) || f.stoppedBy(api.KindTooling), 30,
+	doubt.addIf(slices.ContainsFunc(f.Checks, api.CheckStatus.Unfinished) || f.failedWith(api.KindTooling), 30,
 		"incomplete_check: a required check did not finish")
 	doubt.addIf(f.timedOut(), 35, "timeout: a deadline passed")
-	doubt.addIf(f.outputTruncated(), 10, "output_truncated: a tool's output was cut")
+	if note, cut := summary.OutputCut(f.Result); cut {
+		doubt.add(10, note.String())
+	}
 
 	c := Confidence{Score: max(95-doubt.points, 0), Level: "high", Factors: doubt.reasons}
 	switch {
 	case f.decision == api.RejectRequest:
-		c.Score, c.Rationale = max(c.Score, 75), []string{"The request breaks a fixed rule."}
+		c.Score = max(c.Score, 75)
+		c.Rationale = []string{"The request breaks a fixed rule."}
 	case f.Failure != nil:
 		c.Rationale = []string{"The patch's effect is unknown."}
-	case f.nothingChecked():
+	case summary.NothingChecked(f.Result):
 		c.Rationale = []string{"No check was required."}
 	default:
 		c.Rationale = []string{"Every required check finished."}

@@ -1,4 +1,4 @@
-package cli
+package format
 
 import (
 	"strconv"
@@ -18,9 +18,9 @@ const (
 )
 
 // excerpt adds the line on which a range starts, with the range marked beneath it.
-func (p *page) excerpt(source string, at finding.Range, mark style) {
+func (p *Page) excerpt(source string, at finding.Range, mark Style) {
 	number := strconv.Itoa(at.StartLine)
-	gutter := dim.of("  " + number + " | ")
+	gutter := Dim.Of("  " + number + " | ")
 	line := []rune(strings.TrimRight(source, "\r\n"))
 
 	start, end := min(max(at.StartColumn-1, 0), len(line)), len(line)
@@ -30,7 +30,7 @@ func (p *page) excerpt(source string, at finding.Range, mark style) {
 	// Columns count in the real line. Past a secret they mean nothing here, and no mark is better than a wrong one.
 	secret := strings.Index(source, redact.Marker)
 	if secret >= 0 && secret < len(string(line[:end])) {
-		p.line(gutter, plain.of(head(line, excerptMargin+excerptMarked)))
+		p.Line(gutter, Plain.Of(head(line, excerptMargin+excerptMarked)))
 		return
 	}
 
@@ -38,11 +38,11 @@ func (p *page) excerpt(source string, at finding.Range, mark style) {
 	if end-start <= excerptMarked {
 		after = head(line[end:], excerptMargin)
 	}
-	p.line(gutter, plain.of(before), mark.of(marked), plain.of(after))
-	p.line(
-		dim.of("  "+strings.Repeat(" ", len(number))+" | "),
-		plain.of(strings.Repeat(" ", displayWidth(before))),
-		mark.of(strings.Repeat("^", max(displayWidth(marked), 1))),
+	p.Line(gutter, Plain.Of(before), mark.Of(marked), Plain.Of(after))
+	p.Line(
+		Dim.Of("  "+strings.Repeat(" ", len(number))+" | "),
+		Plain.Of(strings.Repeat(" ", displayWidth(before))),
+		mark.Of(strings.Repeat("^", max(displayWidth(marked), 1))),
 	)
 }
 
@@ -65,7 +65,7 @@ func tail(text []rune, n int) string {
 // displayWidth returns the number of a terminal's columns that text takes on a page.
 func displayWidth(text string) int {
 	columns := 0
-	for _, r := range printable(text) {
+	for _, r := range OneLine(text) {
 		switch kind := width.LookupRune(r).Kind(); {
 		case unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf):
 		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:

@@ -1,4 +1,4 @@
-package cli
+package format
 
 import (
 	"regexp"
@@ -29,8 +29,8 @@ func TestTheMarkStandsUnderTheRange(t *testing.T) {
 		"a long line":      {x("a", 500) + "b" + x("c", 500), 501, 7, 502, "…" + x("a", 80) + "b" + x("c", 80) + "…", x(" ", 81) + "^"},
 		"a long range":     {x("a", 500) + "b", 1, 7, 501, x("a", 120) + "…", x("^", 121)},
 	} {
-		var p page
-		p.excerpt(test.source, finding.Range{StartLine: 7, StartColumn: test.start, EndLine: test.endLine, EndColumn: test.end}, red)
+		var p Page
+		p.excerpt(test.source, finding.Range{StartLine: 7, StartColumn: test.start, EndLine: test.endLine, EndColumn: test.end}, Red)
 		want := "  7 | " + test.wantLine + "\n"
 		if test.wantMarks != "" {
 			want += "    | " + test.wantMarks + "\n"
@@ -52,8 +52,8 @@ func TestOnlyThePagesOwnEscapesReachTheTerminal(t *testing.T) {
 	ownEscape := regexp.MustCompile(`\x1b\[[0-9;]+m`)
 	for _, result := range []*api.Result{{Effect: effect}, {Failure: failure}} {
 		result.Notes = []api.Note{{Code: hostile, Text: hostile}}
-		p := page{colour: true}
-		p.result(result)
+		p := Page{Colour: true}
+		p.Result(result)
 		got := ownEscape.ReplaceAllString(p.text.String(), "")
 		if strings.ContainsFunc(got, func(r rune) bool { return r != '\n' && unicode.In(r, unicode.Cc, unicode.Cf) }) {
 			t.Errorf("a control character got through: %q", got)
@@ -68,18 +68,5 @@ func TestARemedyCanBePastedIntoAShell(t *testing.T) {
 	got := commandLine([]string{"/opt/my tools/uv", "--python=3.12", "it's", "$HOME", ""})
 	if want := `'/opt/my tools/uv' --python=3.12 'it'\''s' '$HOME' ''`; got != want {
 		t.Errorf("got %s, want %s", got, want)
-	}
-}
-
-func TestTheLogIsQuietByDefaultAndRedacted(t *testing.T) {
-	var stderr strings.Builder
-	a := newApp(Process{Stderr: &stderr})
-	log := a.logger()
-	log.Warn().Msg("unheard")
-	log.Error().Str("url", "db?password=hunter2secret").Msg("failed\x1b[2J")
-	got := stderr.String()
-	unwanted := regexp.MustCompile("unheard|hunter2|\x1b")
-	if !strings.Contains(got, "failed") || !strings.Contains(got, "[REDACTED]") || unwanted.MatchString(got) {
-		t.Errorf("the log holds %q", got)
 	}
 }

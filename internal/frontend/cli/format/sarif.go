@@ -1,4 +1,4 @@
-package cli
+package format
 
 import (
 	"encoding/json"
@@ -6,8 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/redact"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/frontend/mcp/reply"
+	"shadowlens/internal/frontend/summary"
 )
 
 type sarifLog struct {
@@ -67,15 +70,17 @@ type sarifRegion struct {
 	EndColumn   int `json:"endColumn,omitempty"`
 }
 
-// sarif returns a report as a SARIF 2.1.0 log.
-func sarif(r *reply.Report, prefix, version string) []byte {
-	located, general := remarks(r, prefix)
+// SARIF returns a result as a SARIF 2.1.0 log. root is as for GitHub.
+func SARIF(r *api.Result, root fspath.Rel, version string) []byte {
+	located, general := annotate(r, root)
+	answered := r.Unanswered() == nil
 	run := sarifRun{ColumnKind: "unicodeCodePoints"}
 	driver := sarifDriver{Name: "shadowlens", Version: version, Rules: []sarifRule{}}
-	invocation := sarifInvocation{ExecutionSuccessful: r.Impact != nil, Notifications: []sarifResult{}}
-	if r.Impact != nil {
+	invocation := sarifInvocation{ExecutionSuccessful: answered, Notifications: []sarifResult{}}
+	if answered {
 		run.Results = []sarifResult{}
-		general = append(general, remark{severity: finding.Info, message: r.Summary.Title + ". " + r.Summary.Detail})
+		title, detail := summary.Verdict(r)
+		general = append(general, annotation{severity: finding.Info, message: title + ". " + detail})
 	}
 	for _, m := range located {
 		run.Results = append(run.Results, sarifResultOf(m))
@@ -86,12 +91,13 @@ func sarif(r *reply.Report, prefix, version string) []byte {
 	for _, m := range general {
 		invocation.Notifications = append(invocation.Notifications, sarifResultOf(m))
 	}
-	run.Tool.Driver, run.Invocations = driver, []sarifInvocation{invocation}
+	run.Tool.Driver = driver
+	run.Invocations = []sarifInvocation{invocation}
 	log, _ := json.Marshal(sarifLog{Version: "2.1.0", Runs: []sarifRun{run}}) // it holds nothing that could fail
-	return append(log, '\n')
+	return append(redact.PrintableJSON(log), '\n')
 }
 
-func sarifResultOf(m remark) sarifResult {
+func sarifResultOf(m annotation) sarifResult {
 	result := sarifResult{Level: string(m.severity)}
 	if m.severity == finding.Info {
 		result.Level = "note"
@@ -99,9 +105,11 @@ func sarifResultOf(m remark) sarifResult {
 	result.Message.Text = sarifText(m.message)
 	if m.file != "" {
 		var place sarifLocation
-		place.Physical.Artifact.URI, place.Physical.Artifact.Base = (&url.URL{Path: m.file}).String(), "%SRCROOT%"
+		place.Physical.Artifact.URI = (&url.URL{Path: m.file}).String()
+		place.Physical.Artifact.Base = "%SRCROOT%"
 		place.Physical.Region = sarifRegion{m.at.StartLine, m.at.StartColumn, m.at.EndLine, m.at.EndColumn}
-		result.RuleID, result.Locations = m.rule, []sarifLocation{place}
+		result.RuleID = m.rule
+		result.Locations = []sarifLocation{place}
 	}
 	return result
 }

@@ -1,26 +1,29 @@
-package cli
+package format
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/frontend/mcp/reply"
 )
 
-// annotations returns a report as workflow commands of GitHub Actions. Only the last line, the verdict, is not one.
-func annotations(r *reply.Report, prefix string) []byte {
+// GitHub returns a result as workflow commands of GitHub Actions. Only the last line, the verdict, is not one.
+// root is the workspace's path from the repository's top, or "".
+func GitHub(r *api.Result, root fspath.Rel) []byte {
 	data := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
 	property := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 	levels := map[finding.Severity]string{finding.Error: "error", finding.Warning: "warning", finding.Info: "notice"}
 
 	// GitHub shows only the first few annotations of a level, so those on the run come first.
-	located, general := remarks(r, prefix)
+	located, general := annotate(r, root)
 	var out []byte
 	for _, m := range slices.Concat(general, located) {
-		properties, message := "title="+property.Replace(redact.Printable("shadowlens "+m.rule)), m.message
+		properties := "title=" + property.Replace(redact.Printable("shadowlens "+m.rule))
+		message := m.message
 		if m.file != "" {
 			properties += fmt.Sprintf(",file=%s,line=%d,endLine=%d", property.Replace(redact.Printable(m.file)), m.at.StartLine, m.at.EndLine)
 			message = fmt.Sprintf("%s:%d: %s", m.file, m.at.StartLine, message) // the log shows no properties
@@ -30,7 +33,7 @@ func annotations(r *reply.Report, prefix string) []byte {
 		}
 		out = fmt.Appendf(out, "::%s %s::%s\n", levels[m.severity], properties, data.Replace(redact.Printable(message)))
 	}
-	var p page
-	p.verdict(r)
+	var p Page
+	p.verdict(r, "")
 	return append(out, p.text.String()...)
 }

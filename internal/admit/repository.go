@@ -1,0 +1,143 @@
+package admit
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/patch"
+	"shadowlens/internal/project"
+)
+
+// repository is a workspace and the repository around it. Outside any, the workspace is its own top.
+//
+// Nobody chose the files of a repository's diff for a check.
+// A file that would be refused in a proposed patch is therefore passed over, and named in a note.
+type repository struct {
+	project.Project
+	top fspath.Abs
+}
+
+func newRepository(p project.Project) repository {
+	top, _ := project.RepositoryTop(p.Root)
+	return repository{Project: p, top: cmp.Or(top, p.Root)}
+}
+
+func (r repository) parse(input string, origins []fspath.Rel) (*patch.Draft, error) {
+	if slices.ContainsFunc(origins, func(origin fspath.Rel) bool { return !isLocal(string(origin)) }) {
+		return nil, api.Failf(api.UnsafePath, "A diff's paths must start inside the repository.")
+	}
+	exists := func(name string) bool {
+		return slices.ContainsFunc(origins, func(origin fspath.Rel) bool { return r.holds(origin, &patch.Section{NewPath: name}) })
+	}
+	return patch.ParseRepository(input, patch.Options{Strict: r.Config.StrictPatches, Exists: exists})
+}
+
+// filter keeps what a validation can take of a diff whose paths start at the first of the origins, with paths from the root.
+func (r repository) filter(draft *patch.Draft, origins []fspath.Rel) (kept *patch.Draft, notes []api.Note, err error) {
+	origin := origins[0]
+	var passedOver []string
+	kept = draft.Filter(func(s *patch.Section) bool {
+		if !canMove(s) {
+			return true // it is admitted or refused as any patch is
+		}
+		isGone := func(origin fspath.Rel) bool { return !r.holds(origin, s) }
+		deletedElsewhere := s.NewPath == "" && !isGone(origin) && slices.ContainsFunc(origins, isGone)
+		s.MapPaths(func(name string) string { return path.Join(string(origin), name) })
+		name := s.Path()
+		reason := "still on disk"
+		if !deletedElsewhere && err == nil {
+			reason, err = r.rebase(s)
+		}
+		if reason != "" {
+			passedOver = append(passedOver, name+" ("+reason+")")
+		}
+		return reason == ""
+	})
+
+	const mostNamed = 20
+	if len(passedOver) > 0 {
+		list := strings.Join(passedOver[:min(len(passedOver), mostNamed)], ", ")
+		if more := len(passedOver) - mostNamed; more > 0 {
+			list += fmt.Sprintf(" and %d more", more)
+		}
+		notes = append(notes, api.Note{Code: api.NotePassedOver, Text: list})
+	}
+	if len(origins) > 1 && kept.Size() > 0 {
+		notes = append(notes, api.Notef("paths_in_doubt", "the disk does not show where the diff's paths start, "+
+			"so each possibility must pass; this answer starts them at %s", r.top.Join(origin)))
+	}
+	return kept, notes, err
+}
+
+// canMove reports whether a section is git's own, and has paths that stay below whatever directory they start at.
+func canMove(s *patch.Section) bool { return s.FromGit && isLocal(s.OldPath) && isLocal(s.NewPath) }
+
+func isLocal(name string) bool {
+	return name == "" || filepath.IsLocal(name) && path.Clean(name) == name
+}
+
+// rebase turns a section's paths from the top into paths from the root, or returns the reason to pass over it.
+func (r repository) rebase(s *patch.Section) (reason string, err error) {
+	oldPath, oldReason := r.inWorkspace(cmp.Or(s.OldPath, s.NewPath))
+	newPath, newReason := r.inWorkspace(s.Path())
+	switch {
+	case s.Opaque == patch.Binary && newReason == "" && r.Files.IsSource(newPath.Base()):
+		return "", api.Failf(api.BadArgument, "the diff shows %s as binary, so it cannot be checked; use `git diff --text`", s.Path())
+	case s.Opaque != "":
+		return s.Opaque, nil
+	case oldReason == "" && newReason == "":
+		s.MapPaths(func(name string) string { return r.Root.Display(r.top.Join(fspath.Rel(name))) })
+		return "", nil
+	case newReason == "": // It came into the workspace.
+		content, err := r.readMoved(s)
+		*s = patch.SectionOf(patch.Change{NewPath: newPath, New: content})
+		return "", err
+	case oldReason == "" && s.Renames(): // It left the workspace, which breaks its importers.
+		content, err := r.readMoved(s)
+		if err == nil {
+			content, err = s.Undo(content)
+		}
+		*s = patch.SectionOf(patch.Change{OldPath: oldPath, Old: content})
+		return "", err
+	}
+	return newReason, nil
+}
+
+// inWorkspace turns a path from the top into one from the root, or returns the reason to pass over the file.
+func (r repository) inWorkspace(name string) (rel fspath.Rel, reason string) {
+	abs := r.top.Join(fspath.Rel(name))
+	rel, inside := r.Root.Rel(abs)
+	if !inside {
+		return "", "outside the root"
+	}
+	isSource := r.Files.IsSource(rel.Base())
+	// The checkers read a source that has other hard links, so its refusal must stand.
+	refusal, refused := errors.AsType[*patch.PathError](r.CheckTarget(rel))
+	if refused && (!isSource || !refusal.HardLinked) {
+		return "", refusal.Reason
+	}
+	stamp, _ := osutil.Lstat(abs) // a missing file has no size
+	if stamp.Size > int64(r.Config.MaxChangedFileBytes) && !isSource && !r.Files.IsLock(rel.Base()) {
+		return "", "over max_changed_file_bytes"
+	}
+	return rel, ""
+}
+
+// readMoved reads a file that was moved across the workspace's edge.
+func (r repository) readMoved(s *patch.Section) ([]byte, error) {
+	rel := fspath.Rel(s.NewPath)
+	if !r.Config.IsSecret(rel.Base()) {
+		if file, err := (project.Project{Root: r.top, Config: r.Config}).ReadTarget(rel); err == nil {
+			return file.Content, nil
+		}
+	}
+	return nil, api.Failf(api.BadArgument, "%s was moved to %s, which cannot be read; use `git diff --no-renames`", s.OldPath, s.NewPath)
+}

@@ -1,0 +1,136 @@
+// Package summary holds what the renderings of a result share: its verdict in words, and the choice of findings for a short list.
+package summary
+
+import (
+	"fmt"
+	"slices"
+
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/proc"
+	"shadowlens/internal/base/text"
+	"shadowlens/internal/config"
+	"shadowlens/internal/finding"
+)
+
+// The sentences here are paid for on every edit, so they are short.
+// They state facts: an agent that is told to "fix" something may take its edit to have failed, and repeat it.
+
+// Verdict returns the title of a finished result, and the sentences that explain it.
+func Verdict(r *api.Result) (title, detail string) {
+	if failure := r.Unanswered(); failure != nil {
+		return Title(failure.Kind()), "The patch was not checked."
+	}
+	switch {
+	case NothingChecked(r):
+		title, detail = whyNothingChecked(r)
+	case r.Decision() == api.ApplyPatch:
+		title = "Checks passed"
+		detail = "Introduces no errors or warnings. " + extent(r)
+	default:
+		blocking := Blocking(r.Effect.Introduced)
+		title = "Patch needs revision"
+		detail = fmt.Sprintf("Introduces %s and %s in %s. %s",
+			text.Counted(Count(blocking, finding.Error), "error"),
+			text.Counted(Count(blocking, finding.Warning), "warning"),
+			text.Counted(len(Files(blocking)), "file"),
+			extent(r))
+	}
+	if n := len(r.Effect.Suppressions); n > 0 {
+		detail += " Adds " + text.Counted(n, "suppression") + ", which may hide findings."
+	}
+	const withheld = " withheld: it holds a secret or text that is not UTF-8."
+	if r.Effect.PatchWithheld {
+		detail += " normalized_patch is" + withheld
+	}
+	if r.Effect.FixWithheld {
+		detail += " A safe-fix preview is" + withheld
+	}
+	return title, detail
+}
+
+// Title names a reason not to apply a patch.
+func Title(kind api.Kind) string {
+	switch kind {
+	case api.KindRequest:
+		return "Request refused"
+	case api.KindSecurity:
+		return "Request refused as unsafe"
+	case api.KindPatch:
+		return "Patch is not usable"
+	case api.KindTimeout:
+		return "Check timed out"
+	case api.KindTooling:
+		return "Check did not finish"
+	case api.KindType:
+		return "Type check fails"
+	case api.KindQuality:
+		return "Lint check fails"
+	case api.KindDependency:
+		return "Lock file check fails"
+	default:
+		return "Check needs a person"
+	}
+}
+
+// NothingChecked reports whether the result passes only because no checker had anything to look at.
+func NothingChecked(r *api.Result) bool {
+	return r.Effect != nil && r.Effect.FilesChecked == 0 && len(r.Effect.Introduced)+len(r.Effect.Fixed) == 0
+}
+
+func whyNothingChecked(r *api.Result) (title, detail string) {
+	const nothing = "Nothing was checked"
+	if r.ChangedFiles == 0 {
+		if slices.ContainsFunc(r.Notes, func(note api.Note) bool { return note.Code == api.NotePassedOver }) {
+			return nothing, "Every file of the diff was passed over."
+		}
+		return "Nothing changed", "The diff is empty."
+	}
+	detail = "No checker covers these files, so nothing was checked."
+	if id := r.Effect.ProposalID; id != "" && !r.AlreadyApplied {
+		detail += " The verify tool with proposal_id " + id + ", or `shadowlens check --verify`, runs the project's own tests on the patch."
+	}
+	return nothing, detail
+}
+
+func extent(r *api.Result) string {
+	checked := "Checked " + text.Counted(r.Effect.FilesChecked, "file") + "."
+	if r.Mode == config.Quick {
+		checked += " Quick mode does not check their importers."
+	}
+	if n := len(r.Effect.Fixed); n > 0 {
+		return "Fixes " + text.Counted(n, "finding") + ". " + checked
+	}
+	return checked
+}
+
+// Omissions returns the sentences that follow a verdict if only so many of an effect's items are listed, or else "".
+func Omissions(e *api.Effect, introduced, fixed, suppressions int) string {
+	var said string
+	if introduced < len(e.Introduced) || fixed < len(e.Fixed) {
+		said = fmt.Sprintf(FindingsCut, introduced, len(e.Introduced), fixed, len(e.Fixed))
+	}
+	if suppressions < len(e.Suppressions) {
+		said += fmt.Sprintf(SuppressionsCut, suppressions, len(e.Suppressions))
+	}
+	return said
+}
+
+// The formats of Omissions, for a caller that must keep room for them.
+const (
+	FindingsCut     = " Lists %d of %d introduced and %d of %d fixed."
+	SuppressionsCut = " Lists %d of %d suppressions."
+)
+
+// OutputCut returns the note that a tool wrote more than was kept, and whether one did.
+func OutputCut(r *api.Result) (api.Note, bool) {
+	cut := slices.ContainsFunc(r.Commands, func(c proc.Record) bool { return c.StdoutTruncated || c.StderrTruncated })
+	return api.Note{Code: "output_truncated", Text: "a tool's output was cut"}, cut
+}
+
+// Remedy returns the command that cures a failure of the tools, or nil.
+func Remedy(failure *api.Failure) []string {
+	if failure.Kind() != api.KindTooling {
+		return nil
+	}
+	return failure.Remedy
+}
