@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/config"
 	"shadowlens/internal/patch"
 	"shadowlens/internal/testenv"
@@ -18,7 +19,7 @@ func BenchmarkReplica(b *testing.B) {
 	const path, rounds = "sympy/core/add.py", 9
 	p, scratch := checkout(b, "sympy", "1.13.3"), b.TempDir()
 	options := replica.Options{
-		RuntimeDir: scratch + "/run", Root: p.root, Config: config.Default(), Environ: os.Environ(),
+		RuntimeDir: fspath.Abs(scratch + "/run"), Root: p.root, Config: config.Default(), Environ: os.Environ(),
 		Changes: []patch.Change{{OldPath: path, NewPath: path, Old: []byte(p.files[path]), New: []byte(p.files[path] + "x = 1\n")}},
 	}
 	cp := func(paths ...string) float64 {

@@ -6,7 +6,6 @@ package config
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 )
@@ -43,11 +42,14 @@ type Config struct {
 	StrictPatches     bool
 
 	// The lists hold only what was added to the built-in rules, sorted and without repeats.
-	// Copies share them and commandPaths, so they are replaced, never written to.
+	// Copies share them, so they are replaced, never written to.
 	exclusions     []string
 	secretPatterns []string
 	literals       []string
-	commandPaths   map[string]string
+
+	// environ holds the variables that may pin one of the tools.
+	environ []string
+	tools   []string
 }
 
 // Default returns the settings that hold when nobody has set any.
@@ -89,7 +91,11 @@ type Public struct {
 // Public returns the view of c that a client may see. None of its lists or maps is nil.
 func (c Config) Public() Public {
 	paths := map[string]string{}
-	maps.Copy(paths, c.commandPaths)
+	for _, tool := range c.tools {
+		if path, _ := Pin(c.environ, tool); path != "" {
+			paths[tool] = path
+		}
+	}
 	count := func(key string, lists ...[]string) []string {
 		return []string{fmt.Sprintf("<%s:count=%d>", key, len(union(lists...)))}
 	}

@@ -195,3 +195,13 @@ func TestAProjectFileInUTF16IsRefusedByThatName(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestThePublicViewShowsThePinsOfTheGivenToolsAlone(t *testing.T) {
+	c, err := FromEnviron([]string{
+		"SHADOWLENS_BASEDPYRIGHT_LANGSERVER=/a", "AGENT_QUALITY_MCP_RUFF=wrong", "SHADOWLENS_TOKEN=/private", "SHADOWLENS_DATA_DIR=/d",
+	})
+	got := c.WithTools([]string{"ruff", "uv", "basedpyright-langserver"}).Public().CommandPaths
+	if err != nil || fmt.Sprint(got) != "map[basedpyright-langserver:/a ruff:wrong]" {
+		t.Errorf("got %v, %v", got, err)
+	}
+}

@@ -28,13 +28,17 @@ const (
 // Relevant returns the KEY=value entries of environ that a validation reads.
 func Relevant(environ []string) []string {
 	return filter(environ, func(key string) bool {
-		return isLocale(key) || strings.HasPrefix(key, prefix) || strings.HasPrefix(key, compatPrefix) ||
+		return isLocale(key) || isOurs(key) ||
 			slices.Contains([]string{"PATH", "HOME", "VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONUSERBASE", "PYTHONNOUSERSITE"}, key)
 	})
 }
 
 // Locale returns the entries of environ that select a language and an encoding.
 func Locale(environ []string) []string { return filter(environ, isLocale) }
+
+func isOurs(key string) bool {
+	return strings.HasPrefix(key, prefix) || strings.HasPrefix(key, compatPrefix)
+}
 
 func isLocale(key string) bool {
 	return key == "LANG" || key == "LANGUAGE" || strings.HasPrefix(key, "LC_")
@@ -82,13 +86,15 @@ func FromEnviron(environ []string) (Config, error) {
 			}
 		}
 	}
-	c.commandPaths = map[string]string{}
-	for _, tool := range []string{"uv", "ruff", "pyright", "pyright-langserver"} {
-		if path, _ := Pin(environ, tool); path != "" {
-			c.commandPaths[tool] = path
-		}
-	}
+	c.environ = filter(environ, isOurs)
 	return c, nil
+}
+
+// WithTools returns c with the names of the tools whose pins Public shows.
+// The environment alone cannot tell a pin from a mistyped variable, whose value must not be shown.
+func (c Config) WithTools(names []string) Config {
+	c.tools = names
+	return c
 }
 
 // A variable is a setting that the server's environment can change.

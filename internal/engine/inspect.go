@@ -19,7 +19,7 @@ import (
 func (m *Manager) Inspect(ctx context.Context, target api.Target) (*api.Inspection, error) {
 	p, rootErr, issue := m.rules.Open(target)
 	root, setting := p.Root, m.core.setting(target, p)
-	cfg := setting.Config
+	cfg := setting.Config.WithTools(m.core.Catalog().ToolNames())
 	if rootErr != nil {
 		return api.FailedInspection(target.Root, rootErr.Error(), cfg), nil
 	}

@@ -2,10 +2,14 @@ package toolchain_test
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"strings"
 	"testing"
 
+	"github.com/rs/zerolog"
+
+	"shadowlens/internal/api"
 	"shadowlens/internal/app"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/proc"
@@ -80,6 +84,24 @@ func TestTheDataDirectoryKeepsItsReleasedLayout(t *testing.T) {
 	for _, want := range []string{"--prefix %s/pyright-1.1.414\n", "--target %s/ruff-0.16.9-uv-0.12.21\n"} {
 		if !strings.Contains(log, fmt.Sprintf(want, data)) {
 			t.Errorf("want %q in:\n%s", want, log)
+		}
+	}
+}
+
+func TestAnInspectionShowsThePinOfEveryToolInTheCatalog(t *testing.T) {
+	var environ []string
+	want := map[string]string{}
+	for _, tool := range append(app.Core().Catalog().ToolNames(), "uv", "ruff", "pyright", "pyright-langserver") {
+		want[tool] = "/absent/" + tool
+		environ = append(environ, "SHADOWLENS_"+strings.ToUpper(strings.ReplaceAll(tool, "-", "_"))+"="+want[tool])
+	}
+	engine := app.Core().NewEngine(fspath.Abs(t.TempDir()), zerolog.Nop())
+	defer engine.Close()
+	for _, root := range []string{t.TempDir(), "/absent"} {
+		inspection, err := engine.Inspect(t.Context(), api.Target{Root: root, Caller: api.Caller{Dir: "/", Environ: environ}})
+		testenv.Must(t, err)
+		if got := inspection.Config.CommandPaths; !maps.Equal(got, want) {
+			t.Errorf("%s: got %v; an inspection must call Config.WithTools", root, got)
 		}
 	}
 }

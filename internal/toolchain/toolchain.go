@@ -53,6 +53,15 @@ func (c Catalog) Tools() []Tool {
 	return tools
 }
 
+// ToolNames returns the names of all Tools.
+func (c Catalog) ToolNames() []string {
+	var names []string
+	for _, tool := range c.Tools() {
+		names = append(names, string(tool))
+	}
+	return names
+}
+
 // PackageOf returns the package that provides a tool, and whether there is one.
 func (c Catalog) PackageOf(tool Tool) (Package, bool) {
 	for _, p := range c {

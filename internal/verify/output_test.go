@@ -31,6 +31,7 @@ func feed(t *testing.T, text string, room int) (o *output, log, end string) {
 }
 
 func TestASecretAcrossTwoBlocksIsRedacted(t *testing.T) {
+	testenv.SkipIfShort(t)
 	key := "-----BEGIN PRIVATE KEY-----\n" + strings.Repeat("QUJDQUJDQUJDQUJDQUJD\n", 20) + "-----END PRIVATE KEY-----"
 	for _, secret := range []string{key, "ghp_" + strings.Repeat("QUJD", 9), "ghp_\x1b[1m" + strings.Repeat("QUJD", 9)} {
 		before, after := strings.Repeat(" ", blockBytes-len(secret)/2), strings.Repeat(" ", 2*marginBytes)

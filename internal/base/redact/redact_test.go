@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"shadowlens/internal/testenv"
+
 	"pgregory.net/rapid"
 )
 
@@ -70,6 +72,7 @@ func TestOrdinaryTextStaysReadable(t *testing.T) {
 }
 
 func TestSecretsThatPyrightCutsOrEscapesAreHidden(t *testing.T) {
+	testenv.NeedsTools(t, "pyright")
 	const long, quoted = "LEAKED-configured-literal-that-is-longer-than-fifty-characters", `LEAKED it's \ "é"`
 	padding := strings.Repeat("x", 35) + " "
 	values := []string{

@@ -27,7 +27,8 @@ until the input ends. A coding agent starts this command itself, once it is regi
 				runner := a.verifyRunner(service)
 				defer runner.Close()
 				return mcp.Serve(ctx, mcp.Options{
-					Files: a.Core.Files(), Service: service, Runner: runner, Caller: caller, Version: a.Version, In: a.Stdin, Out: a.Stdout, Log: a.logger(),
+					Files: a.Core.Files(), ToolNames: a.Core.Catalog().ToolNames(),
+					Service: service, Runner: runner, Caller: caller, Version: a.Version, In: a.Stdin, Out: a.Stdout, Log: a.logger(),
 				})
 			})
 		}),

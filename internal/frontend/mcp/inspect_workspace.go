@@ -23,6 +23,8 @@ func inspectWorkspaceTool() *mcp.Tool {
 type inspectWorkspace struct {
 	target
 	structured
+
+	toolNames []string
 }
 
 func (i *inspectWorkspace) parameters() []parameter {
@@ -38,5 +40,5 @@ func (i *inspectWorkspace) run(ctx context.Context, _ api.Author, _ func(api.Pro
 }
 
 func (i *inspectWorkspace) refuse(stop *api.Failure) *mcp.CallToolResult {
-	return result(text.CompactJSON(api.FailedInspection(cmp.Or(i.Root, i.Caller.Dir.OS()), stop.Detail, i.settings())))
+	return result(text.CompactJSON(api.FailedInspection(cmp.Or(i.Root, i.Caller.Dir.OS()), stop.Detail, i.settings().WithTools(i.toolNames))))
 }

@@ -40,6 +40,8 @@ type Options struct {
 	// Files says which files the checkers read.
 	Files   project.FileTypes
 	Service Service
+	// ToolNames lists the programs that the checkers need.
+	ToolNames []string
 	// Runner serves verify. Runs may outlast their calls, and Serve, until its owner closes it.
 	Runner *verify.Runner
 	// Caller goes with every request.
@@ -71,7 +73,7 @@ func Serve(ctx context.Context, opts Options) error {
 	})
 	r := &router{lifetime: calls, connection: uuid.NewString(), log: opts.Log}
 	r.add(sdk, validatePatchTool(), func() call { return &validatePatch{target: newTarget(opts)} })
-	r.add(sdk, inspectWorkspaceTool(), func() call { return &inspectWorkspace{target: newTarget(opts)} })
+	r.add(sdk, inspectWorkspaceTool(), func() call { return &inspectWorkspace{target: newTarget(opts), toolNames: opts.ToolNames} })
 	r.add(sdk, verifyTool(), func() call { return &verifyCall{target: newTarget(opts), runner: opts.Runner, files: opts.Files} })
 
 	if err := sdk.Run(ctx, conn); err != nil && ctx.Err() == nil {
