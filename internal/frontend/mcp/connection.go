@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -39,9 +40,27 @@ type connection struct {
 	// answered wakes drain.
 	answered chan struct{}
 
-	mu sync.Mutex // guards calls
-	// calls holds the calls in flight: true for one that the client has cancelled.
-	calls map[jsonrpc.ID]bool
+	mu sync.Mutex // guards calls, unanswered and every batch
+	// calls holds the calls that the SDK has not answered yet.
+	calls map[jsonrpc.ID]*pendingCall
+	// unanswered counts the calls whose answer has yet to be written, apart from subscriptions.
+	unanswered int
+}
+
+type pendingCall struct {
+	// batch is nil for a call that came on a line of its own.
+	batch *batch
+	// cancelled says that the client wants no response.
+	cancelled bool
+	// isSubscription marks a call that lasts as long as the session, so that nothing may wait for its answer.
+	isSubscription bool
+}
+
+// A batch gathers the responses to an array of messages, which are sent together as one array.
+type batch struct {
+	responses [][]byte
+	// pending counts the messages that are not dealt with yet.
+	pending int
 }
 
 func newConnection(in io.Reader, out io.Writer, abandon func()) *connection {
@@ -50,7 +69,7 @@ func newConnection(in io.Reader, out io.Writer, abandon func()) *connection {
 		incoming: make(chan jsonrpc.Message),
 		writing:  make(chan struct{}, 1),
 		answered: make(chan struct{}, 1),
-		calls:    map[jsonrpc.ID]bool{},
+		calls:    map[jsonrpc.ID]*pendingCall{},
 	}
 	c.ctx, c.close = context.WithCancelCause(context.Background())
 	return c
@@ -75,7 +94,7 @@ func (c *connection) drain(grace time.Duration) bool {
 	defer cancel()
 	for {
 		c.mu.Lock()
-		idle := len(c.calls) == 0
+		idle := c.unanswered == 0
 		c.mu.Unlock()
 		if idle {
 			return true
@@ -88,17 +107,38 @@ func (c *connection) drain(grace time.Duration) bool {
 	}
 }
 
-func (c *connection) deliver(message jsonrpc.Message) {
-	// A subscription is a call that lasts as long as the session, so there is no answer to wait for.
-	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() && request.Method != "subscriptions/listen" {
-		c.mu.Lock()
-		c.calls[request.ID] = false
-		c.mu.Unlock()
+// deliver hands a message to the SDK. b is the batch that it came in, or nil.
+func (c *connection) deliver(message jsonrpc.Message, b *batch) {
+	request, ok := message.(*jsonrpc.Request)
+	switch {
+	case !ok || !request.IsCall():
+		_ = c.respond(c.ctx, nil, b)
+	case request.Method == "subscriptions/listen":
+		c.track(request.ID, &pendingCall{isSubscription: true})
+		_ = c.respond(c.ctx, nil, b)
+	case !c.track(request.ID, &pendingCall{batch: b}):
+		// The SDK would drop it in silence, and its batch would wait for ever.
+		c.reject(nil, b, jsonrpc.CodeInvalidRequest, "the id belongs to a call that is still under way")
+		return
 	}
 	select {
 	case c.incoming <- message:
 	case <-c.ctx.Done():
 	}
+}
+
+// track records a call, and reports whether its id was free.
+func (c *connection) track(id jsonrpc.ID, call *pendingCall) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.calls[id] != nil {
+		return false
+	}
+	c.calls[id] = call
+	if !call.isSubscription {
+		c.unanswered++
+	}
+	return true
 }
 
 func (c *connection) Read(ctx context.Context) (jsonrpc.Message, error) {
@@ -116,29 +156,64 @@ func (c *connection) Read(ctx context.Context) (jsonrpc.Message, error) {
 func (c *connection) DropResponse(id jsonrpc.ID) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.calls[id] = true
+	if call := c.calls[id]; call != nil {
+		call.cancelled = true
+	}
 }
 
 func (c *connection) Write(ctx context.Context, message jsonrpc.Message) error {
-	if response, ok := message.(*jsonrpc.Response); ok {
-		defer c.settle(response.ID)
-		c.mu.Lock()
-		cancelled := c.calls[response.ID]
-		c.mu.Unlock()
-		if cancelled {
-			return nil
-		}
-	}
 	text, err := jsonrpc.EncodeMessage(message)
 	if err != nil {
 		return fmt.Errorf("encode a message: %w", err)
 	}
-	return c.writeLine(ctx, text)
+	var call *pendingCall
+	if response, ok := message.(*jsonrpc.Response); ok {
+		c.mu.Lock()
+		call = c.calls[response.ID]
+		delete(c.calls, response.ID)
+		c.mu.Unlock()
+	}
+	if call == nil {
+		return c.writeLine(ctx, text)
+	}
+	if !call.isSubscription {
+		defer c.countAnswer()
+	}
+	if call.cancelled {
+		text = nil
+	}
+	return c.respond(ctx, text, call.batch)
 }
 
-func (c *connection) settle(id jsonrpc.ID) {
+// respond sends the response to one message, which is nil if it gets none.
+// In a batch it holds the response back until the last message has been dealt with.
+func (c *connection) respond(ctx context.Context, response []byte, b *batch) error {
+	if b != nil {
+		c.mu.Lock()
+		response = b.add(response)
+		c.mu.Unlock()
+	}
+	if response == nil {
+		return nil
+	}
+	return c.writeLine(ctx, response)
+}
+
+// add returns the batch's reply once that is complete. A batch of nothing but notifications gets none.
+func (b *batch) add(response []byte) []byte {
+	if response != nil {
+		b.responses = append(b.responses, response)
+	}
+	b.pending--
+	if b.pending > 0 || len(b.responses) == 0 {
+		return nil
+	}
+	return fmt.Appendf(nil, "[%s]", bytes.Join(b.responses, []byte(",")))
+}
+
+func (c *connection) countAnswer() {
 	c.mu.Lock()
-	delete(c.calls, id)
+	c.unanswered--
 	c.mu.Unlock()
 	select {
 	case c.answered <- struct{}{}:
@@ -148,11 +223,12 @@ func (c *connection) settle(id jsonrpc.ID) {
 
 // writeLine writes from another goroutine, so that a client that has stopped reading cannot keep the server alive.
 func (c *connection) writeLine(ctx context.Context, text []byte) error {
-	turn, written := c.writing, make(chan error, 1)
+	lock := c.writing
+	written := make(chan error, 1)
 	for {
 		select {
-		case turn <- struct{}{}:
-			turn = nil
+		case lock <- struct{}{}:
+			lock = nil
 			go func() {
 				_, err := c.out.Write(append(text, '\n'))
 				<-c.writing

@@ -2,8 +2,10 @@ package mcp_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -28,7 +30,6 @@ func TestAMalformedLineCostsOnlyItself(t *testing.T) {
 		`{"jsonrpc":"2.0","id":2,"method":"nope"}`:                             "2 -32601",
 		`{"jsonrpc":"2.0","id":3,"method":"tools/call","params":{"name":"x"}}`: "3 -32602",
 		"\r\n\uFEFF" + `{"jsonrpc":"2.0","id":4,"method":"ping"}` + "\r":       "4 0",
-		`[{"jsonrpc":"2.0","id":5,"method":"ping"}]`:                           "5 0",
 	} {
 		s.send(line + "\n")
 		m := s.answer()
@@ -36,6 +37,51 @@ func TestAMalformedLineCostsOnlyItself(t *testing.T) {
 	}
 	s.send(callLine(9, "{}"))
 	equal(t, "decision", s.answer().Result.Report.Decision, api.ApplyPatch)
+}
+
+func TestABatchGetsOneArrayAsItsReply(t *testing.T) {
+	const (
+		ping   = `{"jsonrpc":"2.0","id":2,"method":"ping"}`
+		notify = `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}`
+	)
+	slow := strings.TrimSpace(callLine(1, "{}"))
+	for name, c := range map[string]struct {
+		batch []string
+		// then is sent while the batch is under way.
+		then string
+		want []string
+	}{
+		"one call":              {batch: []string{ping}, want: []string{"2 0"}},
+		"a slow and a fast one": {batch: []string{slow, ping}, want: []string{"1 0", "2 0"}},
+		"a bad message":         {batch: []string{"42", ping, notify}, want: []string{"2 0", "null -32600"}},
+		"an id used twice":      {batch: []string{slow, slow}, want: []string{"1 0", "null -32600"}},
+		"a cancelled call":      {batch: []string{slow, ping}, then: notify, want: []string{"2 0"}},
+		"only notifications":    {batch: []string{notify}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				s := serve(t, func(context.Context, api.Request, func(api.Progress)) error {
+					time.Sleep(100 * time.Millisecond)
+					return nil
+				}).initialized()
+				s.send("[" + strings.Join(c.batch, ",") + "]\n")
+				synctest.Wait()
+				s.send(c.then + "\n")
+				s.in.Close()
+				output, _ := io.ReadAll(s.lines)
+				var replies []message
+				if len(output) > 0 && (json.Unmarshal(output, &replies) != nil || len(replies) == 0) {
+					t.Fatalf("want one array that is not empty, got %s", output)
+				}
+				var got []string
+				for _, m := range replies {
+					got = append(got, fmt.Sprintf("%s %d", m.ID, m.Error.Code))
+				}
+				slices.Sort(got)
+				equal(t, "replies", got, c.want)
+			})
+		})
+	}
 }
 
 func TestAnOversizedRequestIsRefusedByItsID(t *testing.T) {

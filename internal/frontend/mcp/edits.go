@@ -2,16 +2,16 @@ package mcp
 
 import (
 	"encoding/json"
-	"fmt"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/patch"
 )
 
 // editList is the argument edits.
 type editList struct {
 	edits []patch.Edit
-	// stray names the first key that no edit has. Ignoring a misspelt replace_all would check another patch than was meant.
-	stray error
+	// unknownKey names the first key that no edit has. Ignoring a misspelt replace_all would check another patch than was meant.
+	unknownKey error
 }
 
 func editFields(e *patch.Edit) []parameter {
@@ -43,8 +43,8 @@ func (l *editList) store(value json.RawMessage) bool {
 		if err != nil || string(item) == "null" {
 			return false
 		}
-		if len(unknown) > 0 && l.stray == nil {
-			l.stray = fmt.Errorf("edits[%d] has the unknown key %.80q; %w", i, unknown[0], patch.ErrBadEdit)
+		if len(unknown) > 0 && l.unknownKey == nil {
+			l.unknownKey = api.Failf(api.BadArgument, "edits[%d] has the unknown key %.80q; %v", i, unknown[0], patch.ErrBadEdit)
 		}
 	}
 	return true

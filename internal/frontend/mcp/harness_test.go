@@ -40,7 +40,9 @@ func (s service) Inspect(ctx context.Context, target api.Target) (*api.Inspectio
 	return &api.Inspection{WorkspaceRoot: target.Root, ConfigValid: true}, s(ctx, api.Request{Target: target}, nil)
 }
 
-func (service) Proposal(context.Context, string) (*api.Proposal, error) { return nil, nil }
+func (s service) Proposal(ctx context.Context, id string) (*api.Proposal, error) {
+	return nil, s(ctx, api.Request{RequestID: id}, nil)
+}
 
 func passing(context.Context, api.Request, func(api.Progress)) error { return nil }
 
@@ -64,9 +66,9 @@ type server struct {
 	ended  chan struct{}
 }
 
-func serve(t *testing.T, s service) *server { return serveWith(t, s, nil) }
+func serve(t *testing.T, s service) *server { return serveWith(t, s, nil, zerolog.Nop()) }
 
-func serveWith(t *testing.T, s service, runner *verify.Runner) *server {
+func serveWith(t *testing.T, s service, runner *verify.Runner, log zerolog.Logger) *server {
 	serverIn, in := io.Pipe()
 	out, serverOut := io.Pipe()
 	ctx, cancel := context.WithCancel(t.Context())
@@ -75,7 +77,7 @@ func serveWith(t *testing.T, s service, runner *verify.Runner) *server {
 		defer close(ended)
 		defer serverOut.Close()
 		if err := mcpserver.Serve(ctx, mcpserver.Options{
-			Service: s, Runner: runner, Caller: api.Caller{Dir: "/shop"}, Version: "1.2.3", In: serverIn, Out: serverOut, Log: zerolog.Nop(),
+			Service: s, Runner: runner, Caller: api.Caller{Dir: "/shop"}, Version: "1.2.3", In: serverIn, Out: serverOut, Log: log,
 		}); err != nil {
 			t.Errorf("Serve: %v", err)
 		}

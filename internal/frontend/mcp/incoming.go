@@ -29,7 +29,8 @@ func (c *connection) readMessages() error {
 	for {
 		l, err := readLine(in)
 		// Windows shells put a byte order mark before what they pipe.
-		if l.text = bytes.TrimSpace(bytes.TrimPrefix(l.text, []byte("\uFEFF"))); len(l.text) > 0 || l.oversized() {
+		l.text = bytes.TrimSpace(bytes.TrimPrefix(l.text, []byte("\uFEFF")))
+		if len(l.text) > 0 || l.oversized() {
 			c.acceptLine(l)
 		}
 		if err != nil || c.ctx.Err() != nil {
@@ -39,28 +40,29 @@ func (c *connection) readMessages() error {
 }
 
 func (c *connection) acceptLine(l line) {
-	var batch []json.RawMessage
+	var items []json.RawMessage
 	switch {
 	case l.oversized():
 		c.acceptOutline(l)
 	case !json.Valid(l.text):
-		c.reject(nil, jsonrpc.CodeParseError, "the line is not JSON: send one JSON-RPC message per line")
-	case l.text[0] == '[' && json.Unmarshal(l.text, &batch) == nil && len(batch) > 0:
-		for _, text := range batch {
-			c.accept(text)
+		c.reject(nil, nil, jsonrpc.CodeParseError, "the line is not JSON: send one JSON-RPC message per line")
+	case l.text[0] == '[' && json.Unmarshal(l.text, &items) == nil && len(items) > 0:
+		b := &batch{pending: len(items)}
+		for _, text := range items {
+			c.accept(text, b)
 		}
 	default:
-		c.accept(l.text)
+		c.accept(l.text, nil)
 	}
 }
 
-func (c *connection) accept(text []byte) {
+func (c *connection) accept(text []byte, b *batch) {
 	message, err := jsonrpc.DecodeMessage(text)
 	if err != nil {
-		c.reject(text, jsonrpc.CodeInvalidRequest, `a request needs "jsonrpc":"2.0", a method, and a string or integer id`)
+		c.reject(text, b, jsonrpc.CodeInvalidRequest, `a request needs "jsonrpc":"2.0", a method, and a string or integer id`)
 		return
 	}
-	c.deliver(message)
+	c.deliver(message, b)
 }
 
 // acceptOutline leaves an oversized tool call to its tool, which refuses it in the shape of its usual reply.
@@ -68,14 +70,14 @@ func (c *connection) acceptOutline(l line) {
 	message, _ := jsonrpc.DecodeMessage(l.text)
 	if request, ok := message.(*jsonrpc.Request); ok && request.Method == "tools/call" {
 		request.Extra = &mcp.RequestExtra{Header: http.Header{sizeHeader: {strconv.Itoa(l.size)}}}
-		c.deliver(request)
+		c.deliver(request, nil)
 		return
 	}
-	c.reject(l.text, jsonrpc.CodeInvalidRequest, fmt.Sprintf("the message takes %d bytes, over the limit of %d", l.size, maxLineBytes))
+	c.reject(l.text, nil, jsonrpc.CodeInvalidRequest, fmt.Sprintf("the message takes %d bytes, over the limit of %d", l.size, maxLineBytes))
 }
 
 // reject answers a message that the SDK must not see: under its id, if it has a usable one, and else under null.
-func (c *connection) reject(text []byte, code int64, reason string) {
+func (c *connection) reject(text []byte, b *batch, code int64, reason string) {
 	var envelope struct {
 		ID json.RawMessage `json:"id"`
 	}
@@ -85,5 +87,5 @@ func (c *connection) reject(text []byte, code int64, reason string) {
 	}
 	reply := fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%q}}`, id, code, reason)
 	// If the output is broken, the next real reply finds out and ends the session.
-	_ = c.writeLine(c.ctx, reply)
+	_ = c.respond(c.ctx, reply, b)
 }

@@ -39,6 +39,6 @@ func (i *inspectWorkspace) run(ctx context.Context, _ api.Author, _ func(api.Pro
 	return text.CompactJSON(inspection), nil
 }
 
-func (i *inspectWorkspace) refuse(stop *api.Failure) *mcp.CallToolResult {
-	return result(text.CompactJSON(api.FailedInspection(cmp.Or(i.Root, i.Caller.Dir.OS()), stop.Detail, i.settings().WithTools(i.toolNames))))
+func (i *inspectWorkspace) refuse(failure *api.Failure) *mcp.CallToolResult {
+	return result(text.CompactJSON(api.FailedInspection(cmp.Or(i.Root, i.Caller.Dir.OS()), failure.Detail, i.settings().WithTools(i.toolNames))))
 }

@@ -29,7 +29,8 @@ func readLine(in *bufio.Reader) (line, error) {
 	var outline outliner
 	for {
 		chunk, err := in.ReadSlice('\n')
-		if l.size += len(chunk); !l.oversized() {
+		l.size += len(chunk)
+		if !l.oversized() {
 			l.text = append(l.text, chunk...)
 		} else {
 			outline.write(l.text)
@@ -61,7 +62,8 @@ func (o *outliner) write(chunk []byte) {
 	// Without a quote, a chunk cannot end a string that is already too long to keep. Only its last backslashes matter.
 	if o.inString && o.stringSize > maxOutlineString && !bytes.Contains(chunk, []byte(`"`)) {
 		if plain := len(bytes.TrimRight(chunk, `\`)); plain > 0 {
-			chunk, o.escaped = chunk[plain:], false
+			chunk = chunk[plain:]
+			o.escaped = false
 		}
 	}
 	for _, c := range chunk {
@@ -77,21 +79,25 @@ func (o *outliner) write(chunk []byte) {
 		case '[':
 			o.arrays++
 		case '"':
-			o.inString, o.stringStart, o.stringSize = true, len(o.text), 0
+			o.inString = true
+			o.stringStart = len(o.text)
+			o.stringSize = 0
 		}
 	}
 }
 
 func (o *outliner) writeInString(c byte) {
 	if c == '"' && !o.escaped {
-		if o.inString = false; o.stringSize > maxOutlineString {
+		o.inString = false
+		if o.stringSize > maxOutlineString {
 			o.text = o.text[:o.stringStart]
 		}
 		o.keep(c)
 		return
 	}
 	o.escaped = c == '\\' && !o.escaped
-	if o.stringSize++; o.stringSize <= maxOutlineString {
+	o.stringSize++
+	if o.stringSize <= maxOutlineString {
 		o.keep(c)
 	}
 }

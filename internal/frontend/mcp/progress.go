@@ -44,7 +44,9 @@ func relayProgress(ctx context.Context, req *mcp.CallToolRequest, redact func(st
 			if req.Session.NotifyProgress(ctx, params) != nil {
 				return
 			}
-			sent, sentAt, count = step, time.Now(), count+1
+			sent = step
+			sentAt = time.Now()
+			count++
 		}
 	})
 	return func(step api.Progress) { latest.Store(&step) }, func() { cancel(); relay.Wait() }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rs/zerolog"
@@ -22,7 +23,7 @@ type call interface {
 	run(ctx context.Context, author api.Author, progress func(api.Progress)) ([]byte, error)
 	answer(reply []byte) *mcp.CallToolResult
 	// refuse returns the result when run must not start, or has failed.
-	refuse(stop *api.Failure) *mcp.CallToolResult
+	refuse(failure *api.Failure) *mcp.CallToolResult
 	// misused returns the result for arguments of the wrong JSON type.
 	misused(err error) *mcp.CallToolResult
 	// redact hides secrets in text that is not part of the reply.
@@ -48,8 +49,8 @@ func (r *router) add(sdk *mcp.Server, tool *mcp.Tool, newCall func() call) {
 func (r *router) handle(ctx context.Context, req *mcp.CallToolRequest, c call) (*mcp.CallToolResult, error) {
 	unknown, err := decode(req.Params.Arguments, c.parameters())
 	if size, oversized := oversize(req); oversized {
-		return c.refuse(&api.Failure{Code: api.BadArgument, Detail: fmt.Sprintf(
-			"The request takes %s bytes, over the limit of %d. Send a smaller patch; see max_patch_bytes.", size, maxLineBytes)}), nil
+		return c.refuse(api.Failf(api.BadArgument,
+			"The request takes %s bytes, over the limit of %d. Send a smaller patch; see max_patch_bytes.", size, maxLineBytes)), nil
 	}
 	if err != nil {
 		return c.misused(err), nil
@@ -70,10 +71,12 @@ func (r *router) handle(ctx context.Context, req *mcp.CallToolRequest, c call) (
 	case r.lifetime.Err() != nil:
 		return nil, context.Cause(r.lifetime)
 	}
-	if stopFor(err).Kind() != api.KindRequest {
+	failure := failureOf(err)
+	if !slices.Contains([]api.Kind{api.KindRequest, api.KindSecurity, api.KindPatch}, failure.Kind()) {
+		// It is not the caller's mistake, so whoever runs the server should hear of it.
 		r.log.Error().Str("tool", req.Params.Name).Msg(c.redact(err.Error()))
 	}
-	return c.refuse(stopFor(err)), nil
+	return c.refuse(failure), nil
 }
 
 func (r *router) run(ctx context.Context, req *mcp.CallToolRequest, c call) (reply []byte, err error) {
@@ -106,9 +109,9 @@ type panicError struct {
 
 func (e *panicError) Error() string { return fmt.Sprintf("panic: %v\n%s", e.value, e.stack) }
 
-func stopFor(err error) *api.Failure {
-	if stop, ok := errors.AsType[*api.Failure](err); ok {
-		return stop
+func failureOf(err error) *api.Failure {
+	if failure, ok := errors.AsType[*api.Failure](err); ok {
+		return failure
 	}
 	detail := fmt.Sprintf("shadowlens failed: %v. Try again, then run `shadowlens doctor`.", err)
 	if p, ok := errors.AsType[*panicError](err); ok {

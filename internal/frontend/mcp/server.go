@@ -1,4 +1,4 @@
-// Package mcp translates between the Model Context Protocol, on a pair of streams, and the session service.
+// Package mcp translates between the Model Context Protocol, on a pair of streams, and api.Service.
 package mcp
 
 import (
@@ -28,7 +28,7 @@ If you edited first, call validate_patch with the output of git diff and already
 Call inspect_workspace only when a result points at missing tools, the configuration or the Python environment.
 Give workspace_root (directory, for verify) when you work outside the server's directory, as in a git worktree.`
 
-// Service is the part of session.Service that the tools use.
+// Service is the part of api.Service that the tools use.
 type Service interface {
 	Validate(ctx context.Context, req api.Request, progress func(api.Progress)) (*api.Result, error)
 	Inspect(ctx context.Context, target api.Target) (*api.Inspection, error)

@@ -59,10 +59,12 @@ func (v *validatePatch) parameters() []parameter {
 }
 
 func (v *validatePatch) run(ctx context.Context, author api.Author, progress func(api.Progress)) ([]byte, error) {
-	if v.list.stray != nil {
-		return nil, mistake(v.list.stray)
+	if v.list.unknownKey != nil {
+		return nil, v.list.unknownKey
 	}
-	v.request.Target, v.request.Author, v.request.Edits = v.Target, author, v.list.edits
+	v.request.Target = v.Target
+	v.request.Author = author
+	v.request.Edits = v.list.edits
 	result, err := v.service.Validate(ctx, v.request, progress)
 	if err != nil {
 		return nil, err
@@ -70,7 +72,7 @@ func (v *validatePatch) run(ctx context.Context, author api.Author, progress fun
 	return reply.Build(result, v.request.MaxFindings).JSON(), nil
 }
 
-func (v *validatePatch) refuse(stop *api.Failure) *mcp.CallToolResult {
+func (v *validatePatch) refuse(failure *api.Failure) *mcp.CallToolResult {
 	v.request.Target = v.Target
-	return result(reply.Build(api.FailedResult(v.request, v.settings(), stop), nil).JSON())
+	return result(reply.Build(api.FailedResult(v.request, v.settings(), failure), nil).JSON())
 }

@@ -1,10 +1,10 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -30,9 +30,9 @@ func verifyTool() *mcp.Tool {
 }
 
 type verifyCall struct {
-	files project.FileTypes
 	target
 
+	files             project.FileTypes
 	runner            *verify.Runner
 	proposalID, patch *string
 	list              editList
@@ -54,7 +54,7 @@ func (v *verifyCall) parameters() []parameter {
 func (v *verifyCall) run(ctx context.Context, _ api.Author, progress func(api.Progress)) ([]byte, error) {
 	req, err := v.request(ctx)
 	if err != nil {
-		return nil, mistake(err)
+		return nil, err
 	}
 	run, err := v.runner.Verify(ctx, req, func(run *api.Run) {
 		if progress != nil {
@@ -63,51 +63,77 @@ func (v *verifyCall) run(ctx context.Context, _ api.Author, progress func(api.Pr
 		}
 	})
 	if err != nil {
-		return nil, mistake(err)
+		// The runner's errors name their cause and the next step, so they need none of the general advice.
+		failure, _ := errors.AsType[*api.Failure](err)
+		return nil, cmp.Or(failure, api.Failf(api.InternalError, "%v", err))
 	}
 	return []byte(verify.Report(run)), nil
-}
-
-func mistake(err error) *api.Failure {
-	return &api.Failure{Code: api.BadArgument, Detail: err.Error()}
 }
 
 func (v *verifyCall) request(ctx context.Context) (req verify.Request, err error) {
 	req = verify.Request{Dir: v.Root, Base: v.Caller.Dir.OS()}
 	if v.waitSeconds != nil {
 		if *v.waitSeconds < 0 {
-			return req, fmt.Errorf("wait_seconds is %d, and must not be negative", *v.waitSeconds)
+			return req, api.Failf(api.BadArgument, "wait_seconds is %d, and must not be negative", *v.waitSeconds)
 		}
-		req.Wait = new(time.Duration(min(*v.waitSeconds, math.MaxInt32)) * time.Second)
+		req.Wait = new(time.Duration(*v.waitSeconds) * time.Second)
+	}
+	if v.list.unknownKey != nil {
+		return req, v.list.unknownKey
+	}
+	if err := v.dropEmptyArguments(); err != nil {
+		return req, err
 	}
 	switch {
-	case v.list.stray != nil:
-		err = v.list.stray
-	case v.proposalID != nil && v.patch != nil, len(v.list.edits) > 0 && (v.proposalID != nil || v.patch != nil):
-		err = errors.New("give only one of proposal_id, edits and patch_unified_diff")
-	case v.list.edits != nil && v.proposalID == nil && v.patch == nil:
+	case v.patch != nil || v.list.edits != nil:
 		var root fspath.Abs
-		root, req.Changes, err = admit.Fit(api.Request{Target: v.Target, Edits: v.list.edits}, v.files)
-		req.Dir = root.OS()
-	case v.patch != nil:
-		var root fspath.Abs
-		root, req.Changes, err = admit.Fit(api.Request{Target: v.Target, Patch: v.patch}, v.files)
+		root, req.Changes, err = admit.Fit(api.Request{Target: v.Target, Patch: v.patch, Edits: v.list.edits}, v.files)
 		req.Dir = root.OS()
 	case v.proposalID != nil:
-		if req.Proposal, err = v.service.Proposal(ctx, *v.proposalID); err == nil && req.Proposal == nil {
-			err = fmt.Errorf("unknown proposal %.80q: a proposal ends when it is replaced or dismissed, when one of its files changes, "+
-				"and after 30 minutes; if you have written the patch, leave proposal_id out, and else call validate_patch again", *v.proposalID)
+		req.Proposal, err = v.service.Proposal(ctx, *v.proposalID)
+		if err == nil && req.Proposal == nil {
+			err = api.Failf(api.BadArgument, "unknown proposal %.80q: a proposal ends when it is replaced or dismissed, "+
+				"when one of its files changes, and after 30 minutes; "+
+				"if you have written the patch, leave proposal_id out, and else call validate_patch again", *v.proposalID)
 		}
 	}
 	return req, err
+}
+
+// dropEmptyArguments allows for clients that fill in every argument, and refuses a call that names two patches.
+//
+//	{"proposal_id": "", "patch_unified_diff": "…"}              the patch
+//	{"proposal_id": "", "patch_unified_diff": "", "edits": []}  the real tree
+//	{"patch_unified_diff": ""}                                  an error, since the caller may believe that it sent a patch
+func (v *verifyCall) dropEmptyArguments() error {
+	hasID := v.proposalID != nil && *v.proposalID != ""
+	hasPatch := v.patch != nil && *v.patch != ""
+	hasEdits := len(v.list.edits) > 0
+	if hasID && hasPatch || hasEdits && (hasID || hasPatch) {
+		return api.Failf(api.BadArgument, "give only one of proposal_id, edits and patch_unified_diff")
+	}
+	sentAll := v.proposalID != nil && v.patch != nil && v.list.edits != nil
+	if !hasID && !hasPatch && !hasEdits && !sentAll {
+		return nil
+	}
+	if !hasID {
+		v.proposalID = nil
+	}
+	if !hasPatch {
+		v.patch = nil
+	}
+	if !hasEdits {
+		v.list.edits = nil
+	}
+	return nil
 }
 
 func (v *verifyCall) answer(reply []byte) *mcp.CallToolResult {
 	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(reply)}}}
 }
 
-func (v *verifyCall) refuse(stop *api.Failure) *mcp.CallToolResult {
-	return v.misused(errors.New(stop.Detail))
+func (v *verifyCall) refuse(failure *api.Failure) *mcp.CallToolResult {
+	return v.misused(errors.New(failure.Detail))
 }
 
 func (v *verifyCall) misused(err error) *mcp.CallToolResult {

@@ -1,19 +1,25 @@
 package mcp_test
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/rs/zerolog"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/testenv"
 	"shadowlens/internal/verify"
 )
 
 func TestVerifyAnswersInTextAndTellsOfItsProgress(t *testing.T) {
+	testenv.NeedsTools(t, "sh", "sleep")
 	project := t.TempDir()
 	const profiles = `{"timeoutMs": 60000, "profiles": {"demo": {"markers": ["v.json"], "commands": ["until [ -e open ]; do sleep 0.01; done"]}}}`
 	equal(t, "writing the profiles", os.WriteFile(project+"/v.json", []byte(profiles), 0o600), nil)
@@ -21,7 +27,7 @@ func TestVerifyAnswersInTextAndTellsOfItsProgress(t *testing.T) {
 		RuntimeDir: fspath.Abs(t.TempDir()), Environ: []string{"PATH=" + os.Getenv("PATH"), "VERIFY_MCP_CONFIG=" + project + "/v.json"},
 	})
 	defer runner.Close()
-	session := serveWith(t, passing, runner).connect("2025-06-18", &mcp.ClientOptions{
+	session := serveWith(t, passing, runner, zerolog.Nop()).connect("2025-06-18", &mcp.ClientOptions{
 		ProgressNotificationHandler: func(_ context.Context, req *mcp.ProgressNotificationClientRequest) {
 			if strings.HasPrefix(req.Params.Message, "demo: until") {
 				equal(t, "letting the command end", os.WriteFile(project+"/open", nil, 0o600), nil)
@@ -32,13 +38,13 @@ func TestVerifyAnswersInTextAndTellsOfItsProgress(t *testing.T) {
 	for arguments, want := range map[string]string{
 		fmt.Sprintf(`{"directory":%q,"wait_seconds":0}`, project):        "verify: RUNNING",
 		fmt.Sprintf(`{"directory":%q,"patch_unified_diff":""}`, project): "verify error: ",
-		`{"directory":1}`:                             "verify error: directory must be a string",
-		`{"dir":"."}`:                                 "verify error: The arguments are",
-		`{"wait_seconds":-1}`:                         "verify error: wait_seconds",
-		`{"edits":[{"file_path":"a"}]}`:               `verify error: edits[0] has the unknown key "file_path"`,
-		`{"edits":[{"path":1}]}`:                      "verify error: edits must be an array of objects",
-		`{"proposal_id":"p"}`:                         "verify error: unknown proposal",
-		`{"proposal_id":"p","patch_unified_diff":""}`: "verify error: give",
+		`{"directory":1}`:                              "verify error: directory must be a string",
+		`{"dir":"."}`:                                  "verify error: The arguments are",
+		`{"wait_seconds":-1}`:                          "verify error: wait_seconds",
+		`{"edits":[{"file_path":"a"}]}`:                `verify error: edits[0] has the unknown key "file_path"`,
+		`{"edits":[{"path":1}]}`:                       "verify error: edits must be an array of objects",
+		`{"proposal_id":"p"}`:                          "verify error: unknown proposal",
+		`{"proposal_id":"p","patch_unified_diff":"x"}`: "verify error: give",
 	} {
 		result := callTool(t, session, "verify", arguments)
 		if !strings.HasPrefix(textOf(result), want) || result.IsError != strings.Contains(want, "error") || result.StructuredContent != nil {
@@ -53,4 +59,49 @@ func TestVerifyAnswersInTextAndTellsOfItsProgress(t *testing.T) {
 		t.Fatal(err)
 	}
 	equal(t, "the first line", strings.Split(textOf(result), "\n")[0], "verify: PASSED — demo ✓")
+}
+
+// verifyIn returns a session whose verify finds no profile to run, and the server's log.
+func verifyIn(t *testing.T, s service) (*mcp.ClientSession, *bytes.Buffer) {
+	runner := verify.NewRunner(verify.Options{RuntimeDir: fspath.FromOS(t.TempDir()), Environ: []string{"HOME=" + t.TempDir()}})
+	t.Cleanup(runner.Close)
+	var log bytes.Buffer
+	return serveWith(t, s, runner, zerolog.New(zerolog.SyncWriter(&log))).connect("", nil), &log
+}
+
+func TestAnEmptyArgumentOfVerifyGivesWayToAnother(t *testing.T) {
+	project := testenv.TempDir(t)
+	session, _ := verifyIn(t, passing)
+	const misfit = `"--- a/absent.py\n+++ b/absent.py\n@@ -1 +1 @@\n-a\n+b\n"`
+	for arguments, want := range map[string]string{
+		`"proposal_id":"","edits":[],"patch_unified_diff":` + misfit:                            "absent.py",
+		`"proposal_id":"","patch_unified_diff":"","edits":[{"path":"absent.py","delete":true}]`: "absent.py",
+		`"proposal_id":"p","patch_unified_diff":"","edits":[]`:                                  `unknown proposal "p"`,
+		`"proposal_id":"","patch_unified_diff":"","edits":[]`:                                   "verify: ",
+		`"proposal_id":""`: "verify error: ",
+		`"edits":[]`:       "verify error: ",
+	} {
+		got := textOf(callTool(t, session, "verify", fmt.Sprintf(`{"directory":%q,%s}`, project, arguments)))
+		if !strings.Contains(got, want) {
+			t.Errorf("%s gave %q, want %q", arguments, got, want)
+		}
+	}
+}
+
+func TestVerifyLogsAFaultButNotTheCallersMistake(t *testing.T) {
+	session, log := verifyIn(t, func(_ context.Context, req api.Request, _ func(api.Progress)) error {
+		if req.RequestID == "unreachable" {
+			return errors.New("the daemon failed")
+		}
+		return nil
+	})
+	misfit := fmt.Sprintf(`{"directory":%q,"edits":[{"path":"absent.py","delete":true}]}`, testenv.TempDir(t))
+	for _, mistake := range []string{`{"proposal_id":"p"}`, `{"wait_seconds":-1}`, misfit} {
+		equal(t, mistake+" is an error", callTool(t, session, "verify", mistake).IsError, true)
+	}
+	equal(t, "the log", log.String(), "")
+	got := textOf(callTool(t, session, "verify", `{"proposal_id":"unreachable"}`))
+	if !strings.Contains(got, "the daemon failed") || !strings.Contains(log.String(), "the daemon failed") {
+		t.Errorf("the reply is %q, and the log has %q", got, log)
+	}
 }
