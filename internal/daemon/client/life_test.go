@@ -1,30 +1,32 @@
-package client
+package client_test
 
 import (
 	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"syscall"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"shadowlens/internal/api"
-	"shadowlens/internal/engine/board"
+	"shadowlens/internal/daemon/client"
+	"shadowlens/internal/daemon/server"
+	"shadowlens/internal/testenv"
 )
 
 func TestTenFrontEndsAtOnceShareOneDaemonAndOnePyright(t *testing.T) {
-	f := newFixture(t)
+	f := newToolFixture(t)
 	var checks sync.WaitGroup
 	for range 10 {
 		checks.Go(func() {
 			check := exec.Command(binary(newer), "check", "breaking.patch")
 			check.Dir, check.Env = f.root, f.environ
-			if output, _ := check.CombinedOutput(); !strings.Contains(string(output), "Introduces 2 errors") || strings.Contains(string(output), "daemon") {
+			if output, _ := check.CombinedOutput(); !strings.Contains(string(output), "Introduces 2 errors") || regexp.MustCompile("daemon|DATA RACE").Match(output) {
 				t.Errorf("a check said:\n%s", output)
 			}
 		})
@@ -34,14 +36,14 @@ func TestTenFrontEndsAtOnceShareOneDaemonAndOnePyright(t *testing.T) {
 	if f.starts() != 1 || len(status.Backends) != 1 {
 		t.Fatalf("%d daemons started, and the last has %+v", f.starts(), status.Backends)
 	}
-	f.must(Stop(t.Context(), f.runtimeDir))
+	f.must(client.Stop(t.Context(), f.dir().Path))
 	if !gone(status.PID) || !gone(status.Backends[0].PID) {
 		t.Errorf("Stop returned before all of %+v was gone", status)
 	}
 }
 
 func TestAKilledDaemonTakesItsPyrightAlongAndIsReplaced(t *testing.T) {
-	f := newFixture(t)
+	f := newToolFixture(t)
 	agent := f.client(newer)
 	f.check(agent)
 	first := f.status()
@@ -63,16 +65,18 @@ func TestAWatcherRestartsACrashedDaemonButNotAStoppedOne(t *testing.T) {
 	f.must(agent.Publish(t.Context(), f.proposal("a")))
 	shown("a's")
 
-	f.must(Stop(t.Context(), f.runtimeDir))
+	f.must(client.Stop(t.Context(), f.dir().Path))
 	shown()
-	if _, err := editor.connect(t.Context(), true); !errors.Is(err, ErrNotRunning) || f.starts() != 2 {
-		t.Errorf("the watcher's search gave %v, after %d starts", err, f.starts())
+	time.Sleep(500 * time.Millisecond) // long enough for the watcher to look for a daemon several times
+	if f.dir().HasSocket() || f.starts() != 2 {
+		t.Errorf("the watcher has undone the stop; %d daemons started", f.starts())
 	}
 	f.must(agent.Publish(t.Context(), f.proposal("b")))
 	shown("b's")
 }
 
 func TestTheDaemonEndsOnASignalOrWithoutItsSocket(t *testing.T) {
+	testenv.NeedsTools(t, "ps")
 	for name, end := range map[string]func(pid int, socket string) error{
 		"SIGTERM": func(pid int, _ string) error { return syscall.Kill(pid, syscall.SIGTERM) },
 		"deleted": func(_ int, socket string) error { return os.Remove(socket) },
@@ -83,7 +87,7 @@ func TestTheDaemonEndsOnASignalOrWithoutItsSocket(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
 			c := f.client(newer)
-			pid, socket := f.start(c).PID, filepath.Join(f.runtimeDir, socketName)
+			pid, socket := f.start(c).PID, f.dir().Socket().OS()
 			f.must(end(pid, socket))
 			f.await("the daemon's end", func() bool { return gone(pid) })
 			if exists(socket) != (name == "replaced") {
@@ -105,10 +109,10 @@ func TestARuntimeDirectoryTooLongForASocketStillServes(t *testing.T) {
 }
 
 func TestANewerFrontEndTakesOverAndAnOlderOneFollows(t *testing.T) {
-	f := newFixture(t)
+	f := newToolFixture(t)
 	old := f.client(older)
 	shown := f.watch(old)
-	id := *f.check(old).Impact.ProposalID
+	id := f.check(old).Effect.ProposalID
 	shown(id)
 	first := f.status()
 
@@ -124,24 +128,34 @@ func TestANewerFrontEndTakesOverAndAnOlderOneFollows(t *testing.T) {
 
 func TestAFrontEndWhoseFileWasDowngradedTakesOverOnlyOnce(t *testing.T) {
 	f := newFixture(t)
-	c := f.client(newer)
-	c.options.Executable = binary(older)
+	options := f.options(newer)
+	options.Executable = binary(older)
+	c := f.clientWith(options)
 	f.start(f.client(older))
-	for range 3 {
-		f.start(c)
-		c.link.close()
+	f.start(c)
+	f.must(client.Stop(t.Context(), f.dir().Path))
+	third := f.start(f.client(older))
+	if f.start(c).PID != third.PID || f.starts() != 3 {
+		t.Errorf("%d daemons started, want 3", f.starts())
 	}
-	if f.starts() != 2 {
-		t.Errorf("%d daemons started, want 2", f.starts())
+}
+
+func TestAClientWithNoExecutableLeavesAnOlderDaemonRunning(t *testing.T) {
+	f := newFixture(t)
+	first := f.start(f.client(older))
+	options := f.options(newer)
+	options.Executable = ""
+	if f.start(f.clientWith(options)).PID != first.PID {
+		t.Error("the daemon was replaced")
 	}
 }
 
 func TestAnOlderProtocolWorksAloneAndSaysWhy(t *testing.T) {
-	f := newFixture(t)
+	f := newToolFixture(t)
 	pid := f.start(f.client(newer)).PID
-	old := f.client(older)
-	old.options.Build.Protocol--
-	f.check(old)
+	old := f.options(older)
+	old.Build.Protocol--
+	f.check(f.clientWith(old))
 	f.expectOneNotice("version " + newer)
 	if status := f.status(); status.PID != pid || len(status.Backends) != 0 {
 		t.Errorf("the daemon was disturbed: %+v", status)
@@ -149,15 +163,15 @@ func TestAnOlderProtocolWorksAloneAndSaysWhy(t *testing.T) {
 }
 
 func TestWithoutASocketAFrontEndWorksAloneAndSaysSoOnce(t *testing.T) {
-	f := newFixture(t)
-	f.must(os.MkdirAll(filepath.Join(f.runtimeDir, socketName, "taken"), 0o700))
+	f := newToolFixture(t)
+	f.must(os.MkdirAll(filepath.Join(f.dir().Socket().OS(), "taken"), 0o700))
 	c := f.client(newer)
 	shown := f.watch(c)
 	for _, wantNote := range []bool{true, false} {
-		reply := f.check(c)
-		shown(*reply.Impact.ProposalID)
-		if slices.ContainsFunc(reply.Confidence.Factors, func(s string) bool { return strings.HasPrefix(s, "no_daemon: ") }) != wantNote {
-			t.Errorf("only the first report should have the note, got %q", reply.Confidence.Factors)
+		result := f.check(c)
+		shown(result.Effect.ProposalID)
+		if slices.ContainsFunc(result.Notes, func(n api.Note) bool { return n.Code == "no_daemon" }) != wantNote {
+			t.Errorf("only the first report should have the note, got %q", result.Notes)
 		}
 	}
 	f.expectOneNotice("no socket can be made")
@@ -166,68 +180,11 @@ func TestWithoutASocketAFrontEndWorksAloneAndSaysSoOnce(t *testing.T) {
 func TestAnIdleDaemonExitsAndRemovesItsSocket(t *testing.T) {
 	f := newFixture(t)
 	select {
-	case <-f.serve(ServerOptions{IdleLife: 50 * time.Millisecond}):
-	case <-time.After(patience):
+	case <-f.serve(server.Options{IdleLife: 50 * time.Millisecond}):
+	case <-time.After(timeout):
 		t.Fatal("it is still running")
 	}
-	if place(f.runtimeDir).hasSocket() {
+	if f.dir().HasSocket() {
 		t.Error("the socket is left")
-	}
-}
-
-func TestIdlenessCountsFromTheLastClientOrProposal(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		b, clients := board.New(), make(chan int)
-		defer b.Close()
-		var work sync.WaitGroup
-		defer work.Wait()
-		start := time.Now()
-		work.Go(func() {
-			clients <- 1
-			time.Sleep(time.Hour)
-			b.Publish(&api.Proposal{ID: "p", Made: time.Now()})
-			clients <- 0
-			time.Sleep(20 * time.Minute)
-			b.Dismiss("p")
-		})
-		if err := awaitIdle(t.Context(), b, clients, defaultIdleLife); !errors.Is(err, errIdle) || time.Since(start) != 95*time.Minute {
-			t.Errorf("ended with %v after %v", err, time.Since(start))
-		}
-	})
-}
-
-func TestBuildsAreOrderedByProtocolThenVersionThenTime(t *testing.T) {
-	early, late := time.Unix(1, 0), time.Unix(2, 0)
-	for _, c := range []struct {
-		a, b Build
-		want int
-	}{
-		{Build{2, "1.0.0", early}, Build{1, "2.0.0", late}, 1},
-		{Build{1, "v1.10.0", early}, Build{1, "1.9.0", late}, 1},
-		{Build{1, "1.2.4-0.20260102030405-0123456789ab", early}, Build{1, "1.2.3", late}, 1},
-		{Build{1, "0.1.0+0123456789ab", late}, Build{1, "0.1.0+ba9876543210", early}, 1},
-		{Build{1, "1.2.3+dirty", late}, Build{1, "1.2.3", early}, 1},
-		{Build{1, "devel", late}, Build{1, "9.0.0", early}, 1},
-		{Build{1, "1.2.3", late}, Build{1, "1.2.3", early}, 0},
-	} {
-		if c.a.compare(c.b) != c.want || c.b.compare(c.a) != -c.want {
-			t.Errorf("%v against %v gives %d, and %d in reverse; want %d", c.a, c.b, c.a.compare(c.b), c.b.compare(c.a), c.want)
-		}
-	}
-}
-
-func TestTheLogKeepsItsSizeAndOnePredecessor(t *testing.T) {
-	f := newFixture(t)
-	log, err := OpenLog(f.runtimeDir)
-	f.must(err)
-	defer log.Close()
-	for _, letter := range []string{"a", "b", "c"} {
-		_, err := log.Write([]byte(strings.Repeat(letter, maxLog-1)))
-		f.must(err)
-	}
-	for suffix, letter := range map[string]string{"": "c", ".1": "b"} {
-		if text, _ := os.ReadFile(LogPath(f.runtimeDir) + suffix); string(text) != strings.Repeat(letter, maxLog-1) {
-			t.Errorf("daemon.log%s has %d bytes that start %.3q", suffix, len(text), text)
-		}
 	}
 }

@@ -1,14 +1,21 @@
-package client
+package client_test
 
 import (
+	"context"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
+	"github.com/rs/zerolog"
+
 	"shadowlens/internal/api"
+	"shadowlens/internal/app"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/config"
+	"shadowlens/internal/daemon/server"
+	"shadowlens/internal/daemon/wire"
+	"shadowlens/internal/toolchain"
 )
 
 // markedRuff is the real ruff, behind a script that leaves a file beside itself when it runs.
@@ -17,31 +24,36 @@ func (f *fixture) markedRuff() string {
 }
 
 func TestACallerWithOtherPinsChecksAloneAndSendsTheProposal(t *testing.T) {
-	f := newFixture(t)
+	f := newToolFixture(t)
 	shown := f.watch(f.client(newer))
 	shown()
 	ruff := f.markedRuff()
-	shown(*f.check(f.client(newer, "SHADOWLENS_RUFF="+ruff)).Impact.ProposalID)
+	shown(f.check(f.client(newer, "SHADOWLENS_RUFF="+ruff)).Effect.ProposalID)
 	if backends := f.status().Backends; len(backends) != 0 || !exists(ruff+".ran") {
 		t.Errorf("the daemon has %+v; the pinned ruff ran: %v", backends, exists(ruff+".ran"))
 	}
 }
 
 func TestTheDaemonRunsNoToolThatACallerNames(t *testing.T) {
-	f := newFixture(t)
+	f := newToolFixture(t)
 	c, ruff := f.client(newer), f.markedRuff()
 	f.start(c)
 	req := f.request(c)
 	req.Caller.Environ = append(req.Caller.Environ, f.pathAfter(filepath.Dir(ruff)), "SHADOWLENS_RUFF="+ruff, "AGENT_QUALITY_MCP_RUFF="+ruff)
-	result, err := validateMethod.call(t.Context(), c.link, packRequest(req))
+	conn, err := wire.Connect(t.Context(), f.dir(), zerolog.Nop())
 	f.must(err)
-	if result.Report.Impact == nil || exists(ruff+".ran") {
-		t.Errorf("the caller's ruff ran: %v, and the report is %s", exists(ruff+".ran"), result.Report.JSON())
+	defer conn.Close()
+	packed, err := wire.PackRequest(req)
+	f.must(err)
+	result, err := wire.Validate.Call(t.Context(), conn, packed)
+	f.must(err)
+	if result.Effect == nil || exists(ruff+".ran") {
+		t.Errorf("the caller's ruff ran: %v, and the failure is %+v", exists(ruff+".ran"), result.Failure)
 	}
 }
 
 func TestACallerObjectsOnlyToToolsThatWouldAnswerDifferently(t *testing.T) {
-	f := newFixture(t)
+	f := newToolFixture(t)
 	venv := filepath.Join(t.TempDir(), "venv")
 	f.must(exec.Command("python3", "-m", "venv", "--without-pip", venv).Run())
 	otherPython, ruff := f.pathAfter(venv+"/bin"), f.markedRuff()
@@ -62,7 +74,7 @@ func TestACallerObjectsOnlyToToolsThatWouldAnswerDifferently(t *testing.T) {
 			f := newFixture(t)
 			f.start(f.client(newer, c.daemon...))
 			caller := f.client(newer, c.caller...)
-			got, err := caller.Objection(t.Context(), api.Target{Caller: api.NewCaller(fspath.Abs(f.root), caller.options.Environ)})
+			got, err := caller.ToolMismatch(t.Context(), api.Target{Caller: api.NewCaller(fspath.FromOS(f.root), caller.environ)})
 			if err != nil || !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
 				t.Errorf("got %q and %v, want %q", got, err, c.want)
 			}
@@ -70,16 +82,54 @@ func TestACallerObjectsOnlyToToolsThatWouldAnswerDifferently(t *testing.T) {
 	}
 }
 
-func TestTheDaemonInheritsNoLimitOrSecret(t *testing.T) {
-	got := daemonEnviron([]string{
-		"PATH=/bin", "HOME=/home/a", "LANG=C", "SHADOWLENS_UV=/opt/uv",
-		"API_TOKEN=x", "SHADOWLENS_MAX_PATCH_BYTES=1", "VIRTUAL_ENV=/v", "NODE_OPTIONS=--inspect",
-	}, "/run/a")
-	want := []string{
-		"PATH=/bin", "SHADOWLENS_DATA_DIR=/home/a/.local/share/shadowlens", "SHADOWLENS_UV=/opt/uv",
-		"LANG=C", "HOME=/home/a", "SHADOWLENS_RUNTIME_DIR=/run/a",
+// optionalCore has one tool, which is optional and which a request needs if its mode says so.
+// A result's Root names the place where the check ran.
+type optionalCore struct {
+	api.Core
+
+	place string
+}
+
+func (optionalCore) Catalog() toolchain.Catalog {
+	return toolchain.Catalog{{Registry: toolchain.PyPI, Name: "extra", Tools: []toolchain.Tool{"extra"}, Optional: true}}
+}
+
+func (c optionalCore) Tools(target api.Target) api.Tools {
+	set := toolchain.NewFinder(c.Catalog()).Find(target.Caller.Environ, "", config.Config{})
+	return api.Tools{Set: set, Isolated: func(context.Context) bool { return true }}
+}
+
+func (c optionalCore) NewEngine(runtimeDir fspath.Abs, log zerolog.Logger) api.Engine {
+	return optionalEngine{c.Core.NewEngine(runtimeDir, log), c}
+}
+
+type optionalEngine struct {
+	api.Engine
+
+	core optionalCore
+}
+
+func (e optionalEngine) Validate(ctx context.Context, req api.Request, _ func(api.Progress)) (*api.Result, error) {
+	tools := e.core.Tools(req.Target)
+	if req.Mode == "needs extra" {
+		_, _ = tools.Path(ctx, "extra") // asking for it puts it in the result
 	}
-	if !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
+	return &api.Result{Root: e.core.place, Tools: tools.Available(ctx)}, nil
+}
+
+func TestAnOptionalToolThatTheDaemonLacksMattersOnlyToAProjectThatNeedsIt(t *testing.T) {
+	f := newFixture(t)
+	f.serve(server.Options{Core: optionalCore{app.Core(), "daemon"}, Build: f.options(newer).Build})
+	options := f.options(newer, f.pathAfter(filepath.Dir(f.script("extra", "echo 1.0.0"))))
+	options.Core = optionalCore{app.Core(), "caller"}
+	c := f.clientWith(options)
+	for mode, want := range map[string]string{"needs nothing": "daemon", "needs extra": "caller"} {
+		req := f.request(c)
+		req.Mode = mode
+		result, err := c.Validate(t.Context(), req, nil)
+		f.must(err)
+		if result.Root != want || result.Tools["extra"] != (want == "caller") {
+			t.Errorf("a check that %s ran in the %s, with the tools %v", mode, result.Root, result.Tools)
+		}
 	}
 }
