@@ -45,7 +45,7 @@ func (p Packed[T]) Unpack() (*T, error) {
 }
 
 // Request is an api.Request with its patch packed.
-// Rest keeps an empty patch in its place, since a request with an empty patch differs from one with none.
+// Rest keeps an empty Patch or Changes in its place, since a request with an empty patch differs from one with none.
 type Request struct {
 	Rest    api.Request     `json:"rest"`
 	Content Packed[content] `json:"content"`

@@ -83,6 +83,8 @@ func TestARequestKeepsItsBytesAndItsEmptyArguments(t *testing.T) {
 		{},
 		{Patch: new(""), Edits: []patch.Edit{}, MaxFindings: new(0)},
 		{Patch: new("caf\xe9\x00")},
+		{Changes: []patch.Change{}},
+		{Changes: []patch.Change{{OldPath: "caf\xe9.py", NewPath: "th\xe9.py", Old: []byte("\xff\x00"), New: []byte("\xfe")}}},
 		{Edits: []patch.Edit{{Path: "a.py", OldString: new(""), NewString: new("")}}},
 	} {
 		packed, err := PackRequest(req)
