@@ -76,7 +76,8 @@ func (s *server) finishApplying(p *overlay.Proposal) error {
 		steps = append(steps, file.ManualSteps()...)
 	}
 	if len(steps) > 0 {
-		s.showMessage(protocol.MessageTypeWarning, "an editor cannot do all of this patch. It is left to you to "+strings.Join(steps, "; "))
+		message := "an editor cannot do all of this patch. It is left to you to " + strings.Join(steps, "; ")
+		s.showMessage(protocol.MessageTypeWarning, message)
 	}
 	if err := s.Service.Dismiss(s.connCtx, p.ID); err != nil {
 		return fmt.Errorf("the patch was applied, but its proposal could not be dismissed: %w", err)

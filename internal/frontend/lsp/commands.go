@@ -9,7 +9,6 @@ import (
 
 	"go.lsp.dev/protocol"
 
-	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/frontend/lsp/overlay"
 )
 
@@ -29,8 +28,8 @@ type target struct {
 	ProposalID string `json:"proposalId,omitempty"`
 	// Implied says that the editor filled in ProposalID, and the user did not choose it.
 	Implied bool `json:"implied,omitempty"`
-	// Path is relative to the proposal's root.
-	Path fspath.Rel `json:"path,omitempty"`
+	// Path is relative to the proposal's root. It is plain text, because it comes from the editor unchecked.
+	Path string `json:"path,omitempty"`
 	// Root names a real tree to verify, by a path or a file URI.
 	Root string `json:"root,omitempty"`
 	// RunID and Log name a command's output.

@@ -53,11 +53,17 @@ func (f fakeService) Dismiss(context.Context, string) error {
 func serveInProcess(t *testing.T, content files) (*fixture, fakeService, *lsptest.Editor) {
 	s := newWorkspace(t, content)
 	service := fakeService{states: make(chan api.State, 1), notices: make(chan string, 1)}
-	e := lsptest.Serve(t, lsptest.Plain(), func(ctx context.Context, in io.Reader, out, stderr io.Writer) error {
-		return lsp.Serve(ctx, lsp.Options{
-			Service: service, Notices: service.notices, Files: project.FileTypes{Sources: []string{".py"}},
-			RuntimeDir: fspath.FromOS(s.runtimeDir), In: in, Out: out, Log: zerolog.New(zerolog.SyncWriter(stderr)),
-		})
+	e := lsptest.Connect(t, lsptest.Plain(), func(ctx context.Context, in io.Reader, out, stderr io.Writer) func() int {
+		return func() int {
+			err := lsp.Serve(ctx, lsp.Options{
+				Service: service, Notices: service.notices, Files: project.FileTypes{Sources: []string{".py"}},
+				RuntimeDir: fspath.FromOS(s.runtimeDir), In: in, Out: out, Log: zerolog.New(zerolog.SyncWriter(stderr)),
+			})
+			if err != nil {
+				t.Error(err)
+			}
+			return 0
+		}
 	})
 	e.Initialize(object{"workspaceFolders": lsptest.Folders(s.root)})
 	return s, service, e

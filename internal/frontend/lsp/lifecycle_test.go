@@ -105,7 +105,8 @@ func TestNeovimShowsPreviewsAndAppliesAProposal(t *testing.T) {
 	home := t.TempDir()
 	nvim := exec.CommandContext(t.Context(), "nvim", "--clean", "-n", "--headless", "-l", "../neovim.lua", "shadowlens")
 	nvim.Dir = s.root
-	nvim.Env = append(s.command().Env, "XDG_STATE_HOME="+home, "XDG_CACHE_HOME="+home)
+	nvim.Env = s.command().Env
+	nvim.Env = append(nvim.Env, "XDG_STATE_HOME="+home, "XDG_CACHE_HOME="+home)
 	if out, err := nvim.CombinedOutput(); err != nil {
 		t.Fatalf("nvim: %v\n%s", err, out)
 	}

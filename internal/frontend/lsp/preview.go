@@ -26,7 +26,7 @@ func (s *server) preview(ctx context.Context, v *view, t target) error {
 	file := mostRelevantFile(files)
 	s.lastPreviewed.set(p.ID)
 	if v.client.clientPreview {
-		s.notify("shadowlens/showPreview", target{ProposalID: p.ID, Path: file.Path})
+		s.notify("shadowlens/showPreview", target{ProposalID: p.ID, Path: string(file.Path)})
 		return nil
 	}
 	path, err := s.previews.write(p, file)
@@ -41,8 +41,9 @@ func (s *server) preview(ctx context.Context, v *view, t target) error {
 	return s.showFile(ctx, v, "preview", path, new(v.rangeIn(file.Patched, overlay.Span{Start: at, End: at})))
 }
 
-// selectFiles returns the file that has this name after the patch or, failing that, before it. An empty path selects all.
-func selectFiles(p *overlay.Proposal, path fspath.Rel) ([]*overlay.File, error) {
+// selectFiles returns the file that has this name after the patch or, failing that, before it. An empty name selects all.
+func selectFiles(p *overlay.Proposal, name string) ([]*overlay.File, error) {
+	path := fspath.Rel(name)
 	var byNewName, byOldName []*overlay.File
 	for _, file := range p.Files {
 		if path == "" || file.Path == path {

@@ -37,7 +37,7 @@ func (ps *previewFiles) write(p *overlay.Proposal, file *overlay.File) (fspath.A
 		return ps.files[i].path, nil
 	}
 	if ps.scratch == nil {
-		scratch, err := rundir.NewScratch(fspath.Abs(ps.runtimeDir.OS()), "preview")
+		scratch, err := rundir.NewScratch(ps.runtimeDir, "preview")
 		if err != nil {
 			return "", err
 		}

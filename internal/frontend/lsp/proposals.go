@@ -108,7 +108,7 @@ func (v *view) lensesFor(p *overlay.Proposal, path fspath.Rel, line int) []proto
 
 // proposalCommands lists what the user can do with a proposal. Each title is a verb and the suffix, and two add the detail.
 func (v *view) proposalCommands(p *overlay.Proposal, path fspath.Rel, suffix, detail string) []protocol.Command {
-	t := target{ProposalID: p.ID, Path: path}
+	t := target{ProposalID: p.ID, Path: string(path)}
 	commands := []protocol.Command{
 		v.newCommand("Preview"+suffix+detail, commandPreview, t),
 		v.newCommand("Apply"+suffix+detail, commandApply, t),
@@ -140,7 +140,7 @@ func (v *view) actionsFor(p *overlay.Proposal, path fspath.Rel) []protocol.Comma
 	for _, file := range p.Files {
 		if file.Status == overlay.Created && file.Path != path && len(actions) < limit {
 			title := fmt.Sprintf("Preview the new file %s of %s", file.Path, whose)
-			actions = append(actions, v.newCommand(title, commandPreview, target{ProposalID: p.ID, Path: file.Path}))
+			actions = append(actions, v.newCommand(title, commandPreview, target{ProposalID: p.ID, Path: string(file.Path)}))
 		}
 	}
 	return actions

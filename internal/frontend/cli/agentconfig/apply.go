@@ -9,7 +9,7 @@ import (
 )
 
 // Apply carries out the plan. Each file is replaced in one step, and none before all the new contents are on the disk.
-// It writes through os.Root, which osutil.WriteAtomic does not, so that a new symlink cannot keyStart it out of the project.
+// It writes through os.Root, which osutil.WriteAtomic does not, so that a new symlink cannot lead it out of the project.
 func (p Plan) Apply() error {
 	root, err := os.OpenRoot(p.Root.OS())
 	if err != nil {

@@ -53,7 +53,8 @@ func Clients() []Client {
 	}
 	const geminiEdits = "replace|write_file"
 	geminiHooks := hooks{grouped: true, unit: time.Millisecond, events: []event{
-		{"BeforeAgent", "", editTimeout}, {"BeforeTool", geminiEdits, editTimeout}, {"AfterTool", geminiEdits, editTimeout}, {"AfterAgent", "", stopTimeout},
+		{"BeforeAgent", "", editTimeout}, {"BeforeTool", geminiEdits, editTimeout},
+		{"AfterTool", geminiEdits, editTimeout}, {"AfterAgent", "", stopTimeout},
 	}}
 	cursorHooks := hooks{unit: time.Second, events: []event{
 		{"beforeSubmitPrompt", "", editTimeout}, {"preToolUse", "", editTimeout}, {"postToolUse", "", editTimeout},

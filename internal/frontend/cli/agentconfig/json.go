@@ -38,7 +38,8 @@ func (f jsonFile) remove(text string) (string, bool, error) {
 	return rest, bare == "{}" || versioned && bare == `{"version":1}`, nil
 }
 
-// repeatUntilDone repeats a step for each part until the text stops changing. Each round parses anew, which also checks the last splice.
+// repeatUntilDone repeats a step for each part until the text stops changing.
+// Each round parses anew, which also checks the last splice.
 func (f jsonFile) repeatUntilDone(text string, step func(part, string, *node) (string, error)) (string, error) {
 	for _, p := range f {
 		for {

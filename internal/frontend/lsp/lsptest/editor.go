@@ -76,64 +76,45 @@ type Editor struct {
 // Start runs a server process, and sends it nothing yet. When the test ends, the server's input does.
 func Start(t testing.TB, cmd *exec.Cmd, can Capabilities) *Editor {
 	t.Helper()
-	e := newEditor(t, can)
-	cmd.Stderr = &e.stderr
-	in, err := cmd.StdinPipe()
-	testenv.Must(t, err)
-	out, err := cmd.StdoutPipe()
-	testenv.Must(t, err)
-	testenv.Must(t, cmd.Start())
-	e.kill = func() { _ = cmd.Process.Kill() }
-	e.connect(in, out, func() int {
-		_ = cmd.Wait() // the exit code has the outcome
-		return cmd.ProcessState.ExitCode()
+	return Connect(t, can, func(ctx context.Context, in io.Reader, out, stderr io.Writer) func() int {
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = in, out, stderr
+		testenv.Must(t, cmd.Start())
+		context.AfterFunc(ctx, func() { _ = cmd.Process.Kill() })
+		return func() int {
+			_ = cmd.Wait() // the exit code has the outcome
+			return cmd.ProcessState.ExitCode()
+		}
 	})
-	return e
 }
 
-// Serve is Start for a server that runs in this process. An error from serve counts as exit status 1.
-func Serve(t testing.TB, can Capabilities, serve func(ctx context.Context, in io.Reader, out, stderr io.Writer) error) *Editor {
+// Launcher starts a server on the streams. The server must end when ctx does. wait returns its exit status.
+type Launcher func(ctx context.Context, in io.Reader, out, stderr io.Writer) (wait func() int)
+
+// Connect is Start for any server, such as one in this process.
+func Connect(t testing.TB, can Capabilities, launch Launcher) *Editor {
 	t.Helper()
-	e := newEditor(t, can)
-	// Unlike io.Pipe, these have a buffer, as the pipes of a process do.
 	serverIn, in, err := os.Pipe()
 	testenv.Must(t, err)
 	out, serverOut, err := os.Pipe()
 	testenv.Must(t, err)
-	ctx, cancel := context.WithCancel(context.WithoutCancel(t.Context()))
-	e.kill = cancel
-	result := make(chan error, 1)
-	go func() {
-		defer serverIn.Close()
-		defer serverOut.Close()
-		result <- serve(ctx, serverIn, serverOut, &e.stderr)
-	}()
-	e.connect(in, out, func() int {
-		defer out.Close()
-		if <-result != nil {
-			return 1
-		}
-		return 0
-	})
-	return e
-}
-
-func newEditor(t testing.TB, can Capabilities) *Editor {
-	return &Editor{
-		t: t, can: can, ended: make(chan struct{}), changed: make(chan struct{}),
+	ctx, kill := context.WithCancel(context.WithoutCancel(t.Context()))
+	e := &Editor{
+		t: t, can: can, in: in, kill: kill, ended: make(chan struct{}), changed: make(chan struct{}),
 		replies: map[string]message{}, buffers: map[string]*buffer{}, diagnostics: map[string][]Diagnostic{},
 		published: map[string]string{}, tokens: map[string]string{},
 	}
-}
-
-// connect reads the server's output until it ends, and then calls wait for the exit status.
-func (e *Editor) connect(in io.WriteCloser, out io.Reader, wait func() int) {
-	t := e.t
-	e.in = in
+	wait := launch(ctx, serverIn, serverOut, &e.stderr)
+	status := make(chan int, 1)
+	go func() {
+		defer serverIn.Close()
+		defer serverOut.Close()
+		status <- wait()
+	}()
 	go func() {
 		defer close(e.ended)
+		defer out.Close()
 		e.read(bufio.NewReader(out))
-		e.exitStatus = wait()
+		e.exitStatus = <-status
 	}()
 	t.Cleanup(func() {
 		e.in.Close()
@@ -148,6 +129,7 @@ func (e *Editor) connect(in io.WriteCloser, out io.Reader, wait func() int) {
 			t.Errorf("the server's standard error:\n%s", &e.stderr)
 		}
 	})
+	return e
 }
 
 // ExitStatus waits for the server to end.

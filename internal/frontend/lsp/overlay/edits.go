@@ -36,8 +36,8 @@ func (f *File) Edits(now *Text) ([]Edit, error) {
 				f.OldPath, o.HunkStart(Hunk{f, h})+1)
 		}
 		if o.isAmbiguous(f.Original, h) {
-			return nil, fmt.Errorf("%s has been edited near line %d, and the lines that the patch changes cannot be told from others like them; "+
-				"undo that edit, or save and ask for a new patch", f.OldPath, first+1)
+			return nil, fmt.Errorf("%s has been edited near line %d, and the lines that the patch changes "+
+				"cannot be told from others like them; undo that edit, or save and ask for a new patch", f.OldPath, first+1)
 		}
 		edit := f.edit(h, first, now)
 		if !utf8.ValidString(edit.Text) {
