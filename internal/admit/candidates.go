@@ -53,7 +53,7 @@ func Candidates(req api.Request, files project.FileTypes) ([]Candidate, error) {
 		return asGiven, nil //nolint:nilerr // as above
 	}
 	origins = likeliest(origins, draft, repo.holdsResult)
-	origins = likeliest(origins, draft, repo.holds)
+	origins = likeliest(origins, draft, func(origin fspath.Rel, s *patch.Section) bool { return repo.holds(origin, s.NewPath) })
 
 	var toCheck, empty []Candidate
 	for i, origin := range origins {
@@ -94,9 +94,9 @@ func likeliest(origins []fspath.Rel, draft *patch.Draft, fits func(fspath.Rel, *
 	return left
 }
 
-// holds reports whether the section's file exists under origin.
-func (r repository) holds(origin fspath.Rel, s *patch.Section) bool {
-	return osutil.Exists(r.top.Join(origin).Join(fspath.Rel(s.Path())))
+// holds reports whether a file exists under origin.
+func (r repository) holds(origin fspath.Rel, name string) bool {
+	return osutil.Exists(r.top.Join(origin).Join(fspath.Rel(name)))
 }
 
 // holdsResult reports whether the section's file under origin has the hash that the diff ends with.

@@ -35,7 +35,7 @@ func (r repository) parse(input string, origins []fspath.Rel) (*patch.Draft, err
 		return nil, api.Failf(api.UnsafePath, "A diff's paths must start inside the repository.")
 	}
 	exists := func(name string) bool {
-		return slices.ContainsFunc(origins, func(origin fspath.Rel) bool { return r.holds(origin, &patch.Section{NewPath: name}) })
+		return slices.ContainsFunc(origins, func(origin fspath.Rel) bool { return r.holds(origin, name) })
 	}
 	return patch.ParseRepository(input, patch.Options{Strict: r.Config.StrictPatches, Exists: exists})
 }
@@ -48,7 +48,7 @@ func (r repository) filter(draft *patch.Draft, origins []fspath.Rel) (kept *patc
 		if !canMove(s) {
 			return true // it is admitted or refused as any patch is
 		}
-		isGone := func(origin fspath.Rel) bool { return !r.holds(origin, s) }
+		isGone := func(origin fspath.Rel) bool { return !r.holds(origin, s.OldPath) }
 		deletedElsewhere := s.NewPath == "" && !isGone(origin) && slices.ContainsFunc(origins, isGone)
 		s.MapPaths(func(name string) string { return path.Join(string(origin), name) })
 		name := s.Path()

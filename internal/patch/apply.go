@@ -42,7 +42,8 @@ func (d *Draft) Apply(read func(path string) (Original, error)) (*Patch, error) 
 // dependsOnOrder reports whether a path is created, deleted, moved or copied and is also used by another section. Git takes
 // only repeated edits of one file in sequence.
 func (d *Draft) dependsOnOrder() bool {
-	uses, reshaped := map[string]int{}, map[string]bool{}
+	uses := map[string]int{}
+	reshaped := map[string]bool{}
 	for _, s := range d.Sections() {
 		for _, path := range s.targets() {
 			uses[path]++
@@ -93,13 +94,16 @@ func (t *tree) lookup(path string) (*file, error) {
 	case err != nil:
 		return nil, fmt.Errorf("reading %s: %w", path, err)
 	default:
-		t.files[path], t.disk[path] = &file{Original: original, origin: path}, original
+		t.files[path] = &file{Original: original, origin: path}
+		t.disk[path] = original
 	}
 	return t.files[path], nil
 }
 
 func (t *tree) applyCommit(sections []*Section) error {
-	t.sources, t.displaced, t.leaving = map[string]*file{}, map[string]*file{}, map[string]int{}
+	t.sources = map[string]*file{}
+	t.displaced = map[string]*file{}
+	t.leaving = map[string]int{}
 	for _, s := range sections {
 		switch {
 		case s.fault != nil:
@@ -185,7 +189,8 @@ func (t *tree) take(s *Section) (file, error) {
 	case s.Copies:
 		f = cmp.Or(t.sources[s.OldPath], f)
 	case s.Renames() && waiting != nil:
-		f, t.displaced[s.OldPath] = waiting, nil
+		f = waiting
+		t.displaced[s.OldPath] = nil
 	default:
 		t.files[s.OldPath] = nil
 	}

@@ -31,7 +31,8 @@ func (p *parser) readBlocks() error {
 			}
 			continue
 		}
-		label, name := fmt.Sprintf("block %d", number), p.fileNameIn(above)
+		label := fmt.Sprintf("block %d", number)
+		name := p.fileNameIn(above)
 		if name == "" && path == "" {
 			return p.errorHere("", "no file is named; put its path alone on the line above the block")
 		}
@@ -49,7 +50,8 @@ func (p *parser) readBlocks() error {
 		} else {
 			p.draft.addStep(path, path, block{label: label, old: old, new: replacement})
 		}
-		number, above = number+1, ""
+		number = number + 1
+		above = ""
 	}
 	return nil
 }
@@ -85,7 +87,8 @@ func (p *parser) readBlock(path string) (old, replacement string, err error) {
 	if len(dividers) != 1 {
 		return "", "", p.errorHere(path, fmt.Sprintf("the block has %d `=======` lines and needs one; if they are the file's text, send edits", len(dividers)))
 	}
-	old, replacement = strings.Join(p.lines[p.at+1:dividers[0]], ""), strings.Join(p.lines[dividers[0]+1:end], "")
+	old = strings.Join(p.lines[p.at+1:dividers[0]], "")
+	replacement = strings.Join(p.lines[dividers[0]+1:end], "")
 	p.at = end + 1
 	return withLF(old), withLF(replacement), nil
 }
@@ -133,7 +136,8 @@ func (b block) apply(in *draftFile) (string, error) {
 		if i > 0 {
 			in.repairs.add(in.path, 0, "a block differs from the file in indentation or trailing white space, and was adjusted to it")
 		}
-		before, found := strings.Join(lines[:at], ""), strings.Join(lines[at:end], "")
+		before := strings.Join(lines[:at], "")
+		found := strings.Join(lines[at:end], "")
 		replacement := withEnding(indented(b.new, indent), lastEnding(before+found))
 		if !strings.HasSuffix(found, "\n") {
 			replacement = withoutEnding(replacement)
@@ -187,7 +191,8 @@ func lostIndent(lines, run []string) (indent string, even bool) {
 		if !ok || known && lost != indent {
 			return "", false
 		}
-		indent, known = lost, true
+		indent = lost
+		known = true
 	}
 	return indent, true
 }

@@ -20,7 +20,9 @@ func (p *parser) readHunks(s *Section, h *header) error {
 		k := &hunk{number: p.hunkCounts[s.Path()]}
 		savedWithCRLF := strings.HasSuffix(p.lines[p.at-1], "\r\n")
 		if !headless {
-			k.stated, savedWithCRLF, p.at = parseHunkHeader(line), strings.HasSuffix(p.lines[next], "\r\n"), next+1
+			k.stated = parseHunkHeader(line)
+			savedWithCRLF = strings.HasSuffix(p.lines[next], "\r\n")
+			p.at = next + 1
 		}
 		b := &body{parser: p, section: s, hunk: k, savedWithCRLF: savedWithCRLF}
 		if err := b.read(h.isGit); err != nil {
@@ -127,7 +129,8 @@ var prose = regexp.MustCompile(`^([\p{Lu}*][^=]* [^=]*[.:!?*]|</\w+>|EOF|\*\*\* 
 // looseEnd finds the end of a hunk by its lines alone. A line without a sign is kept as context unless it reads as prose and no
 // change follows it: context must match the file, so keeping too much gives an error, where keeping too little gives a wrong patch.
 func (b *body) looseEnd() int {
-	end, proseAt := b.at, -1
+	end := b.at
+	proseAt := -1
 	for ; !b.endsHunk(end) && !b.isSignature(end); end++ {
 		switch line := b.line(end); {
 		case looksChanged(line):
@@ -147,7 +150,8 @@ func (b *body) looseEnd() int {
 
 // addLine appends the current line to the hunk.
 func (b *body) addLine(counted bool) {
-	k, bare := b.hunk, b.line(b.at)
+	k := b.hunk
+	bare := b.line(b.at)
 	line := strings.TrimSuffix(b.lines[b.at], "\n") + "\n"
 	if b.savedWithCRLF {
 		b.draft.foreign = true
@@ -172,9 +176,11 @@ func (b *body) addLine(counted bool) {
 		last := &k.lines[len(k.lines)-1]
 		last.text = strings.TrimSuffix(last.text, "\n")
 	case hasSign(bare) && bare[0] != marker:
-		k.lines, k.padding = append(k.lines, hunkLine{line[0], line[1:]}), 0
+		k.lines = append(k.lines, hunkLine{line[0], line[1:]})
+		k.padding = 0
 	default:
 		b.repaired("a context line lacks its leading space, which was added")
-		k.lines, k.padding = append(k.lines, hunkLine{kept, line}), 0
+		k.lines = append(k.lines, hunkLine{kept, line})
+		k.padding = 0
 	}
 }

@@ -64,7 +64,8 @@ func gitGives(want, raw []byte, hunks []*hunk) bool {
 	var result []string
 	next := 0
 	for _, h := range hunks {
-		old, s := h.side(added), h.stated
+		old := h.side(added)
+		s := h.stated
 		end := s.oldStart + len(old)
 		if len(h.lines) == 0 || s.oldStart < next || end > len(lines) || !slices.Equal(old, lines[s.oldStart:end]) {
 			return false
@@ -78,7 +79,8 @@ func gitGives(want, raw []byte, hunks []*hunk) bool {
 		if s.oldLines == 0 && s.oldStart == 1 {
 			return false
 		}
-		result, next = append(result, h.side(removed)...), end
+		result = append(result, h.side(removed)...)
+		next = end
 	}
 	return strings.Join(append(result, lines[next:]...), "") == string(want)
 }

@@ -57,7 +57,8 @@ func (e Edit) malformedBecause() string {
 func FromEdits(edits []Edit, options Options) (*Draft, error) {
 	d := newDraft(options)
 	for i, e := range edits {
-		label, path := fmt.Sprintf("edits[%d]", i), options.nativePath(e.Path)
+		label := fmt.Sprintf("edits[%d]", i)
+		path := options.nativePath(e.Path)
 		switch reason := e.malformedBecause(); {
 		case reason != "":
 			return nil, fmt.Errorf("%s %s; %w", label, reason, ErrBadEdit)

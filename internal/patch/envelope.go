@@ -39,7 +39,8 @@ func (p *parser) readEnvelopes(options Options) error {
 }
 
 func (p *parser) readEnvelope(options Options) error {
-	if p.at++; strings.HasPrefix(p.line(p.at), environmentID) {
+	p.at++
+	if strings.HasPrefix(p.line(p.at), environmentID) {
 		p.at++
 	}
 	for p.at = p.skipBlank(p.at); p.at < len(p.lines); p.at = p.skipBlank(p.at) {
@@ -96,7 +97,8 @@ func (p *parser) readUpdate(path string, options Options) error {
 		case len(u.chunks) > 0:
 			return p.errorHere(path, "each line of a hunk starts with a space, `-` or `+`, and a new hunk with `@@`")
 		}
-		if p.readChunkLines(&c); len(c.lines) == 0 {
+		p.readChunkLines(&c)
+		if len(c.lines) == 0 {
 			return p.errorHere(path, "expected the lines of a hunk, each starting with a space, `-` or `+`; Codex takes one `@@` line a hunk")
 		}
 		u.chunks = append(u.chunks, c)

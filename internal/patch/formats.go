@@ -10,7 +10,8 @@ import (
 func parseText(d *Draft, input string, options Options) error {
 	p := &parser{draft: d, exists: options.Exists, lines: text.Lines(input), hunkCounts: map[string]int{}}
 	for i := 0; i < len(p.lines) && !p.startsDiff(i); i++ {
-		isEnvelope, isBlock := strings.TrimSpace(p.line(i)) == beginPatch, searchMarker.MatchString(p.line(i))
+		isEnvelope := strings.TrimSpace(p.line(i)) == beginPatch
+		isBlock := searchMarker.MatchString(p.line(i))
 		switch {
 		case isEnvelope && d.strict:
 			return strictError("", 0, "Codex envelopes")

@@ -63,7 +63,8 @@ func (p *parser) markersAt(i int) names {
 func (p *parser) readHeader() (*header, error) {
 	h := &header{}
 	if rest, ok := strings.CutPrefix(p.line(p.at), gitHeaderStart); ok {
-		h.isGit, h.git = true, splitGitNames(rest)
+		h.isGit = true
+		h.git = splitGitNames(rest)
 		if err := p.readExtendedHeader(h); err != nil {
 			return nil, err
 		}
@@ -83,12 +84,14 @@ func (p *parser) readHeader() (*header, error) {
 		p.at = at
 	}
 	before, after := readMarker(p.line(p.at)), readMarker(p.line(p.at+1))
-	h.hasMarkers, h.markers = true, names{before.name, after.name}
+	h.hasMarkers = true
+	h.markers = names{before.name, after.name}
 	p.draft.foreign = p.draft.foreign || before.untidy || after.untidy
 	if h.isGit && (h.creates != before.absent || h.deletes != after.absent) {
 		p.draft.repairs.add(h.name(), 0, "the header marks a creation or deletion only in part, and was completed")
 	}
-	h.creates, h.deletes = h.creates || before.absent, h.deletes || after.absent
+	h.creates = h.creates || before.absent
+	h.deletes = h.deletes || after.absent
 	p.at += 2
 	return h, nil
 }
@@ -115,16 +118,20 @@ func (p *parser) readExtendedHeader(h *header) error {
 			p.draft.foreign = p.draft.foreign || !gitKeys.MatchString(keys.String())
 			return nil
 		}
-		key, value, mode := match[1], match[2], ""
+		key := match[1]
+		value := match[2]
+		mode := ""
 		keys.WriteString(key + ",")
 		switch key {
 		case "rename from", "copy from":
-			h.moved.old, h.copies = unquote(value), key == "copy from"
+			h.moved.old = unquote(value)
+			h.copies = key == "copy from"
 		case "rename to", "copy to":
 			h.moved.new = unquote(value)
 		case "index":
 			if index := indexValue.FindStringSubmatch(value); index != nil {
-				h.changesContent, mode = index[1] != index[2] && !isEmptyBlob(index[2]), index[3]
+				h.changesContent = index[1] != index[2] && !isEmptyBlob(index[2])
+				mode = index[3]
 				h.hadContent = !isEmptyBlob(index[1])
 				h.newHash = index[2]
 			} else {
@@ -137,7 +144,8 @@ func (p *parser) readExtendedHeader(h *header) error {
 			if mode == "" {
 				return p.errorHere(h.name(), "the mode is missing; use 100644 or 100755")
 			}
-			h.creates, h.deletes = h.creates || key == "new file mode", h.deletes || key == "deleted file mode"
+			h.creates = h.creates || key == "new file mode"
+			h.deletes = h.deletes || key == "deleted file mode"
 			h.changesMode = h.changesMode || key == "new mode"
 			if strings.HasPrefix(key, "new") {
 				h.executable = new(mode == gitMode(true))
@@ -188,14 +196,16 @@ func readMarker(line string) markerLine {
 	written := line[len("--- "):]
 	if at := timestamp.FindStringSubmatchIndex(written); at != nil {
 		date, err := time.Parse("2006-01-02 15:04:05 -0700", written[at[2]:at[3]])
-		written, m.absent = written[:at[0]]+"\t", err == nil && date.Equal(time.Unix(0, 0))
+		written = written[:at[0]] + "\t"
+		m.absent = err == nil && date.Equal(time.Unix(0, 0))
 	}
 	written, _, delimited := strings.Cut(written, "\t")
 	name := strings.TrimLeft(written, " ")
 	if !delimited {
 		name = strings.TrimRight(name, " ")
 	}
-	m.name, m.untidy = unquote(name), name != written
+	m.name = unquote(name)
+	m.untidy = name != written
 	m.absent = m.absent || m.name == devNull
 	return m
 }

@@ -25,6 +25,7 @@ type failer interface {
 	Helper()
 	Fatalf(format string, args ...any)
 	Cleanup(func())
+	Skip(args ...any)
 }
 
 func must(t failer, err error) {
@@ -85,6 +86,9 @@ type directory struct {
 }
 
 func newDirectory(t failer, f files) directory {
+	if testing.Short() {
+		t.Skip("-short leaves out the tests that run git")
+	}
 	path, err := os.MkdirTemp("", "patch")
 	must(t, err)
 	t.Cleanup(func() { must(t, os.RemoveAll(path)) })
@@ -156,6 +160,9 @@ func expectResult(t failer, before files, input string, want files) *Patch {
 	}
 	if got := before.after(p.Changes); !maps.Equal(got, want) {
 		t.Fatalf("got %q, want %q\ninput:\n%s", got, want, input)
+	}
+	if testing.Short() {
+		return p
 	}
 	if p.Normalized != "" {
 		input = p.Normalized

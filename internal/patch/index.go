@@ -59,7 +59,8 @@ func (x *lineIndex) find(run []string) []int {
 }
 
 func (x *lineIndex) build() {
-	x.symbols, x.found = map[string]string{}, map[string][]int{}
+	x.symbols = map[string]string{}
+	x.found = map[string][]int{}
 	data := []byte{','}
 	for _, line := range x.lines {
 		key := x.key(line)

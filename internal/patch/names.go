@@ -64,7 +64,8 @@ func targetPath(name string) string { return cmp.Or(Clean(name), ".") }
 // resolve removes the prefixes from a header's names.
 func (p *parser) resolve(n names, isGit bool) names {
 	both := func(path string) names { return names{path, path} }
-	oldTop, oldRest := strings.HasPrefix(n.old, "a/") || strings.HasPrefix(n.old, "b/"), belowTop(n.old)
+	oldTop := strings.HasPrefix(n.old, "a/") || strings.HasPrefix(n.old, "b/")
+	oldRest := belowTop(n.old)
 	switch {
 	case n.old == devNull:
 		return both(strings.TrimPrefix(n.new, "b/"))

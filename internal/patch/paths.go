@@ -64,7 +64,8 @@ var drivePrefix = regexp.MustCompile(`^[A-Za-z]:`)
 // unsafeBecause returns what is wrong with a path, or "".
 func unsafeBecause(path string) string {
 	const remedy = "; give a path relative to the workspace's root, with forward slashes"
-	switch path = Clean(path); {
+	path = Clean(path)
+	switch {
 	case path == "":
 		return "is empty" + remedy
 	case strings.Contains(path, "\x00"):

@@ -159,7 +159,9 @@ func bestAlignment(lines, run []string, hint int) int {
 
 // likeness counts the bytes that two lines share at their starts and ends.
 func likeness(a, b string) int {
-	shorter, head, tail := min(len(a), len(b)), 0, 0
+	shorter := min(len(a), len(b))
+	head := 0
+	tail := 0
 	for head < shorter && a[head] == b[head] {
 		head++
 	}

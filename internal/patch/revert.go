@@ -53,9 +53,11 @@ func (s *Section) reversed() (back *Section, lacks string) {
 	case s.NewPath == "" && !showsText && !s.wasEmpty:
 		return nil, "the deletion does not show the file's lines"
 	case s.OldPath == "" && !showsText:
-		back.NewPath, back.step = back.OldPath, retraction{label: "the creation", whole: true}
+		back.NewPath = back.OldPath
+		back.step = retraction{label: "the creation", whole: true}
 	case s.Copies:
-		back.NewPath, back.discards = "", true
+		back.NewPath = ""
+		back.discards = true
 	case s.executable != nil:
 		back.executable = new(!*s.executable)
 	}

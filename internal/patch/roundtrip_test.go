@@ -12,6 +12,7 @@ import (
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/text"
+	"shadowlens/internal/testenv"
 )
 
 // drawContent edits a file at random, with lines that could be taken for parts of a diff.
@@ -73,7 +74,27 @@ func TestOurDiffsRoundTripAndGitTakesThem(t *testing.T) {
 	})
 }
 
+func TestValuesAndARepositorysDiffGiveWhatAParsedDiffGives(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		before, changes := drawChanges(t)
+		parsed, err := before.apply(Diff(changes), false)
+		must(t, err)
+		values, err := FromChanges(parsed.Changes, Options{})
+		must(t, err)
+		repository, err := ParseRepository(Diff(changes), Options{})
+		must(t, err)
+		for _, draft := range []*Draft{values, repository} {
+			p, err := draft.Apply(before.read)
+			must(t, err)
+			if Diff(p.Changes) != Diff(parsed.Changes) {
+				t.Fatalf("got\n%s\nwant\n%s", Diff(p.Changes), Diff(parsed.Changes))
+			}
+		}
+	})
+}
+
 func TestGitsDiffsApplyWithoutRepair(t *testing.T) {
+	testenv.NeedsTools(t, "git")
 	rapid.Check(t, func(t *rapid.T) {
 		before, changes := drawChanges(t)
 		after := before.after(changes)

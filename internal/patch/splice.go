@@ -53,11 +53,13 @@ func (p *placer) replacements(h *hunk, at int, lines []hunkLine) (runs []replace
 	open := false
 	for _, l := range lines {
 		if l.sign == kept {
-			open, at = false, at+1
+			open = false
+			at = at + 1
 			continue
 		}
 		if !open {
-			open, runs = true, append(runs, replacement{start: at, end: at, hunk: h})
+			open = true
+			runs = append(runs, replacement{start: at, end: at, hunk: h})
 		}
 		run := &runs[len(runs)-1]
 		if l.sign == removed {
@@ -87,7 +89,8 @@ func (p *placer) spellsEndings(h *hunk, at int, lines []hunkLine) bool {
 		if (ours == "") != (theirs == "") {
 			p.repaired(h, "the hunk is wrong about the file's final newline, which was ignored")
 		} else if ours != "" {
-			compared, differ = true, differ || ours != theirs
+			compared = true
+			differ = differ || ours != theirs
 		}
 		at++
 	}

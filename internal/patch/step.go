@@ -69,7 +69,8 @@ func (t *tree) applyStep(s *Section) error {
 	if err != nil {
 		return err
 	}
-	if t.stepped += max(len(f.Content), len(content)); t.stepped > maxStepped {
+	t.stepped += max(len(f.Content), len(content))
+	if t.stepped > maxStepped {
 		return &Error{File: s.Path(), Reason: "there are too many edits for files of this size; merge them, or send a unified diff"}
 	}
 	t.repairs.addAll(made)

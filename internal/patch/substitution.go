@@ -49,9 +49,11 @@ func (s substitution) apply(in *draftFile) (string, error) {
 }
 
 func (s substitution) checkMatches(in *draftFile, flat, old string, count int) error {
-	name, remedy := "old_string", "quote more of the text around it, or set replace_all"
+	name := "old_string"
+	remedy := "quote more of the text around it, or set replace_all"
 	if s.undoes {
-		name, remedy = "new_string", "the edit cannot be told from what was there, so send the output of `git diff`"
+		name = "new_string"
+		remedy = "the edit cannot be told from what was there, so send the output of `git diff`"
 	}
 	if count == 0 {
 		return in.fail(s.label, "%s is not in the file: %s; read the file again and copy the text exactly", name, nearestFragment(flat, old, name))
@@ -80,7 +82,9 @@ func replaceAcrossEndings(content, flat, old, replacement string) string {
 		return content[start:at]
 	}
 	var out strings.Builder
-	withCRLF, lineEnd, ending := withEnding(replacement, "\r\n"), 0, ""
+	withCRLF := withEnding(replacement, "\r\n")
+	lineEnd := 0
+	ending := ""
 	for {
 		before, rest, found := strings.Cut(flat, old)
 		if !found {

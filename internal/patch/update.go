@@ -27,7 +27,8 @@ func (u update) reversed() (step, string) {
 	for _, c := range u.chunks {
 		switch back := c.reversed(); {
 		case len(c.side(added)) == 0:
-			appended.number, appended.lines = c.number, append(appended.lines, back.lines...)
+			appended.number = c.number
+			appended.lines = append(appended.lines, back.lines...)
 		case strings.TrimSpace(strings.Join(c.side(removed), "")) == "":
 			return nil, fmt.Sprintf("hunk %d leaves no text, so nothing says where its lines stood", c.number)
 		default:
@@ -65,7 +66,8 @@ func (u update) apply(in *draftFile) (string, error) {
 		if r.start < next {
 			return "", s.fail(r.hunk, "another hunk changes the same place, at line %d; merge the two", r.start+1)
 		}
-		result, next = append(append(result, s.lines[next:r.start]...), r.lines...), r.end
+		result = append(append(result, s.lines[next:r.start]...), r.lines...)
+		next = r.end
 	}
 	return strings.Join(append(result, s.lines[next:]...), ""), nil
 }

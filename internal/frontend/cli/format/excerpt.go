@@ -23,7 +23,8 @@ func (p *Page) excerpt(source string, at finding.Range, mark Style) {
 	gutter := Dim.Of("  " + number + " | ")
 	line := []rune(strings.TrimRight(source, "\r\n"))
 
-	start, end := min(max(at.StartColumn-1, 0), len(line)), len(line)
+	start := min(max(at.StartColumn-1, 0), len(line))
+	end := len(line)
 	if at.EndLine == at.StartLine {
 		end = min(max(at.EndColumn-1, start), len(line))
 	}
@@ -34,7 +35,9 @@ func (p *Page) excerpt(source string, at finding.Range, mark Style) {
 		return
 	}
 
-	before, marked, after := tail(line[:start], excerptMargin), head(line[start:end], excerptMarked), ""
+	before := tail(line[:start], excerptMargin)
+	marked := head(line[start:end], excerptMarked)
+	after := ""
 	if end-start <= excerptMarked {
 		after = head(line[end:], excerptMargin)
 	}

@@ -51,7 +51,8 @@ func (t *fitter) close() {
 }
 
 func (t *fitter) closeImpact() {
-	r, impact := t.report, t.report.Impact
+	r := t.report
+	impact := t.report.Impact
 	slices.SortStableFunc(impact.Introduced, finding.ByPosition)
 	impact.Introduced = summary.SevereFirst(impact.Introduced)
 	slices.SortStableFunc(impact.Fixed, finding.ByPosition)
