@@ -96,6 +96,9 @@ func (r *run) workspaceOfSection(s *patch.Section) workspace {
 // after checks what an edit really did, which with a client's loose matching need not be what it asked for.
 func (r *run) after(ctx context.Context) {
 	e := r.event.edit
+	if e.path == "" {
+		return // an envelope names no single file, and the turn's end checks what it did
+	}
 	w := r.workspaceOf(e.path)
 	if !w.admits(e.path) {
 		return

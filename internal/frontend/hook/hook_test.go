@@ -118,6 +118,16 @@ func TestAnEnvelopeBecomesChangesFromTheRoot(t *testing.T) {
 	}
 }
 
+func TestAnEnvelopeThatHasBeenAppliedIsLeftToTheTurnsEnd(t *testing.T) {
+	const payload = `{"hook_event_name":"postToolUse","tool_name":"apply_patch",` +
+		`"tool_input":{"command":"*** Begin Patch\n*** Add File: a.py\n+x\n*** End Patch\n"}}`
+	validator := &canned{}
+	options := Options{Validator: validator, Files: python, Dir: tree(t, nil), Environ: []string{"SHADOWLENS_RUNTIME_DIR=" + t.TempDir()}}
+	if reply, err := Answer(t.Context(), []byte(payload), options); err != nil || reply.Unchecked != "" || len(validator.requests) > 0 {
+		t.Errorf("got %+v and %v after %d checks, want silence", reply, err, len(validator.requests))
+	}
+}
+
 func TestAFailureIsJudgedByItsCodeAlone(t *testing.T) {
 	for code, want := range map[api.FailureCode]string{
 		api.BreaksConfig: `"permissionDecision":"deny"`,
