@@ -186,13 +186,9 @@ func code(text string) string {
 
 // backticks returns a row of at least so many backticks, longer than any in the text.
 func backticks(text string, least int) string {
-	row := 0
-	for _, c := range []byte(text) {
-		row++
-		if c != '`' {
-			row = 0
-		}
-		least = max(least, row+1)
+	row := strings.Repeat("`", least)
+	for strings.Contains(text, row) {
+		row += "`"
 	}
-	return strings.Repeat("`", least)
+	return row
 }

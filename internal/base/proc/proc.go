@@ -91,7 +91,7 @@ func run(ctx context.Context, command Command, timeout time.Duration, limit int)
 		return fmt.Errorf("%s did not finish: %w", result.Record.Command, ctx.Err())
 	}
 	if ctx.Err() != nil {
-		err := interrupted()
+		err := interrupted() // it sets TimedOut, so it must run before result is copied
 		return result, err
 	}
 

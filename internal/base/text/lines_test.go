@@ -49,7 +49,7 @@ func TestColumnsConvertAndClamp(t *testing.T) {
 }
 
 func TestTheLastLineIsNeverABlankOne(t *testing.T) {
-	for output, want := range map[string]string{"": "", " \n": "", "one": "one", "one\r\ntwo\r\n\n": "two"} {
+	for output, want := range map[string]string{"": "", "\n\n": "", "one": "one", "one\r\ntwo\r\n\n": "two"} {
 		if got := LastLine(output); got != want {
 			t.Errorf("LastLine(%q) = %q", output, got)
 		}

@@ -49,7 +49,7 @@ func readText(path fspath.Abs) string {
 	return string(content)
 }
 
-// glob returns the paths below dir that match a pattern, which must be valid.
+// glob returns the paths, relative to dir, that match a pattern, which must be valid.
 func glob(dir fspath.Abs, pattern string) []string {
 	names, _ := fs.Glob(os.DirFS(dir.OS()), pattern)
 	return names

@@ -128,12 +128,13 @@ func (b *builder) copyLink(from, to fspath.Abs) error {
 	if filepath.IsAbs(target) {
 		written = target
 	}
-	if b.top.Contains(full) {
-		if filepath.IsAbs(target) {
-			return symlink(b.toReplica(full), to)
+	if !b.top.Contains(full) {
+		// It may leave the project, and come back through another link.
+		if resolved := realPath(written); b.top.Contains(resolved) {
+			target = b.toReplica(resolved).OS()
 		}
-	} else if resolved := realPath(written); b.top.Contains(resolved) {
-		return symlink(b.toReplica(resolved), to) // it leaves the project, and comes back through another link
+	} else if filepath.IsAbs(target) {
+		target = b.toReplica(full).OS()
 	}
 	return os.Symlink(target, to.OS())
 }

@@ -67,9 +67,4 @@ func locate(test, file, message string, locations []location) api.TestFailure {
 }
 
 // unindent drops the blanks at the start of a line.
-func unindent(line string) string {
-	for line != "" && (line[0] == ' ' || line[0] == '\t') {
-		line = line[1:]
-	}
-	return line
-}
+func unindent(line string) string { return strings.TrimLeft(line, " \t") }

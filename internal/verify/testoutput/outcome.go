@@ -91,9 +91,6 @@ func (p *pytest) record(v outcome) {
 
 // replaceInName replaces a separator in a test's name, but not in its parameters.
 func replaceInName(test, from, to string) string {
-	end := strings.IndexByte(test, '[')
-	if end < 0 {
-		end = len(test)
-	}
-	return strings.ReplaceAll(test[:end], from, to) + test[end:]
+	name, _, _ := strings.Cut(test, "[")
+	return strings.ReplaceAll(name, from, to) + test[len(name):]
 }
