@@ -33,7 +33,8 @@ func (s *scanner) stringLiteral(prefix string) {
 	if l.formatted {
 		s.emitFrom(FStringStart, start, line)
 		s.template(l, false)
-		kind, start, line = FStringEnd, s.pos, s.line
+		kind = FStringEnd
+		start, line = s.pos, s.line
 	} else {
 		s.skipText(l, false)
 	}

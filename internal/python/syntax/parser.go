@@ -7,7 +7,7 @@ import (
 
 // Parse returns the statement tree of source, or an [*Error] and no tree.
 //
-// It checks the grammar of Python 3.14, but not the rules that leave a parser on course, such as the order of arguments,
+// It checks the grammar of Python 3.14, but not the rules whose breach cannot confuse a parser: the order of arguments,
 // what can be assigned to, or where a return may stand.
 func Parse(source string) (*File, error) {
 	tokens, err := Tokenize(source)
@@ -67,7 +67,8 @@ func (p *parser) endLine() {
 
 // nested runs a rule that can come back to itself.
 func (p *parser) nested(rule func()) {
-	if p.depth++; p.depth > maxDepth {
+	p.depth++
+	if p.depth > maxDepth {
 		p.fail("an expression is nested too deeply")
 	} else {
 		rule()
@@ -161,7 +162,8 @@ func (p *parser) clause() *Statement {
 	}
 	p.header(s)
 	p.expect(":")
-	s.Tokens, s.Targets = p.since(start), p.targets
+	s.Tokens = p.since(start)
+	s.Targets = p.targets
 	switch {
 	case s.Keyword == "match":
 		s.Body = p.cases()
@@ -180,7 +182,8 @@ func (p *parser) clause() *Statement {
 
 // begin starts a statement, and returns it with its first token.
 func (p *parser) begin() (*Statement, Token) {
-	p.operands, p.targets = p.operands[:0], nil
+	p.operands = p.operands[:0]
+	p.targets = nil
 	return &Statement{}, p.peek()
 }
 
@@ -212,7 +215,8 @@ func (p *parser) simpleLine(body []*Statement) []*Statement {
 		if p.err != nil {
 			return nil
 		}
-		s.Tokens, s.Targets = p.since(start), p.targets
+		s.Tokens = p.since(start)
+		s.Targets = p.targets
 		last := p.tokens[p.pos-1]
 		s.Span = Span{Start: first.Offset, End: last.End(), FirstLine: first.Line, LastLine: lastLine(last)}
 		body = append(body, s)

@@ -2,7 +2,8 @@ package syntax
 
 // header reads a clause from its keyword up to its colon.
 func (p *parser) header(s *Statement) {
-	switch s.Keyword = p.next().Text; s.Keyword {
+	s.Keyword = p.next().Text
+	switch s.Keyword {
 	case "if", "elif", "while":
 		p.namedExpression()
 	case "for":
@@ -114,7 +115,8 @@ func (p *parser) simple(s *Statement) {
 		p.assignment()
 		return
 	}
-	switch s.Keyword = p.next().Text; s.Keyword {
+	s.Keyword = p.next().Text
+	switch s.Keyword {
 	case "return":
 		if p.atExpression() {
 			p.expressions()

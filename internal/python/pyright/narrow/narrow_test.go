@@ -25,7 +25,7 @@ def other() -> int:
     return 1
 `
 
-// That the scope is wide enough is pyright's to say. This holds that it is no wider than it need be.
+// The tests against pyright show that the scope is wide enough. This one shows that it is no wider than it need be.
 func TestAnEditReachesOnlyTheFunctionsThatCanSeeIt(t *testing.T) {
 	files := sources{
 		"/w/lib.py":    library,

@@ -26,7 +26,7 @@ func Blank(source string, functions []Function) string {
 	done := 0
 	for _, f := range functions {
 		blanked.WriteString(source[done:f.bodyStart])
-		// Neither looks like the body of a stub, and the second leaves no return to be checked.
+		// Neither replacement looks like the body of a stub, and "assert False" leaves no return to be checked.
 		if f.generator {
 			blanked.WriteString("yield")
 		} else {

@@ -15,14 +15,14 @@ type builder struct {
 	outline      *Outline
 	// qualifiers holds the spellings of Final and ClassVar, which may leave a type to be inferred.
 	qualifiers []string
-	// typeVariables holds those that the module has made so far.
+	// typeVariables holds the names that the module has assigned a TypeVar to so far.
 	typeVariables map[string]bool
 	scratch       []byte
 }
 
 // place is where a statement stands, outside functions.
 type place struct {
-	// path spells the classes and blocks around it.
+	// path describes the classes and blocks around it.
 	path  string
 	class int
 	// classNames holds the names in the headers of the classes around it, and so their type variables.
@@ -44,18 +44,20 @@ func build(source string, file *syntax.File) *Outline {
 		o.Parts[i].Successors.To = min(o.Parts[i].Successors.To, len(o.Parts))
 	}
 	slices.SortFunc(o.Mentions, compareMentions)
-	o.groundImports()
-	o.Parts, o.Mentions = slices.Clone(o.Parts), slices.Clone(o.Mentions) // without their spare room
+	o.pinImports()
+	// Outlines are kept for long, so drop the spare capacity.
+	o.Parts = slices.Clone(o.Parts)
+	o.Mentions = slices.Clone(o.Mentions)
 	return o
 }
 
-// block outlines the statements of a module, a class or a clause. documented says that a docstring may come first.
-func (b *builder) block(body []*syntax.Statement, at place, documented bool) {
+// block outlines the statements of a module, a class or a clause. allowsDocstring says that a docstring may come first.
+func (b *builder) block(body []*syntax.Statement, at place, allowsDocstring bool) {
 	for i := 0; i < len(body); i++ {
 		switch s := body[i]; {
 		case isDocstring(s):
-			if documented && i == 0 {
-				d := b.draft(Statement, at)
+			if allowsDocstring && i == 0 {
+				d := b.newPart(Statement, at)
 				d.Defines = []string{"__doc__"}
 				d.add()
 			}
@@ -78,10 +80,11 @@ func (b *builder) block(body []*syntax.Statement, at place, documented bool) {
 	}
 }
 
-// flowing starts a part that runs as the module is imported.
-func (b *builder) flowing(kind Kind, s *syntax.Statement, at place) *draft {
-	d := b.draft(kind, at)
-	d.Calls, d.Successors = calls(nil, s), Range{len(b.outline.Parts), math.MaxInt}
+// importTimePart starts a part that runs as the module is imported.
+func (b *builder) importTimePart(kind Kind, s *syntax.Statement, at place) *draft {
+	d := b.newPart(kind, at)
+	d.Calls = calls(nil, s)
+	d.Successors = Range{len(b.outline.Parts), math.MaxInt}
 	if at.loop != None {
 		d.Successors.From = at.loop
 	}
@@ -92,18 +95,23 @@ func (b *builder) flowing(kind Kind, s *syntax.Statement, at place) *draft {
 }
 
 func (b *builder) statement(s *syntax.Statement, at place) *draft {
-	d := b.flowing(Statement, s, at)
-	d.takeStatement(s, at.scope())
-	if d.Defines = boundNames(s, true); len(d.Defines) > 0 {
-		d.Kind, d.Traits = Variable, d.Traits|Field
+	d := b.importTimePart(Statement, s, at)
+	d.readStatement(s, at.scope())
+	d.Defines = boundNames(s, true)
+	if len(d.Defines) > 0 {
+		d.Kind = Variable
+		d.Traits |= Field
 	}
 	return d
 }
 
 func (b *builder) simple(s *syntax.Statement, at place) {
 	d := b.statement(s, at)
-	if s.Keyword == "global" { // in a class body
-		d.Defines, d.Global, d.Traits = []string{AnyName}, true, d.Traits|MayStopFlow
+	// After "global x" in a class body, the statements that follow bind a name of the module, not a member.
+	if s.Keyword == "global" {
+		d.Defines = []string{AnyName}
+		d.Global = true
+		d.Traits |= MayStopFlow
 	}
 	if all := tokens(s.Tokens); at.path == "" && all.at(1).Is("=") && all.at(all.index("(")-1).Is("TypeVar") {
 		b.typeVariables[all[0].Identifier()] = true
@@ -112,20 +120,21 @@ func (b *builder) simple(s *syntax.Statement, at place) {
 		d.add()
 		return
 	}
-	if d.Defines = []string{"__all__"}; at.path == "" {
-		d.Exports = listed(s)
+	d.Defines = []string{"__all__"}
+	if at.path == "" {
+		d.Exports = stringList(s)
 	}
 	d.add()
 	// Pyright checks that the listed names exist.
-	check := b.draft(Statement, at)
-	check.take(s.Tokens[1:], at.scope(), 0)
+	check := b.newPart(Statement, at)
+	check.read(s.Tokens[1:], at.scope(), 0)
 	check.add()
 }
 
-// listed returns the strings of a plain list or tuple that the statement assigns, or nil.
-func listed(s *syntax.Statement) []string {
+// stringList returns the strings of a plain list or tuple that the statement assigns, or nil.
+func stringList(s *syntax.Statement) []string {
 	_, value := tokens(s.Tokens).cut("=")
-	if len(s.Targets) != 1 || len(s.Targets[0]) != 1 || !isOneOf(value.at(0), "[", "(") || value.closer(0) != len(value)-1 {
+	if len(s.Targets) != 1 || len(s.Targets[0]) != 1 || !isOneOf(value.at(0), "[", "(") || value.matchingBracket(0) != len(value)-1 {
 		return nil
 	}
 	names := []string{}
@@ -138,7 +147,8 @@ func listed(s *syntax.Statement) []string {
 	return names
 }
 
-// boundNames returns the names that a statement binds, imports apart. With narrowed, also those whose attribute or item it sets.
+// boundNames returns the names that a statement binds, other than by an import.
+// If narrowed is set, it includes those whose attribute or item is assigned, since "a.b = 1" narrows a.b.
 func boundNames(s *syntax.Statement, narrowed bool) (names []string) {
 	if s.Name != "" {
 		names = append(names, s.Name)
@@ -158,7 +168,7 @@ func boundNames(s *syntax.Statement, narrowed bool) (names []string) {
 	return names
 }
 
-// compound outlines the clauses of one statement. Each header governs them all.
+// compound outlines the clauses of one statement. Each header controls them all.
 func (b *builder) compound(clauses []*syntax.Statement, at place) {
 	first := len(b.outline.Parts)
 	if keyword := clauses[0].Keyword; at.loop == None && (keyword == "for" || keyword == "while") {
@@ -177,16 +187,19 @@ func (b *builder) compound(clauses []*syntax.Statement, at place) {
 }
 
 func (b *builder) class(s *syntax.Statement, at place) {
-	class, index := readClass(s), len(b.outline.Classes)
-	d := b.flowing(ClassHeader, s, at)
-	d.Defines, d.HeaderOf, d.Traits = []string{s.Name}, index, Field
+	class := readClass(s)
+	index := len(b.outline.Classes)
+	d := b.importTimePart(ClassHeader, s, at)
+	d.Defines = []string{s.Name}
+	d.HeaderOf = index
+	d.Traits = Field
 	for _, decorator := range s.Decorators {
-		d.take(decorator, at.scope(), 0)
+		d.read(decorator, at.scope(), 0)
 	}
 	name, bases := tokens(s.Tokens).inside("(")
-	d.note(s.Name)
-	d.take(name[2:], at.scope(), 0) // its type parameters
-	d.take(bases, at.scope(), asType)
+	d.hash(s.Name)
+	d.read(name[2:], at.scope(), 0) // its type parameters
+	d.read(bases, at.scope(), asType)
 	class.Header = d.add()
 	b.outline.Classes = append(b.outline.Classes, class)
 
@@ -203,7 +216,8 @@ func readClass(s *syntax.Statement) Class {
 	for _, base := range bases.items() {
 		if keyword, value := base.cut("="); len(value) > 0 {
 			class.Decorated = class.Decorated || !keyword.has("metaclass") || !value.at(len(value)-1).Is("ABCMeta")
-			if base = value; !keyword.has("metaclass") {
+			base = value
+			if !keyword.has("metaclass") {
 				continue
 			}
 		}

@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	// The class is the white space of JavaScript, in which pyright is written.
+	// The character class is the white space of JavaScript, in which pyright is written.
 	directivePattern = regexp.MustCompile(`#[\s\pZ\v\x{feff}]*(type|pyright):[\s\pZ\v\x{feff}]*(ignore(?:\[|\s|$))?`)
 	codingPattern    = regexp.MustCompile(`coding[:=]`)
 )
@@ -21,7 +21,7 @@ type typeComment struct {
 	text, place string
 }
 
-// readComments sorts out the comments that pyright obeys. One that ignores a line bears on nothing but that line.
+// readComments returns the pragmas and the type comments. It leaves out a comment that ignores one line, which affects only that line.
 func readComments(source string, file *syntax.File) (pragmas string, types []typeComment) {
 	for i, c := range file.Comments {
 		if !strings.ContainsAny(c.Text, ":=") {
@@ -68,7 +68,8 @@ func (b *builder) typeCommentsFrom(start, end int) []typeComment {
 	for next < len(all) && (all[next].Kind >= syntax.Newline || all[next].Kind == syntax.EOF || all[next].Is(";")) {
 		next++
 	}
-	if end = len(b.source); next < len(all) {
+	end = len(b.source)
+	if next < len(all) {
 		end = all[next].Offset
 	}
 	from := func(offset int) int {

@@ -7,7 +7,7 @@ import (
 	"shadowlens/internal/python/syntax"
 )
 
-// function is a def that stands in no other.
+// function is a def that is not inside another def.
 type function struct {
 	*syntax.Statement
 	at         place
@@ -18,8 +18,8 @@ type function struct {
 }
 
 type parameter struct {
-	name                    string
-	all, declared, fallback tokens
+	name                        string
+	all, declared, defaultValue tokens
 }
 
 // step is a statement in a function.
@@ -28,8 +28,8 @@ type step struct {
 	depth int
 	// parent is the clause that holds it, and chain the first clause of its own compound statement.
 	parent, chain int
-	// nested says that it stands in an inner function or class, and repeats that a loop holds it.
-	nested, repeats bool
+	// nested says that it stands in an inner function or class, and inLoop that a loop holds it.
+	nested, inLoop bool
 }
 
 func (b *builder) function(s *syntax.Statement, at place) {
@@ -39,8 +39,8 @@ func (b *builder) function(s *syntax.Statement, at place) {
 
 	first := len(b.outline.Parts)
 	b.signature(f)
-	sealed := f.isSealed()
-	if !sealed {
+	hidden := f.hidesBody()
+	if !hidden {
 		b.inference(f)
 	}
 	firstStore := len(b.outline.Parts)
@@ -48,20 +48,26 @@ func (b *builder) function(s *syntax.Statement, at place) {
 	b.globals(f)
 	stores := Range{firstStore, len(b.outline.Parts)}
 
-	body := b.whole(Body, f)
-	body.note(b.lines(s.Span))
-	if body.Successors = stores; stores.From < stores.To {
+	body := b.wholeFunction(Body, f)
+	body.hash(b.lines(s.Span))
+	// A call that never returns makes the stores after it unreachable, and they then declare nothing.
+	body.Successors = stores
+	if stores.From < stores.To {
 		for _, step := range f.steps {
 			body.Calls = calls(body.Calls, step.Statement)
 		}
-		body.Calls = append(body.Calls, f.ownCalls()...)
+		body.Calls = append(body.Calls, f.localCalls()...)
 	}
-	if at.class == None { // a second definition of its name is an error in the first
+	// Pyright reports a second definition of the name at the first.
+	if at.class == None {
 		body.mentions = append(body.mentions, Mention{Name: s.Name})
 	}
 	last := body.add()
-	if sealed && s.Returns != nil && stores.From == stores.To && !strings.Contains(b.outline.Pragmas, "pyright:") && b.endsLine(s.Span) {
-		b.outline.Parts[first].Function, b.outline.Parts[last].Function = len(b.outline.Functions), len(b.outline.Functions)
+	selfContained := hidden && s.Returns != nil && stores.From == stores.To
+	// A pragma may turn on a rule that looks across the file, such as reportUnusedImport.
+	if selfContained && !strings.Contains(b.outline.Pragmas, "pyright:") && b.endsLine(s.Span) {
+		b.outline.Parts[first].Function = len(b.outline.Functions)
+		b.outline.Parts[last].Function = len(b.outline.Functions)
 		b.outline.Functions = append(b.outline.Functions, Function{s.Span, last, s.Body[0].Span.Start, isGenerator(s)})
 	}
 	for _, step := range f.steps {
@@ -90,7 +96,7 @@ func readParameters(s *syntax.Statement) (list []parameter) {
 	_, inner := tokens(s.Tokens).inside("(")
 	for _, item := range inner.items() {
 		p := parameter{all: item}
-		item, p.fallback = item.cut("=")
+		item, p.defaultValue = item.cut("=")
 		item, p.declared = item.cut(":")
 		if names := item.names(); len(names) > 0 {
 			p.name = names[0]
@@ -100,20 +106,22 @@ func readParameters(s *syntax.Statement) (list []parameter) {
 	return list
 }
 
-func (f *function) flatten(body []*syntax.Statement, like step) {
+// flatten appends the steps of a block, each of which starts as a copy of template.
+func (f *function) flatten(body []*syntax.Statement, template step) {
 	for i, s := range body {
 		if isDocstring(s) {
 			continue
 		}
 		index := len(f.steps)
-		if like.Statement = s; !continuesChain(s) && (s.Keyword != "case" || i == 0) {
-			like.chain = index
+		template.Statement = s
+		if !continuesChain(s) && (s.Keyword != "case" || i == 0) {
+			template.chain = index
 		}
-		f.steps = append(f.steps, like)
+		f.steps = append(f.steps, template)
 		f.flatten(s.Body, step{
-			depth: like.depth + 1, parent: index,
-			nested:  like.nested || s.Keyword == "def" || s.Keyword == "class",
-			repeats: like.repeats || s.Keyword == "for" || s.Keyword == "while",
+			depth: template.depth + 1, parent: index,
+			nested: template.nested || s.Keyword == "def" || s.Keyword == "class",
+			inLoop: template.inLoop || s.Keyword == "for" || s.Keyword == "while",
 		})
 	}
 }
@@ -134,6 +142,11 @@ func (f *function) receiver() string {
 	return f.parameters[0].name
 }
 
+// readScope finds the function's locals, and whether self surely has the type of its class.
+//
+//	def area(self):
+//	    if isinstance(self, Sized):
+//	        return self.size    # may be a member of an unrelated class
 func (f *function) readScope() scope {
 	in := scope{locals: map[string]bool{}, bound: f.bindings()}
 	for _, p := range f.parameters {
@@ -148,7 +161,8 @@ func (f *function) readScope() scope {
 		switch {
 		case slices.Contains([]string{"global", "nonlocal", "import", "from"}, s.Keyword):
 			shared = append(shared, all.names()...)
-		case index < reached && !s.nested && !all[1:].has("for", "lambda"): // whose variables are their own
+		// The variables of a comprehension or a lambda are not the function's.
+		case index < reached && !s.nested && !all[1:].has("for", "lambda"):
 			for _, target := range s.Targets {
 				if len(target) == 1 {
 					in.locals[target[0].Identifier()] = true
@@ -156,7 +170,7 @@ func (f *function) readScope() scope {
 			}
 		}
 		for i, t := range all {
-			// Any other use could narrow it, or bind it anew.
+			// Any other use of self could narrow it, or bind it anew.
 			plain = plain && (!t.Is(self) || isOneOf(all.at(i+1), ".", "(") || s.Keyword == "return" && len(all) == 2)
 		}
 		plain = plain && s.Keyword != "class"
@@ -174,18 +188,20 @@ func (f *function) readScope() scope {
 }
 
 func (b *builder) signature(f *function) {
-	d := b.flowing(Signature, f.Statement, f.at)
+	d := b.importTimePart(Signature, f.Statement, f.at)
 	d.Defines = []string{f.Name}
 	for _, p := range f.parameters {
 		d.Parameters = append(d.Parameters, p.name)
 	}
-	d.takeHeader(f, asParameter)
-	// A variable of the function's own that never stands for an instance is solved by a class that some caller names.
+	d.readHeader(f, asParameter)
+	// A type variable of the function's own that occurs only in type[...] is solved by a class that the caller names:
+	//
+	//	def register(c: type[T]) -> type[T]: ...
 	d.objects = slices.DeleteFunc(d.objects, func(o ClassObject) bool {
 		return b.typeVariables[o.Of] && !slices.Contains(d.instances, o.Of) && !slices.Contains(f.at.classNames, o.Of)
 	})
 	if isGenerator(f.Statement) {
-		d.note("generator")
+		d.hash("generator")
 	}
 	returns := tokens(f.Returns)
 	if len(returns) == 1 && returns[0].Kind == syntax.String {
@@ -194,13 +210,14 @@ func (b *builder) signature(f *function) {
 	if names := returns.names(); len(names) > 0 && !returns.has("[", "|") {
 		d.Returns = names[len(names)-1]
 	}
-	last, returnsEarly := f.Body[len(f.Body)-1], slices.ContainsFunc(f.steps, func(s step) bool { return s.Keyword == "return" })
+	last := f.Body[len(f.Body)-1]
+	returnsEarly := slices.ContainsFunc(f.steps, func(s step) bool { return s.Keyword == "return" })
 	for trait, holds := range map[Trait]bool{
 		MayNotReturn:      f.Returns == nil && !isGenerator(f.Statement),
 		Raises:            f.Returns == nil && last.Keyword == "raise" && !last.Has("NotImplementedError") && !returnsEarly,
 		Abstract:          f.isDecorated(func(name string) bool { return strings.HasPrefix(name, "abstract") }),
 		Field:             f.isDecorated(is("member")),
-		AffectsTypeParams: f.Name == "__init__" && hasBareParameter(f.parameters, 1),
+		AffectsTypeParams: f.Name == "__init__" && hasUntypedParameter(f.parameters, 1),
 	} {
 		if holds {
 			d.Traits |= trait
@@ -209,70 +226,76 @@ func (b *builder) signature(f *function) {
 	d.add()
 }
 
-func hasBareParameter(parameters []parameter, skip int) bool {
-	return slices.ContainsFunc(parameters[min(skip, len(parameters)):], func(p parameter) bool { return p.name != "" && len(p.declared) == 0 })
+func hasUntypedParameter(parameters []parameter, skip int) bool {
+	isUntyped := func(p parameter) bool { return p.name != "" && len(p.declared) == 0 }
+	return slices.ContainsFunc(parameters[min(skip, len(parameters)):], isUntyped)
 }
 
-// takeHeader takes a function's decorators and header, but not the names of its parameters for mentions.
-func (d *draft) takeHeader(f *function, how reading) {
-	d.takeOpening(f)
+// readHeader reads a function's decorators and header. The names of its parameters are not mentions.
+func (d *draft) readHeader(f *function, mode readMode) {
+	d.readOpening(f)
 	for _, p := range f.parameters {
-		d.takeParameter(f, p, how)
+		d.readParameter(f, p, mode)
 	}
-	d.take(f.Returns, f.at.scope(), asType)
-	d.takeTypeComments(f.Statement, f.at.scope())
+	d.read(f.Returns, f.at.scope(), asType)
+	d.readTypeComments(f.Statement, f.at.scope())
 }
 
-// takeOpening takes what comes before the parameters.
-func (d *draft) takeOpening(f *function) {
+// readOpening reads what comes before the parameters.
+func (d *draft) readOpening(f *function) {
 	for _, decorator := range f.Decorators {
-		d.take(decorator, f.at.scope(), 0)
+		d.read(decorator, f.at.scope(), 0)
 	}
 	opening, _ := tokens(f.Tokens).inside("(")
 	_, typeParameters := opening.inside("[")
-	d.noteTokens(opening)
+	d.hashTokens(opening)
 	d.mention(typeParameters, f.at.scope(), 0)
 }
 
-func (d *draft) takeParameter(f *function, p parameter, how reading) {
-	d.noteTokens(p.all)
-	d.mention(p.declared, f.at.scope(), how|asType)
-	if len(p.fallback) > 1 || p.fallback.at(0).Kind != syntax.String {
-		d.mention(p.fallback, f.at.scope(), 0)
+func (d *draft) readParameter(f *function, p parameter, mode readMode) {
+	d.hashTokens(p.all)
+	d.mention(p.declared, f.at.scope(), mode|asType)
+	if len(p.defaultValue) > 1 || p.defaultValue.at(0).Kind != syntax.String {
+		d.mention(p.defaultValue, f.at.scope(), 0)
 	}
 }
 
 func (b *builder) inference(f *function) {
 	var d *draft
 	if f.Returns == nil {
-		d = b.whole(Inference, f)
-	} else { // only whether it is a stub or a generator is left to infer
-		d = b.draft(Inference, f.at)
-		d.note(f.Name)
+		d = b.wholeFunction(Inference, f)
+	} else {
+		// With a declared type, pyright infers only whether the function is a stub or a generator.
+		d = b.newPart(Inference, f.at)
+		d.hash(f.Name)
 		for _, s := range f.steps {
-			d.takeInner(s, f.inner)
+			d.readStep(s, f.inner)
 		}
 	}
-	if d.Defines = []string{f.Name}; f.adapts() {
+	d.Defines = []string{f.Name}
+	if f.isCallSiteInferred() {
 		d.Traits |= CallSiteInferred
 	}
 	d.add()
 }
 
-// whole starts a part that holds all of a function.
-func (b *builder) whole(kind Kind, f *function) *draft {
-	d := b.draft(kind, f.at)
-	d.takeHeader(f, 0)
-	d.inherit(f)
+// wholeFunction starts a part that holds all of a function.
+func (b *builder) wholeFunction(kind Kind, f *function) *draft {
+	d := b.newPart(kind, f.at)
+	d.readHeader(f, 0)
+	d.mentionOverridden(f)
 	for _, s := range f.steps {
-		d.takeInner(s, f.inner)
+		d.readStep(s, f.inner)
 	}
 	return d
 }
 
-// inherit mentions the method that this one overrides, if a parameter would take its type from there.
-func (d *draft) inherit(f *function) {
-	if f.at.class != None && hasBareParameter(f.parameters, 1) {
+// mentionOverridden mentions the method that this one overrides, if a parameter would take its type from there.
+//
+//	class Child(Base):
+//	    def put(self, item): ...    # item has the type that Base.put declares
+func (d *draft) mentionOverridden(f *function) {
+	if f.at.class != None && hasUntypedParameter(f.parameters, 1) {
 		d.mentions = append(d.mentions, Mention{Name: f.Name, Role: Attribute | OnSelf})
 	}
 }
@@ -282,20 +305,23 @@ func (b *builder) globals(f *function) {
 	var names []string
 	for _, s := range f.steps {
 		switch {
-		case s.Keyword == "global", s.Keyword == "nonlocal": // a nonlocal that names a global is an error, but pyright binds it
+		// A nonlocal that names a global is an error, but pyright binds it.
+		case s.Keyword == "global", s.Keyword == "nonlocal":
 			names = append(names, tokens(s.Tokens).names()...)
 		case (s.Keyword == "import" || s.Keyword == "from") && slices.ContainsFunc(s.Imports(), isTrackedPerFile):
-			d := b.draft(Variable, f.at)
-			d.noteTokens(s.Tokens)
+			d := b.newPart(Variable, f.at)
+			d.hashTokens(s.Tokens)
+			d.Global = true
 			for _, binding := range bindings(s.Statement) {
-				d.Defines, d.Global = append(d.Defines, binding.Alias), true
+				d.Defines = append(d.Defines, binding.Alias)
 			}
 			d.add()
 		}
 	}
 	if len(names) > 0 {
-		d := b.whole(Variable, f)
-		d.Defines, d.Global = names, true
+		d := b.wholeFunction(Variable, f)
+		d.Defines = names
+		d.Global = true
 		d.add()
 	}
 }

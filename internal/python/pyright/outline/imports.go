@@ -11,17 +11,20 @@ import (
 // imports gives each name that the statement binds a part of its own, so that adding one leaves the others as they were.
 func (b *builder) imports(s *syntax.Statement, kind Kind, at place) {
 	for _, binding := range bindings(s) {
-		d := b.draft(kind, at)
-		d.Binding, d.Defines, d.Traits = &binding, []string{binding.Alias}, Field
-		d.note(strconv.Itoa(binding.Level), strings.Join(binding.Module, "."), binding.Name, binding.Alias, strconv.FormatBool(binding.renamed))
+		d := b.newPart(kind, at)
+		d.Binding = &binding
+		d.Defines = []string{binding.Alias}
+		d.Traits = Field
+		d.hash(strconv.Itoa(binding.Level), strings.Join(binding.Module, "."), binding.Name, binding.Alias, strconv.FormatBool(binding.renamed))
 		switch {
 		case slices.Equal(binding.Module, []string{"__future__"}):
 			d.Traits |= FutureImport
 		case at.path == "" && kind == Import:
 			d.Traits |= OrderIndependent
 		}
+		// After "from typing import Type as K", nothing would recognize K[T] as a class object.
 		if (binding.Name == "Type" || binding.Name == "type") && binding.Alias != binding.Name {
-			d.objects = []ClassObject{{}} // under this name it would go unnoticed
+			d.objects = []ClassObject{{}}
 		}
 		if kind == LocalImport {
 			d.Global = true
@@ -33,32 +36,36 @@ func (b *builder) imports(s *syntax.Statement, kind Kind, at place) {
 	}
 	// In a package's __init__, a relative import also binds the submodule that it reads.
 	if i := s.Imports()[0]; kind == Import && i.Level == 1 && len(i.Module) > 0 {
-		d := b.draft(Submodule, at)
-		d.note(i.Module[0])
-		if d.Defines = i.Module[:1]; at.path == "" {
+		d := b.newPart(Submodule, at)
+		d.hash(i.Module[0])
+		d.Defines = i.Module[:1]
+		if at.path == "" {
 			d.Traits = OrderIndependent
 		}
 		d.add()
 	}
 }
 
-// groundImports takes OrderIndependent from the imports whose place may matter: one after a use of its name or after code that
-// may not go on, and one whose name is bound in another way too.
-func (o *Outline) groundImports() {
-	prints, grounded := map[string]string{}, map[string]bool{}
+// pinImports removes OrderIndependent from each import whose position may matter.
+// That is one after a use of its name, one after code that may stop the flow, and one whose name is also bound in another way.
+//
+//	from fast import load
+//	from slow import load    # the later one wins
+func (o *Outline) pinImports() {
+	fingerprints, pinned := map[string]string{}, map[string]bool{}
 	for i := range o.Parts {
 		if p := &o.Parts[i]; p.Global && p.Kind != LocalImport {
 			for _, name := range p.Defines {
-				grounded[name] = grounded[name] || prints[name] != "" && prints[name] != p.Fingerprint || !p.Is(OrderIndependent)
-				prints[name] = p.Fingerprint
+				pinned[name] = pinned[name] || fingerprints[name] != "" && fingerprints[name] != p.Fingerprint || !p.Is(OrderIndependent)
+				fingerprints[name] = p.Fingerprint
 			}
 		}
 	}
-	blocked := prints[AnyName] != ""
+	blocked := fingerprints[AnyName] != ""
 	for i := range o.Parts {
 		p := &o.Parts[i]
 		blocked = blocked || p.Is(MayStopFlow) || len(p.Calls) > 0
-		if p.Is(OrderIndependent) && (blocked || grounded[p.Defines[0]] ||
+		if p.Is(OrderIndependent) && (blocked || pinned[p.Defines[0]] ||
 			slices.ContainsFunc(o.Mentioning(p.Defines[0]), func(m Mention) bool { return int(m.Part) < i && !m.Is(Attribute) })) {
 			p.Traits &^= OrderIndependent
 		}
@@ -80,7 +87,9 @@ func bindings(s *syntax.Statement) (list []Binding) {
 			binding = Binding{Level: imports[0].Level, Module: imports[0].Module, Name: name, Alias: name}
 		}
 		if _, alias := item.cut("as"); len(alias) > 0 {
-			binding.Alias, binding.Top, binding.renamed = alias[0].Identifier(), false, true
+			binding.Alias = alias[0].Identifier()
+			binding.Top = false
+			binding.renamed = true
 		}
 		list = append(list, binding)
 	}

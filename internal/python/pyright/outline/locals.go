@@ -7,7 +7,12 @@ import (
 	"shadowlens/internal/python/syntax"
 )
 
-// surelyReached returns the steps before the first that pyright may pass over as dead code, where it binds no name.
+// surelyReached returns the steps before the first that pyright may treat as dead code. Dead code binds no name:
+//
+//	def f():
+//	    if not TYPE_CHECKING:
+//	        x = 1
+//	    return x    # the x of the module
 func (f *function) surelyReached() []step {
 	for i, s := range f.steps {
 		decides := slices.Contains([]string{"if", "elif", "while", "assert"}, s.Keyword)
@@ -17,8 +22,10 @@ func (f *function) surelyReached() []step {
 		if !isTerminator(s.Statement) || s.Keyword == "assert" {
 			continue
 		}
-		// Only a branch that ends here, and that need not be taken, is sure to leave a way on.
-		if s.parent == None || !isOneOf(f.steps[s.parent].Tokens[0], "if", "elif") || i+1 < len(f.steps) && f.steps[i+1].depth >= s.depth {
+		// The next step is sure to be reachable only if this one ends the block of an if or an elif.
+		inBranch := s.parent != None && isOneOf(f.steps[s.parent].Tokens[0], "if", "elif")
+		endsBlock := i+1 == len(f.steps) || f.steps[i+1].depth < s.depth
+		if !inBranch || !endsBlock {
 			return f.steps[:i]
 		}
 	}
@@ -49,9 +56,12 @@ func (f *function) bindings() map[string]bool {
 	return bound
 }
 
-// ownCalls stands for the calls of parameters, locals and inner functions, of which no other part tells.
-// Only a local that is nothing but a shorthand for an attribute, as after "append = lines.append", has a name to go by.
-func (f *function) ownCalls() (list []Call) {
+// localCalls returns the function's calls of its own parameters, locals and inner functions, which no index has a name for.
+// They give a nameless Call, which may not return. The exception is a local that only abbreviates an attribute:
+//
+//	add = lines.append
+//	add("x")    # a call of append
+func (f *function) localCalls() (list []Call) {
 	others := &function{parameters: f.parameters}
 	for _, s := range f.steps {
 		if all := tokens(s.Tokens); all.at(1).Is("=") && len(all) > 3 && all[2:].isDotted() {
@@ -60,7 +70,8 @@ func (f *function) ownCalls() (list []Call) {
 			others.steps = append(others.steps, s)
 		}
 	}
-	opaque, called := others.bindings(), false
+	opaque := others.bindings()
+	called := false
 	for _, s := range f.steps {
 		all := tokens(s.Tokens)
 		for i, t := range all {
@@ -79,7 +90,7 @@ func (f *function) ownCalls() (list []Call) {
 	return list
 }
 
-// readLocalClass reads a class that stands in a function, whose members are no parts.
+// readLocalClass reads a class that stands in a function. Its members get no parts of their own.
 func readLocalClass(s *syntax.Statement, in scope) Class {
 	class := readClass(s)
 	class.HasDynamicBase = class.HasDynamicBase || slices.ContainsFunc(class.Bases, func(base Base) bool { return in.bound[base.Root] })

@@ -1,7 +1,12 @@
 // Package outline cuts a Python module into parts, and says of each what it defines and which names it mentions.
+// Where it cuts follows pyright's inference, so it says nothing about any other checker.
 //
-// A part's findings, and the meaning of what it defines, can change only if its own text does, or the meaning of
-// something that it mentions, or a part that governs it. Where the syntax leaves doubt, a part mentions more.
+// A part's findings, and the meaning of what it defines, can change for three reasons only: its own text changes,
+// something that it mentions changes, or a part that controls it changes. Where the syntax leaves doubt, a part mentions more.
+//
+//	from shop import Cart        # an Import, which defines Cart
+//	def size(c: Cart) -> int:    # a Signature, which defines size and mentions Cart and int
+//	    return c.total()         # a Body, which defines nothing and also mentions the attribute total
 package outline
 
 import (
@@ -46,12 +51,12 @@ const (
 	Variable                // an assignment or annotation outside functions, or a function's stores to globals
 	Import                  // one name that an import binds
 	LocalImport             // the same inside a function, whose other parts hold its text
-	Submodule               // the name that a relative import binds besides, if the module is a package's __init__
+	Submodule               // the extra name that a relative import binds in a package's __init__
 	ClassHeader             // decorators, name and bases
 	Signature               // a function's decorators and header
 	Inference               // a function's body, where it decides what the function means outside
 	Body                    // a function's body, for its own findings; it defines nothing
-	Store                   // a method's store to an attribute of its class, with all that feeds it
+	Store                   // a method's store to an attribute of its class, with all that its value depends on
 )
 
 // Trait is a set of facts about a part.
@@ -59,23 +64,30 @@ type Trait uint16
 
 // The traits.
 const (
-	// MayStopFlow: the code after it may be unreachable.
+	// MayStopFlow marks a part after which code may be unreachable, such as a raise or an assert.
 	MayStopFlow Trait = 1 << iota
-	// MayNotReturn: it is the signature of a function whose calls pyright may take never to return.
+	// MayNotReturn marks the signature of a function whose calls pyright may take never to return.
 	MayNotReturn
-	// Raises: it is such a signature, and the function ends by raising.
+	// Raises marks such a signature if the function ends by raising.
 	Raises
-	// CallSiteInferred: pyright may infer its result again for the types of each call's arguments.
+	// CallSiteInferred marks a function whose result pyright may infer again for the arguments of each call.
+	//
+	//	def first(items): return items[0]
+	//	first([1])    # int
 	CallSiteInferred
-	// Abstract: it is the signature of an abstract method.
+	// Abstract marks the signature of an abstract method.
 	Abstract
-	// Field: it may be a field of a dataclass, an enum or the like.
+	// Field marks a part that may be a field of a dataclass, an enum or the like.
 	Field
-	// AffectsTypeParams: it may decide the type parameters of its class.
+	// AffectsTypeParams marks an __init__ with an unannotated parameter, for which pyright makes the class generic.
+	//
+	//	class Box:
+	//	    def __init__(self, item): self.item = item
+	//	Box(1).item    # int
 	AffectsTypeParams
-	// OrderIndependent: it is an import that means the same wherever it stands among others of this trait.
+	// OrderIndependent marks an import that means the same wherever it stands among others with this trait.
 	OrderIndependent
-	// FutureImport: it is the import that lets annotations name what is defined after them.
+	// FutureImport marks an import from __future__, which may let annotations name what is defined after them.
 	FutureImport
 )
 
@@ -91,17 +103,17 @@ type Part struct {
 	// Defines holds members of Class or, if Global is set, names of the module.
 	Defines []string
 	Global  bool
-	// Class is the innermost class that holds the part, and HeaderOf the one whose header it is.
+	// Class is the innermost class that holds the part. HeaderOf is the class whose header the part is.
 	Class, HeaderOf int
 	// Function is the entry of Functions whose findings depend on the part.
 	Function int
 	Binding  *Binding
 	// Controls holds the parts whose reachability or narrowing the part decides.
 	Controls Range
-	// Successors holds the parts that become unreachable if it stops, or if one of its calls does not return.
+	// Successors holds the parts that become unreachable if the part stops the flow, or if one of its calls does not return.
 	Successors Range
 	Calls      []Call
-	// Parameters holds the names of a signature's.
+	// Parameters holds the names of a signature's parameters.
 	Parameters []string
 	// Returns is the name that a signature's return annotation ends in, if that is a plain name.
 	Returns string
@@ -137,14 +149,17 @@ type Binding struct {
 type Class struct {
 	Name  string
 	Bases []Base
-	// Header is its own part, and Parts those inside it. For a Local class, which stands in a function, Header is a part that holds it.
+	// Header is its own part, and Parts those inside it.
 	Header int
 	Parts  Range
-	Local  bool
+	// Local says that the class is inside a function. Its Header is then a part that holds the function.
+	Local bool
 	// Members holds the names that a Local class binds.
 	Members []string
-	// HasDynamicBase says that a base is computed, Decorated that it has decorators or keywords.
-	HasDynamicBase, Decorated bool
+	// HasDynamicBase says that a base is computed, as in "class C(make_base())".
+	HasDynamicBase bool
+	// Decorated says that it has a decorator, or a keyword other than metaclass=ABCMeta.
+	Decorated bool
 	// Generic says that a base is subscripted, and HasTypeParams that it declares type parameters.
 	Generic, HasTypeParams bool
 }
@@ -155,7 +170,7 @@ type Base struct{ Root, Name string }
 // IsDotted reports whether the base is taken from something else, as Model is in "db.Model".
 func (b Base) IsDotted() bool { return b.Root != b.Name }
 
-// ClassObject is a place that can come by a class through an instance or a type variable.
+// ClassObject is a place that can get a class without naming it: type(x), x.__class__, cls or type[T].
 type ClassObject struct {
 	Part int
 	// Of is the name inside type[...], or "" when nothing is known of the class.
@@ -169,17 +184,17 @@ type Role uint8
 
 // The roles.
 const (
-	// Attribute: it follows a dot. Any other mention is looked up in the enclosing scopes.
+	// Attribute marks a name that follows a dot. Any other mention is looked up in the enclosing scopes.
 	Attribute Role = 1 << iota
-	// OnSelf: it is an attribute that can only be a member of the part's own class or of an ancestor.
+	// OnSelf marks an attribute that can only be a member of the part's own class or of an ancestor.
 	OnSelf
-	// LastInChain: no attribute is taken from it, so a module would be used as a value.
+	// LastInChain marks a name from which no attribute is taken. If it is a module, the module is used as a value.
 	LastInChain
-	// Callable: a class of this name could be called from here.
+	// Callable marks a place from which a class of this name could be called.
 	Callable
-	// InClass: it stands where the members of the part's class are in scope.
+	// InClass marks a name that stands where the members of the part's class are in scope.
 	InClass
-	// UnquotedType: it is an unquoted part of a type, and so is looked up where it stands unless annotations are postponed.
+	// UnquotedType marks an unquoted name in a type. It is looked up where it stands, unless annotations are postponed.
 	UnquotedType
 )
 

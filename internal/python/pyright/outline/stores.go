@@ -21,10 +21,11 @@ func storedMembers(s *syntax.Statement, owners ...string) (members []string) {
 	return members
 }
 
-// declaredType returns a variable's annotation if that alone decides its type.
+// declaredType returns a variable's annotation if that alone decides its type. In "x: Final = 1" it does not.
 func (b *builder) declaredType(s *syntax.Statement) tokens {
 	_, declared, _ := annotation(s)
-	if declared.has(b.qualifiers...) || len(declared) == 1 && declared[0].Kind == syntax.String && typeTokens(unquote(declared[0].Text)).has(b.qualifiers...) {
+	isQuoted := len(declared) == 1 && declared[0].Kind == syntax.String
+	if declared.has(b.qualifiers...) || isQuoted && typeTokens(unquote(declared[0].Text)).has(b.qualifiers...) {
 		return nil
 	}
 	return declared
@@ -44,7 +45,9 @@ func (b *builder) declaredMembers(class *syntax.Statement) map[string]bool {
 			if isTerminator(inner) {
 				break
 			}
-			if target, _, _ := annotation(inner); len(b.declaredType(inner)) > 0 && len(target) == 3 && target[0].Is("self") && target[1].Is(".") {
+			target, _, _ := annotation(inner)
+			isOnSelf := len(target) == 3 && target[0].Is("self") && target[1].Is(".")
+			if isOnSelf && len(b.declaredType(inner)) > 0 {
 				declared[target[2].Identifier()] = true
 			}
 		}
@@ -52,21 +55,29 @@ func (b *builder) declaredMembers(class *syntax.Statement) map[string]bool {
 	return declared
 }
 
+// stores gives each of a method's stores to a member a part of its own, with the statements that its value depends on.
+//
+//	def __init__(self, text: str) -> None:
+//	    count = len(text)     # belongs to the store of size
+//	    label = text.upper()  # does not
+//	    self.size = count
 func (b *builder) stores(f *function) {
 	if f.at.class == None {
 		return
 	}
-	members, all := map[int][]string{}, []string(nil)
+	members := map[int][]string{}
+	var all []string
 	for i, s := range f.steps {
 		if names := storedMembers(s.Statement, f.receiver(), b.outline.Classes[f.at.class].Name); len(names) > 0 {
-			members[i], all = names, append(all, names...)
+			members[i] = names
+			all = append(all, names...)
 		}
 	}
 	if len(all) == 0 {
 		return
 	}
 	if len(members)*len(f.steps) > maxStoreWork || len(b.typeCommentsFrom(f.Span.Start, f.Span.End)) > 0 {
-		d := b.whole(Store, f)
+		d := b.wholeFunction(Store, f)
 		d.Defines = all
 		d.add()
 		return
@@ -79,119 +90,123 @@ func (b *builder) stores(f *function) {
 }
 
 func (b *builder) store(f *function, index int, members []string) {
-	d, s := b.draft(Store, f.at), f.steps[index]
+	d := b.newPart(Store, f.at)
+	s := f.steps[index]
 	d.Defines = members
-	d.takeOpening(f)
+	d.readOpening(f)
 	if len(f.parameters) > 0 {
-		d.takeParameter(f, f.parameters[0], 0)
+		d.readParameter(f, f.parameters[0], 0)
 	}
 	declared := b.declaredType(s.Statement)
 	if len(declared) == 0 && slices.ContainsFunc(members, func(name string) bool { return !f.at.declared[name] }) {
-		d.takeFeed(f, newFeed(f, index, true))
+		d.readDependencies(f, findDependencies(f, index, true))
 		d.add()
 		return
 	}
 	// Only the annotation counts, and whether the statement can be reached at all.
 	for _, target := range s.Targets {
-		d.noteTokens(target)
+		d.hashTokens(target)
 	}
-	d.note(s.Keyword, strconv.Itoa(s.depth))
-	d.take(declared, f.inner, asType)
+	d.hash(s.Keyword, strconv.Itoa(s.depth))
+	d.read(declared, f.inner, asType)
 	if slices.ContainsFunc(declared.names(), func(name string) bool { return f.inner.bound[name] }) {
-		d.takeFeed(f, newFeed(f, index, true))
+		d.readDependencies(f, findDependencies(f, index, true))
 	}
-	for i, matters := range newFeed(f, index, false).matters {
-		if s := f.steps[i]; matters && i != index && (len(s.Body) > 0 || isTerminator(s.Statement)) {
-			d.note(strconv.Itoa(s.depth))
-			d.noteTokens(deciding(s))
+	for i, included := range findDependencies(f, index, false).included {
+		if s := f.steps[i]; included && i != index && (len(s.Body) > 0 || isTerminator(s.Statement)) {
+			d.hash(strconv.Itoa(s.depth))
+			d.hashTokens(controlTokens(s))
 		}
 	}
 	d.add()
 }
 
-// deciding returns as much of a statement that ends a path as decides whether it does.
-func deciding(s step) tokens {
+// controlTokens returns the tokens that decide whether a statement stops the flow: "return" of "return x", and "f" of "f(x)".
+func controlTokens(s step) tokens {
 	switch all := tokens(s.Tokens); {
 	case s.Keyword == "return", s.Keyword == "raise":
 		return all[:1]
 	case isCallStatement(s.Statement) && !s.Has("if") && !s.Has("and") && !s.Has("or"):
 		for i := 0; i < len(all); i++ {
 			if opens(all[i]) {
-				if all.closer(i) == len(all)-1 {
+				if all.matchingBracket(i) == len(all)-1 {
 					return all[:i]
 				}
-				i = all.closer(i)
+				i = all.matchingBracket(i)
 			}
 		}
 	}
 	return s.Tokens
 }
 
-// feed is the statements and parameters on which the value of one store depends.
-type feed struct {
+// dependencies holds the statements and parameters on which the value of one store depends.
+type dependencies struct {
 	f *function
-	// matters marks the steps that count, and feeds those among them that give a value or narrow one.
-	matters, feeds []bool
-	// used holds the local names, and the receiver's attributes with a dot before them, that the feeding steps read.
+	// included marks the steps that the store depends on. byValue marks those among them that give a value or narrow one.
+	included, byValue []bool
+	// used holds the local names, and the receiver's attributes with a dot before them, that the byValue steps read.
 	used map[string]bool
 }
 
-// newFeed follows a store backwards. Without values, it keeps only what may make the store unreachable outright.
-func newFeed(f *function, index int, values bool) *feed {
-	fd := &feed{f: f, matters: make([]bool, len(f.steps)), feeds: make([]bool, len(f.steps)), used: map[string]bool{}}
+// findDependencies follows a store backwards. Without values, it keeps only what may make the store unreachable outright.
+func findDependencies(f *function, index int, values bool) *dependencies {
+	deps := &dependencies{f: f, included: make([]bool, len(f.steps)), byValue: make([]bool, len(f.steps)), used: map[string]bool{}}
 	end := index
-	if f.steps[index].repeats || f.steps[index].nested {
+	if f.steps[index].inLoop || f.steps[index].nested {
 		end = len(f.steps)
 	}
-	fd.include(index, true)
+	deps.include(index, true)
 	for grew := true; grew; {
 		grew = false
 		for i, s := range slices.Backward(f.steps) {
-			parentFeeds := s.nested && fd.feeds[s.parent]
-			if !fd.feeds[i] && values && (parentFeeds || i < end && fd.isSetBy(s) || fd.isBoundBy(s)) {
-				fd.include(i, true)
+			parentByValue := s.nested && deps.byValue[s.parent]
+			mayStopFlow := !s.nested && (isTerminator(s.Statement) || values && isCallStatement(s.Statement))
+			if !deps.byValue[i] && values && (parentByValue || i < end && deps.isSetBy(s) || deps.isBoundBy(s)) {
+				deps.include(i, true)
 				grew = true
-			} else if i < end && !fd.matters[i] && !s.nested && (isTerminator(s.Statement) || values && isCallStatement(s.Statement)) {
-				fd.include(i, len(deciding(s)) == len(s.Tokens))
+			} else if i < end && !deps.included[i] && mayStopFlow {
+				deps.include(i, len(controlTokens(s)) == len(s.Tokens))
 				grew = true
 			}
 		}
 	}
-	return fd
+	return deps
 }
 
 // include adds a step, and the headers that decide whether it runs.
-func (fd *feed) include(index int, feeds bool) {
-	if fd.feeds[index] || fd.matters[index] && !feeds {
+func (deps *dependencies) include(index int, byValue bool) {
+	if deps.byValue[index] || deps.included[index] && !byValue {
 		return
 	}
-	fd.matters[index], fd.feeds[index] = true, feeds
-	s := fd.f.steps[index]
-	if feeds {
+	deps.included[index] = true
+	deps.byValue[index] = byValue
+	s := deps.f.steps[index]
+	if byValue {
 		for _, ts := range append([][]syntax.Token{s.Tokens}, s.Decorators...) {
 			for i := range ts {
-				if key := fd.key(ts, i); key != "" {
-					fd.used[key] = true
+				if key := deps.key(ts, i); key != "" {
+					deps.used[key] = true
 				}
 			}
 		}
 	}
 	if s.parent != None {
-		fd.include(s.parent, true)
+		deps.include(s.parent, true)
 	}
 	if s.chain != index {
-		fd.include(s.chain, true) // which brings the other clauses
+		deps.include(s.chain, true) // The first clause includes the others.
 		return
 	}
-	for i := index; len(s.Body) > 0 && i < len(fd.f.steps) && (fd.f.steps[i].chain == s.chain || fd.f.steps[i].depth > s.depth); i++ {
-		if fd.f.steps[i].chain == s.chain {
-			fd.include(i, true)
+	steps := deps.f.steps
+	for i := index; len(s.Body) > 0 && i < len(steps) && (steps[i].chain == s.chain || steps[i].depth > s.depth); i++ {
+		if steps[i].chain == s.chain {
+			deps.include(i, true)
 		}
 	}
 }
 
 // key names the variable that starts at a token, or is "".
-func (fd *feed) key(ts tokens, i int) string {
+func (deps *dependencies) key(ts tokens, i int) string {
 	switch {
 	case ts[i].Kind == syntax.String:
 		if names := typeTokens(unquote(ts[i].Text)).names(); len(names) > 0 {
@@ -200,44 +215,46 @@ func (fd *feed) key(ts tokens, i int) string {
 		return ""
 	case ts[i].Kind != syntax.Name || ts.at(i-1).Is("."):
 		return ""
-	case ts[i].Is(fd.f.inner.self) && ts.at(i+1).Is("."):
+	case ts[i].Is(deps.f.inner.self) && ts.at(i+1).Is("."):
 		return "." + ts.at(i+2).Identifier()
 	}
 	return ts[i].Identifier()
 }
 
-// isBoundBy counts for steps after the store too: a closure sees every value of a variable, and a declaration holds throughout.
-func (fd *feed) isBoundBy(s step) bool {
-	isUsed := func(name string) bool { return fd.used[name] }
+// isBoundBy reports whether a step binds a used name. It applies to steps after the store too,
+// since a closure sees every value of a variable, and a declaration holds throughout.
+func (deps *dependencies) isBoundBy(s step) bool {
+	isUsed := func(name string) bool { return deps.used[name] }
 	if s.Keyword == "import" || s.Keyword == "from" {
 		return s.Has("*") || slices.ContainsFunc(tokens(s.Tokens).names(), isUsed)
 	}
 	return slices.ContainsFunc(boundNames(s.Statement, false), isUsed)
 }
 
-func (fd *feed) isSetBy(s step) bool {
+// isSetBy reports whether a step assigns a used variable, or an attribute or item of one.
+func (deps *dependencies) isSetBy(s step) bool {
 	return slices.ContainsFunc(s.Targets, func(target []syntax.Token) bool {
 		first := slices.IndexFunc(target, func(t syntax.Token) bool { return t.Kind == syntax.Name })
-		return first >= 0 && fd.used[fd.key(target, first)]
+		return first >= 0 && deps.used[deps.key(target, first)]
 	})
 }
 
-func (d *draft) takeFeed(f *function, fd *feed) {
+func (d *draft) readDependencies(f *function, deps *dependencies) {
 	for i, p := range f.parameters {
-		if fd.used[p.name] && i > 0 && len(p.declared) == 0 {
-			d.takeHeader(f, 0)
-			d.inherit(f)
-		} else if fd.used[p.name] {
-			d.takeParameter(f, p, 0)
+		if deps.used[p.name] && i > 0 && len(p.declared) == 0 {
+			d.readHeader(f, 0)
+			d.mentionOverridden(f)
+		} else if deps.used[p.name] {
+			d.readParameter(f, p, 0)
 		}
 	}
 	for i, s := range f.steps {
-		if fd.feeds[i] {
-			d.takeInner(s, f.inner)
-		} else if fd.matters[i] {
-			// Whether a call returns is the business of the Body part, which cuts the stores.
-			d.note(strconv.Itoa(s.depth))
-			d.noteTokens(deciding(s))
+		if deps.byValue[i] {
+			d.readStep(s, f.inner)
+		} else if deps.included[i] {
+			// The Body part follows whether the call returns, and has the stores as its Successors.
+			d.hash(strconv.Itoa(s.depth))
+			d.hashTokens(controlTokens(s))
 		}
 	}
 }

@@ -25,13 +25,14 @@ func isOneOf(t syntax.Token, texts ...string) bool { return slices.ContainsFunc(
 func opens(t syntax.Token) bool  { return t.Kind == syntax.Operator && isOneOf(t, "(", "[", "{") }
 func closes(t syntax.Token) bool { return t.Kind == syntax.Operator && isOneOf(t, ")", "]", "}") }
 
-// closer returns the index of the bracket that closes the one at i, or len(ts).
-func (ts tokens) closer(i int) int {
+// matchingBracket returns the index of the bracket that closes the one at i, or len(ts).
+func (ts tokens) matchingBracket(i int) int {
 	for depth := 0; i < len(ts); i++ {
 		if opens(ts[i]) {
 			depth++
 		} else if closes(ts[i]) {
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				break
 			}
 		}
@@ -47,7 +48,7 @@ func (ts tokens) index(text string) int {
 		case lambdas == 0 && t.Is(text):
 			return i
 		case opens(t):
-			i = ts.closer(i)
+			i = ts.matchingBracket(i)
 		case t.Is("lambda"):
 			lambdas++
 		case lambdas > 0 && t.Is(":"):
@@ -67,7 +68,8 @@ func (ts tokens) cut(text string) (before, after tokens) {
 func (ts tokens) items() (list []tokens) {
 	for len(ts) > 0 {
 		item, rest := ts.cut(",")
-		list, ts = append(list, item), rest
+		list = append(list, item)
+		ts = rest
 	}
 	return list
 }
@@ -78,7 +80,7 @@ func (ts tokens) inside(bracket string) (before, inner tokens) {
 	if i == len(ts) {
 		return ts, nil
 	}
-	return ts[:i], ts[i+1 : ts.closer(i)]
+	return ts[:i], ts[i+1 : ts.matchingBracket(i)]
 }
 
 // isDotted reports whether the tokens are a name, with or without attributes.
@@ -110,7 +112,7 @@ func annotation(s *syntax.Statement) (before, declared, after tokens) {
 	return all, nil, nil
 }
 
-// isDocstring also accepts the strings that document variables.
+// isDocstring reports whether a statement is only a string. That includes the strings that document variables.
 func isDocstring(s *syntax.Statement) bool {
 	return !slices.ContainsFunc(s.Tokens, func(t syntax.Token) bool { return t.Kind != syntax.String })
 }
@@ -132,13 +134,14 @@ func continuesChain(s *syntax.Statement) bool {
 
 // calls appends a statement's calls that the list lacks.
 func calls(list []Call, s *syntax.Statement) []Call {
-	all, alone := tokens(s.Tokens), isCallStatement(s)
+	all := tokens(s.Tokens)
+	isStatement := isCallStatement(s)
 	for i, t := range all {
 		callee := all.at(i - 1)
 		if !t.Is("(") || callee.Kind != syntax.Name && !closes(callee) || isOneOf(all.at(i-2), "def", "class") {
 			continue
 		}
-		call := Call{IsStatement: alone && all.closer(i) == len(all)-1}
+		call := Call{IsStatement: isStatement && all.matchingBracket(i) == len(all)-1}
 		if callee.Kind == syntax.Name {
 			call.Name = callee.Identifier()
 		}

@@ -6,8 +6,11 @@ import (
 	"shadowlens/internal/python/syntax"
 )
 
-// isSealed reports whether callers can learn nothing from the body of the function but whether it is a generator.
-func (f *function) isSealed() bool {
+// hidesBody reports whether callers can learn nothing from the function's body except whether it is a generator.
+//
+//	def size() -> int: return 1    # hidden
+//	def size(): return 1           # not hidden: callers see int
+func (f *function) hidesBody() bool {
 	// Without a declared type pyright infers one from the body, except for __init__.
 	if f.Returns == nil && (f.Name != "__init__" || f.at.class == None) || isStubLike(f.Body) {
 		return false
@@ -16,11 +19,11 @@ func (f *function) isSealed() bool {
 	return isGenerator(f.Statement) || !slices.ContainsFunc(f.steps, func(s step) bool { return s.Has("yield") })
 }
 
-// adapts reports whether pyright may infer the result of the function, or of one inside it, from the arguments of a call.
-func (f *function) adapts() bool {
+// isCallSiteInferred reports whether pyright may infer the result of the function, or of one inside it, from the arguments of a call.
+func (f *function) isCallSiteInferred() bool {
 	infers := func(s *syntax.Statement, receivers int) bool {
 		return s.Keyword == "def" && s.Returns == nil && len(s.Decorators) == 0 && !s.Tokens[0].Is("async") &&
-			hasBareParameter(readParameters(s), receivers)
+			hasUntypedParameter(readParameters(s), receivers)
 	}
 	givesValue := func(s step) bool { return s.Keyword == "return" && len(s.Tokens) > 1 || s.Has("yield") }
 	return slices.ContainsFunc(f.steps, givesValue) &&
@@ -39,11 +42,13 @@ func isGenerator(function *syntax.Statement) bool {
 	return false
 }
 
-// isStubLike reports whether pyright could take the body for a missing implementation, which decides whether a protocol's
-// or an abstract method may be inherited or called. It does so for an ellipsis, and for straight-line code that raises
-// something whose type turns out to be NotImplementedError.
+// isStubLike reports whether pyright could take the body for a missing implementation.
+// That decides whether an abstract method, or a method of a protocol, may be inherited or called.
+//
+//	def area(self) -> int: ...
+//	def area(self) -> int: raise error    # if error turns out to be a NotImplementedError
 func isStubLike(body []*syntax.Statement) bool {
-	placeholder, works := false, false
+	placeholder, hasCode := false, false
 	for _, s := range body {
 		switch {
 		case len(s.Body) > 0:
@@ -51,10 +56,10 @@ func isStubLike(body []*syntax.Statement) bool {
 		case s.Keyword == "raise", isEllipsis(s):
 			placeholder = true
 		case s.Keyword != "pass" && !isDocstring(s):
-			works = true
+			hasCode = true
 		}
 	}
-	return placeholder || !works
+	return placeholder || !hasCode
 }
 
 func isEllipsis(s *syntax.Statement) bool {
