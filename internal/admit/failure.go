@@ -26,7 +26,7 @@ func Classify(err error) *api.Failure {
 	if misfit, ok := errors.AsType[*patch.Error](err); ok {
 		failure := api.Failf(api.PatchMisfit, "%v", misfit)
 		if misfit.File != "" {
-			failure.In(misfit.File)
+			return failure.In(misfit.File)
 		}
 		return failure
 	}

@@ -50,7 +50,7 @@ func (p *parser) readBlocks() error {
 		} else {
 			p.draft.addStep(path, path, block{label: label, old: old, new: replacement})
 		}
-		number = number + 1
+		number++
 		above = ""
 	}
 	return nil

@@ -54,7 +54,7 @@ func (p *placer) replacements(h *hunk, at int, lines []hunkLine) (runs []replace
 	for _, l := range lines {
 		if l.sign == kept {
 			open = false
-			at = at + 1
+			at++
 			continue
 		}
 		if !open {
