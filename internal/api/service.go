@@ -89,6 +89,5 @@ type Core interface {
 type Tools struct {
 	*toolchain.Set
 	// Isolated reports whether the project has an environment of its own, so that no interpreter on PATH stands in for one.
-	// It overlooks an environment that only a checker's configuration names.
 	Isolated func(ctx context.Context) bool
 }

@@ -4,7 +4,21 @@ package app
 import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/engine"
+	"shadowlens/internal/python"
+	"shadowlens/internal/python/basedpyright"
+	"shadowlens/internal/python/env"
+	"shadowlens/internal/python/pyright"
+	"shadowlens/internal/python/ruff"
+	"shadowlens/internal/python/uv"
 )
 
 // Core returns the engine's core with every checker.
-func Core() api.Core { return engine.NewCore() }
+func Core() api.Core {
+	environments := env.NewFinder()
+	return engine.NewCore(python.Language(),
+		pyright.New(pyright.Standard(), environments),
+		basedpyright.New(environments),
+		ruff.Checker{},
+		uv.Checker{},
+	)
+}

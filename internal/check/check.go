@@ -1,30 +1,105 @@
-// Package check defines what every checker is given and what it gives back.
+// Package check is the seam between the engine and the checkers. It defines what a checker is given and what it gives back,
+// and does once what all of them need. It knows no tool and no language.
 package check
 
 import (
+	"context"
 	"slices"
 
+	"github.com/rs/zerolog"
+
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
+	"shadowlens/internal/patch"
+	"shadowlens/internal/project"
 	"shadowlens/internal/toolchain"
 	"shadowlens/internal/vfs"
+	"shadowlens/internal/vfs/mirror"
 )
 
-// Setting is the caller's side of a check: its configuration, environment and tools.
-type Setting struct {
-	Config  config.Config
+// Language is what the engine must know of a language, whichever checkers read it.
+type Language struct {
+	Files project.FileTypes
+	// Anchors describes the statements of a source text, so that a finding can be followed through an edit.
+	Anchors finding.AnchorFunc
+	// Suppressions returns what a patch does to silence the checkers.
+	Suppressions func(changes []patch.Change) []api.Suppression
+}
+
+// Checker is one tool, as a value in the list of all. It is safe for concurrent use.
+type Checker interface {
+	Spec() Spec
+	// Open returns a session for one workspace. It starts nothing yet.
+	Open(host Host) Session
+	// Inspect reads the checker's configuration without checking anything.
+	// It returns the environment in which imports resolve, if the checker has one, and any fault.
+	Inspect(ctx context.Context, env Env, disk *vfs.Snapshot) (*Environment, error)
+}
+
+// Spec describes a checker. Scanning, hooks, doctor and installing are derived from the specs of all checkers.
+type Spec struct {
+	Name finding.Source
+	// Kind is the kind of its findings.
+	Kind api.Kind
+	// Files are those that it reads beyond its language's.
+	Files   project.FileTypes
+	Package toolchain.Package
+
+	// Replaces names a checker in whose place this one runs, in the workspaces for which IsConfigured is true.
+	Replaces     finding.Source
+	IsConfigured func(workspace *vfs.Snapshot) bool
+}
+
+// Environment is where a project's imports resolve.
+type Environment struct {
+	Path, Version string
+	// Isolated is true for the project's own environment, and false for an interpreter on PATH.
+	Isolated bool
+}
+
+// Host is what a session is given to work with.
+type Host struct {
+	RuntimeDir fspath.Abs
+	// Mirror is the session's own. A session that needs it calls Create; its Runner verifies and removes it.
+	Mirror *mirror.Mirror
+	Log    zerolog.Logger
+}
+
+// Session is a checker at work on one workspace. Its calls never overlap.
+type Session interface {
+	// Check finds what the tool says of both sides of a job. It decides for itself whether the job concerns it.
+	Check(ctx context.Context, job *Job) (Answer, error)
+}
+
+// Resident is a session that keeps a process between checks.
+type Resident interface {
+	Session
+	// Warm starts the process on the workspace as it is on disk.
+	Warm(ctx context.Context, env Env, disk *vfs.Snapshot) error
+	// Prefetch does ahead of time what the next check would wait for. It may be cancelled at any moment.
+	Prefetch(ctx context.Context)
+	// Stop ends the process. The session keeps what it has learnt, and a later check starts another.
+	Stop()
+	// Process returns the running process, or nil. It alone may be called at any time.
+	Process() *proc.Child
+}
+
+// Env is the caller's side of a check: its project, environment variables and tools.
+type Env struct {
+	project.Project
 	Environ []string
 	Tools   *toolchain.Set
 }
 
 // Job is one comparison of a workspace with and without a patch. Checkers share it, and must not change it.
 type Job struct {
-	Setting
+	Env
 	Before, After *vfs.Snapshot
-	// Changed holds the absolute paths that the patch writes or removes.
-	Changed   []string
+	// Changed holds the paths that the patch writes or removes.
+	Changed   []fspath.Abs
 	Revisions []*finding.Revision
 	// AsIs says that there is no patch: all findings in Changed count as introduced.
 	AsIs bool
@@ -36,19 +111,34 @@ type Job struct {
 }
 
 // Touches reports whether a changed path satisfies the test.
-func (j *Job) Touches(test func(path string) bool) bool { return slices.ContainsFunc(j.Changed, test) }
+func (j *Job) Touches(test func(fspath.Abs) bool) bool { return slices.ContainsFunc(j.Changed, test) }
 
-// Result is one checker's answer. After an error only Required, Notes and Commands mean anything.
-type Result struct {
+// Touched returns the changed paths that satisfy the test.
+func (j *Job) Touched(test func(fspath.Abs) bool) []fspath.Abs {
+	return slices.DeleteFunc(slices.Clone(j.Changed), func(path fspath.Abs) bool { return !test(path) })
+}
+
+// Answer is what a tool says of the two sides of a job. After an error only Required, Notes and Commands mean anything.
+type Answer struct {
 	// Required says that the patch cannot pass without this checker. Reason says why, or why not.
 	Required bool
 	Reason   string
 
-	finding.Difference
-	// Checked holds the absolute paths of the files that were looked at.
-	Checked   []string
-	Scope     api.Scope
-	SafeFixes []api.SafeFix
-	Notes     []api.Note
-	Commands  []proc.Record
+	// Before and After hold the findings of the same scope on each side.
+	Before, After []finding.Finding
+	// WholeFile says that each finding is about its file as a whole, so that no edit to the file's lines can move it.
+	WholeFile bool
+	// Partial says that the patched side was not judged in full, so that a finding which it lacks may not be fixed.
+	Partial bool
+
+	// Checked holds the files that were looked at.
+	Checked  []fspath.Abs
+	Scope    api.Scope
+	Notes    []api.Note
+	Commands []proc.Record
+	// Fixes returns the tool's safe repairs of some introduced findings. It is nil for a tool that has none.
+	Fixes func(introduced []finding.Finding) []api.SafeFix
 }
+
+// Unconcerned is the answer of a checker that reads nothing which the patch touches.
+func Unconcerned() Answer { return Answer{Reason: "the patch touches nothing that it reads"} }

@@ -2,9 +2,9 @@ package engine
 
 import (
 	"bytes"
-	"path/filepath"
 	"slices"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/patch"
@@ -13,42 +13,57 @@ import (
 
 // sides returns the edits that give a workspace the files which a patch starts from, and those which it ends with.
 // Removals come first, since one change may take the path that another leaves.
-func sides(root string, changes []patch.Change) (original, patched []vfs.Edit) {
+func sides(root fspath.Abs, changes []patch.Change) (original, patched []vfs.Edit) {
 	var removed []vfs.Edit
-	for _, change := range changes {
-		if change.OldPath != "" {
-			original = append(original, vfs.Edit{Path: filepath.Join(root, string(change.OldPath)), Content: string(change.Old)})
+	for _, c := range changes {
+		if c.OldPath != "" {
+			original = append(original, vfs.Edit{Path: root.Join(c.OldPath), File: vfs.NewFile(string(c.Old), c.OldExecutable)})
 		}
-		if change.OldPath != "" && change.OldPath != change.NewPath && !change.Copy {
-			removed = append(removed, vfs.Edit{Path: filepath.Join(root, string(change.OldPath)), Deleted: true})
+		if c.OldPath != "" && c.OldPath != c.NewPath && !c.Copy {
+			removed = append(removed, vfs.Edit{Path: root.Join(c.OldPath)})
 		}
-		if change.NewPath != "" {
-			patched = append(patched, vfs.Edit{Path: filepath.Join(root, string(change.NewPath)), Content: string(change.New)})
+		if c.NewPath != "" {
+			patched = append(patched, vfs.Edit{Path: root.Join(c.NewPath), File: vfs.NewFile(string(c.New), c.NewExecutable)})
 		}
 	}
 	return original, slices.Concat(removed, patched)
 }
 
-// unmade returns the edits that take away the files which a patch on disk has made.
-func unmade(root string, changes []patch.Change) []vfs.Edit {
+// undoCreations returns the edits that take away the files which a patch on disk has made.
+func undoCreations(root fspath.Abs, changes []patch.Change) []vfs.Edit {
 	var edits []vfs.Edit
-	for _, change := range changes {
-		if change.NewPath != "" && change.NewPath != change.OldPath {
-			edits = append(edits, vfs.Edit{Path: filepath.Join(root, string(change.NewPath)), Deleted: true})
+	for _, c := range changes {
+		if c.NewPath != "" && c.NewPath != c.OldPath {
+			edits = append(edits, vfs.Edit{Path: root.Join(c.NewPath)})
 		}
 	}
 	return edits
 }
 
 // revisions describes the files that live on through a patch. A copy is a new file: its findings are new too.
-func revisions(changes []patch.Change) []*finding.Revision {
+func revisions(changes []patch.Change, anchors finding.AnchorFunc) []*finding.Revision {
 	var list []*finding.Revision
-	for _, change := range slices.Concat(changes, moves(changes)) {
-		if change.OldPath != "" && change.NewPath != "" && !change.Copy {
-			list = append(list, finding.NewRevision(change.OldPath, change.NewPath, text.Source(change.Old), text.Source(change.New)))
+	for _, c := range withMoves(changes) {
+		if c.OldPath != "" && c.NewPath != "" && !c.Copy {
+			list = append(list, finding.NewRevision(c.OldPath, c.NewPath, text.Source(c.Old), text.Source(c.New), anchors))
 		}
 	}
 	return list
+}
+
+// withMoves returns the changes with each deletion and creation that amount to a rename joined into one.
+func withMoves(changes []patch.Change) []patch.Change {
+	moved := moves(changes)
+	left := map[fspath.Rel]bool{}
+	entered := map[fspath.Rel]bool{}
+	for _, move := range moved {
+		left[move.OldPath] = true
+		entered[move.NewPath] = true
+	}
+	others := slices.DeleteFunc(slices.Clone(changes), func(c patch.Change) bool {
+		return c.NewPath == "" && left[c.OldPath] || c.OldPath == "" && entered[c.NewPath]
+	})
+	return append(others, moved...)
 }
 
 // maxMovePairs bounds the search for moved files that were also edited.
@@ -70,7 +85,7 @@ func moves(changes []patch.Change) []patch.Change {
 			} else if few {
 				share = keptShare(string(gone.Old), string(made.New))
 			}
-			if share > bestShare || share == bestShare && (best < 0 || filepath.Base(string(made.NewPath)) == filepath.Base(string(gone.OldPath))) {
+			if share > bestShare || share == bestShare && (best < 0 || made.NewPath.Base() == gone.OldPath.Base()) {
 				best, bestShare = i, share
 			}
 		}

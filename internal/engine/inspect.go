@@ -3,86 +3,94 @@ package engine
 import (
 	"cmp"
 	"context"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/check"
 	"shadowlens/internal/config"
-	"shadowlens/internal/python/env"
-	pyrightconfig "shadowlens/internal/python/pyright/config"
-	"shadowlens/internal/python/ruff"
+	"shadowlens/internal/project"
 	"shadowlens/internal/vfs"
 )
 
-// Inspect describes a workspace. Its error is only that of a cancelled context.
-func (m *Manager) Inspect(ctx context.Context, target api.Target) (*api.Inspection, error) {
-	p, rootErr, issue := m.rules.Open(target)
-	root, setting := p.Root, m.core.setting(target, p)
-	cfg := setting.Config.WithTools(m.core.Catalog().ToolNames())
+// maxConfigFiles keeps the list of configuration files to a length that suits a reply.
+const maxConfigFiles = 50
+
+func (e *engine) Inspect(ctx context.Context, target api.Target) (*api.Inspection, error) {
+	p, rootErr, configErr := e.rules.Open(target)
+	p.Config = p.Config.WithTools(e.core.catalog.ToolNames())
 	if rootErr != nil {
-		return api.FailedInspection(target.Root, rootErr.Error(), cfg), nil
+		return api.FailedInspection(target.Root, rootErr.Error(), p.Config), nil
 	}
-	snapshot, err := new(vfs.Scanner).Scan(ctx, string(root), cfg)
+	disk, err := new(vfs.Scanner).Scan(ctx, p)
 	if err != nil {
-		return api.FailedInspection(string(root), err.Error(), cfg), context.Cause(ctx)
+		return api.FailedInspection(p.Root.OS(), err.Error(), p.Config), context.Cause(ctx)
 	}
+	env := e.core.env(target, p)
+	environment, checkerErr := e.core.inspect(ctx, env, disk)
+	issue := cmp.Or(configErr, checkerErr)
 
 	inspection := &api.Inspection{
-		WorkspaceRoot: string(root), Config: cfg.Public(), DefaultLimits: config.Default().Limits,
-		CommandAvailability: setting.Tools.Available(ctx), ResolvedCommandPaths: map[string]*string{},
-		ConfigFiles: configFiles(snapshot), ExcludedDirectories: cfg.Public().WorkspaceExclusions,
+		WorkspaceRoot:        p.Root.OS(),
+		Config:               p.Config.Public(),
+		ConfigValid:          issue == nil,
+		ConfigFiles:          configFiles(p, disk),
+		DefaultLimits:        config.Default().Limits,
+		ExcludedDirectories:  p.Config.Public().WorkspaceExclusions,
+		CommandAvailability:  env.Tools.Available(ctx),
+		ResolvedCommandPaths: map[string]*string{},
 	}
-	for _, tool := range setting.Tools.Wanted() {
+	if issue != nil {
+		inspection.ConfigIssue = new(issue.Error())
+	}
+	if environment != nil {
+		inspection.PythonEnvironment = &api.PythonEnvironment{Path: environment.Path, Version: environment.Version}
+	}
+	for _, tool := range env.Tools.Wanted() {
 		inspection.ResolvedCommandPaths[string(tool)] = nil
-		if path, err := setting.Tools.Path(ctx, tool); err == nil {
+		if path, err := env.Tools.Path(ctx, tool); err == nil {
 			inspection.ResolvedCommandPaths[string(tool)] = &path
 		}
 	}
-	for _, path := range snapshot.Paths() {
-		if vfs.IsSource(path) && snapshot.Owns(path) {
+	for path := range disk.Tree().Files() {
+		if p.Files.IsSource(path.Base()) && disk.Owns(path) {
 			inspection.PythonFileCount++
 		}
-	}
-
-	unmirrored := func(path string) string { return path }
-	query := env.Query{Root: string(root), Environ: setting.Environ, Tools: setting.Tools}
-	pyrightConfig, pyrightErr := pyrightconfig.Load(snapshot, unmirrored)
-	if pyrightErr == nil {
-		query.Configured = pyrightConfig.Venv
-	}
-	_, ruffErr := ruff.LoadConfig(snapshot, "", unmirrored)
-	env, envErr := m.core.environments.Find(ctx, query)
-	if envErr == nil && env.Path != "" {
-		inspection.PythonEnvironment = &api.PythonEnvironment{Path: env.Path, Version: env.Version}
-	}
-	issue = cmp.Or(issue, pyrightErr, ruffErr, envErr)
-	if inspection.ConfigValid = issue == nil; issue != nil {
-		inspection.ConfigIssue = new(issue.Error())
 	}
 	inspection.SecurityDecisions = append([]string{
 		"a validation never writes in the workspace, and runs nothing that the workspace owns",
 		"excluded directories and secret files are not read",
-	}, setting.Tools.Decisions()...)
-
-	inspection.Redact(cfg)
+	}, env.Tools.Decisions()...)
+	inspection.Redact(p.Config)
 	return inspection, context.Cause(ctx)
 }
 
-// configFiles lists the checkers' configuration, the root's first, up to a length that suits a reply.
-func configFiles(snapshot *vfs.Snapshot) []string {
-	const most = 50
-	files := []string{}
-	if info, err := os.Lstat(filepath.Join(snapshot.Root(), "uv.lock")); err == nil && !info.IsDir() {
-		files = append(files, "uv.lock")
+// inspect returns the first environment and the first fault that the workspace's checkers find.
+func (c *core) inspect(ctx context.Context, env check.Env, disk *vfs.Snapshot) (environment *check.Environment, fault error) {
+	for _, i := range c.choose(ctx, env, disk).indexes {
+		found, err := c.checkers[i].Inspect(ctx, env, disk)
+		environment = cmp.Or(environment, found)
+		fault = cmp.Or(fault, err)
 	}
-	for _, path := range snapshot.Paths() {
-		if ext := filepath.Ext(path); ext == ".toml" || ext == ".json" {
-			files = append(files, snapshot.Rel(path))
+	return environment, fault
+}
+
+// configFiles lists the checkers' configuration, the root's first.
+func configFiles(p project.Project, disk *vfs.Snapshot) []string {
+	var files []fspath.Rel
+	for _, name := range p.Files.Locks {
+		if lock := p.Root.Child(name); osutil.Exists(lock) && !osutil.IsDir(lock) {
+			files = append(files, fspath.Rel(name))
 		}
 	}
-	slices.SortFunc(files, func(a, b string) int {
-		return cmp.Or(cmp.Compare(len(filepath.Dir(a)), len(filepath.Dir(b))), cmp.Compare(a, b))
+	for _, path := range disk.Configs() {
+		if path.Ext() == ".toml" || path.Ext() == ".json" {
+			files = append(files, disk.Rel(path))
+		}
+	}
+	slices.SortFunc(files, func(a, b fspath.Rel) int {
+		return cmp.Or(cmp.Compare(len(a.Dir()), len(b.Dir())), cmp.Compare(a, b))
 	})
-	return files[:min(len(files), most)]
+	return fspath.Strings(files[:min(len(files), maxConfigFiles)])
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -12,58 +11,75 @@ import (
 )
 
 const (
-	// maxWarm is how many workspaces keep a pyright. More run only while all of them are in use.
+	// maxWarm is how many workspaces keep a checker's process. More run only while all of them are in use.
+	// As many again may stay without one, for their scans and baselines.
 	maxWarm = 4
-	// idleLife is how long an unused workspace stays warm.
+	// idleLife is how long an unused workspace stays.
 	idleLife = 30 * time.Minute
-	// maxResident is the memory above which a pyright is replaced between two requests.
+	// maxResident is the memory above which a workspace's processes are stopped between two requests.
 	maxResident = 3 << 30
 )
 
-// workspace is what the pool needs of a *validate.Workspace.
-type workspace interface {
-	Run(ctx context.Context, task *Task, progress func(api.Progress)) (*api.Result, error)
-	Warm(ctx context.Context, task *Task) error
-	Settle(ctx context.Context)
-	Process() (pid int, rss int64)
-	Close()
+// pooled is what the pool needs of a workspace.
+type pooled interface {
+	// prefetch works ahead in the background, until it is done or cancelled.
+	prefetch(ctx context.Context)
+	// isWarm reports whether a process runs, and memory gives the resident bytes of all. Both may be called at any time.
+	isWarm() bool
+	memory() int64
+	// stop ends the processes and removes the mirrors. A later request starts them again.
+	stop()
 }
 
-// pool lends out workspaces, each to one user at a time. Between users a workspace settles in the background.
-type pool struct {
-	open func() workspace
+// pool lends out workspaces, each to one user at a time. Between users a workspace prefetches in the background.
+type pool[W pooled] struct {
+	open func() W
 	// life ends when the pool closes.
 	life context.Context
 	end  context.CancelCauseFunc
-	// active counts the users, and the goroutines that settle or close a workspace.
-	active   sync.WaitGroup
-	optional turn
+	// active counts the users, and the goroutines that prefetch in a workspace or stop one.
+	active sync.WaitGroup
+	// warming lets one optional request run at a time.
+	warming semaphore
 
-	mu    sync.Mutex // guards slots, and the fields of a slot below turn
-	slots map[string]*slot
+	mu    sync.Mutex // guards slots, and the fields of a slot below lock
+	slots map[fspath.Abs]*slot[W]
 }
 
-type slot struct {
-	root      string
-	workspace workspace
-	turn
+type slot[W pooled] struct {
+	root      fspath.Abs
+	workspace W
+	lock      semaphore
 
-	// users counts those who have or await the turn, background work apart.
+	// users counts those who hold or await the lock, background work apart.
 	users    int
 	lastUsed time.Time
-	// interrupt stops the background work, and expiry closes the slot once it has idled.
+	// interrupt stops the background work, and expiry retires the slot once it has idled.
 	interrupt context.CancelFunc
 	expiry    *time.Timer
 }
 
-func newPool(open func() workspace) *pool {
-	p := &pool{open: open, optional: make(turn, 1), slots: map[string]*slot{}}
+// semaphore is a lock whose wait can be cancelled. It holds a token while somebody has it.
+type semaphore chan struct{}
+
+func (s semaphore) with(ctx context.Context, work func() error) error {
+	select {
+	case s <- struct{}{}:
+		defer func() { <-s }()
+		return work()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func newPool[W pooled](open func() W) *pool[W] {
+	p := &pool[W]{open: open, warming: make(semaphore, 1), slots: map[fspath.Abs]*slot[W]{}}
 	p.life, p.end = context.WithCancelCause(context.Background())
 	return p
 }
 
 // use runs work when the root's workspace is free. It goes ahead of background work.
-func (p *pool) use(ctx context.Context, root string, work func(context.Context, workspace) error) error {
+func (p *pool[W]) use(ctx context.Context, root fspath.Abs, work func(context.Context, W) error) error {
 	s, err := p.enter(root)
 	if err != nil {
 		return err
@@ -72,36 +88,26 @@ func (p *pool) use(ctx context.Context, root string, work func(context.Context, 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(p.life, func() { cancel(api.ErrClosed) })()
-	return s.withTurn(ctx, func() error { return work(ctx, s.workspace) })
+	return s.lock.with(ctx, func() error { return work(ctx, s.workspace) })
 }
 
-// useIfRoom is use for work that is not worth another workspace's place. Such work runs one at a time.
-func (p *pool) useIfRoom(ctx context.Context, root string, work func(context.Context, workspace) error) error {
-	return p.optional.withTurn(ctx, func() error {
-		p.mu.Lock()
-		hasRoom := len(p.slots) < maxWarm || p.slots[root] != nil
-		p.mu.Unlock()
-		if !hasRoom {
+// useIfRoom is use for work that is not worth another workspace's place.
+func (p *pool[W]) useIfRoom(ctx context.Context, root fspath.Abs, work func(context.Context, W) error) error {
+	return p.warming.with(ctx, func() error {
+		othersWarm := 0
+		for other, workspace := range p.members() {
+			if other != root && workspace.isWarm() {
+				othersWarm++
+			}
+		}
+		if othersWarm >= maxWarm {
 			return nil
 		}
 		return p.use(ctx, root, work)
 	})
 }
 
-// turn holds a token while somebody has it.
-type turn chan struct{}
-
-func (t turn) withTurn(ctx context.Context, work func() error) error {
-	select {
-	case t <- struct{}{}:
-		defer func() { <-t }()
-		return work()
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
-func (p *pool) enter(root string) (*slot, error) {
+func (p *pool[W]) enter(root fspath.Abs) (*slot[W], error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if err := context.Cause(p.life); err != nil {
@@ -109,24 +115,23 @@ func (p *pool) enter(root string) (*slot, error) {
 	}
 	s := p.slots[root]
 	if s == nil {
-		s = &slot{root: root, workspace: p.open(), turn: make(turn, 1)}
+		s = &slot[W]{root: root, workspace: p.open(), lock: make(semaphore, 1)}
 		p.slots[root] = s
 	}
-	s.rouse()
+	s.cancelBackground()
 	s.users++
 	p.active.Add(1)
-	p.trim()
 	return s, nil
 }
 
-func (s *slot) rouse() {
+func (s *slot[W]) cancelBackground() {
 	if s.interrupt != nil {
 		s.interrupt()
 		s.expiry.Stop()
 	}
 }
 
-func (p *pool) leave(s *slot) {
+func (p *pool[W]) leave(s *slot[W]) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	defer p.active.Done()
@@ -139,6 +144,7 @@ func (p *pool) leave(s *slot) {
 		p.retire(s)
 		return
 	}
+
 	var background context.Context
 	background, s.interrupt = context.WithCancel(p.life)
 	s.expiry = time.AfterFunc(idleLife, func() {
@@ -148,61 +154,67 @@ func (p *pool) leave(s *slot) {
 			p.retire(s)
 		}
 	})
-	p.active.Go(func() { _ = s.withTurn(background, func() error { return s.settle(background) }) })
+	p.active.Go(func() { _ = s.lock.with(background, func() error { return s.prefetch(background) }) })
 	p.trim()
 }
 
-func (s *slot) settle(ctx context.Context) error {
-	s.recycle()
+func (s *slot[W]) prefetch(ctx context.Context) error {
+	s.stopIfLarge()
 	if ctx.Err() == nil {
-		s.workspace.Settle(ctx)
-		s.recycle()
+		s.workspace.prefetch(ctx)
+		s.stopIfLarge()
 	}
 	return nil
 }
 
-func (s *slot) recycle() {
-	if _, rss := s.workspace.Process(); rss > maxResident {
-		s.workspace.Close()
+func (s *slot[W]) stopIfLarge() {
+	if s.workspace.memory() > maxResident {
+		s.workspace.stop()
 	}
 }
 
 // trim retires the least recently used idle workspaces beyond maxWarm. p.mu is held.
-func (p *pool) trim() {
-	if len(p.slots) <= maxWarm {
-		return
+// Warm and cold ones are counted apart, so that a patch which needs no process never ends another project's.
+func (p *pool[W]) trim() {
+	byWarmth := map[bool][]*slot[W]{}
+	for _, s := range p.slots {
+		warm := s.workspace.isWarm()
+		byWarmth[warm] = append(byWarmth[warm], s)
 	}
-	for _, s := range slices.SortedFunc(maps.Values(p.slots), func(a, b *slot) int { return a.lastUsed.Compare(b.lastUsed) }) {
-		if len(p.slots) > maxWarm && s.users == 0 {
-			p.retire(s)
+	for _, slots := range byWarmth {
+		slices.SortFunc(slots, func(a, b *slot[W]) int { return a.lastUsed.Compare(b.lastUsed) })
+		excess := len(slots) - maxWarm
+		for _, s := range slots {
+			if excess > 0 && s.users == 0 {
+				p.retire(s)
+				excess--
+			}
 		}
 	}
 }
 
-// retire closes a slot that has no users, as soon as its background work has stopped. p.mu is held.
-func (p *pool) retire(s *slot) {
+// retire stops a slot that has no users, as soon as its background work has ended. p.mu is held.
+func (p *pool[W]) retire(s *slot[W]) {
 	delete(p.slots, s.root)
-	s.rouse()
+	s.cancelBackground()
 	p.active.Go(func() {
-		s.turn <- struct{}{}
-		s.workspace.Close()
+		s.lock <- struct{}{}
+		s.workspace.stop()
 	})
 }
 
-func (p *pool) backends() []api.Backend {
+// members returns the workspaces by root.
+func (p *pool[W]) members() map[fspath.Abs]W {
 	p.mu.Lock()
-	slots := maps.Clone(p.slots)
-	p.mu.Unlock()
-	running := []api.Backend{}
-	for _, root := range slices.Sorted(maps.Keys(slots)) {
-		if pid, rss := slots[root].workspace.Process(); pid != 0 {
-			running = append(running, api.Backend{PID: pid, Workspace: fspath.Abs(root), RSSBytes: rss})
-		}
+	defer p.mu.Unlock()
+	workspaces := map[fspath.Abs]W{}
+	for root, s := range p.slots {
+		workspaces[root] = s.workspace
 	}
-	return running
+	return workspaces
 }
 
-func (p *pool) close() {
+func (p *pool[W]) close() {
 	p.mu.Lock()
 	p.end(api.ErrClosed)
 	for _, s := range p.slots {

@@ -18,43 +18,36 @@ import (
 // toolLookupTime bounds the search for the tools that a result lists.
 const toolLookupTime = 10 * time.Second
 
-// Task is an admitted request on its way to an answer.
-type Task struct {
+// task is an admitted request on its way to an answer.
+type task struct {
 	*admit.Task
-	started  time.Time
-	author   api.Author
-	setting  check.Setting
-	proposal *api.Proposal
+	env     check.Env
+	author  api.Author
+	started time.Time
 }
 
-// Deadline is when the task runs out of time, waiting for its workspace included.
-func (t *Task) Deadline() time.Time { return t.started.Add(t.Config.RequestTimeout()) }
-
-// Fail ends a task without an answer.
-func (t *Task) Fail(ctx context.Context, err error) *api.Result {
-	admit.Fail(&t.Result, err)
-	return t.finish(ctx)
-}
+// proposes reports whether the task's patch becomes a proposal, if its check completes.
+func (t *task) proposes() bool { return t.Patch != nil && !t.Result.AlreadyApplied }
 
 // finish returns the answer to a task that has ended.
-func (t *Task) finish(ctx context.Context) *api.Result {
+func (t *task) finish(ctx context.Context) *api.Result {
 	// A deadline that ended the check must not make the tools look absent.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), toolLookupTime)
 	defer cancel()
-	t.Result.Tools = t.setting.Tools.Available(ctx)
-	t.Result.Audit.PermissionDecisions = append(t.Result.Audit.PermissionDecisions, t.setting.Tools.Decisions()...)
+	t.Result.Tools = t.env.Tools.Available(ctx)
+	t.Result.Audit.PermissionDecisions = append(t.Result.Audit.PermissionDecisions, t.env.Tools.Decisions()...)
 	t.Result.Duration = time.Since(t.started)
 	return t.Result.Finish(t.Config)
 }
 
 // sourceLines returns, by id, the redacted line of the patched workspace on which each finding starts.
-func sourceLines(patched *vfs.Snapshot, findings []finding.Finding, literals []string) map[string]string {
-	redactor := redact.New(literals)
+func (t *task) sourceLines(patched *vfs.Snapshot, findings []finding.Finding) map[string]string {
+	redactor := redact.New(t.Config.RedactionLiterals())
 	lines := map[string]string{}
 	byFile := map[fspath.Rel][]string{}
 	for _, f := range findings {
 		if _, ok := byFile[f.File]; !ok {
-			source := text.Source([]byte(patched.Files()[patched.Root()+"/"+string(f.File)]))
+			source := text.Source([]byte(patched.Tree().Content(t.Root.Join(f.File))))
 			byFile[f.File] = text.PythonLines(strings.TrimPrefix(source, text.BOM))
 		}
 		if i := f.Range.StartLine - 1; i >= 0 && i < len(byFile[f.File]) {
@@ -62,4 +55,29 @@ func sourceLines(patched *vfs.Snapshot, findings []finding.Finding, literals []s
 		}
 	}
 	return lines
+}
+
+// proposal describes a checked patch for the editors.
+func (t *task) proposal(patched *vfs.Snapshot, result *api.Result) *api.Proposal {
+	effect := result.Effect
+	p := &api.Proposal{
+		ID: effect.ProposalID, Author: t.author, Root: t.Root, Made: time.Now(), Changes: t.Patch.Changes,
+		Decision: result.Decision(), Mode: result.Mode, FilesChecked: effect.FilesChecked,
+		Introduced: effect.Introduced, Fixed: effect.Fixed, Suppressions: effect.Suppressions,
+		Sources: map[fspath.Rel][]byte{},
+	}
+	held := map[fspath.Rel]bool{}
+	for _, change := range p.Changes {
+		held[change.NewPath] = true
+	}
+	for _, f := range effect.Introduced {
+		if held[f.File] {
+			continue
+		}
+		held[f.File] = true
+		if content, err := patched.Read(t.Root.Join(f.File)); err == nil {
+			p.Sources[f.File] = content
+		}
+	}
+	return p
 }

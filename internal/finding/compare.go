@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"shadowlens/internal/base/fspath"
 )
 
 // Difference holds the findings that a patch introduces, at their patched positions, and fixes, at their original ones.
@@ -20,17 +22,24 @@ func Compare(before, after []Finding, revisions []*Revision) Difference {
 	byOld, byNew := index(revisions)
 	fixed, introduced := make([]placed, len(before)), make([]placed, len(after))
 	for i, f := range before {
-		fixed[i] = byOld[string(f.File)].placeOld(f)
+		fixed[i] = byOld[f.File].placeOld(f)
 	}
 	for i, f := range after {
-		introduced[i] = byNew[string(f.File)].placeNew(f)
+		introduced[i] = byNew[f.File].placeNew(f)
 	}
 
 	// From the surest evidence to the weakest. Equal messages alone never pair: a fix must not pay for a new error.
-	for _, same := range []func(placed) (place, bool){samePosition, sameHunkAndText, sameStatement, sameExpression} {
+	//
+	//	-total = price + tax      the statement still starts with "total", in the same hunk and function,
+	//	+total = price + 2 * tax  so an error that both lines have is the same one
+	for _, same := range []func(placed) (matchKey, bool){samePosition, sameHunkAndText, sameStatement, sameExpression} {
 		fixed, introduced = pair(fixed, introduced, same, same)
 	}
 	// A line that the patch corrects where it stands has not moved, unless its function is split up or merged.
+	//
+	//	-    log(missing)  the line leaves one function and arrives in another, with its error
+	//	 def other():
+	//	+    log(missing)
 	fixed, introduced = pair(fixed, introduced, removedText, movedText)
 	fixed, introduced = pair(fixed, introduced, movedText, movedWithoutOwner)
 	fixed, introduced = pair(fixed, introduced, movedWithoutOwner, movedText)
@@ -45,31 +54,33 @@ func (d Difference) Remote(revisions []*Revision) Difference {
 	byOld, byNew := index(revisions)
 	var remote Difference
 	for _, f := range d.Fixed {
-		if byOld[string(f.File)].placeOld(f).kept {
+		if byOld[f.File].placeOld(f).kept {
 			remote.Fixed = append(remote.Fixed, f)
 		}
 	}
 	for _, f := range d.Introduced {
-		if byNew[string(f.File)].placeNew(f).kept {
+		if byNew[f.File].placeNew(f).kept {
 			remote.Introduced = append(remote.Introduced, f)
 		}
 	}
 	return remote
 }
 
-func index(revisions []*Revision) (byOld, byNew map[string]*Revision) {
-	byOld, byNew = map[string]*Revision{}, map[string]*Revision{}
+func index(revisions []*Revision) (byOld, byNew map[fspath.Rel]*Revision) {
+	byOld, byNew = map[fspath.Rel]*Revision{}, map[fspath.Rel]*Revision{}
 	for _, r := range revisions {
-		byOld[string(r.OldFile)], byNew[string(r.NewFile)] = r, r
+		byOld[r.OldFile] = r
+		byNew[r.NewFile] = r
 	}
 	return byOld, byNew
 }
 
 // identity is what stays the same when a finding only moves.
 type identity struct {
-	file, code, message string
-	source              Source
-	severity            Severity
+	file          fspath.Rel
+	code, message string
+	source        Source
+	severity      Severity
 }
 
 // placed is a finding with its position in terms that both sides of the patch share.
@@ -89,7 +100,7 @@ type placed struct {
 
 var quotedLine = regexp.MustCompile(`\bline \d+`)
 
-func newPlaced(f Finding, file, message string) placed {
+func newPlaced(f Finding, file fspath.Rel, message string) placed {
 	if strings.Contains(message, "line ") {
 		message = quotedLine.ReplaceAllString(message, "line N")
 	}
@@ -99,68 +110,68 @@ func newPlaced(f Finding, file, message string) placed {
 	}
 }
 
-// place is one kind of evidence that two findings are the same.
-type place struct {
+// matchKey is one kind of evidence that two findings are the same.
+type matchKey struct {
 	identity
 	major, minor int
 	owner, text  string
 }
 
-func samePosition(p placed) (place, bool) {
-	return place{identity: p.identity, major: p.line, minor: p.Range.StartColumn}, p.kept
+func samePosition(p placed) (matchKey, bool) {
+	return matchKey{identity: p.identity, major: p.line, minor: p.Range.StartColumn}, p.kept
 }
 
-func sameHunkAndText(p placed) (place, bool) {
-	return place{identity: p.identity, major: p.hunk, owner: p.owner, text: p.text}, p.hunk >= 0
+func sameHunkAndText(p placed) (matchKey, bool) {
+	return matchKey{identity: p.identity, major: p.hunk, owner: p.owner, text: p.text}, p.hunk >= 0
 }
 
-func sameStatement(p placed) (place, bool) {
-	return place{identity: p.identity, major: p.hunk, owner: p.owner, text: p.lead}, p.hunk >= 0
+func sameStatement(p placed) (matchKey, bool) {
+	return matchKey{identity: p.identity, major: p.hunk, owner: p.owner, text: p.lead}, p.hunk >= 0
 }
 
 var startsWithName = regexp.MustCompile(`^[\pL_]`)
 
 // sameExpression leaves out literals, which two unrelated statements easily share.
-func sameExpression(p placed) (place, bool) {
-	return place{identity: p.identity, major: p.hunk, owner: p.owner, text: p.marked}, p.hunk >= 0 && startsWithName.MatchString(p.marked)
+func sameExpression(p placed) (matchKey, bool) {
+	return matchKey{identity: p.identity, major: p.hunk, owner: p.owner, text: p.marked}, p.hunk >= 0 && startsWithName.MatchString(p.marked)
 }
 
 // movedText pairs a line that the patch removes with an equal one that it adds.
-func movedText(p placed) (place, bool) {
-	return place{identity: p.identity, text: p.text}, p.text != "" && !p.kept
+func movedText(p placed) (matchKey, bool) {
+	return matchKey{identity: p.identity, text: p.text}, p.text != "" && !p.kept
 }
 
 // removedText leaves out a line whose hunk still has a statement that starts alike.
-func removedText(p placed) (place, bool) {
+func removedText(p placed) (matchKey, bool) {
 	at, ok := movedText(p)
 	return at, ok && p.lead == ""
 }
 
-func movedWithoutOwner(p placed) (place, bool) {
+func movedWithoutOwner(p placed) (matchKey, bool) {
 	at, ok := movedText(p)
 	return at, ok && p.owner == ""
 }
 
-func inOwner(p placed) (place, bool) {
-	return place{identity: p.identity, owner: p.owner, text: p.text}, p.text != ""
+func inOwner(p placed) (matchKey, bool) {
+	return matchKey{identity: p.identity, owner: p.owner, text: p.text}, p.text != ""
 }
 
-func rewrittenInOwner(p placed) (place, bool) {
+func rewrittenInOwner(p placed) (matchKey, bool) {
 	at, ok := inOwner(p)
 	return at, ok && !p.kept
 }
 
-// pair removes, one for one and in order, the findings of both lists that have the same place.
-func pair(before, after []placed, placeBefore, placeAfter func(placed) (place, bool)) (restBefore, restAfter []placed) {
-	waiting := map[place][]int{}
+// pair removes, one for one and in order, the findings of both lists that have the same key.
+func pair(before, after []placed, keyBefore, keyAfter func(placed) (matchKey, bool)) (restBefore, restAfter []placed) {
+	waiting := map[matchKey][]int{}
 	for i, p := range before {
-		if at, ok := placeBefore(p); ok {
+		if at, ok := keyBefore(p); ok {
 			waiting[at] = append(waiting[at], i)
 		}
 	}
 	paired := make([]bool, len(before))
 	for _, p := range after {
-		if at, ok := placeAfter(p); ok && len(waiting[at]) > 0 {
+		if at, ok := keyAfter(p); ok && len(waiting[at]) > 0 {
 			paired[waiting[at][0]] = true
 			waiting[at] = waiting[at][1:]
 		} else {

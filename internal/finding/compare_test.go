@@ -20,7 +20,7 @@ func marked(file, source string) (string, []Finding) {
 			mark, tail, _ := strings.Cut(rest, "»")
 			span, message, _ := strings.Cut(mark, "|")
 			findings = append(findings, Finding{
-				Source: Pyright, Severity: Error, File: fspath.Rel(file), Message: cmp.Or(message, "wrong"),
+				Source: "pyright", Severity: Error, File: fspath.Rel(file), Message: cmp.Or(message, "wrong"),
 				Range: Range{i + 1, len(head) + 1, i + 1, len(head+span) + 1},
 			})
 			line = head + span + tail

@@ -10,13 +10,6 @@ import (
 // Source names the checker that made a finding.
 type Source string
 
-// The checkers.
-const (
-	Pyright Source = "pyright"
-	Ruff    Source = "ruff"
-	UV      Source = "uv"
-)
-
 // Severity says whether a finding blocks a patch: errors and warnings do.
 type Severity string
 

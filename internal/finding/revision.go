@@ -7,7 +7,6 @@ import (
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/text"
-	"shadowlens/internal/python/syntax"
 )
 
 // Revision describes how a patch changes one file that exists both before and after it. It is safe for concurrent use.
@@ -18,24 +17,43 @@ type Revision struct {
 	versions func() (before, after *version)
 }
 
+// Anchors says where the lines of a source text stand in its structure. A text that does not parse has none.
+type Anchors struct {
+	Lines []Anchor
+	// Owners holds the names of all that the text defines.
+	Owners map[string]bool
+}
+
+// Anchor describes one line.
+type Anchor struct {
+	// Owner is the qualified name of the innermost function or class.
+	Owner string
+	// Lead is the first token of the statement.
+	Lead string
+}
+
+// AnchorFunc works out the anchors of a source text.
+type AnchorFunc func(source string) Anchors
+
 // NewRevision compares two texts of a file. The names differ for a rename.
-func NewRevision(oldFile, newFile fspath.Rel, oldText, newText string) *Revision {
+func NewRevision(oldFile, newFile fspath.Rel, oldText, newText string, anchors AnchorFunc) *Revision {
 	r := &Revision{OldFile: oldFile, NewFile: newFile, lines: text.NewLineMap(oldText, newText)}
 	r.versions = sync.OnceValues(func() (*version, *version) {
-		var oldRuns, newRuns []run
+		var oldHunks, newHunks []lineRange
 		for _, h := range r.lines.Hunks() {
-			oldRuns, newRuns = append(oldRuns, run{h.OldStart, h.OldLines}), append(newRuns, run{h.NewStart, h.NewLines})
+			oldHunks = append(oldHunks, lineRange{h.OldStart, h.OldLines})
+			newHunks = append(newHunks, lineRange{h.NewStart, h.NewLines})
 		}
-		return newVersion(oldText, oldRuns), newVersion(newText, newRuns)
+		return newVersion(oldText, oldHunks, anchors(oldText)), newVersion(newText, newHunks, anchors(newText))
 	})
 	return r
 }
 
 func (r *Revision) placeOld(f Finding) placed {
 	if r == nil {
-		return newPlaced(f, string(f.File), f.Message)
+		return newPlaced(f, f.File, f.Message)
 	}
-	p := newPlaced(f, string(r.NewFile), r.withoutNames(f.Message))
+	p := newPlaced(f, r.NewFile, r.withoutNames(f.Message))
 	before, after := r.versions()
 	before.describe(&p, after)
 	p.line, p.kept = r.lines.Forward(p.line)
@@ -44,9 +62,9 @@ func (r *Revision) placeOld(f Finding) placed {
 
 func (r *Revision) placeNew(f Finding) placed {
 	if r == nil {
-		return newPlaced(f, string(f.File), f.Message)
+		return newPlaced(f, f.File, f.Message)
 	}
-	p := newPlaced(f, string(r.NewFile), r.withoutNames(f.Message))
+	p := newPlaced(f, r.NewFile, r.withoutNames(f.Message))
 	before, after := r.versions()
 	after.describe(&p, before)
 	_, p.kept = r.lines.Backward(p.line)
@@ -61,18 +79,16 @@ func (r *Revision) withoutNames(message string) string {
 	return strings.NewReplacer(string(r.OldFile), "FILE", string(r.NewFile), "FILE").Replace(message)
 }
 
-// run is one side of a hunk.
-type run struct{ start, lines int }
+// lineRange is one side of a hunk.
+type lineRange struct{ start, lines int }
 
 // version is the file on one side of a patch.
 type version struct {
-	lines []string
-	hunks []run
-	// owners holds, by line, the qualified name of the innermost def or class, and leads the first token of the statement.
-	// They stay empty if the text does not parse.
-	owners, leads []string
-	defines       map[string]bool
-	hunkLeads     map[hunkLead]bool
+	lines   []string
+	hunks   []lineRange
+	anchors Anchors
+	// hunkLeads holds the first tokens of the statements in each hunk.
+	hunkLeads map[hunkLead]bool
 }
 
 type hunkLead struct {
@@ -80,32 +96,17 @@ type hunkLead struct {
 	lead string
 }
 
-func newVersion(source string, hunks []run) *version {
-	v := &version{lines: text.PythonLines(source), hunks: hunks, defines: map[string]bool{}, hunkLeads: map[hunkLead]bool{}}
-	v.owners, v.leads = make([]string, len(v.lines)), make([]string, len(v.lines))
-	if file, err := syntax.Parse(source); err == nil {
-		v.outline(file.Body, "module")
+func newVersion(source string, hunks []lineRange, anchors Anchors) *version {
+	v := &version{lines: text.PythonLines(source), hunks: hunks, anchors: anchors, hunkLeads: map[hunkLead]bool{}}
+	if anchors.Lines == nil {
+		v.anchors.Lines = make([]Anchor, len(v.lines))
 	}
 	for i, hunk := range hunks {
-		for _, lead := range v.leads[hunk.start : hunk.start+hunk.lines] {
-			v.hunkLeads[hunkLead{i, lead}] = true
+		for _, anchor := range v.anchors.Lines[hunk.start : hunk.start+hunk.lines] {
+			v.hunkLeads[hunkLead{i, anchor.Lead}] = true
 		}
 	}
 	return v
-}
-
-func (v *version) outline(body []*syntax.Statement, owner string) {
-	for _, s := range body {
-		inner := owner
-		if s.Keyword == "def" || s.Keyword == "class" {
-			inner = owner + "." + s.Name
-		}
-		v.defines[inner] = true
-		for line := s.Span.FirstLine - 1; line < min(s.Tokens[len(s.Tokens)-1].Line, len(v.lines)); line++ {
-			v.owners[line], v.leads[line] = inner, s.Tokens[0].Text
-		}
-		v.outline(s.Body, inner)
-	}
 }
 
 // describe fills in a finding's surroundings. An owner or lead that the other side lacks is left empty,
@@ -123,10 +124,10 @@ func (v *version) describe(p *placed, other *version) {
 	if i < len(v.hunks) && v.hunks[i].start < max(p.Range.StartLine, p.Range.EndLine) {
 		p.hunk = i
 	}
-	if owner := v.owners[p.line]; other.defines[owner] {
+	if owner := v.anchors.Lines[p.line].Owner; other.anchors.Owners[owner] {
 		p.owner = owner
 	}
-	if lead := v.leads[p.line]; other.hunkLeads[hunkLead{p.hunk, lead}] {
+	if lead := v.anchors.Lines[p.line].Lead; other.hunkLeads[hunkLead{p.hunk, lead}] {
 		p.lead = lead
 	}
 }

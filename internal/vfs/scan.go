@@ -1,13 +1,13 @@
 package vfs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
-	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -15,188 +15,192 @@ import (
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/config"
+	"shadowlens/internal/project"
 )
 
 // maxLinkDepth bounds the symlinked directories that one path may pass through.
 const maxLinkDepth = 8
 
-// Scanner takes snapshots, and reads again only the files that may have changed since its last one.
+// Scanner takes snapshots, and reads again only the files whose stamps may have changed since its last one.
 // The zero value is ready. It is not safe for concurrent use.
 type Scanner struct {
-	known map[string]knownFile
-	last  *Snapshot
-}
-
-type knownFile struct {
-	stamp   osutil.Stamp
-	settled bool
-	content string
+	last Tree
+	// settings are those of the last scan.
+	settings config.Config
 }
 
 // Scan takes a snapshot of a workspace.
-func (s *Scanner) Scan(ctx context.Context, root string, cfg config.Config) (*Snapshot, error) {
-	return s.scan(ctx, root, []string{root}, cfg)
+func (s *Scanner) Scan(ctx context.Context, p project.Project) (*Snapshot, error) {
+	return s.ScanImportRoots(ctx, p, []fspath.Abs{p.Root})
 }
 
-// ScanNeighbours takes a snapshot of directories outside a workspace, for Snapshot.Including.
-func (s *Scanner) ScanNeighbours(ctx context.Context, root string, dirs []string, cfg config.Config) (*Snapshot, error) {
-	return s.scan(ctx, root, dirs, cfg)
-}
-
-func (s *Scanner) scan(ctx context.Context, root string, dirs []string, cfg config.Config) (*Snapshot, error) {
-	w := &walk{
-		cfg: cfg, started: time.Now(), previous: s.known, known: make(map[string]knownFile, len(s.known)),
-		snapshot: newSnapshot(root, make(Files, len(s.known)), map[string]string{}),
+// ScanImportRoots takes a snapshot of some directories in or around a workspace, for Snapshot.Including.
+func (s *Scanner) ScanImportRoots(ctx context.Context, p project.Project, dirs []fspath.Abs) (*Snapshot, error) {
+	if !reflect.DeepEqual(s.settings, p.Config) {
+		*s = Scanner{settings: p.Config} // a file that was kept may now be excluded or secret
 	}
-	for _, dir := range dirs {
-		resolved, err := filepath.EvalSymlinks(dir)
-		if err != nil && dir == root {
+	w := &walk{Project: p, started: time.Now(), snapshot: Unscanned(p)}
+	for _, path := range dirs {
+		resolved, err := osutil.EvalSymlinks(path)
+		if err != nil && path == p.Root {
 			return nil, err
 		} else if err != nil {
 			continue // an import root need not exist
 		}
-		if resolved != dir {
-			w.snapshot.links[dir] = resolved
+		if resolved != path {
+			w.snapshot.links[path] = resolved
 		}
-		if err := w.dir(ctx, place{path: dir, resolved: resolved}); err != nil {
+		w.start = path
+		found, err := w.dir(ctx, location{path: path, resolved: resolved}, s.last.find(path).dir)
+		if err != nil {
 			return nil, err
 		}
+		w.snapshot.tree = w.snapshot.tree.Merge(Tree{}.replace(path, entry{dir: found}))
 	}
-	if s.last != nil && maps.EqualFunc(s.last.files, w.snapshot.files, func(_, _ string) bool { return true }) {
-		w.snapshot.paths = s.last.paths
-	}
-	s.known, s.last = w.known, w.snapshot
+	slices.Sort(w.snapshot.configs)
+	s.last = w.snapshot.tree
 	return w.snapshot, nil
 }
 
 // walk is the state of one scan.
 type walk struct {
-	cfg             config.Config
-	started         time.Time
-	previous, known map[string]knownFile
-	snapshot        *Snapshot
-	bytes           int64
+	project.Project
+	started  time.Time
+	snapshot *Snapshot
+	// start is the directory from which exclusions count.
+	start fspath.Abs
+	bytes int64
 }
 
-// place is a directory or file as the walk has reached it.
-type place struct {
-	path, resolved string
-	// rel is relative to where the walk began.
-	rel string
+// location is a directory as the walk has reached it.
+type location struct {
+	path, resolved fspath.Abs
 	// linkedFrom holds the real directories in which the walk followed a symlink on its way here.
-	linkedFrom []string
+	linkedFrom []fspath.Abs
 }
 
-func (p place) child(name string) place {
-	child := place{path: p.path + "/" + name, rel: name, linkedFrom: p.linkedFrom}
-	if child.resolved = child.path; p.resolved != p.path {
-		child.resolved = p.resolved + "/" + name
-	}
-	if p.rel != "" {
-		child.rel = p.rel + "/" + name
-	}
-	return child
-}
-
-func (w *walk) dir(ctx context.Context, at place) error {
+// dir returns nil for a directory that is left out, and the previous scan's node if nothing in it has changed.
+func (w *walk) dir(ctx context.Context, at location, previous *dir) (*dir, error) {
 	if err := context.Cause(ctx); err != nil {
-		return err
+		return nil, err
 	}
-	if at.rel != "" && at.path == w.snapshot.root {
-		return nil // a neighbour that encloses the workspace
+	rel, isBelow := w.start.Rel(at.path)
+	if isBelow && at.path == w.Root {
+		return nil, nil // an import root encloses the workspace, which has a scan of its own
 	}
-	entries, err := os.ReadDir(at.path)
+	listing, err := os.ReadDir(at.path.OS())
 	holds := func(name string) bool {
-		_, found := slices.BinarySearchFunc(entries, name, func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) })
+		_, found := slices.BinarySearchFunc(listing, name, func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) })
 		return found
 	}
-	if at.rel != "" && w.cfg.ExcludesDir(at.rel, holds) {
-		return nil
+	if isBelow && w.Config.ExcludesDir(string(rel), holds) {
+		return nil, nil
 	}
 	if err != nil {
-		return w.leaveOut(at.path, err)
+		return nil, w.leaveOut(at.path, err)
 	}
-	w.snapshot.files[at.path+"/"] = ""
-	for _, entry := range entries {
-		switch name := entry.Name(); {
-		case entry.IsDir():
-			err = w.dir(ctx, at.child(name))
-		case entry.Type()&fs.ModeSymlink != 0:
-			err = w.link(ctx, at, at.child(name))
-		case entry.Type().IsRegular() && (isKept(name) || isNative(name)):
-			err = w.file(at.child(name))
-		}
+
+	entries := make([]entry, 0, len(previous.list()))
+	for _, item := range listing {
+		found, err := w.entry(ctx, at, item, previous.get(item.Name()))
 		if err != nil {
-			return err
+			return nil, err
+		}
+		if found.exists() {
+			entries = append(entries, found)
 		}
 	}
-	return nil
+	if previous.isListed() && slices.Equal(entries, previous.entries) {
+		return previous, nil
+	}
+	return &dir{entries: entries, listed: true}, nil
 }
+
+func (w *walk) entry(ctx context.Context, parent location, item fs.DirEntry, previous entry) (found entry, err error) {
+	name := item.Name()
+	found.name = name
+	switch {
+	case item.IsDir():
+		at := location{path: parent.path.Child(name), resolved: parent.resolved.Child(name), linkedFrom: parent.linkedFrom}
+		found.dir, err = w.dir(ctx, at, previous.dir)
+	case item.Type()&fs.ModeSymlink != 0:
+		return w.link(ctx, parent, previous)
+	case item.Type().IsRegular() && w.keeps(name):
+		found.file, err = w.file(parent.path.Child(name), previous.file)
+	}
+	return found, err
+}
+
+func (w *walk) keeps(name string) bool { return w.Files.IsScanned(name) || w.Files.IsBinary(name) }
 
 // link follows a symlink as the checkers do, unless it dangles, loops or leads to a secret.
-func (w *walk) link(ctx context.Context, parent, at place) error {
-	info, err := os.Stat(at.path)
+func (w *walk) link(ctx context.Context, parent location, previous entry) (entry, error) {
+	found := entry{name: previous.name}
+	at := location{path: parent.path.Child(found.name), linkedFrom: append(slices.Clone(parent.linkedFrom), parent.resolved)}
+	info, err := os.Stat(at.path.OS())
 	if err == nil {
-		at.resolved, err = filepath.EvalSymlinks(at.path)
+		at.resolved, err = osutil.EvalSymlinks(at.path)
 	}
-	if errors.Is(err, fs.ErrPermission) && isKept(filepath.Base(at.path)) {
-		return w.leaveOut(at.path, err)
-	} else if err != nil {
-		return nil //nolint:nilerr // nothing is there to be checked
-	}
-	if name := filepath.Base(at.path); info.Mode().IsRegular() && (isKept(name) || isNative(name)) {
-		if w.cfg.IsSecret(filepath.Base(at.resolved)) {
-			return nil
-		}
+	switch {
+	case errors.Is(err, fs.ErrPermission) && w.Files.IsScanned(found.name):
+		return found, w.leaveOut(at.path, err)
+	case err != nil:
+		return found, nil //nolint:nilerr // nothing is there to be checked
+	case info.Mode().IsRegular() && w.keeps(found.name) && !w.Config.IsSecret(at.resolved.Base()):
 		w.snapshot.links[at.path] = at.resolved
-		return w.file(at)
+		found.file, err = w.file(at.path, previous.file)
+	case info.IsDir() && len(at.linkedFrom) <= maxLinkDepth && !slices.ContainsFunc(at.linkedFrom, at.resolved.Contains):
+		w.snapshot.links[at.path] = at.resolved
+		found.dir, err = w.dir(ctx, at, previous.dir)
 	}
-	at.linkedFrom = append(slices.Clone(at.linkedFrom), parent.resolved)
-	loops := slices.ContainsFunc(at.linkedFrom, func(dir string) bool { return fspath.Abs(at.resolved).Contains(fspath.Abs(dir)) })
-	if !info.IsDir() || loops || len(at.linkedFrom) > maxLinkDepth {
-		return nil
-	}
-	w.snapshot.links[at.path] = at.resolved
-	return w.dir(ctx, at)
+	return found, err
 }
 
-func (w *walk) file(at place) error {
-	name := filepath.Base(at.path)
-	if w.cfg.IsSecret(name) || w.cfg.ExcludesFile(at.rel) {
-		return nil
+// file returns nil for a file that is left out, and the previous scan's if its stamp proves it unchanged.
+func (w *walk) file(path fspath.Abs, previous *File) (*File, error) {
+	name := path.Base()
+	// Matching the patterns costs more than a stat, and a file that the last scan kept has passed them.
+	if previous == nil && (w.Config.IsSecret(name) || w.Config.ExcludesFile(w.start.Display(path))) {
+		return nil, nil
 	}
-	if isNative(name) {
-		w.snapshot.files[at.path] = ""
-		return nil
+	if w.Files.IsBinary(name) {
+		return cmp.Or(previous, NewFile("", false)), nil
 	}
-	stat, err := osutil.Stat(fspath.Abs(at.path))
+	stamp, err := osutil.Stat(path)
 	if err != nil {
-		return w.leaveOut(at.path, err)
+		return nil, w.leaveOut(path, err)
 	}
-	limit := int64(w.cfg.MaxWorkspaceCopyBytes)
-	if w.bytes += stat.Size; w.bytes > limit {
-		return &config.LimitError{Subject: "the workspace's Python source", Key: "max_workspace_copy_bytes", Limit: limit}
+	limit := int64(w.Config.MaxWorkspaceCopyBytes)
+	w.bytes += stamp.Size
+	if w.bytes > limit {
+		return nil, &config.LimitError{Subject: "the workspace's Python source", Key: "max_workspace_copy_bytes", Limit: limit}
 	}
-	file, now := w.previous[at.path], stat
-	if !file.settled || file.stamp != now {
-		content, _, err := osutil.ReadUpTo(fspath.Abs(at.path), limit)
+
+	file := previous
+	if previous == nil || previous.stamp != stamp {
+		content, mode, err := osutil.ReadUpTo(path, limit)
 		if err != nil {
-			return w.leaveOut(at.path, err)
+			return nil, w.leaveOut(path, err)
 		}
-		file.stamp, file.settled = now, now.SettledAt(w.started)
-		if file.content != string(content) {
-			file.content = string(content)
+		file = NewFile(string(content), osutil.IsExecutable(mode))
+		if previous != nil && previous.Hash == file.Hash {
+			file.Content = previous.Content // older snapshots keep that copy alive anyway
+		}
+		if stamp.SettledAt(w.started) {
+			file.stamp = stamp
 		}
 	}
-	w.known[at.path], w.snapshot.files[at.path] = file, file.content
-	return nil
+	if w.Files.IsConfig(name) {
+		w.snapshot.configs = append(w.snapshot.configs, path)
+	}
+	return file, nil
 }
 
 // leaveOut passes over what has vanished or is closed to us, as it is to the checkers.
 // Any other failure ends the scan, since a snapshot with a hole could hide breakage.
-func (w *walk) leaveOut(path string, err error) error {
+func (w *walk) leaveOut(path fspath.Abs, err error) error {
 	switch {
-	case path == w.snapshot.root:
+	case path == w.Root:
 		return err
 	case errors.Is(err, fs.ErrPermission):
 		w.snapshot.unreadable = append(w.snapshot.unreadable, path)

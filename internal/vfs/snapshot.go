@@ -1,120 +1,98 @@
-// Package vfs reads a workspace into immutable snapshots and writes them out as mirrors. It never writes in a workspace.
+// Package vfs reads a workspace into immutable snapshots, and lays patches over them. It never writes in a workspace.
 package vfs
 
 import (
 	"io/fs"
+	"iter"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
-	"sync"
 
 	"shadowlens/internal/base/fspath"
-	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/project"
 )
-
-// Files holds contents by real absolute path. A key that ends in a slash is a directory.
-// Unchanged contents share their memory from one Files to the next, so comparing two is cheap.
-type Files map[string]string
-
-// Diff returns the sorted paths that differ between two sets of files.
-func Diff(a, b Files) []string {
-	var paths []string
-	onlyInB := len(b)
-	for path, content := range a {
-		other, ok := b[path]
-		if ok {
-			onlyInB--
-		}
-		if !ok || other != content {
-			paths = append(paths, path)
-		}
-	}
-	for path := range b {
-		if onlyInB == 0 {
-			break
-		}
-		if !a.Has(path) {
-			paths, onlyInB = append(paths, path), onlyInB-1
-		}
-	}
-	slices.Sort(paths)
-	return paths
-}
-
-// Has reports whether there is a file or directory under that key.
-func (f Files) Has(path string) bool {
-	_, ok := f[path]
-	return ok
-}
 
 // Edit gives a file new content, or deletes it.
 type Edit struct {
-	Path    string
-	Content string
-	Deleted bool
+	Path fspath.Abs
+	// File is nil for a deletion.
+	File *File
 }
 
 // Snapshot is what the checkers can see of a workspace at one moment, with or without a patch.
+// It is immutable, and safe for concurrent use.
 type Snapshot struct {
-	root  string
-	files Files
+	root  fspath.Abs
+	types project.FileTypes
+	tree  Tree
+	// configs holds the sorted paths of the tree's settings and ignore files.
+	configs []fspath.Abs
 	// links holds the resolved target of each symlink that the scan followed.
-	links map[string]string
-	// edits holds all that With has applied, also to files that no scan keeps.
-	edits      map[string]Edit
-	unreadable []string
-	paths      func() []string
+	links map[fspath.Abs]fspath.Abs
+	// edits holds all that With has applied, also to files that no scan keeps. A nil file is a deleted one.
+	edits      map[fspath.Abs]*File
+	unreadable []fspath.Abs
+	disk       *disk
 }
 
-func newSnapshot(root string, files Files, links map[string]string) *Snapshot {
-	s := &Snapshot{root: root, files: files, links: links, edits: map[string]Edit{}}
-	s.paths = sync.OnceValue(func() []string {
-		return slices.DeleteFunc(slices.Sorted(maps.Keys(files)), IsDir)
-	})
-	return s
+// Unscanned returns a snapshot that lists nothing, and reads each file when it is first asked for.
+func Unscanned(p project.Project) *Snapshot {
+	return &Snapshot{root: p.Root, types: p.Files, links: map[fspath.Abs]fspath.Abs{}, disk: new(disk)}
 }
 
 // Root returns the workspace's real path.
-func (s *Snapshot) Root() string { return s.root }
+func (s *Snapshot) Root() fspath.Abs { return s.root }
 
-// Files returns the scanned files and directories. The caller must not change them.
-func (s *Snapshot) Files() Files { return s.files }
+// Tree returns the scanned files and directories.
+func (s *Snapshot) Tree() Tree { return s.tree }
 
-// Paths returns the sorted paths of the scanned files. The caller must not change them.
-func (s *Snapshot) Paths() []string { return s.paths() }
-
-// Unreadable returns the files and directories that the scan had to leave out.
-func (s *Snapshot) Unreadable() []string { return s.unreadable }
-
-// Rel returns the path relative to the root. A path outside the root stays as it is.
-func (s *Snapshot) Rel(path string) string { return strings.TrimPrefix(path, s.root+"/") }
-
-// Read returns any file's content: the snapshot's where it has one, and otherwise the disk's.
-func (s *Snapshot) Read(path string) ([]byte, error) {
-	if edit, ok := s.edits[path]; ok {
-		if edit.Deleted {
-			return nil, &fs.PathError{Op: "open", Path: path, Err: fs.ErrNotExist}
-		}
-		return []byte(edit.Content), nil
+// Paths lists every scanned file, at a cost that grows with the workspace.
+func (s *Snapshot) Paths() []fspath.Abs {
+	var paths []fspath.Abs
+	for path := range s.tree.Files() {
+		paths = append(paths, path)
 	}
-	if content, ok := s.files[path]; ok {
-		return []byte(content), nil
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil && resolved != path {
-		return s.Read(resolved)
-	}
-	return osutil.ReadFile(fspath.Abs(path))
+	return paths
 }
 
-// Owns reports whether findings at path are the workspace's own: it lies in the root, and not in a symlinked
-// directory, which is either foreign code or repeats the findings of another directory.
-func (s *Snapshot) Owns(path string) bool {
-	if !fspath.Abs(s.root).Contains(fspath.Abs(path)) {
+// Configs returns the sorted paths of the scanned settings and ignore files. The caller must not change them.
+func (s *Snapshot) Configs() []fspath.Abs { return s.configs }
+
+// Unreadable returns the files and directories that the scan had to leave out.
+func (s *Snapshot) Unreadable() []fspath.Abs { return s.unreadable }
+
+// Rel returns the path relative to the root. A path outside the root stays as it is.
+func (s *Snapshot) Rel(path fspath.Abs) fspath.Rel { return fspath.Rel(s.root.Display(path)) }
+
+// Read returns any file's content, inside the workspace or not. Its error is fs.ErrNotExist for an absent one.
+// A file outside the scan is read once, for this snapshot and all that are made from it.
+func (s *Snapshot) Read(path fspath.Abs) ([]byte, error) {
+	file, edited := s.edits[path]
+	if !edited {
+		file = s.tree.File(path)
+	}
+	switch {
+	case file != nil:
+		return []byte(file.Content), nil
+	case edited:
+		return nil, &fs.PathError{Op: "open", Path: path.OS(), Err: fs.ErrNotExist}
+	}
+	if resolved, err := s.disk.evalSymlinks(path); err == nil && resolved != path {
+		return s.Read(resolved)
+	}
+	content, err := s.disk.read(path)
+	return []byte(content), err
+}
+
+// Owns reports whether findings at path are the workspace's own.
+// They are not in a symlinked directory, which is either foreign code or repeats the findings of another directory.
+func (s *Snapshot) Owns(path fspath.Abs) bool {
+	if !s.root.Contains(path) {
 		return false
 	}
-	for dir := filepath.Dir(path); len(s.links) > 0 && len(dir) > len(s.root); dir = filepath.Dir(dir) {
+	if len(s.links) == 0 {
+		return true
+	}
+	for dir := range s.parents(path) {
 		if _, linked := s.links[dir]; linked {
 			return false
 		}
@@ -122,86 +100,113 @@ func (s *Snapshot) Owns(path string) bool {
 	return true
 }
 
+// parents yields the directories between a path and the root, nearest first. A path outside the root has none.
+func (s *Snapshot) parents(path fspath.Abs) iter.Seq[fspath.Abs] {
+	return func(yield func(fspath.Abs) bool) {
+		for dir := range path.Dir().Ancestors() {
+			if dir == s.root || !s.root.Contains(dir) || !yield(dir) {
+				return
+			}
+		}
+	}
+}
+
 // With returns the snapshot as it would be after the edits. They reach a file under each of its symlinked names.
 // A directory goes with its last entry, as it does under git apply.
 func (s *Snapshot) With(edits []Edit) *Snapshot {
-	next := newSnapshot(s.root, maps.Clone(s.files), s.links)
-	if !slices.ContainsFunc(edits, func(edit Edit) bool { return edit.Deleted || !s.files.Has(edit.Path) }) {
-		next.paths = s.paths // sorting them again would cost a large workspace more than the edit
-	}
-	next.unreadable = s.unreadable
+	next := *s
+	next.edits = make(map[fspath.Abs]*File, len(s.edits)+len(edits))
 	maps.Copy(next.edits, s.edits)
 	for _, edit := range edits {
-		for _, name := range s.names(edit.Path) {
-			next.apply(Edit{Path: name, Content: edit.Content, Deleted: edit.Deleted})
+		for _, name := range s.aliases(edit.Path) {
+			next.apply(name, edit.File)
 		}
 	}
 	for _, edit := range edits {
-		for dir := filepath.Dir(edit.Path); edit.Deleted && len(dir) > len(s.root) && next.emptied(dir); dir = filepath.Dir(dir) {
-			delete(next.files, dir+"/")
+		for dir := range s.parents(edit.Path) {
+			if edit.File != nil || !next.isEmptied(dir) {
+				break
+			}
+			next.tree = next.tree.Remove(dir)
 		}
 	}
-	return next
+	return &next
 }
 
-// Including adds a scan of source trees outside the root. Their symlinks into the workspace see its edits.
-func (s *Snapshot) Including(neighbours *Snapshot) *Snapshot {
-	joined := newSnapshot(s.root, maps.Clone(neighbours.files), maps.Clone(neighbours.links))
-	joined.unreadable = s.unreadable
-	maps.Copy(joined.files, s.files)
+// Including adds a scan of import roots that the workspace's own scan does not reach.
+// Their symlinks into the workspace see its edits.
+func (s *Snapshot) Including(others *Snapshot) *Snapshot {
+	joined := *s
+	joined.tree = others.tree.Merge(s.tree)
+	joined.configs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(others.configs, s.configs))))
+	joined.links = maps.Clone(others.links)
 	maps.Copy(joined.links, s.links)
-	return joined.With(slices.Collect(maps.Values(s.edits)))
+	var edits []Edit
+	for path, file := range s.edits {
+		edits = append(edits, Edit{Path: path, File: file})
+	}
+	return joined.With(edits)
 }
 
-func (s *Snapshot) names(path string) []string {
-	names := []string{path}
+// aliases returns a path, and the others by which symlinks lead to the same file.
+func (s *Snapshot) aliases(path fspath.Abs) []fspath.Abs {
+	names := []fspath.Abs{path}
 	for link, target := range s.links {
-		if fspath.Abs(target).Contains(fspath.Abs(path)) {
-			names = append(names, link+path[len(target):])
+		if target.Contains(path) {
+			rest, _ := target.Rel(path)
+			names = append(names, link.Join(rest))
 		}
 	}
 	return names
 }
 
-func (s *Snapshot) apply(edit Edit) {
-	s.edits[edit.Path] = edit
-	if edit.Deleted {
-		delete(s.files, edit.Path)
+// apply changes a snapshot that With has not yet handed out.
+func (s *Snapshot) apply(path fspath.Abs, file *File) {
+	s.edits[path] = file
+	name := path.Base()
+	if i, listed := slices.BinarySearch(s.configs, path); listed && file == nil {
+		s.configs = slices.Delete(slices.Clone(s.configs), i, i+1)
+	} else if !listed && file != nil && s.types.IsConfig(name) {
+		s.configs = slices.Insert(slices.Clone(s.configs), i, path)
+	}
+	if file == nil {
+		if s.tree.Has(path) {
+			s.tree = s.tree.Remove(path)
+		}
 		return
 	}
-	switch name := filepath.Base(edit.Path); {
-	case isNative(name):
-		s.files[edit.Path] = ""
-	case isKept(name):
-		s.files[edit.Path] = edit.Content
+	for dir := range s.parents(path) {
+		s.tree = s.tree.PutDir(dir)
 	}
-	for dir := filepath.Dir(edit.Path); len(dir) > len(s.root) && fspath.Abs(s.root).Contains(fspath.Abs(dir)); dir = filepath.Dir(dir) {
-		s.files[dir+"/"] = ""
+	switch {
+	case s.types.IsBinary(name):
+		s.tree = s.tree.Put(path, NewFile("", false))
+	case s.types.IsScanned(name):
+		s.tree = s.tree.Put(path, file)
 	}
 }
 
-// emptied reports whether the edits leave nothing in a directory.
-func (s *Snapshot) emptied(dir string) bool {
-	for path, edit := range s.edits {
-		if !edit.Deleted && fspath.Abs(dir).Contains(fspath.Abs(path)) {
-			return false
+// isEmptied reports whether the edits leave nothing in a directory.
+func (s *Snapshot) isEmptied(dir fspath.Abs) bool {
+	deletes := false
+	for path, file := range s.edits {
+		if path != dir && dir.Contains(path) {
+			if file != nil {
+				return false
+			}
+			deletes = true
 		}
 	}
-	entries, _ := os.ReadDir(dir) // a directory that only an edit made has no entries on disk
+	if !deletes || s.edits[dir] != nil {
+		return false
+	}
+	entries, _ := s.disk.list(dir) // a directory that only an edit made has no entries on disk
 	for _, entry := range entries {
-		path := filepath.Join(dir, entry.Name())
-		if gone := s.edits[path].Deleted || entry.IsDir() && s.deletesIn(path) && s.emptied(path); !gone {
+		path := dir.Child(entry.Name())
+		_, deleted := s.edits[path]
+		if !deleted && (!entry.IsDir() || !s.isEmptied(path)) {
 			return false
 		}
 	}
 	return true
-}
-
-func (s *Snapshot) deletesIn(dir string) bool {
-	for path, edit := range s.edits {
-		if edit.Deleted && fspath.Abs(dir).Contains(fspath.Abs(path)) {
-			return true
-		}
-	}
-	return false
 }

@@ -6,273 +6,226 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
-	"sync"
 	"sync/atomic"
-	"time"
 
-	"github.com/rs/zerolog"
-
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/check"
+	"shadowlens/internal/check/lspdriver"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/python/env"
+	"shadowlens/internal/toolchain"
 	"shadowlens/internal/vfs"
 )
 
-// reloadAbove is the number of files beyond which a reload is cheaper than showing each one again:
-// pyright walks a file's importers whenever it is shown.
+// reloadAbove is the number of files beyond which a reload is cheaper than syncing each one:
+// pyright walks a file's importers whenever it is given the file's text.
 const reloadAbove = 500
 
-// deafAfter is how long the server may hold up work that has been cancelled, by not reading its input.
-const deafAfter = 3 * time.Second
-
-// byFile holds findings by absolute path. A file that was checked and is clean has an entry too.
-type byFile map[string][]finding.Finding
-
-// backend is a mirror and the pyright that reads it. Callers name the view that they want; it works out how to get there.
+// backend is a mirror and the pyright that reads it. Callers name the view that they want, and it works out how to get there.
 type backend struct {
-	runtimeDir string
-	log        zerolog.Logger
-	mirror     *vfs.Mirror
+	check.Host
+	variant *Variant
 	// server is read by other goroutines, for its status.
-	server atomic.Pointer[Server]
-	// shown is the view that the running server has. pristine says that it has checked nothing since it last started over.
-	shown    *view
-	pristine bool
-	// parsed holds the files that it has checked since it was last given their text.
-	parsed map[string]bool
-}
+	server atomic.Pointer[server]
 
-func (b *backend) close() {
-	b.stop()
-	if b.mirror != nil {
-		if err := b.mirror.Remove(); err != nil {
-			b.log.Warn().Err(err).Msg("a mirror could not be removed")
-		}
-		b.mirror = nil
-	}
+	// current is the view that the running server has.
+	current *view
+	// justReloaded says that the server has checked nothing since it last started over.
+	justReloaded bool
+	// parsed holds the files that the server has checked since it was last given their text.
+	parsed map[fspath.Abs]bool
 }
 
 // stop ends the server, if there is one, and returns its record.
 func (b *backend) stop() []proc.Record {
-	b.shown = nil
+	b.current = nil
 	if server := b.server.Swap(nil); server != nil {
 		return []proc.Record{server.Stop()}
 	}
 	return nil
 }
 
-// stopIfDeaf stops the server unless release is called soon after ctx ends. Nothing else ends a write that it does not take.
-func stopIfDeaf(ctx context.Context, server *Server) (release func()) {
-	released := make(chan struct{})
-	var watcher sync.WaitGroup
-	watcher.Go(func() {
-		select {
-		case <-ctx.Done():
-		case <-released:
-			return
-		}
-		select {
-		case <-time.After(deafAfter):
-			server.Stop()
-		case <-released:
-		}
-	})
-	return func() {
-		close(released)
-		watcher.Wait()
-	}
-}
-
 // pull checks a side, in order and from a clean slate, and hands each slice's findings to done.
-func (b *backend) pull(ctx context.Context, setting check.Setting, s side, done func(slice, []finding.Finding)) error {
-	if len(s.slices) == 0 {
+func (b *backend) pull(ctx context.Context, caller check.Env, part side, done func(slice, []finding.Finding)) error {
+	if len(part.slices) == 0 {
 		return nil
 	}
-	server, err := b.show(ctx, setting, s.view)
+	server, err := b.sync(ctx, caller, part.view)
 	if err != nil {
 		return err
 	}
-	defer stopIfDeaf(ctx, server)()
-	if err := b.refresh(ctx, server, s); err != nil {
+	defer server.KillIfBlocked(ctx)()
+	if err := b.syncSlices(ctx, server, part); err != nil {
 		return err
 	}
-	b.pristine = false
-	for _, cut := range s.slices {
-		diagnostics, err := server.Diagnose(ctx, b.mirror.Path(cut.path))
+	b.justReloaded = false
+	for _, cut := range part.slices {
+		diagnostics, err := server.Diagnose(ctx, b.Mirror.Path(cut.path))
 		if err != nil {
 			return err
 		}
 		b.parsed[cut.path] = true
-		done(cut, b.findings(s.view, cut.path, diagnostics))
+		done(cut, b.findings(part.view, cut.path, diagnostics))
 	}
 	return nil
 }
 
-// refresh gives the server the slices' texts, and drops what it has collected about them. Checking one file can leave
-// errors in another's buffer, and they would be reported even after a patch had fixed them.
+// syncSlices gives the server the slices' texts, and drops what it has collected about them.
+// Checking one file can leave errors in another's buffer, and they would be reported even after a patch had fixed them.
 //
 // A slice stays in the server afterwards, since no other file can tell it from the whole.
-func (b *backend) refresh(ctx context.Context, server *Server, s side) error {
-	if len(s.slices) > reloadAbove && !b.pristine {
-		if err := b.reload(server); err != nil {
+func (b *backend) syncSlices(ctx context.Context, server *server, part side) error {
+	if len(part.slices) > reloadAbove && !b.justReloaded {
+		b.startOver()
+		if err := server.reload(); err != nil {
 			return err
 		}
-		if _, err := server.Await(ctx); err != nil {
+		if _, err := server.await(ctx); err != nil {
 			return err
 		}
 	}
-	for _, cut := range s.slices {
-		path := b.mirror.Path(cut.path)
-		if b.pristine && len(cut.blanked) == 0 && !server.IsShown(path) {
+	for _, cut := range part.slices {
+		path := b.Mirror.Path(cut.path)
+		if b.justReloaded && len(cut.blanked) == 0 && !server.IsOpen(path) {
 			continue
 		}
 		delete(b.parsed, cut.path)
-		if err := server.Show(path, s.text(cut)); err != nil {
+		if err := server.Sync(path, part.text(cut)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (b *backend) reload(server *Server) error {
-	b.pristine, b.parsed = true, map[string]bool{}
-	return server.Reload()
+func (b *backend) startOver() {
+	b.justReloaded = true
+	b.parsed = map[fspath.Abs]bool{}
 }
 
-// unparsed returns the modules that the server has not checked since it was last given their text.
-func (b *backend) unparsed(v *view) (paths []string) {
-	for path := range v.modules {
-		if !b.parsed[path] {
-			paths = append(paths, path)
-		}
-	}
-	return paths
-}
-
-// show brings the mirror and the server to a view. It leaves them consistent even if ctx ends.
-func (b *backend) show(ctx context.Context, setting check.Setting, v *view) (*Server, error) {
+// sync brings the mirror and the server to a view. It leaves them consistent even if ctx ends.
+func (b *backend) sync(ctx context.Context, caller check.Env, v *view) (*server, error) {
 	server := b.server.Load()
-	var differing []string
+	var changes []vfs.Change
 	if server != nil {
-		differing = vfs.Diff(b.shown.files, v.files)
+		changes = vfs.Diff(b.current.files, v.files)
 	}
 	// Pyright remembers for good whether a file is in a typed package.
-	typedMarker := func(path string) bool { return strings.HasSuffix(path, "/py.typed") }
-
+	retyped := slices.ContainsFunc(changes, func(change vfs.Change) bool { return change.Path.Base() == "py.typed" })
 	var err error
-	if server == nil || !server.Alive() || b.shown.setup != v.setup || slices.ContainsFunc(differing, typedMarker) {
-		server, err = b.start(ctx, setting, v)
+	if server == nil || !server.Alive() || b.current.setup != v.setup || retyped {
+		server, err = b.start(ctx, caller, v)
 	} else {
-		err = b.update(ctx, server, v, differing)
+		err = b.update(ctx, server, v, changes)
 	}
 	if err != nil {
 		return nil, err
 	}
-	found, err := server.Await(ctx)
+	found, err := server.await(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if b.pristine && found != v.tracked() {
-		return nil, fmt.Errorf("pyright-langserver found %d source files where %d were expected", found, v.tracked())
+	if b.justReloaded && found != v.countTracked() {
+		return nil, fmt.Errorf("%s found %d source files where %d were expected", b.variant.languageServer(), found, v.countTracked())
 	}
 	return server, nil
 }
 
-func (b *backend) start(ctx context.Context, setting check.Setting, v *view) (*Server, error) {
-	b.stop()
-	command, err := setting.Tools.Command(ctx, Langserver)
+func (b *backend) start(ctx context.Context, caller check.Env, v *view) (*server, error) {
+	command, target, err := b.prepare(ctx, caller, b.variant.languageServer(), v)
 	if err != nil {
 		return nil, err
 	}
-	project, err := b.lay(ctx, v)
-	if err != nil {
-		return nil, err
-	}
-	server, err := Start(command, project, setting.Config.SubprocessTimeout(), b.log)
+	server, err := startServer(command, target, caller.Config.SubprocessTimeout(), b.Log)
 	if err != nil {
 		return nil, err
 	}
 	b.server.Store(server)
-	b.shown, b.pristine, b.parsed = v, true, map[string]bool{}
+	b.current = v
+	b.startOver()
 	return server, nil
 }
 
-func (b *backend) update(ctx context.Context, server *Server, v *view, differing []string) error {
-	if _, err := server.Await(ctx); err != nil { // a search must not see the mirror change
+func (b *backend) update(ctx context.Context, server *server, v *view, changes []vfs.Change) error {
+	if _, err := server.await(ctx); err != nil { // a search must not see the mirror change
 		return err
 	}
-	if err := b.mirror.Set(v.files); err != nil {
+	if err := b.writeMirror(v); err != nil {
 		return err
 	}
-	defer stopIfDeaf(ctx, server)()
-	reload := len(differing) > reloadAbove ||
-		slices.ContainsFunc(differing, func(path string) bool { return b.shown.files.Has(path) != v.files.Has(path) })
-	b.shown = v
-	for _, path := range differing {
-		delete(b.parsed, path)
+	defer server.KillIfBlocked(ctx)()
+	b.current = v
+	reload := len(changes) > reloadAbove || slices.ContainsFunc(changes, func(change vfs.Change) bool { return change.Kind != vfs.Modified })
+	for _, change := range changes {
+		delete(b.parsed, change.Path)
 		var err error
 		if reload {
-			err = server.Forget(b.mirror.Path(path))
-		} else if v.isCode(path) {
-			err = server.Show(b.mirror.Path(path), v.source(path))
+			err = server.CloseFile(b.Mirror.Path(change.Path))
+		} else if v.isCode(change.Path) {
+			err = server.Sync(b.Mirror.Path(change.Path), v.source(change.Path))
 		}
 		if err != nil {
 			return err
 		}
 	}
 	if reload {
-		return b.reload(server)
+		b.startOver()
+		return server.reload()
 	}
 	return nil
 }
 
-// lay writes out all that a new pyright process needs for a view.
-func (b *backend) lay(ctx context.Context, v *view) (Project, error) {
-	project := Project{
-		Root: b.mirror.Path(v.config.ProjectRoot), Interpreter: b.mirror.Beside("python-stand-in"), TempDir: b.mirror.Beside("tmp"),
+// writeMirror writes a view's files, and its configuration with the mirror's paths in it.
+func (b *backend) writeMirror(v *view) error {
+	files, err := v.config.MirrorFiles(b.Mirror.Path)
+	if err != nil {
+		return err
 	}
-	err := errors.Join(b.mirror.Set(v.files), os.MkdirAll(project.TempDir, 0o700), env.WriteStandIn(ctx, project.Interpreter, v.standIn))
-	return project, err
+	tree := v.files
+	for path, content := range files {
+		tree = tree.Put(path, vfs.NewFile(string(content), false))
+	}
+	return b.Mirror.Set(tree)
+}
+
+// prepare stops the server, and writes out all that a new process of the tool needs for a view.
+func (b *backend) prepare(ctx context.Context, caller check.Env, tool toolchain.Tool, v *view) (proc.Command, target, error) {
+	b.stop()
+	command, err := caller.Tools.Command(ctx, tool)
+	if err == nil {
+		err = b.Mirror.Create()
+	}
+	if err != nil {
+		return proc.Command{}, target{}, err
+	}
+	t := target{root: b.Mirror.Path(v.config.ProjectRoot), interpreter: b.Mirror.Beside("python-stand-in"), tempDir: b.Mirror.Beside("tmp")}
+	standIn := v.standIn(b.Mirror.Path)
+	return command, t, errors.Join(b.writeMirror(v), os.MkdirAll(t.tempDir.OS(), 0o700), env.WriteStandIn(ctx, t.interpreter, standIn))
 }
 
 // run checks a whole view with the command line.
-func (b *backend) run(ctx context.Context, setting check.Setting, v *view) (byFile, []proc.Record, error) {
-	b.stop()
-	command, err := setting.Tools.Command(ctx, CommandLine)
+func (b *backend) run(ctx context.Context, caller check.Env, v *view) (check.ByFile, []proc.Record, error) {
+	command, target, err := b.prepare(ctx, caller, b.variant.commandLine(), v)
 	if err != nil {
 		return nil, nil, err
 	}
-	project, err := b.lay(ctx, v)
-	if err != nil {
-		return nil, nil, err
-	}
-	diagnostics, record, err := Run(ctx, command, project, setting.Config.SubprocessTimeout())
-	found := byFile{}
+	command.Args = append(command.Args, b.variant.Args...)
+	diagnostics, record, err := runCommandLine(ctx, command, target, caller.Config.SubprocessTimeout())
+	found := check.ByFile{}
 	for mirrored, list := range diagnostics {
-		path := b.mirror.Real(mirrored)
+		path := fspath.FromOS(b.Mirror.Real(mirrored))
 		found[path] = b.findings(v, path, list)
 	}
 	return found, []proc.Record{record}, err
 }
 
-func (b *backend) findings(v *view, path string, diagnostics []Diagnostic) []finding.Finding {
+func (b *backend) findings(v *view, path fspath.Abs, diagnostics []lspdriver.Diagnostic) []finding.Finding {
 	if len(diagnostics) == 0 {
 		return nil
 	}
-	return Findings(diagnostics, v.snapshot.Rel(path), v.source(path), b.mirror.Real)
-}
-
-// toolsKey changes when another pyright would answer.
-func toolsKey(ctx context.Context, setting check.Setting) string {
-	path, err := setting.Tools.Path(ctx, Langserver)
-	if err != nil {
-		return ""
+	findings := lspdriver.Findings(diagnostics, b.variant.Spec.Name, v.snapshot.Rel(path), v.source(path))
+	for i := range findings {
+		findings[i].Message = b.Mirror.Real(findings[i].Message)
 	}
-	info, err := os.Stat(path)
-	if err != nil {
-		return path
-	}
-	return fmt.Sprint(path, info.Size(), info.ModTime().UnixNano())
+	return findings
 }

@@ -4,30 +4,31 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"go.lsp.dev/protocol"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/proc"
+	"shadowlens/internal/check/lspdriver"
 	"shadowlens/internal/finding"
 )
 
-// Project is a directory that holds a pyrightconfig.json, with what pyright needs to check it.
-type Project struct {
-	Root string
-	// Interpreter is the program that pyright asks for the import paths.
-	Interpreter string
-	// TempDir is a private directory for pyright's own files.
-	TempDir string
+// target is a directory that holds a pyrightconfig.json, with what pyright needs to check it.
+type target struct {
+	root fspath.Abs
+	// interpreter is the program that pyright asks for the import paths.
+	interpreter fspath.Abs
+	// tempDir is a private directory for pyright's own files.
+	tempDir fspath.Abs
 }
 
-func (p Project) confine(command proc.Command, args ...string) proc.Command {
+func (t target) confine(command proc.Command, args ...string) proc.Command {
 	command.Args = append(command.Args, args...)
-	command.Dir = p.TempDir
+	command.Dir = t.tempDir.OS()
 	// The command line words its messages in the locale's language, and they must read like the server's.
-	command.Env = append(command.Env, "TMPDIR="+p.TempDir, "LC_ALL=C")
+	command.Env = append(command.Env, "TMPDIR="+t.tempDir.OS(), "LC_ALL=C")
 	return command
 }
 
@@ -45,10 +46,12 @@ type commandOutput struct {
 	Summary *struct{} `json:"summary"`
 }
 
-// Run checks a whole project with the pyright command line, and returns the diagnostics by file.
-func Run(ctx context.Context, command proc.Command, project Project, timeout time.Duration) (map[string][]Diagnostic, proc.Record, error) {
-	command = project.confine(command,
-		"--outputjson", "--project", filepath.Join(project.Root, "pyrightconfig.json"), "--pythonpath", project.Interpreter)
+// runCommandLine checks a whole project, and returns the diagnostics by file.
+func runCommandLine(
+	ctx context.Context, command proc.Command, t target, timeout time.Duration,
+) (map[string][]lspdriver.Diagnostic, proc.Record, error) {
+	command = t.confine(command,
+		"--outputjson", "--project", t.root.Child("pyrightconfig.json").OS(), "--pythonpath", t.interpreter.OS())
 	result, err := proc.Run(ctx, command, timeout)
 	if err != nil {
 		return nil, result.Failure(), err
@@ -56,19 +59,19 @@ func Run(ctx context.Context, command proc.Command, project Project, timeout tim
 	// Exit 0 and 1 mean that the check ran to its end, without and with errors.
 	var output commandOutput
 	if code := result.Record.ExitCode; code != 0 && code != 1 {
-		return nil, result.Failure(), fmt.Errorf("pyright exited with status %d%s", code, lastWords(string(result.Stderr)))
+		return nil, result.Failure(), fmt.Errorf("%s exited with status %d%s", result.Record.Command, code, lastWords(string(result.Stderr)))
 	} else if err := json.Unmarshal(result.Stdout, &output); err != nil || output.Summary == nil {
-		return nil, result.Failure(), fmt.Errorf("pyright printed no complete report%s", lastWords(string(result.Stderr)))
+		return nil, result.Failure(), fmt.Errorf("%s printed no complete report%s", result.Record.Command, lastWords(string(result.Stderr)))
 	}
 
-	byFile := map[string][]Diagnostic{}
+	byFile := map[string][]lspdriver.Diagnostic{}
 	for _, d := range output.Diagnostics {
 		severity := finding.Severity(d.Severity)
 		if d.Severity == "information" {
 			severity = finding.Info
 		}
 		span := protocol.Range{Start: protocol.Position(d.Range.Start), End: protocol.Position(d.Range.End)}
-		byFile[d.File] = append(byFile[d.File], Diagnostic{severity: severity, rule: d.Rule, message: d.Message, span: span})
+		byFile[d.File] = append(byFile[d.File], lspdriver.Diagnostic{Severity: severity, Code: d.Rule, Message: d.Message, Range: span})
 	}
 	return byFile, result.Record, nil
 }

@@ -4,14 +4,15 @@ import (
 	"slices"
 	"strings"
 
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/check"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/python/pyright/narrow"
 	"shadowlens/internal/python/pyright/outline"
 )
 
 // slice is a file to check, without the bodies of some of its functions.
 type slice struct {
-	path    string
+	path    fspath.Abs
 	blanked []outline.Function
 }
 
@@ -42,34 +43,20 @@ type side struct {
 	slices []slice
 }
 
-// sides cuts a scope out of the two views.
-func sides(scope narrow.Scope, before, after *view) (original, patched side) {
-	cut := func(v *view, pick func(narrow.Function) outline.Function) side {
-		s := whole(v, scope.Files)
-		for i := range s.slices {
-			for _, f := range scope.Functions[s.slices[i].path] {
-				if !f.Reached {
-					s.slices[i].blanked = append(s.slices[i].blanked, pick(f))
-				}
-			}
-		}
-		return s
-	}
-	return cut(before, func(f narrow.Function) outline.Function { return f.Before }),
-		cut(after, func(f narrow.Function) outline.Function { return f.After })
-}
-
-// whole returns those of the files on which pyright reports, with nothing blanked.
-func whole(v *view, paths []string) side {
+// wholeFiles returns those of the files on which pyright reports, with nothing blanked.
+func wholeFiles(v *view, paths []fspath.Abs) side {
 	s := side{view: v}
-	for _, path := range v.reported(paths) {
-		s.slices = append(s.slices, slice{path: path})
+	for _, path := range paths {
+		if v.isReported(path) {
+			s.slices = append(s.slices, slice{path: path})
+		}
 	}
+	slices.SortFunc(s.slices, func(a, b slice) int { return v.config.Compare(a.path, b.path) })
 	return s
 }
 
-func (s side) paths() []string {
-	paths := make([]string, len(s.slices))
+func (s side) paths() []fspath.Abs {
+	paths := make([]fspath.Abs, len(s.slices))
 	for i, cut := range s.slices {
 		paths[i] = cut.path
 	}
@@ -78,8 +65,8 @@ func (s side) paths() []string {
 
 func (s side) text(cut slice) string { return outline.Blank(s.view.source(cut.path), cut.blanked) }
 
-// of returns the side's share of some findings.
-func (s side) of(found byFile) (all []finding.Finding) {
+// findingsIn returns the side's share of some findings.
+func (s side) findingsIn(found check.ByFile) (all []finding.Finding) {
 	for _, cut := range s.slices {
 		all = append(all, cut.keep(found[cut.path])...)
 	}
@@ -90,7 +77,7 @@ func (s side) of(found byFile) (all []finding.Finding) {
 func (s side) size() (lines int) {
 	const signatureLines = 3
 	for _, cut := range s.slices {
-		lines += strings.Count(s.view.files[cut.path], "\n")
+		lines += strings.Count(s.view.files.Content(cut.path), "\n")
 		for _, f := range cut.blanked {
 			lines -= max(0, f.LastLine-f.FirstLine-signatureLines)
 		}

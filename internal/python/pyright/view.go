@@ -2,7 +2,6 @@ package pyright
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -10,66 +9,53 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
 	"shadowlens/internal/project"
+	"shadowlens/internal/python"
 	"shadowlens/internal/python/env"
-	pyrightconfig "shadowlens/internal/python/pyright/config"
 	"shadowlens/internal/python/pyright/narrow"
+	"shadowlens/internal/toolchain"
 	"shadowlens/internal/vfs"
 )
 
-// view is all that pyright sees of one side of a patch. It is immutable.
+// view is all that pyright sees of one side of a patch. It is immutable, and holds no path of any mirror.
 type view struct {
-	snapshot *vfs.Snapshot
-	config   *pyrightconfig.Config
-	// files is what the mirror holds: the workspace, its neighbours and the generated configuration.
-	files vfs.Files
+	snapshot    *vfs.Snapshot
+	config      *pyrightconfig.Config
+	environment *env.Env
+	// files holds all that an import can resolve to, in the workspace and under its other import roots, and the scripts.
+	files vfs.Tree
 	// scripts are the files without a Python extension that the configuration has pyright check.
-	scripts []string
-	// standIn is the script that answers in place of the project's interpreter.
-	standIn string
+	scripts []fspath.Abs
 	// setup is equal for two views when only their files can make pyright answer differently.
 	setup string
 	notes []api.Note
 
 	// libraries are the directories of installed packages.
 	libraries []string
-
-	roots   []string
-	modules map[string]*narrow.Module
+	roots     []string
 	// imported holds the top-level names that this view, or one that it was made from, imports.
 	imported map[string]bool
 	program  *narrow.Program
 }
 
-// configure loads one side's configuration. A fault in it is a result, not an error.
-func (c *Checker) configure(snapshot *vfs.Snapshot) (*pyrightconfig.Config, check.Configuration, error) {
-	loaded, err := pyrightconfig.Load(snapshot, c.backend.mirror.Path)
-	if fault, ok := errors.AsType[*pyrightconfig.Error](err); ok {
-		return nil, check.Configuration{Fault: fault, FaultFile: fault.File}, nil
-	} else if err != nil {
-		return nil, check.Configuration{}, err
-	}
-	return loaded, check.Configuration{Sources: loaded.Sources, Outside: loaded.Outside}, nil
-}
-
-// newView gathers a snapshot's surroundings. like, if not nil, is an earlier view whose work can be reused.
-func (c *Checker) newView(
-	ctx context.Context, setting check.Setting, snapshot *vfs.Snapshot, cfg *pyrightconfig.Config, like *view,
+// newView gathers a snapshot's surroundings. earlier, if not nil, is a view whose work can be reused.
+func (s *session) newView(
+	ctx context.Context, caller check.Env, snapshot *vfs.Snapshot, cfg *pyrightconfig.Config, earlier *view,
 ) (*view, error) {
-	root := snapshot.Root()
-	env, err := c.environments.Find(ctx, env.Query{Root: root, Configured: cfg.Venv, Environ: setting.Environ, Tools: setting.Tools})
+	environment, err := s.findEnvironment(ctx, caller, cfg.Venv)
 	if err != nil {
 		return nil, fmt.Errorf("read the Python environment: %w", err)
 	}
-	v := &view{snapshot: snapshot, config: cfg}
+	v := &view{snapshot: snapshot, config: cfg, environment: environment, libraries: librariesOf(cfg, environment)}
 
 	whole := snapshot
-	dirs, tooWide := neighbours(snapshot, slices.Concat(cfg.ImportRoots, env.Sources), config.Home(setting.Environ))
+	dirs, tooWide := unscannedRoots(caller, snapshot, slices.Concat(cfg.ImportRoots, environment.Sources))
 	if len(dirs) > 0 {
-		scanned, err := c.neighbours.ScanNeighbours(ctx, root, dirs, setting.Config)
+		scanned, err := s.importRoots.ScanImportRoots(ctx, caller.Project, dirs)
 		if err != nil {
 			return nil, err
 		}
@@ -78,64 +64,85 @@ func (c *Checker) newView(
 	for _, dir := range tooWide {
 		v.notes = append(v.notes, api.Notef("import_root_skipped", "%s is too wide to copy, so imports from it do not resolve", dir))
 	}
-
-	v.files = maps.Clone(whole.Files())
-	maps.DeleteFunc(v.files, func(key, _ string) bool { return !vfs.IsImportable(key) })
-	v.addScripts(setting.Config)
-	for path, content := range cfg.Files {
-		v.files[path] = string(content)
-	}
-	v.standIn = string(env.StandIn(func(dir string) string {
-		if v.files.Has(dir+"/") || slices.Contains(env.Sources, dir) && fspath.Abs(root).Contains(fspath.Abs(dir)) {
-			return c.backend.mirror.Path(dir) // or the real files would hide the patch
+	v.files = whole.Tree()
+	for _, path := range whole.Configs() {
+		if !python.IsImportable(path) {
+			v.files = v.files.Remove(path)
 		}
-		return dir
-	}))
-	v.libraries = slices.DeleteFunc(slices.Clone(env.SearchPaths), func(dir string) bool { return slices.Contains(env.Sources, dir) })
-	for _, pattern := range cfg.Libraries {
-		matches, _ := filepath.Glob(pattern) // a malformed pattern is a plain path
-		v.libraries = append(append(v.libraries, pattern), matches...)
 	}
-	v.roots = slices.Concat(cfg.ImportRootsFor(whole.Paths()), env.Sources)
-	v.outline(like)
-	v.program = v.program.WithDependants(env.Dependants)
-	if (like == nil || like == c.baseline.view || len(v.imported) > len(like.imported)) &&
-		c.packages.Edited(env, slices.Collect(maps.Keys(v.imported))) {
-		c.packageEdits++
+	v.addScripts(caller.Project)
+	v.roots = slices.Concat(cfg.ImportRootsIn(whole.Tree()), environment.Sources)
+	v.readImports(earlier)
+
+	// The patched side need not look again at the packages that the original side has just looked at.
+	mustLook := earlier == nil || earlier == s.baseline.View || len(v.imported) > len(earlier.imported)
+	if mustLook && s.packages.Edited(environment, slices.Collect(maps.Keys(v.imported))) {
+		s.packageEdits++
 	}
-	v.setup = fmt.Sprintf("%q %d", []string{cfg.Fingerprint, env.Fingerprint, v.standIn, toolsKey(ctx, setting)}, c.packageEdits)
+	tool := toolStamp(ctx, caller, s.variant.languageServer())
+	v.setup = fmt.Sprintf("%q %d", []string{cfg.Fingerprint, environment.Fingerprint, v.standIn(pyrightconfig.AnyMirror), tool}, s.packageEdits)
 	return v, nil
 }
 
-func (v *view) addScripts(cfg config.Config) {
+func librariesOf(cfg *pyrightconfig.Config, environment *env.Env) (dirs []string) {
+	for _, dir := range environment.SearchPaths {
+		if !slices.Contains(environment.Sources, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	for _, pattern := range cfg.Libraries {
+		matches, _ := filepath.Glob(pattern) // a malformed pattern is a plain path
+		dirs = slices.Concat(dirs, []string{pattern}, matches)
+	}
+	return dirs
+}
+
+// toolStamp changes when another program would answer.
+func toolStamp(ctx context.Context, caller check.Env, tool toolchain.Tool) string {
+	path, _ := caller.Tools.Path(ctx, tool) // the check reports a missing tool
+	stamp, _ := osutil.Stat(fspath.FromOS(path))
+	return fmt.Sprint(path, stamp)
+}
+
+// standIn returns the script that answers in place of the project's interpreter.
+// It names the mirror's copy of each source tree, since the real files would hide the patch.
+func (v *view) standIn(mirrored func(fspath.Abs) fspath.Abs) string {
+	return string(v.environment.StandIn(func(dir string) string {
+		path := fspath.FromOS(dir)
+		if v.files.HasDir(path) || slices.Contains(v.environment.Sources, dir) && v.snapshot.Root().Contains(path) {
+			return mirrored(path).OS()
+		}
+		return dir
+	}))
+}
+
+func (v *view) addScripts(p project.Project) {
 	for _, path := range v.config.Named() {
-		root, rel := v.snapshot.Root(), v.snapshot.Rel(path)
-		if vfs.IsSource(path) || v.files.Has(path+"/") || !fspath.Abs(root).Contains(fspath.Abs(path)) || (project.Project{Root: fspath.Abs(root), Config: cfg}).CheckTarget(fspath.Rel(rel)) != nil {
+		rel, inside := p.Root.Rel(path)
+		if !inside || python.IsSource(path) || v.files.HasDir(path) || p.CheckTarget(rel) != nil {
 			continue
 		}
 		if content, err := v.snapshot.Read(path); err == nil && v.config.Tracks(path) {
-			v.files[path], v.scripts = string(content), append(v.scripts, path)
+			v.files = v.files.Put(path, vfs.NewFile(string(content), false))
+			v.scripts = append(v.scripts, path)
 		}
 	}
 }
 
-// isCode reports whether pyright reads the file as Python.
-func (v *view) isCode(path string) bool {
-	return vfs.IsSource(path) || slices.Contains(v.scripts, path)
-}
-
-// neighbours picks the outermost import roots that the workspace's own scan does not reach: those outside it,
-// and those in a directory such as build. What the user has excluded stays out.
-func neighbours(snapshot *vfs.Snapshot, importRoots []string, home string) (dirs, tooWide []string) {
-	root := snapshot.Root()
-	for _, dir := range slices.Compact(slices.Sorted(slices.Values(importRoots))) {
+// unscannedRoots picks the outermost import roots that the workspace's own scan does not reach:
+// those outside it, and those in a directory such as build. What the user has excluded stays out.
+func unscannedRoots(caller check.Env, snapshot *vfs.Snapshot, importRoots []string) (dirs, tooWide []fspath.Abs) {
+	home := fspath.FromOS(config.Home(caller.Environ))
+	byDefault := project.Project{Root: caller.Root, Config: config.Default(), Files: caller.Files}
+	for _, written := range slices.Compact(slices.Sorted(slices.Values(importRoots))) {
+		dir := fspath.FromOS(written)
 		switch {
-		case fspath.Abs(root).Contains(fspath.Abs(dir)):
-			if !snapshot.Files().Has(dir+"/") && (project.Project{Root: fspath.Abs(root), Config: config.Default()}).CheckTarget(fspath.Rel(snapshot.Rel(dir)+"/__init__.py")) != nil {
+		case caller.Root.Contains(dir):
+			if !snapshot.Tree().HasDir(dir) && byDefault.CheckTarget(snapshot.Rel(dir.Child("__init__.py"))) != nil {
 				dirs = append(dirs, dir)
 			}
-		case slices.ContainsFunc(dirs, func(outer string) bool { return fspath.Abs(outer).Contains(fspath.Abs(dir)) }):
-		case dir == "/" || home != "" && fspath.Abs(dir).Contains(fspath.Abs(home)):
+		case slices.ContainsFunc(dirs, func(outer fspath.Abs) bool { return outer.Contains(dir) }):
+		case dir == fspath.Top || dir.Contains(home):
 			tooWide = append(tooWide, dir)
 		default:
 			dirs = append(dirs, dir)
@@ -144,64 +151,74 @@ func neighbours(snapshot *vfs.Snapshot, importRoots []string, home string) (dirs
 	return dirs, tooWide
 }
 
-// outline reads the imports of each module, where like has not already.
-func (v *view) outline(like *view) {
-	if like == nil {
-		like = &view{modules: map[string]*narrow.Module{}, imported: map[string]bool{}}
+// readImports parses each module that the earlier view has not.
+func (v *view) readImports(earlier *view) {
+	if earlier == nil {
+		earlier = &view{imported: map[string]bool{}, program: narrow.NewProgram(nil, nil)}
 	}
-	v.modules, v.imported = maps.Clone(like.modules), maps.Clone(like.imported)
+	v.imported = maps.Clone(earlier.imported)
 	changes := map[string]*narrow.Module{}
-	for _, path := range vfs.Diff(like.files, v.files) {
-		switch {
-		case vfs.IsDir(path) || !vfs.IsImportable(path):
-		case v.files.Has(path):
-			changes[path] = narrow.Parse(v.source(path))
-			v.modules[path] = changes[path]
-			for _, name := range changes[path].TopLevelImports() {
+	for _, change := range vfs.Diff(earlier.files, v.files) {
+		if change.IsDir || !python.IsImportable(change.Path) {
+			continue
+		}
+		var module *narrow.Module
+		if change.Kind != vfs.Removed {
+			module = narrow.Parse(v.source(change.Path))
+			for _, name := range module.TopLevelImports() {
 				v.imported[name] = true
 			}
-		default:
-			changes[path] = nil
-			delete(v.modules, path)
 		}
+		changes[string(change.Path)] = module
 	}
-	if like.program != nil && slices.Equal(like.roots, v.roots) {
-		v.program = like.program.With(changes)
-	} else {
-		v.program = narrow.NewProgram(v.roots, v.modules)
+	v.program = earlier.program.With(changes)
+	if !slices.Equal(earlier.roots, v.roots) {
+		v.program = narrow.NewProgram(v.roots, maps.Collect(v.program.Modules()))
 	}
+	v.program = v.program.WithDependants(v.environment.Dependants)
+}
+
+// Distance implements check.View.
+func (v *view) Distance(other *view) int {
+	if v.setup != other.setup {
+		return check.Unrelated
+	}
+	return len(vfs.Diff(v.files, other.files))
+}
+
+// module returns nil for a file that the view lacks.
+func (v *view) module(path fspath.Abs) *narrow.Module { return v.program.Module(string(path)) }
+
+func (v *view) modulePaths() (paths []fspath.Abs) {
+	for path := range v.program.Modules() {
+		paths = append(paths, fspath.Abs(path))
+	}
+	return paths
 }
 
 // source returns a file's text as pyright reads it.
-func (v *view) source(path string) string {
-	raw := v.files[path]
+func (v *view) source(path fspath.Abs) string {
+	raw := v.files.Content(path)
 	if source := text.Source([]byte(raw)); source != raw {
 		return source
 	}
 	return raw // the same text, in memory that is shared
 }
 
-// reported returns those of the paths on which the command line reports, in its order.
-func (v *view) reported(paths []string) []string {
-	var kept []string
-	for _, path := range paths {
-		if v.isReported(path) {
-			kept = append(kept, path)
-		}
-	}
-	slices.SortFunc(kept, v.config.Compare)
-	return kept
+// isCode reports whether pyright reads the file as Python.
+func (v *view) isCode(path fspath.Abs) bool {
+	return python.IsSource(path) || slices.Contains(v.scripts, path)
 }
 
-func (v *view) isReported(path string) bool {
-	isOwn := vfs.IsSource(path) && v.snapshot.Files().Has(path) && v.snapshot.Owns(path) || slices.Contains(v.scripts, path)
-	return isOwn && v.config.Tracks(path) && !v.config.Ignores(path)
+// isReported reports whether the command line gives the file's findings.
+func (v *view) isReported(path fspath.Abs) bool {
+	isOwnSource := python.IsSource(path) && v.snapshot.Tree().Has(path) && v.snapshot.Owns(path)
+	return (isOwnSource || slices.Contains(v.scripts, path)) && v.config.Tracks(path) && !v.config.Ignores(path)
 }
 
-// tracked counts the source files that pyright should find in the mirror.
-func (v *view) tracked() int {
-	count := 0
-	for path := range v.files {
+// countTracked counts the source files that pyright should find in the mirror.
+func (v *view) countTracked() (count int) {
+	for path := range v.files.Files() {
 		if v.isCode(path) && v.config.Tracks(path) {
 			count++
 		}

@@ -2,14 +2,12 @@ package ruff
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"shadowlens/internal/base/fspath"
-	"shadowlens/internal/config"
 )
 
 var (
@@ -20,14 +18,14 @@ var (
 // adapt changes the settings that would not mean the same in the mirror, and reports whether there were any.
 // Those that make ruff write need no change: Check overrides them.
 func (l *loader) adapt(doc *document) bool {
-	settings, dir := doc.settings, filepath.Dir(doc.path)
+	settings, dir := doc.settings, doc.path.Dir()
 	before := fmt.Sprintf("%#v", settings)
 
-	if required, ok := settings["required-version"].(string); ok && unmet(required, l.version) {
+	if required, ok := settings["required-version"].(string); ok && unmet(required, l.Version) {
 		delete(settings, "required-version")
 		if doc.inForce {
 			l.note("ruff_required_version", "%s asks for ruff %s; it was checked with %s, whose findings may differ.",
-				l.relative(doc), required, l.version)
+				l.root.Display(doc.path), required, l.Version)
 		}
 	}
 	// Ruff expands this even when it keeps no cache, and fails on a variable that it lacks.
@@ -53,35 +51,36 @@ func (l *loader) adapt(doc *document) bool {
 			}
 		}
 	}
-	return !fspath.Abs(l.root).Contains(fspath.Abs(doc.path)) || fmt.Sprintf("%#v", settings) != before
+	return !l.root.Contains(doc.path) || fmt.Sprintf("%#v", settings) != before
 }
 
 // adaptExtend returns a value of `extend` that leads to the mirror's copy of its target, and never out of the mirror.
-func (l *loader) adaptExtend(written, dir string) string {
+func (l *loader) adaptExtend(written string, dir fspath.Abs) string {
 	target, err := l.resolve(written, dir)
 	if err != nil {
-		target = filepath.Join(dir, written) // No such file: ruff fails on it, if it looks here.
+		target = dir.Join(fspath.Rel(written)) // No such file: ruff fails on it, if it looks here.
 	}
-	if isPlain(written) && filepath.Join(l.top, dir, written) == filepath.Join(l.top, target) {
+	mirrored := l.MirrorTop.Join(fspath.Rel(target))
+	if isPlain(written) && l.MirrorTop.Join(fspath.Rel(dir)).Resolve(written) == mirrored {
 		return written
 	}
-	return escapeVariables(filepath.Join(l.top, target))
+	return escapeVariables(mirrored)
 }
 
 // adaptSource returns what replaces an entry of `src` or `namespace-packages`. Ruff only tests for names in these
 // directories, so one outside the workspace, of which the mirror has no full copy, is also given by its real path.
 func (l *loader) adaptSource(doc *document, written string) []string {
-	dir := filepath.Dir(doc.path)
+	dir := doc.path.Dir()
 	path, err := l.resolve(written, escapeGlob(dir))
 	if err != nil {
 		if doc.inForce {
-			l.note("ruff_variable", "The path %q in %s was left out: it %v.", written, l.relative(doc), err)
+			l.note("ruff_variable", "The path %q in %s was left out: it %v.", written, l.root.Display(doc.path), err)
 		}
 		return nil
 	}
-	mirrored := escapeVariables(escapeGlob(l.top) + path)
+	mirrored := escapeVariables(escapeGlob(l.MirrorTop) + path)
 	switch {
-	case !fspath.Abs(escapeGlob(l.root)).Contains(fspath.Abs(path)):
+	case !escapeGlob(l.root).Contains(path):
 		return []string{mirrored, escapeVariables(path)}
 	case isPlain(written):
 		return []string{written}
@@ -93,7 +92,7 @@ func (l *loader) adaptSource(doc *document, written string) []string {
 func (l *loader) adaptPattern(pattern string) string {
 	for _, negation := range []string{"", "!"} {
 		if rest, ok := strings.CutPrefix(pattern, negation+"/"); ok {
-			return negation + escapeGlob(l.top) + "/" + rest
+			return negation + escapeGlob(l.MirrorTop).OS() + "/" + rest
 		}
 	}
 	return pattern
@@ -101,7 +100,7 @@ func (l *loader) adaptPattern(pattern string) string {
 
 // resolve expands a path as ruff would for someone who works in the root. It knows only $HOME and $PWD: a workspace's
 // configuration must not be able to read this process's environment.
-func (l *loader) resolve(written, dir string) (string, error) {
+func (l *loader) resolve(written string, dir fspath.Abs) (fspath.Abs, error) {
 	if written == "~" || strings.HasPrefix(written, "~/") {
 		written = "${HOME}" + written[1:]
 	}
@@ -113,23 +112,15 @@ func (l *loader) resolve(written, dir string) (string, error) {
 		case name == "":
 			return "$"
 		case name == "PWD":
-			return l.root
+			return l.root.OS()
 		case name == "HOME":
-			return config.Home(os.Environ())
+			return l.Home
 		case fallback == "":
 			failure = fmt.Errorf("depends on $%s, which checkers are not given", name)
 		}
 		return strings.TrimPrefix(fallback, ":-")
 	})
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path), failure
-	}
-	return filepath.Join(dir, path), failure
-}
-
-// relative names doc as a person in the root would.
-func (l *loader) relative(doc *document) string {
-	return strings.TrimPrefix(doc.path, l.root+"/")
+	return dir.Resolve(path), failure
 }
 
 // replaceEach rewrites the strings of a list. Values of the wrong type stay, for ruff to reject.
@@ -153,6 +144,8 @@ func isPlain(path string) bool {
 	return !filepath.IsAbs(path) && !strings.HasPrefix(path, "~") && !strings.Contains(path, "$")
 }
 
-func escapeGlob(path string) string { return globCharacter.ReplaceAllString(path, "[$0]") }
+func escapeGlob(path fspath.Abs) fspath.Abs {
+	return fspath.Abs(globCharacter.ReplaceAllString(string(path), "[$0]"))
+}
 
-func escapeVariables(path string) string { return strings.ReplaceAll(path, "$", "$$") }
+func escapeVariables(path fspath.Abs) string { return strings.ReplaceAll(path.OS(), "$", "$$") }

@@ -5,14 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/toolchain"
@@ -29,9 +28,9 @@ var (
 // Job is one run of ruff in a mirror that holds a Config's files.
 type Job struct {
 	// Root is the mirror's copy of the workspace's root.
-	Root string
+	Root fspath.Abs
 	// Files are absolute paths in the mirror. Nil means the whole workspace.
-	Files   []string
+	Files   []fspath.Abs
 	Timeout time.Duration
 }
 
@@ -46,14 +45,14 @@ func Check(ctx context.Context, tools *toolchain.Set, job Job) ([]finding.Findin
 	if err != nil {
 		return nil, r.Record, err
 	}
-	diagnostics, err := decode(r.Result, r.root, r.physicalRoot)
+	diagnostics, err := decode(r.Result, r.root.OS(), r.physicalRoot.OS())
 	if err != nil {
 		return nil, r.Failure(), err
 	}
 	var findings []finding.Finding
 	for _, d := range diagnostics {
 		if file, wanted := r.relative(d.Filename); wanted {
-			findings = append(findings, d.finding(file, isRewritten(filepath.Join(r.root, file))))
+			findings = append(findings, d.finding(file, isRewritten(r.root.Join(file))))
 		}
 	}
 	slices.SortStableFunc(findings, finding.ByPosition)
@@ -61,12 +60,12 @@ func Check(ctx context.Context, tools *toolchain.Set, job Job) ([]finding.Findin
 }
 
 // Covered returns those of the job's files that Check does not pass over, relative to the root.
-func Covered(ctx context.Context, tools *toolchain.Set, job Job) ([]string, error) {
+func Covered(ctx context.Context, tools *toolchain.Set, job Job) ([]fspath.Rel, error) {
 	if job.Files != nil && len(job.Files) == 0 {
 		return nil, nil
 	}
 	r, err := launch(ctx, tools, job, "--show-files")
-	var files []string
+	var files []fspath.Rel
 	for line := range strings.Lines(string(r.Stdout)) {
 		if file, wanted := r.relative(strings.TrimSuffix(line, "\n")); wanted {
 			files = append(files, file)
@@ -79,14 +78,14 @@ func Covered(ctx context.Context, tools *toolchain.Set, job Job) ([]string, erro
 type run struct {
 	proc.Result
 	// Ruff names files from its working directory, in which symlinks are resolved: that is physicalRoot.
-	root, physicalRoot string
+	root, physicalRoot fspath.Abs
 	// wanted is nil for the whole workspace.
-	wanted map[string]bool
+	wanted map[fspath.Abs]bool
 }
 
 func launch(ctx context.Context, tools *toolchain.Set, job Job, output ...string) (r run, err error) {
-	r.root = filepath.Clean(job.Root)
-	if r.physicalRoot, err = filepath.EvalSymlinks(r.root); err != nil {
+	r.root = job.Root
+	if r.physicalRoot, err = osutil.EvalSymlinks(r.root); err != nil {
 		return r, fmt.Errorf("finding the mirror for ruff: %w", err)
 	}
 	args := slices.Concat([]string{"check", "--no-fix", "--no-fix-only", "--no-cache"}, output)
@@ -94,11 +93,11 @@ func launch(ctx context.Context, tools *toolchain.Set, job Job, output ...string
 	if err != nil {
 		return r, err
 	}
-	command.Dir = r.root
+	command.Dir = r.root.OS()
 	if job.Files != nil {
-		r.wanted = map[string]bool{}
+		r.wanted = map[fspath.Abs]bool{}
 		for _, file := range job.Files {
-			if file = filepath.Clean(file); !fspath.Abs(r.root).Contains(fspath.Abs(file)) {
+			if !r.root.Contains(file) {
 				return r, fmt.Errorf("ruff cannot check %s: it is outside %s", file, r.root)
 			}
 			r.wanted[file] = true
@@ -116,13 +115,13 @@ func launch(ctx context.Context, tools *toolchain.Set, job Job, output ...string
 }
 
 // relative restates a path that ruff printed, and says whether the job asked for it.
-func (r run) relative(printed string) (file string, wanted bool) {
-	file = strings.TrimPrefix(printed, r.physicalRoot+"/")
-	return file, r.wanted == nil || r.wanted[filepath.Join(r.root, file)]
+func (r run) relative(printed string) (file fspath.Rel, wanted bool) {
+	file = fspath.Rel(r.physicalRoot.Display(fspath.FromOS(printed)))
+	return file, r.wanted == nil || r.wanted[r.root.Join(file)]
 }
 
 // decode returns ruff's answer, provided that it looked at every file that it can read as text.
-func decode(result proc.Result, root, physicalRoot string) ([]diagnostic, error) {
+func decode(result proc.Result, root, physicalRoot fspath.Abs) ([]diagnostic, error) {
 	stderr := string(result.Stderr)
 	if _, complaint, failed := strings.Cut(stderr, "ruff failed\n"); failed && !machineFault.MatchString(complaint) {
 		return nil, rejection(complaint, root, physicalRoot)
@@ -143,7 +142,7 @@ func decode(result proc.Result, root, physicalRoot string) ([]diagnostic, error)
 }
 
 // rejection turns ruff's chain of causes into one line. Where ruff names no file, the root stands for it.
-func rejection(complaint, root, physicalRoot string) *ConfigError {
+func rejection(complaint, root, physicalRoot fspath.Abs) *ConfigError {
 	file := root
 	if named := quotedFile.FindAllStringSubmatch(complaint, -1); named != nil {
 		file = strings.Replace(named[len(named)-1][1], physicalRoot, root, 1)
@@ -158,11 +157,11 @@ func rejection(complaint, root, physicalRoot string) *ConfigError {
 	return &ConfigError{File: file, Reason: strings.ReplaceAll(strings.Join(lines, "; "), physicalRoot+"/", "")}
 }
 
-func isRewritten(path string) bool {
-	if filepath.Ext(path) != ".toml" {
+func isRewritten(path fspath.Abs) bool {
+	if !isSettings(path) {
 		return false
 	}
-	data, err := os.ReadFile(path)
+	data, err := osutil.ReadFile(path)
 	return err == nil && bytes.HasPrefix(data, []byte(rewrittenMark))
 }
 
@@ -200,9 +199,9 @@ func (s span) toRange() finding.Range {
 }
 
 // finding converts d. Positions in a rewritten file mean nothing in the workspace, and are dropped.
-func (d diagnostic) finding(file string, rewritten bool) finding.Finding {
+func (d diagnostic) finding(file fspath.Rel, rewritten bool) finding.Finding {
 	f := finding.Finding{
-		Source: finding.Ruff, Severity: finding.Warning, Code: d.Code, Message: d.Message, File: fspath.Rel(file), Range: d.toRange(),
+		Source: Name, Severity: finding.Warning, Code: d.Code, Message: d.Message, File: file, Range: d.toRange(),
 	}
 	if rewritten {
 		f.Range = span{}.toRange()

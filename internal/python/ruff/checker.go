@@ -4,41 +4,53 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
-	"github.com/rs/zerolog"
-
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/check"
+	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
+	"shadowlens/internal/project"
+	"shadowlens/internal/python"
+	"shadowlens/internal/toolchain"
 	"shadowlens/internal/vfs"
+	"shadowlens/internal/vfs/mirror"
 )
 
-// Checker lints one workspace. It has a mirror of its own, so that it can run beside pyright.
-// It is not safe for concurrent use.
-type Checker struct {
-	runtimeDir string
-	log        zerolog.Logger
-	mirror     *vfs.Mirror
-}
+const (
+	// Name is the source of ruff's findings.
+	Name finding.Source = "ruff"
+	// Program is the name of ruff's executable.
+	Program toolchain.Tool = "ruff"
+	// Version is the pinned version.
+	Version = "0.16.9"
+)
 
-// New returns a Checker that has no mirror yet.
-func New(runtimeDir string, log zerolog.Logger) *Checker {
-	return &Checker{runtimeDir: runtimeDir, log: log}
-}
+// Checker is ruff, as a value in the list of checkers.
+type Checker struct{}
 
-// Tool names the checker.
-func (c *Checker) Tool() finding.Source { return finding.Ruff }
-
-// Close removes the mirror.
-func (c *Checker) Close() {
-	if c.mirror != nil {
-		if err := c.mirror.Remove(); err != nil {
-			c.log.Warn().Err(err).Msg("a mirror could not be removed")
-		}
-		c.mirror = nil
+// Spec implements check.Checker.
+func (Checker) Spec() check.Spec {
+	return check.Spec{
+		Name:    Name,
+		Kind:    api.KindQuality,
+		Files:   project.FileTypes{Settings: []string{ruffTOML, dotRuffTOML}, Ignores: []string{gitignore, dotIgnore}},
+		Package: toolchain.Package{Registry: toolchain.PyPI, Name: "ruff", Version: Version, Tools: []toolchain.Tool{Program}},
 	}
 }
+
+// Open implements check.Checker.
+func (Checker) Open(host check.Host) check.Session { return session{mirror: host.Mirror} }
+
+// Inspect implements check.Checker.
+func (Checker) Inspect(_ context.Context, env check.Env, disk *vfs.Snapshot) (*check.Environment, error) {
+	_, err := LoadConfig(disk, Options{Home: config.Home(env.Environ), MirrorTop: fspath.Top})
+	return nil, err
+}
+
+// session lints one workspace. It has a mirror of its own, so that it can run beside the type checker.
+type session struct{ mirror *mirror.Mirror }
 
 // side is a snapshot with its ruff configuration, which is nil if that does not load.
 type side struct {
@@ -48,82 +60,62 @@ type side struct {
 	findings []finding.Finding
 }
 
-// Check compares the two sides of a job, once more if the mirror proves to have been deleted.
-func (c *Checker) Check(ctx context.Context, job *check.Job) (check.Result, error) {
-	result, err := c.attempt(ctx, job)
-	if errors.Is(err, vfs.ErrDeleted) && ctx.Err() == nil {
-		return c.attempt(ctx, job)
-	}
-	return result, err
-}
-
-func (c *Checker) attempt(ctx context.Context, job *check.Job) (check.Result, error) {
-	result := check.Result{Required: true, Reason: "the patch touches Python code or its configuration"}
-	if c.mirror == nil || !c.mirror.Intact() {
-		c.Close()
-		var err error
-		if c.mirror, err = vfs.NewMirror(c.runtimeDir); err != nil {
-			return result, err
-		}
+func (s session) Check(ctx context.Context, job *check.Job) (check.Answer, error) {
+	answer := check.Answer{Required: true, Reason: "the patch touches Python code or its configuration"}
+	if err := s.mirror.Create(); err != nil {
+		return answer, err
 	}
 	version, unusable := job.Tools.Version(ctx, Program) // it matters only once ruff proves to be needed
-	before, oldErr := c.load(job.Before, version)
-	after, newErr := c.load(job.After, version)
+	options := Options{Version: version, Home: config.Home(job.Environ), MirrorTop: s.mirror.Path(fspath.Top)}
+	before, oldErr := s.load(job.Before, options)
+	after, newErr := s.load(job.After, options)
 	if err := errors.Join(oldErr, newErr); err != nil {
-		return result, err
+		return answer, err
 	}
-	isConfig := func(path string) bool {
+	isConfig := func(path fspath.Abs) bool {
 		return IsConfig(path) || before.state.Reads(path) || after.state.Reads(path)
 	}
-	if !job.Touches(isConfig) && !job.Touches(vfs.IsSource) {
-		return check.Result{Reason: "the patch touches nothing that it reads"}, nil
+	if !job.Touches(isConfig) && !job.Touches(python.IsSource) {
+		return check.Unconcerned(), nil
 	}
-	if unusable != nil {
-		return result, unusable
-	}
-	if err := job.Judge(finding.Ruff, before.state, after.state); err != nil {
-		return result, err
+	if err := cmp.Or(unusable, job.ValidateConfigs(Name, before.state, after.state)); err != nil {
+		return answer, err
 	}
 
 	reconfigured := before.config != nil && before.config.Fingerprint != after.config.Fingerprint
-	paths, scope := scopeOf(job, reconfigured, isConfig)
-	result.Scope = scope
-	result.Checked = slices.DeleteFunc(slices.Clone(job.Changed), func(path string) bool { return !isConfig(path) })
-	result.Notes = slices.Clone(after.config.Notes)
-	failure := c.lintBoth(ctx, job, before, after, paths, &result)
-	if err := cmp.Or(c.mirror.Verify(), failure); err != nil {
-		return result, err
-	}
-	result.Difference = finding.Compare(before.findings, after.findings, job.Revisions)
-	if job.WantFixes {
-		result.SafeFixes = previews(job.After, result.Introduced)
-	}
-	return result, nil
+	var paths []fspath.Abs
+	paths, answer.Scope = scopeOf(job, reconfigured, isConfig)
+	answer.Checked = job.Touched(isConfig)
+	answer.Notes = slices.Clone(after.config.Notes)
+	answer.Fixes = func(introduced []finding.Finding) []api.SafeFix { return previews(job.After, introduced) }
+	err := s.lintBoth(ctx, job, before, after, paths, &answer)
+	answer.Before, answer.After = before.findings, after.findings
+	return answer, err
 }
 
-func (c *Checker) load(snapshot *vfs.Snapshot, version string) (*side, error) {
-	s := &side{snapshot: snapshot}
-	var err error
-	if s.config, err = LoadConfig(snapshot, version, c.mirror.Path); err == nil {
-		s.state = check.Configuration{Sources: s.config.Sources, Outside: s.config.Outside}
+func (s session) load(snapshot *vfs.Snapshot, options Options) (*side, error) {
+	loaded, err := LoadConfig(snapshot, options)
+	part := &side{snapshot: snapshot, config: loaded}
+	if err == nil {
+		part.state = check.Configuration{Sources: loaded.Sources, Outside: loaded.Outside}
 	}
-	return s, c.takeFault(s, err)
+	return part, s.takeFault(part, err)
 }
 
 // takeFault records a fault of the configuration in its side, and returns any other error.
-func (c *Checker) takeFault(s *side, err error) error {
+func (s session) takeFault(part *side, err error) error {
 	fault, ok := errors.AsType[*ConfigError](err)
 	if !ok {
 		return err
 	}
-	s.state.FaultFile = c.mirror.Real(fault.File)
-	s.state.Fault = &ConfigError{File: s.snapshot.Rel(s.state.FaultFile), Reason: c.mirror.Real(fault.Reason)}
+	part.state.FaultFile = fspath.FromOS(s.mirror.Real(fault.File))
+	part.state.Fault = &ConfigError{File: string(part.snapshot.Rel(part.state.FaultFile)), Reason: s.mirror.Real(fault.Reason)}
 	return nil
 }
 
 // lintBoth fills in each side's findings. Some faults of a configuration show only now, when ruff reads it.
-func (c *Checker) lintBoth(ctx context.Context, job *check.Job, before, after *side, paths []string, result *check.Result) error {
-	lint := func(s *side) error { return c.takeFault(s, c.lint(ctx, job, s, paths, result)) }
+func (s session) lintBoth(ctx context.Context, job *check.Job, before, after *side, paths []fspath.Abs, answer *check.Answer) error {
+	lint := func(part *side) error { return s.takeFault(part, s.lint(ctx, job, part, paths, answer)) }
 	if before.state.Fault == nil && !job.AsIs {
 		if err := lint(before); err != nil {
 			return err
@@ -132,63 +124,78 @@ func (c *Checker) lintBoth(ctx context.Context, job *check.Job, before, after *s
 	if err := lint(after); err != nil {
 		return err
 	}
-	if after.state.Fault != nil && !job.Touches(after.state.Reads) {
-		before.state = after.state // the original had no file to lint, or it would have shown the same fault
-	}
-	if job.AsIs {
+	// A fault in a file that the patch leaves alone is the original's too, even if that had nothing to lint.
+	if job.AsIs || after.state.Fault != nil && !job.Touches(after.state.Reads) {
 		before.state = after.state
 	}
-	if err := job.Judge(finding.Ruff, before.state, after.state); err != nil || before.state.Fault == nil {
+	if err := job.ValidateConfigs(Name, before.state, after.state); err != nil || before.state.Fault == nil {
 		return err
 	}
 	before.config = after.config
-	result.Notes = append(result.Notes, check.MendedNote(finding.Ruff))
-	return c.lint(ctx, job, before, slices.DeleteFunc(slices.Clone(paths), IsConfig), result)
+	answer.Notes = append(answer.Notes, check.ConfigFixedNote(Name))
+	return s.lint(ctx, job, before, slices.DeleteFunc(slices.Clone(paths), IsConfig), answer)
 }
 
-func (c *Checker) lint(ctx context.Context, job *check.Job, s *side, paths []string, result *check.Result) error {
-	files := maps.Clone(s.snapshot.Files())
-	maps.DeleteFunc(files, func(key, _ string) bool { return isSettings(key) })
-	for path, content := range s.config.Files {
-		files[path] = string(content)
-	}
-	if err := c.mirror.Set(files); err != nil {
+// lint runs ruff on those of the sorted paths that a side has.
+func (s session) lint(ctx context.Context, job *check.Job, part *side, paths []fspath.Abs, answer *check.Answer) error {
+	tree := part.mirrorTree()
+	if err := s.mirror.Set(tree); err != nil {
 		return err
 	}
-
-	run := Job{Root: c.mirror.Path(s.snapshot.Root()), Files: []string{}, Timeout: job.Config.SubprocessTimeout()}
+	run := Job{Root: s.mirror.Path(job.Root), Files: []fspath.Abs{}, Timeout: job.Config.SubprocessTimeout()}
 	for _, path := range paths {
-		if files.Has(path) && s.snapshot.Owns(path) {
-			run.Files = append(run.Files, c.mirror.Path(path))
+		if tree.Has(path) && part.snapshot.Owns(path) {
+			run.Files = append(run.Files, s.mirror.Path(path))
 		}
 	}
-	if len(run.Files) > maxNamedFiles || len(run.Files) == 0 && job.Touches(s.state.Reads) {
+	if len(run.Files) > maxNamedFiles || len(run.Files) == 0 && job.Touches(part.state.Reads) {
 		run.Files = nil // ruff finds many files faster by itself, and must read a changed configuration even with none
 	}
 	found, record, err := Check(ctx, job.Tools, run)
 	if record.Command != "" {
-		result.Commands = append(result.Commands, record)
+		answer.Commands = append(answer.Commands, record)
 	}
-	inScope := func(path string) bool {
+	if err != nil {
+		return err
+	}
+
+	inScope := func(file fspath.Rel) bool {
+		path := job.Root.Join(file)
 		_, wanted := slices.BinarySearch(paths, path)
-		return wanted && s.snapshot.Owns(path)
+		return wanted && part.snapshot.Owns(path)
 	}
-	s.findings = nil
+	part.findings = nil
 	for _, f := range found {
-		if inScope(s.snapshot.Root() + "/" + string(f.File)) {
-			f.Message = c.mirror.Real(f.Message)
-			s.findings = append(s.findings, f)
+		if inScope(f.File) {
+			f.Message = s.mirror.Real(f.Message)
+			part.findings = append(part.findings, f)
 		}
 	}
+
 	// Both sides mostly have the same files, so the original is asked only when the patch takes one away.
-	if err != nil || s.snapshot != job.After && !job.Touches(func(path string) bool { return !job.After.Files().Has(path) }) {
-		return err
+	removes := job.Touches(func(path fspath.Abs) bool { return !job.After.Tree().Has(path) })
+	if part.snapshot != job.After && !removes {
+		return nil
 	}
 	covered, err := Covered(ctx, job.Tools, run)
 	for _, file := range covered {
-		if path := s.snapshot.Root() + "/" + string(file); inScope(path) {
-			result.Checked = append(result.Checked, path)
+		if inScope(file) {
+			answer.Checked = append(answer.Checked, job.Root.Join(file))
 		}
 	}
 	return err
+}
+
+// mirrorTree returns the side's files, with its settings only as LoadConfig has rewritten them.
+func (part *side) mirrorTree() vfs.Tree {
+	tree := part.snapshot.Tree()
+	for _, path := range part.snapshot.Configs() {
+		if isSettings(path) {
+			tree = tree.Remove(path)
+		}
+	}
+	for path, content := range part.config.Files {
+		tree = tree.Put(path, vfs.NewFile(string(content), false))
+	}
+	return tree
 }

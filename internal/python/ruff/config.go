@@ -2,13 +2,13 @@
 package ruff
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -31,21 +31,21 @@ const (
 
 // Tree is a workspace, patched or not. All paths are real and absolute.
 type Tree interface {
-	Root() string
-	// Paths lists the workspace's scanned files, configuration included.
-	Paths() []string
+	Root() fspath.Abs
+	// Configs lists the workspace's settings and ignore files.
+	Configs() []fspath.Abs
 	// Read serves any path, inside the workspace or not. Its error is fs.ErrNotExist for an absent one.
-	Read(path string) ([]byte, error)
+	Read(path fspath.Abs) ([]byte, error)
 }
 
 // Config is what a mirror needs so that ruff behaves there as it does in the workspace.
 type Config struct {
 	// Files is what the mirror must hold, by real path. An entry replaces the mirror's own copy of that file.
-	Files map[string][]byte
+	Files map[fspath.Abs][]byte
 	// Sources lists the real files that were read, sorted.
-	Sources []string
+	Sources []fspath.Abs
 	// Outside lists the `extend` targets outside the root, sorted.
-	Outside []string
+	Outside []fspath.Abs
 	// Notes say where the mirror had to depart from the project's settings.
 	Notes []api.Note
 	// Fingerprint is equal for two configurations under which ruff says the same of any one text. Files can differ all
@@ -65,25 +65,34 @@ func (e *ConfigError) Error() string {
 }
 
 // IsConfig reports whether a file of this name can change what ruff says about other files.
-func IsConfig(path string) bool {
-	switch filepath.Base(path) {
+func IsConfig(path fspath.Abs) bool {
+	switch path.Base() {
 	case dotRuffTOML, ruffTOML, pyprojectTOML, gitignore, dotIgnore:
 		return true
 	}
 	return false
 }
 
-// LoadConfig gathers the tree's configuration for the given version of ruff. mirrored maps a real path to the mirror's.
+// Options say for which ruff, user and mirror a configuration is loaded.
+type Options struct {
+	Version string
+	// Home is what "~" and $HOME stand for.
+	Home string
+	// MirrorTop is the directory of the mirror that stands for "/".
+	MirrorTop fspath.Abs
+}
+
+// LoadConfig gathers the tree's configuration.
 //
 // A fault in the configuration that governs the root is a *ConfigError. One in a nested configuration is left for Check
 // to report, because ruff never opens those in excluded directories, where projects keep templates and broken fixtures.
-func LoadConfig(tree Tree, version string, mirrored func(string) string) (*Config, error) {
+func LoadConfig(tree Tree, options Options) (*Config, error) {
 	l := &loader{
-		tree: tree, root: tree.Root(), version: version, top: filepath.Clean(mirrored("/")),
-		files: map[string][]byte{}, meaning: map[string][]byte{}, documents: map[string]*document{},
+		Options: options, tree: tree, root: tree.Root(),
+		files: map[fspath.Abs][]byte{}, meaning: map[fspath.Abs][]byte{}, documents: map[fspath.Abs]*document{},
 	}
-	var configs []string
-	for _, path := range tree.Paths() {
+	var configs []fspath.Abs
+	for _, path := range tree.Configs() {
 		if IsConfig(path) {
 			configs = append(configs, path)
 		}
@@ -107,23 +116,21 @@ func LoadConfig(tree Tree, version string, mirrored func(string) string) (*Confi
 
 // loader is the state of one LoadConfig.
 type loader struct {
-	tree    Tree
-	root    string
-	version string
-	// top is the directory of the mirror that stands for "/".
-	top string
+	Options
+	tree Tree
+	root fspath.Abs
 
-	documents map[string]*document
-	files     map[string][]byte
+	documents map[fspath.Abs]*document
+	files     map[fspath.Abs][]byte
 	// meaning holds, by real path, the part of each file that ruff acts on.
-	meaning          map[string][]byte
-	sources, outside []string
+	meaning          map[fspath.Abs][]byte
+	sources, outside []fspath.Abs
 	notes            []api.Note
 }
 
 // loadGoverning finds the configuration of the root as ruff does: the nearest one at or above it.
 func (l *loader) loadGoverning() error {
-	for _, dir := range ancestors(l.root) {
+	for _, dir := range l.root.Ancestors() {
 		doc := l.configIn(dir)
 		if doc == nil {
 			continue
@@ -138,26 +145,26 @@ func (l *loader) loadGoverning() error {
 		}
 		return nil
 	}
-	l.supply(filepath.Join(l.root, dotRuffTOML), []byte(minimalRules))
+	l.supply(l.root.Child(dotRuffTOML), []byte(minimalRules))
 	return nil
 }
 
 // loadNested reads the configuration files in the workspace, and whatever those in force extend.
-func (l *loader) loadNested(configs []string) {
+func (l *loader) loadNested(configs []fspath.Abs) {
 	for _, path := range configs {
-		if filepath.Ext(path) != ".toml" {
+		if path.Ext() != ".toml" {
 			continue
 		}
-		if doc := l.open(path); doc != nil && doc == l.configIn(filepath.Dir(path)) {
+		if doc := l.open(path); doc != nil && doc == l.configIn(path.Dir()) {
 			_, _ = l.follow(doc) // Ruff meets the same fault in the mirror, if it looks there.
 		}
 	}
 }
 
 // configIn returns the file that configures dir, or nil. An unreadable pyproject.toml counts, as it stops ruff too.
-func (l *loader) configIn(dir string) *document {
+func (l *loader) configIn(dir fspath.Abs) *document {
 	for _, name := range []string{dotRuffTOML, ruffTOML, pyprojectTOML} {
-		if doc := l.open(filepath.Join(dir, name)); doc != nil && (doc.settings != nil || doc.fault != "") {
+		if doc := l.open(dir.Child(name)); doc != nil && (doc.settings != nil || doc.fault != "") {
 			return doc
 		}
 	}
@@ -169,7 +176,7 @@ func (l *loader) follow(doc *document) ([]*document, error) {
 	var chain []*document
 	for {
 		if doc.fault != "" {
-			return nil, &ConfigError{File: doc.path, Reason: doc.fault}
+			return nil, &ConfigError{File: doc.path.OS(), Reason: doc.fault}
 		}
 		chain = append(chain, doc)
 		doc.inForce = true
@@ -177,19 +184,19 @@ func (l *loader) follow(doc *document) ([]*document, error) {
 		if !ok {
 			return chain, nil
 		}
-		target, err := l.resolve(written, filepath.Dir(doc.path))
+		target, err := l.resolve(written, doc.path.Dir())
 		if err != nil {
-			return nil, &ConfigError{File: doc.path, Reason: fmt.Sprintf("`extend` %v; write the path out", err)}
+			return nil, &ConfigError{File: doc.path.OS(), Reason: fmt.Sprintf("`extend` %v; write the path out", err)}
 		}
-		if !fspath.Abs(l.root).Contains(fspath.Abs(target)) {
+		if !l.root.Contains(target) {
 			l.outside = append(l.outside, target)
 		}
 		next := l.open(target)
 		switch {
 		case next == nil:
-			return nil, &ConfigError{File: doc.path, Reason: fmt.Sprintf("`extend` names %q, which does not exist", written)}
+			return nil, &ConfigError{File: doc.path.OS(), Reason: fmt.Sprintf("`extend` names %q, which does not exist", written)}
 		case slices.Contains(chain, next):
-			return nil, &ConfigError{File: doc.path, Reason: fmt.Sprintf("`extend` names %q, which makes a cycle", written)}
+			return nil, &ConfigError{File: doc.path.OS(), Reason: fmt.Sprintf("`extend` names %q, which makes a cycle", written)}
 		}
 		doc = next
 	}
@@ -198,20 +205,20 @@ func (l *loader) follow(doc *document) ([]*document, error) {
 // shieldTargetVersion reads each pyproject.toml up to the first that gives `requires-python`, where ruff looks for a
 // default target version. Ruff's search would go on above the mirror, and only a version can stop it.
 func (l *loader) shieldTargetVersion() {
-	for _, dir := range ancestors(l.root) {
-		if doc := l.open(filepath.Join(dir, pyprojectTOML)); doc != nil && doc.requiresPython() != nil {
+	for _, dir := range l.root.Ancestors() {
+		if doc := l.open(dir.Child(pyprojectTOML)); doc != nil && doc.requiresPython() != nil {
 			return
 		}
 	}
 	if stray := l.strayWith(pyprojectTOML, "requires-python"); stray != "" {
-		l.supply("/"+pyprojectTOML, fmt.Appendf(nil, "project.requires-python = \">=%s\"\n", defaultPython))
+		l.supply(fspath.Top.Child(pyprojectTOML), fmt.Appendf(nil, "project.requires-python = \">=%s\"\n", defaultPython))
 		l.note("ruff_target_version", "Ruff assumes Python %s unless the project names a version, because the runtime "+
 			"directory lies under %s; set SHADOWLENS_RUNTIME_DIR to a directory outside any project.", defaultPython, stray)
 	}
 }
 
 // read returns a real file, and whether there is one.
-func (l *loader) read(path string) (data []byte, found bool, err error) {
+func (l *loader) read(path fspath.Abs) (data []byte, found bool, err error) {
 	data, err = l.tree.Read(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, false, nil
@@ -221,7 +228,7 @@ func (l *loader) read(path string) (data []byte, found bool, err error) {
 }
 
 // supply puts a file in the mirror, all of which matters to ruff.
-func (l *loader) supply(path string, data []byte) {
+func (l *loader) supply(path fspath.Abs, data []byte) {
 	l.files[path], l.meaning[path] = data, data
 }
 
@@ -235,22 +242,14 @@ func (l *loader) note(code, format string, args ...any) {
 
 func (l *loader) fingerprint() string {
 	sum := sha256.New()
-	sum.Write([]byte(l.version))
+	sum.Write([]byte(l.Version))
 	for _, path := range slices.Sorted(maps.Keys(l.meaning)) {
 		sum.Write(fmt.Appendf(nil, "\x00%s\x00%d\x00%s", path, len(l.meaning[path]), l.meaning[path]))
 	}
 	return hex.EncodeToString(sum.Sum(nil))
 }
 
-// ancestors returns dir and the directories above it, nearest first.
-func ancestors(dir string) []string {
-	if parent := filepath.Dir(dir); parent != dir {
-		return append([]string{dir}, ancestors(parent)...)
-	}
-	return []string{dir}
-}
-
-func sortedSet(items []string) []string {
+func sortedSet[T cmp.Ordered](items []T) []T {
 	slices.Sort(items)
 	return slices.Compact(items)
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"path/filepath"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -20,7 +19,7 @@ type table = map[string]any
 
 // document is one TOML file that ruff may open.
 type document struct {
-	path    string
+	path    fspath.Abs
 	text    []byte
 	content table
 	// settings is ruff's part of content; nil for a pyproject.toml without [tool.ruff].
@@ -32,7 +31,7 @@ type document struct {
 }
 
 // open returns the document at path, or nil if there is none.
-func (l *loader) open(path string) *document {
+func (l *loader) open(path fspath.Abs) *document {
 	if doc := l.documents[path]; doc != nil {
 		return doc
 	}
@@ -53,14 +52,14 @@ func (l *loader) open(path string) *document {
 		line, column := syntax.Position()
 		doc.fault = fmt.Sprintf("not valid TOML at line %d, column %d", line, column)
 		// `extend` can name any file on the machine, and parsers quote what they choke on.
-		if fspath.Abs(l.root).Contains(fspath.Abs(path)) {
+		if l.root.Contains(path) {
 			doc.fault += ": " + syntax.Error()
 		} else {
 			doc.text = nil
 		}
 	case err != nil:
 		doc.fault, doc.text = err.Error(), nil
-	case filepath.Base(path) == pyprojectTOML:
+	case path.Base() == pyprojectTOML:
 		doc.settings = subtable(subtable(doc.content, "tool"), "ruff")
 	default:
 		doc.settings = doc.content
@@ -94,7 +93,7 @@ func (l *loader) emit(doc *document) error {
 	}
 	rewritten, err := toml.Marshal(doc.content)
 	if err != nil {
-		return &ConfigError{File: doc.path, Reason: err.Error()}
+		return &ConfigError{File: doc.path.OS(), Reason: err.Error()}
 	}
 	l.files[doc.path] = append([]byte(rewrittenMark), rewritten...)
 	return nil

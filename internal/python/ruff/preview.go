@@ -19,10 +19,10 @@ func previews(patched *vfs.Snapshot, introduced []finding.Finding) []api.SafeFix
 		if end < 0 {
 			end = len(introduced)
 		}
-		source := patched.Files()[patched.Root()+"/"+string(file)]
+		source := patched.Tree().Content(patched.Root().Join(file))
 		if fixed, codes := ApplyFixes(source, introduced[:end]); fixed != source {
 			diff := patch.Diff([]patch.Change{{OldPath: file, NewPath: file, Old: []byte(source), New: []byte(fixed)}})
-			fixes = append(fixes, api.SafeFix{Tool: finding.Ruff, File: file, Codes: codes, Diff: diff})
+			fixes = append(fixes, api.SafeFix{Tool: Name, File: file, Codes: codes, Diff: diff})
 		}
 		introduced = introduced[end:]
 	}

@@ -1,7 +1,6 @@
 package ruff
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -9,55 +8,70 @@ import (
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
+	"shadowlens/internal/python"
 	"shadowlens/internal/vfs"
 )
 
 // maxNamedFiles is the most files that ruff is given by name.
 const maxNamedFiles = 200
 
-// isSettings reports whether the mirror may hold the file only as ruff.LoadConfig has rewritten it.
-func isSettings(path string) bool { return strings.HasSuffix(path, ".toml") }
+// maxNewNames is the most modules that may come or go before every file is linted, rather than searched for their names.
+const maxNewNames = 20
 
-// scopeOf returns the sorted files whose findings the patch can alter. Ruff reads one file at a time,
-// but it looks at the tree to tell packages from plain directories, and first-party imports from others.
-func scopeOf(job *check.Job, reconfigured bool, isConfig func(string) bool) ([]string, api.Scope) {
-	lintable := func(path string) bool { return vfs.IsSource(path) || isConfig(path) && isSettings(path) }
-	pick := func(paths []string) []string {
-		paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !lintable(path) })
-		slices.Sort(paths)
-		return slices.Compact(paths)
-	}
+func isSettings(path fspath.Abs) bool { return path.Ext() == ".toml" }
+
+// scopeOf returns the sorted files whose findings the patch can alter.
+func scopeOf(job *check.Job, reconfigured bool, isConfig func(fspath.Abs) bool) ([]fspath.Abs, api.Scope) {
+	paths := slices.Clone(job.Changed)
+	width := api.ScopeChangedFiles
 	switch {
 	case job.AsIs || job.Mode == config.Quick:
-		return pick(job.Changed), api.ScopeChangedFiles
 	case job.Mode == config.Strict || reconfigured:
-		return pick(slices.Concat(job.Before.Paths(), job.After.Paths(), job.Changed)), api.ScopeWorkspace
+		paths = slices.Concat(paths, job.Before.Paths(), job.After.Paths())
+		width = api.ScopeWorkspace
+	default:
+		paths = append(paths, reached(job)...)
+		width = api.ScopeReachable
 	}
+	paths = slices.DeleteFunc(paths, func(path fspath.Abs) bool {
+		lintable := python.IsSource(path) || isConfig(path) && isSettings(path)
+		return !lintable
+	})
+	return sortedSet(paths), width
+}
 
-	before, after := job.Before.Files(), job.After.Files()
-	paths := slices.Clone(job.Changed)
-	var names, packages []string
-	for _, key := range vfs.Diff(before, after) {
-		name := strings.TrimSuffix(filepath.Base(key), filepath.Ext(key))
+// reached returns the files that the patch modifies, under any symlink's name, and those that see a module come or go.
+// Ruff reads one file at a time, but it looks at the tree to tell packages from plain directories, and first-party
+// imports from others. A new cache.py moves this import to another section:
+//
+//	import cache
+//	import requests
+func reached(job *check.Job) (paths []fspath.Abs) {
+	var names []string
+	var packages []fspath.Abs
+	for _, change := range vfs.Diff(job.Before.Tree(), job.After.Tree()) {
+		name := strings.TrimSuffix(change.Path.Base(), change.Path.Ext())
 		switch {
-		case before.Has(key) && after.Has(key):
-			paths = append(paths, key) // a changed file, perhaps under a symlink's name
+		case change.Kind == vfs.Modified:
+			paths = append(paths, change.Path)
 		case name == "__init__":
-			names, packages = append(names, filepath.Base(filepath.Dir(key))), append(packages, filepath.Dir(key))
-		case vfs.IsSource(key) || vfs.IsDir(key):
+			names = append(names, change.Path.Dir().Base())
+			packages = append(packages, change.Path.Dir())
+		case change.IsDir || python.IsSource(change.Path):
 			names = append(names, name)
 		}
 	}
-	if len(names) > maxNamedFiles/10 {
-		return pick(slices.Concat(job.After.Paths(), job.Changed)), api.ScopeReachable
+	if len(names) == 0 {
+		return paths
 	}
-	for _, path := range job.After.Paths() {
-		if slices.ContainsFunc(packages, func(dir string) bool { return fspath.Abs(dir).Contains(fspath.Abs(path)) }) ||
-			slices.ContainsFunc(names, func(name string) bool { return mayImport(after[path], name) }) {
+	for path, file := range job.After.Tree().Files() {
+		if len(names) > maxNewNames ||
+			slices.ContainsFunc(packages, func(dir fspath.Abs) bool { return dir.Contains(path) }) ||
+			slices.ContainsFunc(names, func(name string) bool { return mayImport(file.Content, name) }) {
 			paths = append(paths, path)
 		}
 	}
-	return pick(paths), api.ScopeReachable
+	return paths
 }
 
 // mayImport reports whether source has the name on a line that could be part of an import statement.

@@ -2,7 +2,6 @@ package ruff
 
 import (
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,27 +20,28 @@ var literalPath = regexp.MustCompile(`^[\w./@+ -]+$`)
 // Naming the files would be simpler, but ruff applies neither .gitignore nor `include` to a named file. So it walks as
 // usual, with everything that stands beside the way to them excluded. This only saves time, since the findings are filtered
 // afterwards: whatever is awkward to exclude is left in.
-func pruning(root string, wanted map[string]bool) []string {
-	keep, dirs := map[string]bool{}, map[string]bool{}
+func pruning(root fspath.Abs, wanted map[fspath.Abs]bool) []string {
+	keep := map[fspath.Abs]bool{}
+	walked := map[fspath.Abs]bool{}
 	for file := range wanted {
 		keep[file] = true
-		for _, dir := range ancestors(filepath.Dir(file)) {
-			keep[dir], dirs[dir] = true, fspath.Abs(root).Contains(fspath.Abs(dir))
+		for _, dir := range file.Dir().Ancestors() {
+			keep[dir] = true
+			if root.Contains(dir) {
+				walked[dir] = true
+			}
 			// Ruff calls a package nested only when a file of the outer one is linted with it.
-			if filepath.Base(file) == "__init__.py" {
-				keep[filepath.Join(dir, "__init__.py")] = true
+			if file.Base() == "__init__.py" {
+				keep[dir.Child("__init__.py")] = true
 			}
 		}
 	}
 	var patterns []string
-	for dir, walked := range dirs {
-		if !walked {
-			continue
-		}
-		entries, _ := os.ReadDir(dir) // What cannot be listed is left in.
+	for dir := range walked {
+		entries, _ := os.ReadDir(dir.OS()) // What cannot be listed is left in.
 		for _, entry := range entries {
-			path := filepath.Join(dir, entry.Name())
-			if pattern := "." + strings.TrimPrefix(path, root); !keep[path] && literalPath.MatchString(pattern) {
+			path := dir.Child(entry.Name())
+			if pattern := "./" + root.Display(path); !keep[path] && literalPath.MatchString(pattern) {
 				patterns = append(patterns, `"`+pattern+`"`)
 			}
 		}

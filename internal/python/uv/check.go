@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/toolchain"
@@ -37,10 +37,10 @@ var (
 // Job is one check of a tree's locks.
 type Job struct {
 	Tree Tree
-	// Changed, as given to Applies, limits the check to the locks that cover these files. Nil means every lock in the tree.
-	Changed []string
+	// Changed limits the check to the locks that cover these files.
+	Changed []fspath.Abs
 	// Scratch is an empty private directory, the only place where anything is written.
-	Scratch string
+	Scratch fspath.Abs
 	Offline bool
 	// Timeout bounds each run of uv.
 	Timeout time.Duration
@@ -58,13 +58,9 @@ type Result struct {
 
 // Check runs `uv lock --check` on a copy of the metadata of each locked project. A tree without a lock has an empty Result.
 func Check(ctx context.Context, tools *toolchain.Set, job Job) (Result, error) {
-	files := job.Changed
-	if files == nil {
-		files = job.Tree.Paths()
-	}
 	c := checker{tools: tools, job: job}
 	var skipped []string
-	for _, dir := range lockedProjects(job.Tree.Root(), job.Tree.Read, files) {
+	for _, dir := range lockedProjects(job.Tree.Read, job.Changed) {
 		reason, err := c.checkProject(ctx, dir)
 		if err != nil {
 			return Result{Record: c.result.Record}, err
@@ -85,18 +81,16 @@ type checker struct {
 }
 
 // checkProject adds the findings for the lock in dir, or says why it cannot be judged.
-func (c *checker) checkProject(ctx context.Context, dir string) (skipped string, err error) {
+func (c *checker) checkProject(ctx context.Context, dir fspath.Abs) (skipped string, err error) {
 	root := c.job.Tree.Root()
-	prefix, err := filepath.Rel(root, dir)
-	if err != nil {
-		return "", fmt.Errorf("locating %s: %w", lockName, err)
+	if !root.Contains(dir) {
+		return "the uv.lock lies above the workspace; validate from " + dir.OS() + " to check it", nil
 	}
-	if !filepath.IsLocal(prefix) {
-		return "the uv.lock lies above the workspace; validate from " + dir + " to check it", nil
-	}
+	prefix, _ := root.Rel(dir)
+	lockFile := fspath.Rel(root.Display(dir.Child(lockName)))
 	report := func(code, message string) {
 		c.result.Findings = append(c.result.Findings, finding.Finding{
-			Source: finding.UV, Severity: finding.Warning, Code: code, Message: message, File: fspath.Rel(filepath.Join(prefix, lockName)),
+			Source: Name, Severity: finding.Warning, Code: code, Message: message, File: lockFile,
 			Range: finding.Range{StartLine: 1, StartColumn: 1, EndLine: 1, EndColumn: 1},
 		})
 	}
@@ -105,7 +99,7 @@ func (c *checker) checkProject(ctx context.Context, dir string) (skipped string,
 	var syntax *syntaxError
 	switch {
 	case errors.As(err, &syntax):
-		report(CodeInvalid, strings.TrimPrefix(syntax.Error(), root+"/"))
+		report(CodeInvalid, strings.TrimPrefix(syntax.Error(), root.OS()+"/"))
 		return "", nil
 	case errors.Is(err, fs.ErrNotExist):
 		report(CodeInvalid, "uv.lock has no pyproject.toml beside it")
@@ -113,7 +107,7 @@ func (c *checker) checkProject(ctx context.Context, dir string) (skipped string,
 	case err != nil:
 		return "", err
 	}
-	if hazard := p.hazard(prefix); hazard != "" {
+	if hazard := p.hazard(string(prefix)); hazard != "" {
 		return hazard, nil
 	}
 	run, skipped, err := c.lock(ctx, p)
@@ -127,7 +121,7 @@ func (c *checker) checkProject(ctx context.Context, dir string) (skipped string,
 			report(CodeStale, message)
 		}
 	case strings.Contains(run.complaint, "unsupported schema version"):
-		return filepath.Join(prefix, lockName) + " was written by a newer uv", nil
+		return string(lockFile) + " was written by a newer uv", nil
 	case badInput.MatchString(run.complaint) && !machineFault.MatchString(run.complaint):
 		report(CodeInvalid, invalidity(run.complaint))
 	default:
@@ -165,27 +159,25 @@ type outcome struct {
 }
 
 // lock stages the project and runs uv on it.
-func (c *checker) lock(ctx context.Context, p *project) (run outcome, skipped string, err error) {
+func (c *checker) lock(ctx context.Context, p *lockedProject) (run outcome, skipped string, err error) {
 	python, err := c.tools.Python(ctx)
 	if missing := (*toolchain.MissingError)(nil); errors.As(err, &missing) {
 		return outcome{}, "uv needs a python3 on PATH, outside the workspace, and there is none", nil
 	} else if err != nil {
 		return outcome{}, "", err
 	}
-	scratch, err := os.MkdirTemp(c.job.Scratch, "uv")
-	if err == nil {
-		scratch, err = filepath.EvalSymlinks(scratch) // As uv will quote it.
-	}
+	made, err := os.MkdirTemp(c.job.Scratch.OS(), "uv")
 	if err != nil {
 		return outcome{}, "", fmt.Errorf("making a directory for uv: %w", err)
 	}
+	scratch := osutil.RealPath(fspath.FromOS(made)) // as uv will quote it
 	copied, err := p.stage(scratch)
 	if err != nil {
 		return outcome{}, "", err
 	}
 	run, err = c.run(ctx, scratch, copied, python)
 	if version, mismatch := versionWanted(run.complaint); err == nil && mismatch {
-		if python, err = writeImpostor(scratch, python, version); err != nil {
+		if python, err = writeVersionShim(scratch, python, version); err != nil {
 			return outcome{}, "", err
 		}
 		run, err = c.run(ctx, scratch, copied, python)
@@ -197,10 +189,10 @@ func (c *checker) lock(ctx context.Context, p *project) (run outcome, skipped st
 }
 
 // run gives uv nothing of the workspace's to execute, and no place outside scratch to write. The flags outrank any setting.
-func (c *checker) run(ctx context.Context, scratch, copied, python string) (outcome, error) {
+func (c *checker) run(ctx context.Context, scratch, copied fspath.Abs, python string) (outcome, error) {
 	args := []string{
 		"lock", "--check", "--no-build", "--python", python, "--no-python-downloads", "--keyring-provider", "disabled",
-		"--cache-dir", filepath.Join(scratch, "cache"), "--color", "never",
+		"--cache-dir", scratch.Child("cache").OS(), "--color", "never",
 	}
 	if c.job.Offline {
 		args = append(args, "--offline")
@@ -209,11 +201,11 @@ func (c *checker) run(ctx context.Context, scratch, copied, python string) (outc
 	if err != nil {
 		return outcome{}, err
 	}
-	command.Dir = copied
+	command.Dir = copied.OS()
 	command.Env = slices.Concat(command.Env, []string{
-		"HOME=" + filepath.Join(scratch, "home"), "TMPDIR=" + scratch, "UV_NO_WRAP=1",
+		"HOME=" + scratch.Child("home").OS(), "TMPDIR=" + scratch.OS(), "UV_NO_WRAP=1",
 		// Uv runs the interpreter of the project's environment if there is one.
-		"UV_PROJECT_ENVIRONMENT=" + filepath.Join(scratch, "no-environment"),
+		"UV_PROJECT_ENVIRONMENT=" + scratch.Child("no-environment").OS(),
 	})
 	result, err := proc.Run(ctx, command, c.job.Timeout)
 	record := result.Record
@@ -225,5 +217,5 @@ func (c *checker) run(ctx context.Context, scratch, copied, python string) (outc
 		return outcome{}, fmt.Errorf("running uv: %w", err)
 	}
 	_, complaint, _ := strings.Cut("\n"+string(result.Stderr), "\nerror: ")
-	return outcome{record.ExitCode, strings.ReplaceAll(complaint, copied, ".")}, nil
+	return outcome{record.ExitCode, strings.ReplaceAll(complaint, copied.OS(), ".")}, nil
 }

@@ -3,7 +3,6 @@ package uv
 import (
 	"context"
 	"errors"
-	"path/filepath"
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
@@ -11,64 +10,88 @@ import (
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
+	"shadowlens/internal/project"
+	"shadowlens/internal/toolchain"
 	"shadowlens/internal/vfs"
 )
 
-// Checker runs uv. It keeps nothing between checks.
-type Checker struct {
-	RuntimeDir string
+const (
+	// Name is the source of uv's findings.
+	Name finding.Source = "uv"
+	// Program is the name of uv's executable.
+	Program toolchain.Tool = "uv"
+	// Version is the pinned version.
+	Version = "0.12.21"
+)
+
+// Checker is uv, as a value in the list of checkers.
+type Checker struct{}
+
+// Spec implements check.Checker.
+func (Checker) Spec() check.Spec {
+	return check.Spec{
+		Name:    Name,
+		Kind:    api.KindDependency,
+		Files:   project.FileTypes{Locks: []string{lockName}},
+		Package: toolchain.Package{Registry: toolchain.PyPI, Name: "uv", Version: Version, Tools: []toolchain.Tool{Program}},
+	}
 }
 
-// Tool names the checker.
-func (Checker) Tool() finding.Source { return finding.UV }
+// Open implements check.Checker.
+func (Checker) Open(host check.Host) check.Session { return session{runtimeDir: host.RuntimeDir} }
 
-// Check compares the two sides of a job.
-func (c Checker) Check(ctx context.Context, job *check.Job) (check.Result, error) {
+// Inspect implements check.Checker. Uv has no configuration that can be judged without running it.
+func (Checker) Inspect(context.Context, check.Env, *vfs.Snapshot) (*check.Environment, error) {
+	return nil, nil
+}
+
+// session keeps nothing between checks.
+type session struct{ runtimeDir fspath.Abs }
+
+func (s session) Check(ctx context.Context, job *check.Job) (check.Answer, error) {
 	switch {
-	case !Applies(job.After.Root(), job.After.Read, job.Changed):
-		return check.Result{Reason: "the patch touches no locked project"}, nil
+	case len(lockedProjects(job.After.Read, job.Changed)) == 0:
+		return check.Answer{Reason: "the patch touches no locked project"}, nil
 	case job.Mode == config.Quick:
-		return check.Result{Reason: "quick mode leaves uv.lock unchecked"}, nil
+		return check.Answer{Reason: "quick mode leaves uv.lock unchecked"}, nil
 	}
-	result := check.Result{Required: true, Reason: "the patch touches a locked project", Scope: api.ScopeReachable}
-	after, err := c.run(ctx, job, job.After, &result)
+
+	answer := check.Answer{Required: true, Reason: "the patch touches a locked project", Scope: api.ScopeReachable, WholeFile: true}
+	after, err := s.run(ctx, job, job.After, &answer)
 	if err != nil {
-		return result, err
+		return answer, err
 	}
-	var before Result
+	answer.After = after.Findings
 	if !job.AsIs && (after.Skipped == "" || len(after.Findings) > 0) {
-		if before, err = c.run(ctx, job, job.Before, &result); err != nil {
-			return result, err
+		before, err := s.run(ctx, job, job.Before, &answer)
+		if err != nil {
+			return answer, err
 		}
+		answer.Before = before.Findings
 	}
 	if after.Skipped != "" {
-		result.Required, result.Reason = false, "skipped: "+after.Skipped
-		result.Notes = []api.Note{{Code: "uv_skipped", Text: after.Skipped}}
+		answer.Required = false
+		answer.Partial = true
+		answer.Reason = "skipped: " + after.Skipped
+		answer.Notes = []api.Note{{Code: "uv_skipped", Text: after.Skipped}}
 	}
-	// A finding is about a lock as a whole, so no edit to the lock's lines can move it.
-	result.Difference = finding.Compare(before.Findings, after.Findings, nil)
-	if after.Skipped != "" {
-		result.Fixed = nil // not judged is not fixed
+	if after.Record != nil {
+		answer.Checked = job.Touched(func(path fspath.Abs) bool { return path.Base() == lockName || path.Base() == manifestName })
 	}
-	for _, path := range job.Changed {
-		if name := filepath.Base(path); after.Record != nil && (name == "uv.lock" || name == "pyproject.toml") {
-			result.Checked = append(result.Checked, path)
-		}
-	}
-	return result, nil
+	return answer, nil
 }
 
-func (c Checker) run(ctx context.Context, job *check.Job, snapshot *vfs.Snapshot, result *check.Result) (Result, error) {
-	scratch, err := rundir.NewScratch(fspath.Abs(c.RuntimeDir), "uv")
+func (s session) run(ctx context.Context, job *check.Job, snapshot *vfs.Snapshot, answer *check.Answer) (Result, error) {
+	scratch, err := rundir.NewScratch(s.runtimeDir, "uv")
 	if err != nil {
 		return Result{}, err
 	}
-	answer, err := Check(ctx, job.Tools, Job{
-		Tree: snapshot, Changed: job.Changed, Scratch: scratch.Dir.OS(),
+	result, err := Check(ctx, job.Tools, Job{
+		Tree: snapshot, Changed: job.Changed, Scratch: scratch.Dir,
 		Offline: job.Config.UVOffline, Timeout: job.Config.SubprocessTimeout(),
 	})
-	if answer.Record != nil {
-		result.Commands = append(result.Commands, *answer.Record)
+	if result.Record != nil {
+		answer.Commands = append(answer.Commands, *result.Record)
 	}
-	return answer, errors.Join(err, scratch.Remove())
+	return result, errors.Join(err, scratch.Remove())
 }

@@ -32,7 +32,7 @@ func requirements(manifest table) []string {
 // drift describes each requirement that the lock records otherwise than the manifests declare it. Uv only says that a lock is
 // stale, which it would say before and after a patch alike; these tell what the patch added to that. They quote no versions,
 // so that changing a requirement that had drifted already is not blamed again.
-func (p *project) drift() []string {
+func (p *lockedProject) drift() []string {
 	var messages []string
 	for _, member := range p.members() {
 		manifest := p.manifests[member]
@@ -62,7 +62,7 @@ func (p *project) drift() []string {
 }
 
 // lockedRequirements returns the requirements that the lock records for one of the project's own packages.
-func (p *project) lockedRequirements(name string) []table {
+func (p *lockedProject) lockedRequirements(name string) []table {
 	var entries []table
 	for _, locked := range tablesIn(p.lock["package"]) {
 		if locked.text("name") != name || memberDirectory(locked) == "" {
@@ -76,7 +76,7 @@ func (p *project) lockedRequirements(name string) []table {
 	return entries
 }
 
-func (p *project) hasMember(name string) bool {
+func (p *lockedProject) hasMember(name string) bool {
 	return slices.ContainsFunc(p.members(), func(member string) bool {
 		return canonical(p.manifests[member].text("project", "name")) == name
 	})

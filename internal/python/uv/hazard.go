@@ -17,7 +17,7 @@ var (
 
 // hazard says why uv cannot judge the project from a copy of its metadata alone, or returns "". Each cause would have uv
 // build something, run git, or read files that the copy lacks. prefix leads from the workspace's root to the project.
-func (p *project) hazard(prefix string) string {
+func (p *lockedProject) hazard(prefix string) string {
 	for _, member := range p.members() {
 		if cause := manifestHazard(p.manifests[member]); cause != "" {
 			return filepath.Join(prefix, member, manifestName) + " " + cause

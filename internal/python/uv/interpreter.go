@@ -2,11 +2,12 @@ package uv
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
+
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 )
 
 var (
@@ -38,21 +39,21 @@ func versionWanted(complaint string) (version string, refused bool) {
 	return fmt.Sprintf("%d.%d.%d", numbers[0], numbers[1], numbers[2]), true
 }
 
-// impostor runs an interpreter and changes the version in the description that uv has it print.
-const impostor = `#!/bin/sh
+// versionShim runs an interpreter and changes the version in the description that uv has it print.
+const versionShim = `#!/bin/sh
 reply=$('%s' "$@") || exit
 key='"python_full_version": "'
 rest=${reply#*"$key"}
 printf '%%s\n' "${reply%%%%"$key"*}${key}%s\"${rest#*\"}"
 `
 
-// writeImpostor returns a script that passes python off as another version. A lock is the same whichever interpreter makes
+// writeVersionShim returns a script that passes python off as another version. A lock is the same whichever interpreter makes
 // it, but uv demands one that the project supports, and often the only such interpreter is the workspace's own.
-func writeImpostor(scratch, python, version string) (string, error) {
-	path := filepath.Join(scratch, "python3")
-	script := fmt.Sprintf(impostor, strings.ReplaceAll(python, "'", `'\''`), version)
-	if err := os.WriteFile(path, []byte(script), 0o700); err != nil {
+func writeVersionShim(scratch fspath.Abs, python, version string) (string, error) {
+	path := scratch.Child("python3")
+	script := fmt.Sprintf(versionShim, strings.ReplaceAll(python, "'", `'\''`), version)
+	if err := osutil.WriteExecutable(path, []byte(script)); err != nil {
 		return "", fmt.Errorf("writing an interpreter for uv: %w", err)
 	}
-	return path, nil
+	return path.OS(), nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/text"
 )
 
@@ -24,30 +25,21 @@ const (
 
 // Tree is a workspace, patched or not. All paths are real and absolute.
 type Tree interface {
-	Root() string
-	// Paths lists the workspace's scanned files, every pyproject.toml included.
-	Paths() []string
+	Root() fspath.Abs
+	// Configs lists the workspace's settings files, every pyproject.toml included.
+	Configs() []fspath.Abs
 	// Read serves any path, inside the workspace or not. Its error is fs.ErrNotExist for an absent one.
-	Read(path string) ([]byte, error)
+	Read(path fspath.Abs) ([]byte, error)
 }
 
-type readFunc = func(path string) ([]byte, error)
-
-// Applies reports whether one of the changed files, absolute or relative to root, is a uv.lock or a pyproject.toml that a
-// uv.lock covers. read takes absolute paths.
-func Applies(root string, read func(path string) ([]byte, error), changed []string) bool {
-	return len(lockedProjects(root, read, changed)) > 0
-}
+type readFunc = func(path fspath.Abs) ([]byte, error)
 
 // lockedProjects returns the directories, sorted, of the locks that cover the files.
-func lockedProjects(root string, read readFunc, files []string) []string {
-	var dirs []string
+func lockedProjects(read readFunc, files []fspath.Abs) []fspath.Abs {
+	var dirs []fspath.Abs
 	for _, file := range files {
-		if !filepath.IsAbs(file) {
-			file = filepath.Join(root, file)
-		}
-		dir := filepath.Dir(file)
-		switch filepath.Base(file) {
+		dir := file.Dir()
+		switch file.Base() {
 		case manifestName:
 			dir = owner(read, dir)
 		case lockName:
@@ -57,7 +49,7 @@ func lockedProjects(root string, read readFunc, files []string) []string {
 		default:
 			continue
 		}
-		if _, err := read(filepath.Join(dir, lockName)); !errors.Is(err, fs.ErrNotExist) {
+		if _, err := read(dir.Child(lockName)); !errors.Is(err, fs.ErrNotExist) {
 			dirs = append(dirs, dir)
 		}
 	}
@@ -66,24 +58,22 @@ func lockedProjects(root string, read readFunc, files []string) []string {
 }
 
 // owner returns the root of the uv workspace that has the project in dir as a member, or else dir.
-func owner(read readFunc, dir string) string {
-	for above := dir; ; above = filepath.Dir(above) {
-		manifest, _ := readTable(read, filepath.Join(above, manifestName)) // One that is broken claims no members.
+func owner(read readFunc, dir fspath.Abs) fspath.Abs {
+	for above := range dir.Ancestors() {
+		manifest, _ := readTable(read, above.Child(manifestName)) // One that is broken claims no members.
 		if manifest.table("tool", "uv", "workspace") != nil {
 			if isMember(manifest, above, dir) {
 				return above
 			}
 			return dir
 		}
-		if above == filepath.Dir(above) {
-			return dir
-		}
 	}
+	return dir
 }
 
 // isMember reports whether the manifest in root lists dir as a member of its uv workspace.
-func isMember(manifest table, root, dir string) bool {
-	relative, err := filepath.Rel(root, dir)
+func isMember(manifest table, root, dir fspath.Abs) bool {
+	relative, err := filepath.Rel(root.OS(), dir.OS())
 	matches := func(key string) bool {
 		return slices.ContainsFunc(stringsIn(manifest.get("tool", "uv", "workspace", key)), func(glob string) bool {
 			return matchParts(strings.Split(filepath.Clean(glob), "/"), strings.Split(relative, "/"))
@@ -109,11 +99,11 @@ func matchParts(glob, path []string) bool {
 type table map[string]any
 
 // syntaxError is a file that is not TOML.
-type syntaxError struct{ path string }
+type syntaxError struct{ path fspath.Abs }
 
-func (e *syntaxError) Error() string { return e.path + " is not valid TOML" }
+func (e *syntaxError) Error() string { return e.path.OS() + " is not valid TOML" }
 
-func readTable(read readFunc, path string) (table, error) {
+func readTable(read readFunc, path fspath.Abs) (table, error) {
 	data, err := read(path)
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", path, err)
@@ -121,7 +111,7 @@ func readTable(read readFunc, path string) (table, error) {
 	return parseTable(path, data)
 }
 
-func parseTable(path string, data []byte) (table, error) {
+func parseTable(path fspath.Abs, data []byte) (table, error) {
 	content := map[string]any{}
 	if toml.Unmarshal(bytes.TrimPrefix(data, []byte(text.BOM)), &content) != nil {
 		return nil, &syntaxError{path}

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"shadowlens/internal/base/fspath"
+
 	"github.com/pelletier/go-toml/v2"
 )
 
@@ -16,9 +18,9 @@ import (
 // a project's metadata itself, even for a mistyped requirement; so no copy names a backend that could run.
 const absentBackend = "shadowlens_builds_nothing"
 
-// project is what uv reads to judge one lock.
-type project struct {
-	dir string
+// lockedProject is what uv reads to judge one lock.
+type lockedProject struct {
+	dir fspath.Abs
 	// manifests holds the pyproject.toml of the project and of each member, by directory relative to dir.
 	manifests map[string]table
 	// settings is uv.toml, or nil.
@@ -28,26 +30,26 @@ type project struct {
 }
 
 // loadProject reads the project in dir. The error is a *syntaxError for a file that is not TOML.
-func loadProject(tree Tree, dir string) (*project, error) {
-	manifest, err := readTable(tree.Read, filepath.Join(dir, manifestName))
+func loadProject(tree Tree, dir fspath.Abs) (*lockedProject, error) {
+	manifest, err := readTable(tree.Read, dir.Child(manifestName))
 	if err != nil {
 		return nil, err
 	}
-	p := &project{dir: dir, manifests: map[string]table{".": manifest}}
-	if p.settings, err = readTable(tree.Read, filepath.Join(dir, settingsName)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	p := &lockedProject{dir: dir, manifests: map[string]table{".": manifest}}
+	if p.settings, err = readTable(tree.Read, dir.Child(settingsName)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	if p.lockText, err = tree.Read(filepath.Join(dir, lockName)); err != nil {
-		return nil, fmt.Errorf("reading %s: %w", filepath.Join(dir, lockName), err)
+	if p.lockText, err = tree.Read(dir.Child(lockName)); err != nil {
+		return nil, fmt.Errorf("reading %s: %w", dir.Child(lockName), err)
 	}
-	if p.lock, err = parseTable(filepath.Join(dir, lockName), p.lockText); err != nil {
+	if p.lock, err = parseTable(dir.Child(lockName), p.lockText); err != nil {
 		return nil, err
 	}
 	for _, member := range p.memberCandidates(tree) {
-		if !filepath.IsLocal(member) || p.manifests[member] != nil || !isMember(manifest, dir, filepath.Join(dir, member)) {
+		if !filepath.IsLocal(member) || p.manifests[member] != nil || !isMember(manifest, dir, dir.Resolve(member)) {
 			continue
 		}
-		content, err := readTable(tree.Read, filepath.Join(dir, member, manifestName))
+		content, err := readTable(tree.Read, dir.Resolve(member).Child(manifestName))
 		if err == nil {
 			p.manifests[member] = content
 		} else if !errors.Is(err, fs.ErrNotExist) {
@@ -58,13 +60,13 @@ func loadProject(tree Tree, dir string) (*project, error) {
 }
 
 // memberCandidates returns the directories with a pyproject.toml, and those that the lock names: a scan omits excluded ones.
-func (p *project) memberCandidates(tree Tree) []string {
+func (p *lockedProject) memberCandidates(tree Tree) []string {
 	var dirs []string
-	for _, path := range tree.Paths() {
-		if filepath.Base(path) != manifestName {
+	for _, path := range tree.Configs() {
+		if path.Base() != manifestName {
 			continue
 		}
-		if relative, err := filepath.Rel(p.dir, filepath.Dir(path)); err == nil {
+		if relative, err := filepath.Rel(p.dir.OS(), path.Dir().OS()); err == nil {
 			dirs = append(dirs, relative)
 		}
 	}
@@ -81,34 +83,34 @@ func memberDirectory(locked table) string {
 	return locked.text("source", "editable") + locked.text("source", "virtual")
 }
 
-func (p *project) members() []string { return slices.Sorted(maps.Keys(p.manifests)) }
+func (p *lockedProject) members() []string { return slices.Sorted(maps.Keys(p.manifests)) }
 
 // stage writes a disarmed copy of the project's metadata, and nothing else of it, under scratch. It returns the copy's root.
-func (p *project) stage(scratch string) (string, error) {
-	copied := filepath.Join(scratch, "project")
-	files := map[string][]byte{
+func (p *lockedProject) stage(scratch fspath.Abs) (fspath.Abs, error) {
+	copied := scratch.Child("project")
+	files := map[fspath.Abs][]byte{
 		// Uv searches upwards for a workspace and for settings; this ends both searches.
-		filepath.Join(scratch, manifestName): []byte("[tool.uv.workspace]\nmembers = []\n"),
-		filepath.Join(copied, lockName):      p.lockText,
+		scratch.Child(manifestName): []byte("[tool.uv.workspace]\nmembers = []\n"),
+		copied.Child(lockName):      p.lockText,
 	}
-	tables := map[string]table{}
+	tables := map[fspath.Abs]table{}
 	for member, manifest := range p.manifests {
 		disarm(manifest)
-		tables[filepath.Join(copied, member, manifestName)] = manifest
+		tables[copied.Resolve(member).Child(manifestName)] = manifest
 	}
 	if p.settings != nil {
 		disarmSettings(p.settings)
-		tables[filepath.Join(copied, settingsName)] = p.settings
+		tables[copied.Child(settingsName)] = p.settings
 	}
 	for path, content := range tables {
 		data, err := toml.Marshal(content)
 		if err != nil {
-			return "", fmt.Errorf("copying %s for uv: %w", filepath.Base(path), err)
+			return "", fmt.Errorf("copying %s for uv: %w", path.Base(), err)
 		}
 		files[path] = data
 	}
 	for path, data := range files {
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, data, 0o600)); err != nil {
+		if err := errors.Join(os.MkdirAll(path.Dir().OS(), 0o700), os.WriteFile(path.OS(), data, 0o600)); err != nil {
 			return "", fmt.Errorf("copying the project for uv: %w", err)
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"shadowlens/internal/base/fspath"
-	"shadowlens/internal/vfs"
 )
 
 // Change is a file that differs from an earlier version.
@@ -64,7 +63,7 @@ func (t *Turn) compare(ctx context.Context, s state, judged map[string]bool) ([]
 		if err != nil {
 			return nil, err
 		}
-		for _, rel := range vfs.Diff(vfs.Files(before), vfs.Files(after)) {
+		for _, rel := range before.diff(after) {
 			if judge(rel) {
 				changes = append(changes, Change{Path: filepath.Join(s.Root, rel), Tree: s.Root, Before: before.version(rel), After: after.version(rel)})
 			}
@@ -74,6 +73,21 @@ func (t *Turn) compare(ctx context.Context, s state, judged map[string]bool) ([]
 		judge(rel)
 	}
 	return changes, nil
+}
+
+// diff returns the paths at which two packs differ.
+func (p pack) diff(other pack) (paths []string) {
+	for rel, content := range p {
+		if otherContent, ok := other[rel]; !ok || otherContent != content {
+			paths = append(paths, rel)
+		}
+	}
+	for rel := range other {
+		if _, ok := p[rel]; !ok {
+			paths = append(paths, rel)
+		}
+	}
+	return paths
 }
 
 func (p pack) version(rel string) Version {

@@ -15,6 +15,7 @@ import (
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/project"
 	"shadowlens/internal/vfs"
 )
 
@@ -104,29 +105,35 @@ type tree struct {
 
 func (t *Turn) scan(ctx context.Context, s state) (tree, error) {
 	settings, _ := t.settings.WithProject(s.Project) // the check reports a fault in it
-	snapshot, err := new(vfs.Scanner).Scan(ctx, s.Root, settings)
+	snapshot, err := new(vfs.Scanner).Scan(ctx, project.Project{Root: fspath.Abs(s.Root), Config: settings, Files: t.files})
 	if err != nil {
 		return tree{}, err
 	}
-	now := tree{files: map[string]string{}, unreadable: snapshot.Unreadable()}
-	for path, content := range snapshot.Files() {
-		dir, name := filepath.Dir(path), filepath.Base(path)
-		switch {
-		case !snapshot.Owns(path):
+	now := tree{files: map[string]string{}, unreadable: fspath.Strings(snapshot.Unreadable())}
+	for dir := range snapshot.Tree().Dirs() {
+		isNested := dir != snapshot.Root() && snapshot.Owns(dir.Child(".git"))
+		if isNested && osutil.Exists(dir.Child(".git")) {
+			now.checkouts = append(now.checkouts, dir.OS())
+		}
+	}
+	for path, file := range snapshot.Tree().Files() {
+		if !snapshot.Owns(path) {
 			continue
-		case vfs.IsDir(path):
-			if _, err := os.Lstat(path + ".git"); err == nil && dir != s.Root {
-				now.checkouts = append(now.checkouts, dir)
+		}
+		now.files[string(snapshot.Rel(path))] = file.Content
+		if !t.files.MarksProject(path.Base()) {
+			continue
+		}
+		now.projects = append(now.projects, path.Dir().OS())
+		for _, name := range t.files.Locks {
+			lock := path.Dir().Child(name)
+			if settings.IsSecret(name) {
+				continue
 			}
-			continue
-		case name == "pyproject.toml" || name == "pyrightconfig.json":
-			now.projects = append(now.projects, dir)
-			lock := filepath.Join(dir, "uv.lock")
-			if locked, err := osutil.ReadFile(fspath.Abs(lock)); err == nil && !settings.IsSecret("uv.lock") {
-				now.files[snapshot.Rel(lock)] = string(locked)
+			if content, err := snapshot.Read(lock); err == nil {
+				now.files[string(snapshot.Rel(lock))] = string(content)
 			}
 		}
-		now.files[snapshot.Rel(path)] = content
 	}
 	return now, nil
 }

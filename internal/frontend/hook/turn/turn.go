@@ -17,6 +17,7 @@ import (
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/rundir"
 	"shadowlens/internal/config"
+	"shadowlens/internal/project"
 )
 
 const lockRetry = 5 * time.Millisecond
@@ -24,17 +25,18 @@ const lockRetry = 5 * time.Millisecond
 // Turn is the current turn of one session.
 type Turn struct {
 	settings config.Config
+	files    project.FileTypes
 	// store holds packs and sessions, which holds dir.
 	store, packs, sessions, dir string
 }
 
 // Open returns a session's turn, which is empty if none has begun. The settings are those of the environment.
-func Open(runtimeDir, session string, settings config.Config) (*Turn, error) {
+func Open(runtimeDir, session string, settings config.Config, files project.FileTypes) (*Turn, error) {
 	private, err := rundir.Ensure(fspath.Abs(runtimeDir))
 	if err != nil {
 		return nil, err
 	}
-	t := &Turn{settings: settings, store: filepath.Join(private.OS(), "turns")}
+	t := &Turn{settings: settings, files: files, store: filepath.Join(private.OS(), "turns")}
 	t.packs, t.sessions = filepath.Join(t.store, "packs"), filepath.Join(t.store, "sessions")
 	t.dir = filepath.Join(t.sessions, digest(session))
 	return t, errors.Join(os.MkdirAll(t.packs, 0o700), os.MkdirAll(t.sessions, 0o700))

@@ -4,51 +4,60 @@ package config
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/vfs"
 )
 
 // Tree is the file system as it is on disk, or as a patch would leave it.
 type Tree interface {
-	// Root is the workspace's root, absolute and clean.
-	Root() string
-	// Read returns the file at an absolute real path, or fs.ErrNotExist.
-	Read(path string) ([]byte, error)
+	// Root is the workspace's root.
+	Root() fspath.Abs
+	// Read returns the file at a real path, or fs.ErrNotExist.
+	Read(path fspath.Abs) ([]byte, error)
 }
 
 // Config is a project's pyright configuration. Every path in it is real and absolute. It is safe for concurrent use.
 type Config struct {
 	// ProjectRoot is the workspace's root or one of its ancestors.
-	ProjectRoot string
-	// Files holds what to write in the mirror: a pyrightconfig.json in ProjectRoot, with any extends chain folded in.
-	Files map[string][]byte
-	// Sources are the configuration files that were read, a pyproject.toml without a pyright table included.
-	Sources []string
+	ProjectRoot fspath.Abs
+	// Sources are the files that were read, a pyproject.toml without a pyright table included, and the dialect's data files.
+	Sources []fspath.Abs
 	// Outside are the extends targets that lie outside the workspace.
-	Outside []string
+	Outside []fspath.Abs
+	// Layers holds the settings of each file of the extends chain as they were written, the base first.
+	Layers []Layer
 	// Venv is the environment that venvPath and venv name together, or "".
-	Venv string
+	Venv fspath.Abs
 	// ImportRoots are the directories, existing or not, from which an absolute import may resolve to source.
-	// An extraPaths entry with wildcards gives its fixed leading part; ImportRootsFor finds the rest.
+	// An extraPaths entry with wildcards gives its fixed leading part; ImportRootsIn finds the rest.
 	ImportRoots []string
 	// Libraries are the search paths that pyright reads in place, so that it cannot see a patch to them.
 	// They keep any wildcards.
 	Libraries []string
-	// Fingerprint is equal for two configurations of one mirror only if pyright treats them alike.
+	// Fingerprint is equal for two configurations only if pyright treats them alike.
 	Fingerprint string
 	// WholeFileRules is set when a rule that looks across a whole file, such as reportUnusedImport, may be on.
 	WholeFileRules bool
 
+	settings                              *settings
 	include, exclude, ignore, importGlobs []spec
-	named                                 []string
+	named                                 []fspath.Abs
+	// data holds the content of each of the dialect's data files that exists.
+	data map[fspath.Abs][]byte
 }
 
 // Error is a configuration that the command line refuses. What pyright only warns of is not an Error:
 // unknown keys, values of the wrong type and a circular extends are passed over here as they are there.
 type Error struct {
-	File   string
+	File   fspath.Abs
 	Line   int // from 1; 0 when unknown
 	Reason string
 
@@ -59,74 +68,96 @@ func (e *Error) Error() string {
 	if e.Line > 0 {
 		return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Reason)
 	}
-	return e.File + ": " + e.Reason
+	return fmt.Sprintf("%s: %s", e.File, e.Reason)
 }
 
 // Unwrap returns the Tree's error when a file could not be read.
 func (e *Error) Unwrap() error { return e.cause }
 
 // IsConfig reports whether pyright looks for a file of this name. An extends target can have any name: see Sources.
-func IsConfig(path string) bool {
-	name := filepath.Base(path)
-	return name == jsonName || name == tomlName
-}
+func IsConfig(path fspath.Abs) bool { return path.Base() == jsonName || path.Base() == tomlName }
 
-// Load reads the configuration that applies in the tree's root. mirrored gives the place of a real path in the mirror.
-// A fault in the configuration is an *Error.
-func Load(tree Tree, mirrored func(path string) string) (*Config, error) {
-	found, err := discover(tree)
+// Load reads the configuration that applies in the tree's root. A fault in it is an *Error.
+func Load(tree Tree, dialect Dialect) (*Config, error) {
+	c := &Config{data: map[fspath.Abs][]byte{}}
+	if err := (&discovery{tree: tree, dialect: dialect, config: c}).run(); err != nil {
+		return nil, err
+	}
+	s, err := merge(c.Layers, dialect)
 	if err != nil {
 		return nil, err
 	}
-	s, err := merge(found.layers)
+	s.addDefaults(c.ProjectRoot.OS())
+	c.settings = s
+	c.Venv = fspath.FromOS(s.venvDir())
+	c.WholeFileRules = s.wholeFileRules()
+	c.include = newSpecs(s.include)
+	c.exclude = newSpecs(s.exclude)
+	c.ignore = newSpecs(s.ignore)
+	for _, pattern := range s.include {
+		if !strings.ContainsAny(pattern, wildcards) {
+			c.named = append(c.named, fspath.FromOS(pattern))
+		}
+	}
+	c.sortSearchPaths(tree)
+	if err := c.readDataFiles(tree); err != nil {
+		return nil, err
+	}
+
+	files, err := c.MirrorFiles(AnyMirror)
 	if err != nil {
 		return nil, err
 	}
-	s.addDefaults(found.projectRoot)
-
-	c := &Config{
-		ProjectRoot:    found.projectRoot,
-		Sources:        found.sources,
-		Outside:        found.outside,
-		Venv:           s.venvDir(),
-		WholeFileRules: s.wholeFileRules(),
-		include:        newSpecs(s.include),
-		exclude:        newSpecs(s.exclude),
-		ignore:         newSpecs(s.ignore),
-		named:          slices.DeleteFunc(slices.Clone(s.include), func(path string) bool { return strings.ContainsAny(path, wildcards) }),
-	}
-	g := generator{tree: tree, mirrored: mirrored, config: c}
-	text, err := g.generate(s)
-	if err != nil {
-		return nil, fmt.Errorf("generate the pyright configuration for %s: %w", c.ProjectRoot, err)
-	}
-	c.Files = map[string][]byte{filepath.Join(c.ProjectRoot, jsonName): text}
-	c.Fingerprint = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %s", c.ProjectRoot, c.Venv, text)))
+	c.Fingerprint = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q", c.Venv, files)))
 	return c, nil
 }
 
-// Named returns the paths that "include" names without a wildcard. Pyright checks such a file whatever its extension.
-func (c *Config) Named() []string { return c.named }
+// AnyMirror places a path in a mirror that does not exist. What is derived through it is the same for every real mirror.
+func AnyMirror(path fspath.Abs) fspath.Abs { return "/mirror" + path }
 
-// ImportRootsFor returns ImportRoots, then the directories above these files that a wildcard in extraPaths selects.
-func (c *Config) ImportRootsFor(files []string) []string {
+func (c *Config) readDataFiles(tree Tree) error {
+	for _, key := range slices.Sorted(maps.Keys(c.settings.dataFiles)) {
+		path := fspath.FromOS(c.settings.dataFiles[key])
+		c.Sources = append(c.Sources, path)
+		content, err := tree.Read(path)
+		if err == nil {
+			c.data[path] = content
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return unreadable(path, err)
+		}
+	}
+	return nil
+}
+
+// HasDataFile reports whether any of the dialect's data files exists.
+func (c *Config) HasDataFile() bool { return len(c.data) > 0 }
+
+// Named returns the paths that "include" names without a wildcard. Pyright checks such a file whatever its extension.
+func (c *Config) Named() []fspath.Abs { return c.named }
+
+// IsLibrary reports whether one of Libraries names the directory.
+func (c *Config) IsLibrary(dir fspath.Abs) bool {
+	return slices.ContainsFunc(c.Libraries, func(pattern string) bool {
+		matches, _ := filepath.Match(pattern, dir.OS())
+		return matches || pattern == dir.OS()
+	})
+}
+
+// ImportRootsIn returns ImportRoots, and then the tree's directories that a wildcard in extraPaths selects.
+func (c *Config) ImportRootsIn(tree vfs.Tree) []string {
 	roots := slices.Clone(c.ImportRoots)
 	if len(c.importGlobs) == 0 {
 		return roots
 	}
-	seen := map[string]bool{}
-	for _, file := range files {
-		for dir := filepath.Dir(file); !seen[dir]; dir = filepath.Dir(dir) {
-			seen[dir] = true
-			if slices.ContainsFunc(c.importGlobs, func(s spec) bool { return s.names(dir) }) {
-				roots = appendNew(roots, dir)
-			}
+	for dir := range tree.Dirs() {
+		if slices.ContainsFunc(c.importGlobs, func(s spec) bool { return s.names(dir.OS()) }) {
+			roots = appendNew(roots, dir.OS())
 		}
 	}
 	return roots
 }
 
-func appendNew(list []string, item string) []string {
+func appendNew[T comparable](list []T, item T) []T {
 	if slices.Contains(list, item) {
 		return list
 	}

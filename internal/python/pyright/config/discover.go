@@ -1,11 +1,13 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
+
+	"shadowlens/internal/base/fspath"
 )
 
 const (
@@ -13,74 +15,72 @@ const (
 	tomlName = "pyproject.toml"
 )
 
-// A layer is one file of an extends chain.
-type layer struct {
-	file   string
-	fields table
+// Layer is one file of an extends chain.
+type Layer struct {
+	File fspath.Abs
+	// Table is the name of the table under [tool] that holds the settings, or "" for a JSON file.
+	Table  string
+	Fields map[string]any
 }
 
-// A discovery is what the command line finds from the workspace's root.
+// discovery follows the command line's search from the workspace's root, and notes what it finds in config.
 type discovery struct {
-	projectRoot string
-	layers      []layer // the base first
-	sources     []string
-	outside     []string
+	tree    Tree
+	dialect Dialect
+	config  *Config
 }
 
-// discover follows the command line's search. A pyrightconfig.json at any height beats every pyproject.toml.
-// Failing that, the nearest pyproject.toml fixes the project's root, even when it has no pyright table and the
-// settings come from one further up.
-func discover(tree Tree) (*discovery, error) {
-	d := &discovery{}
+// run prefers a pyrightconfig.json at any height to every pyproject.toml.
+// Failing that, the nearest pyproject.toml fixes the project's root,
+// even when it has no pyright table and the settings come from one further up.
+func (d *discovery) run() error {
+	c := d.config
 	for _, name := range []string{jsonName, tomlName} {
-		for dir := range ancestors(tree.Root()) {
-			file := filepath.Join(dir, name)
-			text, err := tree.Read(file)
+		for dir := range d.tree.Root().Ancestors() {
+			file := dir.Child(name)
+			text, err := d.tree.Read(file)
 			if errors.Is(err, fs.ErrNotExist) {
 				continue
+			} else if err != nil {
+				return unreadable(file, err)
 			}
-			if err != nil {
-				return nil, &Error{File: file, Reason: fmt.Sprintf("cannot be read (%v); make it a readable file", err), cause: err}
-			}
-			if d.projectRoot == "" {
-				d.projectRoot = dir
-			}
-			if err := d.follow(tree, file, text); err != nil {
-				return nil, err
-			}
-			if name == jsonName || len(d.layers) > 0 {
-				return d, nil
+			c.ProjectRoot = cmp.Or(c.ProjectRoot, dir)
+			if err := d.follow(file, text); err != nil || name == jsonName || len(c.Layers) > 0 {
+				return err
 			}
 		}
 	}
-	if d.projectRoot == "" {
-		d.projectRoot = tree.Root()
-	}
-	return d, nil
+	c.ProjectRoot = cmp.Or(c.ProjectRoot, d.tree.Root())
+	return nil
 }
 
 // follow adds a file and those that it extends. Like pyright, it stops where the chain loops.
-func (d *discovery) follow(tree Tree, file string, text []byte) error {
-	for visited := []string{file}; ; visited = append(visited, file) {
-		d.sources = appendNew(d.sources, file)
-		fields, err := parse(file, text)
-		if err != nil || fields == nil {
+func (d *discovery) follow(file fspath.Abs, text []byte) error {
+	c := d.config
+	for visited := []fspath.Abs{file}; ; visited = append(visited, file) {
+		c.Sources = appendNew(c.Sources, file)
+		layer, err := d.dialect.Parse(file, text)
+		if err != nil || layer.Fields == nil {
 			return err
 		}
-		d.layers = slices.Insert(d.layers, 0, layer{file, fields})
+		c.Layers = slices.Insert(c.Layers, 0, layer)
 
-		written, ok := fields["extends"].(string)
-		base := resolve(filepath.Dir(file), written)
+		written, ok := layer.Fields["extends"].(string)
+		base := fspath.FromOS(resolve(file.Dir().OS(), written))
 		if !ok || slices.Contains(visited, base) {
 			return nil
 		}
-		if !within(tree.Root(), base) {
-			d.outside = append(d.outside, base)
+		if !d.tree.Root().Contains(base) {
+			c.Outside = append(c.Outside, base)
 		}
-		if text, err = tree.Read(base); err != nil {
+		if text, err = d.tree.Read(base); err != nil {
 			reason := fmt.Sprintf("extends %q, which cannot be read (%v); correct the path or remove \"extends\"", written, err)
 			return &Error{File: file, Reason: reason, cause: err}
 		}
 		file = base
 	}
+}
+
+func unreadable(file fspath.Abs, err error) *Error {
+	return &Error{File: file, Reason: fmt.Sprintf("cannot be read (%v); make it a readable file", err), cause: err}
 }

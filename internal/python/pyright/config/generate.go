@@ -1,73 +1,130 @@
 package config
 
 import (
+	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"shadowlens/internal/base/fspath"
 )
 
-// A generator writes settings as the mirror's pyrightconfig.json, and notes in config each search path that it places.
-type generator struct {
-	tree     Tree
-	mirrored func(path string) string
-	config   *Config
+// sortSearchPaths puts each search path under Libraries or ImportRoots.
+func (c *Config) sortSearchPaths(tree Tree) {
+	s, root := c.settings, c.ProjectRoot.OS()
+	var paths []string
+	for _, e := range slices.Concat([]environment{s.defaults}, s.environs) {
+		if e.root != "" {
+			paths = append(paths, e.root)
+		}
+		paths = append(paths, e.extraPaths...)
+	}
+	// Pyright decides on src for itself, and sees in the mirror what it would see in the workspace.
+	paths = append(paths, filepath.Join(root, "src"), cmp.Or(s.stubPath, filepath.Join(root, "typings")))
+
+	c.ImportRoots = []string{root}
+	for _, path := range paths {
+		if leadsIntoPackages(tree, fspath.FromOS(path)) {
+			c.Libraries = appendNew(c.Libraries, path)
+			continue
+		}
+		fixed, wild := splitPattern(path)
+		c.ImportRoots = appendNew(c.ImportRoots, fixed)
+		if len(wild) > 0 {
+			c.importGlobs = append(c.importGlobs, newSpec(path))
+		}
+	}
+	if s.typeshedPath != "" {
+		c.Libraries = appendNew(c.Libraries, s.typeshedPath)
+	}
 }
 
-// generate leaves out venvPath and venv: through them an editable install would lead pyright back to the real files.
-func (g generator) generate(s *settings) ([]byte, error) {
-	root := g.config.ProjectRoot
-	g.config.ImportRoots = []string{root}
+// leadsIntoPackages reports whether a path leads into installed packages.
+// The directories that it shares with the workspace do not count: a project checked out inside an environment is still source.
+func leadsIntoPackages(tree Tree, path fspath.Abs) bool {
+	exists := func(file fspath.Abs) bool {
+		_, err := tree.Read(file)
+		return err == nil
+	}
+	for dir := range path.Ancestors() {
+		switch {
+		case dir.Contains(tree.Root()):
+			return false
+		case slices.Contains([]string{"site-packages", "dist-packages", "node_modules"}, dir.Base()):
+			return true
+		case strings.ContainsAny(string(dir), wildcards):
+		case exists(dir.Child("pyvenv.cfg")) || exists(dir.Join("conda-meta/history")):
+			return true
+		}
+	}
+	return false
+}
 
-	out := g.environment(s.defaults)
+// MirrorFiles returns, by real path, what a mirror must hold: a pyrightconfig.json in ProjectRoot with any extends chain
+// folded in, and the dialect's data files. mirrored gives the place of a real path in the mirror.
+//
+// It leaves out venvPath and venv: through them an editable install would lead pyright back to the real files.
+func (c *Config) MirrorFiles(mirrored func(fspath.Abs) fspath.Abs) (map[fspath.Abs][]byte, error) {
+	s := c.settings
+	// place says where pyright should look for a search path: in place for a library, and otherwise in the mirror.
+	place := func(path string) string {
+		if slices.Contains(c.Libraries, path) {
+			return path
+		}
+		return mirrored(fspath.FromOS(path)).OS()
+	}
+	out := s.defaults.generate(place)
 	out["typeCheckingMode"] = s.mode
 	out["defineConstant"] = s.constants
 	for key, on := range s.switches {
 		out[key] = on
+	}
+	for key, path := range s.dataFiles {
+		out[key] = mirrored(fspath.FromOS(path)).OS()
 	}
 	lists := map[string][]string{"include": s.include, "exclude": s.exclude, "ignore": s.ignore, "strict": s.strict}
 	for key, patterns := range lists {
 		// Pyright ignores most absolute patterns, and a relative one means the same in the mirror.
 		relative := make([]string, len(patterns))
 		for i, pattern := range patterns {
-			rel, err := filepath.Rel(root, pattern)
+			rel, err := filepath.Rel(c.ProjectRoot.OS(), pattern)
 			if err != nil {
-				return nil, err
+				return nil, fmt.Errorf("generate the pyright configuration for %s: %w", c.ProjectRoot, err)
 			}
 			relative[i] = "./" + rel
 		}
 		out[key] = relative
 	}
-
 	environs := make([]table, len(s.environs))
 	for i, e := range s.environs {
-		environs[i] = g.environment(e)
+		environs[i] = e.generate(place)
 	}
 	out["executionEnvironments"] = environs
-
-	// Pyright decides on src for itself, and sees in the mirror what it would see in the workspace.
-	g.place(filepath.Join(root, "src"))
-	if s.stubPath == "" {
-		g.place(filepath.Join(root, "typings"))
-	} else {
-		out["stubPath"] = g.place(s.stubPath)
+	if s.stubPath != "" {
+		out["stubPath"] = place(s.stubPath)
 	}
 	if s.typeshedPath != "" {
 		out["typeshedPath"] = s.typeshedPath
-		g.config.Libraries = appendNew(g.config.Libraries, s.typeshedPath)
 	}
-	return json.MarshalIndent(out, "", "  ")
+
+	files := maps.Clone(c.data)
+	var err error
+	files[c.ProjectRoot.Child(jsonName)], err = json.MarshalIndent(out, "", "  ")
+	return files, err
 }
 
-func (g generator) environment(e environment) table {
+func (e environment) generate(place func(string) string) table {
 	out := maps.Clone(e.rules)
 	if e.root != "" {
-		out["root"] = g.place(e.root)
+		out["root"] = place(e.root)
 	}
 	if e.extraPaths != nil {
 		placed := make([]string, len(e.extraPaths))
 		for i, path := range e.extraPaths {
-			placed[i] = g.place(path)
+			placed[i] = place(path)
 		}
 		out["extraPaths"] = placed
 	}
@@ -78,42 +135,4 @@ func (g generator) environment(e environment) table {
 		out["pythonPlatform"] = *e.pythonPlatform
 	}
 	return out
-}
-
-// place returns where pyright should look for a real search path: in place for a library, else in the mirror.
-func (g generator) place(path string) string {
-	c := g.config
-	if g.isLibrary(path) {
-		c.Libraries = appendNew(c.Libraries, path)
-		return path
-	}
-	fixed, wild := splitPattern(path)
-	c.ImportRoots = appendNew(c.ImportRoots, fixed)
-	if len(wild) > 0 {
-		c.importGlobs = append(c.importGlobs, newSpec(path))
-	}
-	return g.mirrored(path)
-}
-
-// isLibrary reports whether path leads into installed packages. The directories that it shares with the workspace
-// do not count: a project checked out inside an environment is still source.
-func (g generator) isLibrary(path string) bool {
-	for dir := range ancestors(path) {
-		if within(dir, g.tree.Root()) {
-			break
-		}
-		switch filepath.Base(dir) {
-		case "site-packages", "dist-packages", "node_modules":
-			return true
-		}
-		if !strings.ContainsAny(dir, wildcards) && (g.exists(dir, "pyvenv.cfg") || g.exists(dir, "conda-meta/history")) {
-			return true
-		}
-	}
-	return false
-}
-
-func (g generator) exists(dir, name string) bool {
-	_, err := g.tree.Read(filepath.Join(dir, name))
-	return err == nil
 }

@@ -5,11 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+
+	"shadowlens/internal/base/fspath"
 )
 
 // decodeJSON reads JSON with comments and trailing commas. It leaves the parsing to encoding/json because that
 // bounds nesting: the libraries for this dialect overflow the stack on a long enough run of brackets.
-func decodeJSON(file string, text []byte) (any, error) {
+func decodeJSON(file fspath.Abs, text []byte) (any, error) {
 	plain := bytes.TrimRight(blankExtensions(text), " \t\r\n")
 	if len(plain) == 0 {
 		return nil, &Error{File: file, Reason: "is empty, which pyright refuses; write {} in it"}

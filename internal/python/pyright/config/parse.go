@@ -12,6 +12,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/text"
 )
 
@@ -22,26 +23,29 @@ type table = map[string]any
 // maxExactInteger is the largest integer that JavaScript holds exactly. Pyright's TOML parser refuses larger ones.
 const maxExactInteger = 1<<53 - 1
 
-// parse returns a file's pyright settings, or nil if it has none.
-func parse(file string, content []byte) (table, error) {
+// Parse returns a file's settings. Their Fields are nil if it has none.
+func (d Dialect) Parse(file fspath.Abs, content []byte) (Layer, error) {
+	layer := Layer{File: file}
 	if text.IsWide(content) {
-		return nil, &Error{File: file, Line: 1, Reason: "is in UTF-16 or UTF-32, which pyright refuses; save it as UTF-8 without a byte order mark"}
+		return layer, &Error{File: file, Line: 1, Reason: "is in UTF-16 or UTF-32, which pyright refuses; save it as UTF-8 without a byte order mark"}
 	}
-	if bytes.HasPrefix(content, []byte("\uFEFF")) {
-		return nil, &Error{File: file, Line: 1, Reason: "starts with a byte order mark, which pyright refuses; save it without one"}
+	if bytes.HasPrefix(content, []byte(text.BOM)) {
+		return layer, &Error{File: file, Line: 1, Reason: "starts with a byte order mark, which pyright refuses; save it without one"}
 	}
-	decode := decodeJSON
-	if strings.HasSuffix(file, ".toml") {
-		decode = decodeTOML
-	}
-	value, err := decode(file, bytes.ToValidUTF8(content, []byte("\uFFFD")))
-	if err != nil || !truthy(value) {
-		return nil, err
+	content = bytes.ToValidUTF8(content, []byte("\uFFFD"))
+	var value any
+	var err error
+	if file.Ext() == ".toml" {
+		layer.Table, value, err = d.decodeTOML(file, content)
+	} else {
+		value, err = decodeJSON(file, content)
 	}
 	if fields, ok := value.(table); ok {
-		return fields, nil
+		layer.Fields = fields
+	} else if truthy(value) {
+		layer.Fields = table{}
 	}
-	return table{}, nil
+	return layer, err
 }
 
 // truthy is JavaScript's test, by which pyright decides whether a file configures it.
@@ -57,7 +61,8 @@ func truthy(value any) bool {
 	}
 }
 
-func decodeTOML(file string, content []byte) (any, error) {
+// decodeTOML returns the dialect's table under [tool], and its name.
+func (d Dialect) decodeTOML(file fspath.Abs, content []byte) (name string, settings any, err error) {
 	var document table
 	if err := toml.Unmarshal(content, &document); err != nil {
 		reason := fmt.Sprintf("is not valid TOML (%s); correct its syntax", strings.TrimPrefix(err.Error(), "toml: "))
@@ -65,13 +70,25 @@ func decodeTOML(file string, content []byte) (any, error) {
 		if located, ok := errors.AsType[*toml.DecodeError](err); ok {
 			fault.Line, _ = located.Position()
 		}
-		return nil, fault
+		return "", nil, fault
 	}
 	if holdsInexactInteger(document) {
-		return nil, &Error{File: file, Reason: "holds an integer of 2^53 or more, which pyright refuses; write it as a string"}
+		return "", nil, &Error{File: file, Reason: "holds an integer of 2^53 or more, which pyright refuses; write it as a string"}
 	}
 	tool, _ := document["tool"].(table)
-	return tool["pyright"], nil
+	for _, candidate := range d.Tables {
+		if !truthy(tool[candidate]) {
+			continue
+		}
+		if name != "" {
+			return "", nil, &Error{File: file, Reason: fmt.Sprintf("has both [tool.%s] and [tool.%s]; keep one of them", name, candidate)}
+		}
+		name = candidate
+	}
+	if name == "" {
+		return "", nil, nil
+	}
+	return name, tool[name], nil
 }
 
 // holdsInexactInteger does not recurse, since dotted keys nest without limit.

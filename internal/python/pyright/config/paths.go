@@ -1,7 +1,6 @@
 package config
 
 import (
-	"iter"
 	"path/filepath"
 	"strings"
 )
@@ -22,19 +21,4 @@ func beneath(dir, path string) (rest string, ok bool) {
 		return rest, ok
 	}
 	return strings.CutPrefix(rest, "/")
-}
-
-// within reports whether path is dir or lies below it.
-func within(dir, path string) bool {
-	_, ok := beneath(dir, path)
-	return ok
-}
-
-// ancestors yields dir, and then each directory above it.
-func ancestors(dir string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for yield(dir) && dir != filepath.Dir(dir) {
-			dir = filepath.Dir(dir)
-		}
-	}
 }

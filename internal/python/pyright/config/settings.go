@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"net/url"
 	"path/filepath"
 	"regexp"
@@ -11,6 +12,8 @@ import (
 // settings is an extends chain folded into one, with real absolute paths. Folding is exact because each value is
 // checked as pyright checks it: one that pyright passes over must leave the base's value in force.
 type settings struct {
+	dialect Dialect
+
 	include, exclude, ignore, strict []string
 
 	mode     string
@@ -19,6 +22,9 @@ type settings struct {
 	environs []environment
 
 	stubPath, typeshedPath, venvPath, venv string
+
+	// dataFiles holds the path that each of the dialect's data files has.
+	dataFiles map[string]string
 
 	constants table // each a bool or a string
 }
@@ -35,26 +41,32 @@ type environment struct {
 // versionSyntax is all that pyright asks of pythonVersion: two parts that each begin with a number.
 var versionSyntax = regexp.MustCompile(`^\s*[+-]?\d[^.]*\.\s*[+-]?\d`)
 
-func merge(layers []layer) (*settings, error) {
-	s := &settings{mode: "standard", switches: map[string]bool{}, constants: table{}, defaults: environment{rules: table{}}}
+func merge(layers []Layer, dialect Dialect) (*settings, error) {
+	s := &settings{
+		dialect: dialect, mode: dialect.DefaultMode, defaults: environment{rules: table{}},
+		switches: map[string]bool{}, dataFiles: map[string]string{}, constants: table{},
+	}
 	for _, l := range layers {
-		if value, ok := l.fields["defineConstant"]; ok && value == nil {
-			return nil, &Error{File: l.file, Reason: `"defineConstant" is null, which crashes pyright; remove it`}
+		if value, ok := l.Fields["defineConstant"]; ok && value == nil {
+			return nil, &Error{File: l.File, Reason: `"defineConstant" is null, which crashes pyright; remove it`}
 		}
-		s.apply(filepath.Dir(l.file), l.fields)
+		s.apply(l.File.Dir().OS(), l.Fields)
 	}
 	return s, nil
 }
 
 func (s *settings) apply(dir string, fields table) {
-	switch mode, _ := fields["typeCheckingMode"].(string); mode {
-	case "off", "basic", "standard", "strict":
+	if mode, _ := fields["typeCheckingMode"].(string); slices.Contains(s.dialect.Modes, mode) {
 		s.mode = mode
 		clear(s.defaults.rules)
 	}
-	setPaths(&s.include, dir, fields["include"], relativePattern)
-	setPaths(&s.exclude, dir, fields["exclude"], relativePattern)
-	setPaths(&s.strict, dir, fields["strict"], relativePattern)
+	pattern := relativePattern
+	if s.dialect.AbsolutePatterns {
+		pattern = anyPattern
+	}
+	setPaths(&s.include, dir, fields["include"], pattern)
+	setPaths(&s.exclude, dir, fields["exclude"], pattern)
+	setPaths(&s.strict, dir, fields["strict"], pattern)
 	setPaths(&s.ignore, dir, fields["ignore"], anyPattern)
 	setPath(&s.stubPath, dir, fields["typingsPath"])
 	setPath(&s.stubPath, dir, fields["stubPath"])
@@ -71,6 +83,11 @@ func (s *settings) apply(dir string, fields table) {
 			s.switches[key] = on
 		}
 	}
+	for key := range s.dialect.DataFiles {
+		if written, ok := fields[key].(string); ok {
+			s.dataFiles[key] = resolve(dir, written)
+		}
+	}
 	constants, _ := fields["defineConstant"].(table)
 	for name, value := range constants {
 		switch value.(type) {
@@ -78,14 +95,14 @@ func (s *settings) apply(dir string, fields table) {
 			s.constants[name] = value
 		}
 	}
-	s.defaults.apply(dir, fields)
+	s.defaults.apply(s.dialect, dir, fields)
 	if list, ok := fields["executionEnvironments"].([]any); ok {
-		s.environs = newEnvironments(dir, list)
+		s.environs = newEnvironments(s.dialect, dir, list)
 	}
 }
 
 // newEnvironments keeps every entry but null. One without a usable root stands for the file's own directory.
-func newEnvironments(dir string, list []any) []environment {
+func newEnvironments(dialect Dialect, dir string, list []any) []environment {
 	var environs []environment
 	for _, entry := range list {
 		if entry == nil {
@@ -94,13 +111,13 @@ func newEnvironments(dir string, list []any) []environment {
 		fields, _ := entry.(table)
 		e := environment{root: dir, rules: table{}}
 		setPath(&e.root, dir, fields["root"])
-		e.apply(dir, fields)
+		e.apply(dialect, dir, fields)
 		environs = append(environs, e)
 	}
 	return environs
 }
 
-func (e *environment) apply(dir string, fields table) {
+func (e *environment) apply(dialect Dialect, dir string, fields table) {
 	setPaths(&e.extraPaths, dir, fields["extraPaths"], extraPath)
 	if version, _ := fields["pythonVersion"].(string); versionSyntax.MatchString(version) {
 		e.pythonVersion = version
@@ -109,7 +126,7 @@ func (e *environment) apply(dir string, fields table) {
 		e.pythonPlatform = &platform
 	}
 	for key, value := range fields {
-		if setting, ok := ruleSetting(key, value); ok {
+		if setting, ok := dialect.ruleSetting(key, value); ok {
 			e.rules[key] = setting
 		}
 	}
@@ -117,7 +134,11 @@ func (e *environment) apply(dir string, fields table) {
 
 // ruleSetting returns the usual spelling of a rule's value, if pyright would take it. Rules are told by their form
 // and not from a list, so that those of a newer pyright reach it too.
-func ruleSetting(key string, value any) (any, bool) {
+func (d Dialect) ruleSetting(key string, value any) (any, bool) {
+	if slices.Contains(d.ListRules, key) {
+		list, ok := value.([]any)
+		return list, ok
+	}
 	if strings.HasPrefix(key, "report") {
 		switch value {
 		case true, "error":
@@ -125,7 +146,8 @@ func ruleSetting(key string, value any) (any, bool) {
 		case false, "none":
 			return "none", true
 		}
-		return value, value == "warning" || value == "information"
+		level, _ := value.(string)
+		return level, slices.Contains(d.Levels, level)
 	}
 	switch key {
 	case "verboseOutput", "logTypeEvaluationTime", "indexing", "autoImportCompletions", // these change no finding
@@ -176,6 +198,9 @@ func extraPath(written string) (string, bool) {
 // addDefaults spells out what pyright 1.1.414 assumes. Version 1.1.408 drops the default excludes as soon as a
 // project has any of its own; written into the mirror's configuration, they hold for both.
 func (s *settings) addDefaults(projectRoot string) {
+	for key, byDefault := range s.dialect.DataFiles {
+		s.dataFiles[key] = cmp.Or(s.dataFiles[key], filepath.Join(projectRoot, byDefault))
+	}
 	if len(s.include) == 0 {
 		s.include = []string{projectRoot}
 	}
@@ -192,7 +217,7 @@ func (s *settings) venvDir() string {
 }
 
 func (s *settings) wholeFileRules() bool {
-	return s.mode == "strict" || len(s.strict) > 0 ||
+	return slices.Contains(s.dialect.WholeFileModes, s.mode) || len(s.strict) > 0 ||
 		s.defaults.wholeFileRules() || slices.ContainsFunc(s.environs, environment.wholeFileRules)
 }
 

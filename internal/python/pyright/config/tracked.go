@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"shadowlens/internal/base/fspath"
 )
 
 // Tracks reports whether the command line checks the file at a real path. That includes a file under "ignore", which
@@ -13,23 +15,24 @@ import (
 // The answer depends on the path alone, as it does in a mirror. In a real tree pyright also passes over a directory
 // that holds pyvenv.cfg, conda-meta, bin/activate or Scripts/activate, and a link to a directory that it has already
 // searched or that lies outside every include.
-func (c *Config) Tracks(path string) bool {
-	return c.rank(path) < len(c.include) && !slices.ContainsFunc(c.exclude, func(s spec) bool { return s.covers(path) })
+func (c *Config) Tracks(path fspath.Abs) bool {
+	return c.rank(path) < len(c.include) && !slices.ContainsFunc(c.exclude, func(s spec) bool { return s.covers(string(path)) })
 }
 
 // Ignores reports whether pyright keeps quiet about the file, even if it tracks it.
-func (c *Config) Ignores(path string) bool {
-	return slices.ContainsFunc(c.ignore, func(s spec) bool { return s.covers(path) })
+func (c *Config) Ignores(path fspath.Abs) bool {
+	return slices.ContainsFunc(c.ignore, func(s spec) bool { return s.covers(string(path)) })
 }
 
 // Compare orders two tracked files as the command line checks them: by the first include that finds each, then
 // directory by directory, files before subdirectories and names by UTF-16 code unit. Other paths get some fixed place.
-func (c *Config) Compare(a, b string) int {
+func (c *Config) Compare(first, second fspath.Abs) int {
 	if len(c.include) > 1 {
-		if order := cmp.Compare(c.rank(a), c.rank(b)); order != 0 {
+		if order := cmp.Compare(c.rank(first), c.rank(second)); order != 0 {
 			return order
 		}
 	}
+	a, b := string(first), string(second)
 	for {
 		nameA, restA, dirA := strings.Cut(a, "/")
 		nameB, restB, dirB := strings.Cut(b, "/")
@@ -46,9 +49,9 @@ func (c *Config) Compare(a, b string) int {
 }
 
 // rank is the index of the first include that finds path, or one past the last.
-func (c *Config) rank(path string) int {
+func (c *Config) rank(path fspath.Abs) int {
 	for i, s := range c.include {
-		if s.finds(path) {
+		if s.finds(string(path)) {
 			return i
 		}
 	}

@@ -1,0 +1,109 @@
+// Package engine admits a request, queues it for its workspace, runs the checkers and gathers their answers.
+// It knows checkers and languages only through package check.
+package engine
+
+import (
+	"context"
+
+	"shadowlens/internal/admit"
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/check"
+	"shadowlens/internal/config"
+	"shadowlens/internal/finding"
+	"shadowlens/internal/project"
+	"shadowlens/internal/toolchain"
+	"shadowlens/internal/vfs"
+)
+
+// core holds what all engines and workspaces share. It is safe for concurrent use.
+type core struct {
+	language check.Language
+	checkers []check.Checker
+	files    project.FileTypes
+	catalog  toolchain.Catalog
+	tools    *toolchain.Finder
+}
+
+// NewCore returns the core for a language and its checkers. A result lists the checkers in this order.
+func NewCore(language check.Language, checkers ...check.Checker) api.Core {
+	c := &core{language: language, checkers: checkers, files: language.Files}
+	for _, checker := range checkers {
+		spec := checker.Spec()
+		c.files = c.files.Merge(spec.Files)
+		c.catalog = append(c.catalog, spec.Package)
+	}
+	c.tools = toolchain.NewFinder(c.catalog)
+	return c
+}
+
+func (c *core) Files() project.FileTypes { return c.files }
+
+func (c *core) Catalog() toolchain.Catalog { return c.catalog }
+
+func (c *core) IsProject(target api.Target) bool {
+	_, ok := openProject(c.rules(config.RuntimeDir(target.Caller.Environ)), target)
+	return ok
+}
+
+// openProject reports whether the target is a project that can be checked. Its first validation would say why not.
+func openProject(rules admit.Rules, target api.Target) (project.Project, bool) {
+	p, rootErr, configErr := rules.Open(target)
+	return p, rootErr == nil && configErr == nil && p.Files.LooksLikeProject(p.Root)
+}
+
+func (c *core) Tools(target api.Target) api.Tools {
+	p, _, _ := c.rules(config.RuntimeDir(target.Caller.Environ)).Open(target) // no fault in the settings changes which tools are found
+	env := c.env(target, p)
+	return api.Tools{Set: env.Tools, Isolated: func(ctx context.Context) bool {
+		if p.Root == "" {
+			return false
+		}
+		environment, _ := c.inspect(ctx, env, vfs.Unscanned(p))
+		return environment != nil && environment.Isolated
+	}}
+}
+
+func (c *core) rules(runtimeDir fspath.Abs) admit.Rules {
+	return admit.Rules{RuntimeDir: runtimeDir, Files: c.files}
+}
+
+func (c *core) env(target api.Target, p project.Project) check.Env {
+	environ := target.Caller.Environ
+	return check.Env{Project: p, Environ: environ, Tools: c.tools.Find(environ, p.Root, p.Config)}
+}
+
+// selection is the checkers that run in one workspace.
+type selection struct {
+	// indexes point into the core's list of checkers.
+	indexes []int
+	// fallbacks says, for a checker that runs in place of one which the project configures, why it does.
+	fallbacks map[finding.Source]api.Note
+}
+
+// choose replaces each checker by the one that the project configures in its place, if that one can run.
+func (c *core) choose(ctx context.Context, env check.Env, workspace *vfs.Snapshot) selection {
+	chosen := selection{fallbacks: map[finding.Source]api.Note{}}
+	leftOut := map[finding.Source]bool{}
+	for _, checker := range c.checkers {
+		spec := checker.Spec()
+		if spec.Replaces == "" {
+			continue
+		}
+		if !spec.IsConfigured(workspace) {
+			leftOut[spec.Name] = true
+		} else if _, err := env.Tools.Path(ctx, spec.Package.Tools[0]); err != nil {
+			leftOut[spec.Name] = true
+			chosen.fallbacks[spec.Replaces] = api.Notef("checker_missing",
+				"the project configures %s, but %s gave this answer: %v", spec.Name, spec.Replaces, err)
+		} else {
+			leftOut[spec.Replaces] = true
+		}
+	}
+	for i, checker := range c.checkers {
+		if !leftOut[checker.Spec().Name] {
+			chosen.indexes = append(chosen.indexes, i)
+		}
+	}
+	return chosen
+}

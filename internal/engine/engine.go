@@ -1,0 +1,114 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/rs/zerolog"
+
+	"shadowlens/internal/admit"
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/rundir"
+	"shadowlens/internal/engine/board"
+)
+
+// engine implements api.Engine.
+type engine struct {
+	core  *core
+	rules admit.Rules
+	pool  *pool[*workspace]
+	board *board.Board
+	log   zerolog.Logger
+}
+
+// NewEngine also removes the mirrors of processes that have died.
+func (c *core) NewEngine(runtimeDir fspath.Abs, log zerolog.Logger) api.Engine {
+	if err := rundir.Sweep(runtimeDir); err != nil {
+		log.Debug().Err(err).Msg("old mirrors could not be removed") // a validation reports an unusable directory
+	}
+	open := func() *workspace { return newWorkspace(c, runtimeDir, log) }
+	return &engine{core: c, rules: c.rules(runtimeDir), pool: newPool(open), board: board.New(), log: log}
+}
+
+func (e *engine) Validate(ctx context.Context, req api.Request, progress func(api.Progress)) (*api.Result, error) {
+	t := &task{started: time.Now(), author: req.Author}
+	t.Task = e.rules.Admit(req)
+	t.env = e.core.env(req.Target, t.Project)
+	if t.Refused() {
+		return t.finish(ctx), nil
+	}
+
+	running := api.Check{ID: uuid.NewString(), Root: t.Root, Author: req.Author}
+	defer e.board.Finish(running.ID)
+	advance := func(step api.Progress) {
+		if progress != nil {
+			progress(step)
+		}
+		if t.proposes() {
+			reached := running
+			reached.Message, reached.Done, reached.Total = step.Message, step.Done, step.Total
+			e.board.Advance(reached)
+		}
+	}
+
+	// The wait for the workspace counts against the deadline.
+	ctx, cancel := context.WithDeadline(ctx, t.started.Add(t.Config.RequestTimeout()))
+	defer cancel()
+	var result *api.Result
+	err := e.pool.use(ctx, t.Root, func(ctx context.Context, w *workspace) error {
+		patched, err := w.run(ctx, t, advance)
+		if errors.Is(ctx.Err(), context.Canceled) {
+			return context.Cause(ctx)
+		}
+		if err != nil {
+			admit.Fail(&t.Result, err)
+		}
+		result = t.finish(ctx)
+		if result.Effect != nil {
+			result.Effect.SourceLines = t.sourceLines(patched, result.Effect.Introduced)
+			if t.proposes() {
+				e.board.Publish(t.proposal(patched, result))
+			}
+		}
+		return nil
+	})
+	if errors.Is(err, context.DeadlineExceeded) {
+		admit.Fail(&t.Result, err)
+		return t.finish(ctx), nil
+	}
+	return result, err
+}
+
+func (e *engine) Warm(ctx context.Context, target api.Target) error {
+	p, ok := openProject(e.rules, target)
+	if !ok {
+		return nil
+	}
+	return e.pool.useIfRoom(ctx, p.Root, func(ctx context.Context, w *workspace) error {
+		if err := w.warm(ctx, e.core.env(target, p)); err != nil {
+			e.log.Info().Err(err).Str("workspace", p.Root.OS()).Msg("not warmed") // the first validation will say why
+		}
+		return context.Cause(ctx)
+	})
+}
+
+func (e *engine) Backends() []api.Backend {
+	running := []api.Backend{}
+	workspaces := e.pool.members()
+	for _, root := range slices.Sorted(maps.Keys(workspaces)) {
+		for _, process := range workspaces[root].processes() {
+			running = append(running, api.Backend{PID: process.PID(), Workspace: root, RSSBytes: process.RSS()})
+		}
+	}
+	return running
+}
+
+func (e *engine) Close() {
+	e.board.Close()
+	e.pool.close()
+}

@@ -1,0 +1,190 @@
+package pyright
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/proc"
+	"shadowlens/internal/check"
+	"shadowlens/internal/finding"
+	"shadowlens/internal/python"
+	"shadowlens/internal/python/env"
+	pyrightconfig "shadowlens/internal/python/pyright/config"
+	"shadowlens/internal/toolchain"
+	"shadowlens/internal/vfs"
+)
+
+// serverAttempts is how often the language server may fail in one check before the command line takes over.
+const serverAttempts = 2
+
+// session checks one workspace.
+type session struct {
+	*checker
+	backend backend
+	library library
+
+	baseline check.Baseline[*view, *comparison]
+	// caller is that of the baseline's view. Work in the background goes on in its name.
+	caller check.Env
+	// ordered holds the baseline's findings as one pull in the command line's order gave them, or is nil.
+	// A strict check uses no others.
+	ordered check.ByFile
+
+	// importRoots scans the source trees that the workspace's own scan does not reach.
+	importRoots vfs.Scanner
+	packages    env.Packages
+	// packageEdits counts the times that an installed package was found edited.
+	packageEdits int
+}
+
+var _ check.Resident = (*session)(nil)
+
+func (s *session) Stop() { s.backend.stop() }
+
+func (s *session) Process() *proc.Child {
+	if server := s.backend.server.Load(); server != nil && server.Alive() {
+		return server.Process()
+	}
+	return nil
+}
+
+func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, error) {
+	answer := check.Answer{Required: true, Reason: "the patch touches Python code or its configuration"}
+	oldConfig, oldState, oldErr := s.configure(job.Before)
+	newConfig, newState, newErr := s.configure(job.After)
+	if err := errors.Join(oldErr, newErr); err != nil {
+		return answer, err
+	}
+	isConfig := func(path fspath.Abs) bool {
+		return pyrightconfig.IsConfig(path) || oldState.Reads(path) || newState.Reads(path)
+	}
+	isScript := func(path fspath.Abs) bool { return newConfig != nil && slices.Contains(newConfig.Named(), path) }
+	if !job.Touches(isConfig) && !job.Touches(python.IsImportable) && !job.Touches(isScript) {
+		return check.Unconcerned(), nil
+	}
+
+	name := s.variant.Spec.Name
+	if err := job.ValidateConfigs(name, oldState, newState); err != nil {
+		return answer, err
+	}
+	if oldConfig == nil {
+		oldConfig = newConfig
+		answer.Notes = append(answer.Notes, check.ConfigFixedNote(name))
+	}
+	if err := refuseLibraries(job, newConfig); err != nil {
+		return answer, err
+	}
+	before, err := s.newView(ctx, job.Env, job.Before, oldConfig, s.baseline.View)
+	if err != nil {
+		return answer, err
+	}
+	after, err := s.newView(ctx, job.Env, job.After, newConfig, before)
+	if err != nil {
+		return answer, err
+	}
+
+	job.Progress("Finding what the patch reaches", 0, 0)
+	s.moveBaseline(ctx, job.Env, before)
+	done, err := s.compare(ctx, job, before, after, &answer)
+	if err != nil {
+		return answer, err
+	}
+	answer.Scope = done.scope.width
+	answer.Before = done.before.findingsIn(done.original)
+	answer.After = done.after.findingsIn(done.patched)
+	answer.Notes = slices.Concat(answer.Notes, after.notes, untracked(name, job, after), unresolvedImports(answer.Before))
+	answer.Checked = slices.Concat(done.before.paths(), done.after.paths(), job.Touched(isConfig))
+	return answer, nil
+}
+
+// moveBaseline follows the disk, and forgets the findings that its changes can have altered.
+func (s *session) moveBaseline(ctx context.Context, caller check.Env, disk *view) {
+	s.caller = caller
+	if s.baseline.MoveTo(disk, func(from, to *view) []fspath.Abs { return s.reach(ctx, caller, from, to).files }) {
+		s.ordered = nil
+	}
+}
+
+// compare checks both sides on the language server or, if that keeps failing, on the command line.
+// It notes failures in the answer.
+func (s *session) compare(ctx context.Context, job *check.Job, before, after *view, answer *check.Answer) (*comparison, error) {
+	for _, known := range s.baseline.Recall(after) {
+		if known.mode == job.Mode && !job.AsIs {
+			return known, nil
+		}
+	}
+	c := newComparison(job, s.scopeOf(ctx, job, before, after), before, after)
+	var failure error
+	for range serverAttempts {
+		failure = s.compareOnServer(ctx, job, c)
+		if failure == nil {
+			if !job.AsIs {
+				s.baseline.Remember(c)
+			}
+			return c, nil
+		}
+		if errors.Is(ctx.Err(), context.Canceled) {
+			return nil, failure // the server is sound, and stays warm
+		}
+		s.backend.Log.Warn().Err(failure).Msg("the language server gave no answer")
+		timedOut := errors.Is(failure, context.DeadlineExceeded)
+		for _, record := range s.backend.stop() {
+			record.Failed = true
+			record.TimedOut = timedOut
+			answer.Commands = append(answer.Commands, record)
+		}
+		if timedOut || !s.backend.Mirror.Intact() {
+			return nil, failure
+		}
+		if _, missing := errors.AsType[*toolchain.MissingError](failure); missing {
+			break
+		}
+	}
+	if err := s.compareOnCommandLine(ctx, job, c, answer); err != nil {
+		return nil, err
+	}
+	answer.Notes = append(answer.Notes,
+		api.Notef("lsp_fallback", "the slower %s command line gave this answer: %v", s.variant.Spec.Name, failure))
+	return c, nil
+}
+
+// refuseLibraries stops a check of files that pyright reads where they are, and so would see unpatched.
+func refuseLibraries(job *check.Job, cfg *pyrightconfig.Config) error {
+	for _, path := range job.Touched(python.IsSource) {
+		for dir := range path.Dir().Ancestors() {
+			if job.Root.Contains(dir) && cfg.IsLibrary(dir) {
+				rel := job.Root.Display(path)
+				return api.Failf(api.Unreadable, "%s is in a library path of the pyright configuration, "+
+					"where a patch cannot be checked before it is applied.", rel).In(rel)
+			}
+		}
+	}
+	return nil
+}
+
+// untracked warns of changed sources on which the project's own configuration has the checker keep quiet.
+func untracked(name finding.Source, job *check.Job, after *view) []api.Note {
+	skipped := job.Touched(func(path fspath.Abs) bool {
+		return python.IsSource(path) && after.files.Has(path) && !after.isReported(path)
+	})
+	if len(skipped) == 0 {
+		return nil
+	}
+	return []api.Note{api.Notef("not_type_checked", "%s's configuration leaves out %d of the changed files, first %s",
+		name, len(skipped), job.After.Rel(skipped[0]))}
+}
+
+// unresolvedImports warns of imports that were broken already: nothing is known of them, so they hide breakage.
+func unresolvedImports(original []finding.Finding) []api.Note {
+	unresolved := slices.DeleteFunc(slices.Clone(original), func(f finding.Finding) bool { return f.Code != "reportMissingImports" })
+	if len(unresolved) == 0 {
+		return nil
+	}
+	first := unresolved[0]
+	return []api.Note{api.Notef("unresolved_imports",
+		"%d in the checked files, first at %s:%d, may hide breakage; install their packages (see shadowlens doctor)",
+		len(unresolved), first.File, first.Range.StartLine)}
+}

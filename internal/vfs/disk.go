@@ -1,0 +1,53 @@
+package vfs
+
+import (
+	"io/fs"
+	"os"
+	"sync"
+
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
+)
+
+// disk answers for what a scan does not keep, such as a lock file or a configuration above the root.
+// It asks the system once for each path, so that the snapshots which share it see one disk, whatever happens meanwhile.
+type disk struct {
+	files    memo[string]
+	listings memo[[]fs.DirEntry]
+	links    memo[fspath.Abs]
+}
+
+func (d *disk) read(path fspath.Abs) (string, error) {
+	return d.files.get(path, func() (string, error) {
+		content, err := osutil.ReadFile(path)
+		return string(content), err
+	})
+}
+
+func (d *disk) list(path fspath.Abs) ([]fs.DirEntry, error) {
+	return d.listings.get(path, func() ([]fs.DirEntry, error) { return os.ReadDir(path.OS()) })
+}
+
+func (d *disk) evalSymlinks(path fspath.Abs) (fspath.Abs, error) {
+	return d.links.get(path, func() (fspath.Abs, error) { return osutil.EvalSymlinks(path) })
+}
+
+// memo keeps the first answer for each path. It is safe for concurrent use.
+type memo[T any] struct {
+	mu      sync.Mutex // guards answers
+	answers map[fspath.Abs]func() (T, error)
+}
+
+func (m *memo[T]) get(path fspath.Abs, ask func() (T, error)) (T, error) {
+	m.mu.Lock()
+	if m.answers == nil {
+		m.answers = map[fspath.Abs]func() (T, error){}
+	}
+	answer, known := m.answers[path]
+	if !known {
+		answer = sync.OnceValues(ask)
+		m.answers[path] = answer
+	}
+	m.mu.Unlock()
+	return answer()
+}
