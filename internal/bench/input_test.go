@@ -10,6 +10,7 @@ import (
 
 	"shadowlens/internal/finding"
 	"shadowlens/internal/patch"
+	"shadowlens/internal/python"
 	"shadowlens/internal/testenv"
 )
 
@@ -68,7 +69,7 @@ func comparing(b *testing.B, lines, changes int) func() {
 	}
 	after := strings.Join(rewritten, "")
 	return func() {
-		if d := finding.Compare(findings, findings, []*finding.Revision{finding.NewRevision("m.py", "m.py", before, after)}); !d.Empty() {
+		if d := finding.Compare(findings, findings, []*finding.Revision{finding.NewRevision("m.py", "m.py", before, after, python.Anchors)}); !d.Empty() {
 			b.Fatalf("%d findings were not paired", len(d.Introduced))
 		}
 	}

@@ -122,7 +122,7 @@ func (o *oracle) judge(tb testing.TB, e edit, impact *reply.Impact) []fault {
 // only the files in dispute, or all the files backwards.
 func (o *oracle) blameOrder(tb testing.TB, e edit, found []fault) {
 	tb.Helper()
-	open := func(f fault) bool { return !f.byOrder && f.about.Source == finding.Pyright }
+	open := func(f fault) bool { return !f.byOrder && f.about.Source == "pyright" }
 	try := func(backwards bool) {
 		files := slices.Sorted(maps.Keys(o.files))
 		if backwards {
@@ -150,7 +150,7 @@ func (o *oracle) blameOrder(tb testing.TB, e edit, found []fault) {
 
 func TestTheJudgeNamesEachWayOfBeingWrong(t *testing.T) {
 	at := func(line int) []finding.Finding {
-		return []finding.Finding{{Source: finding.Pyright, File: "b.py", Message: "bad", Range: finding.Range{StartLine: line}}}
+		return []finding.Finding{{Source: "pyright", File: "b.py", Message: "bad", Range: finding.Range{StartLine: line}}}
 	}
 	for name, c := range map[string]struct {
 		introduced, fixed, before, after []finding.Finding

@@ -75,7 +75,7 @@ func (o *oracle) pyright(tb testing.TB, files ...string) (facts []fact) {
 	args := append([]string{"--outputjson", "--pythonpath", o.root + "/.venv/bin/python"}, files...)
 	testenv.Must(tb, json.Unmarshal(o.output(tb, "pyright", args...), &result))
 	for _, d := range result.GeneralDiagnostics {
-		facts = append(facts, newFact(finding.Pyright, strings.TrimPrefix(d.File, o.root+"/"), d.Rule, d.Message, d.Range.Start.Line+1))
+		facts = append(facts, newFact("pyright", strings.TrimPrefix(d.File, o.root+"/"), d.Rule, d.Message, d.Range.Start.Line+1))
 	}
 	return facts
 }
@@ -88,7 +88,7 @@ func (o *oracle) ruff(tb testing.TB) (facts []fact) {
 	}
 	testenv.Must(tb, json.Unmarshal(o.output(tb, "ruff", "check", "--no-cache", "--output-format=json"), &result))
 	for _, d := range result {
-		facts = append(facts, newFact(finding.Ruff, strings.TrimPrefix(d.Filename, o.root+"/"), d.Code, d.Message, d.Location.Row))
+		facts = append(facts, newFact("ruff", strings.TrimPrefix(d.Filename, o.root+"/"), d.Code, d.Message, d.Location.Row))
 	}
 	return facts
 }

@@ -11,8 +11,11 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/rs/zerolog"
 
-	"shadowlens/internal/engine"
+	"shadowlens/internal/api"
+	"shadowlens/internal/app"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/mcp/reply"
 	"shadowlens/internal/testenv"
@@ -26,7 +29,7 @@ var (
 // roundsPerDisk is how many patches are validated before the disk changes, which costs a new reference.
 const roundsPerDisk = 2
 
-// For a longer run: go test ./internal/session -run StandardAgrees -seed 7 -rounds 200. Add -commands to hold strict to the command lines.
+// For a longer run: go test ./internal/e2e -run StandardAgrees -seed 7 -rounds 200. Add -commands to hold strict to the command lines.
 func TestStandardAgreesWithStrictOnGeneratedPrograms(t *testing.T) {
 	t.Parallel()
 	for stream, workspace := range []struct {
@@ -40,11 +43,11 @@ func TestStandardAgreesWithStrictOnGeneratedPrograms(t *testing.T) {
 	} {
 		t.Run(workspace.name, func(t *testing.T) {
 			t.Parallel()
-			d := &duel{site: newSite(t), random: rand.New(rand.NewPCG(*seed, uint64(stream))), oracle: oracle{}}
+			d := &differential{fixture: newFixture(t), random: rand.New(rand.NewPCG(*seed, uint64(stream))), oracle: oracle{}}
 			d.write(t, "pyrightconfig.json", fmt.Sprintf(`{"pythonVersion": "3.12", "typeCheckingMode": %q}`, workspace.checking))
 			if workspace.withLibrary {
 				d.write(t, ".venv/pyvenv.cfg", "version = 3.12.0\n")
-				d.write(t, ".venv/lib/python3.12/site-packages/gadgets/__init__.py", installedLibrary)
+				d.write(t, ".venv/lib/python3.12/fixture-packages/gadgets/__init__.py", installedLibrary)
 			}
 			p := newProgram(d.random, workspace.withLibrary)
 			d.save(t, p)
@@ -57,17 +60,17 @@ func TestStandardAgreesWithStrictOnGeneratedPrograms(t *testing.T) {
 	}
 }
 
-// duel sets the site's manager, which lives through every change to the disk, against a reference that has seen none.
+// differential sets the fixture's engine, which lives through every change to the disk, against a reference that has seen none.
 // So no finding of the reference was ever kept on the word of the rules under test.
-type duel struct {
-	*site
+type differential struct {
+	*fixture
 	random    *rand.Rand
-	reference *engine.Manager
+	reference api.Engine
 	oracle    oracle
 	disk      map[string]string
 }
 
-func (d *duel) play(t *testing.T, saved program, rounds int) {
+func (d *differential) play(t *testing.T, saved program, rounds int) {
 	var proposed []program
 	remote := 0
 	for round := 1; round <= rounds; round++ {
@@ -103,7 +106,7 @@ func (d *duel) play(t *testing.T, saved program, rounds int) {
 
 // tryLibrary changes the two members that only the installed library names. Each is changed in a class of its own,
 // so that noticing one cannot cover for missing the other.
-func (d *duel) tryLibrary(t *testing.T, p program) {
+func (d *differential) tryLibrary(t *testing.T, p program) {
 	zappers := slices.DeleteFunc(slices.Clone(p.units), func(u unit) bool { return !strings.Contains(u.text, "def zing") })
 	p.choices = maps.Clone(p.choices)
 	p.choices[zappers[0].name+" 0"]++
@@ -115,7 +118,7 @@ func (d *duel) tryLibrary(t *testing.T, p program) {
 }
 
 // edit makes a few edits that show in the text.
-func (d *duel) edit(p program) program {
+func (d *differential) edit(p program) program {
 	original := p.files()
 	for count := oneOf(d.random, []int{1, 2, 3, 5}); count > 0 || maps.Equal(original, p.files()); count-- {
 		p = p.edited(d.random)
@@ -124,7 +127,7 @@ func (d *duel) edit(p program) program {
 }
 
 // save writes the files that differ, and replaces the reference.
-func (d *duel) save(t *testing.T, p program) {
+func (d *differential) save(t *testing.T, p program) {
 	files := p.files()
 	for _, name := range differingFiles(d.disk, files) {
 		if text, exists := files[name]; exists {
@@ -136,36 +139,37 @@ func (d *duel) save(t *testing.T, p program) {
 	if d.reference != nil {
 		d.reference.Close()
 	}
-	d.disk, d.reference = files, engine.NewManager(engine.Options{RuntimeDir: testenv.TempDir(t)})
+	d.disk, d.reference = files, app.Core().NewEngine(fspath.Abs(testenv.TempDir(t)), zerolog.Nop())
 }
 
 // compare validates the patch from the disk to p in both modes, and returns the answer, or nil if there is no patch.
-func (d *duel) compare(t *testing.T, round int, p program) *reply.Report {
+func (d *differential) compare(t *testing.T, round int, p program) *reply.Report {
 	files := p.files()
 	changed := differingFiles(d.disk, files)
 	if len(changed) == 0 {
 		return nil
 	}
 	patch := wholeFilePatch(d.disk, files, changed)
-	ask := func(manager *engine.Manager, mode string) *reply.Report {
+	ask := func(engine api.Engine, mode string) *reply.Report {
 		req := d.request(patch)
 		req.Mode = mode
-		result, err := manager.Validate(t.Context(), req, nil)
+		result, err := engine.Validate(t.Context(), req, nil)
 		testenv.Must(t, err)
-		if result.Report.Impact == nil {
-			d.fail(t, round, patch, mode+" refused it: "+render(result.Report))
+		report := reply.Build(result, req.MaxFindings)
+		if report.Impact == nil {
+			d.fail(t, round, patch, mode+" refused it: "+render(report))
 		}
-		if answer := render(result.Report); strings.Contains(answer, "note lsp_fallback") {
+		if answer := render(report); strings.Contains(answer, "note lsp_fallback") {
 			d.fail(t, round, patch, mode+" did not run as intended: "+answer)
 		}
-		return result.Report
+		return report
 	}
-	got, want := ask(d.manager, "standard"), ask(d.reference, "strict")
+	got, want := ask(d.engine, "standard"), ask(d.reference, "strict")
 	if diff := cmp.Diff(verdict(want), verdict(got)); diff != "" {
 		d.fail(t, round, patch, "the answers differ (-strict +standard):\n"+diff)
 	}
 	if *commands {
-		d.oracle.confirm(t, d.site, step{Request: d.request(patch), title: fmt.Sprint("round ", round)}, want)
+		d.oracle.confirm(t, d.fixture, step{Request: d.request(patch), title: fmt.Sprint("round ", round)}, want)
 	}
 	return want
 }
@@ -173,12 +177,12 @@ func (d *duel) compare(t *testing.T, round int, p program) *reply.Report {
 // reaches reports whether an answer has pyright findings outside the changed files.
 func reaches(r *reply.Report, changed []string) bool {
 	return slices.ContainsFunc(slices.Concat(r.Impact.Introduced, r.Impact.Fixed), func(f finding.Finding) bool {
-		return f.Source == finding.Pyright && !slices.Contains(changed, f.File)
+		return f.Source == pyrightSource && !slices.Contains(changed, f.File)
 	})
 }
 
 // fail ends the test, and leaves a copy of the workspace with the patch in it.
-func (d *duel) fail(t *testing.T, round int, patch, reason string) {
+func (d *differential) fail(t *testing.T, round int, patch, reason string) {
 	kept, err := os.MkdirTemp("", "shadowlens-differential-") //nolint:usetesting // it must outlive the test
 	testenv.Must(t, err)
 	testenv.Must(t, os.CopyFS(kept, os.DirFS(d.root)))

@@ -19,9 +19,9 @@ import (
 // callers is the number of files that import lib.py. Each has one call that is sound and one that is not.
 const callers = 3
 
-func newFaultSite(t *testing.T) *site {
+func newFaultFixture(t *testing.T) *fixture {
 	t.Helper()
-	s := newWatchedSite(t)
+	s := newWatchedFixture(t)
 	s.write(t, "lib.py", "def f(x: int): ...\n")
 	for i := range callers {
 		s.write(t, fmt.Sprintf("use%d.py", i), "from lib import f\n\nf(1)\nf('')\n")
@@ -29,16 +29,16 @@ func newFaultSite(t *testing.T) *site {
 	return s
 }
 
-func (s *site) retype(annotation string) api.Request {
+func (s *fixture) retype(annotation string) api.Request {
 	return s.request("--- a/lib.py\n+++ b/lib.py\n@@ -1 +1 @@\n-def f(x: int): ...\n+def f(x: " + annotation + "): ...\n")
 }
 
 // expectExact validates a patch that swaps the sound and the unsound calls.
-func (s *site) expectExact(t *testing.T, fallback bool, progress func(api.Progress)) {
+func (s *fixture) expectExact(t *testing.T, fallback bool, progress func(api.Progress)) {
 	t.Helper()
-	reply := s.validate(t, s.retype("str"), progress).Report
-	answer := render(reply)
-	if reply.Impact == nil || reply.Impact.IntroducedCount != callers || reply.Impact.FixedCount != callers ||
+	report := s.validate(t, s.retype("str"), progress)
+	answer := render(report)
+	if report.Impact == nil || report.Impact.IntroducedCount != callers || report.Impact.FixedCount != callers ||
 		strings.Contains(answer, "lsp_fallback") != fallback {
 		t.Fatalf("want %d introduced and fixed, and fallback=%t; got:\n%s", callers, fallback, answer)
 	}
@@ -51,10 +51,10 @@ func (s *site) expectExact(t *testing.T, fallback bool, progress func(api.Progre
 	}
 }
 
-// pyrightPID returns the id of the site's own language server, or 0.
-func (s *site) pyrightPID() int {
-	for _, backend := range s.manager.Backends() {
-		if backend.Workspace == s.root {
+// pyrightPID returns the id of the fixture's own language server, or 0.
+func (s *fixture) pyrightPID() int {
+	for _, backend := range s.engine.Backends() {
+		if backend.Workspace.OS() == s.root {
 			return backend.PID
 		}
 	}
@@ -62,7 +62,7 @@ func (s *site) pyrightPID() int {
 }
 
 // killPyright kills the whole process group, since the server may run under a launcher.
-func (s *site) killPyright(t *testing.T) {
+func (s *fixture) killPyright(t *testing.T) {
 	t.Helper()
 	if pid := s.pyrightPID(); pid <= 0 {
 		t.Error("no pyright is running")
@@ -73,14 +73,14 @@ func (s *site) killPyright(t *testing.T) {
 
 func TestAValidationCancelledAtAnyStepLeavesTheNextOneExact(t *testing.T) {
 	t.Parallel()
-	s := newFaultSite(t)
+	s := newFaultFixture(t)
 	var servers []int
 	for last := 1; ; last++ {
 		// A change on the disk leaves the baseline work to do, so that it is interrupted too.
 		s.write(t, "use0.py", fmt.Sprintf("from lib import f\n\nf(1)\nf('')\nx = %d\n", last))
 		ctx, cancel := context.WithCancel(t.Context())
 		steps := 0
-		_, err := s.manager.Validate(ctx, s.retype("bytes"), func(api.Progress) {
+		_, err := s.engine.Validate(ctx, s.retype("bytes"), func(api.Progress) {
 			if steps++; steps == last {
 				cancel()
 			}
@@ -103,7 +103,7 @@ func TestAValidationCancelledAtAnyStepLeavesTheNextOneExact(t *testing.T) {
 
 func TestPyrightKilledBetweenRequestsIsReplaced(t *testing.T) {
 	t.Parallel()
-	s := newFaultSite(t)
+	s := newFaultFixture(t)
 	s.validate(t, s.retype("bytes"), nil)
 	s.killPyright(t)
 	s.expectExact(t, false, nil)
@@ -113,7 +113,7 @@ func TestPyrightKilledInARequestIsReplacedAndThenGivesWayToTheCommandLine(t *tes
 	t.Parallel()
 	for deaths, fallback := range map[int]bool{1: false, 2: true} {
 		t.Run(fmt.Sprint(deaths, " deaths"), func(t *testing.T) {
-			s, killed := newFaultSite(t), 0
+			s, killed := newFaultFixture(t), 0
 			s.expectExact(t, fallback, func(p api.Progress) {
 				if 0 < p.Done && p.Done < p.Total && killed < deaths {
 					killed++
@@ -129,9 +129,9 @@ func TestPyrightKilledInARequestIsReplacedAndThenGivesWayToTheCommandLine(t *tes
 }
 
 // expectUnchecked insists on an answer that claims nothing and names the cause.
-func expectUnchecked(t *testing.T, reply *reply.Report, cause string) {
+func expectUnchecked(t *testing.T, report *reply.Report, cause string) {
 	t.Helper()
-	if answer := render(reply); reply.Impact != nil || !strings.Contains(answer, cause) {
+	if answer := render(report); report.Impact != nil || !strings.Contains(answer, cause) {
 		t.Errorf("want no result because of %q, got:\n%s", cause, answer)
 	}
 }
@@ -155,7 +155,7 @@ func midway(t *testing.T, act func()) func(api.Progress) {
 
 func TestAHungPyrightThatIgnoresSIGTERMCostsOneRequest(t *testing.T) {
 	t.Parallel()
-	s := newFaultSite(t)
+	s := newFaultFixture(t)
 	s.validate(t, s.retype("bytes"), nil)
 	// The second patch is more than a pipe holds, so that it is the writing which hangs.
 	for _, annotation := range []string{"float", "float" + strings.Repeat(" ", 100_000)} {
@@ -167,7 +167,7 @@ func TestAHungPyrightThatIgnoresSIGTERMCostsOneRequest(t *testing.T) {
 		req := s.retype(annotation)
 		req.Caller.Environ = append(req.Caller.Environ, "SHADOWLENS_REQUEST_TIMEOUT_SECONDS=1")
 		for s.pyrightPID() == hung && !t.Failed() { // on a busy machine, time may run out before pyright is asked
-			expectUnchecked(t, s.validate(t, req, nil).Report, "ran out of time")
+			expectUnchecked(t, s.validate(t, req, nil), "ran out of time")
 		}
 		s.write(t, "use0.py", fmt.Sprintf("from lib import f\n\nf(1)\nf('')\nx = %d\n", len(annotation)))
 		s.expectExact(t, false, nil)
@@ -176,7 +176,7 @@ func TestAHungPyrightThatIgnoresSIGTERMCostsOneRequest(t *testing.T) {
 
 func TestPyrightPrintingGarbageInARequestIsReplaced(t *testing.T) {
 	t.Parallel()
-	s := newFaultSite(t)
+	s := newFaultFixture(t)
 	for i, garbage := range []string{"Segmentation fault\n\x00\xff\r\n\r\n", "Content-Length: 5\r\n\r\n{oops"} {
 		s.write(t, "use0.py", fmt.Sprintf("from lib import f\n\nf(1)\nf('')\nx = %d\n", i))
 		babbler := 0
@@ -192,17 +192,17 @@ func TestPyrightPrintingGarbageInARequestIsReplaced(t *testing.T) {
 
 func TestFilesThatChangeDuringACheckCountFromTheNextOne(t *testing.T) {
 	t.Parallel()
-	s := newFaultSite(t)
+	s := newFaultFixture(t)
 	s.write(t, "use2.py", "from lib import f\n\nf(1)\nf('')\ndef g():\n    return 1\n") // it will be found empty, as in the middle of a save
-	result, err := s.manager.Validate(t.Context(), s.retype("str"), midway(t, func() {
+	result, err := s.engine.Validate(t.Context(), s.retype("str"), midway(t, func() {
 		if err := errors.Join(s.change("remove use1.py"), os.Truncate(s.path("use2.py"), 0)); err != nil {
 			t.Error(err)
 		}
 	}))
 	testenv.Must(t, err)
-	for want, reply := range map[int]*reply.Report{callers: result.Report, 1: s.validate(t, s.retype("str"), nil).Report} {
-		if reply.Impact == nil || reply.Impact.IntroducedCount != want || reply.Impact.FixedCount != want {
-			t.Errorf("want %d introduced and fixed, got:\n%s", want, render(reply))
+	for want, report := range map[int]*reply.Report{callers: reply.Build(result, nil), 1: s.validate(t, s.retype("str"), nil)} {
+		if report.Impact == nil || report.Impact.IntroducedCount != want || report.Impact.FixedCount != want {
+			t.Errorf("want %d introduced and fixed, got:\n%s", want, render(report))
 		}
 	}
 }
@@ -211,7 +211,7 @@ func TestAMirrorDeletedDuringACheckIsNotTrusted(t *testing.T) {
 	t.Parallel()
 	for name, pattern := range map[string]string{"the runtime directory": "", "one file": "/scratch/*/fs$ROOT/use2.py"} {
 		t.Run(name, func(t *testing.T) {
-			s := newFaultSite(t)
+			s := newFaultFixture(t)
 			result := s.validate(t, s.retype("str"), midway(t, func() {
 				paths, _ := filepath.Glob(s.runtimeDir + s.expand(pattern))
 				for _, path := range paths {
@@ -219,10 +219,10 @@ func TestAMirrorDeletedDuringACheckIsNotTrusted(t *testing.T) {
 				}
 			}))
 			// Ruff may lose its second mirror to the same deletion.
-			if impact := result.Report.Impact; impact == nil {
-				expectUnchecked(t, result.Report, s.runtimeDir)
+			if impact := result.Impact; impact == nil {
+				expectUnchecked(t, result, s.runtimeDir)
 			} else if impact.IntroducedCount != callers || impact.FixedCount != callers {
-				t.Errorf("got:\n%s", render(result.Report))
+				t.Errorf("got:\n%s", render(result))
 			}
 			s.expectExact(t, false, nil)
 		})

@@ -19,22 +19,26 @@ import (
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/mcp/reply"
+	"shadowlens/internal/python/ruff"
+	"shadowlens/internal/python/uv"
 	"shadowlens/internal/testenv"
 )
+
+const pyrightSource finding.Source = "pyright"
 
 // oracle asks git and the two command lines what a patch does, and shares no code with the product.
 // It remembers the findings of each state of the disk.
 type oracle map[string][]finding.Finding
 
 // confirm checks that the reply's findings are real, and that they account for the whole difference.
-func (o oracle) confirm(t *testing.T, s *site, st step, reply *reply.Report) {
+func (o oracle) confirm(t *testing.T, s *fixture, st step, report *reply.Report) {
 	t.Helper()
-	if reply.Impact == nil || len(reply.Impact.Introduced) < reply.Impact.IntroducedCount {
+	if report.Impact == nil || len(report.Impact.Introduced) < report.Impact.IntroducedCount {
 		return
 	}
 	relevant := func(findings []finding.Finding) []finding.Finding {
 		return slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool {
-			return f.Source == finding.UV || slices.Contains(st.unlike, f.Source) || st.Patch == nil && !slices.Contains(st.ChangedFiles, f.File)
+			return f.Source == uv.Name || slices.Contains(st.unlike, f.Source) || st.Patch == nil && !slices.Contains(st.ChangedFiles, string(f.File))
 		})
 	}
 	var before, after []finding.Finding
@@ -42,8 +46,8 @@ func (o oracle) confirm(t *testing.T, s *site, st step, reply *reply.Report) {
 		after = relevant(o.findings(t, s, st, ""))
 	} else {
 		patch := st.Patch
-		if reply.Impact.NormalizedPatch != nil {
-			patch = reply.Impact.NormalizedPatch
+		if report.Impact.NormalizedPatch != nil {
+			patch = report.Impact.NormalizedPatch
 		}
 		before, after = relevant(o.findings(t, s, st, "")), relevant(o.findings(t, s, st, *patch))
 	}
@@ -65,8 +69,8 @@ func (o oracle) confirm(t *testing.T, s *site, st step, reply *reply.Report) {
 		}
 		return slices.Sorted(slices.Values(rest))
 	}
-	diff := cmp.Diff(without(before, reply.Impact.Fixed), without(after, reply.Impact.Introduced))
-	if diff != "" && reply.Mode != config.Quick {
+	diff := cmp.Diff(without(before, report.Impact.Fixed), without(after, report.Impact.Introduced))
+	if diff != "" && report.Mode != config.Quick {
 		t.Errorf("%s: the answer leaves out (-fixed +introduced):\n%s", st.title, diff)
 	}
 }
@@ -79,10 +83,10 @@ func withoutDigits(r rune) rune {
 	return r
 }
 
-// findings runs both command lines in a copy of the site, to which git has applied the patch.
-func (o oracle) findings(t *testing.T, s *site, st step, patch string) []finding.Finding {
+// findings runs both command lines in a copy of the fixture, to which git has applied the patch.
+func (o oracle) findings(t *testing.T, s *fixture, st step, patch string) []finding.Finding {
 	t.Helper()
-	entries := survey(t, s.top)
+	entries := listTree(t, s.top)
 	state := fmt.Sprint(entries, patch, st.unlike)
 	if known, ok := o[state]; ok {
 		return known
@@ -96,7 +100,7 @@ func (o oracle) findings(t *testing.T, s *site, st step, patch string) []finding
 		case e.Mode&fs.ModeSymlink != 0:
 			testenv.Must(t, os.Symlink(relocate(e.Content), relocate(path)))
 		case e.Mode.IsRegular():
-			testenv.Must(t, os.WriteFile(relocate(path), []byte(relocate(e.Content)), 0o600))
+			testenv.Must(t, os.WriteFile(relocate(path), []byte(relocate(e.Content)), e.Mode.Perm()))
 		}
 	}
 	root := relocate(s.root)
@@ -108,11 +112,15 @@ func (o oracle) findings(t *testing.T, s *site, st step, patch string) []finding
 		}
 	}
 
-	var found []finding.Finding
-	if !slices.Contains(st.unlike, finding.Pyright) {
-		found = pyrightSays(t, root)
+	typeChecker := pyrightSource
+	if st.typeChecker != "" {
+		typeChecker = st.typeChecker
 	}
-	if !slices.Contains(st.unlike, finding.Ruff) {
+	var found []finding.Finding
+	if !slices.Contains(st.unlike, pyrightSource) {
+		found = pyrightSays(t, typeChecker, root)
+	}
+	if !slices.Contains(st.unlike, ruff.Name) {
 		found = append(found, ruffSays(t, root)...)
 	}
 	found = slices.DeleteFunc(found, func(f finding.Finding) bool { return !strings.HasPrefix(string(f.File), root+"/") })
@@ -146,15 +154,15 @@ func interpreter(t *testing.T, root string) string {
 	t.Helper()
 	venv := t.TempDir()
 	testenv.Must(t, commandIn(venv, "python3", "-m", "venv", "--without-pip", ".").Run())
-	pretended, _ := filepath.Glob(root + "/.venv/lib/*/site-packages")
-	actual, _ := filepath.Glob(venv + "/lib/*/site-packages")
+	pretended, _ := filepath.Glob(root + "/.venv/lib/*/fixture-packages")
+	actual, _ := filepath.Glob(venv + "/lib/*/fixture-packages")
 	for _, dir := range pretended {
-		testenv.Must(t, os.WriteFile(actual[0]+"/workspace.pth", fmt.Appendf(nil, "import site; site.addsitedir(%q)\n", dir), 0o600))
+		testenv.Must(t, os.WriteFile(actual[0]+"/workspace.pth", fmt.Appendf(nil, "import fixture; fixture.addsitedir(%q)\n", dir), 0o600))
 	}
 	return venv + "/bin/python"
 }
 
-func pyrightSays(t *testing.T, root string) (found []finding.Finding) {
+func pyrightSays(t *testing.T, tool finding.Source, root string) (found []finding.Finding) {
 	t.Helper()
 	type position struct{ Line, Character int }
 	var output struct {
@@ -163,7 +171,7 @@ func pyrightSays(t *testing.T, root string) (found []finding.Finding) {
 			Range                         struct{ Start, End position }
 		}
 	}
-	decodeOutput(t, commandIn(root, "pyright", "--outputjson", "--pythonpath", interpreter(t, root)), &output)
+	decodeOutput(t, commandIn(root, string(tool), "--outputjson", "--pythonpath", interpreter(t, root)), &output)
 	for _, d := range output.GeneralDiagnostics {
 		source, err := os.ReadFile(d.File)
 		testenv.Must(t, err)
@@ -173,7 +181,7 @@ func pyrightSays(t *testing.T, root string) (found []finding.Finding) {
 			return len([]rune(strings.TrimPrefix(before, "\uFEFF"))) + max(at.Character-len(units), 0) + 1
 		}
 		found = append(found, finding.Finding{
-			Source: finding.Pyright, Severity: finding.Severity(strings.TrimSuffix(d.Severity, "rmation")),
+			Source: tool, Severity: finding.Severity(strings.TrimSuffix(d.Severity, "rmation")),
 			Code: d.Rule, Message: d.Message, File: fspath.Rel(d.File),
 			Range: finding.Range{
 				StartLine: d.Range.Start.Line + 1, StartColumn: column(d.Range.Start),
@@ -199,7 +207,7 @@ func ruffSays(t *testing.T, root string) (found []finding.Finding) {
 	decodeOutput(t, commandIn(root, "ruff", args...), &output)
 	for _, d := range output {
 		found = append(found, finding.Finding{
-			Source: finding.Ruff, Severity: finding.Warning, Code: d.Code, Message: d.Message, File: fspath.Rel(d.Filename),
+			Source: ruff.Name, Severity: finding.Warning, Code: d.Code, Message: d.Message, File: fspath.Rel(d.Filename),
 			Range: finding.Range{StartLine: d.Start.Row, StartColumn: d.Start.Column, EndLine: d.End.Row, EndColumn: d.End.Column},
 		})
 	}

@@ -39,12 +39,12 @@ func TestScenariosGetTheirAnswers(t *testing.T) {
 	for _, file := range files {
 		t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar"), func(t *testing.T) {
 			t.Parallel()
-			newSite(t).play(t, file)
+			newFixture(t).play(t, file)
 		})
 	}
 }
 
-func (s *site) play(t *testing.T, file string) {
+func (s *fixture) play(t *testing.T, file string) {
 	archive, err := txtar.ParseFile(file)
 	testenv.Must(t, err)
 	oracle := oracle{}
@@ -57,17 +57,17 @@ func (s *site) play(t *testing.T, file string) {
 			}
 			step := s.parseStep(t, string(section.Data))
 			step.title = title
-			reply := s.validate(t, step.Request, nil).Report
-			if step.Edits != nil && reply.Impact != nil {
-				step.Patch = reply.Impact.NormalizedPatch
+			report := s.validate(t, step.Request, nil)
+			if step.Edits != nil && report.Impact != nil {
+				step.Patch = report.Impact.NormalizedPatch
 			}
-			if step.AlreadyApplied && reply.Impact != nil && reply.Impact.ProposalID != nil {
+			if step.AlreadyApplied && report.Impact != nil && report.Impact.ProposalID != nil {
 				t.Errorf("%s: a patch that is on disk became a proposal", title)
 			}
 			if !step.AlreadyApplied && (step.compared || *commands || *update) {
-				oracle.confirm(t, s, step, reply)
+				oracle.confirm(t, s, step, report)
 			}
-			got := s.abbreviate(render(reply))
+			got := s.abbreviate(render(report))
 			if diff := cmp.Diff(string(archive.Files[i].Data), got); diff != "" && !*update {
 				t.Errorf("%s (-want +got):\n%s", title, diff)
 			}
@@ -93,11 +93,13 @@ type step struct {
 	// compared holds the answer to the command lines on every run. unlike names those that rightly say something else.
 	compared bool
 	unlike   []finding.Source
+	// typeChecker is the command line to compare with, if that is not pyright.
+	typeChecker finding.Source
 }
 
 var argument = regexp.MustCompile(`^([a-z_]+): ?(.*)\n`)
 
-func (s *site) parseStep(t *testing.T, text string) step {
+func (s *fixture) parseStep(t *testing.T, text string) step {
 	t.Helper()
 	st := step{Request: s.request("")}
 	text = s.expand(text)
@@ -128,6 +130,9 @@ func (s *site) parseStep(t *testing.T, text string) step {
 			testenv.Must(t, json.Unmarshal([]byte(value), &st.AlreadyApplied))
 		case "compare":
 			st.compared = true
+			if value == "basedpyright" {
+				st.typeChecker = finding.Source(value)
+			}
 		case "unlike":
 			tool, _, _ := strings.Cut(value, ",")
 			st.unlike = append(st.unlike, finding.Source(tool))

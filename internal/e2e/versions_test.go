@@ -5,15 +5,18 @@ import (
 	"strings"
 	"testing"
 
+	"shadowlens/internal/app"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/config"
 	"shadowlens/internal/python/pyright"
+	"shadowlens/internal/testenv"
 	"shadowlens/internal/toolchain"
 )
 
 // otherPyright returns the directory of another version's programs, which the Makefile installs and names in a variable.
 func otherPyright(t *testing.T, variable string) string {
 	t.Helper()
+	testenv.SkipIfShort(t)
 	dir := os.Getenv(variable)
 	if dir == "" {
 		t.Fatalf("%s is not set: use make test", variable)
@@ -21,12 +24,12 @@ func otherPyright(t *testing.T, variable string) string {
 	return dir
 }
 
-// usePyright puts a directory first on the site's PATH, and sees that its pyright is the one that runs.
-func (s *site) usePyright(t *testing.T, dir string) {
+// usePyright puts a directory first on the fixture's PATH, and sees that its pyright is the one that runs.
+func (s *fixture) usePyright(t *testing.T, dir string) {
 	t.Helper()
 	s.environ = []string{"PATH=" + dir + ":" + os.Getenv("PATH"), "HOME=" + s.top + "/home"}
-	tools := toolchain.NewFinder().Find(s.environ, fspath.Abs(s.root), config.Config{})
-	for _, tool := range []toolchain.Tool{pyright.CommandLine, pyright.Langserver} {
+	tools := toolchain.NewFinder(app.Core().Catalog()).Find(s.environ, fspath.Abs(s.root), config.Config{})
+	for _, tool := range pyright.Standard().Spec.Package.Tools {
 		if path, err := tools.Path(t.Context(), tool); err != nil || !strings.HasPrefix(path, dir) {
 			t.Fatalf("%s is %q, and not in %s: %v", tool, path, dir, err)
 		}
@@ -41,7 +44,7 @@ func TestAnEarlierPyrightFromCondaGivesTheSameAnswers(t *testing.T) {
 	for _, name := range []string{"callers", "stubs", "files"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := newSite(t)
+			s := newFixture(t)
 			s.usePyright(t, dir)
 			s.play(t, "../../testdata/scenarios/"+name+".txtar")
 		})
@@ -50,22 +53,22 @@ func TestAnEarlierPyrightFromCondaGivesTheSameAnswers(t *testing.T) {
 
 func TestAPyrightWithoutPullDiagnosticsIsNeverStartedAsAServer(t *testing.T) {
 	t.Parallel()
-	s := newFaultSite(t)
+	s := newFaultFixture(t)
 	s.usePyright(t, otherPyright(t, "OLD_PYRIGHT_BIN"))
 	s.expectExact(t, true, nil)
 
-	reply := s.validate(t, s.retype("int | str"), nil).Report
-	if got := string(reply.JSON()); !strings.Contains(got, "has no pull diagnostics") || strings.Contains(got, "--stdio") {
+	report := s.validate(t, s.retype("int | str"), nil)
+	if got := string(report.JSON()); !strings.Contains(got, "has no pull diagnostics") || strings.Contains(got, "--stdio") {
 		t.Errorf("want the reason for the fallback, and no run of the server; got %s", got)
 	}
-	if reply.Impact == nil || reply.Impact.IntroducedCount != 0 || reply.Impact.FixedCount != callers {
-		t.Errorf("want %d fixed and none introduced; got:\n%s", callers, render(reply))
+	if report.Impact == nil || report.Impact.IntroducedCount != 0 || report.Impact.FixedCount != callers {
+		t.Errorf("want %d fixed and none introduced; got:\n%s", callers, render(report))
 	}
 }
 
 func TestAnOldPyrightThatHidesItsVersionFallsBackToo(t *testing.T) {
 	t.Parallel()
-	s, dir := newFaultSite(t), otherPyright(t, "OLD_PYRIGHT_BIN")
+	s, dir := newFaultFixture(t), otherPyright(t, "OLD_PYRIGHT_BIN")
 	s.usePyright(t, dir)
 	s.write(t, "$TOP/bin/pyright-langserver", "#!/bin/sh\nexec '"+dir+"/pyright-langserver' \"$@\"\n")
 	s.environ = append(s.environ, s.expand("SHADOWLENS_PYRIGHT_LANGSERVER=$TOP/bin/pyright-langserver"))

@@ -29,11 +29,11 @@ fi
 '%s' "$@"
 `
 
-// newWatchedSite is a site that also fails the test if a goroutine or a language server's process outlives the manager.
-func newWatchedSite(t *testing.T) *site {
+// newWatchedFixture is a fixture that also fails the test if a goroutine or a language server's process outlives the engine.
+func newWatchedFixture(t *testing.T) *fixture {
 	t.Helper()
 	script := testenv.TempDir(t) + "/pyright-langserver"
-	pprof.SetGoroutineLabels(pprof.WithLabels(t.Context(), pprof.Labels("site", script))) // goroutines inherit it
+	pprof.SetGoroutineLabels(pprof.WithLabels(t.Context(), pprof.Labels("fixture", script))) // goroutines inherit it
 	t.Cleanup(func() {
 		pprof.SetGoroutineLabels(context.Background())
 		awaitNone(t, "goroutines", func() []string { return goroutinesOf(t, script) })
@@ -43,14 +43,14 @@ func newWatchedSite(t *testing.T) *site {
 	server, err := exec.LookPath("pyright-langserver")
 	testenv.Must(t, err)
 	testenv.Must(t, syscall.Mkfifo(script+".noise", 0o600))
-	s := newSite(t)
+	s := newFixture(t)
 	s.write(t, script, fmt.Sprintf(wrapper, server))
 	s.environ = append(s.environ, serverVariable+"="+script)
 	return s
 }
 
-// babble returns once the text is in the output of the site's language server.
-func (s *site) babble(t *testing.T, text string) {
+// babble returns once the text is in the output of the fixture's language server.
+func (s *fixture) babble(t *testing.T, text string) {
 	t.Helper()
 	script := config.Lookup(s.environ, serverVariable)
 	if err := os.WriteFile(script+".noise", []byte(text), 0o600); err != nil {

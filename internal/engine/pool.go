@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// maxWarm is how many workspaces keep a checker's process. More run only while all of them are in use.
+	// maxWarm is how many workspaces keep a checker's process. More run only until the requests that use them have ended.
 	// As many again may stay without one, for their scans and baselines.
 	maxWarm = 4
 	// idleLife is how long an unused workspace stays.

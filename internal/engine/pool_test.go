@@ -12,16 +12,16 @@ import (
 	"time"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/testenv"
 )
 
-// fakeWorkspace settles for a minute, and fails the test if two goroutines have it at once.
+// fakeWorkspace prefetches for a minute, and fails the test if two goroutines have it at once.
 type fakeWorkspace struct {
-	workspace
-	t                      *testing.T
-	busy                   atomic.Bool
-	rss, growth            atomic.Int64
-	closes, settles, stops atomic.Int64
+	t                         *testing.T
+	busy, cold                atomic.Bool
+	rss, growth               atomic.Int64
+	closes, prefetches, stops atomic.Int64
 }
 
 func (w *fakeWorkspace) occupy(ctx context.Context, d time.Duration) error {
@@ -36,18 +36,20 @@ func (w *fakeWorkspace) occupy(ctx context.Context, d time.Duration) error {
 	return context.Cause(ctx)
 }
 
-func (w *fakeWorkspace) Settle(ctx context.Context) {
+func (w *fakeWorkspace) prefetch(ctx context.Context) {
 	if w.occupy(ctx, time.Minute) != nil {
 		w.stops.Add(1)
 		return
 	}
 	w.rss.Add(w.growth.Load())
-	w.settles.Add(1)
+	w.prefetches.Add(1)
 }
 
-func (w *fakeWorkspace) Process() (int, int64) { return 0, w.rss.Load() }
+func (w *fakeWorkspace) memory() int64 { return w.rss.Load() }
 
-func (w *fakeWorkspace) Close() {
+func (w *fakeWorkspace) isWarm() bool { return !w.cold.Load() }
+
+func (w *fakeWorkspace) stop() {
 	if w.busy.Load() {
 		w.t.Error("a workspace is closed while in use")
 	}
@@ -57,7 +59,7 @@ func (w *fakeWorkspace) Close() {
 
 // fakePool runs on the clock of a synctest bubble.
 type fakePool struct {
-	*pool
+	*pool[*fakeWorkspace]
 	t       *testing.T
 	opened  []*fakeWorkspace
 	clients sync.WaitGroup
@@ -67,7 +69,7 @@ func withPool(t *testing.T, test func(*testing.T, *fakePool)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		p := &fakePool{t: t}
-		p.pool = newPool(func() workspace {
+		p.pool = newPool(func() *fakeWorkspace {
 			p.opened = append(p.opened, &fakeWorkspace{t: t})
 			return p.opened[len(p.opened)-1]
 		})
@@ -81,7 +83,7 @@ func withPool(t *testing.T, test func(*testing.T, *fakePool)) {
 }
 
 func (p *fakePool) work(ctx context.Context, root string, d time.Duration) error {
-	return p.use(ctx, root, func(ctx context.Context, w workspace) error { return w.(*fakeWorkspace).occupy(ctx, d) })
+	return p.use(ctx, fspath.Abs(root), func(ctx context.Context, w *fakeWorkspace) error { return w.occupy(ctx, d) })
 }
 
 // request works for a second, and returns how long it waited for its turn.
@@ -131,6 +133,21 @@ func TestTheLeastRecentlyUsedWorkspaceMakesRoom(t *testing.T) {
 	})
 }
 
+func TestAWorkspaceWithoutAProcessNeverTakesAWarmOnesPlace(t *testing.T) {
+	withPool(t, func(t *testing.T, p *fakePool) {
+		for i := range maxWarm {
+			p.request(fmt.Sprint(i))
+		}
+		for i := range maxWarm + 1 {
+			testenv.Must(t, p.use(t.Context(), fspath.Abs(fmt.Sprint("/cold", i)), func(ctx context.Context, w *fakeWorkspace) error {
+				w.cold.Store(true)
+				return w.occupy(ctx, time.Second)
+			}))
+		}
+		p.expectClosed(0, maxWarm)
+	})
+}
+
 func TestAWorkspaceInUseNeitherMakesRoomNorExpires(t *testing.T) {
 	withPool(t, func(_ *testing.T, p *fakePool) {
 		for i := range maxWarm {
@@ -162,7 +179,7 @@ func TestAWorkspaceAboveTheMemoryCapIsRecycledBetweenRequests(t *testing.T) {
 	}{
 		{"at the cap", maxResident, 0, 0},
 		{"above it after a request", maxResident + 1, 0, 1},
-		{"above it after settling", maxResident, 1, 1},
+		{"above it after prefetching", maxResident, 1, 1},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			withPool(t, func(t *testing.T, p *fakePool) {
@@ -171,21 +188,21 @@ func TestAWorkspaceAboveTheMemoryCapIsRecycledBetweenRequests(t *testing.T) {
 				w.rss.Store(c.rss)
 				w.growth.Store(c.growth)
 				time.Sleep(time.Hour + 2*time.Minute)
-				if w.closes.Load() != c.closes || w.settles.Load() != 1 {
-					t.Errorf("closed %d times and settled %d, want %d and 1", w.closes.Load(), w.settles.Load(), c.closes)
+				if w.closes.Load() != c.closes || w.prefetches.Load() != 1 {
+					t.Errorf("closed %d times and prefetched %d, want %d and 1", w.closes.Load(), w.prefetches.Load(), c.closes)
 				}
 			})
 		})
 	}
 }
 
-func TestARequestInterruptsSettlingWhichThenResumes(t *testing.T) {
+func TestARequestInterruptsPrefetchingWhichThenResumes(t *testing.T) {
 	withPool(t, func(t *testing.T, p *fakePool) {
 		p.request("a")
 		waited := p.request("a")
 		time.Sleep(2 * time.Minute)
-		if w := p.opened[0]; waited != 0 || w.stops.Load() != 1 || w.settles.Load() != 1 {
-			t.Errorf("waited %v; settling stopped %d times and finished %d", waited, w.stops.Load(), w.settles.Load())
+		if w := p.opened[0]; waited != 0 || w.stops.Load() != 1 || w.prefetches.Load() != 1 {
+			t.Errorf("waited %v; prefetching stopped %d times and finished %d", waited, w.stops.Load(), w.prefetches.Load())
 		}
 	})
 }
@@ -223,7 +240,7 @@ func TestWarmingTakesNoOtherWorkspacesPlace(t *testing.T) {
 		p.request("agent's")
 		for i := range 2 * maxWarm {
 			p.clients.Go(func() {
-				_ = p.useIfRoom(t.Context(), fmt.Sprint(i), func(context.Context, workspace) error { return nil })
+				_ = p.useIfRoom(t.Context(), fspath.Abs(fmt.Sprint(i)), func(context.Context, *fakeWorkspace) error { return nil })
 			})
 		}
 		p.expectClosed(time.Second)

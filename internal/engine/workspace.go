@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -139,6 +140,11 @@ func (w *workspace) newJob(t *task, disk *vfs.Snapshot) *check.Job {
 // check runs the chosen checkers side by side, and gathers their answers in the task's result.
 func (w *workspace) check(ctx context.Context, t *task, job *check.Job) error {
 	chosen := w.core.choose(ctx, t.env, job.After)
+	for i, runner := range w.runners {
+		if !slices.Contains(chosen.indexes, i) {
+			runner.Stop() // the project has gone over to another checker
+		}
+	}
 	results := make([]check.Result, len(chosen.indexes))
 	failures := make([]error, len(chosen.indexes))
 	var running sync.WaitGroup

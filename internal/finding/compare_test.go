@@ -1,4 +1,4 @@
-package finding
+package finding_test
 
 import (
 	"cmp"
@@ -8,20 +8,22 @@ import (
 	"testing"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/finding"
+	"shadowlens/internal/python"
 )
 
 // marked returns a text without its marks, and a finding for each «marked» span. A mark may end in |message.
-func marked(file, source string) (string, []Finding) {
+func marked(file, source string) (string, []finding.Finding) {
 	var lines []string
-	var findings []Finding
+	var findings []finding.Finding
 	for i, line := range strings.Split(source, "\n") {
 		for strings.Contains(line, "«") {
 			head, rest, _ := strings.Cut(line, "«")
 			mark, tail, _ := strings.Cut(rest, "»")
 			span, message, _ := strings.Cut(mark, "|")
-			findings = append(findings, Finding{
-				Source: "pyright", Severity: Error, File: fspath.Rel(file), Message: cmp.Or(message, "wrong"),
-				Range: Range{i + 1, len(head) + 1, i + 1, len(head+span) + 1},
+			findings = append(findings, finding.Finding{
+				Source: "pyright", Severity: finding.Error, File: fspath.Rel(file), Message: cmp.Or(message, "wrong"),
+				Range: finding.Range{StartLine: i + 1, StartColumn: len(head) + 1, EndLine: i + 1, EndColumn: len(head+span) + 1},
 			})
 			line = head + span + tail
 		}
@@ -30,7 +32,7 @@ func marked(file, source string) (string, []Finding) {
 	return strings.Join(lines, "\n") + "\n", findings
 }
 
-func (d Difference) summary() string {
+func summary(d finding.Difference) string {
 	var words []string
 	for _, f := range d.Fixed {
 		words = append(words, fmt.Sprintf("-%s:%d", f.File, f.Range.StartLine))
@@ -92,8 +94,8 @@ func TestOnlyAFindingThatMovesIsPaired(t *testing.T) {
 			newFile := cmp.Or(c.renamed, "a.py")
 			oldText, before := marked("a.py", c.before)
 			newText, after := marked(newFile, c.after)
-			d := Compare(before, after, []*Revision{NewRevision("a.py", fspath.Rel(newFile), oldText, newText)})
-			if got := d.summary(); got != c.want || d.Empty() != (c.want == "") {
+			d := finding.Compare(before, after, []*finding.Revision{finding.NewRevision("a.py", fspath.Rel(newFile), oldText, newText, python.Anchors)})
+			if got := summary(d); got != c.want || d.Empty() != (c.want == "") {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 		})
@@ -102,21 +104,21 @@ func TestOnlyAFindingThatMovesIsPaired(t *testing.T) {
 
 func TestInAnUnchangedFileAnyDifferenceMakesAnotherFinding(t *testing.T) {
 	_, before := marked("a.py", "x = «bad»")
-	if d := Compare(before, before, nil); !d.Empty() {
-		t.Errorf("a finding differs from itself: %s", d.summary())
+	if d := finding.Compare(before, before, nil); !d.Empty() {
+		t.Errorf("a finding differs from itself: %s", summary(d))
 	}
-	for field, change := range map[string]func(*Finding){
-		"file":     func(f *Finding) { f.File = "b.py" },
-		"code":     func(f *Finding) { f.Code = "other" },
-		"source":   func(f *Finding) { f.Source = Ruff },
-		"severity": func(f *Finding) { f.Severity = Warning },
-		"line":     func(f *Finding) { f.Range.StartLine++ },
-		"column":   func(f *Finding) { f.Range.StartColumn++ },
+	for field, change := range map[string]func(*finding.Finding){
+		"file":     func(f *finding.Finding) { f.File = "b.py" },
+		"code":     func(f *finding.Finding) { f.Code = "other" },
+		"source":   func(f *finding.Finding) { f.Source = "ruff" },
+		"severity": func(f *finding.Finding) { f.Severity = finding.Warning },
+		"line":     func(f *finding.Finding) { f.Range.StartLine++ },
+		"column":   func(f *finding.Finding) { f.Range.StartColumn++ },
 	} {
 		after := slices.Clone(before)
 		change(&after[0])
-		if d := Compare(before, after, nil); len(d.Fixed) != 1 || len(d.Introduced) != 1 {
-			t.Errorf("another %s gives %q", field, d.summary())
+		if d := finding.Compare(before, after, nil); len(d.Fixed) != 1 || len(d.Introduced) != 1 {
+			t.Errorf("another %s gives %q", field, summary(d))
 		}
 	}
 }
@@ -125,8 +127,8 @@ func TestRemoteFindingsStandOnLinesThatThePatchLeavesAlone(t *testing.T) {
 	oldText, before := marked("a.py", "x = «1|one»\n«x|two»")
 	newText, after := marked("a.py", "x = «2|three»\n«x|four»")
 	_, elsewhere := marked("b.py", "«x»")
-	revisions := []*Revision{NewRevision("a.py", "a.py", oldText, newText)}
-	got := Compare(before, slices.Concat(elsewhere, after), revisions).Remote(revisions).summary()
+	revisions := []*finding.Revision{finding.NewRevision("a.py", "a.py", oldText, newText, python.Anchors)}
+	got := summary(finding.Compare(before, slices.Concat(elsewhere, after), revisions).Remote(revisions))
 	if want := "-a.py:2 +a.py:2 +b.py:1"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,12 +12,15 @@ import (
 	"testing"
 	"time"
 
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/config"
+	"shadowlens/internal/project"
 	"shadowlens/internal/testenv"
 )
 
 // tree makes a workspace from words: a file, which holds "old", or link>target.
-func tree(t *testing.T, words string) string {
+func tree(t *testing.T, words string) fspath.Abs {
 	t.Helper()
 	top, err := filepath.EvalSymlinks(t.TempDir())
 	testenv.Must(t, err, os.Mkdir(top+"/root", 0o700))
@@ -29,30 +31,40 @@ func tree(t *testing.T, words string) string {
 		if isLink {
 			testenv.Must(t, os.Symlink(target, path))
 		} else {
-			testenv.Must(t, write(path, "old"))
+			testenv.Must(t, os.WriteFile(path, []byte("old"), 0o600))
 		}
 	}
-	return top + "/root"
+	return fspath.Abs(top + "/root")
 }
 
-func scan(t *testing.T, scanner *Scanner, root string) *Snapshot {
+func open(root fspath.Abs, settings config.Config) project.Project {
+	types := project.FileTypes{Sources: []string{".py", ".pyi"}, Settings: []string{"py.typed", "ruff.toml"}, Binaries: []string{".so"}}
+	return project.Project{Root: root, Config: settings, Files: types}
+}
+
+func scan(t *testing.T, scanner *Scanner, root fspath.Abs) *Snapshot {
 	t.Helper()
-	snapshot, err := scanner.Scan(t.Context(), root, config.Default())
+	snapshot, err := scanner.Scan(t.Context(), open(root, config.Default()))
 	testenv.Must(t, err)
 	return snapshot
 }
 
-// listing has a word for each key below root, with the content unless that is "old".
-func listing(files Files, root string) string {
+// listing has a word for each file and directory below root, with the content unless that is "old".
+func listing(tree Tree, root fspath.Abs) string {
 	var words []string
-	for _, path := range slices.Sorted(maps.Keys(files)) {
-		word := strings.TrimPrefix(path, root+"/")
-		if !IsDir(path) && files[path] != "old" {
-			word += "=" + files[path]
+	for _, change := range Diff(Tree{}, tree) {
+		word := root.Display(change.Path)
+		if change.IsDir {
+			word += "/"
+		} else if content := tree.Content(change.Path); content != "old" {
+			word += "=" + content
 		}
-		words = append(words, word)
+		if change.Path != root {
+			words = append(words, word)
+		}
 	}
-	return strings.TrimSpace(strings.Join(words, " "))
+	slices.Sort(words)
+	return strings.Join(words, " ")
 }
 
 func TestAScanKeepsWhatTheCheckersRead(t *testing.T) {
@@ -69,10 +81,10 @@ func TestAScanKeepsWhatTheCheckersRead(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			root := tree(t, c.tree)
 			cfg, err := config.Default().WithOverrides(map[string]json.RawMessage{"workspace_exclusions": []byte("[" + c.exclusions + "]")})
-			testenv.Must(t, err, syscall.Mkfifo(root+"/pipe.py", 0o600))
-			snapshot, err := new(Scanner).Scan(t.Context(), root, cfg)
+			testenv.Must(t, err, syscall.Mkfifo(string(root+"/pipe.py"), 0o600))
+			snapshot, err := new(Scanner).Scan(t.Context(), open(root, cfg))
 			testenv.Must(t, err)
-			if got := listing(snapshot.Files(), root); got != c.want {
+			if got := listing(snapshot.Tree(), root); got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 		})
@@ -82,36 +94,62 @@ func TestAScanKeepsWhatTheCheckersRead(t *testing.T) {
 func TestAScanThatCannotFinishIsAnError(t *testing.T) {
 	root, small := tree(t, "a.py b.py"), config.Default()
 	small.MaxWorkspaceCopyBytes = 5
-	if _, err := new(Scanner).Scan(t.Context(), root, small); err == nil || !strings.Contains(err.Error(), "max_workspace_copy_bytes") {
+	if _, err := new(Scanner).Scan(t.Context(), open(root, small)); err == nil || !strings.Contains(err.Error(), "max_workspace_copy_bytes") {
 		t.Errorf("over the limit: got %v", err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := new(Scanner).Scan(ctx, root, config.Default()); !errors.Is(err, context.Canceled) {
+	if _, err := new(Scanner).Scan(ctx, open(root, config.Default())); !errors.Is(err, context.Canceled) {
 		t.Errorf("cancelled: got %v", err)
 	}
 }
 
 func TestAnEqualStampIsTrustedOnlyIfTheFileHadSettled(t *testing.T) {
 	root := tree(t, "a.py")
-	path, scanner := root+"/a.py", new(Scanner)
-	testenv.Must(t, os.Chtimes(path, time.Unix(1, 0), time.Unix(1, 0)))
-	scan(t, scanner, root)
-	young := scanner.known[path].stamp
-	if changed := time.Unix(0, young.Changed); young.SettledAt(changed.Add(2*time.Second)) || !young.SettledAt(changed.Add(time.Minute)) {
-		t.Error("a file must settle by its change time, and after more than two seconds")
+	path := root.Child("a.py")
+	scanner := new(Scanner)
+	testenv.Must(t, os.Chtimes(path.OS(), time.Unix(1, 0), time.Unix(1, 0)))
+	if young := scan(t, scanner, root).Tree().File(path); young.stamp != (osutil.Stamp{}) {
+		t.Error("a file that was just written counts as settled, because its modification time is old")
 	}
 
-	// Other content under the same stamp is what a second write within one tick of the clock leaves.
-	for settled, want := range map[bool]string{false: "old", true: "remembered"} {
-		scanner.known[path] = knownFile{stamp: young, settled: settled, content: "remembered"}
-		if got := scan(t, scanner, root).Files()[path]; got != want {
-			t.Errorf("settled=%t: got %q, want %q", settled, got, want)
-		}
+	remembered := NewFile("remembered", false)
+	var err error
+	remembered.stamp, err = osutil.Stat(path)
+	testenv.Must(t, err)
+	scanner.last = scanner.last.Put(path, remembered)
+	first := scan(t, scanner, root).Tree()
+	if got := first.Content(path); got != "remembered" || first.find(root).dir != scan(t, scanner, root).Tree().find(root).dir {
+		t.Errorf("under a settled stamp the file reads as %q, or its directory was built again", got)
 	}
-	scanner.known[path] = knownFile{stamp: young, settled: true, content: "old"}
-	testenv.Must(t, write(path, "new"))
-	if got := scan(t, scanner, root).Files()[path]; got != "new" {
+
+	testenv.Must(t, os.WriteFile(path.OS(), []byte("new"), 0o600))
+	if got := scan(t, scanner, root).Tree().Content(path); got != "new" {
 		t.Errorf("after a write of the same size: got %q", got)
+	}
+}
+
+func TestAChangeOfModeAloneIsAChange(t *testing.T) {
+	root := tree(t, "a.py b.py")
+	scanner := new(Scanner)
+	before := scan(t, scanner, root)
+	testenv.Must(t, os.Chmod(root.Child("a.py").OS(), 0o700))
+	after := scan(t, scanner, root)
+	want := []Change{{Path: root.Child("a.py"), Kind: Modified}}
+	if got := Diff(before.Tree(), after.Tree()); !slices.Equal(got, want) || !after.Tree().File(want[0].Path).Executable {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestAFileThatWasKeptIsDroppedOnceItIsSecret(t *testing.T) {
+	root := tree(t, "a.py keys.py")
+	scanner := new(Scanner)
+	scan(t, scanner, root)
+	strict, err := config.Default().WithOverrides(map[string]json.RawMessage{"secret_file_patterns": []byte(`["keys.py"]`)})
+	testenv.Must(t, err)
+	snapshot, err := scanner.Scan(t.Context(), open(root, strict))
+	testenv.Must(t, err)
+	if got := listing(snapshot.Tree(), root); got != "a.py" {
+		t.Errorf("got %q", got)
 	}
 }

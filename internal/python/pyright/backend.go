@@ -200,7 +200,7 @@ func (b *backend) prepare(ctx context.Context, caller check.Env, tool toolchain.
 	}
 	t := target{root: b.Mirror.Path(v.config.ProjectRoot), interpreter: b.Mirror.Beside("python-stand-in"), tempDir: b.Mirror.Beside("tmp")}
 	standIn := v.standIn(b.Mirror.Path)
-	return command, t, errors.Join(b.writeMirror(v), os.MkdirAll(t.tempDir.OS(), 0o700), env.WriteStandIn(ctx, t.interpreter, standIn))
+	return command, t, errors.Join(b.writeMirror(v), os.MkdirAll(t.tempDir.OS(), 0o700), env.WriteStandIn(ctx, string(t.interpreter), standIn))
 }
 
 // run checks a whole view with the command line.

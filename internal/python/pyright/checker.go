@@ -89,7 +89,7 @@ func (c *checker) Inspect(ctx context.Context, caller check.Env, disk *vfs.Snaps
 }
 
 func (c *checker) findEnvironment(ctx context.Context, caller check.Env, configured fspath.Abs) (*env.Env, error) {
-	return c.environments.Find(ctx, env.Query{Root: caller.Root, Configured: configured, Environ: caller.Environ, Tools: caller.Tools})
+	return c.environments.Find(ctx, env.Query{Root: string(caller.Root), Configured: string(configured), Environ: caller.Environ, Tools: caller.Tools})
 }
 
 // configure loads one side's configuration. A fault in it is a result, not an error, and leaves the Config nil.

@@ -13,25 +13,28 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/rs/zerolog"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/proc"
+	"shadowlens/internal/check/lspdriver"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/testenv"
 )
 
-const patience = 2 * time.Minute
+const timeout = 2 * time.Minute
 
 func tool(t *testing.T, name string) proc.Command {
 	t.Helper()
+	testenv.NeedsTools(t, name)
 	path, err := exec.LookPath(name)
 	testenv.Must(t, err)
 	return proc.Command{Path: path, Env: []string{"PATH=" + os.Getenv("PATH"), "LC_ALL=de_DE.UTF-8"}}
 }
 
-func newProject(t *testing.T, config string) Project {
+func newProject(t *testing.T, config string) target {
 	t.Helper()
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	testenv.Must(t, err, os.WriteFile(root+"/pyrightconfig.json", []byte(config), 0o600))
-	return Project{Root: root, Interpreter: tool(t, "python3").Path, TempDir: t.TempDir()}
+	return target{root: fspath.Abs(root), interpreter: fspath.Abs(tool(t, "python3").Path), tempDir: fspath.Abs(t.TempDir())}
 }
 
 func TestTheServerFindsWhatTheCommandLineFinds(t *testing.T) {
@@ -39,30 +42,30 @@ func TestTheServerFindsWhatTheCommandLineFinds(t *testing.T) {
 	sources := map[string]string{}
 	save := func(name, source string) {
 		sources[name] = source
-		testenv.Must(t, os.WriteFile(project.Root+"/"+name, []byte(source), 0o600))
+		testenv.Must(t, os.WriteFile(project.root.Child(name), []byte(source), 0o600))
 	}
 	save("lib.py", "import os\ndef f(x: int): ...\n") // an editor would get hints for the unused names
 	save("app.py", "from lib import f\nf('')\n1 == 2\nreveal_type(f)\nimport later\n")
 	save("odd é#.py", "\uFEFFx = '😀', missing\r\n")
-	server, err := Start(tool(t, "pyright-langserver"), project, patience, zerolog.Nop())
+	server, err := startServer(tool(t, "pyright-langserver"), project, timeout, zerolog.Nop())
 	testenv.Must(t, err)
 	defer server.Stop()
 
 	expect := func(want ...string) {
 		t.Helper()
-		if count, err := server.Await(t.Context()); err != nil || count != len(sources) {
+		if count, err := server.await(t.Context()); err != nil || count != len(sources) {
 			t.Fatalf("found %d of %d files: %v", count, len(sources), err)
 		}
-		byFile, _, err := Run(t.Context(), tool(t, "pyright"), project, patience)
+		byFile, _, err := runCommandLine(t.Context(), tool(t, "pyright"), project, timeout)
 		testenv.Must(t, err)
 		var got []string
 		for name, source := range sources {
-			restate := func(diagnostics []Diagnostic) []finding.Finding {
-				return slices.SortedFunc(slices.Values(Findings(diagnostics, name, source, strings.Clone)), finding.ByPosition)
+			restate := func(diagnostics []lspdriver.Diagnostic) []finding.Finding {
+				return slices.SortedFunc(slices.Values(lspdriver.Findings(diagnostics, "pyright", fspath.Rel(name), source)), finding.ByPosition)
 			}
-			diagnostics, err := server.Diagnose(t.Context(), project.Root+"/"+name)
+			diagnostics, err := server.Diagnose(t.Context(), project.root.Child(name))
 			testenv.Must(t, err)
-			if diff := cmp.Diff(restate(byFile[project.Root+"/"+name]), restate(diagnostics)); diff != "" {
+			if diff := cmp.Diff(restate(byFile[project.root.Child(name).OS()]), restate(diagnostics)); diff != "" {
 				t.Errorf("%s (-command line +server):\n%s", name, diff)
 			}
 			for _, f := range restate(diagnostics) {
@@ -79,22 +82,22 @@ func TestTheServerFindsWhatTheCommandLineFinds(t *testing.T) {
 	expect("app.py:2:3 error reportArgumentType", warning, info, unresolved, odd)
 
 	save("lib.py", "def f(x: str): ...\n")
-	testenv.Must(t, server.Show(project.Root+"/lib.py", sources["lib.py"]), server.Show(project.Root+"/app.py", sources["app.py"]))
+	testenv.Must(t, server.Sync(project.root+"/lib.py", sources["lib.py"]), server.Sync(project.root+"/app.py", sources["app.py"]))
 	expect(warning, info, unresolved, odd)
 
 	save("later.py", "")
 	save("lib.py", "def f(): ...\n")
-	testenv.Must(t, server.Forget(project.Root+"/lib.py"), server.Reload())
+	testenv.Must(t, server.CloseFile(project.root+"/lib.py"), server.reload())
 	expect("app.py:2:3 error reportCallIssue", warning, info, odd)
 
 	server.Stop()
-	if _, err := server.Diagnose(t.Context(), project.Root+"/app.py"); err == nil || server.Alive() {
+	if _, err := server.Diagnose(t.Context(), project.root+"/app.py"); err == nil || server.Alive() {
 		t.Errorf("a stopped server: alive=%t, error %v", server.Alive(), err)
 	}
 }
 
 func TestACommandLineThatCannotCheckIsAnErrorAndNotACleanResult(t *testing.T) {
-	_, record, err := Run(t.Context(), tool(t, "pyright"), newProject(t, "{broken"), patience)
+	_, record, err := runCommandLine(t.Context(), tool(t, "pyright"), newProject(t, "{broken"), timeout)
 	if err == nil || !strings.Contains(err.Error(), "status 3") || !record.Failed {
 		t.Errorf("got %v, with the record %+v", err, record)
 	}

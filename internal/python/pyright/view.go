@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	pyrightconfig "shadowlens/internal/python/pyright/config"
+
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"

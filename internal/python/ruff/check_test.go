@@ -93,7 +93,7 @@ func TestEachFileAndTheWholeWorkspaceEqualTheCommandLine(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newSite(t, c.workspace)
+			s := newFixture(t, c.workspace)
 			s.write(s.runtime, c.aboveMirror)
 			s.mirror()
 			expect(t, "the command line", s.commandLine(), c.want)
@@ -109,7 +109,7 @@ func TestEachFileAndTheWholeWorkspaceEqualTheCommandLine(t *testing.T) {
 }
 
 func TestAFindingCarriesItsRangeAndOnlyASafeFix(t *testing.T) {
-	s := newSite(t, files{"a.py": "'😀'; import os\n\n\ndef f():\n    x = f()\n"})
+	s := newFixture(t, files{"a.py": "'😀'; import os\n\n\ndef f():\n    x = f()\n"})
 	s.mirror()
 	found, err := s.check("a.py")
 	if err != nil || len(found) != 2 {
@@ -129,14 +129,14 @@ func TestOnlyTheNamedFilesAreLintedHoweverMany(t *testing.T) {
 		name := fmt.Sprintf("package/%s_%04d.py", strings.Repeat("long", 30), i)
 		content[name], names = unused, append(names, name)
 	}
-	s := newSite(t, content)
+	s := newFixture(t, content)
 	s.mirror()
 	expect(t, "findings of all", len(s.codes(names...)), len(names))
 	expect(t, "findings of one", s.codes(names[7], "deleted.py"), []string{names[7] + ":1 F401"})
 }
 
 func TestNoSettingMakesRuffWrite(t *testing.T) {
-	s := newSite(t, files{
+	s := newFixture(t, files{
 		"ruff.toml": "fix = true\nfix-only = true\ncache-dir = 'BASE/cache'\noutput-format = 'github'\n", "a.py": unused,
 	})
 	s.mirror()
@@ -152,7 +152,7 @@ func TestARejectedConfigurationNamesTheFileAndTheCause(t *testing.T) {
 	for text, cause := range map[string]string{
 		"bogus = 1": "unknown field `bogus`", "lint.select = ['ZZZ9']": "ZZZ9", "= broken": "TOML", "required-version = 'soon'": "soon",
 	} {
-		s := newSite(t, files{"ruff.toml": selectF, "sub/ruff.toml": text, "sub/a.py": ""})
+		s := newFixture(t, files{"ruff.toml": selectF, "sub/ruff.toml": text, "sub/a.py": ""})
 		s.mirror()
 		_, err := s.check()
 		var rejected *ConfigError
@@ -164,7 +164,7 @@ func TestARejectedConfigurationNamesTheFileAndTheCause(t *testing.T) {
 }
 
 func TestAnUnfinishedCheckIsAPlainError(t *testing.T) {
-	s := newSite(t, files{"ruff.toml": selectF, "a.py": unused})
+	s := newFixture(t, files{"ruff.toml": selectF, "a.py": unused})
 	s.mirror()
 	root := s.mirrored(s.root)
 	if err := os.Symlink("nowhere", filepath.Join(root, "dangling.py")); err != nil {

@@ -130,7 +130,7 @@ type loader struct {
 
 // loadGoverning finds the configuration of the root as ruff does: the nearest one at or above it.
 func (l *loader) loadGoverning() error {
-	for _, dir := range l.root.Ancestors() {
+	for dir := range l.root.Ancestors() {
 		doc := l.configIn(dir)
 		if doc == nil {
 			continue
@@ -205,7 +205,7 @@ func (l *loader) follow(doc *document) ([]*document, error) {
 // shieldTargetVersion reads each pyproject.toml up to the first that gives `requires-python`, where ruff looks for a
 // default target version. Ruff's search would go on above the mirror, and only a version can stop it.
 func (l *loader) shieldTargetVersion() {
-	for _, dir := range l.root.Ancestors() {
+	for dir := range l.root.Ancestors() {
 		if doc := l.open(dir.Child(pyprojectTOML)); doc != nil && doc.requiresPython() != nil {
 			return
 		}

@@ -4,10 +4,12 @@ import (
 	"errors"
 	"strings"
 	"testing"
+
+	"shadowlens/internal/base/fspath"
 )
 
 func TestAProjectWithoutConfigurationGetsMinimalRulesAndItsPythonVersion(t *testing.T) {
-	s := newSite(t, files{
+	s := newFixture(t, files{
 		"pyproject.toml": "[project]\nrequires-python = '>=3.9'\n", "a.py": "import sys, os\nprint(sys)\n" + newSyntax,
 		"sub/ruff.toml": "lint.select = ['T20']\n", "sub/b.py": unused + "print()\n",
 	})
@@ -17,7 +19,7 @@ func TestAProjectWithoutConfigurationGetsMinimalRulesAndItsPythonVersion(t *test
 }
 
 func TestAPythonVersionAboveTheMirrorDoesNotLeakIn(t *testing.T) {
-	s := newSite(t, files{"a.py": "match 1:\n    case _:\n        pass\n"})
+	s := newFixture(t, files{"a.py": "match 1:\n    case _:\n        pass\n"})
 	s.write(s.runtime, files{"pyproject.toml": "[project]\nrequires-python = '>=3.8'\n"})
 	expectNote(t, s.mirror(), "ruff_target_version: ")
 	expect(t, "findings", s.codes(), nil)
@@ -25,13 +27,13 @@ func TestAPythonVersionAboveTheMirrorDoesNotLeakIn(t *testing.T) {
 
 func expectNote(t *testing.T, loaded *Config, prefix string) {
 	t.Helper()
-	if len(loaded.Notes) != 1 || !strings.HasPrefix(loaded.Notes[0], prefix) {
+	if len(loaded.Notes) != 1 || !strings.HasPrefix(loaded.Notes[0].String(), prefix) {
 		t.Errorf("notes are %q, want one that starts %q", loaded.Notes, prefix)
 	}
 }
 
 func TestAnUnmetRequiredVersionIsDroppedAndNoted(t *testing.T) {
-	s := newSite(t, files{"pyproject.toml": "[tool.ruff]\nrequired-version = '0.1.0'\n" + selectF, "a.py": unused})
+	s := newFixture(t, files{"pyproject.toml": "[tool.ruff]\nrequired-version = '0.1.0'\n" + selectF, "a.py": unused})
 	expectNote(t, s.mirror(), "ruff_required_version: pyproject.toml")
 	expect(t, "findings", s.codes(), []string{"a.py:1 F401"})
 }
@@ -46,16 +48,16 @@ func TestRequiredVersionsAreReadAsPEP440(t *testing.T) {
 }
 
 func TestHomeAndVariablesAreExpandedWithoutTheEnvironment(t *testing.T) {
-	s := newSite(t, files{
+	s := newFixture(t, files{
 		"ruff.toml": "extend = '~/base.toml'\ncache-dir = '$CACHE'\nsrc = ['$SECRET/lib']\n", "a.py": "print()\n",
 		"../home/base.toml": "extend = '${SECRET:-rules.toml}'\n", "../home/rules.toml": "lint.select = ['T20']\n",
 	})
-	t.Setenv("HOME", s.base+"/home")
+	t.Setenv("HOME", "/the/daemons/home") // the caller's counts, not this process's
 	t.Setenv("SECRET", "hunter2")
 	loaded := s.mirror()
 	expect(t, "findings", s.codes(), []string{"a.py:1 T201"})
-	expect(t, "outside", loaded.Outside, []string{s.base + "/home/base.toml", s.base + "/home/rules.toml"})
-	expect(t, "sources", loaded.Sources, append(loaded.Outside, s.root+"/ruff.toml"))
+	expect(t, "outside", fspath.Strings(loaded.Outside), []string{s.base + "/home/base.toml", s.base + "/home/rules.toml"})
+	expect(t, "sources", fspath.Strings(loaded.Sources), append(fspath.Strings(loaded.Outside), s.root+"/ruff.toml"))
 	expectNote(t, loaded, "ruff_variable: ")
 }
 
@@ -71,7 +73,7 @@ func TestAFaultInTheGoverningConfigurationNamesItsFile(t *testing.T) {
 		"variable": {files{"ruff.toml": "extend = '$RULES/b.toml'"}, "/ws/ruff.toml", "$RULES"},
 		"secret":   {files{"ruff.toml": "extend = '../key'", "../key": "hunter2=1\nhunter2=2"}, "/key", "not valid TOML"},
 	} {
-		s := newSite(t, c.content)
+		s := newFixture(t, c.content)
 		_, err := s.load()
 		var fault *ConfigError
 		if !errors.As(err, &fault) || fault.File != s.base+c.file || !strings.Contains(fault.Reason, c.reason) ||
@@ -84,7 +86,7 @@ func TestAFaultInTheGoverningConfigurationNamesItsFile(t *testing.T) {
 func TestTheFingerprintFollowsOnlyWhatRuffActsOn(t *testing.T) {
 	const project = "[project]\nversion = '1'\nrequires-python = '>=3.9'\n[tool.ruff]\nextend = 'base.toml'\nline-length = 99\n"
 	original := files{".git/HEAD": "", "pyproject.toml": project, "base.toml": selectF, ".gitignore": "a", "sub/pyproject.toml": ""}
-	s := newSite(t, original)
+	s := newFixture(t, original)
 	before := s.mustLoad().Fingerprint
 	for _, c := range []struct {
 		change  files
@@ -108,7 +110,7 @@ func TestTheFingerprintFollowsOnlyWhatRuffActsOn(t *testing.T) {
 }
 
 func BenchmarkLoadConfig(b *testing.B) {
-	s := newSite(b, files{".git/HEAD": "", ".gitignore": "dist\n", "pyproject.toml": "[tool.ruff]\n" + selectF})
+	s := newFixture(b, files{".git/HEAD": "", ".gitignore": "dist\n", "pyproject.toml": "[tool.ruff]\n" + selectF})
 	for b.Loop() {
 		s.mustLoad()
 	}

@@ -27,7 +27,7 @@ func TestRuffsOwnFixesApply(t *testing.T) {
 		"only an unsafe fix": {"def f():\n    x = f()\n", "def f():\n    x = f()\n", nil},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newSite(t, files{"ruff.toml": "target-version = 'py312'\nlint.select = ['F', 'UP017']\n", "a.py": c.source})
+			s := newFixture(t, files{"ruff.toml": "target-version = 'py312'\nlint.select = ['F', 'UP017']\n", "a.py": c.source})
 			s.mirror()
 			found, err := s.check()
 			if err != nil || len(found) == 0 {

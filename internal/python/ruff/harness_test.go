@@ -14,31 +14,33 @@ import (
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
+	"shadowlens/internal/testenv"
 	"shadowlens/internal/toolchain"
 )
 
 type files = map[string]string
 
-// site is a real workspace at base/ws, and a mirror under runtime. In a file's text, BASE stands for base.
-type site struct {
+// fixture is a real workspace at base/ws, and a mirror under runtime. In a file's text, BASE stands for base.
+type fixture struct {
 	t                   testing.TB
 	base, root, runtime string
 	tools               *toolchain.Set
 }
 
-func newSite(t testing.TB, content files) *site {
+func newFixture(t testing.TB, content files) *fixture {
 	t.Helper()
+	testenv.NeedsTools(t, string(Program))
 	base, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := &site{t: t, base: base, root: filepath.Join(base, "ws"), runtime: t.TempDir()}
-	s.tools = toolchain.NewFinder().Find(os.Environ(), fspath.Abs(s.root), config.Default())
+	s := &fixture{t: t, base: base, root: filepath.Join(base, "ws"), runtime: t.TempDir()}
+	s.tools = toolchain.NewFinder(toolchain.Catalog{Checker{}.Spec().Package}).Find(os.Environ(), fspath.Abs(s.root), config.Default())
 	s.write(s.root, content)
 	return s
 }
 
-func (s *site) write(dir string, content files) {
+func (s *fixture) write(dir string, content files) {
 	s.t.Helper()
 	for name, text := range content {
 		path := filepath.Join(dir, name)
@@ -51,10 +53,10 @@ func (s *site) write(dir string, content files) {
 	}
 }
 
-func (s *site) Root() string                     { return s.root }
-func (s *site) Read(path string) ([]byte, error) { return os.ReadFile(path) }
+func (s *fixture) Root() fspath.Abs                     { return fspath.Abs(s.root) }
+func (s *fixture) Read(path fspath.Abs) ([]byte, error) { return os.ReadFile(path.OS()) }
 
-func (s *site) Paths() (paths []string) {
+func (s *fixture) Paths() (paths []string) {
 	err := filepath.WalkDir(s.root, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && (IsConfig(path) || filepath.Ext(path) == ".py") {
 			paths = append(paths, path)
@@ -68,11 +70,13 @@ func (s *site) Paths() (paths []string) {
 }
 
 // mirrored gives the mirror a name that means something in a glob and to a shell.
-func (s *site) mirrored(path string) string { return filepath.Join(s.runtime, "m[1]$x", path) }
+func (s *fixture) mirrored(path string) string { return filepath.Join(s.runtime, "m[1]$x", path) }
 
-func (s *site) load() (*Config, error) { return LoadConfig(s, Version, s.mirrored) }
+func (s *fixture) load() (*Config, error) {
+	return LoadConfig(s, Options{Version: Version, Home: s.base + "/home", MirrorTop: fspath.Abs(s.mirrored("/"))})
+}
 
-func (s *site) mustLoad() *Config {
+func (s *fixture) mustLoad() *Config {
 	s.t.Helper()
 	loaded, err := s.load()
 	if err != nil {
@@ -82,7 +86,7 @@ func (s *site) mustLoad() *Config {
 }
 
 // mirror builds the mirror as a caller would.
-func (s *site) mirror() *Config {
+func (s *fixture) mirror() *Config {
 	s.t.Helper()
 	loaded, content := s.mustLoad(), files{}
 	for _, path := range s.Paths() {
@@ -99,17 +103,17 @@ func (s *site) mirror() *Config {
 }
 
 // check checks the named files in the mirror, or all of them.
-func (s *site) check(names ...string) ([]finding.Finding, error) {
+func (s *fixture) check(names ...string) ([]finding.Finding, error) {
 	job := Job{Root: s.mirrored(s.root)}
 	for _, name := range names {
-		job.Files = append(job.Files, filepath.Join(job.Root, name))
+		job.Files = append(job.Files, job.Root.Resolve(name))
 	}
 	found, _, err := Check(s.t.Context(), s.tools, job)
 	return found, err
 }
 
 // codes is check, as sorted "file:line code".
-func (s *site) codes(names ...string) (codes []string) {
+func (s *fixture) codes(names ...string) (codes []string) {
 	s.t.Helper()
 	found, err := s.check(names...)
 	if err != nil {
@@ -123,7 +127,7 @@ func (s *site) codes(names ...string) (codes []string) {
 }
 
 // commandLine is what a person gets from `ruff check` in the real root, in the form of codes.
-func (s *site) commandLine() (codes []string) {
+func (s *fixture) commandLine() (codes []string) {
 	s.t.Helper()
 	command := exec.Command("ruff", "check", "--no-cache", "--exit-zero", "--output-format=json")
 	command.Dir, command.Stderr = s.root, s.t.Output()
@@ -137,4 +141,11 @@ func (s *site) commandLine() (codes []string) {
 	}
 	slices.Sort(codes)
 	return codes
+}
+
+func (s *fixture) Configs() (paths []fspath.Abs) {
+	for _, path := range s.Paths() {
+		paths = append(paths, fspath.Abs(path))
+	}
+	return paths
 }

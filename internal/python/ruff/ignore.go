@@ -100,7 +100,7 @@ func isRepository(dir fspath.Abs) bool {
 
 // strayWith returns the nearest file of that name above the mirror that contains text, or "".
 func (l *loader) strayWith(name, text string) fspath.Abs {
-	for _, dir := range l.MirrorTop.Dir().Ancestors() {
+	for dir := range l.MirrorTop.Dir().Ancestors() {
 		path := dir.Child(name)
 		if data, err := osutil.ReadFile(path); err == nil && bytes.Contains(data, []byte(text)) {
 			return path

@@ -25,7 +25,7 @@ func pruning(root fspath.Abs, wanted map[fspath.Abs]bool) []string {
 	walked := map[fspath.Abs]bool{}
 	for file := range wanted {
 		keep[file] = true
-		for _, dir := range file.Dir().Ancestors() {
+		for dir := range file.Dir().Ancestors() {
 			keep[dir] = true
 			if root.Contains(dir) {
 				walked[dir] = true

@@ -18,6 +18,7 @@ import (
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/config"
+	"shadowlens/internal/testenv"
 	"shadowlens/internal/toolchain"
 )
 
@@ -28,22 +29,23 @@ const (
 	stale = "uv.lock is out of date; run `uv lock` and include the result in the patch"
 )
 
-// site is a workspace on disk. In a file's text, ROOT stands for its root.
-type site struct {
+// fixture is a workspace on disk. In a file's text, ROOT stands for its root.
+type fixture struct {
 	t     *testing.T
 	root  string
 	tools *toolchain.Set
 }
 
-func newSite(t *testing.T, content files) *site {
+func newFixture(t *testing.T, content files) *fixture {
 	t.Helper()
-	s := &site{t: t, root: filepath.Join(t.TempDir(), "ws")}
-	s.tools = toolchain.NewFinder().Find(os.Environ(), fspath.Abs(s.root), config.Default())
+	testenv.NeedsTools(t, string(Program))
+	s := &fixture{t: t, root: filepath.Join(t.TempDir(), "ws")}
+	s.tools = toolchain.NewFinder(toolchain.Catalog{Checker{}.Spec().Package}).Find(os.Environ(), fspath.Abs(s.root), config.Default())
 	s.write(s.root, content)
 	return s
 }
 
-func (s *site) write(dir string, content files) {
+func (s *fixture) write(dir string, content files) {
 	s.t.Helper()
 	for name, text := range content {
 		path, data := filepath.Join(dir, name), []byte(strings.ReplaceAll(text, "ROOT", s.root))
@@ -53,10 +55,10 @@ func (s *site) write(dir string, content files) {
 	}
 }
 
-func (s *site) Root() string                     { return s.root }
-func (s *site) Read(path string) ([]byte, error) { return os.ReadFile(path) }
+func (s *fixture) Root() fspath.Abs                     { return fspath.Abs(s.root) }
+func (s *fixture) Read(path fspath.Abs) ([]byte, error) { return os.ReadFile(path.OS()) }
 
-func (s *site) Paths() (paths []string) {
+func (s *fixture) Paths() (paths []string) {
 	err := filepath.WalkDir(s.root, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			paths = append(paths, path)
@@ -70,7 +72,7 @@ func (s *site) Paths() (paths []string) {
 }
 
 // lock has the real uv write the lock of the project in dir.
-func (s *site) lock(dir string) *site {
+func (s *fixture) lock(dir string) *fixture {
 	s.t.Helper()
 	command := exec.Command("uv", "lock", "--no-cache", "--no-python-downloads", "--python", "python3")
 	command.Dir, command.Env = filepath.Join(s.root, dir), []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.t.TempDir()}
@@ -81,7 +83,7 @@ func (s *site) lock(dir string) *site {
 }
 
 // check runs Check under a stray uv workspace, and fails if it leaves a new file in the real one.
-func (s *site) check() Result {
+func (s *fixture) check() Result {
 	s.t.Helper()
 	runtime, before := s.t.TempDir(), s.Paths()
 	s.write(runtime, files{"pyproject.toml": "[tool.uv.workspace]\nmembers = ['**']\n", "uv.toml": "required-version = '<0.1'\n"})
@@ -89,7 +91,7 @@ func (s *site) check() Result {
 	if err := os.Mkdir(scratch, 0o700); err != nil {
 		s.t.Fatal(err)
 	}
-	result, err := Check(s.t.Context(), s.tools, Job{Tree: s, Scratch: scratch, Offline: true})
+	result, err := Check(s.t.Context(), s.tools, Job{Tree: s, Changed: s.Configs(), Scratch: fspath.Abs(scratch), Offline: true})
 	if err != nil {
 		s.t.Fatal(err)
 	}
@@ -100,14 +102,14 @@ func (s *site) check() Result {
 }
 
 // expect applies a change and checks that uv judged the result, with findings that hold these texts.
-func (s *site) expect(change files, want ...string) {
+func (s *fixture) expect(change files, want ...string) {
 	s.t.Helper()
 	s.write(s.root, change)
 	result := s.check()
 	matches := len(result.Findings) == len(want) && result.Skipped == "" && (len(want) > 0 || result.Record != nil)
 	for i := 0; matches && i < len(want); i++ {
 		f := result.Findings[i]
-		matches = strings.Contains(f.File+" "+f.Code+" "+f.Message, want[i]) && !strings.Contains(f.Message, os.TempDir())
+		matches = strings.Contains(string(f.File)+" "+f.Code+" "+f.Message, want[i]) && !strings.Contains(f.Message, os.TempDir())
 	}
 	if !matches {
 		s.t.Errorf("after %q: want %q, got %+v", change, want, result)
@@ -142,7 +144,7 @@ func TestALockGoesStaleAndEachFurtherDriftIsItsOwnFinding(t *testing.T) {
 			"optional-dependencies.all = ['app[x]']\noptional-dependencies.x = [\"Two_Words[b,A] <2, >=1; os_name == 'posix'\"]\n" +
 			"[dependency-groups]\ndev = ['three', {include-group = 'lint'}]\nlint = ['four ~= 1.0']\n" + index}
 	}
-	s := newSite(t, manifest("'1'", "'one>=1'")).lock(".")
+	s := newFixture(t, manifest("'1'", "'one>=1'")).lock(".")
 	s.expect(nil)
 	s.expect(manifest("'2'", "'one>=1'"), "uv.lock lock-stale "+stale)
 	s.expect(manifest("'2'", "'one>=1', 'five'"), stale, "what app requires of five")
@@ -151,7 +153,7 @@ func TestALockGoesStaleAndEachFurtherDriftIsItsOwnFinding(t *testing.T) {
 }
 
 func TestInputThatUvCannotReadIsAFinding(t *testing.T) {
-	s := newSite(t, files{"pyproject.toml": head}).lock(".")
+	s := newFixture(t, files{"pyproject.toml": head}).lock(".")
 	s.expect(files{"pyproject.toml": head + "["}, "lock-invalid pyproject.toml is not valid TOML")
 	s.expect(files{"pyproject.toml": head + "[dependency-groups]\ndev = ['x>>1']\n"}, "malformed dependency groups")
 	s.expect(files{"pyproject.toml": head + "dependencies = ['b']\n[tool.uv]\nsources.b.workspace = true\n"}, "metadata for `app`: ")
@@ -161,7 +163,7 @@ func TestInputThatUvCannotReadIsAFinding(t *testing.T) {
 
 func TestAStaticUvWorkspaceIsChecked(t *testing.T) {
 	member := strings.Replace(head, "app", "lib", 1) + "[build-system]\nrequires = ['hatchling']\nbuild-backend = 'hatchling.build'\n"
-	s := newSite(t, files{
+	s := newFixture(t, files{
 		"pyproject.toml": head + "dependencies = ['lib']\n[tool.uv]\nsources.lib.workspace = true\n" +
 			"workspace = {members = ['libs/*'], exclude = ['libs/old']}\n",
 		"libs/lib/pyproject.toml": member, "libs/old/pyproject.toml": "[project]\nname = 'old'\ndynamic = ['version']\n",
@@ -177,13 +179,13 @@ func TestAStaticUvWorkspaceIsChecked(t *testing.T) {
 }
 
 func TestANestedProjectHasItsOwnLock(t *testing.T) {
-	s := newSite(t, files{"api/pyproject.toml": head}).lock("api")
+	s := newFixture(t, files{"api/pyproject.toml": head}).lock("api")
 	s.expect(files{"api/pyproject.toml": head + "dependencies = ['one']\n"}, "api/uv.lock lock-stale", "of one")
 }
 
 func TestAProjectForAnotherPythonOrUvIsStillChecked(t *testing.T) {
-	s := newSite(t, files{"pyproject.toml": head}).lock(".")
-	locked, _ := s.Read(s.root + "/uv.lock")
+	s := newFixture(t, files{"pyproject.toml": head}).lock(".")
+	locked, _ := s.Read(fspath.Abs(s.root + "/uv.lock"))
 	for _, versions := range []string{">=3.40", "==3.8.*", "<3.9"} {
 		manifest := strings.Replace(head, ">=3.9", versions, 1) + "[tool.uv]\nrequired-version = '<0.1'\n"
 		s.expect(files{"pyproject.toml": manifest, "uv.lock": string(locked)}, stale)
@@ -198,7 +200,7 @@ func TestNothingOfTheWorkspaceRuns(t *testing.T) {
 		backend = "[build-system]\nrequires = []\nbuild-backend = 'backend'\nbackend-path = ['ROOT']\n"
 		caching = "[tool.uv]\ncache-dir = 'ROOT/cache'\nkeyring-provider = 'subprocess'\n"
 	)
-	s := newSite(t, files{"pyproject.toml": head + backend}).lock(".")
+	s := newFixture(t, files{"pyproject.toml": head + backend}).lock(".")
 	s.expect(files{
 		"pyproject.toml": head + backend + caching, "backend.py": "open('ROOT/ran', 'w')\n",
 		".venv/bin/python": trap, ".venv/bin/python3": trap, ".venv/pyvenv.cfg": "", ".python-version": "ROOT/.venv/bin/python\n",
@@ -224,7 +226,7 @@ func TestWhatMightBuildIsSkippedWithoutRunningUv(t *testing.T) {
 		"uv.lock takes two":   {"uv.lock": lock + "[[package]]\nname = 'two'\nsource.editable = 'ROOT/two'\n"},
 		"uv.lock takes three": {"uv.lock": lock + "[[package]]\nname = 'three'\nsource.path = 'three.tar.gz'\n"},
 	} {
-		s := newSite(t, files{"pyproject.toml": head, "uv.lock": lock})
+		s := newFixture(t, files{"pyproject.toml": head, "uv.lock": lock})
 		s.write(s.root, change)
 		if result := s.check(); !strings.Contains(result.Skipped, reason) || result.Record != nil || result.Findings != nil {
 			t.Errorf("want a skip for %q, got %+v", reason, result)
@@ -233,17 +235,17 @@ func TestWhatMightBuildIsSkippedWithoutRunningUv(t *testing.T) {
 }
 
 func TestACancelledCheckIsAnError(t *testing.T) {
-	s := newSite(t, files{"pyproject.toml": head}).lock(".")
+	s := newFixture(t, files{"pyproject.toml": head}).lock(".")
 	s.expect(nil)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := Check(ctx, s.tools, Job{Tree: s, Scratch: t.TempDir(), Offline: true}); !errors.Is(err, context.Canceled) {
+	if _, err := Check(ctx, s.tools, Job{Tree: s, Changed: s.Configs(), Scratch: fspath.Abs(t.TempDir()), Offline: true}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestUvAppliesToALockAndTheManifestsThatItCovers(t *testing.T) {
-	s := newSite(t, files{
+	s := newFixture(t, files{
 		"pyproject.toml": "[tool.uv.workspace]\nmembers = ['libs/*', './deep/**']\nexclude = ['libs/old']\n", "uv.lock": "",
 		"libs/a/uv.lock": "", "api/uv.lock": "",
 	})
@@ -252,8 +254,15 @@ func TestUvAppliesToALockAndTheManifestsThatItCovers(t *testing.T) {
 		"deep/a/b/pyproject.toml": true, "api/pyproject.toml": true, "libs/old/pyproject.toml": false, "libs/a/uv.lock": false,
 		"libs/a/tests/pyproject.toml": false, "docs/pyproject.toml": false, "docs/uv.lock": false, "app.py": false,
 	} {
-		if got := Applies(s.root, s.Read, []string{file}); got != want {
+		if got := len(lockedProjects(s.Read, []fspath.Abs{s.Root().Resolve(file)})) > 0; got != want {
 			t.Errorf("%s: got %v", file, got)
 		}
 	}
+}
+
+func (s *fixture) Configs() (paths []fspath.Abs) {
+	for _, path := range s.Paths() {
+		paths = append(paths, fspath.Abs(path))
+	}
+	return paths
 }

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"shadowlens/internal/app"
 	"shadowlens/internal/config"
 	"shadowlens/internal/testenv"
 )
@@ -30,7 +31,7 @@ func start(t *testing.T, pairs ...string) (turn *Turn, root string) {
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	testenv.Must(t, err)
 	write(t, root, pairs...)
-	turn, err = Open(t.TempDir(), "../session", config.Default())
+	turn, err = Open(t.TempDir(), "../session", config.Default(), app.Core().Files())
 	testenv.Must(t, err)
 	testenv.Must(t, turn.Meet(t.Context(), root, nil))
 	return turn, root

@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"shadowlens/internal/base/fspath"
 	pyrightconfig "shadowlens/internal/python/pyright/config"
 	"shadowlens/internal/testenv"
 )
@@ -22,8 +23,8 @@ import (
 // diskTree is a workspace on disk.
 type diskTree string
 
-func (d diskTree) Root() string                     { return string(d) }
-func (d diskTree) Read(path string) ([]byte, error) { return os.ReadFile(path) }
+func (d diskTree) Root() fspath.Abs                     { return fspath.Abs(d) }
+func (d diskTree) Read(path fspath.Abs) ([]byte, error) { return os.ReadFile(string(path)) }
 
 func write(t *testing.T, path, text string) {
 	t.Helper()
@@ -34,6 +35,7 @@ func write(t *testing.T, path, text string) {
 
 // pyright prepares a run of the real command line.
 func pyright(t *testing.T, dir string, args ...string) *exec.Cmd {
+	testenv.NeedsTools(t, "pyright")
 	cmd := exec.CommandContext(t.Context(), "pyright", args...)
 	cmd.Dir = dir
 	return cmd
@@ -93,13 +95,13 @@ func TestMirrorIsCheckedAsTheWorkspaceIs(t *testing.T) {
 			sources := unpack(t, name, top)
 			want := check(t, top, top+"/ws")
 
-			config, err := pyrightconfig.Load(diskTree(top+"/ws"), mirrored)
+			config, err := pyrightconfig.Load(diskTree(top+"/ws"), pyrightconfig.Standard())
 			if err != nil {
 				t.Fatal(err)
 			}
 			tracked := 0
 			for _, source := range sources {
-				tracks := config.Tracks(filepath.Join(top, source))
+				tracks := config.Tracks(fspath.Abs(filepath.Join(top, source)))
 				if tracks {
 					tracked++
 				}
@@ -114,8 +116,8 @@ func TestMirrorIsCheckedAsTheWorkspaceIs(t *testing.T) {
 
 			moveToMirror(t, config, top, sources, mirrored)
 			write(t, mirror+"/pyrightconfig.json", "stray")
-			write(t, mirrored(config.ProjectRoot)+"/pyproject.toml", "[tool.pyright]\ntypeCheckingMode = 'off'")
-			got := check(t, mirrored(top), mirror, "-p", mirrored(config.ProjectRoot)+"/pyrightconfig.json")
+			write(t, mirrored(string(config.ProjectRoot))+"/pyproject.toml", "[tool.pyright]\ntypeCheckingMode = 'off'")
+			got := check(t, mirrored(top), mirror, "-p", mirrored(string(config.ProjectRoot))+"/pyrightconfig.json")
 			if diff := cmp.Diff(want, got); diff != "" {
 				t.Errorf("-workspace +mirror:\n%s", diff)
 			}
@@ -149,15 +151,15 @@ func moveToMirror(t *testing.T, config *pyrightconfig.Config, top string, source
 		path := filepath.Join(top, source)
 		library := strings.Contains(source, "/.venv/") || strings.Contains(source, "/node_modules/")
 		importable := slices.ContainsFunc(config.ImportRoots, func(root string) bool { return strings.HasPrefix(path, root+"/") })
-		if library || !importable && !config.Tracks(path) {
+		if library || !importable && !config.Tracks(fspath.Abs(path)) {
 			continue
 		}
 		if err := errors.Join(os.MkdirAll(filepath.Dir(mirrored(path)), 0o755), os.Rename(path, mirrored(path))); err != nil {
 			t.Fatal(err)
 		}
 	}
-	for path, text := range config.Files {
-		write(t, mirrored(path), string(text))
+	for path, text := range mirrorFiles(t, config, mirrored) {
+		write(t, mirrored(string(path)), string(text))
 	}
 }
 
@@ -204,11 +206,11 @@ func TestCompareGivesTheCheckingOrder(t *testing.T) {
 		}
 	}
 
-	config, err := pyrightconfig.Load(diskTree(root), inMirror)
+	config, err := pyrightconfig.Load(diskTree(root), pyrightconfig.Standard())
 	if err != nil {
 		t.Fatal(err)
 	}
-	slices.SortFunc(paths, config.Compare)
+	slices.SortFunc(paths, func(a, b string) int { return config.Compare(fspath.Abs(a), fspath.Abs(b)) })
 	if diff := cmp.Diff(want, paths); diff != "" {
 		t.Errorf("-pyright +ours:\n%s", diff)
 	}
@@ -255,7 +257,7 @@ func TestLoadRefusesJustWhatPyrightRefuses(t *testing.T) {
 			if refused := status == 3 || strings.Contains(stderr, "TypeError"); refused != (test.refusal != "") {
 				t.Errorf("pyright exits with %d:\n%s", status, stderr)
 			}
-			_, err := pyrightconfig.Load(diskTree(root), inMirror)
+			_, err := pyrightconfig.Load(diskTree(root), pyrightconfig.Standard())
 			fault, refused := errors.AsType[*pyrightconfig.Error](err)
 			switch {
 			case test.refusal == "" && err != nil:

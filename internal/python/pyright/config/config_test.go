@@ -10,7 +10,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"shadowlens/internal/base/fspath"
 	pyrightconfig "shadowlens/internal/python/pyright/config"
+	"shadowlens/internal/testenv"
+	"shadowlens/internal/vfs"
 )
 
 // files is a tree in memory with its workspace at /top/ws.
@@ -18,21 +21,28 @@ type files map[string]string
 
 const configFile = "/top/ws/pyrightconfig.json"
 
-func (files) Root() string { return "/top/ws" }
+func (files) Root() fspath.Abs { return "/top/ws" }
 
-func (f files) Read(path string) ([]byte, error) {
-	text, ok := f[path]
+func (f files) Read(path fspath.Abs) ([]byte, error) {
+	text, ok := f[string(path)]
 	if !ok {
 		return nil, fs.ErrNotExist
 	}
 	return []byte(text), nil
 }
 
+func mirrorFiles(t *testing.T, config *pyrightconfig.Config, mirrored func(string) string) map[fspath.Abs][]byte {
+	t.Helper()
+	files, err := config.MirrorFiles(func(path fspath.Abs) fspath.Abs { return fspath.Abs(mirrored(path.OS())) })
+	testenv.Must(t, err)
+	return files
+}
+
 func inMirror(path string) string { return "/mirror" + path }
 
 func load(t testing.TB, tree pyrightconfig.Tree) *pyrightconfig.Config {
 	t.Helper()
-	config, err := pyrightconfig.Load(tree, inMirror)
+	config, err := pyrightconfig.Load(tree, pyrightconfig.Standard())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -41,7 +51,7 @@ func load(t testing.TB, tree pyrightconfig.Tree) *pyrightconfig.Config {
 
 func generated(t *testing.T, config *pyrightconfig.Config) (fields map[string]any) {
 	t.Helper()
-	if err := json.Unmarshal(config.Files[config.ProjectRoot+"/pyrightconfig.json"], &fields); err != nil {
+	if err := json.Unmarshal(mirrorFiles(t, config, inMirror)[config.ProjectRoot+"/pyrightconfig.json"], &fields); err != nil {
 		t.Fatal(err)
 	}
 	return fields
@@ -73,13 +83,13 @@ func TestLoadFindsTheProjectAndItsSources(t *testing.T) {
 		},
 	} {
 		config := load(t, test.tree)
-		got := []string{config.ProjectRoot, strings.Join(config.Sources, " "), strings.Join(config.Outside, " ")}
+		got := []string{string(config.ProjectRoot), strings.Join(fspath.Strings(config.Sources), " "), strings.Join(fspath.Strings(config.Outside), " ")}
 		equal(t, name, got, []string{test.root, test.sources, test.outside})
 	}
 }
 
 func TestUnreadableBaseKeepsItsCause(t *testing.T) {
-	if _, err := pyrightconfig.Load(files{configFile: `{"extends": "gone"}`}, inMirror); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := pyrightconfig.Load(files{configFile: `{"extends": "gone"}`}, pyrightconfig.Standard()); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -105,7 +115,8 @@ func TestSourceIsMirroredAndLibrariesStayInPlace(t *testing.T) {
 	})
 	roots := []string{"/top/ws", "/top", "/abs", "/top/ws/p", "/top/ws/src"}
 	equal(t, "ImportRoots", config.ImportRoots, roots)
-	equal(t, "ImportRootsFor", config.ImportRootsFor([]string{"/top/ws/p/a/src/m/x.py", "/top/ws/p/b/c/src/x.py"}),
+	tree := vfs.Tree{}.PutDir("/top/ws/p/a/src/m").PutDir("/top/ws/p/b/c/src")
+	equal(t, "ImportRootsIn", config.ImportRootsIn(tree),
 		append(roots, "/top/ws/p/a/src"))
 }
 
@@ -146,13 +157,13 @@ func TestWholeFileRulesAreNoticedWhereverTheyAreSet(t *testing.T) {
 func TestTracksOnlyPythonFilesUnlessOneIsNamed(t *testing.T) {
 	config := load(t, files{configFile: `{"include": ["src", "bin/tool"]}`})
 	for name, want := range map[string]bool{"src/a.py": true, "src/a.pyi": true, "src/a.pyx": false, "bin/tool": true} {
-		equal(t, name, config.Tracks("/top/ws/"+name), want)
+		equal(t, name, config.Tracks(fspath.Abs("/top/ws/"+name)), want)
 	}
 }
 
 func TestConfigurationIsKnownByName(t *testing.T) {
 	for path, want := range map[string]bool{configFile: true, "a/pyproject.toml": true, "ruff.toml": false} {
-		equal(t, path, pyrightconfig.IsConfig(path), want)
+		equal(t, path, pyrightconfig.IsConfig(fspath.Abs(path)), want)
 	}
 }
 
@@ -164,7 +175,7 @@ func BenchmarkTracksTenThousandFiles(b *testing.B) {
 	}
 	for b.Loop() {
 		for _, path := range paths {
-			config.Tracks(path)
+			config.Tracks(fspath.Abs(path))
 		}
 	}
 }

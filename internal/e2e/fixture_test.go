@@ -13,51 +13,54 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/rs/zerolog"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/app"
 	"shadowlens/internal/base/fspath"
-	"shadowlens/internal/engine"
+	"shadowlens/internal/frontend/mcp/reply"
 	"shadowlens/internal/testenv"
 )
 
-// site is a workspace on disk, with room above and beside it, and a manager that has it to itself.
-type site struct {
+// fixture is a workspace on disk, with room above and beside it, and a engine that has it to itself.
+type fixture struct {
 	top, root  string
 	runtimeDir string
 	environ    []string
-	manager    *engine.Manager
+	engine     api.Engine
 }
 
-// newSite fails the test, at its end, if the closed manager has left anything in the runtime directory.
-func newSite(t *testing.T) *site {
+// newFixture fails the test, at its end, if the closed engine has left anything in the runtime directory.
+func newFixture(t *testing.T) *fixture {
 	t.Helper()
+	testenv.NeedsTools(t, "pyright", "ruff", "uv")
 	top, runtimeDir := testenv.TempDir(t), testenv.TempDir(t)
-	s := &site{
+	s := &fixture{
 		top: top, root: top + "/repo/project", runtimeDir: runtimeDir,
 		environ: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + top + "/home"},
-		manager: engine.NewManager(engine.Options{RuntimeDir: runtimeDir}),
+		engine:  app.Core().NewEngine(fspath.Abs(runtimeDir), zerolog.Nop()),
 	}
 	testenv.Must(t, errors.Join(os.MkdirAll(s.root, 0o700), os.Mkdir(top+"/home", 0o700), os.Mkdir(top+"/bin", 0o700)))
 	t.Cleanup(func() {
-		s.manager.Close()
-		for path := range survey(t, runtimeDir) {
+		s.engine.Close()
+		for path := range listTree(t, runtimeDir) {
 			if path != runtimeDir && path != runtimeDir+"/scratch" {
-				t.Errorf("%s outlives the manager", path)
+				t.Errorf("%s outlives the engine", path)
 			}
 		}
 	})
 	return s
 }
 
-func (s *site) expand(text string) string {
+func (s *fixture) expand(text string) string {
 	return strings.NewReplacer("$ROOT", s.root, "$TOP", s.top, "$RUNTIME", s.runtimeDir).Replace(text)
 }
 
-func (s *site) abbreviate(text string) string {
+func (s *fixture) abbreviate(text string) string {
 	return strings.NewReplacer(s.root, "$ROOT", s.top, "$TOP", s.runtimeDir, "$RUNTIME").Replace(text)
 }
 
-func (s *site) path(name string) string {
+func (s *fixture) path(name string) string {
 	if name = s.expand(name); filepath.IsAbs(name) {
 		return name
 	}
@@ -65,7 +68,7 @@ func (s *site) path(name string) string {
 }
 
 // write saves a file, which is executable if it starts with #!.
-func (s *site) write(t *testing.T, name, content string, forms ...string) {
+func (s *fixture) write(t *testing.T, name, content string, forms ...string) {
 	t.Helper()
 	content, mode := s.expand(content), fs.FileMode(0o600)
 	if strings.HasPrefix(content, "#!") {
@@ -90,7 +93,7 @@ func (s *site) write(t *testing.T, name, content string, forms ...string) {
 }
 
 // change runs one line of a "disk" section.
-func (s *site) change(line string) error {
+func (s *fixture) change(line string) error {
 	switch words := strings.Fields(line); {
 	case len(words) == 2 && words[0] == "remove":
 		_, absent := os.Lstat(s.path(words[1]))
@@ -110,7 +113,7 @@ func (s *site) change(line string) error {
 	return fmt.Errorf("%q is no change to the disk", line)
 }
 
-func (s *site) request(patch string) api.Request {
+func (s *fixture) request(patch string) api.Request {
 	req := api.Request{MaxFindings: new(200)}
 	req.Caller = api.NewCaller(fspath.Abs(s.root), slices.Clone(s.environ))
 	if patch != "" {
@@ -120,15 +123,15 @@ func (s *site) request(patch string) api.Request {
 }
 
 // validate fails the test if the request leaves any trace in or around the workspace.
-func (s *site) validate(t *testing.T, req api.Request, progress func(api.Progress)) *api.Result {
+func (s *fixture) validate(t *testing.T, req api.Request, progress func(api.Progress)) *reply.Report {
 	t.Helper()
-	before := survey(t, s.top)
-	result, err := s.manager.Validate(t.Context(), req, progress)
+	before := listTree(t, s.top)
+	result, err := s.engine.Validate(t.Context(), req, progress)
 	testenv.Must(t, err)
-	if diff := cmp.Diff(before, survey(t, s.top)); diff != "" {
+	if diff := cmp.Diff(before, listTree(t, s.top)); diff != "" {
 		t.Errorf("the request changed the disk (-before +after):\n%s", diff)
 	}
-	return result
+	return reply.Build(result, req.MaxFindings)
 }
 
 // entry is a file, directory or symlink. The content of a symlink is its target.
@@ -138,7 +141,7 @@ type entry struct {
 	Content  string
 }
 
-func survey(t *testing.T, dir string) map[string]entry {
+func listTree(t *testing.T, dir string) map[string]entry {
 	t.Helper()
 	entries := map[string]entry{}
 	testenv.Must(t, filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
