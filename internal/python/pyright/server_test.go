@@ -42,7 +42,7 @@ func TestTheServerFindsWhatTheCommandLineFinds(t *testing.T) {
 	sources := map[string]string{}
 	save := func(name, source string) {
 		sources[name] = source
-		testenv.Must(t, os.WriteFile(project.root.Child(name), []byte(source), 0o600))
+		testenv.Must(t, os.WriteFile(string(project.root.Child(name)), []byte(source), 0o600))
 	}
 	save("lib.py", "import os\ndef f(x: int): ...\n") // an editor would get hints for the unused names
 	save("app.py", "from lib import f\nf('')\n1 == 2\nreveal_type(f)\nimport later\n")

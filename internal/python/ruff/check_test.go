@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/finding"
 )
 
@@ -176,10 +177,10 @@ func TestAnUnfinishedCheckIsAPlainError(t *testing.T) {
 		ctx context.Context
 		job Job
 	}{
-		"cancelled":       {cancelled, Job{Root: root, Files: []string{root + "/a.py"}}},
-		"no mirror":       {t.Context(), Job{Root: root + "/absent"}},
-		"foreign file":    {t.Context(), Job{Root: root, Files: []string{s.root + "/a.py"}}},
-		"unreadable file": {t.Context(), Job{Root: root}},
+		"cancelled":       {cancelled, Job{Root: fspath.Abs(root), Files: []string{root + "/a.py"}}},
+		"no mirror":       {t.Context(), Job{Root: fspath.Abs(root + "/absent")}},
+		"foreign file":    {t.Context(), Job{Root: fspath.Abs(root), Files: []string{s.root + "/a.py"}}},
+		"unreadable file": {t.Context(), Job{Root: fspath.Abs(root)}},
 	} {
 		var rejected *ConfigError
 		if _, _, err := Check(c.ctx, s.tools, c.job); err == nil || errors.As(err, &rejected) {

@@ -58,7 +58,7 @@ func (s *fixture) Read(path fspath.Abs) ([]byte, error) { return os.ReadFile(pat
 
 func (s *fixture) Paths() (paths []string) {
 	err := filepath.WalkDir(s.root, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && (IsConfig(path) || filepath.Ext(path) == ".py") {
+		if err == nil && !entry.IsDir() && (IsConfig(fspath.Abs(path)) || filepath.Ext(path) == ".py") {
 			paths = append(paths, path)
 		}
 		return err
@@ -91,12 +91,12 @@ func (s *fixture) mirror() *Config {
 	loaded, content := s.mustLoad(), files{}
 	for _, path := range s.Paths() {
 		if filepath.Ext(path) != ".toml" {
-			data, _ := s.Read(path)
+			data, _ := s.Read(fspath.Abs(path))
 			content[path] = string(data)
 		}
 	}
 	for path, data := range loaded.Files {
-		content[path] = string(data)
+		content[string(path)] = string(data)
 	}
 	s.write(s.mirrored("/"), content)
 	return loaded
@@ -104,7 +104,7 @@ func (s *fixture) mirror() *Config {
 
 // check checks the named files in the mirror, or all of them.
 func (s *fixture) check(names ...string) ([]finding.Finding, error) {
-	job := Job{Root: s.mirrored(s.root)}
+	job := Job{Root: fspath.Abs(s.mirrored(s.root))}
 	for _, name := range names {
 		job.Files = append(job.Files, job.Root.Resolve(name))
 	}
