@@ -58,7 +58,7 @@ IN_VSCODE = $(TEST_PATH) CODE_SERVER="$(CURDIR)/$(CODE_SERVER)" VSIX="$(VSIX)" S
 # Whoever names PACKAGES means Go alone.
 EVERYTHING := $(filter file,$(origin PACKAGES))
 
-.PHONY: help build install tools demo vsix dist package test test-go test-editors test-nvim test-vscode screenshots chromium bench lint lint-editors clean
+.PHONY: help build install tools optional-tools demo vsix dist package test test-short test-go test-editors test-nvim test-vscode screenshots chromium bench lint lint-editors clean
 
 # The tests would starve each other, and the packages are staged in one place.
 .NOTPARALLEL:
@@ -101,6 +101,9 @@ install: build ## Copy it to PREFIX/bin (default ~/.local/bin)
 tools: build ## Install the pinned pyright, ruff and uv in .tools
 	SHADOWLENS_DATA_DIR="$(CURDIR)/$(TOOLS)" bin/shadowlens tools install
 
+optional-tools: build
+	SHADOWLENS_DATA_DIR="$(CURDIR)/$(TOOLS)" bin/shadowlens tools install basedpyright
+
 # $(call show,PATCH,STATUS) checks one of the demo's patches, and fails unless shadowlens exits with STATUS.
 # It does without the daemon, so that nothing is left running.
 define show
@@ -121,10 +124,13 @@ demo: tools ## Check a breaking and a harmless patch against testdata/demo
 
 test: lint test-go $(if $(EVERYTHING),test-editors) ## Lint, then run all the tests against the real tools and editors
 
+test-short: ## Run the tests that need no outside tool
+	go test -short $(PACKAGES)
+
 # The tests run outside tools, whose changes Go's test cache cannot see.
 test-go: export EARLIER_PYRIGHT_BIN = $(abspath $(dir $(EARLIER_PYRIGHT)))
 test-go: export OLD_PYRIGHT_BIN = $(abspath $(dir $(OLD_PYRIGHT)))
-test-go: tools $(EARLIER_PYRIGHT) $(OLD_PYRIGHT) $(NVIM) $(PYTEST)
+test-go: tools optional-tools $(EARLIER_PYRIGHT) $(OLD_PYRIGHT) $(NVIM) $(PYTEST)
 	$(TEST_PATH) go test -race -count=1 $(PACKAGES)
 
 test-editors: test-nvim test-vscode ## Test the clients in real Neovim and VS Code; test-nvim and test-vscode do one

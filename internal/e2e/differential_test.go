@@ -177,7 +177,7 @@ func (d *differential) compare(t *testing.T, round int, p program) *reply.Report
 // reaches reports whether an answer has pyright findings outside the changed files.
 func reaches(r *reply.Report, changed []string) bool {
 	return slices.ContainsFunc(slices.Concat(r.Impact.Introduced, r.Impact.Fixed), func(f finding.Finding) bool {
-		return f.Source == pyrightSource && !slices.Contains(changed, f.File)
+		return f.Source == pyrightSource && !slices.Contains(changed, string(f.File))
 	})
 }
 

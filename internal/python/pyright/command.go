@@ -4,13 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"strings"
 	"time"
 
 	"go.lsp.dev/protocol"
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/proc"
+	"shadowlens/internal/base/text"
 	"shadowlens/internal/check/lspdriver"
 	"shadowlens/internal/finding"
 )
@@ -59,9 +59,9 @@ func runCommandLine(
 	// Exit 0 and 1 mean that the check ran to its end, without and with errors.
 	var output commandOutput
 	if code := result.Record.ExitCode; code != 0 && code != 1 {
-		return nil, result.Failure(), fmt.Errorf("%s exited with status %d%s", result.Record.Command, code, lastWords(string(result.Stderr)))
+		return nil, result.Failure(), fmt.Errorf("%s exited with status %d%s", result.Record.Command, code, reasonFrom(string(result.Stderr)))
 	} else if err := json.Unmarshal(result.Stdout, &output); err != nil || output.Summary == nil {
-		return nil, result.Failure(), fmt.Errorf("%s printed no complete report%s", result.Record.Command, lastWords(string(result.Stderr)))
+		return nil, result.Failure(), fmt.Errorf("%s printed no complete report%s", result.Record.Command, reasonFrom(string(result.Stderr)))
 	}
 
 	byFile := map[string][]lspdriver.Diagnostic{}
@@ -76,11 +76,10 @@ func runCommandLine(
 	return byFile, result.Record, nil
 }
 
-// lastWords returns the last line of a process's error output, ready to follow a message.
-func lastWords(stderr string) string {
-	stderr = strings.TrimSpace(stderr)
-	if stderr == "" {
-		return ""
+// reasonFrom returns the last line of a process's error output, ready to follow a message.
+func reasonFrom(stderr string) string {
+	if line := text.LastLine(stderr); line != "" {
+		return ": " + line
 	}
-	return ": " + stderr[strings.LastIndexByte(stderr, '\n')+1:]
+	return ""
 }

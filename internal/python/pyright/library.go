@@ -23,7 +23,7 @@ type library struct {
 
 // libraryFacts describes the libraries that the views import, or is nil if that takes more than limit bytes to learn.
 // The views share a setup.
-func (s *session) libraryFacts(ctx context.Context, caller check.Env, limit int, views ...*view) *narrow.Vocabulary {
+func (s *session) libraryFacts(ctx context.Context, caller check.Env, limit int, views ...*view) *narrow.LibraryFacts {
 	l := &s.library
 	if first := views[0]; l.reader == nil || l.setup != first.setup {
 		var stdlib fspath.Abs

@@ -61,7 +61,7 @@ func (s *session) reach(ctx context.Context, caller check.Env, before, after *vi
 	var found narrow.Scope
 	if s.variant.Narrows {
 		found = narrow.Narrow(before.program, after.program, changed, narrow.Options{
-			Vocabulary:     func() *narrow.Vocabulary { return s.libraryFacts(ctx, caller, requestReading, before, after) },
+			Libraries:      func() *narrow.LibraryFacts { return s.libraryFacts(ctx, caller, requestReading, before, after) },
 			WholeFileRules: after.config.WholeFileRules,
 		})
 	} else {

@@ -117,7 +117,7 @@ func TestAFindingCarriesItsRangeAndOnlyASafeFix(t *testing.T) {
 		t.Fatalf("got %v, %v", found, err)
 	}
 	expect(t, "the finding", found[0], finding.Finding{
-		Source: finding.Ruff, Severity: finding.Warning, Code: "F401", Message: "`os` imported but unused", File: "a.py",
+		Source: Name, Severity: finding.Warning, Code: "F401", Message: "`os` imported but unused", File: "a.py",
 		Range: finding.Range{StartLine: 1, StartColumn: 13, EndLine: 1, EndColumn: 15},
 		Fix:   []finding.Edit{{Range: finding.Range{StartLine: 1, StartColumn: 6, EndLine: 1, EndColumn: 15}}},
 	})
@@ -177,9 +177,9 @@ func TestAnUnfinishedCheckIsAPlainError(t *testing.T) {
 		ctx context.Context
 		job Job
 	}{
-		"cancelled":       {cancelled, Job{Root: fspath.Abs(root), Files: []string{root + "/a.py"}}},
+		"cancelled":       {cancelled, Job{Root: fspath.Abs(root), Files: []fspath.Abs{fspath.Abs(root + "/a.py")}}},
 		"no mirror":       {t.Context(), Job{Root: fspath.Abs(root + "/absent")}},
-		"foreign file":    {t.Context(), Job{Root: fspath.Abs(root), Files: []string{s.root + "/a.py"}}},
+		"foreign file":    {t.Context(), Job{Root: fspath.Abs(root), Files: []fspath.Abs{fspath.Abs(s.root + "/a.py")}}},
 		"unreadable file": {t.Context(), Job{Root: fspath.Abs(root)}},
 	} {
 		var rejected *ConfigError

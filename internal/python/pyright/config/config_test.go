@@ -109,7 +109,7 @@ func TestSourceIsMirroredAndLibrariesStayInPlace(t *testing.T) {
 	})
 	equal(t, "other paths", []any{fields["stubPath"], fields["typeshedPath"]}, []any{"/top/ws/node_modules/stubs", "/top/ws/shed"})
 	equal(t, "dropped keys", []any{fields["venvPath"], fields["venv"], fields["verboseOutput"]}, []any{nil, nil, nil})
-	equal(t, "Venv", config.Venv, "/top/env")
+	equal(t, "Venv", config.Venv.OS(), "/top/env")
 	equal(t, "Libraries", config.Libraries, []string{
 		"/top/ws/e/src/x", "/top/ws/c/lib", "/usr/lib/dist-packages", "/top/ws/node_modules/stubs", "/top/ws/shed",
 	})

@@ -11,8 +11,6 @@ import (
 type Options struct {
 	// Libraries returns the facts of all the libraries that either program imports. It is called only if they are needed.
 	Libraries func() *LibraryFacts
-	// Vocabulary is the former name of Libraries: see compat.go.
-	Vocabulary func() *LibraryFacts
 	// WholeFileRules says that a rule may be on that looks across a file or along its imports, such as reportUnusedImport.
 	WholeFileRules bool
 }
@@ -20,9 +18,6 @@ type Options struct {
 // Narrow returns the part of Reach's scope that can see the change.
 // For each of its files it also says which functions can.
 func Narrow(before, after *Program, changed []string, options Options) Scope {
-	if options.Libraries == nil { // See compat.go.
-		options.Libraries = options.Vocabulary
-	}
 	bound := Reach(before, after, changed)
 	cannotTrace := func(file string) bool {
 		return imports.ChangesPackages(before.graph, after.graph, file) ||
