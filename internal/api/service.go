@@ -14,7 +14,7 @@ import (
 )
 
 // ErrClosed is the cause of work that was cut short because its service closed.
-var ErrClosed = errors.New("the session manager has closed")
+var ErrClosed = errors.New("the engine has closed")
 
 // Checks runs validations. Its methods are safe for concurrent use.
 // Their errors are for a cancelled context or an unreachable engine.

@@ -47,7 +47,7 @@ func TestStandardAgreesWithStrictOnGeneratedPrograms(t *testing.T) {
 			d.write(t, "pyrightconfig.json", fmt.Sprintf(`{"pythonVersion": "3.12", "typeCheckingMode": %q}`, workspace.checking))
 			if workspace.withLibrary {
 				d.write(t, ".venv/pyvenv.cfg", "version = 3.12.0\n")
-				d.write(t, ".venv/lib/python3.12/fixture-packages/gadgets/__init__.py", installedLibrary)
+				d.write(t, ".venv/lib/python3.12/site-packages/gadgets/__init__.py", installedLibrary)
 			}
 			p := newProgram(d.random, workspace.withLibrary)
 			d.save(t, p)

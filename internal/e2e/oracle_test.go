@@ -154,8 +154,8 @@ func interpreter(t *testing.T, root string) string {
 	t.Helper()
 	venv := t.TempDir()
 	testenv.Must(t, commandIn(venv, "python3", "-m", "venv", "--without-pip", ".").Run())
-	pretended, _ := filepath.Glob(root + "/.venv/lib/*/fixture-packages")
-	actual, _ := filepath.Glob(venv + "/lib/*/fixture-packages")
+	pretended, _ := filepath.Glob(root + "/.venv/lib/*/site-packages")
+	actual, _ := filepath.Glob(venv + "/lib/*/site-packages")
 	for _, dir := range pretended {
 		testenv.Must(t, os.WriteFile(actual[0]+"/workspace.pth", fmt.Appendf(nil, "import fixture; fixture.addsitedir(%q)\n", dir), 0o600))
 	}

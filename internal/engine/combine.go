@@ -55,7 +55,7 @@ func uncovered(job *check.Job, checked map[fspath.Abs]bool) []api.Note {
 	const mostNamed = 5
 	var names []string
 	for _, path := range job.Changed {
-		if !checked[path] && !job.Files.Covers(path.Base()) {
+		if !checked[path] && !job.Files.Covers(path.Base()) && !job.Files.IsBinary(path.Base()) {
 			names = append(names, job.Root.Display(path))
 		}
 	}

@@ -45,7 +45,8 @@ func New(environments *env.Finder) check.Checker {
 		// so with a function blanked, a new error could pass for an accepted one.
 		Narrows: false,
 		// By default the command line takes fixed errors out of the baseline file, even out of the mirror's copy.
-		Args: []string{"--baselinemode", "discard"},
+		Args:             []string{"--baselinemode", "discard"},
+		ValidateSettings: validateSettings,
 	}, environments)
 }
 

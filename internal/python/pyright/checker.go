@@ -29,6 +29,8 @@ type Variant struct {
 	Narrows bool
 	// Args are added to each run of the command line.
 	Args []string
+	// ValidateSettings, if set, returns an *api.Failure for patched settings that the variant refuses and Dialect lets through.
+	ValidateSettings func(ctx context.Context, host check.Host, job *check.Job, before, after *pyrightconfig.Config) error
 }
 
 func (v *Variant) commandLine() toolchain.Tool { return v.Spec.Package.Tools[0] }

@@ -74,6 +74,11 @@ func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, erro
 		oldConfig = newConfig
 		answer.Notes = append(answer.Notes, check.ConfigFixedNote(name))
 	}
+	if validate := s.variant.ValidateSettings; validate != nil {
+		if err := validate(ctx, s.backend.Host, job, oldConfig, newConfig); err != nil {
+			return answer, err
+		}
+	}
 	if err := refuseLibraries(job, newConfig); err != nil {
 		return answer, err
 	}
