@@ -110,7 +110,7 @@ func TestOnlyTwoPackagesMakeSystemCalls(t *testing.T) {
 	for pkg, imported := range sourceImports(t) {
 		callsSystem := slices.Contains(imported, "syscall") || slices.Contains(imported, "golang.org/x/sys/unix")
 		if callsSystem && !isUnder(pkg, "base/osutil") && !isUnder(pkg, "base/proc") {
-			t.Errorf("%s makes system calls: move them to base/osutil or base/proc", pkg)
+			t.Errorf("%s imports syscall: move the calls to base/osutil or base/proc", pkg)
 		}
 	}
 }

@@ -51,7 +51,7 @@ func (r Rules) Open(target api.Target) (p project.Project, rootErr, configErr er
 	}
 	var overridesErr error
 	p.Config, overridesErr = p.Config.WithOverrides(target.Overrides)
-	// The project's error comes last, since a patch may mend that but nothing else.
+	// The project's error comes last, since a patch may fix that but nothing else.
 	return p, rootErr, cmp.Or(environErr, overridesErr, projectErr)
 }
 
@@ -79,11 +79,11 @@ func (t *Task) admit(rules Rules, req api.Request) error {
 	if err != nil && (configErr == nil || isCallersFault(err)) {
 		return err
 	}
-	mayMend := err == nil && errors.Is(configErr, config.ErrSyntax) && t.settingsChange() != nil
-	if configErr != nil && !mayMend {
+	mayFix := err == nil && errors.Is(configErr, config.ErrSyntax) && t.settingsChange() != nil
+	if configErr != nil && !mayFix {
 		return api.Failf(api.InvalidConfig, "The configuration was refused: %v", configErr)
 	}
-	return t.checkPatchedSettings(mayMend)
+	return t.checkPatchedSettings(mayFix)
 }
 
 // isCallersFault reports whether the request itself is wrong, which matters more than a fault in the settings.
@@ -132,8 +132,9 @@ func (t *Task) readTargets(req api.Request) error {
 	}
 	t.Patch, err = t.fit(draft)
 	if err == nil && len(req.Changes) > 0 {
-		// A small edit to a large file is a small patch, however it is sent.
-		return t.setPatchBytes(len(patch.Diff(t.Patch.Changes)))
+		// A small edit to a large file is a small patch, however it is sent. So is a deletion, which takes an envelope one line.
+		written := slices.DeleteFunc(slices.Clone(t.Patch.Changes), func(c patch.Change) bool { return c.NewPath == "" })
+		return t.setPatchBytes(len(patch.Diff(written)))
 	}
 	return err
 }
@@ -216,8 +217,8 @@ func (t *Task) settingsChange() *patch.Change {
 }
 
 // checkPatchedSettings refuses a patch that would make every later request fail on the project's settings.
-// If the patch mends that file, its settings take effect now, since they may name secrets.
-func (t *Task) checkPatchedSettings(mends bool) error {
+// If the patch fixes that file, its settings take effect now, since they may name secrets.
+func (t *Task) checkPatchedSettings(fixes bool) error {
 	change := t.settingsChange()
 	if change == nil {
 		return nil
@@ -226,7 +227,7 @@ func (t *Task) checkPatchedSettings(mends bool) error {
 	if err != nil {
 		return api.Failf(api.BreaksConfig, "With the patch, %s would be refused: %v", project.SettingsFile, err).In(project.SettingsFile)
 	}
-	if mends {
+	if fixes {
 		t.Config = patched
 		return t.checkPaths(fspath.Strings(t.Targets))
 	}

@@ -73,18 +73,18 @@ func TestChangesAreJudgedAsAParsedPatchIs(t *testing.T) {
 		setting string
 		want    api.FailureCode
 	}{
-		"none":             {[]patch.Change{}, "", api.PatchMisfit},
-		"no path":          {[]patch.Change{{}}, "", api.PatchMisfit},
+		"none":             {[]patch.Change{}, "", api.PatchRejected},
+		"no path":          {[]patch.Change{{}}, "", api.PatchRejected},
 		"above the root":   {[]patch.Change{create("../b.py")}, "", api.UnsafePath},
 		"absolute":         {[]patch.Change{create("/b.py")}, "", api.UnsafePath},
 		"secret":           {[]patch.Change{create(".env")}, "", api.UnsafePath},
 		"excluded":         {[]patch.Change{create(".git/b.py")}, "", api.UnsafePath},
 		"copy of a secret": {[]patch.Change{{OldPath: ".env", NewPath: "b.py", Copy: true}}, "", api.UnsafePath},
 		"two cases":        {[]patch.Change{create("b.py"), create("B.py")}, "", api.UnsafePath},
-		"exists already":   {[]patch.Change{create("a.py")}, "", api.PatchMisfit},
-		"stale":            {[]patch.Change{change("a.py", "a.py", "other\n", "b\n")}, "", api.PatchMisfit},
-		"idle":             {[]patch.Change{change("a.py", "a.py", "a\n", "a\n")}, "", api.PatchMisfit},
-		"strict":           {[]patch.Change{change("a.py", "b.py", "a\n", "a\n")}, "SHADOWLENS_STRICT_PATCHES=true", api.PatchMisfit},
+		"exists already":   {[]patch.Change{create("a.py")}, "", api.PatchRejected},
+		"stale":            {[]patch.Change{change("a.py", "a.py", "other\n", "b\n")}, "", api.PatchRejected},
+		"idle":             {[]patch.Change{change("a.py", "a.py", "a\n", "a\n")}, "", api.PatchRejected},
+		"strict":           {[]patch.Change{change("a.py", "b.py", "a\n", "a\n")}, "SHADOWLENS_STRICT_PATCHES=true", api.PatchRejected},
 		"many files":       {[]patch.Change{create("b.py"), create("c.py")}, "SHADOWLENS_MAX_CHANGED_FILES=1", api.OverLimit},
 		"large file":       {[]patch.Change{create("b.py")}, "SHADOWLENS_MAX_CHANGED_FILE_BYTES=1", api.OverLimit},
 		"large patch":      {[]patch.Change{create("b.py")}, "SHADOWLENS_MAX_PATCH_BYTES=20", api.OverLimit},
@@ -102,6 +102,8 @@ func TestASmallChangeToALargeFileIsASmallPatch(t *testing.T) {
 	where := target(t, map[string]string{"a.py": large}, "SHADOWLENS_MAX_PATCH_BYTES=500")
 	edit := change("a.py", "a.py", large, large+"y = 2\n")
 	expectChanges(t, admitted(api.Request{Target: where, Changes: []patch.Change{edit}}), edit)
+	deletion := change("a.py", "", large, "")
+	expectChanges(t, admitted(api.Request{Target: where, Changes: []patch.Change{deletion}}), deletion)
 }
 
 // onlyCandidate reads an applied diff for the workspace api/ of a repository with these files.
@@ -147,5 +149,25 @@ func TestADiffsPathsCannotStartOutsideTheRepository(t *testing.T) {
 	req := api.Request{Target: target(t, nil), Patch: new(""), AlreadyApplied: true, DiffOrigins: []fspath.Rel{"../other"}}
 	if got := admitted(req).Result.Failure; got == nil || got.Code != api.UnsafePath {
 		t.Errorf("got %v, want an unsafe path", got)
+	}
+}
+
+func TestOnlyTheKeptPartOfADiffCounts(t *testing.T) {
+	// The blank context line needs a repair, as under git's diff.suppressBlankEmpty.
+	const outside = "diff --git a/other.py b/other.py\n--- a/other.py\n+++ b/other.py\n@@ -1,3 +1,3 @@\n-a\n+b\n\n c\n"
+	for name, inside := range map[string]string{
+		"git's": "diff --git a/api/a.py b/api/a.py\n--- a/api/a.py\n+++ b/api/a.py\n@@ -1 +1 @@\n-old\n+new\n",
+		"plain": "--- a/a.py\n+++ b/a.py\n@@ -1 +1 @@\n-old\n+new\n",
+	} {
+		// Another kind of repository in the root does not move the start of git's paths.
+		candidate := onlyCandidate(t, map[string]string{"api/.jj": "", "api/a.py": "new\n", "other.py": "b\n\nc\n"}, outside+inside)
+		if candidate.Result != nil {
+			t.Fatalf("%s: nothing was left to check", name)
+		}
+		task := admitted(candidate.Request)
+		expectChanges(t, task, change("a.py", "a.py", "old\n", "new\n"))
+		if len(task.Patch.Repairs) > 0 {
+			t.Errorf("%s: got the repairs %q", name, task.Patch.Repairs)
+		}
 	}
 }

@@ -62,7 +62,7 @@ func Candidates(req api.Request, files project.FileTypes) ([]Candidate, error) {
 		if err != nil {
 			return nil, err
 		}
-		if kept.Size() > 0 {
+		if kept.Size() > 0 || len(kept.Sections()) > 0 {
 			toCheck = append(toCheck, Candidate{Request: req})
 			continue
 		}

@@ -24,7 +24,7 @@ func Classify(err error) *api.Failure {
 		return api.Failf(api.UnsafePath, "%v", unsafe).In(unsafe.Path)
 	}
 	if misfit, ok := errors.AsType[*patch.Error](err); ok {
-		failure := api.Failf(api.PatchMisfit, "%v", misfit)
+		failure := api.Failf(api.PatchRejected, "%v", misfit)
 		if misfit.File != "" {
 			return failure.In(misfit.File)
 		}

@@ -26,7 +26,7 @@ type repository struct {
 }
 
 func newRepository(p project.Project) repository {
-	top, _ := project.RepositoryTop(p.Root)
+	top, _ := project.GitTop(p.Root)
 	return repository{Project: p, top: cmp.Or(top, p.Root)}
 }
 

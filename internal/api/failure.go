@@ -23,8 +23,8 @@ const (
 	BadRoot FailureCode = "bad_root"
 	// UnsafePath is a path that a patch may not touch.
 	UnsafePath FailureCode = "unsafe_path"
-	// PatchMisfit is a patch that cannot be read, or that does not fit the files.
-	PatchMisfit FailureCode = "patch_misfit"
+	// PatchRejected is a patch that cannot be read, or that does not fit the files.
+	PatchRejected FailureCode = "patch_rejected"
 	// BreaksConfig is a patch that fits, and leaves a configuration invalid.
 	BreaksConfig FailureCode = "breaks_config"
 	// InvalidConfig is a configuration that is at fault without the patch.
@@ -71,7 +71,7 @@ func (f *Failure) Kind() Kind {
 		return KindRequest
 	case BadRoot, UnsafePath:
 		return KindSecurity
-	case PatchMisfit, BreaksConfig:
+	case PatchRejected, BreaksConfig:
 		return KindPatch
 	case TimedOut:
 		return KindTimeout

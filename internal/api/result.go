@@ -67,6 +67,7 @@ type Effect struct {
 	Introduced []finding.Finding `json:"introduced"`
 	Fixed      []finding.Finding `json:"fixed"`
 	// SourceLines holds, by finding id, the line of the patched file on which each introduced finding starts.
+	// It lacks those that would take it past a few megabytes.
 	SourceLines map[string]string `json:"source_lines"`
 	// Suppressions do not block.
 	Suppressions []Suppression `json:"suppressions"`

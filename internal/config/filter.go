@@ -47,6 +47,11 @@ func excludes(pattern, rel string) bool {
 	return matches(pattern, path.Base(rel))
 }
 
+// HidesSameFiles reports whether two settings exclude the same files, and take the same files for secret.
+func (c Config) HidesSameFiles(other Config) bool {
+	return slices.Equal(c.exclusions, other.exclusions) && slices.Equal(c.secretPatterns, other.secretPatterns)
+}
+
 // IsSecret reports whether a file of this name must not be read. Case is ignored, as some file systems ignore it.
 func (c Config) IsSecret(baseName string) bool {
 	name := strings.ToLower(baseName)

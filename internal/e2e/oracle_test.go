@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -87,7 +88,7 @@ func withoutDigits(r rune) rune {
 func (o oracle) findings(t *testing.T, s *fixture, st step, patch string) []finding.Finding {
 	t.Helper()
 	entries := listTree(t, s.top)
-	state := fmt.Sprint(entries, patch, st.unlike)
+	state := fmt.Sprint(entries, patch, st.unlike, st.typeChecker)
 	if known, ok := o[state]; ok {
 		return known
 	}
@@ -146,6 +147,7 @@ func decodeOutput(t *testing.T, command *exec.Cmd, into any) {
 	if code := command.ProcessState.ExitCode(); code != 0 && code != 1 {
 		t.Fatalf("%s: %v\n%s", command, err, &complaint)
 	}
+	output = output[max(bytes.IndexAny(output, "[{"), 0):] // basedpyright may first say that its baseline file is out of date
 	testenv.Must(t, json.Unmarshal(output, into))
 }
 
@@ -171,7 +173,11 @@ func pyrightSays(t *testing.T, tool finding.Source, root string) (found []findin
 			Range                         struct{ Start, End position }
 		}
 	}
-	decodeOutput(t, commandIn(root, string(tool), "--outputjson", "--pythonpath", interpreter(t, root)), &output)
+	args := []string{"--outputjson", "--pythonpath", interpreter(t, root)}
+	if tool != pyrightSource {
+		args = append(args, "--baselinemode", "discard")
+	}
+	decodeOutput(t, commandIn(root, string(tool), args...), &output)
 	for _, d := range output.GeneralDiagnostics {
 		source, err := os.ReadFile(d.File)
 		testenv.Must(t, err)

@@ -4,6 +4,8 @@ package engine
 
 import (
 	"context"
+	"errors"
+	"slices"
 
 	"shadowlens/internal/admit"
 	"shadowlens/internal/api"
@@ -81,8 +83,9 @@ type selection struct {
 	fallbacks map[finding.Source]api.Note
 }
 
-// choose replaces each checker by the one that the project configures in its place, if that one can run.
-func (c *core) choose(ctx context.Context, env check.Env, workspace *vfs.Snapshot) selection {
+// choose replaces each checker by the one that the project configures in its place, if that one is there.
+// It is enough that one of the sides configures it, since a patch that takes its settings away changes what it says.
+func (c *core) choose(ctx context.Context, env check.Env, sides ...*vfs.Snapshot) selection {
 	chosen := selection{fallbacks: map[finding.Source]api.Note{}}
 	leftOut := map[finding.Source]bool{}
 	for _, checker := range c.checkers {
@@ -90,9 +93,12 @@ func (c *core) choose(ctx context.Context, env check.Env, workspace *vfs.Snapsho
 		if spec.Replaces == "" {
 			continue
 		}
-		if !spec.IsConfigured(workspace) {
+		if !slices.ContainsFunc(sides, spec.IsConfigured) {
 			leftOut[spec.Name] = true
-		} else if _, err := env.Tools.Path(ctx, spec.Package.Tools[0]); err != nil {
+			continue
+		}
+		_, err := env.Tools.Path(ctx, spec.Package.Tools[0])
+		if _, missing := errors.AsType[*toolchain.MissingError](err); missing {
 			leftOut[spec.Name] = true
 			chosen.fallbacks[spec.Replaces] = api.Notef("checker_missing",
 				"the project configures %s, but %s gave this answer: %v", spec.Name, spec.Replaces, err)

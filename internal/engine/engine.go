@@ -101,8 +101,8 @@ func (e *engine) Backends() []api.Backend {
 	running := []api.Backend{}
 	workspaces := e.pool.members()
 	for _, root := range slices.Sorted(maps.Keys(workspaces)) {
-		for _, process := range workspaces[root].processes() {
-			running = append(running, api.Backend{PID: process.PID(), Workspace: root, RSSBytes: process.RSS()})
+		for checker, process := range workspaces[root].processes() {
+			running = append(running, api.Backend{Checker: checker, PID: process.PID(), Workspace: root, RSSBytes: process.RSS()})
 		}
 	}
 	return running

@@ -74,7 +74,7 @@ func (s *fakeSession) findings(snapshot *vfs.Snapshot, path fspath.Abs) (found [
 	for i, line := range strings.Split(snapshot.Tree().Content(path), "\n") {
 		if strings.Contains(line, string(s.spec.Name)) {
 			at := finding.Range{StartLine: i + 1, StartColumn: 1, EndLine: i + 1, EndColumn: 2}
-			found = append(found, finding.Finding{Source: s.spec.Name, Severity: finding.Error, Message: line, File: snapshot.Rel(path), Range: at})
+			found = append(found, finding.Finding{Source: s.spec.Name, Severity: finding.Error, Message: line[:min(len(line), 20)], File: snapshot.Rel(path), Range: at})
 		}
 	}
 	return found
@@ -132,6 +132,14 @@ func TestOnlyWhatAPatchIntroducesCountsAndBecomesAProposal(t *testing.T) {
 	}
 	if p, _ := f.Proposal(t.Context(), result.Effect.ProposalID); p == nil || p.Decision != api.RevisePatch || result.KindOf("todo") != api.KindQuality {
 		t.Errorf("the proposal is %+v, and the checks are %+v", p, result.Checks)
+	}
+}
+
+func TestLongSourceLinesCannotSwellAResult(t *testing.T) {
+	long := "todo: " + strings.Repeat("x", maxSourceLineBytes/4)
+	result := newFixture(t, newFake("todo")).insert("todo: short", "--- /dev/null\n+++ b/long.toy\n@@ -0,0 +1,4 @@\n"+strings.Repeat("+"+long+"\n", 4))
+	if effect := result.Effect; len(effect.Introduced) != 5 || len(effect.SourceLines) != 4 {
+		t.Errorf("got %d findings and %d lines, want all five findings, and all lines but one", len(effect.Introduced), len(effect.SourceLines))
 	}
 }
 

@@ -16,8 +16,8 @@ const (
 	maxWarm = 4
 	// idleLife is how long an unused workspace stays.
 	idleLife = 30 * time.Minute
-	// maxResident is the memory above which a workspace's processes are stopped between two requests.
-	maxResident = 3 << 30
+	// maxMemory is the memory above which a workspace's processes are stopped between two requests.
+	maxMemory = 3 << 30
 )
 
 // pooled is what the pool needs of a workspace.
@@ -168,7 +168,7 @@ func (s *slot[W]) prefetch(ctx context.Context) error {
 }
 
 func (s *slot[W]) stopIfLarge() {
-	if s.workspace.memory() > maxResident {
+	if s.workspace.memory() > maxMemory {
 		s.workspace.stop()
 	}
 }

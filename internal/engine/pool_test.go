@@ -177,9 +177,9 @@ func TestAWorkspaceAboveTheMemoryCapIsRecycledBetweenRequests(t *testing.T) {
 		name                string
 		rss, growth, closes int64
 	}{
-		{"at the cap", maxResident, 0, 0},
-		{"above it after a request", maxResident + 1, 0, 1},
-		{"above it after prefetching", maxResident, 1, 1},
+		{"at the cap", maxMemory, 0, 0},
+		{"above it after a request", maxMemory + 1, 0, 1},
+		{"above it after prefetching", maxMemory, 1, 1},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			withPool(t, func(t *testing.T, p *fakePool) {

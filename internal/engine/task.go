@@ -15,6 +15,9 @@ import (
 	"shadowlens/internal/vfs"
 )
 
+// maxSourceLineBytes bounds all the source lines of one result. A generated module can have very long ones.
+const maxSourceLineBytes = 4 << 20
+
 // toolLookupTime bounds the search for the tools that a result lists.
 const toolLookupTime = 10 * time.Second
 
@@ -43,6 +46,7 @@ func (t *task) finish(ctx context.Context) *api.Result {
 // sourceLines returns, by id, the redacted line of the patched workspace on which each finding starts.
 func (t *task) sourceLines(patched *vfs.Snapshot, findings []finding.Finding) map[string]string {
 	redactor := redact.New(t.Config.RedactionLiterals())
+	room := maxSourceLineBytes
 	lines := map[string]string{}
 	byFile := map[fspath.Rel][]string{}
 	for _, f := range findings {
@@ -50,8 +54,10 @@ func (t *task) sourceLines(patched *vfs.Snapshot, findings []finding.Finding) ma
 			source := text.Source([]byte(patched.Tree().Content(t.Root.Join(f.File))))
 			byFile[f.File] = text.PythonLines(strings.TrimPrefix(source, text.BOM))
 		}
-		if i := f.Range.StartLine - 1; i >= 0 && i < len(byFile[f.File]) {
-			lines[f.ID], _ = redactor.Redact(strings.TrimRight(byFile[f.File][i], "\r\n"))
+		fileLines, i := byFile[f.File], f.Range.StartLine-1
+		if i >= 0 && i < len(fileLines) && len(fileLines[i]) <= room {
+			room -= len(fileLines[i])
+			lines[f.ID], _ = redactor.Redact(strings.TrimRight(fileLines[i], "\r\n"))
 		}
 	}
 	return lines

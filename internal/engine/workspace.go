@@ -15,6 +15,7 @@ import (
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
+	"shadowlens/internal/finding"
 	"shadowlens/internal/vfs"
 )
 
@@ -36,10 +37,12 @@ func newWorkspace(c *core, runtimeDir fspath.Abs, log zerolog.Logger) *workspace
 	return w
 }
 
-func (w *workspace) processes() (running []*proc.Child) {
+// processes returns the running process of each checker that has one.
+func (w *workspace) processes() map[finding.Source]*proc.Child {
+	running := map[finding.Source]*proc.Child{}
 	for _, runner := range w.runners {
 		if process := runner.Process(); process != nil {
-			running = append(running, process)
+			running[runner.Spec().Name] = process
 		}
 	}
 	return running
@@ -139,7 +142,7 @@ func (w *workspace) newJob(t *task, disk *vfs.Snapshot) *check.Job {
 
 // check runs the chosen checkers side by side, and gathers their answers in the task's result.
 func (w *workspace) check(ctx context.Context, t *task, job *check.Job) error {
-	chosen := w.core.choose(ctx, t.env, job.After)
+	chosen := w.core.choose(ctx, t.env, job.Before, job.After)
 	for i, runner := range w.runners {
 		if !slices.Contains(chosen.indexes, i) {
 			runner.Stop() // the project has gone over to another checker

@@ -76,7 +76,8 @@ func (p *parser) readBlock(path string) (old, replacement string, err error) {
 		case end >= len(p.lines) || searchMarker.MatchString(line):
 			return "", "", p.errorHere(path, "no `>>>>>>> REPLACE` closes this block")
 		case dividerMarker.MatchString(line):
-			if dividers = append(dividers, end); len(strings.TrimSpace(line)) == width {
+			dividers = append(dividers, end)
+			if len(strings.TrimSpace(line)) == width {
 				sameWidth = append(sameWidth, end)
 			}
 		}

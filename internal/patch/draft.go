@@ -145,15 +145,18 @@ func (d *Draft) Sections() []*Section { return slices.Concat(d.commits...) }
 func (d *Draft) Filter(keep func(*Section) bool) *Draft {
 	filtered := *d
 	filtered.commits = make([][]*Section, len(d.commits))
+	dropped := map[string]bool{}
 	for i, commit := range d.commits {
 		for _, s := range commit {
 			if copied := *s; keep(&copied) {
 				filtered.commits[i] = append(filtered.commits[i], &copied)
 			} else {
 				filtered.size -= s.size
+				dropped[s.Path()] = true
 			}
 		}
 	}
+	filtered.repairs = d.repairs.without(dropped)
 	return &filtered
 }
 

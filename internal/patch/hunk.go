@@ -78,7 +78,8 @@ func parseHunkHeader(line string) stated {
 // parseRange reads digits that hunkHeader matched, so they are in range.
 func parseRange(first, count string) (start, lines int) {
 	start, _ = strconv.Atoi(first)
-	if lines = 1; count != "" {
+	lines = 1
+	if count != "" {
 		lines, _ = strconv.Atoi(count)
 	}
 	if lines > 0 {

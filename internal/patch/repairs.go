@@ -1,6 +1,10 @@
 package patch
 
-import "fmt"
+import (
+	"fmt"
+	"maps"
+	"slices"
+)
 
 // repairs collects what was put right. A fault that recurs in a file is one entry, so the list stays short.
 type repairs struct {
@@ -23,6 +27,13 @@ func (r *repairs) add(file string, hunk int, fault string) {
 	if len(hunks) == 0 || hunks[len(hunks)-1] != hunk {
 		r.hunks[key] = append(hunks, hunk)
 	}
+}
+
+// without returns the repairs that concern none of the files.
+func (r *repairs) without(files map[string]bool) repairs {
+	kept := repairs{hunks: maps.Clone(r.hunks)}
+	kept.order = slices.DeleteFunc(slices.Clone(r.order), func(key repair) bool { return files[key.file] })
+	return kept
 }
 
 func (r *repairs) addAll(other repairs) {

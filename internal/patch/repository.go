@@ -46,7 +46,7 @@ func ParseRepository(input string, options Options) (*Draft, error) {
 }
 
 // readGitFile reads the rest of the lines, which are one file's part of a diff and take size bytes.
-// It fails only if a fault cannot be laid to any file.
+// It fails only if a fault belongs to no file.
 func (p *parser) readGitFile(size int) error {
 	commit := len(p.draft.commits) - 1
 	known := len(p.draft.commits[commit])

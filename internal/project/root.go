@@ -75,9 +75,16 @@ func IsRepositoryTop(dir fspath.Abs) bool {
 }
 
 // RepositoryTop returns the top of the nearest repository at or above dir, and whether there is one.
-func RepositoryTop(dir fspath.Abs) (fspath.Abs, bool) {
+func RepositoryTop(dir fspath.Abs) (fspath.Abs, bool) { return nearest(dir, IsRepositoryTop) }
+
+// GitTop is RepositoryTop for git alone. The paths of git's diffs, and of reports for its hosts, start there.
+func GitTop(dir fspath.Abs) (fspath.Abs, bool) {
+	return nearest(dir, func(ancestor fspath.Abs) bool { return osutil.Exists(ancestor.Child(".git")) })
+}
+
+func nearest(dir fspath.Abs, isTop func(fspath.Abs) bool) (fspath.Abs, bool) {
 	for ancestor := range dir.Ancestors() {
-		if IsRepositoryTop(ancestor) {
+		if isTop(ancestor) {
 			return ancestor, true
 		}
 	}

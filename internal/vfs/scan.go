@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"reflect"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"shadowlens/internal/base/fspath"
@@ -20,6 +21,9 @@ import (
 
 // maxLinkDepth bounds the symlinked directories that one path may pass through.
 const maxLinkDepth = 8
+
+// maxWorkers bounds the goroutines that help with one scan, and so the files that it has open.
+const maxWorkers = 4
 
 // Scanner takes snapshots, and reads again only the files whose stamps may have changed since its last one.
 // The zero value is ready. It is not safe for concurrent use.
@@ -36,10 +40,10 @@ func (s *Scanner) Scan(ctx context.Context, p project.Project) (*Snapshot, error
 
 // ScanImportRoots takes a snapshot of some directories in or around a workspace, for Snapshot.Including.
 func (s *Scanner) ScanImportRoots(ctx context.Context, p project.Project, dirs []fspath.Abs) (*Snapshot, error) {
-	if !reflect.DeepEqual(s.settings, p.Config) {
+	if !s.settings.HidesSameFiles(p.Config) {
 		*s = Scanner{settings: p.Config} // a file that was kept may now be excluded or secret
 	}
-	w := &walk{Project: p, started: time.Now(), snapshot: Unscanned(p)}
+	w := &walk{Project: p, started: time.Now(), snapshot: Unscanned(p), workers: make(chan struct{}, maxWorkers)}
 	for _, path := range dirs {
 		resolved, err := osutil.EvalSymlinks(path)
 		if err != nil && path == p.Root {
@@ -58,6 +62,7 @@ func (s *Scanner) ScanImportRoots(ctx context.Context, p project.Project, dirs [
 		w.snapshot.tree = w.snapshot.tree.Merge(Tree{}.replace(path, entry{dir: found}))
 	}
 	slices.Sort(w.snapshot.configs)
+	slices.Sort(w.snapshot.unreadable)
 	s.last = w.snapshot.tree
 	return w.snapshot, nil
 }
@@ -69,7 +74,10 @@ type walk struct {
 	snapshot *Snapshot
 	// start is the directory from which exclusions count.
 	start fspath.Abs
-	bytes int64
+	bytes atomic.Int64
+	// workers holds a token for each directory that is being scanned by a goroutine of its own.
+	workers chan struct{}
+	mu      sync.Mutex // guards the snapshot's links, configs and unreadable
 }
 
 // location is a directory as the walk has reached it.
@@ -100,20 +108,39 @@ func (w *walk) dir(ctx context.Context, at location, previous *dir) (*dir, error
 		return nil, w.leaveOut(at.path, err)
 	}
 
-	entries := make([]entry, 0, len(previous.list()))
-	for _, item := range listing {
-		found, err := w.entry(ctx, at, item, previous.get(item.Name()))
-		if err != nil {
-			return nil, err
-		}
-		if found.exists() {
-			entries = append(entries, found)
+	entries := make([]entry, len(listing))
+	failures := make([]error, len(listing))
+	var running sync.WaitGroup
+	for i, item := range listing {
+		visit := func() { entries[i], failures[i] = w.entry(ctx, at, item, previous.get(item.Name())) }
+		if item.IsDir() && w.takeWorker() {
+			running.Go(func() {
+				visit()
+				<-w.workers
+			})
+		} else {
+			visit()
 		}
 	}
+	running.Wait()
+	if err := cmp.Or(failures...); err != nil {
+		return nil, err
+	}
+	entries = slices.DeleteFunc(entries, func(e entry) bool { return !e.exists() })
 	if previous.isListed() && slices.Equal(entries, previous.entries) {
 		return previous, nil
 	}
-	return &dir{entries: entries, listed: true}, nil
+	return &dir{entries: slices.Clone(entries), listed: true}, nil
+}
+
+// takeWorker reports, without waiting, whether another goroutine may be started.
+func (w *walk) takeWorker() bool {
+	select {
+	case w.workers <- struct{}{}:
+		return true
+	default:
+		return false
+	}
 }
 
 func (w *walk) entry(ctx context.Context, parent location, item fs.DirEntry, previous entry) (found entry, err error) {
@@ -147,10 +174,10 @@ func (w *walk) link(ctx context.Context, parent location, previous entry) (entry
 	case err != nil:
 		return found, nil //nolint:nilerr // nothing is there to be checked
 	case info.Mode().IsRegular() && w.keeps(found.name) && !w.Config.IsSecret(at.resolved.Base()):
-		w.snapshot.links[at.path] = at.resolved
+		w.noteLink(at)
 		found.file, err = w.file(at.path, previous.file)
 	case info.IsDir() && len(at.linkedFrom) <= maxLinkDepth && !slices.ContainsFunc(at.linkedFrom, at.resolved.Contains):
-		w.snapshot.links[at.path] = at.resolved
+		w.noteLink(at)
 		found.dir, err = w.dir(ctx, at, previous.dir)
 	}
 	return found, err
@@ -171,8 +198,7 @@ func (w *walk) file(path fspath.Abs, previous *File) (*File, error) {
 		return nil, w.leaveOut(path, err)
 	}
 	limit := int64(w.Config.MaxWorkspaceCopyBytes)
-	w.bytes += stamp.Size
-	if w.bytes > limit {
+	if w.bytes.Add(stamp.Size) > limit {
 		return nil, &config.LimitError{Subject: "the workspace's Python source", Key: "max_workspace_copy_bytes", Limit: limit}
 	}
 
@@ -191,9 +217,21 @@ func (w *walk) file(path fspath.Abs, previous *File) (*File, error) {
 		}
 	}
 	if w.Files.IsConfig(name) {
-		w.snapshot.configs = append(w.snapshot.configs, path)
+		w.note(&w.snapshot.configs, path)
 	}
 	return file, nil
+}
+
+func (w *walk) note(list *[]fspath.Abs, path fspath.Abs) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	*list = append(*list, path)
+}
+
+func (w *walk) noteLink(at location) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.snapshot.links[at.path] = at.resolved
 }
 
 // leaveOut passes over what has vanished or is closed to us, as it is to the checkers.
@@ -203,7 +241,7 @@ func (w *walk) leaveOut(path fspath.Abs, err error) error {
 	case path == w.Root:
 		return err
 	case errors.Is(err, fs.ErrPermission):
-		w.snapshot.unreadable = append(w.snapshot.unreadable, path)
+		w.note(&w.snapshot.unreadable, path)
 	case !osutil.IsMissing(err) && !errors.Is(err, osutil.ErrNotRegular):
 		return fmt.Errorf("scan %s: %w", path, err)
 	}

@@ -78,6 +78,10 @@ func (r *remote) Validate(ctx context.Context, req api.Request, progress func(ap
 		failedForTool := result.Failure != nil && result.Failure.Code == api.MissingTool
 		for _, tool := range lacking {
 			if _, wanted := result.Tools[string(tool)]; wanted || failedForTool {
+				if result.Effect != nil {
+					// Another checker answered in its place, and editors must not keep that verdict.
+					_, _ = wire.Dismiss.Call(ctx, conn, result.Effect.ProposalID) // a daemon that has gone holds no proposal
+				}
 				return nil, daemonLacks(tool)
 			}
 		}

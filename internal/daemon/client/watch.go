@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/clock"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/daemon/wire"
 )
@@ -56,7 +57,7 @@ func (r *remote) Watch(ctx context.Context, folders []fspath.Abs, show func(api.
 			return err
 		}
 		show(api.State{})
-		if err := wire.Sleep(ctx, rejoinInterval); err != nil {
+		if err := clock.Sleep(ctx, rejoinInterval); err != nil {
 			return err
 		}
 	}

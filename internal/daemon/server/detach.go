@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 
+	"shadowlens/internal/base/clock"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/config"
 	"shadowlens/internal/daemon/wire"
@@ -52,7 +53,7 @@ func Detach(ctx context.Context, catalog toolchain.Catalog, executable string, e
 			logged = logged[min(int64(len(logged)), before.Size()):]
 			return errors.New(cmp.Or(wire.LastError(logged), "it ended without a word"))
 		}
-		if wire.Sleep(ctx, wire.RetryInterval) != nil {
+		if clock.Sleep(ctx, wire.RetryInterval) != nil {
 			return errors.Join(fmt.Errorf("it does not answer; see %s", log.file.Name()), cmd.Process.Kill())
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/clock"
 	"shadowlens/internal/base/jsonrpc"
 	"shadowlens/internal/config"
 	"shadowlens/internal/daemon/wire"
@@ -110,7 +111,7 @@ func (s *server) serve(ctx context.Context, dir wire.Dir, listener net.Listener,
 	var accepting sync.WaitGroup
 	accepting.Go(func() { s.accept(ctx, listener) })
 	s.workers.Go(func() { s.end(awaitIdle(ctx, s.engine.State, s.clients, cmp.Or(s.IdleLife, defaultIdleLife))) })
-	for wire.Sleep(ctx, socketCheckInterval) == nil {
+	for clock.Sleep(ctx, socketCheckInterval) == nil {
 		if !ownsSocket() {
 			s.end(errSocketLost)
 		}
@@ -138,7 +139,7 @@ func (s *server) accept(ctx context.Context, listener net.Listener) {
 			return
 		} else if err != nil {
 			s.Log.Error().Err(err).Msg("a client could not be accepted")
-			_ = wire.Sleep(ctx, socketCheckInterval) // descriptors may be free by then
+			_ = clock.Sleep(ctx, socketCheckInterval) // descriptors may be free by then
 			continue
 		}
 		s.changeConns(func() {

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +16,7 @@ import (
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/rundir"
+	"shadowlens/internal/base/text"
 )
 
 // Two locks keep the daemon single.
@@ -143,18 +143,7 @@ func (d Dir) Lock(ctx context.Context, name string) (*flock.Flock, error) {
 	return lock, nil
 }
 
-// Sleep waits for the duration. If ctx ends first, it returns the cause.
-func Sleep(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-time.After(duration):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
 // LastError returns the last line that a daemon which failed to start has written, without the program's name.
 func LastError(output []byte) string {
-	output = bytes.TrimSpace(output)
-	return strings.TrimPrefix(string(output[bytes.LastIndexByte(output, '\n')+1:]), "shadowlens: ")
+	return strings.TrimPrefix(text.LastLine(string(output)), "shadowlens: ")
 }

@@ -191,7 +191,7 @@ func (a *app) printResult(result *api.Result, verified *verifyResult, opts check
 func (a *app) rootFromTop(named string) fspath.Rel {
 	dir, _ := os.Getwd() // without it, and for a bad root, the check has failed and names no file
 	root, _ := project.Locate(named, fspath.FromOS(dir), a.Environ)
-	top, _ := project.RepositoryTop(root)
+	top, _ := project.GitTop(root)
 	rel, _ := top.Rel(root)
 	return rel
 }

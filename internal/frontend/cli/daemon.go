@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -96,7 +97,8 @@ func describeDaemon(status wire.Status) string {
 }
 
 func describeBackend(backend api.Backend) string {
-	return fmt.Sprintf("pyright  pid %d  %d MB  %s", backend.PID, backend.RSSBytes>>20, backend.Workspace)
+	checker := cmp.Or(backend.Checker, "pyright") // an older daemon names none, and runs no other
+	return fmt.Sprintf("%s  pid %d  %d MB  %s", checker, backend.PID, backend.RSSBytes>>20, backend.Workspace)
 }
 
 func (a *app) stopDaemon(ctx context.Context) error {

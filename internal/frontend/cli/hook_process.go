@@ -49,8 +49,9 @@ func (a *app) superviseHook(ctx context.Context, input []byte) error {
 	})
 }
 
-// startWarming has a project's checkers started in the daemon, and does not wait for it. The daemon drops the request of
-// a caller that has gone, so that is made by a process which outlives the hook. A failure only makes the next check slower.
+// startWarming has a project's checkers started in the daemon, and does not wait for it.
+// The daemon drops the request of a caller that has gone, so a process that outlives the hook sends it.
+// A failure only makes the next check slower.
 func (a *app) startWarming(ctx context.Context, service api.Service, root fspath.Abs) {
 	target := api.Target{Caller: api.NewCaller(root, a.Environ), Root: root.OS()}
 	if a.noDaemon || !a.Core.IsProject(target) {

@@ -17,7 +17,7 @@ type unshared struct{ api.Engine }
 // Warm does nothing, since an editor asks for it on behalf of agents.
 func (unshared) Warm(context.Context, api.Target) error { return nil }
 
-// withService lends work the session service, and this process's identity as its caller.
+// withService runs work with the service, and with this process as the caller.
 // However work ends, by a signal too, the service is closed before this returns.
 func (a *app) withService(ctx context.Context, work func(context.Context, api.Service, api.Caller) error) error {
 	return a.withServiceNotices(ctx, nil, work)

@@ -21,7 +21,7 @@ import (
 func (r *run) checkApplied(ctx context.Context, w workspace, changes []turn.Change) {
 	var applied []patch.Change
 	for _, change := range changes {
-		path := fspath.Abs(change.Path)
+		path := change.Path
 		info, err := os.Lstat(path.OS())
 		exists := err == nil
 		rel, admitted := w.admit(path)
@@ -90,7 +90,7 @@ func (r *run) addFailure(ctx context.Context, failure *api.Failure, applied bool
 	switch {
 	case failure.Code == api.BreaksConfig:
 		r.add(1, failure.Detail)
-	case failure.Code == api.PatchMisfit && !applied:
+	case failure.Code == api.PatchRejected && !applied:
 		// The client will say that the edit does not fit. If it makes it fit, a later event checks the result.
 	default:
 		r.succeeded(ctx, fmt.Errorf("%s: %w", summary.Title(failure.Kind()), failure))

@@ -3,6 +3,7 @@ package hook
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -58,7 +59,7 @@ func parseEdit(input json.RawMessage, dir fspath.Abs) (edit, error) {
 		if err := json.Unmarshal(args.Command, &envelope); err != nil {
 			return edit{}, fmt.Errorf("the tool's arguments hold neither a file_path nor a patch: %w", err)
 		}
-		return edit{envelope: parseEnvelope(envelope, dir)}, nil
+		return parseEnvelope(envelope, dir), nil
 	}
 
 	e := edit{path: realPath(dir, name)}
@@ -78,16 +79,19 @@ func parseEdit(input json.RawMessage, dir fspath.Abs) (edit, error) {
 	return e, nil
 }
 
-// parseEnvelope returns nil for an envelope that cannot be read, which Codex refuses too.
-func parseEnvelope(envelope string, dir fspath.Abs) *patch.Draft {
+// parseEnvelope gives only the file at fault for an envelope that cannot be read.
+// Its workspace is then recorded, so that the turn's end checks whatever Codex makes of it.
+func parseEnvelope(envelope string, dir fspath.Abs) edit {
 	draft, err := patch.Parse(envelope, patch.Options{})
-	if err != nil {
-		return nil
+	if fault, ok := errors.AsType[*patch.Error](err); ok && fault.File != "" {
+		return edit{path: realPath(dir, fault.File)}
+	} else if err != nil {
+		return edit{}
 	}
-	return draft.Filter(func(s *patch.Section) bool {
+	return edit{envelope: draft.Filter(func(s *patch.Section) bool {
 		s.MapPaths(func(name string) string { return string(realPath(dir, name)) })
 		return true
-	})
+	})}
 }
 
 // isCovered reports whether a checker reads any file that the edit touches.

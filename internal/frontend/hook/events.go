@@ -27,7 +27,7 @@ func (r *run) begin(ctx context.Context) {
 	}
 	for _, dir := range r.event.dirs {
 		if root := r.rootOf(dir, dir); root != "" {
-			r.succeeded(ctx, r.turn.Meet(ctx, string(r.workspace(root).Root), nil))
+			r.succeeded(ctx, r.turn.RecordRoot(ctx, r.workspace(root).Root, nil))
 			r.warm(root)
 		}
 	}
@@ -45,10 +45,10 @@ func (r *run) before(ctx context.Context) {
 	if !w.admits(e.path) {
 		return
 	}
-	r.succeeded(ctx, r.turn.Meet(ctx, string(w.Root), nil))
+	r.succeeded(ctx, r.turn.RecordRoot(ctx, w.Root, nil))
 	if !r.event.client.hearsBeforeEdit() {
 		if now, err := readVersion(e.path); r.succeeded(ctx, err) {
-			r.succeeded(ctx, r.turn.Keep(ctx, string(e.path), now))
+			r.succeeded(ctx, r.turn.Keep(ctx, e.path, now))
 		}
 	}
 	if len(e.steps) > 0 {
@@ -66,7 +66,7 @@ func (r *run) beforeEnvelope(ctx context.Context, envelope *patch.Draft) {
 	}
 	roots := slices.Sorted(maps.Keys(byRoot))
 	for _, root := range roots { // before any check can use up the time
-		r.succeeded(ctx, r.turn.Meet(ctx, string(root), nil))
+		r.succeeded(ctx, r.turn.RecordRoot(ctx, root, nil))
 	}
 	for _, root := range roots {
 		w := byRoot[root]
@@ -107,26 +107,26 @@ func (r *run) after(ctx context.Context) {
 	if !r.succeeded(ctx, err) {
 		return
 	}
-	earlier, known := r.turn.Kept(string(e.path))
+	earlier, known := r.turn.Kept(e.path)
 	if !known {
 		earlier, known = e.undo(now)
 	}
 	if !known {
-		r.succeeded(ctx, r.turn.Meet(ctx, string(w.Root), nil))
+		r.succeeded(ctx, r.turn.RecordRoot(ctx, w.Root, nil))
 		return
 	}
-	r.succeeded(ctx, r.turn.Meet(ctx, string(w.Root), map[string]turn.Version{string(e.path): earlier}))
+	r.succeeded(ctx, r.turn.RecordRoot(ctx, w.Root, map[fspath.Abs]turn.Version{e.path: earlier}))
 	if r.event.moment == fileWritten {
-		r.succeeded(ctx, r.turn.Keep(ctx, string(e.path), earlier))
+		r.succeeded(ctx, r.turn.Keep(ctx, e.path, earlier))
 		return
 	}
-	r.turn.Drop(string(e.path))
+	r.turn.Drop(e.path)
 	if earlier.Exists == now.Exists && slices.Equal(earlier.Content, now.Content) {
 		return
 	}
 	first, err := r.turn.Claim(ctx, fmt.Sprintf("%s\x00%s\x00%s", e.path, earlier.Content, now.Content))
 	if r.succeeded(ctx, err) && first {
-		r.checkApplied(ctx, w, []turn.Change{{Path: string(e.path), Before: earlier, After: now}})
+		r.checkApplied(ctx, w, []turn.Change{{Path: e.path, Before: earlier, After: now}})
 	}
 }
 
@@ -142,9 +142,9 @@ func (r *run) stop(ctx context.Context) {
 	byRoot := map[fspath.Abs][]turn.Change{}
 	roots := map[fspath.Abs]fspath.Abs{} // by directory
 	for _, change := range changes {
-		dir := fspath.Abs(change.Path).Dir()
+		dir := change.Path.Dir()
 		if _, found := roots[dir]; !found {
-			roots[dir] = r.rootOf(dir, fspath.Abs(change.Tree))
+			roots[dir] = r.rootOf(dir, change.Tree)
 		}
 		byRoot[roots[dir]] = append(byRoot[roots[dir]], change)
 	}

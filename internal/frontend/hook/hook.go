@@ -131,7 +131,7 @@ func (r *run) do(ctx context.Context, limit time.Duration, work func(context.Con
 	r.literals = r.settings.RedactionLiterals()
 	r.home = realPath(fspath.Top, config.Home(r.Environ))
 	var err error
-	r.turn, err = turn.Open(string(config.RuntimeDir(r.Environ)), r.event.session(), r.settings, r.Files)
+	r.turn, err = turn.Open(config.RuntimeDir(r.Environ), r.event.session(), r.settings, r.Files)
 	if r.succeeded(ctx, err) {
 		work(ctx)
 	}

@@ -130,14 +130,22 @@ func TestAnEnvelopeThatHasBeenAppliedIsLeftToTheTurnsEnd(t *testing.T) {
 
 func TestAFailureIsJudgedByItsCodeAlone(t *testing.T) {
 	for code, want := range map[api.FailureCode]string{
-		api.BreaksConfig: `"permissionDecision":"deny"`,
-		api.PatchMisfit:  "",
-		api.ToolFailed:   "not fully checked: Check did not finish: any words",
+		api.BreaksConfig:  `"permissionDecision":"deny"`,
+		api.PatchRejected: "",
+		api.ToolFailed:    "not fully checked: Check did not finish: any words",
 	} {
 		validator := &canned{result: api.Result{Failure: api.Failf(code, "any words")}}
 		got := beforeEnvelope(t, validator, tree(t, map[string]string{"pyproject.toml": ""}), "*** Add File: a.py\n+x\n")
 		if !strings.Contains(got, want) || (got == "") != (want == "") {
 			t.Errorf("%s gave %q, want %q", code, got, want)
 		}
+	}
+}
+
+func TestAnEnvelopeThatCannotBeReadStillNamesItsFile(t *testing.T) {
+	dir := tree(t, nil)
+	got := parseEnvelope("*** Begin Patch\n*** Update File: src/a.py\n@@\n-a\n?b\n*** End Patch\n", dir)
+	if got.path != dir.Join("src/a.py") || got.envelope != nil || len(got.steps) > 0 {
+		t.Errorf("got %+v, want only the file, so that its workspace is recorded", got)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"go.lsp.dev/uri"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/clock"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/frontend/lsp/overlay"
 )
@@ -96,7 +97,7 @@ func (s *server) watchBoard(ctx context.Context) {
 		if err := s.Service.Watch(watchCtx, dirs, s.receiveBoard); watchCtx.Err() == nil {
 			s.Log.Warn().Err(err).Msg("the watch for proposals broke off")
 			s.receiveBoard(api.State{})
-			sleep(watchCtx, watchRetryDelay)
+			_ = clock.Sleep(watchCtx, watchRetryDelay)
 		}
 		cancel()
 	}

@@ -8,6 +8,7 @@ import (
 
 	"go.lsp.dev/protocol"
 
+	"shadowlens/internal/base/clock"
 	"shadowlens/internal/base/jsonrpc"
 	"shadowlens/internal/base/osutil"
 )
@@ -96,20 +97,10 @@ func (s *server) followParent(pid int) {
 		return
 	}
 	s.tasks.Go(func() {
-		for sleep(s.connCtx, parentInterval) {
+		for clock.Sleep(s.connCtx, parentInterval) == nil {
 			if !osutil.IsAlive(pid) {
 				s.exit()
 			}
 		}
 	})
-}
-
-// sleep returns true after the time has passed, and false as soon as ctx ends.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

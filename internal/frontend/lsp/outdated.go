@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"shadowlens/internal/base/clock"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/verify"
 )
@@ -34,7 +35,7 @@ func (s *server) watchTrees(ctx context.Context) {
 		if len(runs) > 0 {
 			poll = time.After(max(treeInterval, pollBackoff*took))
 		}
-		sleep(ctx, saveBackoff*took)
+		_ = clock.Sleep(ctx, saveBackoff*took)
 		select {
 		case <-s.treesChanged:
 		case <-poll:

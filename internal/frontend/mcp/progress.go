@@ -10,12 +10,14 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/clock"
 )
 
 const (
 	// progressInterval is the least time between two notifications, and before the first: a quick call sends none.
 	progressInterval = 250 * time.Millisecond
-	// heartbeatInterval is the most. Clients give up on a silent call, and one step of a cold check can take minutes.
+	// heartbeatInterval is the longest time between two notifications.
+	// Clients give up on a silent call, and one step of a cold check can take minutes.
 	heartbeatInterval = 10 * time.Second
 )
 
@@ -35,7 +37,7 @@ func relayProgress(ctx context.Context, req *mcp.CallToolRequest, redact func(st
 		var sent api.Progress
 		var sentAt time.Time
 		// Each step counts from zero but the protocol's number must rise, so it counts notifications.
-		for count := 1; sleep(ctx, progressInterval); {
+		for count := 1; clock.Sleep(ctx, progressInterval) == nil; {
 			step := *latest.Load()
 			if step == sent && time.Since(sentAt) < heartbeatInterval {
 				continue
@@ -57,14 +59,4 @@ func describe(step api.Progress) string {
 		return step.Message
 	}
 	return fmt.Sprintf("%s (%d/%d)", step.Message, step.Done, step.Total)
-}
-
-// sleep reports whether the whole duration passed.
-func sleep(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-time.After(duration):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

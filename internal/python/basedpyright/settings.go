@@ -30,14 +30,18 @@ var aboutPaths = regexp.MustCompile(`not a valid directory|not found|does not ex
 //	[tool.basedpyright]
 //	reportAnny = false
 func validateSettings(ctx context.Context, host check.Host, job *check.Job, before, after *pyrightconfig.Config) error {
+	var original []pyrightconfig.Layer
+	if before != nil {
+		original = before.Layers
+	}
 	var known []string
 	for _, layer := range after.Layers {
-		if containsLayer(before.Layers, layer) {
+		if containsLayer(original, layer) {
 			continue
 		}
 		complaints, err := complaintsAbout(ctx, host, job, layer)
 		if err == nil && len(complaints) > 0 {
-			known, err = complaintsAbout(ctx, host, job, before.Layers...)
+			known, err = complaintsAbout(ctx, host, job, original...)
 		}
 		if err != nil {
 			return err

@@ -25,11 +25,12 @@ type Variant struct {
 	Spec    check.Spec
 	Dialect pyrightconfig.Dialect
 	// Narrows says that the model in package narrow holds for the variant.
-	// Otherwise a check takes whole files, as far as imports lead.
+	// Otherwise a check takes whole files: the changed ones and, for a change that shows outside its file, all importers.
 	Narrows bool
 	// Args are added to each run of the command line.
 	Args []string
 	// ValidateSettings, if set, returns an *api.Failure for patched settings that the variant refuses and Dialect lets through.
+	// before is nil if the original settings do not load.
 	ValidateSettings func(ctx context.Context, host check.Host, job *check.Job, before, after *pyrightconfig.Config) error
 }
 

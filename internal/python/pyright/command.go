@@ -1,6 +1,7 @@
 package pyright
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -60,7 +61,7 @@ func runCommandLine(
 	var output commandOutput
 	if code := result.Record.ExitCode; code != 0 && code != 1 {
 		return nil, result.Failure(), fmt.Errorf("%s exited with status %d%s", result.Record.Command, code, reasonFrom(string(result.Stderr)))
-	} else if err := json.Unmarshal(result.Stdout, &output); err != nil || output.Summary == nil {
+	} else if err := json.Unmarshal(fromFirstBrace(result.Stdout), &output); err != nil || output.Summary == nil {
 		return nil, result.Failure(), fmt.Errorf("%s printed no complete report%s", result.Record.Command, reasonFrom(string(result.Stderr)))
 	}
 
@@ -74,6 +75,14 @@ func runCommandLine(
 		byFile[d.File] = append(byFile[d.File], lspdriver.Diagnostic{Severity: severity, Code: d.Rule, Message: d.Message, Range: span})
 	}
 	return byFile, result.Record, nil
+}
+
+// fromFirstBrace passes over the lines in front of the report. Basedpyright writes there that its baseline file is out of date.
+func fromFirstBrace(output []byte) []byte {
+	if bytes.HasPrefix(output, []byte("{")) {
+		return output
+	}
+	return output[bytes.Index(output, []byte("\n{"))+1:]
 }
 
 // reasonFrom returns the last line of a process's error output, ready to follow a message.

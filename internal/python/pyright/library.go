@@ -17,8 +17,8 @@ const requestReading = 4 << 20
 type library struct {
 	setup  string
 	reader *narrow.Reader
-	// told is the last tree of whose imports the reader was told.
-	told vfs.Tree
+	// lastTree is the last tree of whose imports the reader was told.
+	lastTree vfs.Tree
 }
 
 // libraryFacts describes the libraries that the views import, or is nil if that takes more than limit bytes to learn.
@@ -38,12 +38,12 @@ func (s *session) libraryFacts(ctx context.Context, caller check.Env, limit int,
 		*l = library{setup: first.setup, reader: narrow.NewReader(stdlib.OS(), first.libraries)}
 	}
 	for _, v := range views {
-		for _, change := range vfs.Diff(l.told, v.files) {
+		for _, change := range vfs.Diff(l.lastTree, v.files) {
 			if module := v.module(change.Path); module != nil {
 				l.reader.Want(module)
 			}
 		}
-		l.told = v.files
+		l.lastTree = v.files
 	}
 	return l.reader.Read(ctx, limit)
 }

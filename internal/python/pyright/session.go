@@ -70,19 +70,19 @@ func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, erro
 	if err := job.ValidateConfigs(name, oldState, newState); err != nil {
 		return answer, err
 	}
-	if oldConfig == nil {
-		oldConfig = newConfig
-		answer.Notes = append(answer.Notes, check.ConfigFixedNote(name))
-	}
 	if validate := s.variant.ValidateSettings; validate != nil {
 		if err := validate(ctx, s.backend.Host, job, oldConfig, newConfig); err != nil {
 			return answer, err
 		}
 	}
+	if oldConfig == nil {
+		oldConfig = newConfig
+		answer.Notes = append(answer.Notes, check.ConfigFixedNote(name))
+	}
 	if err := refuseLibraries(job, newConfig); err != nil {
 		return answer, err
 	}
-	before, err := s.newView(ctx, job.Env, job.Before, oldConfig, s.baseline.View)
+	before, err := s.newView(ctx, job.Env, job.Before, oldConfig, nil)
 	if err != nil {
 		return answer, err
 	}

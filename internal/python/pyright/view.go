@@ -1,6 +1,7 @@
 package pyright
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -28,6 +29,9 @@ type view struct {
 	snapshot    *vfs.Snapshot
 	config      *pyrightconfig.Config
 	environment *env.Env
+	// others is the scan of otherDirs, the import roots that the workspace's own scan does not reach.
+	others    *vfs.Snapshot
+	otherDirs []fspath.Abs
 	// files holds all that an import can resolve to, in the workspace and under its other import roots, and the scripts.
 	files vfs.Tree
 	// scripts are the files without a Python extension that the configuration has pyright check.
@@ -44,24 +48,31 @@ type view struct {
 	program  *narrow.Program
 }
 
-// newView gathers a snapshot's surroundings. earlier, if not nil, is a view whose work can be reused.
+// newView gathers a snapshot's surroundings. For a patched side, original is the view of the other side, and otherwise nil.
+// The two share what they can of the surroundings, so that a change there in the meantime is not taken for the patch's.
 func (s *session) newView(
-	ctx context.Context, caller check.Env, snapshot *vfs.Snapshot, cfg *pyrightconfig.Config, earlier *view,
+	ctx context.Context, caller check.Env, snapshot *vfs.Snapshot, cfg *pyrightconfig.Config, original *view,
 ) (*view, error) {
-	environment, err := s.findEnvironment(ctx, caller, cfg.Venv)
-	if err != nil {
+	v := &view{snapshot: snapshot, config: cfg}
+	var err error
+	if original != nil && original.config.Venv == cfg.Venv {
+		v.environment = original.environment
+	} else if v.environment, err = s.findEnvironment(ctx, caller, cfg.Venv); err != nil {
 		return nil, fmt.Errorf("read the Python environment: %w", err)
 	}
-	v := &view{snapshot: snapshot, config: cfg, environment: environment, libraries: librariesOf(cfg, environment)}
+	environment := v.environment
+	v.libraries = librariesOf(cfg, environment)
 
 	whole := snapshot
 	dirs, tooWide := unscannedRoots(caller, snapshot, slices.Concat(cfg.ImportRoots, environment.Sources))
 	if len(dirs) > 0 {
-		scanned, err := s.importRoots.ScanImportRoots(ctx, caller.Project, dirs)
-		if err != nil {
+		v.otherDirs = dirs
+		if original != nil && slices.Equal(original.otherDirs, dirs) {
+			v.others = original.others
+		} else if v.others, err = s.importRoots.ScanImportRoots(ctx, caller.Project, dirs); err != nil {
 			return nil, err
 		}
-		whole = snapshot.Including(scanned)
+		whole = snapshot.Including(v.others)
 	}
 	for _, dir := range tooWide {
 		v.notes = append(v.notes, api.Notef("import_root_skipped", "%s is too wide to copy, so imports from it do not resolve", dir))
@@ -74,10 +85,10 @@ func (s *session) newView(
 	}
 	v.addScripts(caller.Project)
 	v.roots = slices.Concat(cfg.ImportRootsIn(whole.Tree()), environment.Sources)
-	v.readImports(earlier)
+	v.readImports(cmp.Or(original, s.baseline.View))
 
 	// The patched side need not look again at the packages that the original side has just looked at.
-	mustLook := earlier == nil || earlier == s.baseline.View || len(v.imported) > len(earlier.imported)
+	mustLook := original == nil || len(v.imported) > len(original.imported)
 	if mustLook && s.packages.Edited(environment, slices.Collect(maps.Keys(v.imported))) {
 		s.packageEdits++
 	}
@@ -103,7 +114,8 @@ func librariesOf(cfg *pyrightconfig.Config, environment *env.Env) (dirs []string
 func toolStamp(ctx context.Context, caller check.Env, tool toolchain.Tool) string {
 	path, _ := caller.Tools.Path(ctx, tool) // the check reports a missing tool
 	stamp, _ := osutil.Stat(fspath.FromOS(path))
-	return fmt.Sprint(path, stamp)
+	// The ctime is left out: a package manager changes it whenever it links the same file into another place.
+	return fmt.Sprint(path, stamp.Size, stamp.Modified)
 }
 
 // standIn returns the script that answers in place of the project's interpreter.

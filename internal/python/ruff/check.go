@@ -45,7 +45,7 @@ func Check(ctx context.Context, tools *toolchain.Set, job Job) ([]finding.Findin
 	if err != nil {
 		return nil, r.Record, err
 	}
-	diagnostics, err := decode(r.Result, fspath.Abs(r.root.OS()), fspath.Abs(r.physicalRoot.OS()))
+	diagnostics, err := decode(r.Result, r.root.OS(), r.physicalRoot.OS())
 	if err != nil {
 		return nil, r.Failure(), err
 	}
@@ -121,10 +121,10 @@ func (r run) relative(printed string) (file fspath.Rel, wanted bool) {
 }
 
 // decode returns ruff's answer, provided that it looked at every file that it can read as text.
-func decode(result proc.Result, root, physicalRoot fspath.Abs) ([]diagnostic, error) {
+func decode(result proc.Result, root, physicalRoot string) ([]diagnostic, error) {
 	stderr := string(result.Stderr)
 	if _, complaint, failed := strings.Cut(stderr, "ruff failed\n"); failed && !machineFault.MatchString(complaint) {
-		return nil, rejection(fspath.Abs(complaint), root, physicalRoot)
+		return nil, rejection(complaint, root, physicalRoot)
 	}
 	if code := result.Record.ExitCode; code != 0 && code != 1 {
 		return nil, fmt.Errorf("ruff did not finish (exit status %d): %.300s", code, strings.TrimSpace(stderr))
@@ -142,19 +142,19 @@ func decode(result proc.Result, root, physicalRoot fspath.Abs) ([]diagnostic, er
 }
 
 // rejection turns ruff's chain of causes into one line. Where ruff names no file, the root stands for it.
-func rejection(complaint, root, physicalRoot fspath.Abs) *ConfigError {
+func rejection(complaint, root, physicalRoot string) *ConfigError {
 	file := root
-	if named := quotedFile.FindAllStringSubmatch(string(complaint), -1); named != nil {
-		file = fspath.Abs(strings.Replace(named[len(named)-1][1], string(physicalRoot), string(root), 1))
+	if named := quotedFile.FindAllStringSubmatch(complaint, -1); named != nil {
+		file = strings.Replace(named[len(named)-1][1], physicalRoot, root, 1)
 	}
-	causes := strings.Split(string(complaint), "Cause: ")
+	causes := strings.Split(complaint, "Cause: ")
 	var lines []string
 	for line := range strings.Lines(causes[len(causes)-1]) {
 		if line = strings.TrimSpace(line); strings.Trim(line, "|^ ") != "" {
 			lines = append(lines, line)
 		}
 	}
-	return &ConfigError{File: string(file), Reason: strings.ReplaceAll(strings.Join(lines, "; "), string(physicalRoot+"/"), "")}
+	return &ConfigError{File: file, Reason: strings.ReplaceAll(strings.Join(lines, "; "), physicalRoot+"/", "")}
 }
 
 func isRewritten(path fspath.Abs) bool {

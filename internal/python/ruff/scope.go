@@ -50,7 +50,10 @@ func reached(job *check.Job) (paths []fspath.Abs) {
 	var names []string
 	var packages []fspath.Abs
 	for _, change := range vfs.Diff(job.Before.Tree(), job.After.Tree()) {
-		name := strings.TrimSuffix(change.Path.Base(), change.Path.Ext())
+		name := change.Path.Base()
+		if !change.IsDir {
+			name = strings.TrimSuffix(name, change.Path.Ext())
+		}
 		switch {
 		case change.Kind == vfs.Modified:
 			paths = append(paths, change.Path)

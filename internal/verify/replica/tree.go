@@ -178,7 +178,7 @@ func (b *builder) excludesDir(dir fspath.Abs, entries []fs.DirEntry) bool {
 func ExcludesDir(settings config.Config, root, dir fspath.Abs, entries []fs.DirEntry) bool {
 	rel, _ := root.Rel(dir)
 	return settings.ExcludesDir(string(rel), func(name string) bool {
-		// The question behind __init__.py is whether env, build or dist is a package, which it can be in Go too.
+		// An __init__.py keeps env, build or dist from being excluded, since it is then a package. So does Go source.
 		return lists(entries, name) || name == "__init__.py" && has(root, "go.mod") && holdsGo(dir)
 	})
 }

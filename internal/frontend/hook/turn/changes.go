@@ -1,13 +1,12 @@
 package turn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"shadowlens/internal/base/fspath"
 )
@@ -15,7 +14,7 @@ import (
 // Change is a file that differs from an earlier version.
 type Change struct {
 	// Path is absolute, and lies under Tree, the root that was recorded.
-	Path, Tree    string
+	Path, Tree    fspath.Abs
 	Before, After Version
 }
 
@@ -24,19 +23,20 @@ func (t *Turn) Changes(ctx context.Context) (changes []Change, faults error) {
 	err := t.share(ctx, func() error {
 		var states []state
 		states, faults = readStates(t.dir)
-		judged := map[string]bool{} // where trees overlap, the oldest knows best
+		// Where two recorded trees overlap, only the older one is compared, since it was seen before any edit.
+		seen := map[fspath.Abs]bool{}
 		for _, s := range states {
-			found, err := t.compare(ctx, s, judged)
+			found, err := t.compare(ctx, s, seen)
 			changes, faults = append(changes, found...), errors.Join(faults, err)
 		}
 		return nil
 	})
-	slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortFunc(changes, func(a, b Change) int { return cmp.Compare(a.Path, b.Path) })
 	return changes, errors.Join(faults, err)
 }
 
-func (t *Turn) compare(ctx context.Context, s state, judged map[string]bool) ([]Change, error) {
-	if _, err := os.Stat(s.Root); errors.Is(err, fs.ErrNotExist) {
+func (t *Turn) compare(ctx context.Context, s state, seen map[fspath.Abs]bool) ([]Change, error) {
+	if _, err := os.Stat(s.Root.OS()); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil // as a worktree is, once it has been merged
 	}
 	now, err := t.scan(ctx, s)
@@ -44,13 +44,14 @@ func (t *Turn) compare(ctx context.Context, s state, judged map[string]bool) ([]
 		return nil, err
 	}
 	// The files of a new worktree or clone are not the turn's work.
-	unknown := slices.Concat(now.unreadable, slices.DeleteFunc(now.checkouts, func(dir string) bool { return slices.Contains(s.Nested, dir) }))
-	judge := func(rel string) bool {
-		path := filepath.Join(s.Root, rel)
-		if judged[path] || slices.ContainsFunc(unknown, func(dir string) bool { return fspath.Abs(dir).Contains(fspath.Abs(path)) }) {
+	unknown := slices.Concat(now.unreadable, slices.DeleteFunc(now.checkouts, func(dir fspath.Abs) bool { return slices.Contains(s.Nested, dir) }))
+	// claim reports whether this tree is the first to compare a file.
+	claim := func(rel fspath.Rel) bool {
+		path := s.Root.Join(rel)
+		if seen[path] || slices.ContainsFunc(unknown, func(dir fspath.Abs) bool { return dir.Contains(path) }) {
 			return false
 		}
-		judged[path] = true
+		seen[path] = true
 		return true
 	}
 
@@ -64,19 +65,19 @@ func (t *Turn) compare(ctx context.Context, s state, judged map[string]bool) ([]
 			return nil, err
 		}
 		for _, rel := range before.diff(after) {
-			if judge(rel) {
-				changes = append(changes, Change{Path: filepath.Join(s.Root, rel), Tree: s.Root, Before: before.version(rel), After: after.version(rel)})
+			if claim(rel) {
+				changes = append(changes, Change{Path: s.Root.Join(rel), Tree: s.Root, Before: before.version(rel), After: after.version(rel)})
 			}
 		}
 	}
 	for rel := range now.files {
-		judge(rel)
+		claim(rel)
 	}
 	return changes, nil
 }
 
 // diff returns the paths at which two packs differ.
-func (p pack) diff(other pack) (paths []string) {
+func (p pack) diff(other pack) (paths []fspath.Rel) {
 	for rel, content := range p {
 		if otherContent, ok := other[rel]; !ok || otherContent != content {
 			paths = append(paths, rel)
@@ -90,7 +91,7 @@ func (p pack) diff(other pack) (paths []string) {
 	return paths
 }
 
-func (p pack) version(rel string) Version {
+func (p pack) version(rel fspath.Rel) Version {
 	content, exists := p[rel]
 	return Version{Exists: exists, Content: []byte(content)}
 }

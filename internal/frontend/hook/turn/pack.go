@@ -11,8 +11,10 @@ import (
 	"io"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
+
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 )
 
 // packCount trades the files that a first record writes against the bytes that one edit rewrites.
@@ -20,11 +22,11 @@ const packCount = 64
 
 // pack holds contents by relative path. A path always falls in the same pack, so turns, sessions
 // and worktrees share every pack in which they do not differ.
-type pack map[string]string
+type pack map[fspath.Rel]string
 
-func packOf(rel string) uint32 { return crc32.ChecksumIEEE([]byte(rel)) % packCount }
+func packOf(rel fspath.Rel) uint32 { return crc32.ChecksumIEEE([]byte(rel)) % packCount }
 
-func split(files map[string]string) (packs [packCount]pack) {
+func split(files map[fspath.Rel]string) (packs [packCount]pack) {
 	for rel, content := range files {
 		i := packOf(rel)
 		if packs[i] == nil {
@@ -49,9 +51,9 @@ func (p pack) name() string {
 }
 
 // save stores the pack unless it is there already, and returns its name.
-func (p pack) save(dir string) (string, error) {
+func (p pack) save(dir fspath.Abs) (string, error) {
 	name := p.name()
-	if _, err := os.Stat(filepath.Join(dir, name)); name == "" || err == nil {
+	if _, err := os.Stat(dir.Child(name).OS()); name == "" || err == nil {
 		return name, nil
 	}
 	var packed bytes.Buffer
@@ -65,14 +67,14 @@ func (p pack) save(dir string) (string, error) {
 	if err := zipper.Close(); err != nil {
 		return "", err
 	}
-	return name, place(filepath.Join(dir, name), packed.Bytes(), os.Rename)
+	return name, osutil.WriteAtomic(dir.Child(name), packed.Bytes(), 0o600)
 }
 
-func loadPack(dir, name string) (pack, error) {
+func loadPack(dir fspath.Abs, name string) (pack, error) {
 	if name == "" {
 		return pack{}, nil
 	}
-	packed, err := os.ReadFile(filepath.Join(dir, name))
+	packed, err := osutil.ReadFile(dir.Child(name))
 	if err != nil {
 		return nil, fmt.Errorf("the turn's starting state is lost: %w", err)
 	}
@@ -82,27 +84,10 @@ func loadPack(dir, name string) (pack, error) {
 		err = gob.NewDecoder(unzipper).Decode(&p)
 	}
 	if err != nil || p.name() != name {
-		_ = os.Remove(filepath.Join(dir, name)) // or later turns would share the damage
+		_ = os.Remove(dir.Child(name).OS()) // or later turns would share the damage
 		return nil, fmt.Errorf("the turn's starting state is damaged in %s", dir)
 	}
 	return p, nil
-}
-
-// place writes a private file that appears whole or not at all. With os.Rename it replaces, and with os.Link it does not.
-func place(path string, content []byte, put func(from, to string) error) error {
-	draft, err := os.CreateTemp(filepath.Dir(path), "draft-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.Write(content)
-	if closeErr := draft.Close(); err == nil {
-		err = closeErr
-	}
-	if err != nil {
-		return err
-	}
-	return put(draft.Name(), path)
 }
 
 func digest(text string) string {

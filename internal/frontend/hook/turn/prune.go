@@ -3,7 +3,6 @@ package turn
 import (
 	"errors"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 )
@@ -20,7 +19,7 @@ func (t *Turn) Prune() error {
 	if free, err := lock.TryLock(); !free {
 		return err
 	}
-	entries, err := os.ReadDir(t.sessions)
+	entries, err := os.ReadDir(t.sessions.OS())
 	if err != nil {
 		return err
 	}
@@ -34,9 +33,9 @@ func (t *Turn) Prune() error {
 
 	needed := map[string]bool{}
 	for i, session := range sessions {
-		dir := filepath.Join(t.sessions, session.Name())
+		dir := t.sessions.Child(session.Name())
 		if i >= maxSessions || time.Since(session.ModTime()) > maxIdle {
-			err = errors.Join(err, os.RemoveAll(dir))
+			err = errors.Join(err, os.RemoveAll(dir.OS()))
 			continue
 		}
 		states, _ := readStates(dir) // a damaged state needs no packs
@@ -46,10 +45,10 @@ func (t *Turn) Prune() error {
 			}
 		}
 	}
-	packs, listErr := os.ReadDir(t.packs)
+	packs, listErr := os.ReadDir(t.packs.OS())
 	for _, entry := range packs {
 		if !needed[entry.Name()] {
-			err = errors.Join(err, os.Remove(filepath.Join(t.packs, entry.Name())))
+			err = errors.Join(err, os.Remove(t.packs.Child(entry.Name()).OS()))
 		}
 	}
 	return errors.Join(err, listErr)

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -21,32 +20,33 @@ import (
 
 const statePrefix = "root-"
 
-// state is one directory tree as the turn first met it.
+// state is one directory tree as the turn first saw it.
 type state struct {
-	Root string
+	Root fspath.Abs
 	Made time.Time
 	// Project is the root's pyproject.toml. Its exclusions hold for the whole turn, or a change to them would look like new files.
 	Project []byte
 	// Nested lists the projects and checkouts under the root.
-	Nested []string
+	Nested []fspath.Abs
 	Packs  [packCount]string
 }
 
-// Meet records a root's state, unless the turn has it already. earlier overrides the disk, for files that have just been edited.
-func (t *Turn) Meet(ctx context.Context, root string, earlier map[string]Version) error {
+// RecordRoot records a root's state, unless the turn has it already. earlier overrides the disk, for files that have just been edited.
+func (t *Turn) RecordRoot(ctx context.Context, root fspath.Abs, earlier map[fspath.Abs]Version) error {
 	states, _ := readStates(t.dir) // Changes reports a damaged one
 	if slices.ContainsFunc(states, func(s state) bool { return s.Root == root || slices.Contains(s.Nested, root) }) {
 		return nil
 	}
 	s := state{Root: root, Made: time.Now()}
-	s.Project, _ = osutil.ReadFile(fspath.Abs(filepath.Join(root, "pyproject.toml"))) // there need not be one
+	s.Project, _ = osutil.ReadFile(root.Child(project.SettingsFile)) // there need not be one
 	now, err := t.scan(ctx, s)
 	if err != nil {
 		return err
 	}
 	s.Nested = slices.Concat(now.projects, now.checkouts)
 	for path, version := range earlier {
-		if rel := strings.TrimPrefix(path, root+"/"); version.Exists {
+		rel, _ := root.Rel(path)
+		if version.Exists {
 			now.files[rel] = string(version.Content)
 		} else {
 			delete(now.files, rel)
@@ -65,8 +65,8 @@ func (t *Turn) Meet(ctx context.Context, root string, earlier map[string]Version
 		if err := gob.NewEncoder(&encoded).Encode(s); err != nil {
 			return err
 		}
-		// Of two hooks that meet a root at once, the first to finish has seen it before any edit.
-		if err := place(t.path(statePrefix, root), encoded.Bytes(), os.Link); !errors.Is(err, fs.ErrExist) {
+		// Of two hooks that record a root at once, the first to finish has seen it before any edit.
+		if err := osutil.CreateAtomic(t.path(statePrefix, root.OS()), encoded.Bytes(), 0o600); !errors.Is(err, fs.ErrExist) {
 			return err
 		}
 		return nil
@@ -74,14 +74,14 @@ func (t *Turn) Meet(ctx context.Context, root string, earlier map[string]Version
 }
 
 // readStates returns a session's readable states, oldest first.
-func readStates(dir string) (states []state, faults error) {
-	entries, _ := os.ReadDir(dir) // a session need not have begun
+func readStates(dir fspath.Abs) (states []state, faults error) {
+	entries, _ := os.ReadDir(dir.OS()) // a session need not have begun
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), statePrefix) {
 			continue
 		}
 		var s state
-		encoded, err := os.ReadFile(filepath.Join(dir, entry.Name()))
+		encoded, err := osutil.ReadFile(dir.Child(entry.Name()))
 		if err == nil {
 			err = gob.NewDecoder(bytes.NewReader(encoded)).Decode(&s)
 		}
@@ -98,40 +98,40 @@ func readStates(dir string) (states []state, faults error) {
 // tree is what is on disk under a root.
 type tree struct {
 	// files holds contents by relative path.
-	files               map[string]string
-	projects, checkouts []string
-	unreadable          []string
+	files               map[fspath.Rel]string
+	projects, checkouts []fspath.Abs
+	unreadable          []fspath.Abs
 }
 
 func (t *Turn) scan(ctx context.Context, s state) (tree, error) {
 	settings, _ := t.settings.WithProject(s.Project) // the check reports a fault in it
-	snapshot, err := new(vfs.Scanner).Scan(ctx, project.Project{Root: fspath.Abs(s.Root), Config: settings, Files: t.files})
+	snapshot, err := new(vfs.Scanner).Scan(ctx, project.Project{Root: s.Root, Config: settings, Files: t.files})
 	if err != nil {
 		return tree{}, err
 	}
-	now := tree{files: map[string]string{}, unreadable: fspath.Strings(snapshot.Unreadable())}
+	now := tree{files: map[fspath.Rel]string{}, unreadable: snapshot.Unreadable()}
 	for dir := range snapshot.Tree().Dirs() {
 		isNested := dir != snapshot.Root() && snapshot.Owns(dir.Child(".git"))
 		if isNested && osutil.Exists(dir.Child(".git")) {
-			now.checkouts = append(now.checkouts, dir.OS())
+			now.checkouts = append(now.checkouts, dir)
 		}
 	}
 	for path, file := range snapshot.Tree().Files() {
 		if !snapshot.Owns(path) {
 			continue
 		}
-		now.files[string(snapshot.Rel(path))] = file.Content
+		now.files[snapshot.Rel(path)] = file.Content
 		if !t.files.MarksProject(path.Base()) {
 			continue
 		}
-		now.projects = append(now.projects, path.Dir().OS())
+		now.projects = append(now.projects, path.Dir())
 		for _, name := range t.files.Locks {
 			lock := path.Dir().Child(name)
 			if settings.IsSecret(name) {
 				continue
 			}
 			if content, err := snapshot.Read(lock); err == nil {
-				now.files[string(snapshot.Rel(lock))] = string(content)
+				now.files[snapshot.Rel(lock)] = string(content)
 			}
 		}
 	}

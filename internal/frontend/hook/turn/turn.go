@@ -9,12 +9,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/gofrs/flock"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/rundir"
 	"shadowlens/internal/config"
 	"shadowlens/internal/project"
@@ -27,19 +27,20 @@ type Turn struct {
 	settings config.Config
 	files    project.FileTypes
 	// store holds packs and sessions, which holds dir.
-	store, packs, sessions, dir string
+	store, packs, sessions, dir fspath.Abs
 }
 
 // Open returns a session's turn, which is empty if none has begun. The settings are those of the environment.
-func Open(runtimeDir, session string, settings config.Config, files project.FileTypes) (*Turn, error) {
-	private, err := rundir.Ensure(fspath.Abs(runtimeDir))
+func Open(runtimeDir fspath.Abs, session string, settings config.Config, files project.FileTypes) (*Turn, error) {
+	private, err := rundir.Ensure(runtimeDir)
 	if err != nil {
 		return nil, err
 	}
-	t := &Turn{settings: settings, files: files, store: filepath.Join(private.OS(), "turns")}
-	t.packs, t.sessions = filepath.Join(t.store, "packs"), filepath.Join(t.store, "sessions")
-	t.dir = filepath.Join(t.sessions, digest(session))
-	return t, errors.Join(os.MkdirAll(t.packs, 0o700), os.MkdirAll(t.sessions, 0o700))
+	t := &Turn{settings: settings, files: files, store: private.Child("turns")}
+	t.packs = t.store.Child("packs")
+	t.sessions = t.store.Child("sessions")
+	t.dir = t.sessions.Child(digest(session))
+	return t, errors.Join(os.MkdirAll(t.packs.OS(), 0o700), os.MkdirAll(t.sessions.OS(), 0o700))
 }
 
 // Reset forgets the turn.
@@ -49,12 +50,12 @@ func (t *Turn) Reset(ctx context.Context) error {
 	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
 		return fmt.Errorf("lock %s: %w", t.store, err)
 	}
-	return os.RemoveAll(t.dir)
+	return os.RemoveAll(t.dir.OS())
 }
 
 // Claim reports whether this is the turn's first claim of that key.
 func (t *Turn) Claim(ctx context.Context, key string) (bool, error) {
-	err := t.share(ctx, func() error { return place(t.path("claim-", key), nil, os.Link) })
+	err := t.share(ctx, func() error { return osutil.CreateAtomic(t.path("claim-", key), nil, 0o600) })
 	if errors.Is(err, fs.ErrExist) {
 		return false, nil
 	}
@@ -63,7 +64,7 @@ func (t *Turn) Claim(ctx context.Context, key string) (bool, error) {
 
 // Claimed reports whether the key has been claimed in this turn.
 func (t *Turn) Claimed(key string) bool {
-	_, err := os.Stat(t.path("claim-", key))
+	_, err := os.Stat(t.path("claim-", key).OS())
 	return err == nil
 }
 
@@ -74,30 +75,30 @@ type Version struct {
 }
 
 // Keep remembers a file as it is before an edit, in place of any earlier version.
-func (t *Turn) Keep(ctx context.Context, path string, version Version) error {
+func (t *Turn) Keep(ctx context.Context, path fspath.Abs, version Version) error {
 	encoded, err := json.Marshal(version)
 	if err != nil {
 		return err
 	}
-	return t.share(ctx, func() error { return place(t.path("file-", path), encoded, os.Rename) })
+	return t.share(ctx, func() error { return osutil.WriteAtomic(t.path("file-", path.OS()), encoded, 0o600) })
 }
 
 // Kept returns what Keep was last given for a file.
-func (t *Turn) Kept(path string) (version Version, ok bool) {
-	encoded, err := os.ReadFile(t.path("file-", path))
+func (t *Turn) Kept(path fspath.Abs) (version Version, ok bool) {
+	encoded, err := osutil.ReadFile(t.path("file-", path.OS()))
 	ok = err == nil && json.Unmarshal(encoded, &version) == nil
 	return version, ok
 }
 
 // Drop undoes Keep.
-func (t *Turn) Drop(path string) {
-	_ = os.Remove(t.path("file-", path)) // it goes with the turn at the latest
+func (t *Turn) Drop(path fspath.Abs) {
+	_ = os.Remove(t.path("file-", path.OS()).OS()) // it goes with the turn at the latest
 }
 
-func (t *Turn) path(kind, key string) string { return filepath.Join(t.dir, kind+digest(key)) }
+func (t *Turn) path(kind, key string) fspath.Abs { return t.dir.Child(kind + digest(key)) }
 
 // lock is held exclusively to remove things, and shared to add or read them.
-func (t *Turn) lock() *flock.Flock { return flock.New(t.store, flock.SetFlag(os.O_RDONLY)) }
+func (t *Turn) lock() *flock.Flock { return flock.New(t.store.OS(), flock.SetFlag(os.O_RDONLY)) }
 
 func (t *Turn) share(ctx context.Context, work func() error) error {
 	lock := t.lock()
@@ -105,7 +106,7 @@ func (t *Turn) share(ctx context.Context, work func() error) error {
 	if _, err := lock.TryRLockContext(ctx, lockRetry); err != nil {
 		return fmt.Errorf("lock %s: %w", t.store, err)
 	}
-	if err := os.MkdirAll(t.dir, 0o700); err != nil {
+	if err := os.MkdirAll(t.dir.OS(), 0o700); err != nil {
 		return err
 	}
 	return work()

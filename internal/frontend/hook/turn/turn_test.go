@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"shadowlens/internal/app"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/config"
 	"shadowlens/internal/testenv"
 )
@@ -31,9 +32,9 @@ func start(t *testing.T, pairs ...string) (turn *Turn, root string) {
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	testenv.Must(t, err)
 	write(t, root, pairs...)
-	turn, err = Open(t.TempDir(), "../session", config.Default(), app.Core().Files())
+	turn, err = Open(fspath.Abs(t.TempDir()), "../session", config.Default(), app.Core().Files())
 	testenv.Must(t, err)
-	testenv.Must(t, turn.Meet(t.Context(), root, nil))
+	testenv.Must(t, turn.RecordRoot(t.Context(), fspath.Abs(root), nil))
 	return turn, root
 }
 
@@ -49,7 +50,7 @@ func expectChanges(t *testing.T, turn *Turn, root string, want ...string) {
 	}
 	var got []string
 	for _, c := range changes {
-		got = append(got, fmt.Sprintf("%s %s>%s", strings.TrimPrefix(c.Path, root+"/"), show(c.Before), show(c.After)))
+		got = append(got, fmt.Sprintf("%s %s>%s", strings.TrimPrefix(c.Path.OS(), root+"/"), show(c.Before), show(c.After)))
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("the changes are %q, want %q", got, want)
@@ -73,8 +74,8 @@ func TestALiftedExclusionCreatesNoFiles(t *testing.T) {
 func TestANewWorktreeCountsFromWhenItIsMet(t *testing.T) {
 	turn, root := start(t, "member/pyproject.toml", "", "member/a.py", "1")
 	write(t, root, "tree/.git", "gitdir: elsewhere", "tree/a.py", "1", "tree/b.py", "1", "member/a.py", "2")
-	testenv.Must(t, turn.Meet(t.Context(), root+"/tree", nil))
-	testenv.Must(t, turn.Meet(t.Context(), root+"/member", nil))
+	testenv.Must(t, turn.RecordRoot(t.Context(), fspath.Abs(root+"/tree"), nil))
+	testenv.Must(t, turn.RecordRoot(t.Context(), fspath.Abs(root+"/member"), nil))
 	write(t, root, "tree/a.py", "2")
 	expectChanges(t, turn, root, "member/a.py 1>2", "tree/a.py 1>2")
 }
@@ -90,7 +91,7 @@ func TestOfHooksAtOnceOneClaimsAndAllSeeAWholeState(t *testing.T) {
 			if first {
 				claims.Add(1)
 			}
-			if meetErr, pruneErr := turn.Meet(t.Context(), root, nil), turn.Prune(); claimErr != nil || meetErr != nil || pruneErr != nil {
+			if meetErr, pruneErr := turn.RecordRoot(t.Context(), fspath.Abs(root), nil), turn.Prune(); claimErr != nil || meetErr != nil || pruneErr != nil {
 				t.Error(claimErr, meetErr, pruneErr)
 			}
 		})
@@ -107,7 +108,7 @@ func TestTheStoreIsPrivateAndAnIdleSessionLeavesNothing(t *testing.T) {
 	turn, _ := start(t, "a.py", "1")
 	count := func() (files int) {
 		testenv.Must(t, turn.Prune())
-		testenv.Must(t, filepath.Walk(turn.store, func(path string, info fs.FileInfo, err error) error {
+		testenv.Must(t, filepath.Walk(string(turn.store), func(path string, info fs.FileInfo, err error) error {
 			testenv.Must(t, err)
 			if info.Mode().Perm()&0o077 != 0 {
 				t.Errorf("%s has mode %v", path, info.Mode())
@@ -120,7 +121,7 @@ func TestTheStoreIsPrivateAndAnIdleSessionLeavesNothing(t *testing.T) {
 		return files
 	}
 	fresh := count()
-	testenv.Must(t, os.Chtimes(turn.dir, time.Time{}, time.Now().Add(-2*maxIdle)))
+	testenv.Must(t, os.Chtimes(string(turn.dir), time.Time{}, time.Now().Add(-2*maxIdle)))
 	if idle := count(); fresh != 2 || idle != 0 {
 		t.Errorf("the store holds %d files and then %d, want 2 and 0", fresh, idle)
 	}
@@ -128,7 +129,7 @@ func TestTheStoreIsPrivateAndAnIdleSessionLeavesNothing(t *testing.T) {
 
 func TestADamagedPackIsAnErrorAndNotACleanTurn(t *testing.T) {
 	turn, root := start(t, "a.py", "1")
-	write(t, turn.packs, pack{"a.py": "1"}.name(), "junk")
+	write(t, string(turn.packs), pack{"a.py": "1"}.name(), "junk")
 	write(t, root, "a.py", "2")
 	if _, err := turn.Changes(t.Context()); err == nil || !strings.Contains(err.Error(), "damaged") {
 		t.Errorf("the error is %v", err)

@@ -26,7 +26,7 @@ func fixability(kind api.Kind) string {
 
 func byPrecedence(a, b Blocker) int { return cmp.Compare(a.Kind.Precedence(), b.Kind.Precedence()) }
 
-// failureBlocker leaves the details and files, which have no bound, for the fit to fill in.
+// failureBlocker leaves the details and files, which have no bound, for the fitter to fill in.
 func failureBlocker(failure *api.Failure) Blocker {
 	blocker := Blocker{
 		ID:         new(finding.IDs).Next(string(failure.Kind()), failure.Detail),

@@ -105,7 +105,7 @@ func TestTheFirstMatchingRowDecides(t *testing.T) {
 	}{
 		"request":      {stopped(api.BadArgument, "x"), "request", reject},
 		"security":     {stopped(api.UnsafePath, "x"), "security", reject},
-		"patch":        {changed(stopped(api.PatchMisfit, "x"), unfinished), "patch", revise},
+		"patch":        {changed(stopped(api.PatchRejected, "x"), unfinished), "patch", revise},
 		"timeout":      {changed(stopped(api.TimedOut, "x"), unfinished), "timeout", review},
 		"human review": {stopped(api.InvalidConfig, "x"), "human_review", review},
 		"tooling":      {stopped(api.MissingTool, "x"), "tooling", repair},
@@ -182,7 +182,7 @@ func TestRiskAndConfidenceFollowTheirFormulas(t *testing.T) {
 		"third steps":  {size(200_001, 51), "40 medium, 82 high"},
 		"cut output":   {changed(outcome(), func(o *raw) { o.Commands[0].StderrTruncated = true }), "0 low, 85 high"},
 		"missing tool": {stopped(api.MissingTool, "x"), "30 medium, 45 medium"},
-		"bad patch":    {stopped(api.PatchMisfit, "x"), "100 critical, 55 medium"},
+		"bad patch":    {stopped(api.PatchRejected, "x"), "100 critical, 55 medium"},
 		"timeout":      {changed(stopped(api.TimedOut, "x"), unfinished), "100 critical, 0 low"},
 		"refusal":      {stopped(api.UnsafePath, "x"), "100 critical, 75 high"},
 	} {
@@ -282,5 +282,5 @@ func TestEveryKeyIsPresentAndOnlyOptionalOnesAreNull(t *testing.T) {
 }
 
 func TestMarkupIsNotEscaped(t *testing.T) {
-	contains(t, string(build(stopped(api.PatchMisfit, "() -> <int> & more")).JSON()), "() -> <int> & more")
+	contains(t, string(build(stopped(api.PatchRejected, "() -> <int> & more")).JSON()), "() -> <int> & more")
 }

@@ -36,7 +36,7 @@ func (t *fitter) closingSize() int {
 	return size
 }
 
-// close puts the lists in reading order, links blockers to their findings, and owns up to what was left out.
+// close puts the lists in reading order, links blockers to their findings, and says what was left out.
 func (t *fitter) close() {
 	r := t.report
 	if r.Impact != nil {

@@ -117,7 +117,7 @@ func (t *fitter) addEffect() {
 	t.addFindings(&r.Impact.Fixed, t.fixed)
 }
 
-// addBlocker also pays for the references that the actions and the fix plan make to the blocker.
+// addBlocker also takes room for the references that the actions and the fix plan make to the blocker.
 func (t *fitter) addBlocker(i int) {
 	r := t.report
 	blocker := t.blockers[i]
@@ -139,7 +139,7 @@ func (t *fitter) addBlocker(i int) {
 }
 
 // addFindings lists the findings that fit whole. Only then does it shorten the message of any that was too long.
-// Each finding also pays for the reference that its blocker may make to it.
+// Each finding also takes room for the reference that its blocker may make to it.
 func (t *fitter) addFindings(list *[]finding.Finding, findings []finding.Finding) {
 	var tooLong []finding.Finding
 	for _, f := range findings[:min(len(findings), t.listLimit()-len(*list))] {
@@ -158,7 +158,7 @@ func (t *fitter) addFindings(list *[]finding.Finding, findings []finding.Finding
 	}
 }
 
-// addRecords adds the account of the work, which matters to an agent only when there is little else to say.
+// addRecords adds the commands and the audit, which matter to an agent only when there is little else to say.
 func (t *fitter) addRecords() {
 	r := t.report
 	t.share(pathBytes, func() { t.offerTexts(&r.Audit.DeniedPaths, t.Audit.DeniedPaths) })

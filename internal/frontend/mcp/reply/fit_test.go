@@ -127,7 +127,7 @@ func anyOutcome(t *rapid.T) raw {
 	diff := func() string { return text()[rapid.IntRange(0, 1).Draw(t, "spoil the secret"):] }
 	o.Effect.NormalizedPatch = diff()
 	o.Effect.SafeFixes = []api.SafeFix{{File: fspath.Rel(text()), Codes: texts(), Diff: diff()}, {Diff: diff()}}
-	codes := []api.FailureCode{"", "", "", api.UnsafePath, api.PatchMisfit, api.MissingTool}
+	codes := []api.FailureCode{"", "", "", api.UnsafePath, api.PatchRejected, api.MissingTool}
 	if code := rapid.SampledFrom(codes).Draw(t, "failure"); code != "" {
 		o.Effect, o.Failure = nil, &api.Failure{Code: code, Detail: text(), Files: texts(), Remedy: []string{diff()}}
 	}

@@ -64,7 +64,7 @@ type Impact struct {
 	NormalizedPatch *string `json:"normalized_patch"`
 }
 
-// Blocker is one reason not to apply a patch: a stop, or the blocking findings of one kind, code and file.
+// Blocker is one reason not to apply a patch: a failure, or the blocking findings of one kind, code and file.
 type Blocker struct {
 	ID       string   `json:"id"`
 	Kind     api.Kind `json:"kind"`

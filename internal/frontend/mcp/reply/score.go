@@ -56,7 +56,7 @@ func sizeRisk(size, large, larger, largest int) int {
 	}
 }
 
-// confidence leaves the result's notes, which have no bound, for the fit to add to the factors.
+// confidence leaves the result's notes, which have no bound, for the fitter to add to the factors.
 func (f *facts) confidence(risk int) Confidence {
 	doubt := tally{reasons: []string{}}
 	doubt.addIf(f.Mode == config.Quick, 15, "quick_mode: only the changed files were checked")
