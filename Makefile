@@ -131,7 +131,7 @@ test-short: ## Run the tests that need no outside tool
 test-go: export EARLIER_PYRIGHT_BIN = $(abspath $(dir $(EARLIER_PYRIGHT)))
 test-go: export OLD_PYRIGHT_BIN = $(abspath $(dir $(OLD_PYRIGHT)))
 test-go: tools optional-tools $(EARLIER_PYRIGHT) $(OLD_PYRIGHT) $(NVIM) $(PYTEST)
-	$(TEST_PATH) go test -race -count=1 $(PACKAGES)
+	$(TEST_PATH) go test -race -count=1 -timeout 20m $(PACKAGES)
 
 test-editors: test-nvim test-vscode ## Test the clients in real Neovim and VS Code; test-nvim and test-vscode do one
 

@@ -67,10 +67,10 @@ type Engine interface {
 
 // Backend is a running checker process.
 type Backend struct {
-	Checker   finding.Source `json:"checker"`
 	PID       int            `json:"pid"`
 	Workspace fspath.Abs     `json:"workspace"`
 	RSSBytes  int64          `json:"rss_bytes"`
+	Checker   finding.Source `json:"checker"`
 }
 
 // Core is all that follows from the list of checkers. The command's wiring hands it to the front ends.

@@ -130,9 +130,8 @@ func (s *fixture) parseStep(t *testing.T, text string) step {
 			testenv.Must(t, json.Unmarshal([]byte(value), &st.AlreadyApplied))
 		case "compare":
 			st.compared = true
-			if value == "basedpyright" {
-				st.typeChecker = finding.Source(value)
-			}
+		case "type_checker":
+			st.typeChecker = finding.Source(value)
 		case "unlike":
 			tool, _, _ := strings.Cut(value, ",")
 			st.unlike = append(st.unlike, finding.Source(tool))
