@@ -32,6 +32,7 @@ fi
 // newWatchedFixture is a fixture that also fails the test if a goroutine or a language server's process outlives the engine.
 func newWatchedFixture(t *testing.T) *fixture {
 	t.Helper()
+	testenv.NeedsTools(t, "pyright-langserver")
 	script := testenv.TempDir(t) + "/pyright-langserver"
 	pprof.SetGoroutineLabels(pprof.WithLabels(t.Context(), pprof.Labels("fixture", script))) // goroutines inherit it
 	t.Cleanup(func() {
