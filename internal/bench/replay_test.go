@@ -48,13 +48,13 @@ func (s subject) replay(b *testing.B) {
 	var coldTimes []float64
 	for range *coldCount {
 		e, start := a.next(b, p.files, localEdit), time.Now()
-		agent := r.sit(b, p)
+		agent := r.startRun(b, p)
 		cold = append(cold, agent.try(b, e))
 		coldTimes = append(coldTimes, milliseconds(time.Since(start)))
 		agent.end()
 	}
 
-	agent := r.sit(b, p)
+	agent := r.startRun(b, p)
 	agent.fillBaseline(b)
 	written := map[edit]bool{}
 	for n, upstream := 0, 0; n < cmp.Or(*editCount, s.edits); n++ {

@@ -37,7 +37,7 @@ func BenchmarkScale(b *testing.B) {
 func measureSize(b *testing.B, r *rig, modules int) timings {
 	l := layered{width: modules / layerCount}
 	p := newProject(b, l.files())
-	agent := r.sit(b, p)
+	agent := r.startRun(b, p)
 	defer agent.end()
 	agent.fillBaseline(b)
 	filled, _ := agent.memory(b)

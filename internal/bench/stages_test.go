@@ -24,8 +24,8 @@ const thinkTime = time.Second
 
 var stageLine = regexp.MustCompile(`(?m)DBG (stage|checker) ended: (.+?) us=(\d+)$`)
 
-// sitting is an agent with a fresh daemon that logs the time in each stage.
-type sitting struct {
+// benchRun is an agent with a fresh daemon that logs the time in each stage.
+type benchRun struct {
 	*agent
 	rig     *rig
 	project *project
@@ -33,7 +33,7 @@ type sitting struct {
 	end func()
 }
 
-func (r *rig) sit(tb testing.TB, p *project) *sitting {
+func (r *rig) startRun(tb testing.TB, p *project) *benchRun {
 	tb.Helper()
 	cmd := r.command("/", "daemon", "run", "--log-level", "debug")
 	testenv.Must(tb, cmd.Start())
@@ -49,7 +49,7 @@ func (r *rig) sit(tb testing.TB, p *project) *sitting {
 		}
 	}
 	a := r.agent(tb, p.root)
-	return &sitting{agent: a, rig: r, project: p, end: func() { a.session.Close(); stop() }}
+	return &benchRun{agent: a, rig: r, project: p, end: func() { a.session.Close(); stop() }}
 }
 
 // call is one timed validation.
@@ -62,7 +62,7 @@ type call struct {
 }
 
 // try validates an edit in the standard mode.
-func (s *sitting) try(tb testing.TB, e edit) call {
+func (s *benchRun) try(tb testing.TB, e edit) call {
 	tb.Helper()
 	logPath := wire.LogPath(fspath.FromOS(s.rig.runtimeDir)).OS()
 	testenv.Must(tb, os.Truncate(logPath, 0))
@@ -91,7 +91,7 @@ func (s *sitting) try(tb testing.TB, e edit) call {
 }
 
 // fillBaseline returns once the daemon has checked the whole workspace in the background.
-func (s *sitting) fillBaseline(tb testing.TB) {
+func (s *benchRun) fillBaseline(tb testing.TB) {
 	tb.Helper()
 	logPath := wire.LogPath(fspath.FromOS(s.rig.runtimeDir)).OS()
 	testenv.Must(tb, os.Truncate(logPath, 0))
@@ -108,7 +108,7 @@ func (s *sitting) fillBaseline(tb testing.TB) {
 }
 
 // memory returns the resident megabytes of the daemon, and of its pyright.
-func (s *sitting) memory(tb testing.TB) (own, pyright float64) {
+func (s *benchRun) memory(tb testing.TB) (own, pyright float64) {
 	tb.Helper()
 	status := s.rig.status(tb)
 	for _, backend := range status.Backends {

@@ -107,8 +107,12 @@ func (a *app) diagnoseTools(ctx context.Context, root fspath.Abs, inspection *ap
 }
 
 func (a *app) diagnoseTool(ctx context.Context, tools *toolchain.Set, tool toolchain.Tool) format.Diagnosis {
+	owner, isChecker := a.Core.Catalog().PackageOf(tool)
 	path, err := tools.Path(ctx, tool)
 	if missing, ok := errors.AsType[*toolchain.MissingError](err); ok {
+		if owner.Optional {
+			return format.Warning.Row(string(tool), missing.Reason) // another checker answers in its place
+		}
 		return format.Fault.Row(string(tool), missing.Reason)
 	}
 	version, err := tools.Version(ctx, tool)
@@ -119,7 +123,7 @@ func (a *app) diagnoseTool(ctx context.Context, tools *toolchain.Set, tool toolc
 	if old, ok := errors.AsType[*toolchain.MissingError](tools.TooOld(ctx, tool)); ok {
 		return format.Warning.Row(string(tool), detail+"\nChecks fall back to the slower command line: "+old.Reason+".")
 	}
-	if owner, ok := a.Core.Catalog().PackageOf(tool); ok && version != owner.Version {
+	if isChecker && version != owner.Version {
 		detail += "  (shadowlens is tested with " + owner.Version + ")"
 	}
 	return format.Healthy.Row(string(tool), detail)
