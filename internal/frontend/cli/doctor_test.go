@@ -24,8 +24,8 @@ func TestAnOptionalToolIsDiagnosedOnlyIfTheWorkspaceNeedsIt(t *testing.T) {
 	a := newApp(Process{Core: withOptional{wiring.Core()}, Environ: []string{"PATH=" + t.TempDir(), "SHADOWLENS_DATA_DIR=" + t.TempDir()}})
 	for _, needed := range []map[string]bool{{}, {"extra": false}} {
 		rows := a.diagnoseTools(t.Context(), "", &api.Inspection{CommandAvailability: needed})
-		faulted := slices.ContainsFunc(rows, func(d format.Diagnosis) bool { return d.Subject == "extra" && d.Health == format.Fault })
-		if faulted != (len(needed) > 0) {
+		warned := slices.ContainsFunc(rows, func(d format.Diagnosis) bool { return d.Subject == "extra" && d.Health == format.Warning })
+		if warned != (len(needed) > 0) {
 			t.Errorf("for the tools %v the rows are %v", needed, rows)
 		}
 	}
