@@ -67,6 +67,9 @@ func sourceImports(t *testing.T) map[string][]string {
 		}
 		return nil
 	}))
+	if len(imports) == 0 {
+		t.Fatal("no packages were found")
+	}
 	return imports
 }
 

@@ -3,15 +3,14 @@ package admit
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/base/text"
 	"shadowlens/internal/patch"
 	"shadowlens/internal/project"
 )
@@ -64,11 +63,7 @@ func (r repository) filter(draft *patch.Draft, origins []fspath.Rel) (kept *patc
 
 	const mostNamed = 20
 	if len(passedOver) > 0 {
-		list := strings.Join(passedOver[:min(len(passedOver), mostNamed)], ", ")
-		if more := len(passedOver) - mostNamed; more > 0 {
-			list += fmt.Sprintf(" and %d more", more)
-		}
-		notes = append(notes, api.Note{Code: api.NotePassedOver, Text: list})
+		notes = append(notes, api.Note{Code: api.NotePassedOver, Text: text.Listed(passedOver, mostNamed)})
 	}
 	if len(origins) > 1 && kept.Size() > 0 {
 		notes = append(notes, api.Notef("paths_in_doubt", "the disk does not show where the diff's paths start, "+

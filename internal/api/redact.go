@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/base/text"
@@ -37,15 +38,15 @@ func (r Result) Finish(settings config.Config) *Result {
 	} else {
 		r.Effect = s.effect(*r.Effect)
 	}
-	r.Notes = mapped(r.Notes, func(note Note) Note {
+	r.Notes = lists.Map(r.Notes, func(note Note) Note {
 		note.Text = s.text(note.Text)
 		return note
 	})
-	r.Checks = mapped(r.Checks, func(check CheckStatus) CheckStatus {
+	r.Checks = lists.Map(r.Checks, func(check CheckStatus) CheckStatus {
 		check.Reason = s.text(check.Reason)
 		return check
 	})
-	r.Commands = mapped(r.Commands, func(record proc.Record) proc.Record { return s.command(record, settings.MaxOutputBytes) })
+	r.Commands = lists.Map(r.Commands, func(record proc.Record) proc.Record { return s.command(record, settings.MaxOutputBytes) })
 	r.Audit = Audit{
 		PermissionDecisions: s.texts(r.Audit.PermissionDecisions),
 		DeniedPaths:         s.texts(r.Audit.DeniedPaths),
@@ -83,7 +84,7 @@ func (s *scrubber) text(raw string) string {
 	return result.text
 }
 
-func (s *scrubber) texts(raw []string) []string { return mapped(raw, s.text) }
+func (s *scrubber) texts(raw []string) []string { return lists.Map(raw, s.text) }
 
 func (s *scrubber) path(raw fspath.Rel) fspath.Rel { return fspath.Rel(s.text(string(raw))) }
 
@@ -116,7 +117,7 @@ func (s *scrubber) effect(e Effect) *Effect {
 	e.Introduced = s.findings("i", e.Introduced)
 	e.Fixed = s.findings("f", e.Fixed)
 	e.Repairs = s.texts(e.Repairs)
-	e.Suppressions = mapped(e.Suppressions, func(x Suppression) Suppression {
+	e.Suppressions = lists.Map(e.Suppressions, func(x Suppression) Suppression {
 		return Suppression{File: s.path(x.File), Line: x.Line, Text: text.ClipJSON(s.text(x.Text), maxSuppressionBytes)}
 	})
 	if s.alters(e.NormalizedPatch) {
@@ -149,13 +150,4 @@ func (s *scrubber) findings(prefix string, raw []finding.Finding) []finding.Find
 		f.ID = ids.Next(prefix, string(f.Source), f.Code, string(f.File), f.Message)
 	}
 	return findings
-}
-
-// mapped never returns nil.
-func mapped[T any](items []T, convert func(T) T) []T {
-	converted := make([]T, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
 }

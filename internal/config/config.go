@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"shadowlens/internal/base/lists"
 )
 
 // Limits bound the resources of one validation. Only the server's environment can change them.
@@ -96,8 +98,8 @@ func (c Config) Public() Public {
 			paths[tool] = path
 		}
 	}
-	count := func(key string, lists ...[]string) []string {
-		return []string{fmt.Sprintf("<%s:count=%d>", key, len(union(lists...)))}
+	count := func(key string, patterns ...[]string) []string {
+		return []string{fmt.Sprintf("<%s:count=%d>", key, len(lists.Union(patterns...)))}
 	}
 	return Public{
 		Limits:                  c.Limits,
@@ -110,11 +112,4 @@ func (c Config) Public() Public {
 		SecretRedactionPatterns: []string{},
 		CommandPaths:            paths,
 	}
-}
-
-// union returns a new sorted list without repeats.
-func union(lists ...[]string) []string {
-	all := slices.Concat(lists...)
-	slices.Sort(all)
-	return slices.Compact(all)
 }

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"shadowlens/internal/base/lists"
+
 	"github.com/pelletier/go-toml/v2"
 )
 
@@ -105,7 +107,7 @@ func (c Config) withLiteralsOf(layers []layer) Config {
 		// Decoding goes on past an entry of the wrong type and leaves it empty, which checkEntry rejects.
 		_ = json.Unmarshal(l.values[keyLiterals], &given)
 		given = slices.DeleteFunc(given, func(literal string) bool { return checkEntry(literal) != nil })
-		c.literals = union(c.literals, given[:min(len(given), maxPatterns)])
+		c.literals = lists.Union(c.literals, given[:min(len(given), maxPatterns)])
 	}
 	return c
 }
@@ -167,7 +169,7 @@ func addTo(list *[]string, limit int, parse func(string) (string, error)) func([
 			}
 			entries[i] = parsed
 		}
-		*list = union(*list, entries)
+		*list = lists.Union(*list, entries)
 		if len(*list) > limit {
 			return fmt.Errorf("%d entries are too many: keep at most %d", len(*list), limit)
 		}

@@ -43,7 +43,7 @@ func undoCreations(root fspath.Abs, changes []patch.Change) []vfs.Edit {
 // revisions describes the files that live on through a patch. A copy is a new file: its findings are new too.
 func revisions(changes []patch.Change, anchors finding.AnchorFunc) []*finding.Revision {
 	var list []*finding.Revision
-	for _, c := range withMoves(changes) {
+	for _, c := range changes {
 		if c.OldPath != "" && c.NewPath != "" && !c.Copy {
 			list = append(list, finding.NewRevision(c.OldPath, c.NewPath, text.Source(c.Old), text.Source(c.New), anchors))
 		}

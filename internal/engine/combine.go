@@ -2,13 +2,12 @@ package engine
 
 import (
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"shadowlens/internal/admit"
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/text"
 	"shadowlens/internal/check"
 )
 
@@ -62,11 +61,7 @@ func uncovered(job *check.Job, checked map[fspath.Abs]bool) []api.Note {
 	if len(names) == 0 || len(checked) == 0 {
 		return nil
 	}
-	list := strings.Join(names[:min(len(names), mostNamed)], ", ")
-	if more := len(names) - mostNamed; more > 0 {
-		list += fmt.Sprintf(" and %d more", more)
-	}
-	return []api.Note{api.Notef("not_checked", "no checker covers %s", list)}
+	return []api.Note{api.Notef("not_checked", "no checker covers %s", text.Listed(names, mostNamed))}
 }
 
 func unreadable(job *check.Job) []api.Note {

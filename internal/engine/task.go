@@ -12,6 +12,7 @@ import (
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/check"
 	"shadowlens/internal/finding"
+	"shadowlens/internal/patch"
 	"shadowlens/internal/vfs"
 )
 
@@ -27,6 +28,8 @@ type task struct {
 	env     check.Env
 	author  api.Author
 	started time.Time
+	// changes are the patch's, with each deletion and creation that amount to a rename joined. newJob sets them.
+	changes []patch.Change
 }
 
 // proposes reports whether the task's patch becomes a proposal, if its check completes.

@@ -135,7 +135,8 @@ func (w *workspace) newJob(t *task, disk *vfs.Snapshot) *check.Job {
 		}
 		job.Before = disk.With(original)
 		job.After = job.Before.With(patched)
-		job.Revisions = revisions(t.Patch.Changes, w.core.language.Anchors)
+		t.changes = withMoves(t.Patch.Changes)
+		job.Revisions = revisions(t.changes, w.core.language.Anchors)
 	}
 	return job
 }
@@ -187,7 +188,7 @@ func (w *workspace) check(ctx context.Context, t *task, job *check.Job) error {
 	if t.Patch != nil {
 		effect.Repairs = t.Patch.Repairs
 		effect.NormalizedPatch = t.Patch.Normalized
-		effect.Suppressions = w.core.language.Suppressions(withMoves(t.Patch.Changes))
+		effect.Suppressions = w.core.language.Suppressions(t.changes)
 	}
 	return nil
 }

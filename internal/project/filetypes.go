@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 )
 
 // FileTypes says, by name, which files one or more checkers read.
@@ -28,15 +29,14 @@ type FileTypes struct {
 
 // Merge returns the types that either value has.
 func (t FileTypes) Merge(other FileTypes) FileTypes {
-	union := func(a, b []string) []string { return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b)))) }
 	return FileTypes{
-		Sources:  union(t.Sources, other.Sources),
-		Settings: union(t.Settings, other.Settings),
-		Ignores:  union(t.Ignores, other.Ignores),
-		Binaries: union(t.Binaries, other.Binaries),
-		Locks:    union(t.Locks, other.Locks),
-		Projects: union(t.Projects, other.Projects),
-		Hints:    union(t.Hints, other.Hints),
+		Sources:  lists.Union(t.Sources, other.Sources),
+		Settings: lists.Union(t.Settings, other.Settings),
+		Ignores:  lists.Union(t.Ignores, other.Ignores),
+		Binaries: lists.Union(t.Binaries, other.Binaries),
+		Locks:    lists.Union(t.Locks, other.Locks),
+		Projects: lists.Union(t.Projects, other.Projects),
+		Hints:    lists.Union(t.Hints, other.Hints),
 	}
 }
 

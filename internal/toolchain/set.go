@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/config"
 )
@@ -116,7 +117,7 @@ func (s *Set) Decisions() []string {
 	s.search()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Compact(slices.Sorted(slices.Values(s.decisions)))
+	return lists.Union(s.decisions)
 }
 
 func (s *Set) refuse(what string, why error) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/project"
 )
 
@@ -138,7 +139,7 @@ func (s *Snapshot) With(edits []Edit) *Snapshot {
 func (s *Snapshot) Including(others *Snapshot) *Snapshot {
 	joined := *s
 	joined.tree = others.tree.Merge(s.tree)
-	joined.configs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(others.configs, s.configs))))
+	joined.configs = lists.Union(others.configs, s.configs)
 	joined.links = maps.Clone(others.links)
 	maps.Copy(joined.links, s.links)
 	var edits []Edit

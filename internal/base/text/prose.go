@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"strings"
 )
 
 // Ellipsis marks where a text was cut.
@@ -15,6 +16,14 @@ func Counted(n int, noun string) string {
 		noun += "s"
 	}
 	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// Listed names the first few of some items and counts the rest, as in "a, b and 3 more".
+func Listed(items []string, most int) string {
+	if len(items) <= most {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
 }
 
 // CompactJSON encodes a value on one line, without escaping HTML. It panics on a value that JSON cannot hold.

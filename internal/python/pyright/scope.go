@@ -3,10 +3,10 @@ package pyright
 import (
 	"context"
 	"runtime/debug"
-	"slices"
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
 	"shadowlens/internal/python"
@@ -79,12 +79,12 @@ func (s *session) reach(ctx context.Context, caller check.Env, before, after *vi
 		reached.functions[fspath.Abs(file)] = functions
 	}
 	// Scripts are few and nothing can import them, so they are checked every time and not traced.
-	reached.files = union(reached.files, before.scripts, after.scripts)
+	reached.files = lists.Union(reached.files, before.scripts, after.scripts)
 	return reached
 }
 
 func everything(before, after *view) scope {
-	files := union(before.snapshot.Paths(), after.snapshot.Paths(), before.scripts, after.scripts)
+	files := lists.Union(before.snapshot.Paths(), after.snapshot.Paths(), before.scripts, after.scripts)
 	return scope{width: api.ScopeWorkspace, files: files}
 }
 
@@ -99,10 +99,4 @@ func (s scope) cut(v *view, pick func(narrow.Function) outline.Function) side {
 		}
 	}
 	return part
-}
-
-func union(lists ...[]fspath.Abs) []fspath.Abs {
-	all := slices.Concat(lists...)
-	slices.Sort(all)
-	return slices.Compact(all)
 }

@@ -12,6 +12,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/check"
@@ -148,7 +149,7 @@ func (v *view) addScripts(p project.Project) {
 func unscannedRoots(caller check.Env, snapshot *vfs.Snapshot, importRoots []string) (dirs, tooWide []fspath.Abs) {
 	home := fspath.FromOS(config.Home(caller.Environ))
 	byDefault := project.Project{Root: caller.Root, Config: config.Default(), Files: caller.Files}
-	for _, written := range slices.Compact(slices.Sorted(slices.Values(importRoots))) {
+	for _, written := range lists.Union(importRoots) {
 		dir := fspath.FromOS(written)
 		switch {
 		case caller.Root.Contains(dir):

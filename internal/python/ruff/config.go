@@ -2,7 +2,6 @@
 package ruff
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -14,6 +13,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 )
 
 const (
@@ -109,7 +109,7 @@ func LoadConfig(tree Tree, options Options) (*Config, error) {
 	}
 	l.loadIgnores(configs)
 	return &Config{
-		Files: l.files, Sources: sortedSet(l.sources), Outside: sortedSet(l.outside), Notes: l.notes,
+		Files: l.files, Sources: lists.Union(l.sources), Outside: lists.Union(l.outside), Notes: l.notes,
 		Fingerprint: l.fingerprint(),
 	}, nil
 }
@@ -247,9 +247,4 @@ func (l *loader) fingerprint() string {
 		sum.Write(fmt.Appendf(nil, "\x00%s\x00%d\x00%s", path, len(l.meaning[path]), l.meaning[path]))
 	}
 	return hex.EncodeToString(sum.Sum(nil))
-}
-
-func sortedSet[T cmp.Ordered](items []T) []T {
-	slices.Sort(items)
-	return slices.Compact(items)
 }

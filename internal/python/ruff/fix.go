@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/finding"
 )
@@ -31,7 +32,7 @@ func ApplyFixes(source string, findings []finding.Finding) (fixed string, codes 
 		done = s.end
 	}
 	out.WriteString(body[done:])
-	return out.String(), sortedSet(codes)
+	return out.String(), lists.Union(codes)
 }
 
 // splice is an edit in byte offsets.

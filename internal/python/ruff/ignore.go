@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
 )
 
@@ -18,7 +19,7 @@ func (l *loader) loadIgnores(configs []fspath.Abs) {
 	for _, path := range configs {
 		dirs = append(dirs, path.Dir())
 	}
-	dirs = sortedSet(dirs)
+	dirs = lists.Union(dirs)
 	tops := slices.DeleteFunc(slices.Clone(dirs), func(dir fspath.Abs) bool { return !isRepository(dir) })
 	repositoryOf := func(dir fspath.Abs) (innermost fspath.Abs) {
 		for _, top := range tops {

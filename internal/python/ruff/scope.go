@@ -6,6 +6,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
 	"shadowlens/internal/python"
@@ -37,7 +38,7 @@ func scopeOf(job *check.Job, reconfigured bool, isConfig func(fspath.Abs) bool) 
 		lintable := python.IsSource(path) || isConfig(path) && isSettings(path)
 		return !lintable
 	})
-	return sortedSet(paths), width
+	return lists.Union(paths), width
 }
 
 // reached returns the files that the patch modifies, under any symlink's name, and those that see a module come or go.

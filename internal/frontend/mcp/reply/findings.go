@@ -27,12 +27,3 @@ func repeatedGroups(findings []finding.Finding) (groups []Group, total int) {
 	}
 	return groups, total
 }
-
-// mapped never returns nil.
-func mapped[T, U any](items []T, convert func(T) U) []U {
-	converted := make([]U, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
-}

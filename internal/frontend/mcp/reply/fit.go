@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/summary"
@@ -46,7 +47,7 @@ func (t *fitter) addEssentials() {
 	}
 	t.share(sentenceBytes, func() { r.RequestID = t.text(t.RequestID) })
 	t.share(paragraphBytes, func() { r.WorkspaceRoot = t.text(t.Root) })
-	t.share(2*sentenceBytes+phraseBytes, func() { t.offerTexts(&r.Confidence.Factors, mapped(t.Notes, api.Note.String)) })
+	t.share(2*sentenceBytes+phraseBytes, func() { t.offerTexts(&r.Confidence.Factors, lists.Map(t.Notes, api.Note.String)) })
 	t.share(paragraphBytes, func() {
 		for _, check := range t.Checks {
 			t.share(sentenceBytes, func() { t.addCheck(check) })
@@ -100,7 +101,7 @@ func (t *fitter) addEffect() {
 	offer(&t.budget, &r.Impact.SuppressionsAdded, suppressions...)
 
 	if r.FixPlan != nil {
-		offer(&t.budget, &r.FixPlan.SafeFixPreviews, mapped(t.Effect.SafeFixes, previewOf)...)
+		offer(&t.budget, &r.FixPlan.SafeFixPreviews, lists.Map(t.Effect.SafeFixes, previewOf)...)
 	}
 	for i := range t.blockers[:min(len(t.blockers), t.listLimit())] {
 		if _, ok := t.listed[i]; !ok && len(t.listed) < t.listLimit() {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/finding"
@@ -87,7 +88,7 @@ func commandOf(r proc.Record) Command {
 	}
 	return Command{
 		CommandOutcome: CommandOutcome{r.Command, r.ExitCode, r.TimedOut, r.StdoutTruncated, r.StderrTruncated},
-		Args:           mapped(args, func(arg string) string { return text.ClipJSON(arg, phraseBytes) }),
+		Args:           lists.Map(args, func(arg string) string { return text.ClipJSON(arg, phraseBytes) }),
 		Cwd:            text.ClipJSON(r.Dir, sentenceBytes),
 		DurationMS:     r.Duration.Milliseconds(),
 		StdoutPreview:  text.ClipJSON(r.Stdout, paragraphBytes),

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/python/pyright/outline"
 )
 
@@ -111,7 +112,7 @@ func (t *trace) subclasses(key classKey) []classRef {
 	if known {
 		return list
 	}
-	for _, v := range t.parsedVersions(union(t.bound, []string{key.file})...) {
+	for _, v := range t.parsedVersions(lists.Union(t.bound, []string{key.file})...) {
 		for i := range v.Classes {
 			class := &v.Classes[i]
 			if key == (classKey{v.file, class.Name}) || v.inBound && t.resolver().mayInherit(class, key.name) {
@@ -153,7 +154,7 @@ func (t *trace) followInClass(class classRef, name string) {
 //	    return x.total()   # pyright infers this anew for total_of(cart)
 func (t *trace) exposedMentions(name string) (list []mentionRef) {
 	outside := t.resolver().files(func(x *nameIndex) []*source { return x.inferredUses[name] })
-	for _, v := range t.parsedVersions(union(t.bound, outside)...) {
+	for _, v := range t.parsedVersions(lists.Union(t.bound, outside)...) {
 		for _, m := range v.Mentioning(name) {
 			if v.inBound || v.Parts[m.Part].Is(outline.CallSiteInferred) {
 				list = append(list, mentionRef{v, m})
@@ -256,7 +257,7 @@ func (t *trace) touchUnknownClassObjects() {
 		}
 		return list
 	})
-	for _, v := range t.parsedVersions(union(t.bound, outside)...) {
+	for _, v := range t.parsedVersions(lists.Union(t.bound, outside)...) {
 		for _, object := range v.ClassObjects {
 			if !object.IsCls && !isKnown(object.Of) && (v.inBound || canLeaveFile(&v.Parts[object.Part])) {
 				t.touch(v, object.Part)

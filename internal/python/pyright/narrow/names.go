@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/python/imports"
 	"shadowlens/internal/python/pyright/outline"
 )
@@ -251,7 +252,7 @@ func (t *trace) importsOf(address, name string) (list []importRef) {
 				files = slices.AppendSeq(files, graph.ImportersOfName(sp, name))
 			}
 		}
-		for _, file := range union(files) {
+		for _, file := range lists.Union(files) {
 			list = append(list, t.importsIn(file, sp.Key)...)
 		}
 	}

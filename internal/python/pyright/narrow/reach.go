@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/python/imports"
 	"shadowlens/internal/python/pyright/outline"
 )
@@ -49,7 +50,7 @@ func Reach(before, after *Program, changed []string) Scope {
 			}
 		}
 	}
-	return Scope{All: all, Files: union(files, changed)}
+	return Scope{All: all, Files: lists.Union(files, changed)}
 }
 
 // isBuiltIn reports whether pyright may give the file to modules that never import it.
@@ -57,11 +58,4 @@ func Reach(before, after *Program, changed []string) Scope {
 func isBuiltIn(file string) bool {
 	return path.Base(file) == "builtins.pyi" || strings.Contains(imports.Address(file)+"/", "/__builtins__/") ||
 		path.Ext(file) == ".pyi" && strings.Contains(file, "/stdlib/")
-}
-
-// union returns the files of all the lists, sorted and each once.
-func union(lists ...[]string) []string {
-	files := slices.Concat(lists...)
-	slices.Sort(files)
-	return slices.Compact(files)
 }

@@ -1,0 +1,23 @@
+// Package lists holds the operations on slices that the standard library lacks.
+package lists
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Union returns the items of all the lists, sorted and without repeats. It changes none of the lists.
+func Union[T cmp.Ordered](lists ...[]T) []T {
+	all := slices.Concat(lists...)
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// Map converts each item. It never returns nil, so an empty result is a list in JSON too.
+func Map[T, U any](items []T, convert func(T) U) []U {
+	converted := make([]U, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
