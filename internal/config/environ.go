@@ -27,8 +27,8 @@ const (
 
 // Relevant returns the KEY=value entries of environ that a validation reads.
 func Relevant(environ []string) []string {
-	return filter(environ, func(key string) bool {
-		return isLocale(key) || isOurs(key) ||
+	return filter(withoutIndexCredentials(environ), func(key string) bool {
+		return isLocale(key) || isOurs(key) || isForUV(key) ||
 			slices.Contains([]string{"PATH", "HOME", "VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONUSERBASE", "PYTHONNOUSERSITE"}, key)
 	})
 }
