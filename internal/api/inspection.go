@@ -28,6 +28,8 @@ type Inspection struct {
 type PythonEnvironment struct {
 	Path    string `json:"path"`
 	Version string `json:"version"`
+	// Reason completes the sentence "It was chosen because".
+	Reason string `json:"reason,omitempty"`
 }
 
 // maxIssueBytes bounds the texts of a failed inspection, which may quote a caller's input.

@@ -56,6 +56,8 @@ type Spec struct {
 // Environment is where a project's imports resolve.
 type Environment struct {
 	Path, Version string
+	// Reason completes the sentence "It was chosen because".
+	Reason string
 	// Isolated is true for the project's own environment, and false for an interpreter on PATH.
 	Isolated bool
 }

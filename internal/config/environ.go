@@ -28,9 +28,29 @@ const (
 // Relevant returns the KEY=value entries of environ that a validation reads.
 func Relevant(environ []string) []string {
 	return filter(withoutIndexCredentials(environ), func(key string) bool {
-		return isLocale(key) || isOurs(key) || isForUV(key) ||
-			slices.Contains([]string{"PATH", "HOME", "VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONUSERBASE", "PYTHONNOUSERSITE"}, key)
+		return isLocale(key) || isOurs(key) || isForUV(key) || slices.Contains(placeVariables, key)
 	})
+}
+
+// placeVariables say where programs, packages and their settings are.
+// They are listed in full, since others with the same prefixes hold passwords.
+var placeVariables = []string{
+	"PATH", "HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME",
+	"PYTHONPATH", "PYTHONUSERBASE", "PYTHONNOUSERSITE",
+	"VIRTUAL_ENV", "CONDA_PREFIX", "CONDA_DEFAULT_ENV", "UV_PROJECT_ENVIRONMENT", "PYENV_ROOT", "PYENV_VERSION",
+	"POETRY_CACHE_DIR", "POETRY_CONFIG_DIR", "POETRY_VIRTUALENVS_PATH", "WORKON_HOME", "PIPENV_CUSTOM_VENV_NAME",
+	"HATCH_CONFIG", "HATCH_DATA_DIR", "HATCH_ENV", "HATCH_ENV_TYPE_VIRTUAL_PATH",
+}
+
+// callerPath holds a caller's PATH where the daemon has put its own in that variable.
+const callerPath = "shadowlens.caller_path"
+
+// SaveCallerPath returns an entry from which CallerPath can tell the PATH of environ after that has been replaced.
+func SaveCallerPath(environ []string) string { return callerPath + "=" + Lookup(environ, "PATH") }
+
+// CallerPath returns the caller's own PATH. It shows which environment is activated, and nothing may be run from it.
+func CallerPath(environ []string) string {
+	return cmp.Or(Lookup(environ, callerPath), Lookup(environ, "PATH"))
 }
 
 // Locale returns the entries of environ that select a language and an encoding.

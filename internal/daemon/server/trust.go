@@ -26,6 +26,7 @@ func (s *server) withDaemonEnv(target api.Target) api.Target {
 		isPin := slices.ContainsFunc(s.Core.Catalog().Tools(), func(tool toolchain.Tool) bool { return wire.Pins(only, tool) })
 		return isPin || strings.HasPrefix(entry, "PATH=") || len(config.Locale(only)) > 0
 	})
+	settings = append(settings, config.SaveCallerPath(target.Caller.Environ))
 	target.Caller.Environ = slices.Concat(settings, config.Locale(s.Environ), s.toolEnviron) // the last entry of a name wins
 	return target
 }

@@ -149,10 +149,11 @@ func diagnosePython(environment *api.PythonEnvironment) format.Diagnosis {
 		return format.Fault.Row("python", "no environment was found"+cure)
 	}
 	detail := environment.Version + "  " + environment.Path
+	reason := "\nIt was chosen because " + environment.Reason + "."
 	if !isVirtual(fspath.FromOS(environment.Path)) {
-		return format.Warning.Row("python", detail+"  (the system's, not the project's)"+cure)
+		return format.Warning.Row("python", detail+"  (the system's, not the project's)"+reason+cure)
 	}
-	return format.Healthy.Row("python", detail+"\nIf a check notes unresolved_imports, install those packages here, "+
+	return format.Healthy.Row("python", detail+reason+"\nIf a check notes unresolved_imports, install those packages here, "+
 		"or name their source in pyright's extraPaths.")
 }
 

@@ -2,15 +2,14 @@
 package env
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
+	"strings"
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
-	"shadowlens/internal/config"
-	"shadowlens/internal/project"
 	"shadowlens/internal/toolchain"
 )
 
@@ -18,14 +17,21 @@ import (
 type Env struct {
 	// Path is the environment's directory, or "" when the machine has no Python.
 	Path string
+	// Reason says why this one was chosen. It completes the sentence "It was chosen because".
+	Reason string
+	// Bin is the directory of its programs, and Python is its interpreter. Each is "" if there is none.
+	// The workspace may own them, so a validation must not run them.
+	Bin, Python fspath.Abs
 	// Version is such as "3.12.4", or "" when unknown.
 	Version string
-	// Isolated is true for a project's environment, false for the python3 on PATH.
+	// Isolated is true for an environment that was found from files, and false for that of the toolchain's python3.
 	Isolated bool
-	// SearchPaths are the directories of sys.path, in order, with symlinks resolved.
+	// SearchPaths are the directories and archives of sys.path, in order, with symlinks resolved.
 	SearchPaths []string
-	// Sources are the SearchPaths that are source trees and not installed packages: editable installs.
+	// Sources are the SearchPaths that are source trees and not installed packages: editable installs, and PYTHONPATH.
 	Sources []string
+	// Links are the installed packages that are symlinks into the workspace.
+	Links []Link
 	// Dependants lists, for a top-level module, the installed modules whose packages require it, directly or not.
 	Dependants map[string][]string
 	// Fingerprint changes when packages are installed, removed or upgraded, or a top-level file of site-packages changes.
@@ -33,6 +39,31 @@ type Env struct {
 
 	// packages lists the directories of the installed packages, by top-level name.
 	packages map[string][]fspath.Abs
+	sites    []fspath.Abs
+	// hasProject says that some of the workspace is installed in it. isBare says that nothing is, apart from installers.
+	hasProject, isBare bool
+	// holdsRoot says that it was made in the workspace's root or above it.
+	holdsRoot bool
+}
+
+// Stamps returns the present stamps of the directories from Path down to its site-packages.
+// They change when one is moved away and back, which leaves the Fingerprint as it was.
+func (e *Env) Stamps() (stamps []osutil.Stamp) {
+	for _, site := range e.sites {
+		for dir := range site.Ancestors() {
+			stamp, _ := osutil.Stat(dir)
+			stamps = append(stamps, stamp)
+			// Above lib may be a directory in which much else goes on.
+			if !strings.HasPrefix(dir.Base(), "python") && !isSite(dir) {
+				break
+			}
+		}
+	}
+	if prefix := fspath.FromOS(e.Path); prefix != "" && !e.holdsRoot {
+		stamp, _ := osutil.Lstat(prefix)
+		stamps = append(stamps, stamp)
+	}
+	return stamps
 }
 
 // Query says whose environment to find.
@@ -54,95 +85,92 @@ type Finder struct {
 
 // choice is everything in a Query on which an Env depends.
 type choice struct {
-	// Either dir is a project's environment, or python is the interpreter on PATH.
-	dir, python fspath.Abs
-	// configured says that pyright's configuration names dir.
+	// Either the candidate is an environment, or python is the interpreter on PATH.
+	candidate
+	python fspath.Abs
+	// configured says that pyright's configuration names the candidate.
 	configured bool
+	root       fspath.Abs
 	// userBase is where `pip install --user` installs, or "".
 	userBase fspath.Abs
-	// holdsRoot is set when the environment was made in the workspace's root or above it.
-	holdsRoot bool
+	// pythonPath holds the absolute entries of PYTHONPATH, with a NUL between them.
+	pythonPath string
 }
 
 // NewFinder returns a Finder that remembers nothing yet.
 func NewFinder() *Finder { return &Finder{} }
 
-// Find returns the first of these environments that exists:
-//   - the configured one;
-//   - .venv or venv, in the root or above it up to the repository's top;
-//   - the caller's VIRTUAL_ENV, then CONDA_PREFIX;
-//   - that of the toolchain's python3.
+// Find returns the project's environment. docs/configuration.md gives the order in which it is sought.
 func (f *Finder) Find(ctx context.Context, q Query) (*Env, error) {
-	c := choose(q)
-	if c.dir == "" {
-		var missing *toolchain.MissingError
-		python, err := q.Tools.Python(ctx)
-		if err != nil && !errors.As(err, &missing) {
-			return nil, fmt.Errorf("looking for python3: %w", err)
-		}
-		c.python = fspath.FromOS(python)
+	s := newSearch(fspath.FromOS(q.Root), q.Environ)
+	c := choice{root: s.root, userBase: s.userBase(), pythonPath: s.pythonPath()}
+	read := func(found candidate) *Env {
+		c.candidate = found
+		env, _ := f.environments.get(c, func(seen *observer) (*Env, error) { // reading files cannot fail
+			return describe(seen, readLayout(seen, c.dir, c.userBase), c), nil
+		})
+		return env
 	}
+	if dir := absolute(q.Configured); isEnvironment(dir) {
+		c.configured = true
+		return read(candidate{dir, "venvPath and venv name it"}), nil
+	}
+	if env := choose(s, read); env != nil {
+		return env, nil
+	}
+
+	python, err := q.Tools.Python(ctx)
+	if _, missing := errors.AsType[*toolchain.MissingError](err); err != nil && !missing {
+		return nil, fmt.Errorf("looking for python3: %w", err)
+	}
+	c.candidate = candidate{reason: "it is that of the python3 on PATH, and no other was found"}
+	c.python = fspath.FromOS(python)
 	return f.environments.get(c, func(seen *observer) (*Env, error) {
-		var l layout
-		switch {
-		case c.dir != "":
-			l = readLayout(seen, c.dir, c.userBase)
-		case c.python != "":
-			seen.stamp(c.python)
-			python, err := f.interpreters.get(c.python, func(seen *observer) (interpreter, error) {
-				return probe(ctx, seen, q.Tools, c.python)
-			})
-			if err != nil {
-				return nil, fmt.Errorf("asking %s for its search paths: %w", c.python, err)
-			}
-			l = python.layout(seen, c.userBase)
+		if c.python == "" {
+			return describe(seen, layout{}, c), nil
 		}
-		return describe(seen, l, c), nil
+		seen.stamp(c.python)
+		python, err := f.interpreters.get(c.python, func(seen *observer) (interpreter, error) {
+			return probe(ctx, seen, q.Tools, c.python)
+		})
+		if err != nil {
+			return nil, fmt.Errorf("asking %s for its search paths: %w", c.python, err)
+		}
+		return describe(seen, python.layout(seen, c.userBase), c), nil
 	})
 }
 
-// choose picks the project's environment, if it has one.
-func choose(q Query) choice {
-	c := choice{userBase: userBase(q.Environ)}
-	root := fspath.FromOS(q.Root)
-	candidates := []fspath.Abs{absolute(q.Configured)}
-	// Outside a repository, nothing shows that a directory above the root belongs to the project.
-	top, inRepository := project.RepositoryTop(root)
-	for dir := range root.Ancestors() {
-		candidates = append(candidates, dir.Child(".venv"), dir.Child("venv"))
-		if dir == top || !inRepository {
-			break
+// choose returns the best environment that can be found from files, or nil.
+func choose(s search, read func(candidate) *Env) *Env {
+	for c := range existing(s.uvProject) {
+		return read(c)
+	}
+	// An activated environment may be another project's, which an agent has inherited from its shell.
+	// So it comes before .venv only if something ties it to this one.
+	for c := range existing(s.activated) {
+		if env := read(c); env.hasProject || s.root.Contains(osutil.RealPath(c.dir)) {
+			return env
 		}
 	}
-	for _, variable := range []string{"VIRTUAL_ENV", "CONDA_PREFIX"} {
-		candidates = append(candidates, absolute(config.Lookup(q.Environ, variable)))
+	// Tools such as `uv run` leave an empty .venv in a project that keeps its packages elsewhere.
+	var bare *Env
+	for c := range existing(s.local) {
+		env := read(c)
+		if !env.isBare {
+			return env
+		}
+		bare = cmp.Or(bare, env)
 	}
-	for i, dir := range candidates {
-		if isEnvironment(dir) {
-			c.dir = dir
-			c.configured = i == 0
-			c.holdsRoot = osutil.RealPath(dir).Contains(root)
-			break
+	for c := range existing(s.activated, s.managed) {
+		if env := read(c); bare == nil || !env.isBare {
+			return env
 		}
 	}
-	return c
-}
-
-func userBase(environ []string) fspath.Abs {
-	if config.Lookup(environ, "PYTHONNOUSERSITE") != "" {
-		return ""
+	if bare != nil {
+		return bare
 	}
-	base := absolute(config.Lookup(environ, "PYTHONUSERBASE"))
-	if home := absolute(config.Home(environ)); base == "" && home != "" {
-		return home.Child(".local")
+	for c := range existing(s.shared) {
+		return read(c)
 	}
-	return base
-}
-
-// absolute converts a path that a setting gives. It returns "" for one that is not absolute.
-func absolute(written string) fspath.Abs {
-	if !filepath.IsAbs(written) {
-		return ""
-	}
-	return fspath.FromOS(written)
+	return nil
 }

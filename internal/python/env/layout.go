@@ -54,7 +54,7 @@ func siteDirectories(seen *observer, prefix fspath.Abs, version string) (sites [
 				best = site
 				break
 			}
-			if cmp.Or(len(name[1])-len(bestVersion), strings.Compare(name[1], bestVersion)) > 0 {
+			if compareNumbers(name[1], bestVersion) > 0 {
 				best, bestVersion = site, name[1]
 			}
 		}

@@ -67,6 +67,10 @@ func realDir(path fspath.Abs) fspath.Abs {
 // text returns the start of a regular file.
 func (o *observer) text(path fspath.Abs) string {
 	o.stamp(path)
+	return readText(path)
+}
+
+func readText(path fspath.Abs) string {
 	content, _, _ := osutil.ReadUpTo(path, maxTextBytes)
 	return string(content)
 }

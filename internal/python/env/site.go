@@ -4,11 +4,13 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"io/fs"
 	"regexp"
 	"slices"
 	"strings"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/text"
 )
@@ -20,18 +22,36 @@ var pathCall = regexp.MustCompile(`\b(site\.addsitedir\(|sys\.path\.append\(|sys
 
 // searchPath builds sys.path as Python's site module does.
 type searchPath struct {
-	seen  *observer
-	paths []fspath.Abs
+	seen *observer
+	root fspath.Abs
+	// installed are the directories that hold no source tree.
+	installed []fspath.Abs
+	paths     []fspath.Abs
 	// sites are the paths in which packages are installed.
 	sites []fspath.Abs
+	// archives are the zip files among the paths.
+	archives []fspath.Abs
+	// namesProject says that a .pth file names a directory of the workspace.
+	namesProject bool
 }
 
 // describe completes a layout with what its site directories hold.
 func describe(seen *observer, l layout, c choice) *Env {
-	s := &searchPath{seen: seen}
+	env := &Env{Path: l.prefix.OS(), Reason: c.reason, Version: l.version, Isolated: c.dir != ""}
+	env.holdsRoot = l.prefix != "" && osutil.RealPath(l.prefix).Contains(c.root)
+	env.Bin, env.Python = findPrograms(seen, l.prefix, c.python)
+	s := &searchPath{seen: seen, root: c.root}
+	for _, dir := range slices.Concat(l.sites, l.shared, l.standard) {
+		s.installed = append(s.installed, osutil.RealPath(dir))
+	}
+	if env.Isolated && !env.holdsRoot {
+		s.installed = append(s.installed, osutil.RealPath(l.prefix)) // Pip keeps its editable clones in there.
+	}
+
 	// For a configured environment pyright reads only its own site directories, and puts them first.
 	sites := l.sites
 	if !c.configured {
+		s.addPythonPath(c.pythonPath)
 		s.add(l.standard...)
 		sites = slices.Concat(l.sites, l.shared)
 	}
@@ -40,33 +60,96 @@ func describe(seen *observer, l layout, c choice) *Env {
 	}
 	s.add(l.standard...)
 
-	env := &Env{Path: l.prefix.OS(), Version: l.version, Isolated: c.dir != ""}
-	installed := slices.Concat(sites, l.standard)
-	if env.Isolated && !c.holdsRoot {
-		installed = append(installed, l.prefix) // Pip keeps its editable clones in there.
-	}
 	for _, path := range s.paths {
 		env.SearchPaths = append(env.SearchPaths, path.OS())
 		if isSite(path) {
 			s.sites = append(s.sites, path)
-		} else if !slices.ContainsFunc(installed, func(dir fspath.Abs) bool { return osutil.RealPath(dir).Contains(path) }) {
+		} else if !s.isInstalled(path) {
 			env.Sources = append(env.Sources, path.OS())
 		}
 	}
-	env.Dependants = dependants(s.sites)
+	env.sites = lists.Union(s.sites)
+	for _, site := range env.sites {
+		env.Links = append(env.Links, s.findLinks(site, site, 0)...)
+	}
+	env.hasProject = s.namesProject || len(env.Links) > 0
+	env.isBare = !slices.ContainsFunc(sites, s.holdsPackages)
+	env.Dependants = dependants(env.sites)
 	s.listSites(env)
 	return env
 }
 
+// findPrograms returns an environment's directory of programs, and its interpreter unless that is known.
+func findPrograms(seen *observer, prefix, known fspath.Abs) (bin, python fspath.Abs) {
+	if known != "" {
+		return known.Dir(), known
+	}
+	if prefix == "" || seen.realDir(prefix.Child("bin")) == "" {
+		return "", ""
+	}
+	bin = prefix.Child("bin")
+	for _, name := range []string{"python", "python3"} {
+		if seen.exists(bin.Child(name)) {
+			return bin, bin.Child(name)
+		}
+	}
+	return bin, ""
+}
+
+// seeded matches what the makers of environments put in a new one.
+var seeded = regexp.MustCompile(`^(pip|setuptools|wheel|pkg_resources|_distutils_hack|distutils|_virtualenv|__pycache__|README)([-.]|$)`)
+
+func (s *searchPath) holdsPackages(site fspath.Abs) bool {
+	return slices.ContainsFunc(s.seen.list(site), func(entry fs.DirEntry) bool { return !seeded.MatchString(entry.Name()) })
+}
+
 func isSite(dir fspath.Abs) bool { return dir.Base() == sitePackages || dir.Base() == distPackages }
 
-// add appends the directories that exist and are new.
-func (s *searchPath) add(dirs ...fspath.Abs) {
-	for _, dir := range dirs {
-		if resolved := s.seen.realDir(dir); resolved != "" && !slices.Contains(s.paths, resolved) {
+func (s *searchPath) isInstalled(path fspath.Abs) bool {
+	return slices.ContainsFunc(s.installed, func(dir fspath.Abs) bool { return dir.Contains(path) })
+}
+
+func (s *searchPath) addPythonPath(entries string) {
+	for entry := range strings.SplitSeq(entries, "\x00") {
+		if entry == "" {
+			continue
+		}
+		dir := osutil.RealPath(fspath.FromOS(entry))
+		s.add(fspath.FromOS(entry))
+		// What `pip install --target` has filled is no source tree, and may be too large to mirror.
+		if !s.root.Contains(dir) && slices.ContainsFunc(newObserver().list(dir), isDistribution) {
+			s.installed = append(s.installed, dir)
+			s.sites = append(s.sites, dir)
+		}
+	}
+}
+
+// add appends the entries that are new, and that pyright can read.
+func (s *searchPath) add(entries ...fspath.Abs) {
+	for _, entry := range entries {
+		if resolved := s.resolve(entry); resolved != "" && !slices.Contains(s.paths, resolved) {
 			s.paths = append(s.paths, resolved)
 		}
 	}
+}
+
+// resolve returns the real path of an entry of sys.path, or "" if nothing can be imported from there.
+func (s *searchPath) resolve(entry fspath.Abs) fspath.Abs {
+	if dir := s.seen.realDir(entry); dir != "" {
+		return dir
+	}
+	resolved := osutil.RealPath(entry)
+	for file := range resolved.Ancestors() {
+		if slices.Contains([]string{".zip", ".egg", ".jar"}, file.Ext()) && s.seen.exists(file) && osutil.IsRegular(file) {
+			s.installed = append(s.installed, file)
+			s.archives = append(s.archives, file)
+			return resolved
+		}
+	}
+	if s.root.Contains(resolved) && !s.isInstalled(resolved) && !osutil.Exists(resolved) {
+		return resolved // a patch may create it
+	}
+	return ""
 }
 
 // addSite adds a directory and whatever its .pth files name. Their code is never run.
@@ -95,6 +178,8 @@ func (s *searchPath) addLine(site fspath.Abs, line string) {
 			s.addCalled(call[1], fspath.FromOS(call[2]+call[3]))
 		}
 	default:
+		dir := osutil.RealPath(site.Resolve(path))
+		s.namesProject = s.namesProject || s.root.Contains(dir) && !s.isInstalled(dir)
 		s.add(site.Resolve(path))
 	}
 }
@@ -118,14 +203,18 @@ func (s *searchPath) listSites(env *Env) {
 	env.packages = map[string][]fspath.Abs{}
 	sum := sha256.New()
 	hash := func(values ...any) { sum.Write(fmt.Appendln(nil, values...)) }
-	hash(env.Path, env.Version, env.SearchPaths)
-	slices.Sort(s.sites)
-	for _, site := range slices.Compact(s.sites) {
+	hash(env.Path, env.Version, env.SearchPaths, env.Links)
+	for _, archive := range s.archives {
+		hash(s.seen.stamp(archive).Size, s.seen.stamp(archive).Modified)
+	}
+	for _, site := range env.sites {
 		for _, entry := range s.seen.list(site) {
 			name := entry.Name()
 			path := site.Child(name)
 			switch {
 			case name == "__pycache__":
+			case slices.ContainsFunc(env.Links, func(link Link) bool { return path.Contains(link.Path) }):
+				hash(name) // An edit there is one to the workspace.
 			case !osutil.IsDir(path):
 				// A module or a .pth file can be edited in place, which does not change its directory.
 				stamp := s.seen.stamp(path)

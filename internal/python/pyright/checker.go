@@ -88,7 +88,7 @@ func (c *checker) Inspect(ctx context.Context, caller check.Env, disk *vfs.Snaps
 	if err != nil || found.Path == "" {
 		return nil, cmp.Or(configErr, err)
 	}
-	return &check.Environment{Path: found.Path, Version: found.Version, Isolated: found.Isolated}, configErr
+	return &check.Environment{Path: found.Path, Version: found.Version, Reason: found.Reason, Isolated: found.Isolated}, configErr
 }
 
 func (c *checker) findEnvironment(ctx context.Context, caller check.Env, configured fspath.Abs) (*env.Env, error) {
