@@ -130,8 +130,8 @@ func TestEachLimitHasTheVariableOfItsKey(t *testing.T) {
 }
 
 func TestTheEnvironmentIsNarrowedAndRead(t *testing.T) {
-	kept := []string{"PATH=/a", "HOME=/h", "LC_ALL=C", "VIRTUAL_ENV=/v", "AGENT_QUALITY_MCP_UV=/old", "SHADOWLENS_UV=/new", "PATH=/b"}
-	if got := Relevant(append([]string{"GITHUB_TOKEN=x", "PYTHONPATH=/p", "PATH"}, kept...)); !slices.Equal(got, kept) {
+	kept := []string{"PATH=/a", "HOME=/h", "LC_ALL=C", "PYTHONPATH=/p", "AGENT_QUALITY_MCP_UV=/old", "SHADOWLENS_UV=/new", "PATH=/b"}
+	if got := Relevant(append([]string{"GITHUB_TOKEN=x", "POETRY_PYPI_TOKEN_PYPI=x", "PATH"}, kept...)); !slices.Equal(got, kept) {
 		t.Errorf("Relevant kept %q", got)
 	}
 	pin, _ := Pin(kept, "uv")

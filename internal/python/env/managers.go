@@ -93,10 +93,7 @@ func (s search) hatch(dir fspath.Abs, pyproject, own document) []fspath.Abs {
 	settings := readTOML(cmp.Or(s.expand(dir, s.variable("HATCH_CONFIG")), s.userDir(configHome, "hatch/config.toml")))
 	data := cmp.Or(s.expand(dir, cmp.Or(s.variable("HATCH_DATA_DIR"), settings.text("dirs", "data"))), s.userDir(dataHome, "hatch"))
 	store := cmp.Or(s.expand(dir, settings.text("dirs", "env", "virtual")), data.Join("env/virtual"))
-	id := pathID(dir.OS())
-	if runtime.GOOS == "darwin" {
-		id = pathID(strings.ToLower(dir.OS()))
-	}
+	id := hatchID(dir.OS())
 	projectName := cmp.Or(normalName(pyproject.text("project", "name")), id+"-unmanaged")
 	name := selected
 	if selected == "default" {
@@ -170,6 +167,13 @@ func (s search) pyenvVersions() (names []string, source string) {
 func pathID(path string) string {
 	sum := sha256.Sum256([]byte(path))
 	return base64.URLEncoding.EncodeToString(sum[:6])
+}
+
+func hatchID(path string) string {
+	if runtime.GOOS == "darwin" {
+		path = strings.ToLower(path)
+	}
+	return pathID(path)
 }
 
 func normalName(name string) string { return strings.ReplaceAll(canonical(name), "_", "-") }
