@@ -43,16 +43,13 @@ func (r *resolver) collectBases(a *ancestry, name string) {
 	a.names[name] = true
 	a.specialFields = a.specialFields || slices.Contains(specialBases, name)
 	a.unknown = a.unknown || r.inUnparsedFile(name)
-	definitions := r.definitions(name)
-	if slices.Contains(builtInBases, name) {
-		definitions = slices.DeleteFunc(definitions, func(d *definition) bool { return !d.Global })
-	}
+	definitions := r.baseDefinitions(name)
 	a.fromLibrary = a.fromLibrary || len(definitions) == 0
 	for _, d := range definitions {
 		switch d.Kind {
 		case outline.ClassHeader:
 			class := &d.outline.Classes[d.HeaderOf]
-			a.unknown = a.unknown || class.HasDynamicBase
+			a.unknown = a.unknown || class.MayBeReplaced || r.hasComputedBase(class)
 			a.specialFields = a.specialFields || r.hasSpecialHeader(d.outline, class)
 			for _, base := range class.Bases {
 				a.fromLibrary = a.fromLibrary || base.IsDotted()
@@ -70,6 +67,22 @@ func (r *resolver) collectBases(a *ancestry, name string) {
 	}
 }
 
+// baseDefinitions returns the definitions that a name can mean when it is used as a base.
+func (r *resolver) baseDefinitions(name string) []*definition {
+	return slices.DeleteFunc(r.definitions(name), func(d *definition) bool { return !d.Global && slices.Contains(builtInBases, name) })
+}
+
+// hasComputedBase reports whether a base is computed, or is an attribute of a variable and so may be any class.
+//
+//	factory = sessionmaker()
+//	class Audited(factory.class_): ...
+func (r *resolver) hasComputedBase(class *outline.Class) bool {
+	isVariable := func(d *definition) bool { return d.Global && d.Kind == outline.Variable }
+	return class.HasDynamicBase || slices.ContainsFunc(class.Bases, func(base outline.Base) bool {
+		return base.IsDotted() && slices.ContainsFunc(r.definitions(base.Root), isVariable)
+	})
+}
+
 func isStandard(b *outline.Binding) bool { return b.Level == 0 && imports.IsStandard(b.Module[0]) }
 
 // isThirdParty reports whether an import may lead to neither the program nor the standard library.
@@ -83,7 +96,7 @@ func (r *resolver) isThirdParty(b *outline.Binding) bool {
 //	class Point:
 //	    x: int    # also a parameter of Point(...)
 func (r *resolver) hasSpecialFields(o *outline.Outline, class *outline.Class) bool {
-	return class.HasDynamicBase || r.hasSpecialHeader(o, class) || slices.ContainsFunc(class.Bases, func(base outline.Base) bool {
+	return r.hasComputedBase(class) || r.hasSpecialHeader(o, class) || slices.ContainsFunc(class.Bases, func(base outline.Base) bool {
 		a := r.ancestryOf(base.Name)
 		return a.specialFields || a.unknown || r.starImportsLibrary()
 	})
@@ -129,7 +142,7 @@ func (r *resolver) mayBeAbstract(class *outline.Class, name string) bool {
 
 // mayInherit reports whether a class may have an ancestor or a metaclass of that name.
 func (r *resolver) mayInherit(class *outline.Class, ancestor string) bool {
-	return class.HasDynamicBase || slices.ContainsFunc(class.Bases, func(base outline.Base) bool {
+	return r.hasComputedBase(class) || slices.ContainsFunc(class.Bases, func(base outline.Base) bool {
 		a := r.ancestryOf(base.Name)
 		return a.unknown || a.names[ancestor]
 	})

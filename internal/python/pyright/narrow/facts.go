@@ -18,10 +18,12 @@ type libraryFact uint8
 const (
 	// structural says that a protocol declares the name, or that a call-site inferred function reads it from an argument.
 	structural libraryFact = 1 << iota
-	// abstract says that some class has an abstract method of the name.
+	// abstract says that some class may have an abstract method of the name.
 	abstract
 	// noReturn says that a call of the name may not return.
 	noReturn
+	// protocolAlias says that the name may stand for Protocol.
+	protocolAlias
 )
 
 func (f *LibraryFacts) has(name string, fact libraryFact) bool {
@@ -40,15 +42,19 @@ func (f *LibraryFacts) set(fact libraryFact, names ...string) {
 // add records the facts of a library's module. untyped says that pyright infers the results of its unannotated functions.
 func (f *LibraryFacts) add(o *outline.Outline, untyped bool) {
 	imported := map[string]bool{}
-	protocols := []string{"Protocol"}
 	for _, i := range o.Imports {
 		b := o.Parts[i].Binding
 		imported[b.Alias] = true
 		if b.Name == "Protocol" {
-			protocols = append(protocols, b.Alias)
+			f.set(protocolAlias, b.Alias)
 		}
 	}
-	isProtocol := func(b outline.Base) bool { return slices.Contains(protocols, b.Name) }
+	for _, m := range o.Mentioning("Protocol") {
+		if p := &o.Parts[m.Part]; p.Kind == outline.Variable {
+			f.set(protocolAlias, p.Defines...)
+		}
+	}
+	isProtocol := func(b outline.Base) bool { return b.Name == "Protocol" || f.has(b.Name, protocolAlias) }
 	for i := range o.Parts {
 		p := &o.Parts[i]
 		if !p.Global && slices.ContainsFunc(o.Classes[p.Class].Bases, isProtocol) {
@@ -63,7 +69,7 @@ func (f *LibraryFacts) add(o *outline.Outline, untyped bool) {
 	}
 	for _, m := range o.Mentions {
 		p := &o.Parts[m.Part]
-		mayBeOnArgument := m.Is(outline.Attribute) && !m.Is(outline.OnSelf) && !imported[m.Root]
+		mayBeOnArgument := m.Is(outline.Attribute) && !imported[m.Root]
 		if untyped && p.Is(outline.CallSiteInferred) && mayBeOnArgument {
 			f.set(structural, m.Name)
 		}

@@ -12,19 +12,15 @@ import (
 // nameIndex indexes a set of modules by bare name, so that no question about a name has to visit every module.
 type nameIndex struct {
 	definitions map[string][]*definition
-	// members lists the files in which a class with a certain base has a certain member.
-	members map[baseMember][]*source
-	// abstract lists, by name, the files that have an abstract method.
+	// members lists, by member and then by base, the files in which a class with that base has that member.
+	// A base that is computed has the name outline.AnyName.
+	members map[string]map[string][]*source
+	// abstract lists, by name, the files that have a method which may be abstract.
 	abstract map[string][]*source
-	// renames gives, for a name, the imports that bind it under another name.
-	renames map[string][]*definition
 	// inferredUses lists, by name, the files that mention it in a call-site inferred function.
 	inferredUses map[string][]*source
-	// classObjects lists, by ClassObject.Of, the files whose class objects can matter to other files.
-	classObjects map[string][]*source
 	// unparsed lists the files with a syntax error.
-	unparsed       []*source
-	infersVariance []*source
+	unparsed []*source
 }
 
 // source is one text of a file. The index may list texts that a later change has replaced.
@@ -32,8 +28,6 @@ type source struct {
 	file   string
 	module *Module
 }
-
-type baseMember struct{ base, member string }
 
 // definition is a part that binds a name, in a module or a class.
 // It also stands for the parts of other files that have the same definitionKey.
@@ -84,8 +78,8 @@ func newNameIndex(modules map[string]*Module) *nameIndex {
 	_ = outlining.Wait() // None of them fails.
 
 	x := &nameIndex{
-		definitions: map[string][]*definition{}, renames: map[string][]*definition{}, members: map[baseMember][]*source{},
-		abstract: map[string][]*source{}, inferredUses: map[string][]*source{}, classObjects: map[string][]*source{},
+		definitions: map[string][]*definition{}, members: map[string]map[string][]*source{},
+		abstract: map[string][]*source{}, inferredUses: map[string][]*source{},
 	}
 	merged := map[definitionKey]*definition{}
 	for file, module := range modules {
@@ -100,9 +94,6 @@ func newNameIndex(modules map[string]*Module) *nameIndex {
 }
 
 func (x *nameIndex) add(s *source, o *outline.Outline, merged map[definitionKey]*definition) {
-	if o.InfersVariance {
-		x.infersVariance = append(x.infersVariance, s)
-	}
 	uses := make([][]string, len(o.Parts))
 	for _, m := range o.Mentions {
 		if m.Is(outline.LastInChain) {
@@ -112,19 +103,9 @@ func (x *nameIndex) add(s *source, o *outline.Outline, merged map[definitionKey]
 			addSource(x.inferredUses, m.Name, s)
 		}
 	}
-	for _, object := range o.ClassObjects {
-		if !object.IsCls && canLeaveFile(&o.Parts[object.Part]) {
-			addSource(x.classObjects, object.Of, s)
-		}
-	}
-	addMember := func(class *outline.Class, member string) {
-		for _, base := range class.Bases {
-			addSource(x.members, baseMember{base.Name, member}, s)
-		}
-	}
 	for i := range o.Classes {
 		for _, name := range o.Classes[i].Members {
-			addMember(&o.Classes[i], name)
+			x.addMember(s, &o.Classes[i], name)
 		}
 	}
 	for i := range o.Parts {
@@ -134,7 +115,7 @@ func (x *nameIndex) add(s *source, o *outline.Outline, merged map[definitionKey]
 		}
 		for _, name := range p.Defines {
 			if !p.Global {
-				addMember(&o.Classes[p.Class], name)
+				x.addMember(s, &o.Classes[p.Class], name)
 			}
 			if p.Is(outline.Abstract) {
 				addSource(x.abstract, name, s)
@@ -145,16 +126,25 @@ func (x *nameIndex) add(s *source, o *outline.Outline, merged map[definitionKey]
 				d = &definition{Part: p, outline: o, uses: uses[i]}
 				merged[key] = d
 				x.definitions[name] = append(x.definitions[name], d)
-				if key.importedName != "" && key.importedName != name {
-					x.renames[key.importedName] = append(x.renames[key.importedName], d)
-				}
 			}
 			d.sources = append(d.sources, s)
 		}
 	}
 }
 
-func addSource[K comparable](index map[K][]*source, key K, s *source) {
+func (x *nameIndex) addMember(s *source, class *outline.Class, member string) {
+	if x.members[member] == nil {
+		x.members[member] = map[string][]*source{}
+	}
+	for _, base := range class.Bases {
+		addSource(x.members[member], base.Name, s)
+	}
+	if class.HasDynamicBase {
+		addSource(x.members[member], outline.AnyName, s)
+	}
+}
+
+func addSource(index map[string][]*source, key string, s *source) {
 	if list := index[key]; len(list) == 0 || list[len(list)-1] != s {
 		index[key] = append(list, s)
 	}

@@ -16,15 +16,13 @@ type changeKind uint8
 const (
 	// anyChange means that anything about the name may be different.
 	anyChange changeKind = iota
-	// constructorChange means that the name is a class, and that only calling it is different.
-	constructorChange
 	// contentsChange means that the name is a module, and that something in it is different.
 	contentsChange
 )
 
 // affects reports whether a mention of the name can see the change.
 func (c changeKind) affects(m outline.Mention) bool {
-	return c == anyChange || c == constructorChange && m.Is(outline.Callable) || c == contentsChange && m.Is(outline.LastInChain)
+	return c == anyChange || m.Is(outline.LastInChain)
 }
 
 // getattrNames stands for the names that a module does not define, for which its __getattr__ answers.
@@ -115,7 +113,6 @@ func (t *trace) followInFile(v *version, name string, c changeKind) {
 				t.touch(v, int(m.Part))
 			}
 		}
-	case constructorChange:
 	}
 }
 

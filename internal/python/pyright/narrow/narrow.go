@@ -68,9 +68,7 @@ func (t *trace) start(file string) map[int]int {
 	}
 	touchChanged := func(v *version, parts []int) {
 		for _, part := range parts {
-			if v.Parts[part].Kind != outline.LocalImport {
-				t.touch(v, part)
-			}
+			t.touch(v, part)
 			if v.Parts[part].Is(outline.FutureImport) {
 				t.touchForwardReferences(old)
 				t.touchForwardReferences(current)

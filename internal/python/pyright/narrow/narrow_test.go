@@ -40,7 +40,7 @@ func TestAnEditReachesOnlyTheFunctionsThatCanSeeIt(t *testing.T) {
 		{"def other()", "def other(n)", "api lib others:2"},
 		{"def total(self)", "def total(self, n: int)", "lib totals:2"},
 		{`"cart"`, "None", "lib totals:4"},
-		{"size: int)", "size: int, more: int)", "lib:11"},
+		{"size: int)", "size: int, more: int)", "api lib:7:9:11 others:4 totals:2:4"},
 		{library, "", "api lib others:2:4 totals:2:4"},
 		{"class Cart:", "class Cart(dict):", "api lib:7:9:11 others:4 totals:2:4"},
 	} {

@@ -75,10 +75,6 @@ func (r *resolver) inUnparsedFile(name string) bool {
 	})
 }
 
-func (r *resolver) infersVariance() bool {
-	return r.exists(func(x *nameIndex) []*source { return x.infersVariance })
-}
-
 // isStructural reports whether a member of this name can matter to code that does not name it.
 //
 //	class Closer(Protocol):
@@ -88,40 +84,43 @@ func (r *resolver) isStructural(name string) bool {
 	if r.libraries.has(name, structural) || r.inUnparsedFile(name) {
 		return true
 	}
-	// Imports may give Protocol other names, and each of those may be renamed again.
-	bases := []string{"Protocol"}
-	for i := 0; i < len(bases); i++ {
-		if r.exists(func(x *nameIndex) []*source { return x.members[baseMember{bases[i], name}] }) {
-			return true
-		}
-		for _, d := range r.find(func(x *nameIndex) []*definition { return x.renames[bases[i]] }) {
-			if !slices.Contains(bases, d.Binding.Alias) {
-				bases = append(bases, d.Binding.Alias)
+	return r.exists(func(x *nameIndex) (list []*source) {
+		for base, sources := range x.members[name] {
+			if r.mayBeProtocol(base, map[string]bool{}) {
+				list = append(list, sources...)
 			}
 		}
-	}
-	return false
+		return list
+	})
 }
 
-// isClass reports whether a name surely means a class, and one whose ancestors are known.
-func (r *resolver) isClass(name string) bool {
-	isHeader := func(d *definition) bool { return d.Kind == outline.ClassHeader }
-	return slices.ContainsFunc(r.definitions(name), isHeader) && !r.ancestryOf(name).unknown
+// mayBeProtocol reports whether the name of a base may stand for Protocol itself.
+func (r *resolver) mayBeProtocol(name string, seen map[string]bool) bool {
+	if seen[name] {
+		return false
+	}
+	seen[name] = true
+	if name == "Protocol" || name == outline.AnyName || r.libraries.has(name, protocolAlias) {
+		return true
+	}
+	return slices.ContainsFunc(r.baseDefinitions(name), func(d *definition) bool {
+		return d.Kind == outline.Variable || d.Binding != nil && r.mayBeProtocol(d.Binding.Name, seen)
+	})
 }
 
 // mayNotReturn reports whether pyright may take the code after a call to be unreachable.
 //
 //	def die(): raise SystemExit
-//	die()
+//	_ = die()
 //	x = 1    # unreachable, so the module has no x
-func (r *resolver) mayNotReturn(call outline.Call) bool {
-	if call.Name == "" || r.libraries == nil && call.IsStatement {
-		return true
-	}
-	answer, known := r.noReturn[call.Name]
+//
+// This is a search by name, and can miss. So a call that is a statement of its own does not rely on it: outside functions it
+// always counts as stopping the flow, and a store that follows it in a method mentions what it calls.
+func (r *resolver) mayNotReturn(callee string) bool {
+	answer, known := r.noReturn[callee]
 	if !known {
-		answer = r.searchNoReturn(call.Name, map[string]bool{})
-		r.noReturn[call.Name] = answer
+		answer = r.searchNoReturn(callee, map[string]bool{})
+		r.noReturn[callee] = answer
 	}
 	return answer
 }
@@ -132,7 +131,7 @@ func (r *resolver) searchNoReturn(name string, seen map[string]bool) bool {
 		return false
 	}
 	seen[name] = true
-	if isNever(name) || isExitName(name) || r.libraries != nil && r.libraries.has(name, noReturn) || r.inUnparsedFile(name) {
+	if isNever(name) || isExitName(name) || r.libraries.has(name, noReturn) || r.inUnparsedFile(name) {
 		return true
 	}
 	follow := func(name string) bool { return r.searchNoReturn(name, seen) }

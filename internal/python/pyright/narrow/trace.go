@@ -139,12 +139,16 @@ func (t *trace) touch(v *version, index int) {
 	v.reach(index)
 	t.later(func() {
 		t.touchAll(v, p.Controls)
-		mayNotReturn := func(c outline.Call) bool { return t.resolver().mayNotReturn(c) }
+		mayNotReturn := func(callee string) bool { return t.resolver().mayNotReturn(callee) }
 		if p.Is(outline.MayStopFlow) || slices.ContainsFunc(p.Calls, mayNotReturn) {
 			t.touchAll(v, p.Successors)
 		}
 		if p.HeaderOf != outline.None {
 			t.touchClass(v, p.HeaderOf)
+		}
+		// Any statement in a class may add to it, as "locals().update(A=1)" does to an enum.
+		if !p.Global && p.Kind == outline.Statement && len(p.Defines) == 0 {
+			t.touch(v, v.Classes[p.Class].Header)
 		}
 		for _, name := range p.Defines {
 			if p.Global || name == outline.AnyName {

@@ -15,9 +15,7 @@ type builder struct {
 	outline      *Outline
 	// qualifiers holds the spellings of Final and ClassVar, which may leave a type to be inferred.
 	qualifiers []string
-	// typeVariables holds the names that the module has assigned a TypeVar to so far.
-	typeVariables map[string]bool
-	scratch       []byte
+	scratch    []byte
 }
 
 // place is where a statement stands, outside functions.
@@ -25,8 +23,6 @@ type place struct {
 	// path describes the classes and blocks around it.
 	path  string
 	class int
-	// classNames holds the names in the headers of the classes around it, and so their type variables.
-	classNames []string
 	// declared holds the members that the class annotates.
 	declared map[string]bool
 	// loop is the first part of the outermost loop around it, or None.
@@ -36,8 +32,8 @@ type place struct {
 func (at place) scope() scope { return scope{inClass: at.class != None} }
 
 func build(source string, file *syntax.File) *Outline {
-	o := &Outline{InfersVariance: strings.Contains(source, "infer_variance")}
-	b := &builder{source: source, file: file, outline: o, qualifiers: []string{"Final", "ClassVar"}, typeVariables: map[string]bool{}}
+	o := &Outline{}
+	b := &builder{source: source, file: file, outline: o, qualifiers: qualifiers(file)}
 	o.Pragmas, b.typeComments = readComments(source, file)
 	b.block(file.Body, place{class: None, loop: None}, true)
 	for i := range o.Parts {
@@ -45,6 +41,7 @@ func build(source string, file *syntax.File) *Outline {
 	}
 	slices.SortFunc(o.Mentions, compareMentions)
 	o.pinImports()
+	o.markRecursion()
 	// Outlines are kept for long, so drop the spare capacity.
 	o.Parts = slices.Clone(o.Parts)
 	o.Mentions = slices.Clone(o.Mentions)
@@ -88,7 +85,7 @@ func (b *builder) importTimePart(kind Kind, s *syntax.Statement, at place) *draf
 	if at.loop != None {
 		d.Successors.From = at.loop
 	}
-	if isTerminator(s) {
+	if isTerminator(s) || isCallStatement(s) {
 		d.Traits |= MayStopFlow
 	}
 	return d
@@ -112,9 +109,6 @@ func (b *builder) simple(s *syntax.Statement, at place) {
 		d.Defines = []string{AnyName}
 		d.Global = true
 		d.Traits |= MayStopFlow
-	}
-	if all := tokens(s.Tokens); at.path == "" && all.at(1).Is("=") && all.at(all.index("(")-1).Is("TypeVar") {
-		b.typeVariables[all[0].Identifier()] = true
 	}
 	if !s.Tokens[0].Is("__all__") {
 		d.add()
@@ -184,50 +178,4 @@ func (b *builder) compound(clauses []*syntax.Statement, at place) {
 	for _, header := range headers {
 		b.outline.Parts[header].Controls = Range{first, len(b.outline.Parts)}
 	}
-}
-
-func (b *builder) class(s *syntax.Statement, at place) {
-	class := readClass(s)
-	index := len(b.outline.Classes)
-	d := b.importTimePart(ClassHeader, s, at)
-	d.Defines = []string{s.Name}
-	d.HeaderOf = index
-	d.Traits = Field
-	for _, decorator := range s.Decorators {
-		d.read(decorator, at.scope(), 0)
-	}
-	name, bases := tokens(s.Tokens).inside("(")
-	d.hash(s.Name)
-	d.read(name[2:], at.scope(), 0) // its type parameters
-	d.read(bases, at.scope(), asType)
-	class.Header = d.add()
-	b.outline.Classes = append(b.outline.Classes, class)
-
-	b.block(s.Body, place{
-		path: at.path + "." + s.Name, class: index, classNames: slices.Concat(at.classNames, d.mentioned()),
-		declared: b.declaredMembers(s), loop: at.loop,
-	}, true)
-	b.outline.Classes[index].Parts = Range{class.Header + 1, len(b.outline.Parts)}
-}
-
-func readClass(s *syntax.Statement) Class {
-	name, bases := tokens(s.Tokens).inside("(")
-	class := Class{Name: s.Name, Decorated: len(s.Decorators) > 0, HasTypeParams: name.has("[")}
-	for _, base := range bases.items() {
-		if keyword, value := base.cut("="); len(value) > 0 {
-			class.Decorated = class.Decorated || !keyword.has("metaclass") || !value.at(len(value)-1).Is("ABCMeta")
-			base = value
-			if !keyword.has("metaclass") {
-				continue
-			}
-		}
-		dotted, arguments := base.inside("[")
-		class.Generic = class.Generic || arguments != nil
-		if dotted.isDotted() && (arguments == nil || len(dotted)+len(arguments)+2 == len(base)) {
-			class.Bases = append(class.Bases, Base{Root: dotted[0].Identifier(), Name: dotted[len(dotted)-1].Identifier()})
-		} else {
-			class.HasDynamicBase = true
-		}
-	}
-	return class
 }

@@ -12,26 +12,23 @@ import (
 
 // scope is where some tokens stand.
 type scope struct {
-	// locals holds the names that surely mean nothing outside the function.
-	locals map[string]bool
+	// parameters holds the function's parameters, which surely mean nothing outside it.
+	// A variable does not count: if pyright takes its assignment for dead code, the name means the module's.
+	parameters map[string]bool
 	// bound holds every name that the function may bind.
-	bound map[string]bool
-	// self is a method's first parameter, if nothing can change its type. cls is that parameter if it holds the class.
-	self, cls string
-	inClass   bool
+	bound   map[string]bool
+	inClass bool
 }
 
 // readMode says how to read some tokens.
 type readMode uint8
 
 const (
-	asType                readMode = 1 << iota // a class that is named here stands for its instances
-	inAnnotation                               // the tokens are all one type, whatever brackets they hold
-	asParameter                                // type[T] is something that callers supply
+	asType                readMode = 1 << iota // the tokens are an annotation or a base class
 	inString                                   // the tokens are a forward reference
 	stringsNameAttributes                      // as for hasattr
 	stringsAreData                             // as in __slots__
-	asPattern                                  // a keyword names an attribute
+	asPattern                                  // a class pattern reads attributes
 )
 
 // draft is a part that is being written.
@@ -40,10 +37,7 @@ type draft struct {
 	b            *builder
 	hasher       hash.Hash
 	mentions     []Mention
-	objects      []ClassObject
 	localClasses []Class
-	// instances holds the type variables that it uses outside type[...].
-	instances []string
 }
 
 func (b *builder) newPart(kind Kind, at place) *draft {
@@ -63,10 +57,6 @@ func (d *draft) add() int {
 		m.Part = int32(index)
 		o.Mentions = append(o.Mentions, m)
 	}
-	for _, object := range d.objects {
-		object.Part = index
-		o.ClassObjects = append(o.ClassObjects, object)
-	}
 	for _, class := range d.localClasses {
 		class.Header = index
 		class.Local = true
@@ -76,13 +66,6 @@ func (d *draft) add() int {
 		o.Imports = append(o.Imports, index)
 	}
 	return index
-}
-
-func (d *draft) mentioned() (names []string) {
-	for _, m := range d.mentions {
-		names = append(names, m.Name)
-	}
-	return names
 }
 
 // hash adds texts to the part's fingerprint.
@@ -112,7 +95,7 @@ func (d *draft) readStatement(s *syntax.Statement, in scope) {
 	switch {
 	case s.Keyword == "case":
 		mode = asPattern
-	case s.Has("hasattr"), s.Has("__match_args__"):
+	case s.Has("hasattr"):
 		mode = stringsNameAttributes
 	case s.Tokens[0].Is("__slots__"), s.Tokens[0].Is("__all__"):
 		mode = stringsAreData
@@ -135,7 +118,7 @@ func (d *draft) readStatement(s *syntax.Statement, in scope) {
 func (d *draft) readTypeComments(s *syntax.Statement, in scope) {
 	for _, comment := range d.b.typeCommentsFrom(s.Span.Start, s.Tokens[len(s.Tokens)-1].End()) {
 		d.hash(comment.place, comment.text)
-		d.mentionText(strings.ReplaceAll(comment.text, "->", ","), in, asType)
+		d.mention(typeTokens(strings.ReplaceAll(comment.text, "->", ",")), in, asType)
 	}
 }
 

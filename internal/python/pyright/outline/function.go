@@ -56,7 +56,6 @@ func (b *builder) function(s *syntax.Statement, at place) {
 		for _, step := range f.steps {
 			body.Calls = calls(body.Calls, step.Statement)
 		}
-		body.Calls = append(body.Calls, f.localCalls()...)
 	}
 	// Pyright reports a second definition of the name at the first.
 	if at.class == None {
@@ -64,8 +63,8 @@ func (b *builder) function(s *syntax.Statement, at place) {
 	}
 	last := body.add()
 	selfContained := hidden && s.Returns != nil && stores.From == stores.To
-	// A pragma may turn on a rule that looks across the file, such as reportUnusedImport.
-	if selfContained && !strings.Contains(b.outline.Pragmas, "pyright:") && b.endsLine(s.Span) {
+	// A pragma may turn on a rule that looks across the file, such as reportUnusedImport, or may itself be reported as needless.
+	if selfContained && !directivePattern.MatchString(b.outline.Pragmas) && b.endsLine(s.Span) {
 		b.outline.Parts[first].Function = len(b.outline.Functions)
 		b.outline.Parts[last].Function = len(b.outline.Functions)
 		b.outline.Functions = append(b.outline.Functions, Function{s.Span, last, s.Body[0].Span.Start, isGenerator(s)})
@@ -126,14 +125,6 @@ func (f *function) flatten(body []*syntax.Statement, template step) {
 	}
 }
 
-func (f *function) isDecorated(test func(name string) bool) bool {
-	return slices.ContainsFunc(f.Decorators, func(decorator []syntax.Token) bool {
-		return slices.ContainsFunc(tokens(decorator).names(), test)
-	})
-}
-
-func is(want string) func(string) bool { return func(name string) bool { return name == want } }
-
 // receiver returns the first parameter of a method, or "".
 func (f *function) receiver() string {
 	if f.at.class == None || len(f.parameters) == 0 {
@@ -142,64 +133,47 @@ func (f *function) receiver() string {
 	return f.parameters[0].name
 }
 
-// readScope finds the function's locals, and whether self surely has the type of its class.
-//
-//	def area(self):
-//	    if isinstance(self, Sized):
-//	        return self.size    # may be a member of an unrelated class
 func (f *function) readScope() scope {
-	in := scope{locals: map[string]bool{}, bound: f.bindings()}
+	in := scope{parameters: map[string]bool{}, bound: f.bindings()}
 	for _, p := range f.parameters {
-		in.locals[p.name] = true
+		in.parameters[p.name] = true
 	}
-	var shared []string
-	self := f.receiver()
-	plain := self != "" && len(f.parameters[0].all) == 1 && !f.isDecorated(is("staticmethod"))
-	reached := len(f.surelyReached())
-	for index, s := range f.steps {
-		all := tokens(s.Tokens)
-		switch {
-		case slices.Contains([]string{"global", "nonlocal", "import", "from"}, s.Keyword):
-			shared = append(shared, all.names()...)
-		// The variables of a comprehension or a lambda are not the function's.
-		case index < reached && !s.nested && !all[1:].has("for", "lambda"):
-			for _, target := range s.Targets {
-				if len(target) == 1 {
-					in.locals[target[0].Identifier()] = true
-				}
+	for _, s := range f.steps {
+		if s.Keyword == "global" { // in an inner function
+			for _, name := range tokens(s.Tokens).names() {
+				delete(in.parameters, name)
 			}
 		}
-		for i, t := range all {
-			// Any other use of self could narrow it, or bind it anew.
-			plain = plain && (!t.Is(self) || isOneOf(all.at(i+1), ".", "(") || s.Keyword == "return" && len(all) == 2)
-		}
-		plain = plain && s.Keyword != "class"
-	}
-	for _, name := range shared {
-		delete(in.locals, name)
-	}
-	if plain {
-		in.self = self
-	}
-	if f.isDecorated(is("classmethod")) || slices.Contains([]string{"__new__", "__init_subclass__", "__class_getitem__"}, f.Name) {
-		in.cls = self
 	}
 	return in
 }
 
+// bindings returns every name that the function, or anything inside it, binds other than by an import.
+func (f *function) bindings() map[string]bool {
+	bound := map[string]bool{}
+	for _, p := range f.parameters {
+		bound[p.name] = true
+	}
+	for _, s := range f.steps {
+		for _, name := range boundNames(s.Statement, false) {
+			bound[name] = true
+		}
+		if s.Keyword == "def" {
+			for _, p := range readParameters(s.Statement) {
+				bound[p.name] = true
+			}
+		}
+	}
+	return bound
+}
+
 func (b *builder) signature(f *function) {
 	d := b.importTimePart(Signature, f.Statement, f.at)
-	d.Defines = []string{f.Name}
+	d.Defines = boundNames(f.Statement, false)
 	for _, p := range f.parameters {
 		d.Parameters = append(d.Parameters, p.name)
 	}
-	d.readHeader(f, asParameter)
-	// A type variable of the function's own that occurs only in type[...] is solved by a class that the caller names:
-	//
-	//	def register(c: type[T]) -> type[T]: ...
-	d.objects = slices.DeleteFunc(d.objects, func(o ClassObject) bool {
-		return b.typeVariables[o.Of] && !slices.Contains(d.instances, o.Of) && !slices.Contains(f.at.classNames, o.Of)
-	})
+	d.readHeader(f)
 	if isGenerator(f.Statement) {
 		d.hash("generator")
 	}
@@ -213,11 +187,9 @@ func (b *builder) signature(f *function) {
 	last := f.Body[len(f.Body)-1]
 	returnsEarly := slices.ContainsFunc(f.steps, func(s step) bool { return s.Keyword == "return" })
 	for trait, holds := range map[Trait]bool{
-		MayNotReturn:      f.Returns == nil && !isGenerator(f.Statement),
-		Raises:            f.Returns == nil && last.Keyword == "raise" && !last.Has("NotImplementedError") && !returnsEarly,
-		Abstract:          f.isDecorated(func(name string) bool { return strings.HasPrefix(name, "abstract") }),
-		Field:             f.isDecorated(is("member")),
-		AffectsTypeParams: f.Name == "__init__" && hasUntypedParameter(f.parameters, 1),
+		MayNotReturn:     f.Returns == nil && !isGenerator(f.Statement),
+		Raises:           f.Returns == nil && last.Keyword == "raise" && !last.Has("NotImplementedError") && !returnsEarly,
+		Abstract | Field: hasUnknownDecorator(f.Statement),
 	} {
 		if holds {
 			d.Traits |= trait
@@ -232,10 +204,10 @@ func hasUntypedParameter(parameters []parameter, skip int) bool {
 }
 
 // readHeader reads a function's decorators and header. The names of its parameters are not mentions.
-func (d *draft) readHeader(f *function, mode readMode) {
+func (d *draft) readHeader(f *function) {
 	d.readOpening(f)
 	for _, p := range f.parameters {
-		d.readParameter(f, p, mode)
+		d.readParameter(f, p)
 	}
 	d.read(f.Returns, f.at.scope(), asType)
 	d.readTypeComments(f.Statement, f.at.scope())
@@ -252,9 +224,9 @@ func (d *draft) readOpening(f *function) {
 	d.mention(typeParameters, f.at.scope(), 0)
 }
 
-func (d *draft) readParameter(f *function, p parameter, mode readMode) {
+func (d *draft) readParameter(f *function, p parameter) {
 	d.hashTokens(p.all)
-	d.mention(p.declared, f.at.scope(), mode|asType)
+	d.mention(p.declared, f.at.scope(), asType)
 	if len(p.defaultValue) > 1 || p.defaultValue.at(0).Kind != syntax.String {
 		d.mention(p.defaultValue, f.at.scope(), 0)
 	}
@@ -273,6 +245,9 @@ func (b *builder) inference(f *function) {
 		}
 	}
 	d.Defines = []string{f.Name}
+	if f.Returns == nil && f.givesValue() {
+		d.Traits |= InfersResult
+	}
 	if f.isCallSiteInferred() {
 		d.Traits |= CallSiteInferred
 	}
@@ -282,7 +257,7 @@ func (b *builder) inference(f *function) {
 // wholeFunction starts a part that holds all of a function.
 func (b *builder) wholeFunction(kind Kind, f *function) *draft {
 	d := b.newPart(kind, f.at)
-	d.readHeader(f, 0)
+	d.readHeader(f)
 	d.mentionOverridden(f)
 	for _, s := range f.steps {
 		d.readStep(s, f.inner)
@@ -296,7 +271,7 @@ func (b *builder) wholeFunction(kind Kind, f *function) *draft {
 //	    def put(self, item): ...    # item has the type that Base.put declares
 func (d *draft) mentionOverridden(f *function) {
 	if f.at.class != None && hasUntypedParameter(f.parameters, 1) {
-		d.mentions = append(d.mentions, Mention{Name: f.Name, Role: Attribute | OnSelf})
+		d.mentions = append(d.mentions, Mention{Name: f.Name, Role: InClass})
 	}
 }
 

@@ -22,22 +22,15 @@ func (b *builder) imports(s *syntax.Statement, kind Kind, at place) {
 		case at.path == "" && kind == Import:
 			d.Traits |= OrderIndependent
 		}
-		// After "from typing import Type as K", nothing would recognize K[T] as a class object.
-		if (binding.Name == "Type" || binding.Name == "type") && binding.Alias != binding.Name {
-			d.objects = []ClassObject{{}}
-		}
 		if kind == LocalImport {
 			d.Global = true
 		}
-		if slices.Contains(b.qualifiers, binding.Name) {
-			b.qualifiers = append(b.qualifiers, binding.Alias)
-		}
 		d.add()
 	}
-	// In a package's __init__, a relative import also binds the submodule that it reads.
+	// In a package's __init__, a relative import also binds the submodule that it reads, unless it reads a deeper one.
 	if i := s.Imports()[0]; kind == Import && i.Level == 1 && len(i.Module) > 0 {
 		d := b.newPart(Submodule, at)
-		d.hash(i.Module[0])
+		d.hash(i.Module[0], strconv.FormatBool(len(i.Module) == 1))
 		d.Defines = i.Module[:1]
 		if at.path == "" {
 			d.Traits = OrderIndependent
@@ -100,4 +93,16 @@ func bindings(s *syntax.Statement) (list []Binding) {
 func isTrackedPerFile(i syntax.Import) bool {
 	return len(i.Module) == 1 &&
 		slices.Contains([]string{"__future__", "dataclasses", "sys", "typing", "typing_extensions"}, i.Module[0])
+}
+
+// qualifiers returns the spellings of Final and ClassVar in a file.
+func qualifiers(file *syntax.File) []string {
+	names := []string{"Final", "ClassVar"}
+	all := tokens(file.Tokens)
+	for i, t := range all {
+		if t.Is("as") && isOneOf(all.at(i-1), "Final", "ClassVar") {
+			names = append(names, all.at(i+1).Identifier())
+		}
+	}
+	return names
 }

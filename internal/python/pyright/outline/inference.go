@@ -25,9 +25,13 @@ func (f *function) isCallSiteInferred() bool {
 		return s.Keyword == "def" && s.Returns == nil && len(s.Decorators) == 0 && !s.Tokens[0].Is("async") &&
 			hasUntypedParameter(readParameters(s), receivers)
 	}
-	givesValue := func(s step) bool { return s.Keyword == "return" && len(s.Tokens) > 1 || s.Has("yield") }
-	return slices.ContainsFunc(f.steps, givesValue) &&
+	return f.givesValue() &&
 		(infers(f.Statement, min(len(f.receiver()), 1)) || slices.ContainsFunc(f.steps, func(s step) bool { return infers(s.Statement, 0) }))
+}
+
+// givesValue reports whether the function, or one inside it, returns or yields anything.
+func (f *function) givesValue() bool {
+	return slices.ContainsFunc(f.steps, func(s step) bool { return s.Keyword == "return" && len(s.Tokens) > 1 || s.Has("yield") })
 }
 
 // isGenerator reports whether the function holds a yield that is surely its own.

@@ -17,7 +17,7 @@ import (
 	"shadowlens/internal/python/syntax"
 )
 
-// AnyName stands for every name of a module, in Part.Defines and Binding.Name.
+// AnyName stands for every name of a module, in Part.Defines and Binding.Name, and for every attribute in a Mention.
 const AnyName = "*"
 
 // None is the index of no part, class or function.
@@ -34,12 +34,8 @@ type Outline struct {
 	Mentions []Mention
 	// Imports holds the indexes of the parts that have a Binding.
 	Imports []int
-	// ClassObjects lists where a class may be called without being named.
-	ClassObjects []ClassObject
 	// Pragmas holds the comments that configure pyright for the whole file.
 	Pragmas string
-	// InfersVariance says that a type variable here may take its variance from the members of its class.
-	InfersVariance bool
 }
 
 // Kind says what a part is made of.
@@ -64,7 +60,7 @@ type Trait uint16
 
 // The traits.
 const (
-	// MayStopFlow marks a part after which code may be unreachable, such as a raise or an assert.
+	// MayStopFlow marks a part after which code may be unreachable: a raise, an assert, or a call that is a statement.
 	MayStopFlow Trait = 1 << iota
 	// MayNotReturn marks the signature of a function whose calls pyright may take never to return.
 	MayNotReturn
@@ -75,16 +71,18 @@ const (
 	//	def first(items): return items[0]
 	//	first([1])    # int
 	CallSiteInferred
-	// Abstract marks the signature of an abstract method.
+	// Abstract marks the signature of a method that may be abstract.
 	Abstract
 	// Field marks a part that may be a field of a dataclass, an enum or the like.
 	Field
-	// AffectsTypeParams marks an __init__ with an unannotated parameter, for which pyright makes the class generic.
+	// InfersResult marks the Inference part of a function that gives a value and declares no type for it.
+	InfersResult
+	// Recursive marks a function whose inferred result leads to two or more functions of its file that infer each other's.
+	// What pyright infers for them depends on which one it meets first.
 	//
-	//	class Box:
-	//	    def __init__(self, item): self.item = item
-	//	Box(1).item    # int
-	AffectsTypeParams
+	//	def load(raw): return load_all(raw) if raw else None
+	//	def load_all(items): return load(items[0])
+	Recursive
 	// OrderIndependent marks an import that means the same wherever it stands among others with this trait.
 	OrderIndependent
 	// FutureImport marks an import from __future__, which may let annotations name what is defined after them.
@@ -112,7 +110,8 @@ type Part struct {
 	Controls Range
 	// Successors holds the parts that become unreachable if the part stops the flow, or if one of its calls does not return.
 	Successors Range
-	Calls      []Call
+	// Calls holds the last name of each thing that the part calls.
+	Calls []string
 	// Parameters holds the names of a signature's parameters.
 	Parameters []string
 	// Returns is the name that a signature's return annotation ends in, if that is a plain name.
@@ -123,14 +122,6 @@ type Part struct {
 
 // Is reports whether the part has any of the traits.
 func (p *Part) Is(traits Trait) bool { return p.Traits&traits != 0 }
-
-// Call is a call, by the last name of what is called.
-type Call struct {
-	// Name is empty if what is called ends in no name.
-	Name string
-	// IsStatement says that the call is a statement of its own.
-	IsStatement bool
-}
 
 // Binding is one name that an import binds.
 type Binding struct {
@@ -160,8 +151,10 @@ type Class struct {
 	HasDynamicBase bool
 	// Decorated says that it has a decorator, or a keyword other than metaclass=ABCMeta.
 	Decorated bool
-	// Generic says that a base is subscripted, and HasTypeParams that it declares type parameters.
-	Generic, HasTypeParams bool
+	// MayBeReplaced says that it has an unknown decorator, which may give its name to any other class.
+	MayBeReplaced bool
+	// Generic says that it declares type parameters, or that a base is subscripted.
+	Generic bool
 }
 
 // Base is a base class or a metaclass, by the first and last names of its dotted name.
@@ -170,15 +163,6 @@ type Base struct{ Root, Name string }
 // IsDotted reports whether the base is taken from something else, as Model is in "db.Model".
 func (b Base) IsDotted() bool { return b.Root != b.Name }
 
-// ClassObject is a place that can get a class without naming it: type(x), x.__class__, cls or type[T].
-type ClassObject struct {
-	Part int
-	// Of is the name inside type[...], or "" when nothing is known of the class.
-	Of string
-	// IsCls says that it is the cls of a method, so the class is the part's own.
-	IsCls bool
-}
-
 // Role is a set of facts about a mention.
 type Role uint8
 
@@ -186,12 +170,8 @@ type Role uint8
 const (
 	// Attribute marks a name that follows a dot. Any other mention is looked up in the enclosing scopes.
 	Attribute Role = 1 << iota
-	// OnSelf marks an attribute that can only be a member of the part's own class or of an ancestor.
-	OnSelf
 	// LastInChain marks a name from which no attribute is taken. If it is a module, the module is used as a value.
 	LastInChain
-	// Callable marks a place from which a class of this name could be called.
-	Callable
 	// InClass marks a name that stands where the members of the part's class are in scope.
 	InClass
 	// UnquotedType marks an unquoted name in a type. It is looked up where it stands, unless annotations are postponed.
@@ -201,7 +181,7 @@ const (
 // Mention is a use of a name by a part.
 type Mention struct {
 	Name string
-	// Root is the name that starts an attribute's dotted name, if that is not a local.
+	// Root is the name that starts an attribute's dotted name, if that is not a parameter.
 	Root string
 	Part int32
 	Role Role

@@ -24,8 +24,7 @@ func storedMembers(s *syntax.Statement, owners ...string) (members []string) {
 // declaredType returns a variable's annotation if that alone decides its type. In "x: Final = 1" it does not.
 func (b *builder) declaredType(s *syntax.Statement) tokens {
 	_, declared, _ := annotation(s)
-	isQuoted := len(declared) == 1 && declared[0].Kind == syntax.String
-	if declared.has(b.qualifiers...) || isQuoted && typeTokens(unquote(declared[0].Text)).has(b.qualifiers...) {
+	if slices.ContainsFunc(declared.namesAndReferences(), func(name string) bool { return slices.Contains(b.qualifiers, name) }) {
 		return nil
 	}
 	return declared
@@ -41,12 +40,13 @@ func (b *builder) declaredMembers(class *syntax.Statement) map[string]bool {
 		if s.Keyword != "def" || s.Name != "__init__" || len(s.Decorators) > 0 {
 			continue
 		}
+		parameters := readParameters(s)
 		for _, inner := range s.Body {
 			if isTerminator(inner) {
 				break
 			}
 			target, _, _ := annotation(inner)
-			isOnSelf := len(target) == 3 && target[0].Is("self") && target[1].Is(".")
+			isOnSelf := len(target) == 3 && len(parameters) > 0 && target[0].Is(parameters[0].name) && target[1].Is(".")
 			if isOnSelf && len(b.declaredType(inner)) > 0 {
 				declared[target[2].Identifier()] = true
 			}
@@ -95,7 +95,7 @@ func (b *builder) store(f *function, index int, members []string) {
 	d.Defines = members
 	d.readOpening(f)
 	if len(f.parameters) > 0 {
-		d.readParameter(f, f.parameters[0], 0)
+		d.readParameter(f, f.parameters[0])
 	}
 	declared := b.declaredType(s.Statement)
 	if len(declared) == 0 && slices.ContainsFunc(members, func(name string) bool { return !f.at.declared[name] }) {
@@ -109,7 +109,7 @@ func (b *builder) store(f *function, index int, members []string) {
 	}
 	d.hash(s.Keyword, strconv.Itoa(s.depth))
 	d.read(declared, f.inner, asType)
-	if slices.ContainsFunc(declared.names(), func(name string) bool { return f.inner.bound[name] }) {
+	if slices.ContainsFunc(declared.namesAndReferences(), func(name string) bool { return f.inner.bound[name] }) {
 		d.readDependencies(f, findDependencies(f, index, true))
 	}
 	for i, included := range findDependencies(f, index, false).included {
@@ -144,7 +144,7 @@ type dependencies struct {
 	f *function
 	// included marks the steps that the store depends on. byValue marks those among them that give a value or narrow one.
 	included, byValue []bool
-	// used holds the local names, and the receiver's attributes with a dot before them, that the byValue steps read.
+	// used holds the local names, and the receiver's attributes with a dot before them, that those steps read.
 	used map[string]bool
 }
 
@@ -183,12 +183,10 @@ func (deps *dependencies) include(index int, byValue bool) {
 	s := deps.f.steps[index]
 	if byValue {
 		for _, ts := range append([][]syntax.Token{s.Tokens}, s.Decorators...) {
-			for i := range ts {
-				if key := deps.key(ts, i); key != "" {
-					deps.used[key] = true
-				}
-			}
+			deps.use(ts)
 		}
+	} else {
+		deps.use(controlTokens(s))
 	}
 	if s.parent != None {
 		deps.include(s.parent, true)
@@ -205,17 +203,23 @@ func (deps *dependencies) include(index int, byValue bool) {
 	}
 }
 
-// key names the variable that starts at a token, or is "".
-func (deps *dependencies) key(ts tokens, i int) string {
-	switch {
-	case ts[i].Kind == syntax.String:
-		if names := typeTokens(unquote(ts[i].Text)).names(); len(names) > 0 {
-			return names[0] // a forward reference to a local class or alias
+// use records the variables that some tokens read.
+func (deps *dependencies) use(ts tokens) {
+	for i, t := range ts {
+		if t.Kind == syntax.Name && !ts.at(i-1).Is(".") {
+			deps.used[t.Identifier()] = true
+			deps.used[deps.key(ts, i)] = true
+		} else if t.Kind == syntax.String {
+			for _, name := range ts[i : i+1].namesAndReferences() {
+				deps.used[name] = true
+			}
 		}
-		return ""
-	case ts[i].Kind != syntax.Name || ts.at(i-1).Is("."):
-		return ""
-	case ts[i].Is(deps.f.inner.self) && ts.at(i+1).Is("."):
+	}
+}
+
+// key names the variable that starts at a name: the name itself, or an attribute of the receiver.
+func (deps *dependencies) key(ts tokens, i int) string {
+	if ts[i].Is(deps.f.receiver()) && ts.at(i+1).Is(".") {
 		return "." + ts.at(i+2).Identifier()
 	}
 	return ts[i].Identifier()
@@ -242,19 +246,19 @@ func (deps *dependencies) isSetBy(s step) bool {
 func (d *draft) readDependencies(f *function, deps *dependencies) {
 	for i, p := range f.parameters {
 		if deps.used[p.name] && i > 0 && len(p.declared) == 0 {
-			d.readHeader(f, 0)
+			d.readHeader(f)
 			d.mentionOverridden(f)
 		} else if deps.used[p.name] {
-			d.readParameter(f, p, 0)
+			d.readParameter(f, p)
 		}
 	}
 	for i, s := range f.steps {
 		if deps.byValue[i] {
 			d.readStep(s, f.inner)
 		} else if deps.included[i] {
-			// The Body part follows whether the call returns, and has the stores as its Successors.
+			// What is called decides whether the call returns, and so what the code before the store has narrowed.
 			d.hash(strconv.Itoa(s.depth))
-			d.hashTokens(controlTokens(s))
+			d.read(controlTokens(s), f.inner, 0)
 		}
 	}
 }

@@ -102,6 +102,17 @@ func (ts tokens) names() (names []string) {
 	return names
 }
 
+// namesAndReferences returns the names, with those in strings that may be forward references.
+func (ts tokens) namesAndReferences() []string {
+	names := ts.names()
+	for _, t := range ts {
+		if t.Kind == syntax.String {
+			names = append(names, typeTokens(unquote(t.Text)).names()...)
+		}
+	}
+	return names
+}
+
 // annotation returns the declared type of a variable's statement, with the tokens on each side of it.
 func annotation(s *syntax.Statement) (before, declared, after tokens) {
 	all := tokens(s.Tokens)
@@ -132,21 +143,13 @@ func continuesChain(s *syntax.Statement) bool {
 	return slices.Contains([]string{"elif", "else", "except", "finally"}, s.Keyword)
 }
 
-// calls appends a statement's calls that the list lacks.
-func calls(list []Call, s *syntax.Statement) []Call {
+// calls appends the last name of each thing that a statement calls, unless the list has it.
+func calls(list []string, s *syntax.Statement) []string {
 	all := tokens(s.Tokens)
-	isStatement := isCallStatement(s)
 	for i, t := range all {
-		callee := all.at(i - 1)
-		if !t.Is("(") || callee.Kind != syntax.Name && !closes(callee) || isOneOf(all.at(i-2), "def", "class") {
-			continue
-		}
-		call := Call{IsStatement: isStatement && all.matchingBracket(i) == len(all)-1}
-		if callee.Kind == syntax.Name {
-			call.Name = callee.Identifier()
-		}
-		if call != (Call{}) && !slices.Contains(list[max(0, len(list)-recentCalls):], call) {
-			list = append(list, call)
+		isCalled := t.Kind == syntax.Name && all.at(i+1).Is("(") && !isOneOf(all.at(i-1), "def", "class")
+		if isCalled && !slices.Contains(list[max(0, len(list)-recentCalls):], t.Identifier()) {
+			list = append(list, t.Identifier())
 		}
 	}
 	return list
