@@ -58,7 +58,8 @@ func Candidates(req api.Request, files project.FileTypes) ([]Candidate, error) {
 	var toCheck, empty []Candidate
 	for i, origin := range origins {
 		req.DiffOrigins = slices.Concat([]fspath.Rel{origin}, origins[:i], origins[i+1:])
-		kept, notes, err := repo.filter(draft, req.DiffOrigins)
+		result := api.NewResult(req)
+		kept, err := repo.filter(draft, req.DiffOrigins, &result)
 		if err != nil {
 			return nil, err
 		}
@@ -66,9 +67,7 @@ func Candidates(req api.Request, files project.FileTypes) ([]Candidate, error) {
 			toCheck = append(toCheck, Candidate{Request: req})
 			continue
 		}
-		result := api.NewResult(req)
 		result.Root = root.OS()
-		result.Notes = append(result.Notes, notes...)
 		result.Effect = &api.Effect{Scope: api.ScopeChangedFiles}
 		empty = append(empty, Candidate{Request: req, Result: result.Finish(repo.Config)})
 	}

@@ -49,7 +49,6 @@ func Classify(err error) *api.Failure {
 // Fail ends a raw result without an answer, and leaves a trace in its audit.
 func Fail(result *api.Result, err error) {
 	result.Failure = Classify(err)
-	result.Effect = nil
 	if limit, ok := errors.AsType[*config.LimitError](err); ok {
 		result.Audit.LimitDecisions = append(result.Audit.LimitDecisions, "refused: over "+limit.Key)
 	}

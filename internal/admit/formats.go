@@ -63,11 +63,10 @@ func (t *Task) parseRepository(input string, origins []fspath.Rel) (*patch.Draft
 	if err != nil {
 		return nil, err
 	}
-	draft, notes, err := repo.filter(draft, origins)
+	draft, err = repo.filter(draft, origins, &t.Result)
 	if err != nil {
 		return nil, err
 	}
-	t.Result.Notes = append(t.Result.Notes, notes...)
 	return draft, t.setPatchBytes(draft.Size())
 }
 

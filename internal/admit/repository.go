@@ -40,7 +40,8 @@ func (r repository) parse(input string, origins []fspath.Rel) (*patch.Draft, err
 }
 
 // filter keeps what a validation can take of a diff whose paths start at the first of the origins, with paths from the root.
-func (r repository) filter(draft *patch.Draft, origins []fspath.Rel) (kept *patch.Draft, notes []api.Note, err error) {
+// It tells the result what it left out.
+func (r repository) filter(draft *patch.Draft, origins []fspath.Rel, result *api.Result) (kept *patch.Draft, err error) {
 	origin := origins[0]
 	var passedOver []string
 	kept = draft.Filter(func(s *patch.Section) bool {
@@ -57,19 +58,21 @@ func (r repository) filter(draft *patch.Draft, origins []fspath.Rel) (kept *patc
 		}
 		if reason != "" {
 			passedOver = append(passedOver, name+" ("+reason+")")
+			file := fspath.Rel(r.Root.Display(r.top.Join(fspath.Rel(name))))
+			result.NotChecked = append(result.NotChecked, api.Gap{File: file, Reason: "passed over (" + reason + ")", Repeated: true})
 		}
 		return reason == ""
 	})
 
 	const mostNamed = 20
 	if len(passedOver) > 0 {
-		notes = append(notes, api.Note{Code: api.NotePassedOver, Text: text.Listed(passedOver, mostNamed)})
+		result.Notes = append(result.Notes, api.Note{Code: api.NotePassedOver, Text: text.Listed(passedOver, mostNamed)})
 	}
 	if len(origins) > 1 && kept.Size() > 0 {
-		notes = append(notes, api.Notef("paths_in_doubt", "the disk does not show where the diff's paths start, "+
+		result.Notes = append(result.Notes, api.Notef("paths_in_doubt", "the disk does not show where the diff's paths start, "+
 			"so each possibility must pass; this answer starts them at %s", r.top.Join(origin)))
 	}
-	return kept, notes, err
+	return kept, err
 }
 
 // canMove reports whether a section is git's own, and has paths that stay below whatever directory they start at.

@@ -62,11 +62,14 @@ func (r *Result) Decision() Decision {
 	if failure := r.Unanswered(); failure != nil {
 		return failure.Kind().Decision()
 	}
-	if slices.ContainsFunc(r.Effect.Introduced, finding.Finding.Blocks) {
+	if r.Effect.Blocks() {
 		return RevisePatch
 	}
 	return ApplyPatch
 }
+
+// Blocks reports whether the patch introduces a finding that counts towards the decision.
+func (e *Effect) Blocks() bool { return slices.ContainsFunc(e.Introduced, finding.Finding.Blocks) }
 
 // Unanswered returns why the result holds no answer, or nil if it holds one.
 // It does not rely on Failure alone, so that no slip elsewhere can turn an unfinished check into a pass.

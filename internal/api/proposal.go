@@ -26,11 +26,14 @@ type Proposal struct {
 	Made    time.Time      `json:"made"`
 	Changes []patch.Change `json:"changes"`
 
-	// Decision is apply_patch or revise_patch.
+	// Decision is apply_patch or revise_patch. A patch whose check did not finish becomes a proposal only if it needs revision.
 	Decision Decision    `json:"decision"`
 	Mode     config.Mode `json:"mode"`
 	// FilesChecked is 0 when no checker covers the patch, which then passes unseen.
 	FilesChecked int `json:"files_checked"`
+	// NothingChecked and NotChecked are the result's.
+	NothingChecked bool  `json:"nothing_checked"`
+	NotChecked     []Gap `json:"not_checked"`
 	// Introduced and Fixed are complete and redacted. The first stand in the patched files, the second in the originals.
 	Introduced   []finding.Finding `json:"introduced"`
 	Fixed        []finding.Finding `json:"fixed"`

@@ -34,14 +34,20 @@ func (r Result) Finish(settings config.Config) *Result {
 	r.Root = s.text(r.Root)
 	if failure := r.Unanswered(); failure != nil {
 		r.Failure = s.failure(*failure)
-		r.Effect = nil
-	} else {
+	}
+	if r.Effect != nil {
 		r.Effect = s.effect(*r.Effect)
 	}
 	r.Notes = lists.Map(r.Notes, func(note Note) Note {
 		note.Text = s.text(note.Text)
 		return note
 	})
+	r.NotChecked = lists.Map(r.NotChecked, func(gap Gap) Gap {
+		gap.File = s.path(gap.File)
+		gap.Reason = s.text(gap.Reason)
+		return gap
+	})
+	slices.SortStableFunc(r.NotChecked, func(a, b Gap) int { return cmp.Compare(a.File, b.File) })
 	r.Checks = lists.Map(r.Checks, func(check CheckStatus) CheckStatus {
 		check.Reason = s.text(check.Reason)
 		return check

@@ -21,11 +21,14 @@ type Result struct {
 	// MaxDiagnostics is the workspace's cap on a list of findings in a reply to a model. The Result itself is not cut.
 	MaxDiagnostics int `json:"max_diagnostics"`
 
-	// Failure is why the validation ended without an answer. After Finish, exactly one of Failure and Effect is set.
+	// Failure is why the validation ended without an answer. After Finish, at least one of Failure and Effect is set.
+	// With both, Effect holds what the checkers that finished have found, and proves nothing by what it lacks.
 	Failure *Failure `json:"failure"`
 	Effect  *Effect  `json:"effect"`
 	// Notes say what weakens the answer.
 	Notes []Note `json:"notes"`
+	// NotChecked has the checkers first, after Finish.
+	NotChecked []Gap `json:"not_checked"`
 
 	PatchBytes   int           `json:"patch_bytes"`
 	ChangedFiles int           `json:"changed_files"`
@@ -63,10 +66,12 @@ type Effect struct {
 	Scope      Scope  `json:"scope"`
 	// FilesChecked is 0 when no checker covers the patch.
 	FilesChecked int `json:"files_checked"`
+	// OnlyImporters says that none of the checked files is one that the patch changes.
+	OnlyImporters bool `json:"only_importers"`
 	// Introduced and Fixed are complete, and in order of position.
 	Introduced []finding.Finding `json:"introduced"`
 	Fixed      []finding.Finding `json:"fixed"`
-	// SourceLines holds, by finding id, the line of the patched file on which each introduced finding starts.
+	// SourceLines holds, by finding id, the redacted line on which each finding starts.
 	// It lacks those that would take it past a few megabytes.
 	SourceLines map[string]string `json:"source_lines"`
 	// Suppressions do not block.
@@ -106,6 +111,8 @@ type CheckStatus struct {
 	Required  bool   `json:"required"`
 	Completed bool   `json:"completed"`
 	Reason    string `json:"reason"`
+	// Version is that of the tool which gave a completed check's answer, or "" if it does not tell.
+	Version string `json:"version"`
 }
 
 // Unfinished reports whether the patch needed this check, and did not get its answer.

@@ -29,7 +29,7 @@ func tally(facts []fact, key func(fact) fact) map[fact]int {
 	return counts
 }
 
-func factsOf(findings []finding.Finding) (facts []fact) {
+func factsOf(findings []reply.Finding) (facts []fact) {
 	for _, f := range findings {
 		facts = append(facts, newFact(f.Source, string(f.File), f.Code, f.Message, max(f.Range.StartLine, 1)))
 	}
@@ -149,11 +149,11 @@ func (o *oracle) blameOrder(tb testing.TB, e edit, found []fault) {
 }
 
 func TestTheJudgeNamesEachWayOfBeingWrong(t *testing.T) {
-	at := func(line int) []finding.Finding {
-		return []finding.Finding{{Source: "pyright", File: "b.py", Message: "bad", Range: finding.Range{StartLine: line}}}
+	at := func(line int) []reply.Finding {
+		return []reply.Finding{{Finding: finding.Finding{Source: "pyright", File: "b.py", Message: "bad", Range: finding.Range{StartLine: line}}}}
 	}
 	for name, c := range map[string]struct {
-		introduced, fixed, before, after []finding.Finding
+		introduced, fixed, before, after []reply.Finding
 		unlisted                         int
 		want                             string
 	}{

@@ -12,6 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/daemon/wire"
 	"shadowlens/internal/frontend/mcp/reply"
 	"shadowlens/internal/testenv"
@@ -79,7 +80,7 @@ func (a *agent) validate(tb testing.TB, patch, mode string) (reply reply.Report,
 	took = time.Since(start)
 	testenv.Must(tb, err)
 	testenv.Must(tb, json.Unmarshal([]byte(result.Content[0].(*mcp.TextContent).Text), &reply))
-	if reply.Impact == nil {
+	if reply.Impact == nil || reply.Decision != api.ApplyPatch && reply.Decision != api.RevisePatch {
 		tb.Fatalf("the patch was not checked: %s", reply.Summary.Detail)
 	}
 	return reply, took

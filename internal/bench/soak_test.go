@@ -23,7 +23,6 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/daemon/client"
-	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/lsp/lsptest"
 	"shadowlens/internal/frontend/mcp/reply"
 	"shadowlens/internal/testenv"
@@ -159,7 +158,7 @@ func (s *soak) judge(b *testing.B, w *writer) {
 	text := result.Content[0].(*mcp.TextContent).Text
 	isReport := json.Unmarshal([]byte(text), &reply) == nil
 	switch {
-	case !isReport && result.IsError, reply.Impact == nil && reply.Decision == api.FixTooling:
+	case !isReport && result.IsError, reply.Decision == api.FixTooling:
 		s.unchecked.Add(1)
 		b.Logf("could not check: %.600s", text)
 	case reply.Impact != nil && reply.Decision == api.RevisePatch && reply.WorkspaceRoot == w.root && slices.Equal(w.claims(reply.Impact), want):
@@ -292,7 +291,7 @@ func (w *writer) propose() (patch string, want []string) {
 }
 
 func (w *writer) claims(impact *reply.Impact) (claims []string) {
-	for sign, findings := range map[string][]finding.Finding{"+": impact.Introduced, "-": impact.Fixed} {
+	for sign, findings := range map[string][]reply.Finding{"+": impact.Introduced, "-": impact.Fixed} {
 		for _, f := range findings {
 			claim := fmt.Sprintf("%s %s:%d %s", sign, f.File, f.Range.StartLine, f.Code)
 			if strings.Contains(f.Message, w.mark) {

@@ -138,6 +138,8 @@ type Answer struct {
 	// Skipped says why the checker left out a changed file of a kind that it reads, as in "its settings exclude the file".
 	// The engine puts the checker's name in front.
 	Skipped map[fspath.Abs]string
+	// Gaps name the checkers that the project configures and that did not run, where that does not fail the check.
+	Gaps []api.Gap
 
 	Scope    api.Scope
 	Notes    []api.Note

@@ -16,7 +16,6 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/app"
 	"shadowlens/internal/base/fspath"
-	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/mcp/reply"
 	"shadowlens/internal/testenv"
 )
@@ -156,7 +155,7 @@ func (d *differential) compare(t *testing.T, round int, p program) *reply.Report
 		result, err := engine.Validate(t.Context(), req, nil)
 		testenv.Must(t, err)
 		report := reply.Build(result, req.MaxFindings)
-		if report.Impact == nil {
+		if !finished(report) {
 			d.fail(t, round, patch, mode+" refused it: "+render(report))
 		}
 		if answer := render(report); strings.Contains(answer, "note lsp_fallback") {
@@ -176,7 +175,7 @@ func (d *differential) compare(t *testing.T, round int, p program) *reply.Report
 
 // reaches reports whether an answer has pyright findings outside the changed files.
 func reaches(r *reply.Report, changed []string) bool {
-	return slices.ContainsFunc(slices.Concat(r.Impact.Introduced, r.Impact.Fixed), func(f finding.Finding) bool {
+	return slices.ContainsFunc(slices.Concat(r.Impact.Introduced, r.Impact.Fixed), func(f reply.Finding) bool {
 		return f.Source == pyrightSource && !slices.Contains(changed, string(f.File))
 	})
 }
@@ -193,7 +192,7 @@ func (d *differential) fail(t *testing.T, round int, patch, reason string) {
 // verdict is the part of a report on which the two modes must agree.
 func verdict(r *reply.Report) []string {
 	lines := []string{fmt.Sprintf("%s, %d introduced, %d fixed", r.Decision, r.Impact.IntroducedCount, r.Impact.FixedCount)}
-	for sign, findings := range map[string][]finding.Finding{"introduced": r.Impact.Introduced, "fixed": r.Impact.Fixed} {
+	for sign, findings := range map[string][]reply.Finding{"introduced": r.Impact.Introduced, "fixed": r.Impact.Fixed} {
 		if len(r.Impact.Introduced)+len(r.Impact.Fixed) < r.Impact.IntroducedCount+r.Impact.FixedCount {
 			break // where a long reply is cut depends on the rest of it
 		}

@@ -128,10 +128,10 @@ func TestPyrightKilledInARequestIsReplacedAndThenGivesWayToTheCommandLine(t *tes
 	}
 }
 
-// expectUnchecked insists on an answer that claims nothing and names the cause.
+// expectUnchecked insists on an answer that is no pass and names the cause.
 func expectUnchecked(t *testing.T, report *reply.Report, cause string) {
 	t.Helper()
-	if answer := render(report); report.Impact != nil || !strings.Contains(answer, cause) {
+	if answer := render(report); finished(report) || report.Decision == api.ApplyPatch || !strings.Contains(answer, cause) {
 		t.Errorf("want no result because of %q, got:\n%s", cause, answer)
 	}
 }
@@ -219,7 +219,7 @@ func TestAMirrorDeletedDuringACheckIsNotTrusted(t *testing.T) {
 				}
 			}))
 			// Ruff may lose its second mirror to the same deletion.
-			if impact := result.Impact; impact == nil {
+			if impact := result.Impact; !finished(result) {
 				expectUnchecked(t, result, s.runtimeDir)
 			} else if impact.IntroducedCount != callers || impact.FixedCount != callers {
 				t.Errorf("got:\n%s", render(result))

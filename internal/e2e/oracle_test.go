@@ -34,7 +34,7 @@ type oracle map[string][]finding.Finding
 // confirm checks that the reply's findings are real, and that they account for the whole difference.
 func (o oracle) confirm(t *testing.T, s *fixture, st step, report *reply.Report) {
 	t.Helper()
-	if report.Impact == nil || len(report.Impact.Introduced) < report.Impact.IntroducedCount {
+	if !finished(report) || len(report.Impact.Introduced) < report.Impact.IntroducedCount {
 		return
 	}
 	relevant := func(findings []finding.Finding) []finding.Finding {
@@ -70,7 +70,7 @@ func (o oracle) confirm(t *testing.T, s *fixture, st step, report *reply.Report)
 		}
 		return slices.Sorted(slices.Values(rest))
 	}
-	diff := cmp.Diff(without(before, report.Impact.Fixed), without(after, report.Impact.Introduced))
+	diff := cmp.Diff(without(before, plain(report.Impact.Fixed)), without(after, plain(report.Impact.Introduced)))
 	if diff != "" && report.Mode != config.Quick {
 		t.Errorf("%s: the answer leaves out (-fixed +introduced):\n%s", st.title, diff)
 	}

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/mcp/reply"
 	"shadowlens/internal/testenv"
@@ -148,6 +149,15 @@ func (s *fixture) parseStep(t *testing.T, text string) step {
 // noteID matches the confidence factors that are notes, and not terms of the score.
 var noteID = regexp.MustCompile(`^[a-z]+_[a-z_]+: `)
 
+// finished reports whether every required check did, so that the report's impact is complete.
+func finished(r *reply.Report) bool {
+	return !slices.ContainsFunc(r.Blockers, func(b reply.Blocker) bool { return b.Severity == "blocker" })
+}
+
+func plain(listed []reply.Finding) []finding.Finding {
+	return lists.Map(listed, func(f reply.Finding) finding.Finding { return f.Finding })
+}
+
 // render writes down what an agent acts on.
 func render(r *reply.Report) string {
 	lines := []string{string(r.Decision)}
@@ -157,19 +167,21 @@ func render(r *reply.Report) string {
 			add("note %s", strings.TrimSuffix(id, ": "))
 		}
 	}
+	if finished(r) {
+		lines[0] += fmt.Sprintf(", %s, %d checked", r.Impact.Scope, r.Impact.FilesChecked)
+	} else {
+		failure := r.Blockers[0]
+		add("%s %v: %s", failure.Kind, failure.Files, failure.Details)
+	}
+	for _, action := range r.NextActions {
+		if action.Command != nil {
+			add("remedy %s", strings.Join(action.Command, " "))
+		}
+	}
 	if r.Impact == nil {
-		for _, blocker := range r.Blockers {
-			add("%s %v: %s", blocker.Kind, blocker.Files, blocker.Details)
-		}
-		for _, action := range r.NextActions {
-			if action.Command != nil {
-				add("remedy %s", strings.Join(action.Command, " "))
-			}
-		}
 		return strings.Join(lines, "\n") + "\n"
 	}
 
-	lines[0] += fmt.Sprintf(", %s, %d checked", r.Impact.Scope, r.Impact.FilesChecked)
 	list := func(sign string, findings []finding.Finding, count int) {
 		for _, f := range slices.SortedFunc(slices.Values(findings), finding.ByPosition) {
 			message, _, _ := strings.Cut(f.Message, "\n")
@@ -180,8 +192,8 @@ func render(r *reply.Report) string {
 			add("%s %d more", sign, count-len(findings))
 		}
 	}
-	list("+", r.Impact.Introduced, r.Impact.IntroducedCount)
-	list("-", r.Impact.Fixed, r.Impact.FixedCount)
+	list("+", plain(r.Impact.Introduced), r.Impact.IntroducedCount)
+	list("-", plain(r.Impact.Fixed), r.Impact.FixedCount)
 	if r.FixPlan != nil {
 		for _, preview := range r.FixPlan.SafeFixPreviews {
 			add("preview\n%s", strings.TrimSuffix(preview.DiffPreview, "\n"))

@@ -3,16 +3,66 @@ package engine
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"shadowlens/internal/admit"
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
-	"shadowlens/internal/base/text"
 	"shadowlens/internal/check"
 )
 
+// outcome is how one checker's part of a job ended.
+type outcome struct {
+	check.Result
+	spec    check.Spec
+	version string
+	err     error
+}
+
+func (o outcome) status() api.CheckStatus {
+	return api.CheckStatus{
+		Tool: o.spec.Name, Kind: o.spec.Kind, Reason: o.Reason, Version: o.version,
+		Required:  o.Required || o.err != nil,
+		Completed: o.Required && o.err == nil,
+	}
+}
+
+// gather fills in a raw result, and returns the failure that decides, if any checker failed.
+// What the others have found stays in the result. It has no effect only if a failure left no answer at all.
+func gather(result *api.Result, job *check.Job, outcomes []outcome) error {
+	deciding := mostSevere(outcomes)
+	var finished []outcome
+	for _, o := range outcomes {
+		result.Checks = append(result.Checks, o.status())
+		result.Commands = append(result.Commands, o.Commands...)
+		result.Notes = append(result.Notes, o.Notes...)
+		if o.err == nil {
+			finished = append(finished, o)
+			result.NotChecked = append(result.NotChecked, o.Gaps...)
+			continue
+		}
+		reason := admit.Classify(o.err).Detail
+		result.NotChecked = append(result.NotChecked,
+			api.Gap{Checker: o.spec.Name, Reason: reason, Repeated: reason == admit.Classify(deciding).Detail})
+	}
+	result.Notes = append(result.Notes, unreadable(job)...)
+	answered := slices.ContainsFunc(finished, func(o outcome) bool { return o.Required || len(o.Introduced) > 0 })
+	if deciding != nil && !answered {
+		return deciding
+	}
+
+	effect, checked := combine(finished)
+	result.Effect = effect
+	uncovered := job.Touched(func(path fspath.Abs) bool { return !checked[path] })
+	effect.OnlyImporters = len(checked) > 0 && len(uncovered) == len(job.Changed)
+	for _, path := range uncovered {
+		result.NotChecked = append(result.NotChecked, api.Gap{File: job.After.Rel(path), Reason: whyUncovered(job, path, outcomes)})
+	}
+	return deciding
+}
+
 // mostSevere returns the failure that decides, or nil if there is none. A panic comes first, so that it gets reported.
-func mostSevere(failures []error) error {
+func mostSevere(outcomes []outcome) error {
 	rank := func(err error) int {
 		if errors.Is(err, check.ErrPanic) {
 			return -1
@@ -20,48 +70,52 @@ func mostSevere(failures []error) error {
 		return admit.Classify(err).Kind().Precedence()
 	}
 	var worst error
-	for _, err := range failures {
-		if err != nil && (worst == nil || rank(err) < rank(worst)) {
-			worst = err
+	for _, o := range outcomes {
+		if o.err != nil && (worst == nil || rank(o.err) < rank(worst)) {
+			worst = o.err
 		}
 	}
 	return worst
 }
 
 // combine adds up the checkers' results. It also returns the files that any of them looked at.
-func combine(results []check.Result) (*api.Effect, map[fspath.Abs]bool) {
+func combine(finished []outcome) (*api.Effect, map[fspath.Abs]bool) {
 	widths := []api.Scope{api.ScopeChangedFiles, api.ScopeReachable, api.ScopeWorkspace}
 	effect := &api.Effect{Scope: api.ScopeChangedFiles}
 	checked := map[fspath.Abs]bool{}
-	for _, result := range results {
-		effect.Introduced = append(effect.Introduced, result.Introduced...)
-		effect.Fixed = append(effect.Fixed, result.Fixed...)
-		effect.SafeFixes = append(effect.SafeFixes, result.SafeFixes...)
-		for _, path := range result.Checked {
+	for _, o := range finished {
+		effect.Introduced = append(effect.Introduced, o.Introduced...)
+		effect.Fixed = append(effect.Fixed, o.Fixed...)
+		effect.SafeFixes = append(effect.SafeFixes, o.SafeFixes...)
+		for _, path := range o.Checked {
 			checked[path] = true
 		}
-		if slices.Index(widths, result.Scope) > slices.Index(widths, effect.Scope) {
-			effect.Scope = result.Scope
+		if slices.Index(widths, o.Scope) > slices.Index(widths, effect.Scope) {
+			effect.Scope = o.Scope
 		}
 	}
 	effect.FilesChecked = len(checked)
 	return effect, checked
 }
 
-// uncovered names the changed files of a type that no checker reads, so that a pass on the others is not taken for theirs.
-// When nothing at all was checked, the result says so by itself.
-func uncovered(job *check.Job, checked map[fspath.Abs]bool) []api.Note {
-	const mostNamed = 5
-	var names []string
-	for _, path := range job.Changed {
-		if !checked[path] && !job.Files.Covers(path.Base()) && !job.Files.IsBinary(path.Base()) {
-			names = append(names, job.Root.Display(path))
+// whyUncovered says why no checker looked at a changed file, in the checkers' own words if they have any.
+func whyUncovered(job *check.Job, path fspath.Abs, outcomes []outcome) string {
+	var reasons []string
+	for _, o := range outcomes {
+		if reason, ok := o.Skipped[path]; ok && o.err == nil {
+			reasons = append(reasons, string(o.spec.Name)+": "+reason)
 		}
 	}
-	if len(names) == 0 || len(checked) == 0 {
-		return nil
+	switch {
+	case len(reasons) > 0:
+		return strings.Join(reasons, "; ")
+	case mostSevere(outcomes) != nil:
+		return "covered by no checker that finished"
+	case job.Files.Covers(path.Base()):
+		return "left out by the checkers' settings or by the mode"
+	default:
+		return "no checker reads this kind of file"
 	}
-	return []api.Note{api.Notef("not_checked", "no checker covers %s", text.Listed(names, mostNamed))}
 }
 
 func unreadable(job *check.Job) []api.Note {

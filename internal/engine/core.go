@@ -79,14 +79,14 @@ func (c *core) env(target api.Target, p project.Project) check.Env {
 type selection struct {
 	// indexes point into the core's list of checkers.
 	indexes []int
-	// fallbacks says, for a checker that runs in place of one which the project configures, why it does.
-	fallbacks map[finding.Source]api.Note
+	// fallbacks holds, for a checker that runs in place of one which the project configures, the gap which that one leaves.
+	fallbacks map[finding.Source]api.Gap
 }
 
 // choose replaces each checker by the one that the project configures in its place, if that one is there.
 // It is enough that one of the sides configures it, since a patch that takes its settings away changes what it says.
 func (c *core) choose(ctx context.Context, env check.Env, sides ...*vfs.Snapshot) selection {
-	chosen := selection{fallbacks: map[finding.Source]api.Note{}}
+	chosen := selection{fallbacks: map[finding.Source]api.Gap{}}
 	leftOut := map[finding.Source]bool{}
 	for _, checker := range c.checkers {
 		spec := checker.Spec()
@@ -100,8 +100,7 @@ func (c *core) choose(ctx context.Context, env check.Env, sides ...*vfs.Snapshot
 		_, err := env.Tools.Path(ctx, spec.Package.Tools[0])
 		if _, missing := errors.AsType[*toolchain.MissingError](err); missing {
 			leftOut[spec.Name] = true
-			chosen.fallbacks[spec.Replaces] = api.Notef("checker_missing",
-				"the project configures %s, but %s gave this answer: %v", spec.Name, spec.Replaces, err)
+			chosen.fallbacks[spec.Replaces] = api.Gap{Checker: spec.Name, Reason: err.Error(), Repeated: true}
 		} else {
 			leftOut[spec.Replaces] = true
 		}

@@ -70,8 +70,8 @@ func (e *engine) Validate(ctx context.Context, req api.Request, progress func(ap
 		}
 		result = t.finish(ctx)
 		if result.Effect != nil {
-			result.Effect.SourceLines = t.sourceLines(patched, result.Effect.Introduced)
-			if t.proposes() {
+			result.Effect.SourceLines = t.sourceLines(patched, result.Effect)
+			if result.Effect.ProposalID != "" {
 				e.board.Publish(t.proposal(patched, result))
 			}
 		}

@@ -143,28 +143,45 @@ func TestLongSourceLinesCannotSwellAResult(t *testing.T) {
 	}
 }
 
-func TestOneFailedCheckerLeavesNoAnswerAndTheMostSevereFailureDecides(t *testing.T) {
-	crashed, blamed := newFake("crashed"), newFake("blamed")
-	crashed.onCheck = func(*fakeSession, *check.Job) error { return errors.New("exit 9") }
-	blamed.onCheck = func(*fakeSession, *check.Job) error { return api.Failf(api.BreaksConfig, "bad settings") }
-	for want, checkers := range map[api.FailureCode][]check.Checker{
-		api.ToolFailed:   {newFake("todo"), crashed},
-		api.BreaksConfig: {crashed, blamed},
-	} {
-		if result := newFixture(t, checkers...).insert("harmless"); result.Effect != nil || result.Failure.Code != want {
-			t.Errorf("want %s, got %+v", want, result)
+func failing(name string, err error) *fakeChecker {
+	checker := newFake(name)
+	checker.onCheck = func(*fakeSession, *check.Job) error { return err }
+	return checker
+}
+
+func TestTheMostSevereFailureDecides(t *testing.T) {
+	f := newFixture(t, failing("crashed", errors.New("exit 9")), failing("blamed", api.Failf(api.BreaksConfig, "bad settings")))
+	if result := f.insert("harmless"); result.Effect != nil || result.Failure.Code != api.BreaksConfig || len(result.NotChecked) != 2 {
+		t.Errorf("got %+v", result)
+	}
+}
+
+func TestAFailedCheckerWithholdsNoFindingsAndIsNeverAPass(t *testing.T) {
+	f := newFixture(t, newFake("todo"), failing("crashed", errors.New("exit 9")))
+	for line, findings := range map[string]int{"harmless": 0, "todo: new": 1} {
+		result := f.insert(line)
+		if result.Decision() != api.FixTooling || len(result.Effect.Introduced) != findings {
+			t.Errorf("%s: got %s and %+v", line, result.Decision(), result.Effect)
+		}
+		if gaps := result.NotChecked; len(gaps) != 1 || gaps[0].Checker != "crashed" {
+			t.Errorf("%s: got the gaps %+v", line, gaps)
+		}
+		p, _ := f.Proposal(t.Context(), result.Effect.ProposalID)
+		if shown := p != nil; shown != (findings > 0) || shown && p.Decision != api.RevisePatch {
+			t.Errorf("%s: editors got %+v", line, p)
 		}
 	}
 }
 
 func TestAPassNamesTheFilesThatNoCheckerCovers(t *testing.T) {
 	f := newFixture(t, newFake("todo"))
-	result := f.insert("harmless", "--- /dev/null\n+++ b/notes.ipynb\n@@ -0,0 +1 @@\n+{}\n")
-	if want := []api.Note{{Code: "not_checked", Text: "no checker covers notes.ipynb"}}; !slices.Equal(result.Notes, want) {
-		t.Errorf("got the notes %v", result.Notes)
+	result := f.insert("harmless", "--- /dev/null\n+++ b/page.ts\n@@ -0,0 +1 @@\n+{}\n")
+	want := []api.Gap{{File: "page.ts", Reason: "no checker reads this kind of file"}}
+	if !slices.Equal(result.NotChecked, want) || result.NothingChecked() {
+		t.Errorf("got the gaps %+v", result.NotChecked)
 	}
-	if notes := f.insert("harmless").Notes; len(notes) > 0 {
-		t.Errorf("a patch that is covered whole got the notes %v", notes)
+	if gaps := f.insert("harmless").NotChecked; len(gaps) > 0 {
+		t.Errorf("a patch that is covered whole got the gaps %+v", gaps)
 	}
 }
 

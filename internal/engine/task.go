@@ -2,22 +2,15 @@ package engine
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"shadowlens/internal/admit"
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
-	"shadowlens/internal/base/redact"
-	"shadowlens/internal/base/text"
 	"shadowlens/internal/check"
-	"shadowlens/internal/finding"
 	"shadowlens/internal/patch"
 	"shadowlens/internal/vfs"
 )
-
-// maxSourceLineBytes bounds all the source lines of one result. A generated module can have very long ones.
-const maxSourceLineBytes = 4 << 20
 
 // toolLookupTime bounds the search for the tools that a result lists.
 const toolLookupTime = 10 * time.Second
@@ -30,6 +23,8 @@ type task struct {
 	started time.Time
 	// changes are the patch's, with each deletion and creation that amount to a rename joined. newJob sets them.
 	changes []patch.Change
+	// original is the workspace without the patch, once it has been scanned.
+	original *vfs.Snapshot
 }
 
 // proposes reports whether the task's patch becomes a proposal, if its check completes.
@@ -46,34 +41,18 @@ func (t *task) finish(ctx context.Context) *api.Result {
 	return t.Result.Finish(t.Config)
 }
 
-// sourceLines returns, by id, the redacted line of the patched workspace on which each finding starts.
-func (t *task) sourceLines(patched *vfs.Snapshot, findings []finding.Finding) map[string]string {
-	redactor := redact.New(t.Config.RedactionLiterals())
-	room := maxSourceLineBytes
-	lines := map[string]string{}
-	byFile := map[fspath.Rel][]string{}
-	for _, f := range findings {
-		if _, ok := byFile[f.File]; !ok {
-			source := text.Source([]byte(patched.Tree().Content(t.Root.Join(f.File))))
-			byFile[f.File] = text.PythonLines(strings.TrimPrefix(source, text.BOM))
-		}
-		fileLines, i := byFile[f.File], f.Range.StartLine-1
-		if i >= 0 && i < len(fileLines) && len(fileLines[i]) <= room {
-			room -= len(fileLines[i])
-			lines[f.ID], _ = redactor.Redact(strings.TrimRight(fileLines[i], "\r\n"))
-		}
-	}
-	return lines
-}
-
 // proposal describes a checked patch for the editors.
 func (t *task) proposal(patched *vfs.Snapshot, result *api.Result) *api.Proposal {
 	effect := result.Effect
 	p := &api.Proposal{
 		ID: effect.ProposalID, Author: t.author, Root: t.Root, Made: time.Now(), Changes: t.Patch.Changes,
-		Decision: result.Decision(), Mode: result.Mode, FilesChecked: effect.FilesChecked,
+		Decision: api.RevisePatch, Mode: result.Mode, FilesChecked: effect.FilesChecked,
+		NothingChecked: result.NothingChecked(), NotChecked: result.NotChecked,
 		Introduced: effect.Introduced, Fixed: effect.Fixed, Suppressions: effect.Suppressions,
 		Sources: map[fspath.Rel][]byte{},
+	}
+	if result.Decision() == api.ApplyPatch {
+		p.Decision = api.ApplyPatch
 	}
 	held := map[fspath.Rel]bool{}
 	for _, change := range p.Changes {

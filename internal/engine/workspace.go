@@ -104,6 +104,7 @@ func (w *workspace) run(ctx context.Context, t *task, progress func(api.Progress
 		job := w.newJob(t, disk)
 		job.Progress = advance
 		patched = job.After
+		t.original = job.Before
 		watch.enter("Choosing the scope")
 		return w.check(ctx, t, job)
 	})
@@ -149,40 +150,27 @@ func (w *workspace) check(ctx context.Context, t *task, job *check.Job) error {
 			runner.Stop() // the project has gone over to another checker
 		}
 	}
-	results := make([]check.Result, len(chosen.indexes))
-	failures := make([]error, len(chosen.indexes))
+	outcomes := make([]outcome, len(chosen.indexes))
 	var running sync.WaitGroup
 	for i, index := range chosen.indexes {
-		running.Go(func() {
-			runner := w.runners[index]
-			defer logTime(w.log, "checker", string(runner.Spec().Name), time.Now())
-			results[i], failures[i] = runner.Check(ctx, job)
-		})
+		running.Go(func() { outcomes[i] = w.runChecker(ctx, w.runners[index], job) })
 	}
 	running.Wait()
 
-	for i, result := range results {
-		spec := w.runners[chosen.indexes[i]].Spec()
-		t.Result.Checks = append(t.Result.Checks, api.CheckStatus{
-			Tool: spec.Name, Kind: spec.Kind, Reason: result.Reason,
-			Required:  result.Required || failures[i] != nil,
-			Completed: result.Required && failures[i] == nil,
-		})
-		t.Result.Commands = append(t.Result.Commands, result.Commands...)
-		if note, ok := chosen.fallbacks[spec.Name]; ok && result.Required {
-			t.Result.Notes = append(t.Result.Notes, note)
+	for _, o := range outcomes {
+		if gap, ok := chosen.fallbacks[o.spec.Name]; ok && o.Required {
+			t.Result.NotChecked = append(t.Result.NotChecked, gap)
+			t.Result.Notes = append(t.Result.Notes, api.Notef("checker_missing",
+				"the project configures %s, but %s gave this answer: %s", gap.Checker, o.spec.Name, gap.Reason))
 		}
-		t.Result.Notes = append(t.Result.Notes, result.Notes...)
 	}
-	t.Result.Notes = append(t.Result.Notes, unreadable(job)...)
-	if err := mostSevere(failures); err != nil {
-		return err
+	failure := gather(&t.Result, job, outcomes)
+	effect := t.Result.Effect
+	if effect == nil {
+		return failure
 	}
-
-	effect, checked := combine(results)
-	t.Result.Effect = effect
-	t.Result.Notes = append(t.Result.Notes, uncovered(job, checked)...)
-	if t.proposes() {
+	// Editors know two verdicts. An unfinished check can show that a patch needs revision, but never that it passes.
+	if t.proposes() && (failure == nil || effect.Blocks()) {
 		effect.ProposalID = uuid.NewString()
 	}
 	if t.Patch != nil {
@@ -190,5 +178,22 @@ func (w *workspace) check(ctx context.Context, t *task, job *check.Job) error {
 		effect.NormalizedPatch = t.Patch.Normalized
 		effect.Suppressions = w.core.language.Suppressions(t.changes)
 	}
-	return nil
+	return failure
+}
+
+func (w *workspace) runChecker(ctx context.Context, runner *check.Runner, job *check.Job) outcome {
+	o := outcome{spec: runner.Spec()}
+	defer logTime(w.log, "checker", string(o.spec.Name), time.Now())
+	o.Result, o.err = runner.Check(ctx, job)
+	if !o.status().Completed {
+		return o
+	}
+	// A package lists its language server last, and that is what normally answers. The toolchain remembers versions.
+	for _, tool := range slices.Backward(o.spec.Package.Tools) {
+		o.version, _ = job.Tools.Version(ctx, tool) // an answer holds without one
+		if o.version != "" {
+			break
+		}
+	}
+	return o
 }

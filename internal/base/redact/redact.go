@@ -42,6 +42,12 @@ func (r *Redactor) Redact(s string) (string, int) {
 	return strings.Join(pieces, Marker), len(pieces) - 1 - markers
 }
 
+// PrivateKeys hides each line of the private keys in a text, and keeps the line breaks.
+// It is for a text of which single lines will be shown, since a line from the middle of a key cannot be recognised alone.
+func PrivateKeys(s string) string {
+	return privateKey.ReplaceAllStringFunc(s, func(key string) string { return lineText.ReplaceAllLiteralString(key, Marker) })
+}
+
 // appendHarmless appends the pieces of s that lie around its secrets, one more than there are secrets.
 // It searches each piece again, because taking a secret out can expose the start of another.
 func (r *Redactor) appendHarmless(pieces []string, s string) []string {

@@ -55,6 +55,11 @@ const (
 var (
 	secretNameHints = []string{"pass", "secret", "token", "key"}
 
+	// A whole block, whatever quotes or diff signs surround its lines; else as much as there is of one.
+	privateKey = regexp.MustCompile(`(-----BEGIN ` + keyHeader + `(?:(?:-{0,4}[^-])*-{5,}END ` + keyHeader +
+		`|(?:` + keyGap + base64 + `{16,})*(?:` + keyGap + base64 + `*` + cut + `)?))`)
+	lineText = regexp.MustCompile(`[^\r\n]+`)
+
 	rules = []rule{
 		{
 			hints: strings.Fields(`ghp_ gho_ ghu_ ghs_ ghr_ npm_ hf_ k_live_ k_test_ whsec_ dop_v1_ shpat_
@@ -69,12 +74,7 @@ var (
 			hints:   []string{"hooks.slack.com"},
 			pattern: regexp.MustCompile(`hooks\.slack\.com/(?:services|workflows|triggers)/([\w/-]+)`),
 		},
-		{
-			// A whole block, whatever quotes or diff signs surround its lines; else as much as there is of one.
-			hints: []string{"private key"},
-			pattern: regexp.MustCompile(`(-----BEGIN ` + keyHeader + `(?:(?:-{0,4}[^-])*-{5,}END ` + keyHeader +
-				`|(?:` + keyGap + base64 + `{16,})*(?:` + keyGap + base64 + `*` + cut + `)?))`),
-		},
+		{hints: []string{"private key"}, pattern: privateKey},
 		{
 			hints:   []string{"authorization"},
 			pattern: regexp.MustCompile(`(?i)authorization[\\"'\]]*[ \t]*[:=,][ \t\\"']*(?:bearer|basic|token)[ \t]+([\w.~+/=-]+)`),

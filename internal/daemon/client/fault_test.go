@@ -73,7 +73,7 @@ func (f *fixture) checkUnder(prefix string) (reply reply.Report) {
 
 func (f *fixture) expectUnchecked(reply reply.Report, cause string) {
 	f.Helper()
-	if reply.Impact != nil || !strings.Contains(reply.Summary.Detail, cause) {
+	if reply.Decision == api.ApplyPatch || reply.Decision == api.RevisePatch || !strings.Contains(reply.Summary.Detail, cause) {
 		f.Errorf("want no result because of %q, got %s", cause, reply.JSON())
 	}
 }

@@ -10,13 +10,11 @@ import (
 
 	"shadowlens/internal/admit"
 	"shadowlens/internal/base/fspath"
-	"shadowlens/internal/base/text"
 	"shadowlens/internal/project"
 
 	"github.com/spf13/cobra"
 
 	"shadowlens/internal/api"
-	"shadowlens/internal/base/redact"
 	"shadowlens/internal/config"
 	"shadowlens/internal/frontend/cli/format"
 	"shadowlens/internal/frontend/mcp/reply"
@@ -177,7 +175,7 @@ func (a *app) printResult(result *api.Result, verified *verifyResult, opts check
 		if opts.verify {
 			object = verifiedReport{report, verified}
 		}
-		out = append(redact.PrintableJSON(text.CompactJSON(object)), '\n')
+		out = format.JSON(object)
 	case verified != nil:
 		return a.printRun(a.Stdout, "\n"+verified.Report)
 	}

@@ -10,6 +10,8 @@ import (
 
 	"shadowlens/internal/admit"
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/lists"
+	"shadowlens/internal/base/redact"
 	"shadowlens/internal/config"
 	"shadowlens/internal/frontend/cli/format"
 	"shadowlens/internal/verify"
@@ -111,7 +113,8 @@ func (a *app) runChecks(ctx context.Context, service api.Service, req verify.Req
 // printRun prints the text that an agent gets, in colour on a terminal. The commands' own output is indented, so it stays plain.
 func (a *app) printRun(stream io.Writer, report string) error {
 	if !a.colours(stream) {
-		_, err := io.WriteString(stream, report+"\n")
+		lines := lists.Map(strings.Split(redact.Printable(report), "\n"), format.Inert)
+		_, err := io.WriteString(stream, strings.Join(lines, "\n")+"\n")
 		return err
 	}
 	p := a.newPage(stream)

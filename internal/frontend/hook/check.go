@@ -74,6 +74,9 @@ func (r *run) check(ctx context.Context, w workspace, request api.Request) {
 	}
 	if failure := result.Unanswered(); failure != nil {
 		r.addFailure(ctx, failure, request.AlreadyApplied)
+	}
+	r.addGaps(w, result.NotChecked)
+	if result.Effect == nil {
 		return
 	}
 	blocking := summary.Blocking(result.Effect.Introduced)
@@ -95,6 +98,23 @@ func (r *run) addFailure(ctx context.Context, failure *api.Failure, applied bool
 	default:
 		r.succeeded(ctx, fmt.Errorf("%s: %w", summary.Title(failure.Kind()), failure))
 	}
+}
+
+// addGaps leaves out the files of other languages, of which a hook never speaks.
+func (r *run) addGaps(w workspace, gaps []api.Gap) {
+	const mostNamed = 3
+	var shown []api.Gap
+	for _, gap := range gaps {
+		if gap.File != "" {
+			path := w.Root.Join(gap.File)
+			if !r.covers(path) {
+				continue
+			}
+			gap.File = fspath.Rel(r.shown(path))
+		}
+		shown = append(shown, gap)
+	}
+	r.gaps = append(r.gaps, summary.GapLines(shown, mostNamed)...)
 }
 
 func (r *run) add(count int, problems ...string) {

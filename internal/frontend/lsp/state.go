@@ -7,9 +7,11 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/lsp/overlay"
+	report "shadowlens/internal/frontend/summary"
 )
 
 // summary is the result of shadowlens/state, and the params of shadowlens/stateChanged.
@@ -28,6 +30,23 @@ type proposalSummary struct {
 	Title    string        `json:"title"`
 	Counts   counts        `json:"counts"`
 	Files    []fileSummary `json:"files"`
+	// NothingChecked says that the patch passes only because no checker looked at it.
+	NothingChecked bool         `json:"nothingChecked"`
+	NotChecked     []gapSummary `json:"notChecked"`
+}
+
+// gapSummary has no path if it stands for a checker.
+type gapSummary struct {
+	Path   *fspath.Rel `json:"path"`
+	Reason string      `json:"reason"`
+}
+
+func gapSummaryOf(gap api.Gap) gapSummary {
+	entry := gapSummary{Reason: redact.Printable(report.GapReason(gap))}
+	if gap.File != "" {
+		entry.Path = &gap.File
+	}
+	return entry
 }
 
 type fileSummary struct {
@@ -78,7 +97,7 @@ func (v *view) summary() summary {
 	for _, p := range v.proposals {
 		entry := proposalSummary{
 			ID: p.ID, Author: authorName(p.Author), Root: p.Root, Made: p.Made, Decision: p.Decision,
-			Title: verdict(p), Counts: count(p),
+			Title: verdict(p), Counts: count(p), NothingChecked: p.NothingChecked, NotChecked: lists.Map(p.NotChecked, gapSummaryOf),
 		}
 		for _, file := range p.Files {
 			entry.Files = append(entry.Files, fileSummary{v.fileNameOf(p, file), v.findingSummaries(p, file)})

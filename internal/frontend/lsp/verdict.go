@@ -8,6 +8,7 @@ import (
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/lsp/overlay"
+	report "shadowlens/internal/frontend/summary"
 )
 
 type counts struct {
@@ -40,7 +41,7 @@ func verdict(p *overlay.Proposal) string {
 	switch {
 	case p.Decision != api.ApplyPatch:
 		sign = "✗"
-	case p.FilesChecked == 0:
+	case p.NothingChecked:
 		sign = "?"
 	case len(p.Suppressions) > 0:
 		sign = "⚠" // the patch may pass only because of them
@@ -60,7 +61,7 @@ func findingsPhrase(p *overlay.Proposal) string {
 	c := count(p)
 	add(c.Errors, "%d new error%s")
 	add(c.Warnings, "%d new warning%s")
-	if len(parts) == 0 && c.FilesChecked == 0 {
+	if p.NothingChecked {
 		parts = append(parts, "nothing was checked")
 	} else if len(parts) == 0 {
 		parts = append(parts, "no new problems")
@@ -68,8 +69,14 @@ func findingsPhrase(p *overlay.Proposal) string {
 	add(c.Infos, "%d note%s")
 	add(c.Fixed, "%d finding%s fixed")
 	add(c.Suppressions, "%d suppression%s added")
-	if p.Mode == config.Quick && c.FilesChecked > 0 {
+	if p.NothingChecked {
+		return strings.Join(parts, ", ")
+	}
+	if p.Mode == config.Quick {
 		parts = append(parts, "only the changed files were checked")
+	}
+	if len(p.NotChecked) > 0 {
+		parts = append(parts, "not checked: "+oneLine(report.GapNames(p.NotChecked), maxMessageRunes))
 	}
 	return strings.Join(parts, ", ")
 }

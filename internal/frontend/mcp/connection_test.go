@@ -19,14 +19,14 @@ import (
 func TestAMalformedLineCostsOnlyItself(t *testing.T) {
 	s := serve(t, passing).initialized()
 	for line, want := range map[string]string{
-		"this is not JSON":                                  "null -32700",
-		`{"jsonrpc":"2.0","id":1,"met`:                      "null -32700",
-		`{"jsonrpc":"2.0","id":1,"method":"ping"} trailing`: "null -32700",
-		"\xff\x00":                   "null -32700",
-		"42":                         "null -32600",
-		"[]":                         "null -32600",
+		"this is not JSON":                                  " -32700",
+		`{"jsonrpc":"2.0","id":1,"met`:                      " -32700",
+		`{"jsonrpc":"2.0","id":1,"method":"ping"} trailing`: " -32700",
+		"\xff\x00":                   " -32700",
+		"42":                         " -32600",
+		"[]":                         " -32600",
 		`{"id":"a","method":"ping"}`: `"a" -32600`,
-		`{"jsonrpc":"2.0","id":{},"method":"ping"}`:                            "null -32600",
+		`{"jsonrpc":"2.0","id":{},"method":"ping"}`:                            " -32600",
 		`{"jsonrpc":"2.0","id":2,"method":"nope"}`:                             "2 -32601",
 		`{"jsonrpc":"2.0","id":3,"method":"tools/call","params":{"name":"x"}}`: "3 -32602",
 		"\r\n\uFEFF" + `{"jsonrpc":"2.0","id":4,"method":"ping"}` + "\r":       "4 0",
@@ -53,8 +53,8 @@ func TestABatchGetsOneArrayAsItsReply(t *testing.T) {
 	}{
 		"one call":              {batch: []string{ping}, want: []string{"2 0"}},
 		"a slow and a fast one": {batch: []string{slow, ping}, want: []string{"1 0", "2 0"}},
-		"a bad message":         {batch: []string{"42", ping, notify}, want: []string{"2 0", "null -32600"}},
-		"an id used twice":      {batch: []string{slow, slow}, want: []string{"1 0", "null -32600"}},
+		"a bad message":         {batch: []string{"42", ping, notify}, want: []string{" -32600", "2 0"}},
+		"an id used twice":      {batch: []string{slow, slow}, want: []string{" -32600", "1 0"}},
 		"a cancelled call":      {batch: []string{slow, ping}, then: notify, want: []string{"2 0"}},
 		"only notifications":    {batch: []string{notify}},
 	} {

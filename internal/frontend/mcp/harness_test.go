@@ -175,7 +175,7 @@ func (s *server) receive() (m message) {
 func (s *server) answer() message {
 	s.t.Helper()
 	for {
-		if m := s.receive(); m.ID != nil {
+		if m := s.receive(); m.ID != nil || m.Error.Code != 0 {
 			return m
 		}
 	}

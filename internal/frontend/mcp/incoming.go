@@ -76,16 +76,17 @@ func (c *connection) acceptOutline(l line) {
 	c.reject(l.text, nil, jsonrpc.CodeInvalidRequest, fmt.Sprintf("the message takes %d bytes, over the limit of %d", l.size, maxLineBytes))
 }
 
-// reject answers a message that the SDK must not see: under its id, if it has a usable one, and else under null.
+// reject answers a message that the SDK must not see: under its id, if it has a usable one.
+// Otherwise the reply has no id, since MCP, unlike plain JSON-RPC, allows no null there.
 func (c *connection) reject(text []byte, b *batch, code int64, reason string) {
 	var envelope struct {
 		ID json.RawMessage `json:"id"`
 	}
-	id := "null"
+	id := ""
 	if json.Unmarshal(text, &envelope) == nil && len(envelope.ID) > 0 && bytes.ContainsAny(envelope.ID[:1], `"-0123456789`) {
-		id = string(envelope.ID)
+		id = `"id":` + string(envelope.ID) + ","
 	}
-	reply := fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%q}}`, id, code, reason)
+	reply := fmt.Appendf(nil, `{"jsonrpc":"2.0",%s"error":{"code":%d,"message":%q}}`, id, code, reason)
 	// If the output is broken, the next real reply finds out and ends the session.
 	_ = c.respond(c.ctx, reply, b)
 }

@@ -20,7 +20,8 @@ func validatePatchTool() *mcp.Tool {
 			"Nothing is written and calls do not add up: each starts from the files on disk, so send the whole change, for all its files, every time.\n" +
 			"Read `decision` first. apply_patch: the static checks passed; now write the change with your own edit tools. " +
 			"revise_patch: add fixes for impact.introduced and send it all again; if impact is null the change did not fit, " +
-			"and blockers shows the real text. fix_tooling, request_human_review, reject_request: nothing was checked, and blockers says why.\n" +
+			"and blockers shows the real text. fix_tooling, request_human_review, reject_request: the check did not finish, " +
+			"and blockers says why. impact.not_checked names what no checker covered.\n" +
 			"If you have written the change already, send it (`git diff` is best) with already_applied. No tests are run: that is `verify`.",
 		Annotations: readOnly(),
 	}

@@ -56,7 +56,7 @@ func Ranked(r *api.Result, findings []finding.Finding) []finding.Finding {
 		repeats[c]++
 	}
 	slices.SortStableFunc(entries, func(a, b entry) int {
-		return cmp.Or(bySeverity(a.Finding, b.Finding), cmp.Compare(a.repeat, b.repeat), cmp.Compare(a.round, b.round))
+		return cmp.Or(BySeverity(a.Finding, b.Finding), cmp.Compare(a.repeat, b.repeat), cmp.Compare(a.round, b.round))
 	})
 	ranked := make([]finding.Finding, len(entries))
 	for i, e := range entries {
@@ -68,11 +68,12 @@ func Ranked(r *api.Result, findings []finding.Finding) []finding.Finding {
 // SevereFirst returns a copy with errors before warnings, and otherwise in the same order. It is never nil.
 func SevereFirst(findings []finding.Finding) []finding.Finding {
 	sorted := append([]finding.Finding{}, findings...)
-	slices.SortStableFunc(sorted, bySeverity)
+	slices.SortStableFunc(sorted, BySeverity)
 	return sorted
 }
 
-func bySeverity(a, b finding.Finding) int {
+// BySeverity orders errors before warnings, and those before the rest.
+func BySeverity(a, b finding.Finding) int {
 	mildestLast := []finding.Severity{finding.Error, finding.Warning, finding.Info}
 	return cmp.Compare(slices.Index(mildestLast, a.Severity), slices.Index(mildestLast, b.Severity))
 }

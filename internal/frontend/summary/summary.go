@@ -18,22 +18,24 @@ import (
 // Verdict returns the title of a finished result, and the sentences that explain it.
 func Verdict(r *api.Result) (title, detail string) {
 	if failure := r.Unanswered(); failure != nil {
+		if found := Salvaged(r); found != "" {
+			return Title(failure.Kind()), "The patch was not fully checked. " + found
+		}
 		return Title(failure.Kind()), "The patch was not checked."
 	}
 	switch {
-	case NothingChecked(r):
-		title, detail = whyNothingChecked(r)
+	case r.NothingChanged():
+		title = "Nothing changed"
+		detail = "The diff is empty."
+	case r.NothingChecked():
+		title = "Nothing was checked"
+		detail = whyNothingChecked(r)
 	case r.Decision() == api.ApplyPatch:
 		title = "Checks passed"
 		detail = "Introduces no errors or warnings. " + extent(r)
 	default:
-		blocking := Blocking(r.Effect.Introduced)
 		title = "Patch needs revision"
-		detail = fmt.Sprintf("Introduces %s and %s in %s. %s",
-			text.Counted(Count(blocking, finding.Error), "error"),
-			text.Counted(Count(blocking, finding.Warning), "warning"),
-			text.Counted(len(Files(blocking)), "file"),
-			extent(r))
+		detail = "Introduces " + breakage(r.Effect) + ". " + extent(r)
 	}
 	if n := len(r.Effect.Suppressions); n > 0 {
 		detail += " Adds " + text.Counted(n, "suppression") + ", which may hide findings."
@@ -72,28 +74,41 @@ func Title(kind api.Kind) string {
 	}
 }
 
-// NothingChecked reports whether the result passes only because no checker had anything to look at.
-func NothingChecked(r *api.Result) bool {
-	return r.Effect != nil && r.Effect.FilesChecked == 0 && len(r.Effect.Introduced)+len(r.Effect.Fixed) == 0
+// Salvaged says, of a check that did not finish, what blocks the patch all the same. It is "" if nothing is known to.
+func Salvaged(r *api.Result) string {
+	if r.Effect == nil || !r.Effect.Blocks() {
+		return ""
+	}
+	return "The checkers that finished found " + breakage(r.Effect) + "."
 }
 
-func whyNothingChecked(r *api.Result) (title, detail string) {
-	const nothing = "Nothing was checked"
+func breakage(e *api.Effect) string {
+	blocking := Blocking(e.Introduced)
+	return fmt.Sprintf("%s and %s in %s",
+		text.Counted(Count(blocking, finding.Error), "error"),
+		text.Counted(Count(blocking, finding.Warning), "warning"),
+		text.Counted(len(Files(blocking)), "file"))
+}
+
+func whyNothingChecked(r *api.Result) string {
 	if r.ChangedFiles == 0 {
-		if slices.ContainsFunc(r.Notes, func(note api.Note) bool { return note.Code == api.NotePassedOver }) {
-			return nothing, "Every file of the diff was passed over."
-		}
-		return "Nothing changed", "The diff is empty."
+		return "Every file of the diff was passed over."
 	}
-	detail = "No checker covers these files, so nothing was checked."
+	detail := "No checker covers these files, so nothing was checked."
+	if r.Effect.OnlyImporters {
+		detail = "No checker covers these files. Checked only " + text.Counted(r.Effect.FilesChecked, "other file") + "."
+	}
 	if id := r.Effect.ProposalID; id != "" && !r.AlreadyApplied {
 		detail += " The verify tool with proposal_id " + id + ", or `shadowlens check --verify`, runs the project's own tests on the patch."
 	}
-	return nothing, detail
+	return detail
 }
 
 func extent(r *api.Result) string {
 	checked := "Checked " + text.Counted(r.Effect.FilesChecked, "file") + "."
+	if gaps := GapNames(r.NotChecked); gaps != "" {
+		checked += " Not checked: " + gaps + "."
+	}
 	if r.Mode == config.Quick {
 		checked += " Quick mode does not check their importers."
 	}

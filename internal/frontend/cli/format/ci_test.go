@@ -34,7 +34,7 @@ func TestCIFormatsKeepTextAsText(t *testing.T) {
 	r := &api.Result{Effect: &api.Effect{Introduced: []finding.Finding{f}}}
 	expectCount(t, GitHub(r, ""), "file=a%3Ab%2Cc.py,line=1,endLine=3::a:b,c.py:1: 100%25%0A::error::[x](y)\n", 1)
 	expectCount(t, SARIF(r, "", "1"), `"uri":"./a:b,c.py"`, 1)
-	expectCount(t, SARIF(r, "", "1"), `[x\\](y)`, 1)
+	expectCount(t, SARIF(r, "", "1"), `[x] (y)`, 1)
 }
 
 func TestOnlyTheTextIsCutAt200Findings(t *testing.T) {

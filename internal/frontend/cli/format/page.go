@@ -41,14 +41,15 @@ type Page struct {
 
 // Line adds exactly one line.
 func (p *Page) Line(spans ...Span) {
+	var line strings.Builder
 	for _, s := range spans {
 		text := OneLine(s.text)
 		if p.Colour && s.style != Plain && text != "" {
 			text = "\x1b[" + string(s.style) + "m" + text + "\x1b[0m"
 		}
-		p.text.WriteString(text)
+		line.WriteString(text)
 	}
-	p.text.WriteByte('\n')
+	p.text.WriteString(Inert(line.String()) + "\n")
 }
 
 // Item adds text of any number of lines after a lead, and keeps the later lines under the first.

@@ -1,19 +1,23 @@
 package format
 
 import (
-	"encoding/json"
+	"cmp"
 	"net/url"
 	"slices"
 	"strings"
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/summary"
 )
 
+const sarifSchema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+
 type sarifLog struct {
+	Schema  string     `json:"$schema"`
 	Version string     `json:"version"`
 	Runs    []sarifRun `json:"runs"`
 }
@@ -24,8 +28,7 @@ type sarifRun struct {
 	} `json:"tool"`
 	ColumnKind  string            `json:"columnKind"`
 	Invocations []sarifInvocation `json:"invocations"`
-	// Results is absent if the check did not finish, since an empty list means a clean run.
-	Results []sarifResult `json:"results,omitzero"`
+	Results     []sarifResult     `json:"results"`
 }
 
 type sarifDriver struct {
@@ -35,7 +38,14 @@ type sarifDriver struct {
 }
 
 type sarifRule struct {
-	ID string `json:"id"`
+	ID    string       `json:"id"`
+	Short sarifMessage `json:"shortDescription"`
+	Full  sarifMessage `json:"fullDescription"`
+	Help  sarifMessage `json:"help"`
+}
+
+type sarifMessage struct {
+	Text string `json:"text"`
 }
 
 type sarifInvocation struct {
@@ -45,11 +55,9 @@ type sarifInvocation struct {
 
 // sarifResult is also a notification, which has only a level and a message.
 type sarifResult struct {
-	RuleID  string `json:"ruleId,omitempty"`
-	Level   string `json:"level"`
-	Message struct {
-		Text string `json:"text"`
-	} `json:"message"`
+	RuleID    string          `json:"ruleId,omitempty"`
+	Level     string          `json:"level"`
+	Message   sarifMessage    `json:"message"`
 	Locations []sarifLocation `json:"locations,omitempty"`
 }
 
@@ -73,46 +81,51 @@ type sarifRegion struct {
 // SARIF returns a result as a SARIF 2.1.0 log. root is as for GitHub.
 func SARIF(r *api.Result, root fspath.Rel, version string) []byte {
 	located, general := annotate(r, root)
-	answered := r.Unanswered() == nil
-	run := sarifRun{ColumnKind: "unicodeCodePoints"}
-	driver := sarifDriver{Name: "shadowlens", Version: version, Rules: []sarifRule{}}
-	invocation := sarifInvocation{ExecutionSuccessful: answered, Notifications: []sarifResult{}}
-	if answered {
-		run.Results = []sarifResult{}
+	failure, failed := failureAnnotation(r)
+	if failed {
+		// An empty list would mean a clean run, and GitHub takes neither a log without the list nor a result without a place.
+		failure.file = cmp.Or(string(root), ".")
+		located = append([]annotation{failure}, located...)
+	} else {
 		title, detail := summary.Verdict(r)
-		general = append(general, annotation{severity: finding.Info, message: title + ". " + detail})
+		verdict := annotation{severity: finding.Info, message: title + ". " + detail}
+		if r.NothingChecked() {
+			verdict.severity = finding.Warning
+		}
+		general = append(general, verdict)
 	}
+
+	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: lists.Map(located, sarifResultOf)}
+	driver := sarifDriver{Name: "shadowlens", Version: version, Rules: []sarifRule{}}
 	for _, m := range located {
-		run.Results = append(run.Results, sarifResultOf(m))
-		if !slices.Contains(driver.Rules, sarifRule{m.rule}) {
-			driver.Rules = append(driver.Rules, sarifRule{m.rule})
+		id := redact.Printable(m.rule)
+		if !slices.ContainsFunc(driver.Rules, func(rule sarifRule) bool { return rule.ID == id }) {
+			driver.Rules = append(driver.Rules, sarifRule{id, sarifText(m.about.title), sarifText(m.about.full), sarifText(m.about.help)})
 		}
 	}
-	for _, m := range general {
-		invocation.Notifications = append(invocation.Notifications, sarifResultOf(m))
-	}
 	run.Tool.Driver = driver
-	run.Invocations = []sarifInvocation{invocation}
-	log, _ := json.Marshal(sarifLog{Version: "2.1.0", Runs: []sarifRun{run}}) // it holds nothing that could fail
-	return append(redact.PrintableJSON(log), '\n')
+	run.Invocations = []sarifInvocation{{ExecutionSuccessful: !failed, Notifications: lists.Map(general, sarifResultOf)}}
+	return JSON(sarifLog{Schema: sarifSchema, Version: "2.1.0", Runs: []sarifRun{run}})
 }
 
 func sarifResultOf(m annotation) sarifResult {
-	result := sarifResult{Level: string(m.severity)}
+	result := sarifResult{Level: string(m.severity), Message: sarifText(m.message)}
 	if m.severity == finding.Info {
 		result.Level = "note"
 	}
-	result.Message.Text = sarifText(m.message)
 	if m.file != "" {
 		var place sarifLocation
 		place.Physical.Artifact.URI = (&url.URL{Path: m.file}).String()
 		place.Physical.Artifact.Base = "%SRCROOT%"
-		place.Physical.Region = sarifRegion{m.at.StartLine, m.at.StartColumn, m.at.EndLine, m.at.EndColumn}
-		result.RuleID = m.rule
+		place.Physical.Region = sarifRegion{max(m.at.StartLine, 1), m.at.StartColumn, m.at.EndLine, m.at.EndColumn}
+		result.RuleID = redact.Printable(m.rule)
 		result.Locations = []sarifLocation{place}
 	}
 	return result
 }
 
-// sarifText keeps a message from holding a link, which SARIF spells [text](target) even in plain text.
-func sarifText(message string) string { return strings.ReplaceAll(message, "](", `\](`) }
+// sarifText keeps a message plain. Even in plain text SARIF reads {0} as a placeholder, and [text](target) as a link.
+// A space ends a link whatever stands before it, where a backslash could itself be escaped.
+func sarifText(message string) sarifMessage {
+	return sarifMessage{strings.NewReplacer("{", "{{", "}", "}}", "](", "] (").Replace(redact.Printable(message))}
+}

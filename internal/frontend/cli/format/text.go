@@ -14,11 +14,15 @@ import (
 // Result adds the answer to a check. The verdict comes last, where the eye rests when the output has scrolled.
 func (p *Page) Result(r *api.Result) {
 	omissions := ""
+	if r.Effect != nil {
+		omissions = p.effect(r)
+	}
 	if failure := r.Unanswered(); failure != nil {
 		p.Item(Red.Of("error: "), Plain.Of(failure.Detail))
 		p.Item(Blue.Of("run: "), Bold.Of(commandLine(summary.Remedy(failure))))
-	} else {
-		omissions = p.effect(r)
+	}
+	for _, line := range summary.GapLines(r.NotChecked, summary.MaxListed) {
+		p.Item(Yellow.Of("not checked: "), Plain.Of(line))
 	}
 	for _, note := range notes(r) {
 		p.Item(Yellow.Of("note: "), Plain.Of(note))
@@ -81,7 +85,9 @@ func notes(r *api.Result) (lines []string) {
 func (p *Page) verdict(r *api.Result, omissions string) {
 	title, detail := summary.Verdict(r)
 	headline := Red.Of("✗ " + title + ".")
-	if r.Decision() == api.ApplyPatch {
+	if r.NothingChecked() {
+		headline = Yellow.Of("? " + title + ".")
+	} else if r.Decision() == api.ApplyPatch {
 		headline = Green.Of("✓ " + title + ".")
 	}
 	p.Line(headline, Plain.Of(" "+detail+omissions))

@@ -13,6 +13,7 @@ func (f *facts) summary() Summary {
 	s.Title, s.Detail = summary.Verdict(f.Result)
 	if f.Failure != nil {
 		s.Detail = text.ClipJSON(firstLine(f.Failure.Detail), sentenceBytes)
+		s.Detail = strings.TrimSpace(s.Detail + " " + summary.Salvaged(f.Result))
 	}
 	return s
 }

@@ -61,6 +61,17 @@ func offer[T any](b *budget, list *[]T, items ...T) {
 	}
 }
 
+// offerFirst appends the first items that fit in a share of the room, and returns the rest.
+func offerFirst[T any](b *budget, share int, list *[]T, items []T) []T {
+	b.share(share, func() {
+		for len(items) > 0 && itemSize(items[0]) <= b.room {
+			offer(b, list, items[0])
+			items = items[1:]
+		}
+	})
+	return items
+}
+
 // offerTexts appends texts to a list, and shortens those that are too long for their part of the room.
 func (b *budget) offerTexts(list *[]string, texts []string) {
 	for i, text := range texts {

@@ -41,16 +41,16 @@ type facts struct {
 func gather(result *api.Result, maxFindings *int) *facts {
 	f := &facts{Result: new(*result), maxFindings: maxFindings, decision: result.Decision()}
 	f.Failure = result.Unanswered()
-	if f.Failure != nil {
-		f.Effect = nil
-		f.blockers = []Blocker{failureBlocker(f.Failure)}
-		return f
+	if f.Effect != nil {
+		f.introduced = summary.Ranked(result, f.Effect.Introduced)
+		f.fixed = summary.Ranked(result, f.Effect.Fixed)
 	}
-	f.introduced = summary.Ranked(result, f.Effect.Introduced)
-	f.fixed = summary.Ranked(result, f.Effect.Fixed)
 	f.errors = summary.Count(f.introduced, finding.Error)
 	f.warnings = summary.Count(f.introduced, finding.Warning)
 	f.blockers, f.blockerOf = findingBlockers(result, f.introduced)
+	if f.Failure != nil {
+		f.blockers = append(f.blockers, failureBlocker(f.Failure))
+	}
 	for i, blocker := range f.blockers {
 		if byPrecedence(blocker, f.blockers[f.deciding]) < 0 {
 			f.deciding = i

@@ -113,10 +113,10 @@ func TestTheFirstMatchingRowDecides(t *testing.T) {
 			changed(stopped(api.MissingTool, "x"), func(o *raw) { o.Failure.Remedy = []string{"shadowlens", "doctor"} }),
 			"tooling", repair + "/safe[shadowlens doctor]",
 		},
-		"an unfinished check with no stop": {changed(outcome(), unfinished), "tooling", repair},
+		"an unfinished check with no stop": {changed(outcome(), unfinished), "tooling", repair + " impact"},
 		"neither stop nor effect":          {raw{}, "human_review", review},
 		"a stop and an effect": {
-			changed(outcome(), func(o *raw) { o.Failure = &api.Failure{Code: api.TimedOut} }), "timeout", review,
+			changed(outcome(), func(o *raw) { o.Failure = &api.Failure{Code: api.TimedOut} }), "timeout", review + " impact",
 		},
 		"a pyright warning before ruff's": {
 			outcome(lint("a.py", 1), found("pyright", finding.Warning, "w", "z.py", 1)), "type", revise + " impact",
@@ -218,7 +218,7 @@ func TestAnIDSurvivesAMoveAndMatchesTheListing(t *testing.T) {
 	o := outcome(typeError("b.py", 8), typeError("a.py", 1))
 	after := build(o).Impact.Introduced
 	equal(t, "id", after[1].ID, before[0].ID)
-	equal(t, "listing", o.Finish(o.Config).Effect.Introduced, after)
+	equal(t, "listing", o.Finish(o.Config).Effect.Introduced, []finding.Finding{after[0].Finding, after[1].Finding})
 }
 
 func TestAPatchThatNoCheckerCoversSaysSo(t *testing.T) {

@@ -1,6 +1,7 @@
 package reply
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -53,11 +54,12 @@ func (t *fitter) close() {
 func (t *fitter) closeImpact() {
 	r := t.report
 	impact := t.report.Impact
-	slices.SortStableFunc(impact.Introduced, finding.ByPosition)
-	impact.Introduced = summary.SevereFirst(impact.Introduced)
-	slices.SortStableFunc(impact.Fixed, finding.ByPosition)
+	slices.SortStableFunc(impact.Introduced, func(a, b Finding) int {
+		return cmp.Or(summary.BySeverity(a.Finding, b.Finding), finding.ByPosition(a.Finding, b.Finding))
+	})
+	slices.SortStableFunc(impact.Fixed, func(a, b Finding) int { return finding.ByPosition(a.Finding, b.Finding) })
 	for _, f := range impact.Introduced {
-		if place, ok := t.listed[t.blockerOf[summary.CauseOf(t.Result, f)]]; ok && f.Blocks() {
+		if place, ok := t.listed[t.blockerOf[summary.CauseOf(t.Result, f.Finding)]]; ok && f.Blocking {
 			r.Blockers[place].RelatedDiagnosticIDs = append(r.Blockers[place].RelatedDiagnosticIDs, f.ID)
 		}
 	}

@@ -30,7 +30,8 @@ func (f *facts) render(limit int) *Report {
 	t.addEssentials()
 	if f.Failure != nil {
 		t.addFailure()
-	} else {
+	}
+	if f.Effect != nil {
 		t.addEffect()
 	}
 	t.addRecords()
@@ -85,21 +86,19 @@ func (t *fitter) addEffect() {
 	r := t.report
 	blocking := summary.Blocking(t.introduced)
 	// A file's name costs a tenth of a finding, and is enough for the agent to go and look.
-	if r.FixPlan != nil {
-		t.share(paragraphBytes, func() { offer(&t.budget, &r.FixPlan.TargetFiles, summary.Files(blocking)...) })
+	if plan := r.FixPlan; plan != nil {
+		files := slices.DeleteFunc(summary.Files(blocking), func(file string) bool { return slices.Contains(plan.TargetFiles, file) })
+		t.share(paragraphBytes, func() { offer(&t.budget, &plan.TargetFiles, files...) })
 	}
+	t.share(sentenceBytes, t.addCheckers)
 	t.share(sentenceBytes+phraseBytes, func() { t.offerTexts(&r.Impact.Repairs, t.Effect.Repairs) })
-	// A few suppressions come before the findings, which could fill the reply. The others wait for what room is left.
+	// A few gaps and suppressions come before the findings, which could fill the reply. The others wait for what room is left.
+	gaps := lists.Map(t.NotChecked[:min(len(t.NotChecked), summary.MaxListed)], gapOf)
+	gaps = offerFirst(&t.budget, paragraphBytes, &r.Impact.NotChecked, gaps)
 	suppressions := t.Effect.Suppressions[:min(len(t.Effect.Suppressions), summary.MaxListed)]
-	t.share(paragraphBytes, func() {
-		for len(suppressions) > 0 && itemSize(suppressions[0]) <= t.room {
-			offer(&t.budget, &r.Impact.SuppressionsAdded, suppressions[0])
-			suppressions = suppressions[1:]
-		}
-	})
-	t.addFindings(&r.Impact.Introduced, blocking)
+	suppressions = offerFirst(&t.budget, paragraphBytes, &r.Impact.SuppressionsAdded, suppressions)
+	t.addFindings(&r.Impact.Introduced, blocking, true)
 	offer(&t.budget, &r.Impact.SuppressionsAdded, suppressions...)
-
 	if r.FixPlan != nil {
 		offer(&t.budget, &r.FixPlan.SafeFixPreviews, lists.Map(t.Effect.SafeFixes, previewOf)...)
 	}
@@ -112,10 +111,19 @@ func (t *fitter) addEffect() {
 		r.Impact.NormalizedPatch = &patch
 	}
 
+	offer(&t.budget, &r.Impact.NotChecked, gaps...)
 	groups, _ := repeatedGroups(t.introduced)
 	offer(&t.budget, &r.Evidence.CompressedGroups, groups[:min(len(groups), t.listLimit())]...)
-	t.addFindings(&r.Impact.Introduced, t.introduced[len(blocking):])
-	t.addFindings(&r.Impact.Fixed, t.fixed)
+	t.addFindings(&r.Impact.Introduced, slices.DeleteFunc(slices.Clone(t.introduced), finding.Finding.Blocks), false)
+	t.addFindings(&r.Impact.Fixed, t.fixed, false)
+}
+
+func (t *fitter) addCheckers() {
+	for _, check := range t.Checks {
+		if check.Completed {
+			offer(&t.budget, &t.report.Impact.Checkers, Checker{check.Tool, check.Version})
+		}
+	}
 }
 
 // addBlocker also takes room for the references that the actions and the fix plan make to the blocker.
@@ -141,9 +149,10 @@ func (t *fitter) addBlocker(i int) {
 
 // addFindings lists the findings that fit whole. Only then does it shorten the message of any that was too long.
 // Each finding also takes room for the reference that its blocker may make to it.
-func (t *fitter) addFindings(list *[]finding.Finding, findings []finding.Finding) {
-	var tooLong []finding.Finding
-	for _, f := range findings[:min(len(findings), t.listLimit()-len(*list))] {
+func (t *fitter) addFindings(list *[]Finding, findings []finding.Finding, blocking bool) {
+	var tooLong []Finding
+	for _, found := range findings[:min(len(findings), t.listLimit()-len(*list))] {
+		f := Finding{Finding: found, Blocking: blocking, SourceLine: text.ClipJSON(t.Effect.SourceLines[found.ID], phraseBytes)}
 		if t.spend(itemSize(f) + itemSize(f.ID)) {
 			*list = append(*list, f)
 		} else if text.JSONSize(f.Message) > paragraphBytes {

@@ -9,7 +9,6 @@ import (
 	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/base/text"
-	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/summary"
 )
 
@@ -66,10 +65,13 @@ func (f *facts) impact() *Impact {
 	impact := &Impact{
 		Scope:             f.Effect.Scope,
 		FilesChecked:      f.Effect.FilesChecked,
-		Introduced:        []finding.Finding{},
-		Fixed:             []finding.Finding{},
+		Introduced:        []Finding{},
+		Fixed:             []Finding{},
 		IntroducedCount:   len(f.introduced),
 		FixedCount:        len(f.fixed),
+		NotChecked:        []Gap{},
+		NotCheckedCount:   len(f.NotChecked),
+		Checkers:          []Checker{},
 		SuppressionsAdded: []api.Suppression{},
 		Repairs:           []string{},
 	}
@@ -77,6 +79,14 @@ func (f *facts) impact() *Impact {
 		impact.ProposalID = &id
 	}
 	return impact
+}
+
+func gapOf(gap api.Gap) Gap {
+	listed := Gap{Reason: text.ClipJSON(summary.GapReason(gap), sentenceBytes)}
+	if gap.File != "" {
+		listed.File = new(text.ClipJSON(string(gap.File), pathBytes))
+	}
+	return listed
 }
 
 // commandOf abridges a record, whose arguments may name every file of the workspace.

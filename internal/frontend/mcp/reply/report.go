@@ -17,7 +17,7 @@ type Report struct {
 	Decision      api.Decision      `json:"decision"`
 	Confidence    Confidence        `json:"confidence"`
 	Summary       Summary           `json:"summary"`
-	// Impact is nil unless every required check finished.
+	// Impact is nil if no checker gave an answer. If only some did, it holds theirs, and the first blocker says what failed.
 	Impact      *Impact   `json:"impact"`
 	Blockers    []Blocker `json:"blockers"`
 	NextActions []Action  `json:"next_actions"`
@@ -54,14 +54,38 @@ type Impact struct {
 	ProposalID        *string           `json:"proposal_id"`
 	Scope             api.Scope         `json:"scope"`
 	FilesChecked      int               `json:"files_checked"`
-	Introduced        []finding.Finding `json:"introduced"`
-	Fixed             []finding.Finding `json:"fixed"`
+	Introduced        []Finding         `json:"introduced"`
+	Fixed             []Finding         `json:"fixed"`
 	IntroducedCount   int               `json:"introduced_count"`
 	FixedCount        int               `json:"fixed_count"`
+	NotChecked        []Gap             `json:"not_checked"`
+	NotCheckedCount   int               `json:"not_checked_count"`
+	Checkers          []Checker         `json:"checkers"`
 	SuppressionsAdded []api.Suppression `json:"suppressions_added"`
 	Repairs           []string          `json:"repairs"`
 	// NormalizedPatch is whole and unaltered, or nil.
 	NormalizedPatch *string `json:"normalized_patch"`
+}
+
+// Finding is a finding as a report lists it.
+type Finding struct {
+	finding.Finding
+	// Blocking says that it counts towards the decision, which a fixed finding never does.
+	Blocking bool `json:"blocking"`
+	// SourceLine is the line on which it starts, redacted and cut, or "" if that is not known.
+	SourceLine string `json:"source_line"`
+}
+
+// Gap is a changed file that no checker covered or, with a nil File, a checker that should have run and did not.
+type Gap struct {
+	File   *string `json:"file"`
+	Reason string  `json:"reason"`
+}
+
+// Checker is a tool that gave an answer.
+type Checker struct {
+	Name    finding.Source `json:"name"`
+	Version string         `json:"version"`
 }
 
 // Blocker is one reason not to apply a patch: a failure, or the blocking findings of one kind, code and file.

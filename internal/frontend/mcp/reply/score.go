@@ -64,9 +64,14 @@ func (f *facts) confidence(risk int) Confidence {
 	doubt.add(min(30, risk/3), fmt.Sprintf("risk: %d", risk))
 	doubt.addIf(slices.ContainsFunc(f.Checks, api.CheckStatus.Unfinished) || f.failedWith(api.KindTooling), 30,
 		"incomplete_check: a required check did not finish")
+	doubt.addIf(f.NothingChecked(), 60, "nothing_checked: no checker covers the changed files")
 	doubt.addIf(f.timedOut(), 35, "timeout: a deadline passed")
 	if note, cut := summary.OutputCut(f.Result); cut {
 		doubt.add(10, note.String())
+	}
+
+	if gaps := summary.GapNames(f.NotChecked); gaps != "" && f.Failure == nil {
+		doubt.reasons = append(doubt.reasons, "not_checked: "+gaps)
 	}
 
 	c := Confidence{Score: max(95-doubt.points, 0), Level: "high", Factors: doubt.reasons}
@@ -76,7 +81,9 @@ func (f *facts) confidence(risk int) Confidence {
 		c.Rationale = []string{"The request breaks a fixed rule."}
 	case f.Failure != nil:
 		c.Rationale = []string{"The patch's effect is unknown."}
-	case summary.NothingChecked(f.Result):
+	case f.NothingChecked():
+		c.Rationale = []string{"No checker looked at the patch."}
+	case f.NothingChanged():
 		c.Rationale = []string{"No check was required."}
 	default:
 		c.Rationale = []string{"Every required check finished."}

@@ -1,0 +1,31 @@
+package api
+
+import (
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/finding"
+)
+
+// Gap is something that went unchecked: a changed file that no checker covered, or a checker that should have run and did not.
+// Exactly one of File and Checker is set.
+type Gap struct {
+	File    fspath.Rel     `json:"file"`
+	Checker finding.Source `json:"checker"`
+	// Reason names neither the file nor the checker that the gap is about.
+	Reason string `json:"reason"`
+	// Repeated says that the result's failure or one of its notes tells the same, so that a text need not tell it twice.
+	Repeated bool `json:"repeated"`
+}
+
+// NothingChecked reports whether the result passes only because no checker looked at any of the patch.
+// An empty diff leaves nothing to look at, so it does not count.
+func (r *Result) NothingChecked() bool {
+	if r.Decision() != ApplyPatch || r.NothingChanged() {
+		return false
+	}
+	return r.Effect.FilesChecked == 0 || r.Effect.OnlyImporters
+}
+
+// NothingChanged reports whether the result is that of an empty diff.
+func (r *Result) NothingChanged() bool {
+	return r.Decision() == ApplyPatch && r.ChangedFiles+r.Effect.FilesChecked+len(r.NotChecked) == 0
+}
