@@ -110,12 +110,16 @@ func (t *Task) chooseModes(req api.Request) error {
 
 // readTargets sets the targets and the patch. Every path is judged before any is read.
 func (t *Task) readTargets(req api.Request) error {
-	if err := t.checkPaths(req.ChangedFiles); err != nil {
-		return err
-	}
 	named := cleaned(req.ChangedFiles)
 	if !hasPatch(req) {
+		if err := t.checkPaths(req.ChangedFiles); err != nil {
+			return err
+		}
 		return t.readAsIs(named)
+	}
+	// Any of them may be vacated, for all that is known before the patch is read.
+	if err := t.checkPaths(req.ChangedFiles, named...); err != nil {
+		return err
 	}
 	draft, err := t.parse(req)
 	if err != nil {
@@ -123,7 +127,7 @@ func (t *Task) readTargets(req api.Request) error {
 	}
 	sources := draft.Sources()
 	targets := draft.Targets()
-	if err := cmp.Or(t.checkPaths(sources), t.checkPaths(targets)); err != nil {
+	if err := cmp.Or(t.checkPaths(sources), t.checkPaths(targets, draft.Vacated()...)); err != nil {
 		return err
 	}
 	t.setTargets(targets)
@@ -163,12 +167,12 @@ func (t *Task) readAsIs(named []string) error {
 	return nil
 }
 
-func (t *Task) checkPaths(paths []string) error {
+func (t *Task) checkPaths(paths []string, vacated ...string) error {
 	t.Result.ChangedFiles = len(paths)
 	if limit := t.Config.MaxChangedFiles; len(paths) > limit {
 		return &config.LimitError{Subject: "The number of changed files", Key: "max_changed_files", Limit: int64(limit)}
 	}
-	if err := patch.CheckPaths(paths); err != nil {
+	if err := patch.CheckPaths(paths, vacated...); err != nil {
 		return err
 	}
 	for _, path := range paths {
@@ -229,7 +233,8 @@ func (t *Task) checkPatchedSettings(fixes bool) error {
 	}
 	if fixes {
 		t.Config = patched
-		return t.checkPaths(fspath.Strings(t.Targets))
+		targets := fspath.Strings(t.Targets)
+		return t.checkPaths(targets, targets...) // Only the settings are new, and not how the names collide.
 	}
 	return nil
 }

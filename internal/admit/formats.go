@@ -2,6 +2,8 @@ package admit
 
 import (
 	"errors"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -101,7 +103,18 @@ func relativeTo(root fspath.Abs, path string) string {
 // fit applies a draft in the direction that was asked for. If it fits only in the other, the error says so.
 func (t *Task) fit(draft *patch.Draft) (*patch.Patch, error) {
 	cfg := t.Config
+	vacated := draft.Vacated()
+	targets := draft.Targets()
 	read := func(rel string) (patch.Original, error) {
+		// Where the file system ignores case, both names of a file that is renamed to its twin would find it.
+		rivals := vacated
+		if slices.Contains(vacated, rel) {
+			rivals = targets
+		}
+		hasTwin := slices.ContainsFunc(rivals, func(other string) bool { return patch.AreTwins(rel, other) })
+		if hasTwin && !isSpeltAsOnDisk(t.Root, rel) {
+			return patch.Original{}, fs.ErrNotExist
+		}
 		return t.ReadTarget(fspath.Rel(rel))
 	}
 	tooLarge := func(path string) error {
@@ -132,4 +145,16 @@ func (t *Task) fit(draft *patch.Draft) (*patch.Patch, error) {
 		}
 	}
 	return fitted, nil
+}
+
+// isSpeltAsOnDisk reports whether each directory on the way to a path lists the next component letter for letter.
+func isSpeltAsOnDisk(dir fspath.Abs, rel string) bool {
+	for name := range strings.SplitSeq(rel, "/") {
+		entries, _ := os.ReadDir(dir.OS()) // A directory that is not there lists nothing.
+		if !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == name }) {
+			return false
+		}
+		dir = dir.Join(fspath.Rel(name))
+	}
+	return true
 }

@@ -2,6 +2,7 @@ package patch
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -25,7 +26,7 @@ func (p *parser) readHunks(s *Section, h *header) error {
 			p.at = next + 1
 		}
 		b := &body{parser: p, section: s, hunk: k, savedWithCRLF: savedWithCRLF}
-		if err := b.read(h.isGit); err != nil {
+		if err := b.read(); err != nil {
 			return err
 		}
 		s.hunks = append(s.hunks, k)
@@ -36,11 +37,11 @@ func (p *parser) readHunks(s *Section, h *header) error {
 func (p *parser) endsHunk(i int) bool {
 	line := p.line(i)
 	if hasSign(line) {
-		return p.headerSigns(i) > 0
+		return p.looksLikeMarkers(i)
 	}
 	return i >= len(p.lines) || strings.HasPrefix(line, "@@") || isFence(line) || mailStart.MatchString(line) ||
-		strings.HasPrefix(line, "diff -") || strings.HasPrefix(line, "Index: ") || unsupportedBecause(line) != "" ||
-		p.inMail && strings.HasPrefix(line, "base-commit: ")
+		strings.HasPrefix(line, "diff -") || strings.HasPrefix(line, indexStart) || strings.HasPrefix(line, propertiesStart) ||
+		unsupportedBecause(line) != "" || p.inMail && strings.HasPrefix(line, "base-commit: ")
 }
 
 // body reads the lines of one hunk.
@@ -53,8 +54,8 @@ type body struct {
 
 func (b *body) repaired(fault string) { b.draft.repairs.add(b.section.Path(), b.hunk.number, fault) }
 
-func (b *body) read(isGit bool) error {
-	end, counted := b.countedEnd(isGit)
+func (b *body) read() error {
+	end, counted := b.countedEnd()
 	if !counted {
 		end = b.looseEnd()
 	}
@@ -82,13 +83,11 @@ func (b *body) read(isGit bool) error {
 }
 
 // countedEnd finds where the header's counts end the hunk. It fails unless they fit the lines and leave none behind.
-func (b *body) countedEnd(isGit bool) (end int, ok bool) {
+func (b *body) countedEnd() (end int, ok bool) {
 	oldLeft, newLeft := b.hunk.stated.oldLines, b.hunk.stated.newLines
 	for end = b.at; oldLeft > 0 || newLeft > 0; end++ {
 		line := b.line(end)
-		// In a git diff the next file should start with "diff --git", so it takes more to overrule the counts.
-		signs := b.headerSigns(end)
-		if end >= len(b.lines) || line != "" && !hasSign(line) || signs > 1 || signs > 0 && !isGit {
+		if end >= len(b.lines) || line != "" && !hasSign(line) || b.overrunsAt(end) {
 			return 0, false
 		}
 		if line == "" || line[0] == kept || line[0] == removed {
@@ -102,6 +101,25 @@ func (b *body) countedEnd(isGit bool) (end int, ok bool) {
 		end++
 	}
 	return end, b.hunk.stated.numbered && oldLeft == 0 && newLeft == 0 && !b.continuesAt(end)
+}
+
+// overrunsAt reports whether counts that are too high have reached the next file's markers, and not a removed "-- x" above
+// an added "++ y". They have if the two lines name a file of the workspace, and the hunk below cannot be a diff tool's next.
+func (b *body) overrunsAt(i int) bool {
+	if !b.isMarkerPair(i) {
+		return false
+	}
+	below := b.line(b.skipBlank(i + 2))
+	if !strings.HasPrefix(below, "@@") {
+		return false
+	}
+	markers := b.markersAt(i)
+	if markers.old != devNull && !b.has(b.resolve(markers, &header{}).old) {
+		return false
+	}
+	// Only a tool that writes no context ends a hunk with a change before the file ends.
+	hasContext := slices.ContainsFunc(b.lines[b.at:i], func(line string) bool { return line[0] == kept })
+	return hasContext || !parseHunkHeader(below).follows(b.hunk.stated)
 }
 
 // continuesAt reports whether lines that the counts left behind belong to the hunk.

@@ -2,6 +2,7 @@ package patch
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -125,6 +126,18 @@ func (s *Section) targets() []string {
 	return []string{s.Path()}
 }
 
+// Vacated lists the Targets that hold no file once the patch is applied.
+func (d *Draft) Vacated() []string {
+	vacated := map[string]bool{}
+	for _, s := range d.Sections() {
+		if s.NewPath == "" || s.Renames() {
+			vacated[s.OldPath] = true
+		}
+		delete(vacated, s.NewPath)
+	}
+	return slices.Sorted(maps.Keys(vacated))
+}
+
 // Sources lists, sorted and cleaned, the paths that Apply reads but that are not Targets: the originals of copies.
 func (d *Draft) Sources() []string {
 	targets := d.Targets()
@@ -170,15 +183,18 @@ func (s *Section) MapPaths(convert func(string) string) {
 	}
 }
 
-var binaryLine = regexp.MustCompile(`^(GIT binary patch$|(Binary f|F)iles .+ differ$)`)
+var binaryLine = regexp.MustCompile(`^(GIT binary patch|(Binary f|F)iles .+ differ|Binary file .+ has changed|Cannot display: .*)$`)
 
-// unsupported lists what may stand between the sections of a diff and carry a change that cannot be applied.
-var unsupported = []struct {
+// refusal is a kind of line that stops a parse.
+type refusal struct {
 	line   *regexp.Regexp
 	reason string
-}{
-	{regexp.MustCompile(`^\s*\*\*\* (Begin Patch|(Add|Update|Delete) File:)`), "a Codex envelope starts with `" + beginPatch + "`, and cannot follow a diff; " + oneFormat},
-	{regexp.MustCompile(`^\s*<{5,9} SEARCH`), "search/replace blocks cannot follow a diff; " + oneFormat},
+}
+
+// unsupported lists what may stand between the sections of a diff and carry a change that cannot be applied.
+var unsupported = []refusal{
+	{regexp.MustCompile(`^\s*\*\*\* (Begin Patch|(Add|Update|Delete) File:)`), "a Codex envelope starts with `" + beginPatch + "`, and cannot follow another format; " + oneFormat},
+	{searchMarker, "search/replace blocks cannot follow another format; " + oneFormat},
 	{regexp.MustCompile(`^(diff --(cc|combined) |@@@ )`), "combined diffs of a merge are not supported; compare with one parent"},
 	{binaryLine, "binary patches are not supported; " + leaveItOut},
 	{regexp.MustCompile(`^Submodule .+ [0-9a-f]+\.\.\.?[0-9a-f]+`), "submodules are not supported; " + leaveItOut},
@@ -187,10 +203,15 @@ var unsupported = []struct {
 const leaveItOut = "leave this file out of the patch"
 
 // unsupportedBecause returns why a line outside any hunk stops the parse, or "".
-func unsupportedBecause(line string) string {
-	for _, u := range unsupported {
-		if u.line.MatchString(strings.TrimRight(line, " \t")) {
-			return u.reason
+func unsupportedBecause(line string) string { return firstRefusal(line, unsupported) }
+
+func firstRefusal(line string, lists ...[]refusal) string {
+	line = strings.TrimRight(line, " \t")
+	for _, list := range lists {
+		for _, r := range list {
+			if r.line.MatchString(line) {
+				return r.reason
+			}
 		}
 	}
 	return ""

@@ -26,6 +26,7 @@ func (p *parser) readEnvelopes(options Options) error {
 		switch line := p.line(p.at); {
 		case strings.TrimSpace(line) == beginPatch:
 			err = p.readEnvelope(options)
+			p.editEnd = p.at
 		case changesDirectory.MatchString(line):
 			err = p.errorHere("", "the command changes directory; send the envelope alone, with paths from the workspace's root")
 		default:

@@ -8,7 +8,7 @@ import (
 
 // parseText reads the input in the format that shows first, since each may hold the markers of another as a file's text.
 func parseText(d *Draft, input string, options Options) error {
-	p := &parser{draft: d, exists: options.Exists, lines: text.Lines(input), hunkCounts: map[string]int{}}
+	p := newParser(d, text.Lines(input), options)
 	for i := 0; i < len(p.lines) && !p.startsDiff(i); i++ {
 		isEnvelope := strings.TrimSpace(p.line(i)) == beginPatch
 		isBlock := searchMarker.MatchString(p.line(i))
@@ -23,20 +23,16 @@ func parseText(d *Draft, input string, options Options) error {
 			return p.readBlocks()
 		}
 	}
+	p.trees = p.findTrees()
 	return p.readUnified()
 }
 
 func (p *parser) startsDiff(i int) bool {
-	return isGitHeader(p.line(i)) || p.isMarkerPair(i) || mailStart.MatchString(p.line(i))
+	return p.startsSection(i) || mailStart.MatchString(p.line(i))
 }
 
-// skipProse passes over one line between envelopes or blocks, unless that would lose a part of the patch.
-func (p *parser) skipProse() error {
-	if line := p.line(p.at); p.startsDiff(p.at) || strayHeader.MatchString(line) || unsupportedBecause(line) != "" {
-		return p.errorHere("", "this looks like part of a patch, but is outside any envelope or block; "+oneFormat)
-	}
-	p.at++
-	return nil
+func (p *parser) startsEdit(i int) bool {
+	return p.startsSection(i) || strings.TrimSpace(p.line(i)) == beginPatch || searchMarker.MatchString(p.line(i))
 }
 
 const oneFormat = "send the whole patch in one format"

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
-	"time"
 )
 
 // header is what stands above a file's hunks, with the names as they were written.
@@ -12,6 +11,8 @@ type header struct {
 	// git holds the names on the "diff --git" line, and markers those on the "---" and "+++" lines.
 	git, markers      names
 	isGit, hasMarkers bool
+	// indexed says that an "Index:" line stands above.
+	indexed bool
 	// moved holds the names on the "rename" or "copy" lines, which never have prefixes.
 	moved names
 
@@ -37,23 +38,20 @@ const gitHeaderStart = "diff --git "
 
 func isGitHeader(line string) bool { return strings.HasPrefix(line, gitHeaderStart) }
 
+func (p *parser) startsSection(i int) bool { return isGitHeader(p.line(i)) || p.isMarkerPair(i) }
+
 func (p *parser) isMarkerPair(i int) bool {
 	return strings.HasPrefix(p.line(i), "--- ") && strings.HasPrefix(p.line(i+1), "+++ ")
 }
 
-// headerSigns counts the reasons, of two, to take line i for the markers of the next file and not for a removed "-- x" above
-// an added "++ y": a hunk follows, and the names look like one file's.
-func (p *parser) headerSigns(i int) (signs int) {
+// looksLikeMarkers reports whether line i is more likely the markers of the next file than a removed "-- x" above
+// an added "++ y": a hunk follows, or the names look like one file's.
+func (p *parser) looksLikeMarkers(i int) bool {
 	if !p.isMarkerPair(i) {
-		return 0
+		return false
 	}
-	if strings.HasPrefix(p.line(p.skipBlank(i+2)), "@@") {
-		signs++
-	}
-	if n := p.markersAt(i); n.old == n.new || n.old == devNull || n.new == devNull || n.prefixed() {
-		signs++
-	}
-	return signs
+	n := p.markersAt(i)
+	return strings.HasPrefix(p.line(p.skipBlank(i+2)), "@@") || n.old == n.new || n.old == devNull || n.new == devNull || n.prefixed()
 }
 
 func (p *parser) markersAt(i int) names {
@@ -61,7 +59,7 @@ func (p *parser) markersAt(i int) names {
 }
 
 func (p *parser) readHeader() (*header, error) {
-	h := &header{}
+	h := &header{indexed: p.at >= 2 && strings.HasPrefix(p.line(p.at-2), indexStart)}
 	if rest, ok := strings.CutPrefix(p.line(p.at), gitHeaderStart); ok {
 		h.isGit = true
 		h.git = splitGitNames(rest)
@@ -84,6 +82,10 @@ func (p *parser) readHeader() (*header, error) {
 		p.at = at
 	}
 	before, after := readMarker(p.line(p.at)), readMarker(p.line(p.at+1))
+	// A file that exists may be dated at the epoch too, as in a Nix store.
+	first := parseHunkHeader(p.line(p.at + 2))
+	before.absent = before.absent || before.atEpoch && first.oldLines == 0 && first.oldStart == 0
+	after.absent = after.absent || after.atEpoch && first.newLines == 0 && first.newStart == 0
 	h.hasMarkers = true
 	h.markers = names{before.name, after.name}
 	p.draft.foreign = p.draft.foreign || before.untidy || after.untidy
@@ -153,7 +155,7 @@ func (p *parser) readExtendedHeader(h *header) error {
 		}
 		if reason := unsupportedMode(mode); reason != "" && h.modeFault == nil {
 			h.modeFault = p.errorHere(h.name(), reason)
-			h.opaque = map[string]string{"120000": "a symbolic link", "160000": "a submodule"}[mode]
+			h.opaque = map[string]string{symlinkMode: "a symbolic link", submoduleMode: "a submodule"}[mode]
 		}
 	}
 }
@@ -168,46 +170,21 @@ func isEmptyBlob(hash string) bool {
 	return strings.Trim(hash, "0") == "" || abbreviates(sha1) || abbreviates(sha256)
 }
 
+const (
+	symlinkMode   = "120000"
+	submoduleMode = "160000"
+)
+
 func unsupportedMode(mode string) string {
 	switch mode {
 	case "", gitMode(false), gitMode(true):
 		return ""
-	case "120000":
+	case symlinkMode:
 		return "symlinks are not supported; " + leaveItOut
-	case "160000":
+	case submoduleMode:
 		return "submodules are not supported; " + leaveItOut
 	}
 	return "this mode is not supported; use 100644 or 100755"
-}
-
-var timestamp = regexp.MustCompile(`\s+(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d+)?(?: [-+]\d{4})?)$`)
-
-// markerLine is a "---" or "+++" line.
-type markerLine struct {
-	name string
-	// absent says that the name is /dev/null or, as diff -N writes it, is dated at the epoch.
-	absent bool
-	// untidy says that there is stray text around the name, which git might take for part of it.
-	untidy bool
-}
-
-func readMarker(line string) markerLine {
-	var m markerLine
-	written := line[len("--- "):]
-	if at := timestamp.FindStringSubmatchIndex(written); at != nil {
-		date, err := time.Parse("2006-01-02 15:04:05 -0700", written[at[2]:at[3]])
-		written = written[:at[0]] + "\t"
-		m.absent = err == nil && date.Equal(time.Unix(0, 0))
-	}
-	written, _, delimited := strings.Cut(written, "\t")
-	name := strings.TrimLeft(written, " ")
-	if !delimited {
-		name = strings.TrimRight(name, " ")
-	}
-	m.name = unquote(name)
-	m.untidy = name != written
-	m.absent = m.absent || m.name == devNull
-	return m
 }
 
 // splitGitNames splits the rest of a "diff --git" line, where names may hold unquoted spaces. It returns no names if it cannot.

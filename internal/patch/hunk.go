@@ -59,6 +59,12 @@ type stated struct {
 	newStart, newLines int
 }
 
+// follows reports whether the numbers are those of a later hunk in the same file.
+func (s stated) follows(previous stated) bool {
+	gap := s.oldStart - previous.oldStart - previous.oldLines
+	return s.numbered && gap > 0 && gap == s.newStart-previous.newStart-previous.newLines
+}
+
 var (
 	hunkHeader    = regexp.MustCompile(`^@@\s*-(\d{1,9})(?:,\s*(\d{1,9}))?\s*\+(\d{1,9})(?:,\s*(\d{1,9}))?`)
 	gitHunkHeader = regexp.MustCompile(`^@@ -[\d,]+ \+[\d,]+ @@`)

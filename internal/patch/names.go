@@ -3,6 +3,7 @@ package patch
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 )
@@ -38,7 +39,9 @@ func (p *parser) describe(h *header) (*Section, error) {
 		if written.old == "" || strings.HasSuffix(written.old, devNull) || strings.HasSuffix(written.new, devNull) {
 			written = h.markers
 		}
-		paths = p.resolve(written, h.isGit)
+		paths = p.resolve(written, h)
+	} else if within, ok := p.withinTrees(paths); ok && p.trees.prefixed() {
+		paths = within // Only `git diff --no-index` writes its directories into a rename.
 	}
 	s := &Section{OldPath: targetPath(paths.old), NewPath: targetPath(paths.new), Copies: h.copies, executable: h.executable}
 	switch {
@@ -62,18 +65,22 @@ func (p *parser) describe(h *header) (*Section, error) {
 func targetPath(name string) string { return cmp.Or(Clean(name), ".") }
 
 // resolve removes the prefixes from a header's names.
-func (p *parser) resolve(n names, isGit bool) names {
+func (p *parser) resolve(n names, h *header) names {
+	if paths, ok := p.withinTrees(n); ok {
+		return paths
+	}
 	both := func(path string) names { return names{path, path} }
-	oldTop := strings.HasPrefix(n.old, "a/") || strings.HasPrefix(n.old, "b/")
 	oldRest := belowTop(n.old)
 	switch {
 	case n.old == devNull:
-		return both(strings.TrimPrefix(n.new, "b/"))
+		return both(p.createdPath(n.new, h))
 	case n.new == devNull && p.has(n.old) && !p.has(oldRest):
 		return both(n.old)
+	case n.new == devNull && h.indexed && p.has(oldRest):
+		return both(oldRest)
 	case n.new == devNull:
 		return both(strings.TrimPrefix(n.old, "a/"))
-	case n.old == n.new && oldTop && !p.has(n.old) && (!isGit || p.has(oldRest)):
+	case n.old == n.new && belowGitPrefix(n.old) != n.old && !p.has(n.old) && (!h.isGit || p.has(oldRest)):
 		return both(oldRest)
 	case n.old == n.new:
 		return n
@@ -83,7 +90,7 @@ func (p *parser) resolve(n names, isGit bool) names {
 		return both(n.new)
 	case n.new == "b/"+n.old:
 		return both(n.old)
-	case oldRest == belowTop(n.new) && oldRest != n.old && oldRest != n.new && !p.has(n.old) && !p.has(n.new):
+	case oldRest == belowTop(n.new) && oldRest != n.old && oldRest != n.new && p.isPrefixed(n.old, h) && p.isPrefixed(n.new, h):
 		return both(oldRest) // two trees compared, or prefixes such as git's i/ and w/
 	}
 	switch {
@@ -95,9 +102,29 @@ func (p *parser) resolve(n names, isGit bool) names {
 	return n
 }
 
+// isPrefixed reports whether a name's first directory is no part of the workspace.
+func (p *parser) isPrefixed(name string, h *header) bool {
+	top, rest, _ := strings.Cut(name, "/")
+	return !p.has(name) && (h.isGit || p.has(rest) || !p.has(top))
+}
+
+// createdPath removes the prefix from the name below a "--- /dev/null".
+func (p *parser) createdPath(name string, h *header) string {
+	switch {
+	case strings.HasPrefix(name, "b/"), strings.HasPrefix(name, "a/") && !p.has("a"):
+		return belowGitPrefix(name)
+	case h.indexed && belowTop(name) != name && !p.has(path.Dir(name)):
+		p.draft.repairs.add(belowTop(name), 0, "the name's first directory was taken for the project's own, as quilt writes it")
+		return belowTop(name)
+	}
+	return name
+}
+
+// isScratchCopy reports whether a name is that of a copy of a file, or of its top directory.
 func isScratchCopy(name, of string) bool {
-	suffix, ok := strings.CutPrefix(name, of)
-	return ok && slices.Contains([]string{".orig", ".old", ".bak", ".new", "~"}, suffix)
+	return slices.ContainsFunc([]string{".orig", ".old", ".bak", ".new", "~"}, func(suffix string) bool {
+		return name == of+suffix || name != of && name == strings.Replace(of, "/", suffix+"/", 1)
+	})
 }
 
 func (p *parser) has(path string) bool {

@@ -31,8 +31,9 @@ func Clean(path string) string {
 }
 
 // CheckPaths returns a *PathError if a path could lead out of the workspace, or if two could be one entry on some file system.
-// A path may be listed twice. Only the spelling is judged: links, exclusions and secrets are the caller's to check.
-func CheckPaths(paths []string) error {
+// A path may be listed twice, and one that is vacated may give way to another spelling of it.
+// Only the spelling is judged: links, exclusions and secrets are the caller's to check.
+func CheckPaths(paths []string, vacated ...string) error {
 	type entry struct{ key, path string }
 	entries := make([]entry, len(paths))
 	for i, path := range paths {
@@ -43,16 +44,24 @@ func CheckPaths(paths []string) error {
 	}
 	slices.SortFunc(entries, func(a, b entry) int { return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.path, b.path)) })
 	entries = slices.Compact(entries)
-	for i := 1; i < len(entries); i++ {
-		switch first, second := entries[i-1], entries[i]; {
-		case first.key == second.key:
-			return &PathError{Path: second.path, Reason: fmt.Sprintf("differs from %q only in case or Unicode form; keep one of them", first.path)}
-		case strings.HasPrefix(second.key, first.key):
-			return &PathError{Path: second.path, Reason: fmt.Sprintf("lies under %q, which is also a target; use separate patches", first.path)}
+	staying := map[string]string{}
+	for i, this := range entries {
+		if i > 0 && this.key != entries[i-1].key && strings.HasPrefix(this.key, entries[i-1].key) {
+			return &PathError{Path: this.path, Reason: fmt.Sprintf("lies under %q, which is also a target; use separate patches", entries[i-1].path)}
 		}
+		if slices.Contains(vacated, this.path) {
+			continue
+		}
+		if other, taken := staying[this.key]; taken {
+			return &PathError{Path: this.path, Reason: fmt.Sprintf("differs from %q only in case or Unicode form; keep one of them", other)}
+		}
+		staying[this.key] = this.path
 	}
 	return nil
 }
+
+// AreTwins reports whether two paths differ, but only in case or Unicode form.
+func AreTwins(a, b string) bool { return a != b && collisionKey(a) == collisionKey(b) }
 
 // collisionKey ends each component with NUL, so that a path is a prefix of its descendants and sorts right before them.
 func collisionKey(path string) string {

@@ -20,8 +20,9 @@ func IsRepositoryDiff(input string) bool {
 // ParseRepository is Parse for git's diff of a whole repository, which may be empty or hold files that cannot be patched.
 // A fault in one file's part waits for Apply, so that the caller can Filter that file out.
 func ParseRepository(input string, options Options) (*Draft, error) {
-	if start := gitFileStart.FindStringIndex(input); start != nil && !strings.Contains(input[:start[0]], "\n@@") {
-		input = input[start[0]:] // what comes first is a commit's message
+	isMail := mailStart.MatchString(input)
+	if start := gitFileStart.FindStringIndex(input); start != nil && isMessage(input[:start[0]]) {
+		input = input[start[0]:]
 	}
 	d := newDraft(options)
 	d.size = len(input)
@@ -29,7 +30,9 @@ func ParseRepository(input string, options Options) (*Draft, error) {
 		d.size = 0
 	}
 	lines := text.Lines(input)
-	p := &parser{draft: d, exists: options.Exists, hunkCounts: map[string]int{}}
+	p := newParser(d, lines, options)
+	p.inMail = isMail
+	p.trees = p.findTrees()
 	for p.at < len(lines) {
 		size := len(lines[p.at])
 		end := p.at + 1
@@ -43,6 +46,23 @@ func ParseRepository(input string, options Options) (*Draft, error) {
 		p.at = end
 	}
 	return d, nil
+}
+
+// commitStart matches the first line that git prints for a commit: in a mail, in a log, or in one line.
+var commitStart = regexp.MustCompile(`^(From |commit )?[0-9a-f]{7,64}\s`)
+
+// isMessage reports whether the text above git's first file is about the commit, and holds no part of the patch.
+func isMessage(head string) bool {
+	if commitStart.MatchString(head) {
+		return !strings.Contains(head, "\n@@")
+	}
+	p := newParser(nil, text.Lines(head), Options{})
+	for i := range p.lines {
+		if p.startsEdit(i) || firstRefusal(p.line(i), unreadEdits) != "" || strayHeader.MatchString(p.line(i)) {
+			return false
+		}
+	}
+	return true
 }
 
 // readGitFile reads the rest of the lines, which are one file's part of a diff and take size bytes.

@@ -20,6 +20,8 @@ type step interface {
 // draftFile is the file that a step works on.
 type draftFile struct {
 	path, text string
+	// onDisk is the file before any step.
+	onDisk []byte
 	// exists is cleared by a step that removes the file.
 	exists  bool
 	repairs *repairs
@@ -60,6 +62,7 @@ func (t *tree) applyStep(s *Section) error {
 	var in draftFile
 	content, made, err := recode(s.OldPath, f.Content, false, func(text string, r *repairs) (string, error) {
 		in = draftFile{path: s.OldPath, text: text, exists: old != nil, repairs: r, maxBytes: t.maxFileBytes}
+		in.onDisk = t.disk[s.OldPath].Content
 		result, err := s.step.apply(&in)
 		if err == nil && t.maxFileBytes > 0 && len(result) > growthRoom*t.maxFileBytes {
 			err = &SizeError{s.OldPath}

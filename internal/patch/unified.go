@@ -16,15 +16,24 @@ type parser struct {
 
 	// inMail says that the input is a series of mails, and inMessage that the current one's message has not ended.
 	inMail, inMessage bool
+	// editEnd is the line below the last edit that was read, and closingFence the last that is known to close a fence.
+	editEnd, closingFence int
+	inDiffFence           bool
 	// prefixed and bare say which styles of name have been seen.
 	prefixed, bare bool
-	hunkCounts     map[string]int
+	// trees are the directories that a diff compares, if it shows them.
+	trees      names
+	hunkCounts map[string]int
+}
+
+func newParser(d *Draft, lines []string, options Options) *parser {
+	return &parser{draft: d, exists: options.Exists, lines: lines, closingFence: -1, hunkCounts: map[string]int{}}
 }
 
 func (p *parser) readUnified() error {
 	for p.at < len(p.lines) {
 		read := p.skipText
-		if isGitHeader(p.line(p.at)) || p.isMarkerPair(p.at) {
+		if p.startsSection(p.at) {
 			read = p.readSection
 		}
 		if err := read(); err != nil {
@@ -79,6 +88,17 @@ func (p *parser) readSection() error {
 	if reason := unsupportedBecause(p.line(p.at)); reason != "" {
 		return p.errorHere(s.Path(), reason)
 	}
+	p.editEnd = p.at
+	hasProperties, err := p.readProperties(s)
+	if err != nil {
+		return err
+	}
+	if hasProperties && len(s.hunks) == 0 && s.OldPath == s.NewPath {
+		if s.executable == nil {
+			*commit = (*commit)[:len(*commit)-1] // It changes nothing, and may be about a directory.
+		}
+		return nil
+	}
 	if err := p.checkContent(s, h); err != nil {
 		return err
 	}
@@ -124,18 +144,15 @@ func (p *parser) checkContent(s *Section, h *header) error {
 
 var (
 	mailStart = regexp.MustCompile(`^From [0-9a-f]{40,64} `)
-	// listOrRule matches Markdown that starts like a changed line.
-	listOrRule = regexp.MustCompile(`^([-+] \S|-{3,}\s*$)`)
-	// strayHeader matches a part of a diff that is indented, quoted or cut off from the rest.
-	strayHeader = regexp.MustCompile(`^(@@|[\s>]*(@@ -\d|diff --git |\+\+\+ \S)|(rename|copy) (from|to) \S+$|\w+ (file )?mode \d{6}$)`)
+	// gitVersion matches what git signs a mail with.
+	gitVersion = regexp.MustCompile(`^\d+\.\d+\.\d+\S*( \(.*\))?$`)
 )
 
-// skipText passes over one line outside any section, unless that would lose a part of the patch.
+// skipText passes over one line outside any section, which may belong to a mail.
 func (p *parser) skipText() error {
-	line := p.line(p.at)
-	switch reason := unsupportedBecause(line); {
+	switch line := p.line(p.at); {
 	case strings.TrimSpace(line) == "":
-	case p.draft.strict && reason == "" && !strings.HasPrefix(line, "diff "):
+	case p.draft.strict && unsupportedBecause(line) == "" && !strings.HasPrefix(line, "diff "):
 		return strictError("", 0, fmt.Sprintf("the text on line %d, which is no part of a diff", p.at+1))
 	case mailStart.MatchString(line):
 		p.inMail, p.inMessage = true, true
@@ -144,31 +161,15 @@ func (p *parser) skipText() error {
 		return p.errorHere("", decodeTheMail)
 	case p.inMessage:
 		p.inMessage = !isRule(line)
-	case p.isSignature(p.at):
-	case reason != "":
-		return p.errorHere("", reason)
-	case strings.HasPrefix(line, "*** ") && strings.HasPrefix(p.line(p.at+1), "--- "):
-		return p.errorHere("", "context diffs are not supported; "+sendADiff)
-	case looksChanged(line) || strayHeader.MatchString(line):
-		return p.errorHere("", "this looks like part of a diff, but belongs to no file's hunks; "+sendADiff+", unindented")
-	case strings.HasPrefix(line, "Only in "):
-		return p.errorHere("", "the diff leaves out a file that exists on one side only; run diff with -N")
+	case !p.isSignature(p.at):
+		return p.skipProse()
 	}
 	p.at++
 	return nil
 }
 
-// looksChanged reports whether a line among prose is more likely an added or removed line.
-func looksChanged(line string) bool {
-	return line != "" && (line[0] == added || line[0] == removed) && !listOrRule.MatchString(line)
-}
-
 // isSignature recognises the "-- " that closes a mail. Unlike the removal of a line "- ", it has text of its own below.
 func (p *parser) isSignature(i int) bool {
 	below := p.line(i + 1)
-	return p.inMail && strings.TrimSuffix(p.line(i), " ") == "--" && below != "" && !hasSign(below) && !p.endsHunk(i+1)
-}
-
-func isFence(line string) bool {
-	return strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~")
+	return (p.inMail || gitVersion.MatchString(below)) && strings.TrimSuffix(p.line(i), " ") == "--" && below != "" && !hasSign(below) && !p.endsHunk(i+1)
 }
