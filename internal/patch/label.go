@@ -31,7 +31,7 @@ func (p *parser) pathIn(line string) string {
 	if label == nil {
 		return ""
 	}
-	name := strings.ReplaceAll(label[1], `\_`, "_") // Markdown's escape
+	name := label[1]
 	if pathShape.MatchString(name) || p.has(name) {
 		return name
 	}

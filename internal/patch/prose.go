@@ -10,8 +10,8 @@ import (
 // which must be an error: to pass over it would be to check another patch than the one that is going to be applied.
 
 var (
-	// listOrRule matches Markdown that starts like a removed line.
-	listOrRule = regexp.MustCompile(`^(- \S|-{3,}\s*$)`)
+	// listOrRule matches what starts like a removed line, in Markdown and in a quoted test run.
+	listOrRule = regexp.MustCompile(`^(- \S|-{3,}\s*$|-{5,} .* -{5,}$)`)
 	// strayHeader matches a part of a diff that is indented, quoted or cut off from the rest.
 	strayHeader = regexp.MustCompile(`^(@@|[\s>]*(@@ -\d|diff --git |\+\+\+ \S)|(rename|copy) (from|to) \S+$|\w+ (file )?mode \d{6}$)`)
 	diffFence   = regexp.MustCompile("^\\s*(`{3,}|~{3,})\\s*(u?diff|patch)\\s*$")
