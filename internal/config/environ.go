@@ -35,7 +35,7 @@ func Relevant(environ []string) []string {
 // placeVariables say where programs, packages and their settings are.
 // They are listed in full, since others with the same prefixes hold passwords.
 var placeVariables = []string{
-	"PATH", "HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME",
+	"PATH", "HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "GIT_CONFIG_GLOBAL",
 	"PYTHONPATH", "PYTHONUSERBASE", "PYTHONNOUSERSITE",
 	"VIRTUAL_ENV", "CONDA_PREFIX", "CONDA_DEFAULT_ENV", "UV_PROJECT_ENVIRONMENT", "PYENV_ROOT", "PYENV_VERSION",
 	"POETRY_CACHE_DIR", "POETRY_CONFIG_DIR", "POETRY_VIRTUALENVS_PATH", "WORKON_HOME", "PIPENV_CUSTOM_VENV_NAME",
@@ -190,6 +190,14 @@ func Home(environ []string) string {
 		return account.HomeDir
 	}
 	return ""
+}
+
+// UserConfigDir returns XDG_CONFIG_HOME if that is absolute, else ~/.config. Ruff and git use it on macOS too.
+func UserConfigDir(environ []string) fspath.Abs {
+	if dir := Lookup(environ, "XDG_CONFIG_HOME"); filepath.IsAbs(dir) {
+		return fspath.FromOS(dir)
+	}
+	return fspath.Top.Resolve(Home(environ)).Child(".config")
 }
 
 // directory reads a variable that names one. It expands ~, since agents start servers without a shell.

@@ -13,6 +13,10 @@ import (
 var (
 	variable      = regexp.MustCompile(`\$(?:\$|(\w+)|\{(\w+)(:-[^}]*)?\})`)
 	globCharacter = regexp.MustCompile(`[*?\[\]{}]`)
+	// floatingText finds the text that a glob without a slash seeks between its first two runs of stars.
+	floatingText = regexp.MustCompile(`^\?*\*[?*]*([^/*?\[{\\]*)[^/]*\*[^/]*$`)
+	// starredChoice splits a glob without a slash that starts with alternatives, of which one has a star.
+	starredChoice = regexp.MustCompile(`^\{([^/{}\[\\]*\*[^/{}\[\\]*)\}([^/]*)$`)
 )
 
 // adapt changes the settings that would not mean the same in the mirror, and reports whether there were any.
@@ -39,7 +43,7 @@ func (l *loader) adapt(doc *document) bool {
 	replaceEach(settings, "namespace-packages", func(written string) []string { return l.adaptSource(doc, written) })
 	for _, section := range []table{settings, subtable(settings, "lint")} {
 		for _, key := range []string{"exclude", "extend-exclude", "include", "extend-include"} {
-			replaceEach(section, key, func(pattern string) []string { return []string{l.adaptPattern(pattern)} })
+			replaceEach(section, key, l.adaptFilter)
 		}
 		for _, key := range []string{"per-file-ignores", "extend-per-file-ignores", "per-file-target-version"} {
 			if byPattern := subtable(section, key); byPattern != nil {
@@ -86,6 +90,21 @@ func (l *loader) adaptSource(doc *document, written string) []string {
 		return []string{written}
 	}
 	return []string{mirrored}
+}
+
+// adaptFilter returns what replaces a glob that includes or excludes files.
+// Ruff matches one without a slash against the whole path, so `*tmp*` must be kept from matching the mirror's own directory.
+func (l *loader) adaptFilter(pattern string) (adapted []string) {
+	if parts := starredChoice.FindStringSubmatch(pattern); parts != nil {
+		for choice := range strings.SplitSeq(parts[1], ",") {
+			adapted = append(adapted, l.adaptFilter(choice+parts[2])...)
+		}
+		return adapted
+	}
+	if parts := floatingText.FindStringSubmatch(pattern); parts != nil && strings.Contains(l.MirrorTop.OS(), parts[1]) {
+		return []string{escapeGlob(l.MirrorTop).OS() + pattern}
+	}
+	return []string{l.adaptPattern(pattern)}
 }
 
 // adaptPattern moves an absolute glob, negated or not, into the mirror.

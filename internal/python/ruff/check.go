@@ -2,6 +2,7 @@ package ruff
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/proc"
+	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/toolchain"
 )
@@ -32,6 +34,8 @@ type Job struct {
 	// Files are absolute paths in the mirror. Nil means the whole workspace.
 	Files   []fspath.Abs
 	Timeout time.Duration
+	// Environ holds the caller's variables, by which ruff finds git's global ignore file.
+	Environ []string
 }
 
 // Check returns what `ruff check`, run in the root, says about the job's files, in order of position. A file that it would
@@ -94,6 +98,11 @@ func launch(ctx context.Context, tools *toolchain.Set, job Job, output ...string
 		return r, err
 	}
 	command.Dir = r.root.OS()
+	for _, key := range []string{"HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL"} {
+		if value := config.Lookup(job.Environ, key); value != "" {
+			command.Env = append(command.Env, key+"="+value)
+		}
+	}
 	if job.Files != nil {
 		r.wanted = map[fspath.Abs]bool{}
 		for _, file := range job.Files {
@@ -168,7 +177,9 @@ func isRewritten(path fspath.Abs) bool {
 // diagnostic is an element of ruff's JSON output.
 type diagnostic struct {
 	span
+	// Code is empty, in preview, for a syntax error.
 	Code     string `json:"code"`
+	Name     string `json:"name"`
 	Message  string `json:"message"`
 	Filename string `json:"filename"`
 	Fix      struct {
@@ -201,7 +212,7 @@ func (s span) toRange() finding.Range {
 // finding converts d. Positions in a rewritten file mean nothing in the workspace, and are dropped.
 func (d diagnostic) finding(file fspath.Rel, rewritten bool) finding.Finding {
 	f := finding.Finding{
-		Source: Name, Severity: finding.Warning, Code: d.Code, Message: d.Message, File: file, Range: d.toRange(),
+		Source: Name, Severity: finding.Warning, Code: cmp.Or(d.Code, d.Name), Message: d.Message, File: file, Range: d.toRange(),
 	}
 	if rewritten {
 		f.Range = span{}.toRange()

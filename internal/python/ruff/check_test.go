@@ -48,6 +48,30 @@ func TestEachFileAndTheWholeWorkspaceEqualTheCommandLine(t *testing.T) {
 			workspace: files{"ruff.toml": "include = ['src/**/*.py']\n" + selectF, "a.py": unused, "src/b.py": unused},
 			want:      []string{"src/b.py:1 F401"},
 		},
+		"patterns that match the mirror's path": {workspace: files{
+			"ruff.toml": "extend-exclude = ['*scratch*', '{*x-s*,c.py}']\nlint.exclude = ['**atch*.py']\n" + selectF,
+			"a.py":      unused, "my_scratch/b.py": unused, "c.py": unused, "batch/d.py": unused,
+		}, want: []string{"a.py:1 F401"}},
+		"an include that matches the mirror's path": {
+			workspace: files{"ruff.toml": "include = ['*scratch*.py']\n" + selectF, "a.py": unused, "scratch/b.py": unused},
+			want:      []string{"scratch/b.py:1 F401"},
+		},
+		"the user's settings": {workspace: files{
+			"../config/ruff/ruff.toml": "extend = 'base.toml'\ntarget-version = 'py313'\nextend-exclude = ['sub/b.py']\n",
+			"../config/ruff/base.toml": "lint.select = ['T20']\nlint.per-file-ignores = {'sub/c.py' = ['T20']}\n",
+			"pyproject.toml":           "[project]\nrequires-python = '>=3.9'\n", "new.py": newSyntax,
+			"a.py": unused + "print()\n", "sub/b.py": "print()\n", "sub/c.py": "print()\n",
+		}, aboveMirror: strays, want: []string{"a.py:2 T201", "new.py:1 invalid-syntax"}},
+		"the project's settings before the user's": {
+			workspace: files{"../config/ruff/ruff.toml": "bogus = 1", "ruff.toml": selectF, "a.py": unused}, want: []string{"a.py:1 F401"},
+		},
+		"git's global ignore file": {
+			workspace: files{"../config/git/ignore": "b.py", ".git/HEAD": "", "ruff.toml": selectF, "a.py": unused, "b.py": unused},
+			want:      []string{"a.py:1 F401"},
+		},
+		"a syntax error in preview": {
+			workspace: files{"ruff.toml": "preview = true\n" + selectF, "a.py": "1 +\n"}, want: []string{"a.py:1 invalid-syntax"},
+		},
 		"ignore files":                   {ignoring, strays, []string{"a.py:1 F401", "keep_pb.py:1 F401"}},
 		"ignore files under a stray one": {ignoring, files{".ignore": "*.py\n"}, []string{"a.py:1 F401", "keep_pb.py:1 F401"}},
 		"gitignore outside a repository": {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"reflect"
 	"slices"
 
 	"shadowlens/internal/api"
@@ -45,8 +46,23 @@ func (Checker) Open(host check.Host) check.Session { return session{mirror: host
 
 // Inspect implements check.Checker.
 func (Checker) Inspect(_ context.Context, env check.Env, disk *vfs.Snapshot) (*check.Environment, error) {
-	_, err := LoadConfig(disk, Options{Home: config.Home(env.Environ), MirrorTop: fspath.Top})
+	_, err := LoadConfig(disk, optionsFor(env, fspath.Top))
 	return nil, err
+}
+
+func optionsFor(env check.Env, mirrorTop fspath.Abs) Options {
+	return Options{Home: config.Home(env.Environ), ConfigHome: config.UserConfigDir(env.Environ), MirrorTop: mirrorTop}
+}
+
+// setsRequiresPython reports whether the patch gives the project another `requires-python`.
+// Only then does a bad one count without ruff settings: a project that never chose ruff need not have suited it before.
+func setsRequiresPython(job *check.Job) bool {
+	path := job.Root.Child(pyprojectTOML)
+	if !slices.Contains(job.Changed, path) {
+		return false
+	}
+	patched := requiresPythonIn(job.After, path)
+	return patched != nil && !reflect.DeepEqual(patched, requiresPythonIn(job.Before, path))
 }
 
 // session lints one workspace. It has a mirror of its own, so that it can run beside the type checker.
@@ -66,8 +82,10 @@ func (s session) Check(ctx context.Context, job *check.Job) (check.Answer, error
 		return answer, err
 	}
 	version, unusable := job.Tools.Version(ctx, Program) // it matters only once ruff proves to be needed
-	options := Options{Version: version, Home: config.Home(job.Environ), MirrorTop: s.mirror.Path(fspath.Top)}
+	options := optionsFor(job.Env, s.mirror.Path(fspath.Top))
+	options.Version = version
 	before, oldErr := s.load(job.Before, options)
+	options.ValidateProject = setsRequiresPython(job)
 	after, newErr := s.load(job.After, options)
 	if err := errors.Join(oldErr, newErr); err != nil {
 		return answer, err
@@ -142,7 +160,7 @@ func (s session) lint(ctx context.Context, job *check.Job, part *side, paths []f
 	if err := s.mirror.Set(tree); err != nil {
 		return err
 	}
-	run := Job{Root: s.mirror.Path(job.Root), Files: []fspath.Abs{}, Timeout: job.Config.SubprocessTimeout()}
+	run := Job{Root: s.mirror.Path(job.Root), Files: []fspath.Abs{}, Timeout: job.Config.SubprocessTimeout(), Environ: job.Environ}
 	for _, path := range paths {
 		if tree.Has(path) && part.snapshot.Owns(path) {
 			run.Files = append(run.Files, s.mirror.Path(path))

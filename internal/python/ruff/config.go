@@ -23,8 +23,6 @@ const (
 	gitignore     = ".gitignore"
 	dotIgnore     = ".ignore"
 
-	// minimalRules stands in for a missing configuration: ruff's own defaults hold rules that the project never chose.
-	minimalRules = "lint.select = [\"E9\", \"F\"]\n"
 	// defaultPython is the version that ruff's rules assume when a project names none.
 	defaultPython = "3.10"
 )
@@ -78,6 +76,10 @@ type Options struct {
 	Version string
 	// Home is what "~" and $HOME stand for.
 	Home string
+	// ConfigHome holds the user's settings, as ~/.config does.
+	ConfigHome fspath.Abs
+	// ValidateProject has ruff read the root's pyproject.toml even in a project without ruff settings, and fail on a fault in it.
+	ValidateProject bool
 	// MirrorTop is the directory of the mirror that stands for "/".
 	MirrorTop fspath.Abs
 }
@@ -145,8 +147,7 @@ func (l *loader) loadGoverning() error {
 		}
 		return nil
 	}
-	l.supply(l.root.Child(dotRuffTOML), []byte(minimalRules))
-	return nil
+	return l.loadFallback()
 }
 
 // loadNested reads the configuration files in the workspace, and whatever those in force extend.
@@ -202,13 +203,21 @@ func (l *loader) follow(doc *document) ([]*document, error) {
 	}
 }
 
-// shieldTargetVersion reads each pyproject.toml up to the first that gives `requires-python`, where ruff looks for a
-// default target version. Ruff's search would go on above the mirror, and only a version can stop it.
-func (l *loader) shieldTargetVersion() {
+// hasRequiresPython reads each pyproject.toml up to the first that gives `requires-python`, where ruff looks for a
+// default target version.
+func (l *loader) hasRequiresPython() bool {
 	for dir := range l.root.Ancestors() {
 		if doc := l.open(dir.Child(pyprojectTOML)); doc != nil && doc.requiresPython() != nil {
-			return
+			return true
 		}
+	}
+	return false
+}
+
+// shieldTargetVersion keeps ruff's search for a target version from going on above the mirror. Only a version can stop it.
+func (l *loader) shieldTargetVersion() {
+	if l.hasRequiresPython() {
+		return
 	}
 	if stray := l.strayWith(pyprojectTOML, "requires-python"); stray != "" {
 		l.supply(fspath.Top.Child(pyprojectTOML), fmt.Appendf(nil, "project.requires-python = \">=%s\"\n", defaultPython))

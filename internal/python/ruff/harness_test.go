@@ -1,6 +1,7 @@
 package ruff
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -70,10 +71,18 @@ func (s *fixture) Paths() (paths []string) {
 }
 
 // mirrored gives the mirror a name that means something in a glob and to a shell.
-func (s *fixture) mirrored(path string) string { return filepath.Join(s.runtime, "m[1]$x", path) }
+func (s *fixture) mirrored(path string) string {
+	return filepath.Join(s.runtime, "m[1]$x-scratch", path)
+}
 
 func (s *fixture) load() (*Config, error) {
-	return LoadConfig(s, Options{Version: Version, Home: s.base + "/home", MirrorTop: fspath.Abs(s.mirrored("/"))})
+	return LoadConfig(s, Options{
+		Version: Version, Home: s.base + "/home", ConfigHome: config.UserConfigDir(s.environ()), MirrorTop: fspath.Abs(s.mirrored("/")),
+	})
+}
+
+func (s *fixture) environ() []string {
+	return []string{"HOME=" + s.base + "/home", "XDG_CONFIG_HOME=" + s.base + "/config"}
 }
 
 func (s *fixture) mustLoad() *Config {
@@ -104,7 +113,7 @@ func (s *fixture) mirror() *Config {
 
 // check checks the named files in the mirror, or all of them.
 func (s *fixture) check(names ...string) ([]finding.Finding, error) {
-	job := Job{Root: fspath.Abs(s.mirrored(s.root))}
+	job := Job{Root: fspath.Abs(s.mirrored(s.root)), Environ: s.environ()}
 	for _, name := range names {
 		job.Files = append(job.Files, job.Root.Resolve(name))
 	}
@@ -131,13 +140,14 @@ func (s *fixture) commandLine() (codes []string) {
 	s.t.Helper()
 	command := exec.Command("ruff", "check", "--no-cache", "--exit-zero", "--output-format=json")
 	command.Dir, command.Stderr = s.root, s.t.Output()
+	command.Env = append(os.Environ(), s.environ()...)
 	output, err := command.Output()
 	var diagnostics []diagnostic
 	if err != nil || json.Unmarshal(output, &diagnostics) != nil {
 		s.t.Fatalf("ruff check: %v: %s", err, output)
 	}
 	for _, d := range diagnostics {
-		codes = append(codes, fmt.Sprintf("%s:%d %s", strings.TrimPrefix(d.Filename, s.root+"/"), d.Start.Row, d.Code))
+		codes = append(codes, fmt.Sprintf("%s:%d %s", strings.TrimPrefix(d.Filename, s.root+"/"), d.Start.Row, cmp.Or(d.Code, d.Name)))
 	}
 	slices.Sort(codes)
 	return codes

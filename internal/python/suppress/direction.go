@@ -27,8 +27,8 @@ func hidesNothing(key, before, after string) bool {
 		return true
 	case hidingKey.MatchString(name):
 		return coversAll(before, after, same)
-	case name == "select": // A first select replaces the default rules, of which F matters most.
-		return after != "" && coversAll(after, cmp.Or(before, `["F"]`), selects)
+	case name == "select": // A first select replaces the default rules, which come from dozens of linters.
+		return after != "" && coversAll(after, cmp.Or(before, `["ALL"]`), selects)
 	case name == "extend-select":
 		return coversAll(after, before, selects)
 	case name == "strict", name == "extend-include", name == "include" && before != "" && after != "":

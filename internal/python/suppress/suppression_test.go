@@ -43,7 +43,7 @@ func TestOnlyCommentsThatSilenceMoreAreAdded(t *testing.T) {
 
 func TestAStricterSettingIsNoSuppression(t *testing.T) {
 	for _, c := range []struct{ table, looser, stricter string }{
-		{"ruff.lint", "", "select = ['E', 'F', 'B']"},
+		{"ruff.lint", "", "select = ['ALL']"},
 		{"ruff.lint", "select = ['F401', 'FBT']", "select = ['F', 'FBT']"},
 		{"ruff.lint", "select = ['F']", "select = ['F', 'FBT']"},
 		{"ruff.lint", "", "extend-select = ['I']"},
@@ -72,7 +72,7 @@ func TestAStricterSettingIsNoSuppression(t *testing.T) {
 
 func TestASelectThatMayDropRulesIsASuppression(t *testing.T) {
 	for _, change := range []patch.Change{
-		edit("ruff.toml", "", "select = ['I']"),
+		edit("ruff.toml", "", "select = ['E', 'F', 'B']"),
 		{NewPath: "sub/ruff.toml", New: []byte("select = ['F']")},
 		edit("ruff.toml", "extend = 'base.toml'", "extend = 'base.toml'\nselect = ['F']"),
 	} {
