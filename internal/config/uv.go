@@ -24,19 +24,16 @@ func LockOptions(environ []string) []string {
 	return filter(environ, func(key string) bool { return slices.Contains(lockOptions, key) })
 }
 
-// WithoutCredentials takes the user and the password out of each URL in a text. A lock never records them.
-func WithoutCredentials(text string) string { return urlCredentials.ReplaceAllString(text, "://") }
-
 func isForUV(key string) bool {
 	return slices.Contains(lockOptions, key) || slices.Contains(lockLocations, key)
 }
 
-// withoutIndexCredentials keeps the password of a package index from leaving the caller's process.
+// withoutIndexCredentials keeps the password of a package index from leaving the caller's process. A lock never records it.
 func withoutIndexCredentials(environ []string) []string {
 	return lists.Map(environ, func(entry string) string {
 		if len(LockOptions([]string{entry})) == 0 {
 			return entry
 		}
-		return WithoutCredentials(entry)
+		return urlCredentials.ReplaceAllString(entry, "://")
 	})
 }

@@ -6,16 +6,20 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 )
 
 // requirementParts splits a PEP 508 requirement into its name, extras and version specifiers.
 var requirementParts = regexp.MustCompile(`^\s*([\w.-]+)\s*(?:\[([^\]]*)\])?([^;]*)`)
 
-// requirements returns every requirement that a manifest declares for its project.
+// requirements returns every requirement that a manifest, or a script's metadata, declares.
 func requirements(manifest table) []string {
 	declared := stringsIn([]any{
 		manifest.get("project", "dependencies"), manifest.get("project", "optional-dependencies"),
 		manifest.get("tool", "uv", "dev-dependencies"),
+		manifest["dependencies"], // This is where a script has them.
 	})
 	for _, group := range manifest.table("dependency-groups") {
 		items, _ := group.([]any)
@@ -29,57 +33,66 @@ func requirements(manifest table) []string {
 	return declared
 }
 
-// drift describes each requirement that the lock records otherwise than the manifests declare it. Uv only says that a lock is
-// stale, which it would say before and after a patch alike; these tell what the patch added to that. They quote no versions,
-// so that changing a requirement that had drifted already is not blamed again.
-func (p *lockedProject) drift() []string {
+// drift describes each version and requirement that the lock records otherwise than the project declares it. Uv only says that
+// a lock is stale, which it would say before and after a patch alike; these tell what the patch added to that. They quote no
+// versions, so that changing a requirement that had drifted already is not blamed again.
+func (p *lockedProject) drift(lock table) []string {
+	if p.isScript() {
+		return p.requirementDrift(p.subject().Base(), requirements(p.script), tablesIn(lock.get("manifest", "requirements")))
+	}
 	var messages []string
-	for _, member := range p.members() {
+	for _, member := range p.members {
 		manifest := p.manifests[member]
-		name := canonical(manifest.text("project", "name"))
-		if name == "" {
+		name := packageName(manifest)
+		if name == "" || manifest.get("tool", "uv", "managed") == false {
 			continue
 		}
-		declared, locked := demands{}, demands{}
-		for _, requirement := range requirements(manifest) {
-			if parts := requirementParts.FindStringSubmatch(requirement); parts != nil {
-				declared.add(parts[1], parts[2], parts[3])
-			}
+		locked := lockedPackage(lock, name)
+		if locked == nil || locked.text("version") != manifest.text("project", "version") {
+			messages = append(messages, fmt.Sprintf("uv.lock does not have %s at its present version", name))
 		}
-		for _, entry := range p.lockedRequirements(name) {
-			locked.add(entry.text("name"), strings.Join(stringsIn(entry["extras"]), ","), entry.text("specifier"))
+		entries := tablesIn(locked.get("metadata", "requires-dist"))
+		for _, group := range locked.table("metadata", "requires-dev") {
+			entries = append(entries, tablesIn(group)...)
 		}
-		names := slices.Concat(slices.Collect(maps.Keys(declared)), slices.Collect(maps.Keys(locked)))
-		slices.Sort(names)
-		for _, required := range slices.Compact(names) {
-			// The lock keeps no version for a fellow member, and spells out an extra that names the project itself.
-			if !p.hasMember(required) && !maps.Equal(declared[required], locked[required]) {
-				messages = append(messages, fmt.Sprintf("uv.lock does not match what %s requires of %s", name, required))
-			}
+		messages = append(messages, p.requirementDrift(name, requirements(manifest), entries)...)
+	}
+	return messages
+}
+
+// requirementDrift compares what a package or a script requires with the entries that the lock has for it.
+func (p *lockedProject) requirementDrift(name string, requirements []string, entries []table) []string {
+	declared, locked := demands{}, demands{}
+	for _, requirement := range requirements {
+		if parts := requirementParts.FindStringSubmatch(requirement); parts != nil {
+			declared.add(parts[1], parts[2], parts[3])
+		}
+	}
+	for _, entry := range entries {
+		locked.add(entry.text("name"), strings.Join(stringsIn(entry["extras"]), ","), entry.text("specifier"))
+	}
+	var messages []string
+	for _, required := range lists.Union(slices.Collect(maps.Keys(declared)), slices.Collect(maps.Keys(locked))) {
+		// The lock keeps no version for a package on the disk, and spells out an extra that names the project itself.
+		if !p.hasPackage(required) && !maps.Equal(declared[required], locked[required]) {
+			messages = append(messages, fmt.Sprintf("%s does not match what %s requires of %s", p.lock.Base(), name, required))
 		}
 	}
 	return messages
 }
 
-// lockedRequirements returns the requirements that the lock records for one of the project's own packages.
-func (p *lockedProject) lockedRequirements(name string) []table {
-	var entries []table
-	for _, locked := range tablesIn(p.lock["package"]) {
-		if locked.text("name") != name || memberDirectory(locked) == "" {
-			continue
-		}
-		entries = append(entries, tablesIn(locked.get("metadata", "requires-dist"))...)
-		for _, group := range locked.table("metadata", "requires-dev") {
-			entries = append(entries, tablesIn(group)...)
+// lockedPackage returns the lock's entry for one of the project's own packages, or nil.
+func lockedPackage(lock table, name string) table {
+	for _, locked := range tablesIn(lock["package"]) {
+		if locked.text("name") == name && lockedDirectory(locked) != "" {
+			return locked
 		}
 	}
-	return entries
+	return nil
 }
 
-func (p *lockedProject) hasMember(name string) bool {
-	return slices.ContainsFunc(p.members(), func(member string) bool {
-		return canonical(p.manifests[member].text("project", "name")) == name
-	})
+func (p *lockedProject) hasPackage(name string) bool {
+	return slices.ContainsFunc(p.directories(), func(dir fspath.Abs) bool { return packageName(p.manifests[dir]) == name })
 }
 
 // demands holds, for each required package, the extras and version clauses that are asked of it.

@@ -1,48 +1,73 @@
 package uv
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/config"
 )
 
 var (
 	// directReference matches a requirement that gives a location: `name @ url`, or a bare path or URL.
 	directReference = regexp.MustCompile(`^[^;]*[@/\\]`)
 	remoteIndex     = regexp.MustCompile(`^https?://`)
+	// indexName matches the name in front of an index's URL, in a variable.
+	indexName = regexp.MustCompile(`^[\w.-]+=`)
+	// unclearPath matches a path that uv may expand, and a glob that may match "..".
+	unclearPath = regexp.MustCompile(`^[/~]|[$:\\]|(?:^|/)\.+[*?[]`)
+	archiveName = regexp.MustCompile(`\.(?:whl|zip|tar|tgz|tbz|txz|tlz|gz|bz2|xz|lz|lzma|zst)$`)
 )
 
 // hazard says why uv cannot judge the project from a copy of its metadata alone, or returns "". Each cause would have uv
-// build something, run git, or read files that the copy lacks. prefix leads from the workspace's root to the project.
-func (p *lockedProject) hazard(prefix string) string {
-	for _, member := range p.members() {
-		if cause := manifestHazard(p.manifests[member]); cause != "" {
-			return filepath.Join(prefix, member, manifestName) + " " + cause
+// build something, run git, or read files that the copy lacks.
+func (p *lockedProject) hazard(lock table) string {
+	tables := p.tables()
+	for _, path := range slices.Sorted(maps.Keys(tables)) {
+		content := tables[path]
+		var cause string
+		if p.settings[path] != nil {
+			cause = settingsHazard(content, path.Dir())
+		} else {
+			cause = manifestHazard(content, path.Dir())
+		}
+		if cause != "" {
+			return p.name(path) + " " + cause
 		}
 	}
-	if cause := settingsHazard(p.settings); cause != "" {
-		return filepath.Join(prefix, settingsName) + " " + cause
-	}
-	for _, locked := range tablesIn(p.lock["package"]) {
-		if source := locked.table("source"); source != nil && !isSafeSource(locked) {
-			return fmt.Sprintf("%s takes %s from a path, a URL or git, which uv might have to build",
-				filepath.Join(prefix, lockName), locked.text("name"))
+	for _, locked := range tablesIn(lock["package"]) {
+		if locked.table("source") != nil && !p.isSafeSource(locked) {
+			return fmt.Sprintf("%s takes %s from a file, a URL or git, which uv might have to build", p.name(p.lock), locked.text("name"))
 		}
 	}
-	return ""
+	return environHazard(p.environ)
 }
 
-func isSafeSource(locked table) bool {
+func (p *lockedProject) isSafeSource(locked table) bool {
 	if len(locked.table("source")) != 1 {
 		return false
 	}
-	return remoteIndex.MatchString(locked.text("source", "registry")) || filepath.IsLocal(memberDirectory(locked))
+	dir := lockedDirectory(locked)
+	return remoteIndex.MatchString(locked.text("source", "registry")) || dir != "" && staysInCopy(p.dir(), dir)
 }
 
-func manifestHazard(manifest table) string {
+// lockedDirectory returns where a locked package's source lies, if that is a directory.
+func lockedDirectory(locked table) string {
+	return cmp.Or(locked.text("source", "editable"), locked.text("source", "virtual"), locked.text("source", "directory"))
+}
+
+// staysInCopy reports whether a path, written in a file in dir, leads from the copy of that file to no real one.
+func staysInCopy(dir fspath.Abs, written string) bool {
+	return !unclearPath.MatchString(written) && filepath.IsLocal(filepath.Join("."+dir.OS(), written))
+}
+
+// buildHazard says why only a build backend knows a project's requirements, or returns "".
+func buildHazard(manifest table) string {
 	for _, field := range stringsIn(manifest.get("project", "dynamic")) {
 		if slices.Contains([]string{"version", "dependencies", "optional-dependencies", "requires-python"}, field) {
 			return fmt.Sprintf("has dynamic %s, which only its build backend can supply", field)
@@ -51,35 +76,33 @@ func manifestHazard(manifest table) string {
 	if manifest.get("tool", "poetry") != nil && manifest.get("project", "dependencies") == nil {
 		return "leaves its dependencies to Poetry's build backend"
 	}
-	if cause := requirementHazard(requirements(manifest)); cause != "" {
-		return cause
-	}
-	return settingsHazard(manifest.table("tool", "uv"))
+	return ""
 }
 
-func settingsHazard(settings table) string {
-	if settings["managed"] == false {
-		return "tells uv not to manage the project"
-	}
+func manifestHazard(manifest table, dir fspath.Abs) string {
+	return cmp.Or(buildHazard(manifest), requirementHazard(requirements(manifest)), settingsHazard(manifest.table("tool", "uv"), dir))
+}
+
+func settingsHazard(settings table, dir fspath.Abs) string {
 	for _, member := range stringsIn(settings.get("workspace", "members")) {
-		if !filepath.IsLocal(member) || slices.Contains(strings.Split(member, "/"), "..") {
-			return fmt.Sprintf("has members outside its directory (%s)", member)
+		if !staysInCopy(dir, member) {
+			return fmt.Sprintf("has members that a copy cannot hold (%s)", member)
 		}
 	}
-	sources := settings.table("sources")
-	for _, name := range slices.Sorted(maps.Keys(sources)) {
-		for _, source := range tablesIn(sources[name]) {
-			_, otherWorkspace := source["workspace"].(string)
-			if otherWorkspace || source["path"] != nil || source["git"] != nil || source["url"] != nil {
-				return fmt.Sprintf("takes %s from a path, a URL or git, which uv might have to build", name)
-			}
+	for _, source := range sourcesOf(settings) {
+		path := source.text("path")
+		switch {
+		case !staysInCopy(dir, path) || source.text("workspace") != "":
+			return fmt.Sprintf("takes %s from a path that a copy cannot hold", source.name)
+		case archiveName.MatchString(path) || source.get("git") != nil || source.get("url") != nil:
+			return fmt.Sprintf("takes %s from a file, a URL or git, which uv might have to build", source.name)
 		}
 	}
 	indexes := stringsIn([]any{settings["index-url"], settings["extra-index-url"], settings["find-links"]})
 	for _, index := range tablesIn(settings["index"]) {
 		indexes = append(indexes, index.text("url"))
 	}
-	if slices.ContainsFunc(indexes, func(index string) bool { return !remoteIndex.MatchString(index) }) {
+	if slices.ContainsFunc(indexes, isLocalIndex) {
 		return "uses a package index on the local disk"
 	}
 	listed := stringsIn([]any{
@@ -91,6 +114,19 @@ func settingsHazard(settings table) string {
 	}
 	return requirementHazard(listed)
 }
+
+func environHazard(environ []string) string {
+	for _, variable := range []string{"UV_INDEX", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS"} {
+		for index := range strings.FieldsSeq(strings.ReplaceAll(config.Lookup(environ, variable), ",", " ")) {
+			if isLocalIndex(indexName.ReplaceAllString(index, "")) {
+				return variable + " names a package index on the local disk"
+			}
+		}
+	}
+	return ""
+}
+
+func isLocalIndex(index string) bool { return !remoteIndex.MatchString(index) }
 
 func requirementHazard(requirements []string) string {
 	if slices.ContainsFunc(requirements, directReference.MatchString) {

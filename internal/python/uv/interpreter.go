@@ -1,6 +1,7 @@
 package uv
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -8,12 +9,57 @@ import (
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/config"
 )
 
 var (
 	wrongInterpreter = regexp.MustCompile("incompatible with the project's Python requirement: `([^`]*)`")
 	versionBound     = regexp.MustCompile(`(>=|==|~=|>|<=|<) *(\d+)(?:\.(\d+))?(?:\.(\d+))?`)
 )
+
+// pinnedVersion matches the version in a request for a Python, such as 3.12, pypy@3.10 or cpython-3.12.4-linux-x86_64-gnu.
+var pinnedVersion = regexp.MustCompile(`(?i)^(?:(?:c?python|cp|pypy|pp|graalpy|gp)[@-]?|==)?(\d)\.?(\d+)(?:\.(\d+))?(?:$|[a-z+-]|\.\*)`)
+
+// A pin is a request for one Python. The zero value asks for none.
+type pin struct {
+	// origin names the file or the variable that holds the request.
+	origin  string
+	request string
+}
+
+// findPin returns the request that uv would follow.
+func (p *lockedProject) findPin() pin {
+	if request := config.Lookup(p.environ, "UV_PYTHON"); request != "" {
+		return pin{"UV_PYTHON", request}
+	}
+	if p.isOn("UV_NO_CONFIG") {
+		return pin{}
+	}
+	for _, name := range []string{pinName, pinsName} {
+		content, _ := p.read(p.dir().Child(name))
+		for line := range strings.Lines(content) {
+			if request := strings.TrimSpace(line); request != "" && !strings.HasPrefix(request, "#") {
+				return pin{p.name(p.dir().Child(name)), request}
+			}
+		}
+	}
+	return pin{}
+}
+
+// version returns the newest version that the pin allows, or "" if the pin is a path, a name or a range.
+func (p pin) version() string {
+	parts := pinnedVersion.FindStringSubmatch(p.request)
+	if parts == nil {
+		return ""
+	}
+	return parts[1] + "." + parts[2] + "." + cmp.Or(parts[3], "99")
+}
+
+// rulesOut reports whether the pin names a version, and this is not it.
+func (p pin) rulesOut(version string) bool {
+	parts := pinnedVersion.FindStringSubmatch(p.request)
+	return parts != nil && (parts[3] != "" || !strings.HasPrefix(version, parts[1]+"."+parts[2]+"."))
+}
 
 // versionWanted reports whether uv refused the interpreter for its version, and gives one that it should accept.
 func versionWanted(complaint string) (version string, refused bool) {
@@ -50,7 +96,7 @@ printf '%%s\n' "${reply%%%%"$key"*}${key}%s\"${rest#*\"}"
 // writeVersionShim returns a script that passes python off as another version. A lock is the same whichever interpreter makes
 // it, but uv demands one that the project supports, and often the only such interpreter is the workspace's own.
 func writeVersionShim(scratch fspath.Abs, python, version string) (string, error) {
-	path := scratch.Child("python3")
+	path := scratch.Child("python" + version) // Uv caches what an interpreter says under its path.
 	script := fmt.Sprintf(versionShim, strings.ReplaceAll(python, "'", `'\''`), version)
 	if err := osutil.WriteExecutable(path, []byte(script)); err != nil {
 		return "", fmt.Errorf("writing an interpreter for uv: %w", err)

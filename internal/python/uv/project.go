@@ -1,188 +1,205 @@
-// Package uv asks the real uv whether a project's lock file is current, without letting it run anything of the project's.
 package uv
 
 import (
-	"bytes"
-	"errors"
+	"cmp"
+	"context"
 	"fmt"
-	"io/fs"
-	"path/filepath"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"shadowlens/internal/base/fspath"
-	"shadowlens/internal/base/text"
+	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/vfs"
 )
 
 const (
 	lockName     = "uv.lock"
 	manifestName = "pyproject.toml"
 	settingsName = "uv.toml"
+	pinName      = ".python-version"
+	pinsName     = ".python-versions"
 )
 
-// Tree is a workspace, patched or not. All paths are real and absolute.
-type Tree interface {
-	Root() fspath.Abs
-	// Configs lists the workspace's settings files, every pyproject.toml included.
-	Configs() []fspath.Abs
-	// Read serves any path, inside the workspace or not. Its error is fs.ErrNotExist for an absent one.
-	Read(path fspath.Abs) ([]byte, error)
+// localSourceLine matches where uv records that a locked package lies in a directory.
+var localSourceLine = regexp.MustCompile(`\nsource = \{ (?:directory|editable|virtual) = "([^"]*)"`)
+
+// lockedProject is what uv reads to judge one lock, on one side of a patch. It is a project with its members, or a script.
+type lockedProject struct {
+	tree    *vfs.Snapshot
+	environ []string
+	lock    fspath.Abs
+	// inputs holds the text of each file that has a bearing on the lock.
+	inputs map[fspath.Abs]string
+
+	// manifests holds the pyproject.toml of the project, its members and its path dependencies, by directory.
+	manifests map[fspath.Abs]table
+	// members holds the directories of the project and of its own members.
+	members []fspath.Abs
+	// script is the inline metadata of a script, or nil.
+	script table
+	// settings holds each uv.toml that is in force, by path.
+	settings map[fspath.Abs]table
+	// ignores holds the rules, and placeholders the files, by which uv judges a member that has no manifest.
+	ignores      map[fspath.Abs]string
+	placeholders []fspath.Abs
+	// pin is the Python that the project asks for.
+	pin pin
+
+	// defect says what uv would reject the project for, if that showed while it was read.
+	defect string
+	// obstacle says why a copy cannot stand for the project, if that showed while it was read.
+	obstacle string
 }
 
-type readFunc = func(path fspath.Abs) ([]byte, error)
-
-// lockedProjects returns the directories, sorted, of the locks that cover the files.
-func lockedProjects(read readFunc, files []fspath.Abs) []fspath.Abs {
-	var dirs []fspath.Abs
-	for _, file := range files {
-		dir := file.Dir()
-		switch file.Base() {
-		case manifestName:
-			dir = owner(read, dir)
-		case lockName:
-			if owner(read, dir) != dir {
-				continue // Uv never opens a member's own lock.
-			}
-		default:
-			continue
-		}
-		if _, err := read(dir.Child(lockName)); !errors.Is(err, fs.ErrNotExist) {
-			dirs = append(dirs, dir)
-		}
+// load reads all that belongs to a lock. It returns nil if uv would not look for that lock.
+func load(ctx context.Context, tree *vfs.Snapshot, environ []string, lock fspath.Abs) *lockedProject {
+	p := &lockedProject{
+		tree: tree, environ: environ, lock: lock,
+		inputs: map[fspath.Abs]string{}, ignores: map[fspath.Abs]string{},
+		manifests: map[fspath.Abs]table{}, settings: map[fspath.Abs]table{},
 	}
-	slices.Sort(dirs)
-	return slices.Compact(dirs)
-}
-
-// owner returns the root of the uv workspace that has the project in dir as a member, or else dir.
-func owner(read readFunc, dir fspath.Abs) fspath.Abs {
-	for above := range dir.Ancestors() {
-		manifest, _ := readTable(read, above.Child(manifestName)) // One that is broken claims no members.
-		if manifest.table("tool", "uv", "workspace") != nil {
-			if isMember(manifest, above, dir) {
-				return above
-			}
-			return dir
-		}
+	if !p.isScript() && workspaceRoot(tree, p.dir()) != p.dir() {
+		return nil // Uv never opens a member's own lock.
 	}
-	return dir
-}
-
-// isMember reports whether the manifest in root lists dir as a member of its uv workspace.
-func isMember(manifest table, root, dir fspath.Abs) bool {
-	relative, err := filepath.Rel(root.OS(), dir.OS())
-	matches := func(key string) bool {
-		return slices.ContainsFunc(stringsIn(manifest.get("tool", "uv", "workspace", key)), func(glob string) bool {
-			return matchParts(strings.Split(filepath.Clean(glob), "/"), strings.Split(relative, "/"))
-		})
+	lockText, _ := p.read(lock)
+	if _, found := p.read(p.subject()); !found {
+		p.defect = fmt.Sprintf("%s has no %s beside it", lock.Base(), p.subject().Base())
 	}
-	return err == nil && matches("members") && !matches("exclude")
-}
-
-func matchParts(glob, path []string) bool {
-	switch {
-	case len(glob) == 0:
-		return len(path) == 0
-	case glob[0] == "**":
-		return matchParts(glob[1:], path) || len(path) > 0 && matchParts(glob, path[1:])
-	case len(path) == 0:
-		return false
+	if p.isScript() {
+		p.addScript(ctx)
+	} else {
+		p.addProject(ctx, p.dir())
+		p.pin = p.findPin()
 	}
-	matched, _ := filepath.Match(strings.ReplaceAll(glob[0], "[!", "[^"), path[0]) // A bad glob matches nothing.
-	return matched && matchParts(glob[1:], path[1:])
-}
-
-// table is TOML on its way from the workspace to uv. It stays untyped because every key must get through, known or not.
-type table map[string]any
-
-// syntaxError is a file that is not TOML.
-type syntaxError struct{ path fspath.Abs }
-
-func (e *syntaxError) Error() string { return e.path.OS() + " is not valid TOML" }
-
-func readTable(read readFunc, path fspath.Abs) (table, error) {
-	data, err := read(path)
-	if err != nil {
-		return nil, fmt.Errorf("reading %s: %w", path, err)
+	p.addSettings()
+	// The lock also names the directories that a requirement gives as URLs, which are not followed.
+	for _, source := range localSourceLine.FindAllStringSubmatch(lockText, -1) {
+		p.read(p.dir().Resolve(source[1]).Child(manifestName))
 	}
-	return parseTable(path, data)
+	return p
 }
 
-func parseTable(path fspath.Abs, data []byte) (table, error) {
-	content := map[string]any{}
-	if toml.Unmarshal(bytes.TrimPrefix(data, []byte(text.BOM)), &content) != nil {
-		return nil, &syntaxError{path}
+func (p *lockedProject) dir() fspath.Abs { return p.lock.Dir() }
+
+func (p *lockedProject) isScript() bool { return p.lock.Base() != lockName }
+
+// subject returns the file that the lock is made from: a pyproject.toml or a script.
+func (p *lockedProject) subject() fspath.Abs {
+	if p.isScript() {
+		return fspath.Abs(strings.TrimSuffix(p.lock.OS(), scriptLockSuffix))
 	}
-	return content, nil
+	return p.dir().Child(manifestName)
 }
 
-// get returns the value under a chain of keys, or nil.
-func (t table) get(keys ...string) any {
-	value := t[keys[0]]
-	if len(keys) == 1 {
-		return value
-	}
-	return asTable(value).get(keys[1:]...)
-}
-
-func (t table) table(keys ...string) table { return asTable(t.get(keys...)) }
-
-func (t table) text(keys ...string) string {
-	value, _ := t.get(keys...).(string)
-	return value
-}
-
-// child returns the table under key, which it adds if the key is absent. It is nil if the key holds something else.
-func (t table) child(key string) table {
-	if t != nil && t[key] == nil {
-		t[key] = map[string]any{}
-	}
-	return t.table(key)
-}
-
-func asTable(value any) table {
-	t, _ := value.(map[string]any)
-	return t
-}
-
-// tablesIn returns a table, or the tables of a list.
-func tablesIn(value any) []table {
-	if t := asTable(value); t != nil {
-		return []table{t}
-	}
-	var tables []table
-	list, _ := value.([]any)
-	for _, item := range list {
-		tables = append(tables, tablesIn(item)...)
-	}
-	return tables
-}
-
-// stringsIn returns every string in a value, however deep, sorted.
-func stringsIn(value any) []string {
-	var found []string
-	switch value := value.(type) {
-	case string:
-		found = append(found, value)
-	case []any:
-		for _, item := range value {
-			found = append(found, stringsIn(item)...)
-		}
-	case map[string]any:
-		for _, item := range value {
-			found = append(found, stringsIn(item)...)
-		}
-	}
-	slices.Sort(found)
+func (p *lockedProject) hasInput(path fspath.Abs) bool {
+	_, found := p.inputs[path]
 	return found
 }
 
-var nameSeparators = regexp.MustCompile(`[-_.]+`)
+func (p *lockedProject) isLocked() bool { return p != nil && p.hasInput(p.lock) }
 
-// canonical normalises a package's name as PEP 503 does.
-func canonical(name string) string {
-	return strings.ToLower(nameSeparators.ReplaceAllString(name, "-"))
+func (p *lockedProject) name(path fspath.Abs) string { return p.tree.Root().Display(path) }
+
+func (p *lockedProject) directories() []fspath.Abs { return slices.Sorted(maps.Keys(p.manifests)) }
+
+// read returns a file's text, and counts the file among the inputs.
+func (p *lockedProject) read(path fspath.Abs) (content string, found bool) {
+	data, err := p.tree.Read(path)
+	switch {
+	case err == nil:
+		p.inputs[path] = string(data)
+	case !osutil.IsMissing(err):
+		p.obstacle = cmp.Or(p.obstacle, p.name(path)+" cannot be read")
+	}
+	return string(data), err == nil
 }
+
+// readTable returns nil for a file that is absent, or is not TOML. The latter is a defect.
+func (p *lockedProject) readTable(path fspath.Abs) table {
+	content, found := p.read(path)
+	if !found {
+		return nil
+	}
+	parsed, isTOML := parseTable(content)
+	if !isTOML {
+		p.defect = cmp.Or(p.defect, p.name(path)+" is not valid TOML")
+		return nil
+	}
+	return parsed
+}
+
+// peek reads a file that may prove to have no bearing on the lock. It returns nil for one that is absent or broken.
+func peek(tree *vfs.Snapshot, path fspath.Abs) table {
+	data, err := tree.Read(path)
+	if parsed, isTOML := parseTable(string(data)); err == nil && isTOML {
+		return parsed
+	}
+	return nil
+}
+
+func exists(tree *vfs.Snapshot, path fspath.Abs) bool {
+	_, err := tree.Read(path)
+	return !osutil.IsMissing(err)
+}
+
+// addProject reads the manifest in dir, and those of its members and path dependencies.
+func (p *lockedProject) addProject(ctx context.Context, dir fspath.Abs) {
+	if p.manifests[dir] != nil {
+		return
+	}
+	manifest := p.readTable(dir.Child(manifestName))
+	if manifest == nil {
+		return
+	}
+	p.manifests[dir] = manifest
+	members := p.addMembers(ctx, dir, manifest)
+	if dir.Child(manifestName) == p.subject() {
+		p.members = slices.Concat([]fspath.Abs{dir}, members)
+	}
+	p.addPathDependencies(ctx, dir, manifest)
+}
+
+// addPathDependencies reads the projects that a manifest in dir takes from a path.
+func (p *lockedProject) addPathDependencies(ctx context.Context, dir fspath.Abs, manifest table) {
+	for _, source := range sourcesOf(manifest.table("tool", "uv")) {
+		written := source.text("path")
+		if written == "" {
+			continue
+		}
+		dependency := dir.Resolve(written)
+		p.addProject(ctx, dependency)
+		if p.manifests[dependency]["project"] == nil && p.isBuildable(dependency) {
+			p.obstacle = cmp.Or(p.obstacle, p.name(dependency)+" has no [project] table, so only a build can tell its metadata")
+		}
+		// A dependency inherits the sources of the uv workspace that it is a member of.
+		p.addProject(ctx, workspaceRoot(p.tree, dependency))
+	}
+}
+
+func (p *lockedProject) isBuildable(dir fspath.Abs) bool {
+	return slices.ContainsFunc([]string{manifestName, "setup.py", "setup.cfg"}, func(name string) bool {
+		_, found := p.read(dir.Child(name))
+		return found
+	})
+}
+
+// source is one entry of tool.uv.sources.
+type source struct {
+	table
+	name string
+}
+
+func sourcesOf(settings table) []source {
+	var sources []source
+	byName := settings.table("sources")
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		for _, entry := range tablesIn(byName[name]) {
+			sources = append(sources, source{entry, canonical(name)})
+		}
+	}
+	return sources
+}
+
+func packageName(manifest table) string { return canonical(manifest.text("project", "name")) }
