@@ -101,6 +101,11 @@ func (s session) compare(ctx context.Context, job *check.Job, c change, answer *
 			return err
 		}
 	}
+	if c.after.isLocked() {
+		for i := range before.findings {
+			before.findings[i].File = job.After.Rel(c.after.lock) // The patch may have moved the lock.
+		}
+	}
 	answer.Required = true
 	answer.Before = append(answer.Before, before.findings...)
 	answer.After = append(answer.After, after.findings...)

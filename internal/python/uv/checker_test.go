@@ -5,6 +5,8 @@ import (
 	"errors"
 	"strings"
 	"testing"
+
+	"shadowlens/internal/testenv"
 )
 
 func TestAPinnedPythonMustMeetTheProjectsRequirement(t *testing.T) {
@@ -47,6 +49,24 @@ func TestALockThatFailsAlreadyIsNeverASilentPass(t *testing.T) {
 	f.expect(files{"pyproject.toml": manifest("app", "2")}, "app at its present version")
 	f.expect(files{"pyproject.toml": app("dependencies = ['one']\n")}, "what app requires of one")
 	f.expectSkip(files{"pyproject.toml": app(backend)}, "without the patch too")
+}
+
+func TestADynamicVersionIsCheckedAsFarAsNoBuildIsNeeded(t *testing.T) {
+	dynamic := func(rest string) files {
+		return files{"pyproject.toml": strings.Replace(app(rest, backend), "version = '1'", "dynamic = ['version']", 1)}
+	}
+	const lock = "version = 1\nrevision = 3\nrequires-python = '>=3.9'\n[[package]]\nname = 'app'\nsource.editable = '.'\n"
+	f := newFixture(t, with(dynamic(""), files{"uv.lock": lock, ".python-version": "3.13\n"}))
+	testenv.Must(t, f.uvLock("--check", "--python", f.python))
+	f.expect(dynamic("description = 'x'\n"))
+	f.expect(dynamic("dependencies = ['one']\n"), stale, "what app requires of one")
+	f.expectSkip(files{"uv.toml": "resolution = 'lowest'\n"}, "build a dynamic version")
+}
+
+func TestOfflineUvCannotTellWhatAnUpgradeWouldBring(t *testing.T) {
+	settings := "[tool.uv]\nindex-url = '" + serveIndex(t) + "'\n"
+	f := newFixture(t, files{"pyproject.toml": app("dependencies = ['one']\n", settings)}).lock()
+	f.expectSkip(files{"pyproject.toml": app("dependencies = ['one']\n", settings, "upgrade = true\n")}, "ask for upgrades")
 }
 
 // Each trap would leave a file in the workspace, which check notices.

@@ -24,7 +24,7 @@ type change struct {
 func changesOf(ctx context.Context, job *check.Job) ([]change, error) {
 	var changes []change
 	for _, lock := range candidateLocks(job) {
-		c := change{before: load(ctx, job.Before, job.Environ, lock), after: load(ctx, job.After, job.Environ, lock)}
+		c := change{before: load(ctx, job.Before, job.Environ, formerPath(job, lock)), after: load(ctx, job.After, job.Environ, lock)}
 		if c.after == nil || !c.after.isLocked() && !c.losesLock() {
 			continue
 		}
@@ -34,6 +34,16 @@ func changesOf(ctx context.Context, job *check.Job) ([]change, error) {
 		}
 	}
 	return changes, ctx.Err()
+}
+
+// formerPath returns where a lock lay before the patch, which may have moved it along with its project.
+func formerPath(job *check.Job, lock fspath.Abs) fspath.Abs {
+	for _, revision := range job.Revisions {
+		if former := job.Root.Join(revision.OldFile); job.Root.Join(revision.NewFile) == lock && former.Base() == lock.Base() {
+			return former
+		}
+	}
+	return lock
 }
 
 // losesLock reports whether the patch deletes the lock, and keeps what it locked.

@@ -48,7 +48,7 @@ func (p *lockedProject) drift(lock table) []string {
 			continue
 		}
 		locked := lockedPackage(lock, name)
-		if locked == nil || locked.text("version") != manifest.text("project", "version") {
+		if locked == nil || !sameNumbers(locked.text("version"), manifest.text("project", "version")) {
 			messages = append(messages, fmt.Sprintf("uv.lock does not have %s at its present version", name))
 		}
 		entries := tablesIn(locked.get("metadata", "requires-dist"))
@@ -58,6 +58,14 @@ func (p *lockedProject) drift(lock table) []string {
 		messages = append(messages, p.requirementDrift(name, requirements(manifest), entries)...)
 	}
 	return messages
+}
+
+var versionNumber = regexp.MustCompile(`0*(\d+)`)
+
+// sameNumbers compares two versions, one of which uv has normalised, as it does 1.0-RC01 to 1.0rc1.
+func sameNumbers(a, b string) bool {
+	isSame := func(x, y []string) bool { return x[1] == y[1] }
+	return slices.EqualFunc(versionNumber.FindAllStringSubmatch(a, -1), versionNumber.FindAllStringSubmatch(b, -1), isSame)
 }
 
 // requirementDrift compares what a package or a script requires with the entries that the lock has for it.

@@ -69,7 +69,7 @@ func staysInCopy(dir fspath.Abs, written string) bool {
 // buildHazard says why only a build backend knows a project's requirements, or returns "".
 func buildHazard(manifest table) string {
 	for _, field := range stringsIn(manifest.get("project", "dynamic")) {
-		if slices.Contains([]string{"version", "dependencies", "optional-dependencies", "requires-python"}, field) {
+		if slices.Contains([]string{"dependencies", "optional-dependencies", "requires-python"}, field) {
 			return fmt.Sprintf("has dynamic %s, which only its build backend can supply", field)
 		}
 	}
@@ -77,6 +77,23 @@ func buildHazard(manifest table) string {
 		return "leaves its dependencies to Poetry's build backend"
 	}
 	return ""
+}
+
+// hasDynamicVersion reports whether a build backend supplies any version. Uv accepts a current lock without asking for it.
+func (p *lockedProject) hasDynamicVersion() bool {
+	return slices.ContainsFunc(p.directories(), func(dir fspath.Abs) bool {
+		return slices.Contains(stringsIn(p.manifests[dir].get("project", "dynamic")), "version")
+	})
+}
+
+// asksForUpgrades reports whether the settings have uv consult the index even about a current lock.
+func (p *lockedProject) asksForUpgrades() bool {
+	asks := func(settings table) bool {
+		return settings["upgrade"] == true || len(stringsIn(settings["upgrade-package"])) > 0
+	}
+	return slices.ContainsFunc(slices.Collect(maps.Values(p.tables())), func(content table) bool {
+		return asks(content) || asks(content.table("tool", "uv"))
+	})
 }
 
 func manifestHazard(manifest table, dir fspath.Abs) string {

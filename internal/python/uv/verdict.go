@@ -30,10 +30,12 @@ const (
 )
 
 var (
-	staleLock = regexp.MustCompile(`needs to be updated|No solution found|[Nn]etwork (?:connectivity is|was) disabled`)
+	// Uv turns to the index only after it has found that the lock does not satisfy the project.
+	needsIndex = regexp.MustCompile(`[Nn]etwork (?:connectivity is|was) disabled`)
+	staleLock  = regexp.MustCompile(`needs to be updated|No solution found|` + needsIndex.String())
 	// badInput and machineFault sort uv's other errors. One that matches neither is taken for a failure of uv itself.
 	badInput = regexp.MustCompile(`Failed to parse|TOML parse error|malformed|Failed to generate package metadata|` +
-		`[Ww]orkspace member|No .project. table|Python requirement|[Cc]onflicting|marked as unmanaged|` + absentBackend)
+		`[Ww]orkspace member|No .project. table|Python requirement|[Cc]onflicting|marked as unmanaged|environments|` + absentBackend)
 	machineFault = regexp.MustCompile(`\(os error \d+\)|Failed to fetch`)
 	wrongUV      = regexp.MustCompile("Required uv version `([^`]*)` does not match the running version `([^`]*)`")
 	// unreadDependency matches what uv says of a path dependency whose manifest is absent or mistyped.
@@ -126,16 +128,18 @@ func (v *verdict) runPastVersions(ctx context.Context, r *runner, python string)
 // interpret adds the meaning of a run that failed.
 func (v *verdict) interpret(p *lockedProject, lock table, run outcome) error {
 	v.fails = true
+	needsBuild := strings.Contains(run.complaint, absentBackend) || unreadDependency.MatchString(run.complaint)
 	switch {
 	case wrongInterpreter.MatchString(run.complaint):
 		v.skipped = "the python3 on PATH does not meet the project's requires-python, and uv insists that it does"
 	case strings.Contains(run.complaint, "unsupported schema version"):
 		v.skipped = p.name(p.lock) + " was written by a newer uv"
+	case needsBuild && p.hasDynamicVersion():
+		v.reportDriftOrSkip(p, lock, "may be out of date, but uv would have to build a dynamic version to tell")
+	case needsIndex.MatchString(run.complaint) && p.asksForUpgrades():
+		v.reportDriftOrSkip(p, lock, "may be out of date, but the settings ask for upgrades, and uv is offline")
 	case staleLock.MatchString(run.complaint):
-		v.report(p, CodeStale, fmt.Sprintf("%s is out of date; run `%s` and include the result in the patch", p.lock.Base(), p.lockCommand()))
-		for _, message := range p.drift(lock) {
-			v.report(p, CodeStale, message)
-		}
+		v.reportStale(p, p.drift(lock))
 	case unreadDependency.MatchString(run.complaint):
 		v.report(p, CodeInvalid, "uv cannot read a path dependency; check that it has a pyproject.toml, and the syntax of its requirements")
 	case badInput.MatchString(run.complaint) && !machineFault.MatchString(run.complaint):
@@ -144,6 +148,22 @@ func (v *verdict) interpret(p *lockedProject, lock table, run outcome) error {
 		return fmt.Errorf("uv did not finish (exit status %d): %.300s", run.exitCode, run.complaint)
 	}
 	return nil
+}
+
+func (v *verdict) reportStale(p *lockedProject, drift []string) {
+	v.report(p, CodeStale, fmt.Sprintf("%s is out of date; run `%s` and include the result in the patch", p.lock.Base(), p.lockCommand()))
+	for _, message := range drift {
+		v.report(p, CodeStale, message)
+	}
+}
+
+// reportDriftOrSkip answers for a run that stopped short of a verdict. The lock is stale if it plainly differs from the project.
+func (v *verdict) reportDriftOrSkip(p *lockedProject, lock table, doubt string) {
+	if drift := p.drift(lock); len(drift) > 0 {
+		v.reportStale(p, drift)
+	} else {
+		v.skipped = p.name(p.lock) + " " + doubt
+	}
 }
 
 func (p *lockedProject) lockCommand() string {
