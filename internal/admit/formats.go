@@ -27,7 +27,7 @@ func (t *Task) parse(req api.Request) (*patch.Draft, error) {
 		input = *req.Patch
 	}
 	options := patch.Options{
-		Strict: t.Config.StrictPatches, MaxFileBytes: t.Config.MaxChangedFileBytes,
+		Strict: t.Config.StrictPatches, MaxFileBytes: t.Config.MaxChangedFileBytes, RootName: filepath.Base(t.Root.OS()),
 		Relative: func(path string) string { return relativeTo(t.Root, path) },
 		Exists:   func(rel string) bool { return osutil.Exists(t.Root.Join(fspath.Rel(rel))) },
 	}
@@ -103,16 +103,10 @@ func relativeTo(root fspath.Abs, path string) string {
 // fit applies a draft in the direction that was asked for. If it fits only in the other, the error says so.
 func (t *Task) fit(draft *patch.Draft) (*patch.Patch, error) {
 	cfg := t.Config
-	vacated := draft.Vacated()
-	targets := draft.Targets()
+	twins := patch.Twins(draft.Targets())
 	read := func(rel string) (patch.Original, error) {
 		// Where the file system ignores case, both names of a file that is renamed to its twin would find it.
-		rivals := vacated
-		if slices.Contains(vacated, rel) {
-			rivals = targets
-		}
-		hasTwin := slices.ContainsFunc(rivals, func(other string) bool { return patch.AreTwins(rel, other) })
-		if hasTwin && !isSpeltAsOnDisk(t.Root, rel) {
+		if slices.Contains(twins, rel) && !isSpeltAsOnDisk(t.Root, rel) {
 			return patch.Original{}, fs.ErrNotExist
 		}
 		return t.ReadTarget(fspath.Rel(rel))

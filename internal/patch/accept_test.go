@@ -153,7 +153,7 @@ func TestFilesAreCreatedDeletedAndMoved(t *testing.T) {
 		"creation without hunks":  {nil, newFile, files{"n.py": ""}, "no hunk"},
 		"creation without a mode": {nil, "diff --git a/n.py b/n.py\n" + newFile + "@@ -0,0 +1 @@\n+a\n", files{"n.py": "a\n"}, "in part"},
 		"creation as an edit":     {nil, head + "@@ -0,0 +1 @@\n+a\n", files{"f.py": "a\n"}, "was created"},
-		"creation by diff -N":     {nil, "--- old/f.py" + epoch + "+++ new/f.py\n@@ -0,0 +1 @@\n+a\n", files{"f.py": "a\n"}, asIs},
+		"creation by diff -N":     {nil, "--- old/f.py" + epoch + "+++ new/f.py\n@@ -0,0 +1 @@\n+a\n", files{"f.py": "a\n"}, normalized},
 		"deletion":                {f, deleteF, files{}, asIs},
 		"deletion with a BOM":     {files{"f.py": "\ufeff" + abc}, deleteF, files{}, normalized},
 		"deletion unshown":        {f, gitHead + "deleted file mode 100644\n", files{}, "does not show"},

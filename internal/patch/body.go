@@ -39,7 +39,7 @@ func (p *parser) endsHunk(i int) bool {
 	if hasSign(line) {
 		return p.looksLikeMarkers(i)
 	}
-	return i >= len(p.lines) || strings.HasPrefix(line, "@@") || isFence(line) || mailStart.MatchString(line) ||
+	return i >= len(p.lines) || strings.HasPrefix(line, "@@") || isFence(line) || startsCommit(line) ||
 		strings.HasPrefix(line, "diff -") || strings.HasPrefix(line, indexStart) || strings.HasPrefix(line, propertiesStart) ||
 		unsupportedBecause(line) != "" || p.inMail && strings.HasPrefix(line, "base-commit: ")
 }
@@ -114,7 +114,7 @@ func (b *body) overrunsAt(i int) bool {
 		return false
 	}
 	markers := b.markersAt(i)
-	if markers.old != devNull && !b.has(b.resolve(markers, &header{}).old) {
+	if markers.old != devNull && !b.has(b.resolve(markers, false).old) {
 		return false
 	}
 	// Only a tool that writes no context ends a hunk with a change before the file ends.
@@ -128,11 +128,13 @@ func (b *body) continuesAt(end int) bool {
 	if b.endsHunk(next) || b.isSignature(next) {
 		return false
 	}
-	if line := b.line(next); hasSign(line) && (next == end || !isRule(line)) {
+	signed := hasSign(b.line(next))
+	if signed && next == end {
 		return true
 	}
+	// Below a blank line, a Markdown list is prose unless context goes with it.
 	for i := next; !b.endsHunk(i); i++ {
-		if looksChanged(b.line(i)) {
+		if line := b.line(i); looksChanged(line) || signed && !isRule(b.line(next)) && strings.HasPrefix(line, " ") {
 			return true
 		}
 	}

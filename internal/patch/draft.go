@@ -15,6 +15,8 @@ type Options struct {
 	// Exists helps to tell a prefix such as "a/" from a directory of that name. It is asked only about paths that
 	// CheckPaths accepts. Nil means that nothing exists.
 	Exists func(path string) bool
+	// RootName is the name of the workspace's own directory, with which quilt starts each path.
+	RootName string
 	// Relative turns a clean absolute path inside the workspace into a relative one, and returns any other as it is. It serves
 	// edits and envelopes, which agents write with absolute paths. Nil leaves them all absolute.
 	Relative func(path string) string

@@ -49,6 +49,11 @@ func (f files) read(path string) (Original, error) {
 	return Original{Content: []byte(content), Executable: executable}, nil
 }
 
+func (f files) has(path string) bool {
+	_, ok := f[path]
+	return ok
+}
+
 func (f files) set(path string, content []byte, executable bool) {
 	if f[path] = string(content); executable {
 		f[path] = xbit + f[path]
@@ -56,7 +61,7 @@ func (f files) set(path string, content []byte, executable bool) {
 }
 
 func (f files) apply(input string, strict bool) (*Patch, error) {
-	d, err := Parse(input, Options{Strict: strict, Exists: func(path string) bool { _, ok := f[path]; return ok }})
+	d, err := Parse(input, Options{Strict: strict, RootName: "shop", Exists: f.has})
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 	"time"
@@ -11,7 +12,7 @@ type markerLine struct {
 	name string
 	// absent says that there is no such file. atEpoch says that it is dated as diff -N dates a file that is not there.
 	absent, atEpoch bool
-	// untidy says that there is stray text around the name, which git might take for part of it.
+	// untidy says that git might read the line differently, as by taking stray text for part of the name.
 	untidy bool
 }
 
@@ -30,30 +31,30 @@ var (
 )
 
 func readMarker(line string) markerLine {
-	var m markerLine
-	written := line[len("--- "):]
-	label := revision.FindString(written)
-	if date := timestamp.FindStringSubmatch(written); date != nil {
-		label = date[0]
-		m.atEpoch = isEpoch(date[1], date[2])
-	}
-	if label != "" {
-		written = strings.TrimSuffix(written, label) + "\t"
-	}
-	written, _, delimited := strings.Cut(written, "\t")
+	written, label := cutLabel(line[len("--- "):])
 	name := strings.TrimLeft(written, " ")
-	if !delimited {
+	if label == "" {
 		name = strings.TrimRight(name, " ")
 	}
-	m.name = unquote(name)
+	m := markerLine{name: unquote(name)}
+	if date := timestamp.FindStringSubmatch(label); date != nil {
+		m.atEpoch = isEpoch(date[1], date[2])
+	}
 	nonexistent := strings.Contains(label, "(nonexistent)")
 	m.absent = m.name == devNull || nonexistent
-	gitReadsLabel := label == "" || label[0] == '\t' || gitTimestamp.MatchString(label)
-	m.untidy = name != written || !gitReadsLabel || nonexistent || m.atEpoch && !gitEpoch.MatchString(label)
+	gitFindsName := label == "" || label[0] == '\t' || gitTimestamp.MatchString(label)
+	m.untidy = name != written || !gitFindsName || nonexistent || m.atEpoch
 	return m
 }
 
-var gitEpoch = regexp.MustCompile(`^\t[-\d]+ \d\d:\d\d:00(\.0+)? [-+]\d{4}$`)
+// cutLabel splits a name from the date or revision after it, which keeps the white space between them.
+func cutLabel(s string) (name, label string) {
+	if tab := strings.IndexByte(s, '\t'); tab >= 0 {
+		return s[:tab], s[tab:]
+	}
+	label = cmp.Or(timestamp.FindString(s), revision.FindString(s))
+	return strings.TrimSuffix(s, label), label
+}
 
 // isEpoch reports whether a date is the start of 1970 in UTC. Without an offset, it may be in any time zone.
 func isEpoch(date, zone string) bool {

@@ -3,7 +3,6 @@ package patch
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 )
@@ -39,7 +38,7 @@ func (p *parser) describe(h *header) (*Section, error) {
 		if written.old == "" || strings.HasSuffix(written.old, devNull) || strings.HasSuffix(written.new, devNull) {
 			written = h.markers
 		}
-		paths = p.resolve(written, h)
+		paths = p.resolve(written, h.isGit)
 	} else if within, ok := p.withinTrees(paths); ok && p.trees.prefixed() {
 		paths = within // Only `git diff --no-index` writes its directories into a rename.
 	}
@@ -65,33 +64,36 @@ func (p *parser) describe(h *header) (*Section, error) {
 func targetPath(name string) string { return cmp.Or(Clean(name), ".") }
 
 // resolve removes the prefixes from a header's names.
-func (p *parser) resolve(n names, h *header) names {
+func (p *parser) resolve(n names, isGit bool) names {
 	if paths, ok := p.withinTrees(n); ok {
 		return paths
 	}
 	both := func(path string) names { return names{path, path} }
 	oldRest := belowTop(n.old)
+	tail := commonTail(n.old, n.new)
 	switch {
+	case n.old == devNull && strings.HasPrefix(n.new, "a/") && p.has("a"):
+		return both(n.new)
 	case n.old == devNull:
-		return both(p.createdPath(n.new, h))
+		return both(belowGitPrefix(n.new))
 	case n.new == devNull && p.has(n.old) && !p.has(oldRest):
 		return both(n.old)
-	case n.new == devNull && h.indexed && p.has(oldRest):
-		return both(oldRest)
 	case n.new == devNull:
 		return both(strings.TrimPrefix(n.old, "a/"))
-	case n.old == n.new && belowGitPrefix(n.old) != n.old && !p.has(n.old) && (!h.isGit || p.has(oldRest)):
+	case n.old == n.new && belowGitPrefix(n.old) != n.old && !p.has(n.old) && (!isGit || p.has(oldRest)):
 		return both(oldRest)
 	case n.old == n.new:
 		return n
+	case n == names{"a/", "b/"}:
+		return both(".") // Subversion's name for the top directory
 	case n.prefixed():
 		n = names{n.old[len("a/"):], n.new[len("b/"):]}
 	case n.old == "a/"+n.new:
 		return both(n.new)
 	case n.new == "b/"+n.old:
 		return both(n.old)
-	case oldRest == belowTop(n.new) && oldRest != n.old && oldRest != n.new && p.isPrefixed(n.old, h) && p.isPrefixed(n.new, h):
-		return both(oldRest) // two trees compared, or prefixes such as git's i/ and w/
+	case tail != "" && tail != n.old && tail != n.new && p.isOutside(n.old) && p.isOutside(n.new):
+		return both(tail) // two trees compared, or prefixes such as git's i/ and w/
 	}
 	switch {
 	case isScratchCopy(n.old, n.new):
@@ -102,23 +104,9 @@ func (p *parser) resolve(n names, h *header) names {
 	return n
 }
 
-// isPrefixed reports whether a name's first directory is no part of the workspace.
-func (p *parser) isPrefixed(name string, h *header) bool {
-	top, rest, _ := strings.Cut(name, "/")
-	return !p.has(name) && (h.isGit || p.has(rest) || !p.has(top))
-}
-
-// createdPath removes the prefix from the name below a "--- /dev/null".
-func (p *parser) createdPath(name string, h *header) string {
-	switch {
-	case strings.HasPrefix(name, "b/"), strings.HasPrefix(name, "a/") && !p.has("a"):
-		return belowGitPrefix(name)
-	case h.indexed && belowTop(name) != name && !p.has(path.Dir(name)):
-		p.draft.repairs.add(belowTop(name), 0, "the name's first directory was taken for the project's own, as quilt writes it")
-		return belowTop(name)
-	}
-	return name
-}
+// isOutside reports whether a name is no file of the workspace, and may lose its first directories without hiding
+// that it is unsafe.
+func (p *parser) isOutside(name string) bool { return unsafeBecause(name) == "" && !p.has(name) }
 
 // isScratchCopy reports whether a name is that of a copy of a file, or of its top directory.
 func isScratchCopy(name, of string) bool {

@@ -60,8 +60,14 @@ func CheckPaths(paths []string, vacated ...string) error {
 	return nil
 }
 
-// AreTwins reports whether two paths differ, but only in case or Unicode form.
-func AreTwins(a, b string) bool { return a != b && collisionKey(a) == collisionKey(b) }
+// Twins lists those of some distinct paths that differ from another only in case or Unicode form.
+func Twins(paths []string) []string {
+	spellings := map[string]int{}
+	for _, path := range paths {
+		spellings[collisionKey(path)]++
+	}
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return spellings[collisionKey(path)] == 1 })
+}
 
 // collisionKey ends each component with NUL, so that a path is a prefix of its descendants and sorts right before them.
 func collisionKey(path string) string {

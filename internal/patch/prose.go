@@ -14,7 +14,7 @@ var (
 	listOrRule = regexp.MustCompile(`^(- \S|-{3,}\s*$|-{5,} .* -{5,}$)`)
 	// strayHeader matches a part of a diff that is indented, quoted or cut off from the rest.
 	strayHeader = regexp.MustCompile(`^(@@|[\s>]*(@@ -\d|diff --git |\+\+\+ \S)|(rename|copy) (from|to) \S+$|\w+ (file )?mode \d{6}$)`)
-	diffFence   = regexp.MustCompile("^\\s*(`{3,}|~{3,})\\s*(u?diff|patch)\\s*$")
+	diffFence   = regexp.MustCompile("^[`~]+\\s*(u?diff|patch)$")
 )
 
 // looksChanged reports whether a line among prose is more likely an added or removed line.
@@ -50,8 +50,10 @@ func (p *parser) skipProse() error {
 	if reason := p.unreadEdit(p.at); reason != "" {
 		return p.errorHere("", reason)
 	}
-	if line := p.line(p.at); isFence(strings.TrimSpace(line)) {
-		p.inDiffFence = diffFence.MatchString(line)
+	if line := strings.TrimSpace(p.line(p.at)); p.opensFence(line) {
+		p.fence = line
+	} else if isAnyFence(line) {
+		p.fence = ""
 	}
 	p.at++
 	return nil
@@ -69,7 +71,7 @@ func (p *parser) unreadEdit(i int) string {
 	switch {
 	case strings.HasPrefix(line, "*** ") && strings.HasPrefix(p.line(i+1), "--- "):
 		return "context diffs are not supported; " + sendADiff
-	case looksChanged(line) || strayHeader.MatchString(line) || p.inDiffFence && isChange(strings.TrimSpace(line)):
+	case looksChanged(line) || strayHeader.MatchString(line) || diffFence.MatchString(p.fence) && isChange(strings.TrimSpace(line)):
 		return "this looks like part of a diff, but belongs to no file's hunks; " + sendADiff + ", unindented, and " + oneFormat
 	case p.announcesNothing(i):
 		return "no hunks follow for this file, which may be empty, copied or deleted; use the tool's --git option"
@@ -99,15 +101,16 @@ func (p *parser) announcesNothing(i int) bool {
 }
 
 var (
-	fileCommand = regexp.MustCompile(`(?:^\s*(?:\$ )?|&& |; )(?:(?:git |hg |svn )?(?:rm|mv|cp)|sed .*-i|perl -\w*i\w*) (.*)`)
-	// writeCommand matches the writing of a file. A patch may be saved under a name that says what it is.
+	fileCommand  = regexp.MustCompile(`(?:^\s*(?:\$ )?|&& |; )(?:(?:git |hg |svn )?(?:rm|mv|cp)|sed .*-i|perl -\w*i\w*) (.*)`)
 	writeCommand = regexp.MustCompile(`^\s*(?:\$ )?(?:(?:cat|echo|printf)\b.*>|tee (?:-a )?|touch )\s*['"]?([\w./-]+)`)
 )
 
 // changesFiles reports whether a line is a shell command that writes, moves or removes a file of the workspace.
 func (p *parser) changesFiles(line string) bool {
 	if written := writeCommand.FindStringSubmatch(line); written != nil {
-		return isSourceName(written[1]) || p.has(written[1])
+		name := written[1]
+		isThePatch := strings.HasSuffix(name, ".patch") || strings.HasSuffix(name, ".diff")
+		return isSourceName(name) || p.has(name) && !isThePatch
 	}
 	command := fileCommand.FindStringSubmatch(line)
 	return command != nil && slices.ContainsFunc(wordsOf(command[1]), p.has)
@@ -119,7 +122,7 @@ var notCode = regexp.MustCompile("^[`~]+\\s*(\\w*sh|shell|console|cmd|text|plain
 // opensListing reports whether line i opens a fence that is labelled with a file, and holds code in no format of an edit.
 func (p *parser) opensListing(i int) bool {
 	opening := strings.TrimSpace(p.line(i))
-	if !isOpeningFence(opening) || i == p.closingFence {
+	if !p.opensFence(opening) {
 		return false
 	}
 	end := i + 1
@@ -128,7 +131,6 @@ func (p *parser) opensListing(i int) bool {
 			return false
 		}
 	}
-	p.closingFence = end
 	first := p.skipBlank(i + 1)
 	if first >= end || notCode.MatchString(opening) {
 		return false
@@ -143,7 +145,7 @@ func (p *parser) opensListing(i int) bool {
 	labels := []string{opening, p.line(first)}
 	if above >= 0 && above >= p.editEnd {
 		labels = append(labels, p.line(above))
-		if isBare := strings.Trim(opening, "`~") == ""; !isBare && p.introducesCode(p.line(above)) {
+		if p.introducesCode(p.line(above)) {
 			return true
 		}
 	}
@@ -172,4 +174,8 @@ func isAnyFence(line string) bool {
 	return isFence(line) || tagFence.MatchString(line)
 }
 
-func isOpeningFence(line string) bool { return isAnyFence(line) && !strings.HasPrefix(line, "</") }
+// opensFence reports whether a line, without its indentation, opens a fence. One that names no language may also close it.
+func (p *parser) opensFence(line string) bool {
+	isBare := strings.Trim(line, "`~") == ""
+	return isAnyFence(line) && !strings.HasPrefix(line, "</") && (!isBare || p.fence == "")
+}

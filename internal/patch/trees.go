@@ -11,33 +11,48 @@ import (
 // An edited file does show it, so the whole diff is searched for one before any section is read.
 func (p *parser) findTrees() names {
 	scout := newParser(newDraft(Options{}), p.lines, Options{})
+	quilt := names{p.rootName + ".orig/", p.rootName + "/"}
 	for scout.at < len(p.lines) {
-		start := scout.at
-		if scout.startsSection(start) {
-			if h, err := scout.readHeader(); err == nil && h.moved == (names{}) {
-				if trees, ok := p.treesOf(h); ok {
-					return trees
-				}
-			}
+		h := scout.nextHeader()
+		if h == nil {
+			continue
 		}
-		scout.at = max(scout.at, start+1)
+		if trees, ok := p.treesOf(h); ok && h.moved == (names{}) {
+			return trees
+		}
+		if !h.indexed || h.isGit || h.markers.old != devNull || p.rootName == "" {
+			quilt = names{}
+		}
 	}
-	return names{}
+	// A patch of quilt's that only creates files has nothing to go by but the name of the workspace.
+	return quilt
+}
+
+// nextHeader reads the header that starts here, or passes over a line and returns nil.
+func (p *parser) nextHeader() *header {
+	start := p.at
+	var h *header
+	if p.startsSection(start) {
+		h, _ = p.readHeader() // The fault is reported when the section is read.
+	}
+	p.at = max(p.at, start+1)
+	return h
 }
 
 // treesOf returns what stands before the path in a header's two names, if neither name is itself a file of the workspace.
 func (p *parser) treesOf(h *header) (trees names, ok bool) {
 	written := cmp.Or(h.git, h.markers)
+	if written.new == devNull {
+		written.new = strings.Replace(written.old, ".orig/", "/", 1) // as quilt would have named it
+	}
 	path := commonTail(written.old, written.new)
 	trees = names{strings.TrimSuffix(written.old, path), strings.TrimSuffix(written.new, path)}
 	if written.prefixed() {
-		written = written.without(names{"a/", "b/"})
+		written = names{belowGitPrefix(written.old), belowGitPrefix(written.new)}
 	}
-	isOutside := func(name string) bool {
-		// Quilt starts its names with the project's own directory, which may hold a package of the same name.
-		return name != path && unsafeBecause(name) == "" && (h.indexed || !p.has(name))
-	}
-	return trees, p.has(path) && isOutside(written.old) && isOutside(written.new)
+	// In a comparison of shop.orig with shop, the project may well hold a package that is named shop too.
+	newIsOutside := p.isOutside(written.new) || isScratchCopy(written.old, written.new)
+	return trees, p.has(path) && p.isOutside(written.old) && newIsOutside
 }
 
 // commonTail returns the components with which two paths both end.
@@ -50,19 +65,18 @@ func commonTail(a, b string) string {
 	return ""
 }
 
-func (n names) without(prefixes names) names {
-	return names{strings.TrimPrefix(n.old, prefixes.old), strings.TrimPrefix(n.new, prefixes.new)}
-}
-
 // inTrees returns the path of a name that lies in one of the compared directories.
 func (p *parser) inTrees(name string) (path string, ok bool) {
-	longest := ""
-	for _, tree := range []string{p.trees.old, p.trees.new} {
+	prefixes := []string{p.trees.old, p.trees.new}
+	if p.trees.prefixed() {
 		// Git gives a created or deleted file both of its prefixes, and a renamed one neither.
-		for _, prefix := range []string{tree, belowGitPrefix(tree), "a/" + belowGitPrefix(tree), "b/" + belowGitPrefix(tree)} {
-			if tree != "" && len(prefix) > len(longest) && strings.HasPrefix(name, prefix) {
-				longest = prefix
-			}
+		before, after := belowGitPrefix(p.trees.old), belowGitPrefix(p.trees.new)
+		prefixes = append(prefixes, "a/"+after, "b/"+before, before, after)
+	}
+	longest := ""
+	for _, prefix := range prefixes {
+		if len(prefix) > len(longest) && strings.HasPrefix(name, prefix) {
+			longest = prefix
 		}
 	}
 	return name[len(longest):], longest != ""

@@ -9,16 +9,20 @@ import (
 
 // parser reads the lines of a patch in any format, and the text around it.
 type parser struct {
-	draft  *Draft
-	exists func(path string) bool
-	lines  []string // with terminators
-	at     int
+	draft    *Draft
+	exists   func(path string) bool
+	rootName string
+	lines    []string // with terminators
+	at       int
 
 	// inMail says that the input is a series of mails, and inMessage that the current one's message has not ended.
 	inMail, inMessage bool
-	// editEnd is the line below the last edit that was read, and closingFence the last that is known to close a fence.
-	editEnd, closingFence int
-	inDiffFence           bool
+	// inLog says that a commit's heading and its indented message are being read, as git show prints them.
+	inLog bool
+	// editEnd is the line below the last edit that was read.
+	editEnd int
+	// fence is the line that opened the current fence, or "".
+	fence string
 	// prefixed and bare say which styles of name have been seen.
 	prefixed, bare bool
 	// trees are the directories that a diff compares, if it shows them.
@@ -27,7 +31,7 @@ type parser struct {
 }
 
 func newParser(d *Draft, lines []string, options Options) *parser {
-	return &parser{draft: d, exists: options.Exists, lines: lines, closingFence: -1, hunkCounts: map[string]int{}}
+	return &parser{draft: d, exists: options.Exists, rootName: options.RootName, lines: lines, hunkCounts: map[string]int{}}
 }
 
 func (p *parser) readUnified() error {
@@ -67,6 +71,7 @@ func (p *parser) errorHere(file, reason string) error {
 
 func (p *parser) readSection() error {
 	p.inMessage = false
+	p.inLog = false
 	start := p.at
 	h, err := p.readHeader()
 	if err != nil {
@@ -142,13 +147,20 @@ func (p *parser) checkContent(s *Section, h *header) error {
 	return nil
 }
 
+const hgExportStart = "# HG changeset patch"
+
 var (
+	logStart  = regexp.MustCompile(`^commit [0-9a-f]{7,64}\b`)
 	mailStart = regexp.MustCompile(`^From [0-9a-f]{40,64} `)
 	// gitVersion matches what git signs a mail with.
 	gitVersion = regexp.MustCompile(`^\d+\.\d+\.\d+\S*( \(.*\))?$`)
 )
 
-// skipText passes over one line outside any section, which may belong to a mail.
+func startsCommit(line string) bool {
+	return mailStart.MatchString(line) || logStart.MatchString(line) || line == hgExportStart
+}
+
+// skipText passes over one line outside any section, which may belong to a commit's message.
 func (p *parser) skipText() error {
 	switch line := p.line(p.at); {
 	case strings.TrimSpace(line) == "":
@@ -157,10 +169,16 @@ func (p *parser) skipText() error {
 	case mailStart.MatchString(line):
 		p.inMail, p.inMessage = true, true
 		p.draft.commits = append(p.draft.commits, nil)
+	case line == hgExportStart:
+		p.inMessage = true
+		p.draft.commits = append(p.draft.commits, nil)
+	case logStart.MatchString(line):
+		p.inLog = true
+	case p.inLog && strings.HasPrefix(line, "    "):
 	case encodedMail.MatchString(line):
 		return p.errorHere("", decodeTheMail)
 	case p.inMessage:
-		p.inMessage = !isRule(line)
+		p.inMessage = !isRule(line) && !strings.HasPrefix(line, "diff -r ")
 	case !p.isSignature(p.at):
 		return p.skipProse()
 	}
