@@ -1,10 +1,12 @@
 package engine
 
 import (
-	"bytes"
+	"path"
 	"slices"
+	"strings"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/patch"
@@ -40,15 +42,14 @@ func undoCreations(root fspath.Abs, changes []patch.Change) []vfs.Edit {
 	return edits
 }
 
-// revisions describes the files that live on through a patch. A copy is a new file: its findings are new too.
+// revisions describes the files of a patch. A copy is a new file: its findings are new too.
 func revisions(changes []patch.Change, anchors finding.AnchorFunc) []*finding.Revision {
-	var list []*finding.Revision
-	for _, c := range changes {
-		if c.OldPath != "" && c.NewPath != "" && !c.Copy {
-			list = append(list, finding.NewRevision(c.OldPath, c.NewPath, text.Source(c.Old), text.Source(c.New), anchors))
+	return lists.Map(changes, func(c patch.Change) *finding.Revision {
+		if c.Copy {
+			return finding.NewRevision("", c.NewPath, "", text.Source(c.New), anchors)
 		}
-	}
-	return list
+		return finding.NewRevision(c.OldPath, c.NewPath, text.Source(c.Old), text.Source(c.New), anchors)
+	})
 }
 
 // withMoves returns the changes with each deletion and creation that amount to a rename joined into one.
@@ -66,42 +67,49 @@ func withMoves(changes []patch.Change) []patch.Change {
 	return append(others, moved...)
 }
 
-// maxMovePairs bounds the search for moved files that were also edited.
-const maxMovePairs = 100
-
 // moves finds the renames that a patch spells as a deletion and a creation, as a plain unified diff must.
-// As for git, at least half of the lines have to survive.
+// As for git, at least half of the lines have to survive, unless the file keeps its name and goes where its neighbors go.
 func moves(changes []patch.Change) []patch.Change {
 	deleted := slices.DeleteFunc(slices.Clone(changes), func(c patch.Change) bool { return c.NewPath != "" })
 	created := slices.DeleteFunc(slices.Clone(changes), func(c patch.Change) bool { return c.OldPath != "" })
-	few := len(deleted)*len(created) <= maxMovePairs
+	if len(deleted) == 0 || len(created) == 0 {
+		return nil
+	}
+	unclaimed := map[fspath.Rel]patch.Change{}
+	for _, made := range created {
+		unclaimed[made.NewPath] = made
+	}
 	var found []patch.Change
+	moved := map[fspath.Rel]bool{}
+	move := func(gone, made patch.Change) {
+		found = append(found, patch.Change{OldPath: gone.OldPath, Old: gone.Old, NewPath: made.NewPath, New: made.New})
+		moved[gone.OldPath] = true
+		delete(unclaimed, made.NewPath)
+	}
+
+	before := lists.Map(deleted, func(c patch.Change) text.Document { return document(c.OldPath, c.Old) })
+	after := lists.Map(created, func(c patch.Change) text.Document { return document(c.NewPath, c.New) })
+	newFolders := map[string]string{}
+	for _, match := range text.Similar(before, after) {
+		gone, made := deleted[match.Old], created[match.New]
+		move(gone, made)
+		newFolders[path.Dir(string(gone.OldPath))] = path.Dir(string(made.NewPath))
+	}
 	for _, gone := range deleted {
-		best, bestShare := -1, 0.5
-		for i, made := range created {
-			share := 0.0
-			if bytes.Equal(gone.Old, made.New) {
-				share = 1
-			} else if few {
-				share = keptShare(string(gone.Old), string(made.New))
-			}
-			if share > bestShare || share == bestShare && (best < 0 || made.NewPath.Base() == gone.OldPath.Base()) {
-				best, bestShare = i, share
-			}
-		}
-		if best >= 0 {
-			found = append(found, patch.Change{OldPath: gone.OldPath, Old: gone.Old, NewPath: created[best].NewPath, New: created[best].New})
-			created = slices.Delete(created, best, best+1)
+		folder, known := newFolders[path.Dir(string(gone.OldPath))]
+		made, exists := unclaimed[fspath.Rel(path.Join(folder, gone.OldPath.Base()))]
+		if known && exists && !moved[gone.OldPath] {
+			move(gone, made)
 		}
 	}
 	return found
 }
 
-func keptShare(before, after string) float64 {
-	oldLines, newLines := text.Lines(before), text.Lines(after)
-	kept := len(oldLines)
-	for _, hunk := range text.Compare(oldLines, newLines) {
-		kept -= hunk.OldLines
+// document describes a file by its lines. The ends of its path tell equal files apart, such as the empty ones that mark packages.
+func document(file fspath.Rel, content []byte) text.Document {
+	d := text.Document{Parts: text.Lines(string(content))}
+	for end, more := string(file), true; more; _, end, more = strings.Cut(end, "/") {
+		d.Hints = append(d.Hints, end)
 	}
-	return float64(kept) / float64(max(len(oldLines), len(newLines), 1))
+	return d
 }

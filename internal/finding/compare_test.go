@@ -71,7 +71,7 @@ func TestOnlyAFindingThatMovesIsPaired(t *testing.T) {
 			after: "def a():\n    b()\n    g()\n    h()\ndef b():\n    f(«bad»)",
 		},
 		{
-			name: "a line moves to another function", before: "def a():\n    f(«bad»)\n    g()\ndef b():\n    h()",
+			name: "a line leaves one function, and breaks another", want: "-a.py:2 +a.py:5", before: "def a():\n    f(«bad»)\n    g()\ndef b():\n    h()",
 			after: "def a():\n    g()\ndef b():\n    h()\n    f(«bad»)",
 		},
 		{

@@ -3,12 +3,11 @@ package python
 
 import (
 	"shadowlens/internal/base/fspath"
-	"shadowlens/internal/base/text"
 	"shadowlens/internal/check"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/project"
+	"shadowlens/internal/python/anchor"
 	"shadowlens/internal/python/suppress"
-	"shadowlens/internal/python/syntax"
 )
 
 // Language returns what the engine must know of Python.
@@ -34,28 +33,5 @@ func IsImportable(path fspath.Abs) bool {
 	return IsSource(path) || path.Base() == "py.typed" || Language().Files.IsBinary(path.Base())
 }
 
-// Anchors returns the innermost def or class, and the statement's first token, for each line of a source.
-// A source that does not parse has none.
-func Anchors(source string) finding.Anchors {
-	anchors := finding.Anchors{Owners: map[string]bool{}}
-	if file, err := syntax.Parse(source); err == nil {
-		anchors.Lines = make([]finding.Anchor, len(text.PythonLines(source)))
-		anchorBody(anchors, file.Body, "module")
-	}
-	return anchors
-}
-
-func anchorBody(anchors finding.Anchors, body []*syntax.Statement, owner string) {
-	for _, s := range body {
-		inner := owner
-		if s.Keyword == "def" || s.Keyword == "class" {
-			inner = owner + "." + s.Name
-		}
-		anchors.Owners[inner] = true
-		lastLine := min(s.Tokens[len(s.Tokens)-1].Line, len(anchors.Lines))
-		for line := s.Span.FirstLine - 1; line < lastLine; line++ {
-			anchors.Lines[line] = finding.Anchor{Owner: inner, Lead: s.Tokens[0].Text}
-		}
-		anchorBody(anchors, s.Body, inner)
-	}
-}
+// Anchors describes the statements of a source, so that findings can be followed through an edit.
+func Anchors(source string) finding.Anchors { return anchor.Parse(source) }

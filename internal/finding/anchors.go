@@ -1,0 +1,84 @@
+package finding
+
+import (
+	"regexp"
+	"strings"
+
+	"shadowlens/internal/base/text"
+)
+
+// AnchorFunc works out the anchors of a source text.
+type AnchorFunc func(source string) Anchors
+
+// Anchors is what a language tells of a source text, so that findings can be followed through an edit.
+// It is the zero value for a text that does not parse.
+//
+// All code in it is spelled as words with one space between them, and reads the same however the source is formatted.
+type Anchors struct {
+	// Statements holds the simple statements, the headers of compound ones and the comments, in order.
+	Statements []Statement
+	// Subject says what a finding is about. It is called only if there are statements.
+	Subject func(Finding) Subject
+}
+
+// Statement is the unit in which two versions of a definition are compared.
+type Statement struct {
+	// Owner is the dotted name of the innermost function or class, header included. It is empty at the top level.
+	Owner string
+	// Depth counts the blocks around the statement, inside its owner.
+	Depth               int
+	FirstLine, LastLine int
+	Text                string
+	// Lead is the part that an edit most likely leaves: the keyword, the target or the function that is called.
+	Lead     string
+	Bindings []Binding
+}
+
+// Binding is a name that a statement defines.
+type Binding struct {
+	Name string
+	// Value is the assigned expression, or else a description that does not depend on the name.
+	Value string
+	// Shared says that other definitions can use the name, as they can a global or an attribute.
+	Shared bool
+}
+
+// Subject is the code that a finding is about.
+type Subject struct {
+	// First and Last are the indexes of the statements in which the range starts and ends.
+	First, Last int
+	// Offset tells apart the places in the first statement.
+	Offset int
+	// Expression is the marked code with its receiver: "head . group", where the range holds only "group".
+	Expression string
+	// Destination is the function or the target that takes the expression, if the finding is about that too.
+	Destination string
+	// Gist is the part of the expression that must stay, if the finding is to outlast an edit to the rest.
+	Gist string
+	// Exact says that the rest may only gain or lose words, since other words would make it another value.
+	Exact bool
+}
+
+var plainWord = regexp.MustCompile(`[\pL\pN_]+|\S`)
+
+// lineAnchors takes each line of a text for a statement, and for the subject of its findings.
+func lineAnchors(source string) Anchors {
+	lines := text.PythonLines(source)
+	statements := make([]Statement, len(lines))
+	for i, line := range lines {
+		spelled := strings.Join(plainWord.FindAllString(line, -1), " ")
+		lead, _, _ := strings.Cut(spelled, " ")
+		statements[i] = Statement{Depth: indentation(line), FirstLine: i + 1, LastLine: i + 1, Text: spelled, Lead: lead}
+	}
+	index := func(line int) int { return min(max(line, 1), len(lines)) - 1 }
+	subject := func(f Finding) Subject {
+		first := index(f.Range.StartLine)
+		return Subject{
+			First: first, Last: first, Offset: f.Range.StartColumn - statements[first].Depth,
+			Expression: statements[first].Text, Gist: statements[first].Lead, Exact: f.Severity == Error,
+		}
+	}
+	return Anchors{Statements: statements, Subject: subject}
+}
+
+func indentation(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }

@@ -1,0 +1,139 @@
+package anchor
+
+import (
+	"regexp"
+	"sort"
+	"strings"
+
+	"shadowlens/internal/base/text"
+	"shadowlens/internal/finding"
+	"shadowlens/internal/python/syntax"
+)
+
+// aboutDestination matches the messages that say that a value does not fit where it goes.
+var aboutDestination = regexp.MustCompile(`^.*(?:assignable|assigned to|Cannot assign|[Ii]ncompatible)`)
+
+// aboutCall is the rule for arguments that do not match a signature, whatever their values.
+const aboutCall = "reportCallIssue"
+
+func (f *file) subject(about finding.Finding) finding.Subject {
+	first, last := f.marked(about.Range)
+	c := f.code[first.statement]
+	start, end := c.receiverStart(first.token), len(c.tokens)
+	if last.statement == first.statement {
+		end = last.token + 1
+	}
+	s := finding.Subject{
+		First: first.statement, Last: last.statement, Offset: c.wordsBefore[first.token], Expression: c.spell(start, end),
+		Exact: about.Severity == finding.Error && about.Code != aboutCall,
+	}
+	if s.Exact {
+		s.Gist = c.withoutArguments(start, end)
+	} else {
+		s.Gist = c.head(start, end)
+	}
+	if !c.hasName(start, end) || about.Code == aboutCall && c.at(end).Is("=") || aboutDestination.MatchString(about.Message) {
+		s.Destination = f.statements[first.statement].Lead
+		if opener := c.callAround(start); opener >= 0 {
+			s.Destination = c.withoutArguments(c.operandStart(opener-1), opener)
+		}
+	}
+	return s
+}
+
+// marked returns the first and the last token in a range. For space at the end of a line that is the token before it,
+// and for other space the token after it.
+func (f *file) marked(r finding.Range) (first, last position) {
+	start, end := f.offset(r.StartLine, r.StartColumn), f.offset(r.EndLine, r.EndColumn)
+	i := sort.Search(len(f.positions), func(i int) bool { return f.positions[i].end > start })
+	if i == len(f.positions) || i > 0 && f.lineAt(f.positions[i].start) > r.StartLine && f.lineAt(f.positions[i-1].end-1) == r.StartLine {
+		i--
+	}
+	j := sort.Search(len(f.positions), func(j int) bool { return f.positions[j].start >= end })
+	return f.positions[i], f.positions[max(i, j-1)]
+}
+
+func (f *file) offset(line, column int) int {
+	if line >= len(f.starts) {
+		return len(f.source)
+	}
+	line = max(line, 1)
+	start := f.starts[line-1]
+	return start + text.Convert(f.source[start:f.starts[line]], column-1, text.CodePoints, text.Bytes)
+}
+
+// receiverStart returns where the expression starts of which a token is an attribute, and else the start of the token's word.
+func (c *code) receiverStart(i int) int {
+	if c.at(i - 1).Is(".") {
+		return c.operandStart(i)
+	}
+	for isText(c.at(i)) && isText(c.at(i-1)) {
+		i--
+	}
+	return i
+}
+
+// operandStart returns the start of the chain of attributes, calls and subscripts that ends with a token.
+func (c *code) operandStart(i int) int {
+	for {
+		switch t := c.at(i); {
+		case isCloser(t) && c.isTrailer(c.openers[i]):
+			i = c.openers[i] - 1
+		case isCloser(t):
+			return c.openers[i]
+		case isText(t) && isText(c.at(i-1)):
+			i--
+		case c.at(i-1).Is(".") && i > 1 && !c.at(i-2).Is("from"):
+			i -= 2
+		default:
+			return i
+		}
+	}
+}
+
+// callAround returns the parenthesis of the innermost call that holds a token, or -1.
+func (c *code) callAround(i int) int {
+	opener := c.openers[i]
+	for opener >= 0 && !c.isCall(opener) {
+		opener = c.openers[opener]
+	}
+	return opener
+}
+
+func (c *code) hasName(start, end int) bool {
+	for _, t := range c.tokens[start:end] {
+		if t.Kind == syntax.Name {
+			return true
+		}
+	}
+	return false
+}
+
+// head returns the dotted name that some tokens start with, or else their first word. All strings are alike, as are all comments.
+func (c *code) head(start, end int) string {
+	for start < end-1 && c.isLayout(start) {
+		start++
+	}
+	switch t := c.tokens[start]; {
+	case isText(t):
+		return textMark
+	case t.Kind == syntax.Comment:
+		return "#"
+	}
+	last := start
+	for last+2 < end && c.tokens[last+1].Is(".") {
+		last += 2
+	}
+	return c.spell(start, last+1)
+}
+
+// withoutArguments spells some tokens, apart from those inside the calls among them.
+func (c *code) withoutArguments(start, end int) string {
+	var words []string
+	for i := start; i < end; i++ {
+		if c.callAround(i) < start {
+			words = append(words, c.words[c.wordsBefore[i]:c.wordsBefore[i+1]]...)
+		}
+	}
+	return strings.Join(words, " ")
+}
