@@ -56,10 +56,7 @@ func (c *comparison) orderDependent(job *check.Job) finding.Difference {
 		if missing := missingName.FindStringSubmatch(f.Message); missing != nil && declarations[missing[1]] != 0 {
 			return true
 		}
-		path := job.Root.Join(f.File)
-		isOnOneSide := c.before.view.files.Has(path) != c.after.view.files.Has(path)
-		isRenamed := slices.ContainsFunc(job.Revisions, func(r *finding.Revision) bool { return r.OldFile == f.File || r.NewFile == f.File })
-		return !dependsOnInference(f) || isOnOneSide && !isRenamed
+		return !dependsOnInference(f)
 	}
 	remote := c.difference(job).Remote(job.Revisions)
 	return finding.Difference{
