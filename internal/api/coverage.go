@@ -22,7 +22,8 @@ func (r *Result) NothingChecked() bool {
 	if r.Decision() != ApplyPatch || r.NothingChanged() {
 		return false
 	}
-	return r.Effect.FilesChecked == 0 || r.Effect.OnlyImporters
+	e := r.Effect
+	return e.OnlyImporters || e.FilesChecked+len(e.Introduced)+len(e.Fixed) == 0
 }
 
 // NothingChanged reports whether the result is that of an empty diff.

@@ -133,8 +133,10 @@ type Answer struct {
 	// Partial says that the patched side was not judged in full, so that a finding which it lacks may not be fixed.
 	Partial bool
 
-	// Checked holds the files that were really looked at. A changed file that is in no checker's list is reported as not checked.
+	// Checked holds the files that were really looked at. A changed file that is in no checker's lists is reported as not checked.
 	Checked []fspath.Abs
+	// Covered holds changed files that were not looked at, but whose whole effect shows in those that were.
+	Covered []fspath.Abs
 	// Skipped says why the checker left out a changed file of a kind that it reads, as in "its settings exclude the file".
 	// The engine puts the checker's name in front.
 	Skipped map[fspath.Abs]string

@@ -51,11 +51,10 @@ func gather(result *api.Result, job *check.Job, outcomes []outcome) error {
 		return deciding
 	}
 
-	effect, checked := combine(finished)
-	result.Effect = effect
-	uncovered := job.Touched(func(path fspath.Abs) bool { return !checked[path] })
-	effect.OnlyImporters = len(checked) > 0 && len(uncovered) == len(job.Changed)
-	for _, path := range uncovered {
+	missed := uncovered(job, finished)
+	result.Effect = combine(finished)
+	result.Effect.OnlyImporters = result.Effect.FilesChecked > 0 && len(missed) == len(job.Changed)
+	for _, path := range missed {
 		result.NotChecked = append(result.NotChecked, api.Gap{File: job.After.Rel(path), Reason: whyUncovered(job, path, outcomes)})
 	}
 	return deciding
@@ -78,8 +77,8 @@ func mostSevere(outcomes []outcome) error {
 	return worst
 }
 
-// combine adds up the checkers' results. It also returns the files that any of them looked at.
-func combine(finished []outcome) (*api.Effect, map[fspath.Abs]bool) {
+// combine adds up the checkers' results.
+func combine(finished []outcome) *api.Effect {
 	widths := []api.Scope{api.ScopeChangedFiles, api.ScopeReachable, api.ScopeWorkspace}
 	effect := &api.Effect{Scope: api.ScopeChangedFiles}
 	checked := map[fspath.Abs]bool{}
@@ -95,7 +94,21 @@ func combine(finished []outcome) (*api.Effect, map[fspath.Abs]bool) {
 		}
 	}
 	effect.FilesChecked = len(checked)
-	return effect, checked
+	return effect
+}
+
+// uncovered returns the changed files for which no checker answers.
+func uncovered(job *check.Job, finished []outcome) []fspath.Abs {
+	covered := map[fspath.Abs]bool{}
+	for _, o := range finished {
+		for _, path := range slices.Concat(o.Checked, o.Covered) {
+			covered[path] = true
+		}
+		for _, f := range slices.Concat(o.Introduced, o.Fixed) {
+			covered[job.Root.Join(f.File)] = true
+		}
+	}
+	return job.Touched(func(path fspath.Abs) bool { return !covered[path] })
 }
 
 // whyUncovered says why no checker looked at a changed file, in the checkers' own words if they have any.

@@ -22,6 +22,14 @@ return {
     end,
   },
   {
+    'a patch that nothing checked has no tick',
+    function()
+      editor.edit('src/shop/catalog.py')
+      editor.propose('--- /dev/null\n+++ b/page.ts\n@@ -0,0 +1 @@\n+export {}\n')
+      editor.equal(require('shadowlens').status(), '? Patch by robot: nothing was checked')
+    end,
+  },
+  {
     'lenses keep refreshing after an edit and a reload',
     function()
       editor.edit('src/shop/catalog.py')

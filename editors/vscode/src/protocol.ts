@@ -29,6 +29,12 @@ export interface ProposedFile extends FileName {
   findings: Finding[];
 }
 
+/** A changed file that no checker covered or, without a path, a checker that gave no answer. */
+export interface Gap {
+  path: string | null;
+  reason: string;
+}
+
 export interface Proposal {
   id: string;
   author: string;
@@ -36,6 +42,9 @@ export interface Proposal {
   decision: "apply_patch" | "revise_patch";
   title: string;
   counts: { errors: number; warnings: number; filesChecked: number };
+  /** The patch passes only because no checker looked at it. An older server leaves out this and notChecked. */
+  nothingChecked?: boolean;
+  notChecked?: Gap[];
   files: ProposedFile[];
 }
 

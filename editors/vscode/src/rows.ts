@@ -2,7 +2,7 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import type { Location } from "vscode-languageclient/node";
-import type { Failure, Finding, Proposal, ProposedFile, Run, RunCommand, State, Target } from "./protocol";
+import type { Failure, Finding, Gap, Proposal, ProposedFile, Run, RunCommand, State, Target } from "./protocol";
 import { oneLine, withoutSign } from "./text";
 
 const icons = {
@@ -57,10 +57,21 @@ export function fileRole({ status }: ProposedFile): string {
   return status === "untouched" ? "affected, though not in the patch" : `${status} by the patch`;
 }
 
-function proposalRow({ id, title, root, decision, counts, files }: Proposal, runs: Row[]): Row {
-  const icon = decision === "revise_patch" ? "failed" : counts.filesChecked > 0 ? "passed" : "unchecked";
+/** Tells a patch that passes unseen from one that was checked. */
+export function isUnchecked({ nothingChecked, counts }: Proposal): boolean {
+  return nothingChecked ?? counts.filesChecked === 0;
+}
+
+function proposalRow(proposal: Proposal, runs: Row[]): Row {
+  const { id, title, root, decision, files, notChecked = [] } = proposal;
+  const icon = decision === "revise_patch" ? "failed" : isUnchecked(proposal) ? "unchecked" : "passed";
   const properties = { id, contextValue: "proposal", tooltip: `${title}\n${root}` };
-  return new Row(withoutSign(title), icon, { proposalId: id }, properties, [...inOrder(files).map((file) => fileRow(id, file)), ...runs]);
+  const children = [...inOrder(files).map((file) => fileRow(id, file)), ...notChecked.map(gapRow), ...runs];
+  return new Row(withoutSign(title), icon, { proposalId: id }, properties, children);
+}
+
+function gapRow({ path, reason }: Gap): Row {
+  return new Row(`Not checked: ${path === null ? reason : `${path} (${reason})`}`, "unchecked", {}, {});
 }
 
 function fileRow(proposalId: string, file: ProposedFile): Row {

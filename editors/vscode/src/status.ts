@@ -1,6 +1,7 @@
 // The status bar item. Its text holds only counts and fixed words; what others wrote goes in the tooltip, as a plain string.
 import * as vscode from "vscode";
 import type { Proposal, Run, State } from "./protocol";
+import { isUnchecked } from "./rows";
 import type { Server } from "./server";
 import { oneLine, plural } from "./text";
 import { viewId } from "./view";
@@ -36,9 +37,11 @@ function summary({ checks, proposals, runs }: State): string {
   return `$(eye) ${parts.filter(Boolean).join(" · ") || "Shadowlens"}`;
 }
 
-function proposalPhrase({ counts: { errors, warnings, filesChecked } }: Proposal): string {
+function proposalPhrase(proposal: Proposal): string {
+  if (proposal.decision === "apply_patch" && isUnchecked(proposal)) return "Proposed patch: not checked";
+  const { errors, warnings } = proposal.counts;
   const found = [errors > 0 && plural(errors, "new error"), warnings > 0 && plural(warnings, "new warning")].filter(Boolean).join(", ");
-  return `Proposed patch: ${found || (filesChecked > 0 ? "no new problems" : "not checked")}`;
+  return `Proposed patch: ${found || "no new problems"}${proposal.notChecked?.length ? ", not all checked" : ""}`;
 }
 
 function runPhrase({ status, outdated }: Run): string {

@@ -20,7 +20,7 @@ export function plural(count: number, noun: string): string {
 
 /** Drops the sign that starts a title of the server's, for a place that has an icon instead. */
 export function withoutSign(title: string): string {
-  return title.replace(/^[✓✗?…] /u, "");
+  return title.replace(/^[✓✗⚠?…] /u, "");
 }
 
 export function reason(error: unknown): string {

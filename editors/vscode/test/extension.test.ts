@@ -179,6 +179,7 @@ step("apply keeps an unsaved edit in a file that is not Python, and creates a ne
   await code.page.keyboard.type("zero\n");
   const edit = "--- a/notes.txt\n+++ b/notes.txt\n@@ -2,2 +2,2 @@\n two\n-three\n+four\n";
   await agent.propose(edit + newFilePatch("more.txt", "five"), "apply_patch");
+  await code.status("Proposed patch: not checked").waitFor();
   await code.press("Patch by Tester", "Apply Patch");
   await code.tab("more.txt").waitFor();
   await code.run("File: Save All Files");

@@ -160,3 +160,10 @@ func BenchmarkRedact(b *testing.B) {
 		}
 	}
 }
+
+func TestEachLineOfAPrivateKeyIsHiddenInItsPlace(t *testing.T) {
+	got := PrivateKeys("KEY = '''" + keyHead + "\r\n" + random + "\n" + keyFoot + "'''\nx = 1\n")
+	if want := "KEY = '''[REDACTED]\r\n[REDACTED]\n[REDACTED]'''\nx = 1\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -75,7 +75,7 @@ func (r *run) check(ctx context.Context, w workspace, request api.Request) {
 	if failure := result.Unanswered(); failure != nil {
 		r.addFailure(ctx, failure, request.AlreadyApplied)
 	}
-	r.addGaps(w, result.NotChecked)
+	r.addGaps(w, result)
 	if result.Effect == nil {
 		return
 	}
@@ -101,10 +101,11 @@ func (r *run) addFailure(ctx context.Context, failure *api.Failure, applied bool
 }
 
 // addGaps leaves out the files of other languages, of which a hook never speaks.
-func (r *run) addGaps(w workspace, gaps []api.Gap) {
+func (r *run) addGaps(w workspace, result *api.Result) {
 	const mostNamed = 3
 	var shown []api.Gap
-	for _, gap := range gaps {
+	for _, gap := range result.NotChecked {
+		gap.Repeated = gap.Repeated && result.Failure != nil // a hook shows no notes
 		if gap.File != "" {
 			path := w.Root.Join(gap.File)
 			if !r.covers(path) {

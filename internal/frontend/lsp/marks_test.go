@@ -99,6 +99,14 @@ func TestLensesGiveAnHonestVerdictAboveTheFirstHunk(t *testing.T) {
 	}
 }
 
+func TestAVerdictNamesWhatWasNotChecked(t *testing.T) {
+	s := newFixture(t, files{"lib.py": lib, "app.py": app, "notes.txt": "a\n"})
+	e := s.editor(lsptest.Plain())
+	s.propose(s.diff(files{"lib.py": lib + "# more\n", "notes.txt": "b\n"}))
+	awaitRefresh(t, e, 1)
+	equal(t, "the verdict", e.Lenses(s.path("notes.txt"))[0].Command.Title, "✓ Patch by command line: no new problems, not checked: notes.txt")
+}
+
 func TestAnAgentsCheckShowsAsProgressAndItsNameStaysText(t *testing.T) {
 	s := newShop(t)
 	can := lsptest.Plain()

@@ -102,6 +102,11 @@ func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, erro
 	answer.After = done.after.findingsIn(done.patched)
 	answer.Notes = slices.Concat(answer.Notes, after.notes, untracked(name, job, after), unresolvedImports(answer.Before))
 	answer.Checked = slices.Concat(done.before.paths(), done.after.paths(), job.Touched(isConfig))
+	answer.Covered = job.Touched(countsByPresence)
+	answer.Skipped = map[fspath.Abs]string{}
+	for _, path := range unreported(job, after) {
+		answer.Skipped[path] = "its configuration leaves the file out"
+	}
 	return answer, nil
 }
 
@@ -170,11 +175,21 @@ func refuseLibraries(job *check.Job, cfg *pyrightconfig.Config) error {
 	return nil
 }
 
-// untracked warns of changed sources on which the project's own configuration has the checker keep quiet.
-func untracked(name finding.Source, job *check.Job, after *view) []api.Note {
-	skipped := job.Touched(func(path fspath.Abs) bool {
+// countsByPresence reports whether a file bears on imports only by being there, as py.typed does. Checking the importers covers it.
+func countsByPresence(path fspath.Abs) bool {
+	return python.IsImportable(path) && !python.IsSource(path)
+}
+
+// unreported returns the changed sources on which the project's own configuration has the checker keep quiet.
+func unreported(job *check.Job, after *view) []fspath.Abs {
+	return job.Touched(func(path fspath.Abs) bool {
 		return python.IsSource(path) && after.files.Has(path) && !after.isReported(path)
 	})
+}
+
+// untracked warns of the unreported sources, which another checker may cover though their types go unchecked.
+func untracked(name finding.Source, job *check.Job, after *view) []api.Note {
+	skipped := unreported(job, after)
 	if len(skipped) == 0 {
 		return nil
 	}

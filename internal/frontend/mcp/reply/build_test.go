@@ -13,6 +13,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
@@ -224,8 +225,23 @@ func TestAnIDSurvivesAMoveAndMatchesTheListing(t *testing.T) {
 func TestAPatchThatNoCheckerCoversSaysSo(t *testing.T) {
 	r := build(changed(outcome(), func(o *raw) { o.Effect.FilesChecked = 0 }))
 	equal(t, "decision", r.Decision, api.ApplyPatch)
+	equal(t, "confidence", r.Confidence.Level, "low")
 	contains(t, r.Summary.Detail, "nothing was checked")
 	contains(t, r.Summary.Detail, "verify tool with proposal_id p1")
+}
+
+func TestAFindingSaysWhetherItBlocksAndShowsItsLine(t *testing.T) {
+	o := outcome(typeError("a.py", 1), info("a.py", 2))
+	o.Effect.Fixed = []finding.Finding{lint("a.py", 3)}
+	result := o.Finish(o.Config)
+	result.Effect.SourceLines = map[string]string{result.Effect.Introduced[0].ID: strings.Repeat("total() ", 1000)}
+	impact := reply.Build(result, nil).Impact
+
+	blocking := lists.Map(slices.Concat(impact.Introduced, impact.Fixed), func(f reply.Finding) bool { return f.Blocking })
+	equal(t, "blocking", blocking, []bool{true, false, false})
+	if line := impact.Introduced[0].SourceLine; !strings.HasPrefix(line, "total()") || !strings.HasSuffix(line, "…") {
+		t.Errorf("want the line's start and a cut, got %q", line)
+	}
 }
 
 func TestAQuickPassSaysWhatItLeftOut(t *testing.T) {

@@ -75,7 +75,11 @@ func (t *fitter) addFailure() {
 			}
 		})
 	}
-	t.share(t.room*3/4, func() { blocker.Details = t.text(t.Failure.Detail) })
+	detailBytes := t.room * 3 / 4
+	if len(t.introduced) > 0 {
+		detailBytes = t.room / 3 // a failed tool's output must not crowd out what the others found
+	}
+	t.share(detailBytes, func() { blocker.Details = t.text(t.Failure.Detail) })
 	t.share(paragraphBytes, func() { offer(&t.budget, &blocker.Files, t.Failure.Files...) })
 	if r.FixPlan != nil {
 		offer(&t.budget, &r.FixPlan.TargetFiles, blocker.Files...)

@@ -94,6 +94,20 @@ func TestNotesSurviveAFloodOfFindings(t *testing.T) {
 const secret = "hunter2"
 
 // anyOutcome puts a secret in every text, and draws texts that JSON inflates and lists that no reply could hold.
+func TestGapsAndFindingsDoNotCrowdEachOtherOut(t *testing.T) {
+	o := outcome(spread(40, 25)...)
+	for i := range 500 {
+		o.NotChecked = append(o.NotChecked, api.Gap{File: fspath.Rel(fmt.Sprintf("page%d.ts", i)), Reason: "unknown"})
+	}
+	o.NotChecked = append(o.NotChecked, api.Gap{Checker: "mypy", Reason: "absent"})
+	r := build(o)
+	equal(t, "the first gap", r.Impact.NotChecked[0], reply.Gap{Reason: "mypy gave no answer: absent"})
+	equal(t, "total", r.Impact.NotCheckedCount, 501)
+	if listed, size := len(r.Impact.Introduced), len(r.JSON()); listed < 10 || size > reply.MaxBytes {
+		t.Errorf("listed %d findings in %d bytes", listed, size)
+	}
+}
+
 func anyOutcome(t *rapid.T) raw {
 	text := func() string {
 		unit := rapid.SampledFrom([]string{"a", "é😀", "\x01", "\"\n", "\xff.", "\u2028"}).Draw(t, "unit")
@@ -118,6 +132,7 @@ func anyOutcome(t *rapid.T) raw {
 	o.RequestID, o.Root, o.Mode = text(), text(), "quick"
 	o.PatchBytes, o.ChangedFiles = 5_000_000, 1000
 	o.Notes = slices.Repeat([]api.Note{{Code: "note", Text: text()}}, count())
+	o.NotChecked = slices.Repeat([]api.Gap{{File: fspath.Rel(text()), Reason: text()}, {Checker: "mypy", Reason: text()}}, count())
 	o.Audit = api.Audit{DeniedPaths: texts(), PermissionDecisions: texts(), LimitDecisions: texts()}
 	o.Checks = slices.Repeat([]api.CheckStatus{{Tool: "ruff", Reason: text()}}, count())
 	o.Commands = slices.Repeat([]proc.Record{{
@@ -129,7 +144,10 @@ func anyOutcome(t *rapid.T) raw {
 	o.Effect.SafeFixes = []api.SafeFix{{File: fspath.Rel(text()), Codes: texts(), Diff: diff()}, {Diff: diff()}}
 	codes := []api.FailureCode{"", "", "", api.UnsafePath, api.PatchRejected, api.MissingTool}
 	if code := rapid.SampledFrom(codes).Draw(t, "failure"); code != "" {
-		o.Effect, o.Failure = nil, &api.Failure{Code: code, Detail: text(), Files: texts(), Remedy: []string{diff()}}
+		o.Failure = &api.Failure{Code: code, Detail: text(), Files: texts(), Remedy: []string{diff()}}
+		if rapid.Bool().Draw(t, "no checker finished") {
+			o.Effect = nil
+		}
 	}
 	return o
 }
