@@ -57,6 +57,9 @@ type Request struct {
 	Notes []Note `json:"notes"`
 }
 
+// NoteUnresolvedImporter is the code of a note that names files whose unresolved import could mean a module that the patch alters.
+const NoteUnresolvedImporter = "unresolved_importer"
+
 // NotePassedOver is the code of the note that names the files of a repository's diff that were left out.
 const NotePassedOver = "passed_over"
 

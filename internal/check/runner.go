@@ -20,6 +20,9 @@ import (
 // ErrPanic marks the failure of a session that panicked.
 var ErrPanic = errors.New("a bug in shadowlens")
 
+// ErrDisturbed marks a failure that came from a passing change on disk, so that another try is worthwhile.
+var ErrDisturbed = errors.New("the check was disturbed")
+
 // Result is a checker's answer, with its two sides compared.
 type Result struct {
 	Answer
@@ -47,7 +50,7 @@ func NewRunner(checker Checker, runtimeDir fspath.Abs, log zerolog.Logger) *Runn
 // Spec describes the runner's checker.
 func (r *Runner) Spec() Spec { return r.checker.Spec() }
 
-// Check compares the two sides of a job. It tries once more if the mirror proves to have been deleted.
+// Check compares the two sides of a job. It tries once more if the mirror proves to have been deleted, or the check disturbed.
 func (r *Runner) Check(ctx context.Context, job *Job) (result Result, err error) {
 	attempt := func() (err error) {
 		result.Answer, err = r.session.Check(ctx, job)
@@ -58,7 +61,7 @@ func (r *Runner) Check(ctx context.Context, job *Job) (result Result, err error)
 		return nil
 	}
 	err = r.guard(attempt)
-	if errors.Is(err, mirror.ErrDeleted) && ctx.Err() == nil {
+	if (errors.Is(err, mirror.ErrDeleted) || errors.Is(err, ErrDisturbed)) && ctx.Err() == nil {
 		err = r.guard(attempt)
 	}
 	return result, err

@@ -142,6 +142,14 @@ func (t Tree) Remove(path fspath.Abs) Tree {
 	return t.replace(path, entry{})
 }
 
+// Graft returns the tree with whatever another has at the path from, be that nothing, in place of what was at the path to.
+func (t Tree) Graft(to fspath.Abs, other Tree, from fspath.Abs) Tree {
+	return t.replace(to, other.find(from))
+}
+
+// Sum identifies all that a directory holds.
+func (t Tree) Sum(dir fspath.Abs) Hash { return t.find(dir).dir.sum() }
+
 // PutDir returns the tree with a directory at the path. One that is there already keeps its entries.
 func (t Tree) PutDir(path fspath.Abs) Tree {
 	old := t.find(path).dir

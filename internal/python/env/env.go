@@ -6,9 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/toolchain"
 )
@@ -42,28 +42,17 @@ type Env struct {
 	sites    []fspath.Abs
 	// hasProject says that some of the workspace is installed in it. isBare says that nothing is, apart from installers.
 	hasProject, isBare bool
-	// holdsRoot says that it was made in the workspace's root or above it.
-	holdsRoot bool
+	// containers are the directories whose moving takes packages away.
+	containers []fspath.Abs
 }
 
-// Stamps returns the present stamps of the directories from Path down to its site-packages.
+// Stamps returns the present stamps of the directories that hold the packages.
 // They change when one is moved away and back, which leaves the Fingerprint as it was.
-func (e *Env) Stamps() (stamps []osutil.Stamp) {
-	for _, site := range e.sites {
-		for dir := range site.Ancestors() {
-			stamp, _ := osutil.Stat(dir)
-			stamps = append(stamps, stamp)
-			// Above lib may be a directory in which much else goes on.
-			if !strings.HasPrefix(dir.Base(), "python") && !isSite(dir) {
-				break
-			}
-		}
-	}
-	if prefix := fspath.FromOS(e.Path); prefix != "" && !e.holdsRoot {
-		stamp, _ := osutil.Lstat(prefix)
-		stamps = append(stamps, stamp)
-	}
-	return stamps
+func (e *Env) Stamps() []osutil.Stamp {
+	return lists.Map(e.containers, func(dir fspath.Abs) osutil.Stamp {
+		stamp, _ := osutil.Lstat(dir)
+		return stamp
+	})
 }
 
 // Query says whose environment to find.

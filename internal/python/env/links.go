@@ -22,45 +22,51 @@ type Link struct {
 	Target fspath.Abs
 }
 
-// findLinks returns the links in dir that lead into the workspace.
-func (s *searchPath) findLinks(site, dir fspath.Abs, depth int) (links []Link) {
+// findLinks returns the links in dir that lead into the workspace. namespaces counts the namespace packages around dir.
+func (s *searchPath) findLinks(site, dir fspath.Abs, namespaces int) (links []Link) {
 	for _, entry := range s.seen.list(dir) {
 		path := dir.Child(entry.Name())
 		switch {
 		case entry.Type()&fs.ModeSymlink != 0:
-			written, _ := os.Readlink(path.OS()) // a link that has gone has changed its directory's stamp
-			target := osutil.RealPath(dir.Resolve(written))
-			if s.root.Contains(target) && !s.isInstalled(target) {
+			if target := s.targetInWorkspace(path); target != "" {
 				links = append(links, Link{Site: site, Path: path, Target: target})
 			}
-		case entry.IsDir() && depth < maxNamespaceDepth && isNamespace(path):
-			links = append(links, s.findLinks(site, path, depth+1)...)
+		case !entry.IsDir() || strings.ContainsAny(entry.Name(), ".-") || entry.Name() == "__pycache__":
+		case s.targetInWorkspace(path.Child("__init__.py")) != "": // Each of its files is linked.
+			links = append(links, s.findLinks(site, path, namespaces)...)
+		case namespaces < maxNamespaceDepth && !osutil.Exists(path.Child("__init__.py")):
+			links = append(links, s.findLinks(site, path, namespaces+1)...)
 		}
 	}
 	return links
 }
 
-func isNamespace(dir fspath.Abs) bool {
-	return !strings.ContainsAny(dir.Base(), ".-") && dir.Base() != "__pycache__" && !osutil.Exists(dir.Child("__init__.py"))
+// targetInWorkspace returns "" for anything but a symlink to the workspace's source.
+func (s *searchPath) targetInWorkspace(link fspath.Abs) fspath.Abs {
+	written, err := os.Readlink(link.OS())
+	if err != nil {
+		return ""
+	}
+	if target := osutil.RealPath(link.Dir().Resolve(written)); s.root.Contains(target) && !s.isInstalled(target) {
+		return target
+	}
+	return ""
 }
 
-// WriteRelinked makes a directory that reads like dir, except that each of the links leads where redirect says.
-func WriteRelinked(to, dir fspath.Abs, links []Link, redirect func(Link) fspath.Abs) error {
+// WriteWithoutLinks makes a directory that reads like dir, except that it lacks the Links.
+func (e *Env) WriteWithoutLinks(to, dir fspath.Abs) error {
 	if err := errors.Join(os.RemoveAll(to.OS()), os.MkdirAll(to.OS(), 0o700)); err != nil {
 		return err
 	}
 	entries, _ := os.ReadDir(dir.OS()) // a check looks afterwards for an environment that has gone
 	for _, entry := range entries {
 		path := dir.Child(entry.Name())
-		place := to.Child(entry.Name())
 		var err error
-		switch i := slices.IndexFunc(links, func(link Link) bool { return path.Contains(link.Path) }); {
+		switch i := slices.IndexFunc(e.Links, func(link Link) bool { return path.Contains(link.Path) }); {
 		case i < 0:
-			err = os.Symlink(path.OS(), place.OS())
-		case links[i].Path == path:
-			err = os.Symlink(redirect(links[i]).OS(), place.OS())
-		default:
-			err = WriteRelinked(place, path, links, redirect)
+			err = os.Symlink(path.OS(), to.Child(entry.Name()).OS())
+		case e.Links[i].Path != path:
+			err = e.WriteWithoutLinks(to.Child(entry.Name()), path)
 		}
 		if err != nil {
 			return err

@@ -38,13 +38,12 @@ type searchPath struct {
 // describe completes a layout with what its site directories hold.
 func describe(seen *observer, l layout, c choice) *Env {
 	env := &Env{Path: l.prefix.OS(), Reason: c.reason, Version: l.version, Isolated: c.dir != ""}
-	env.holdsRoot = l.prefix != "" && osutil.RealPath(l.prefix).Contains(c.root)
 	env.Bin, env.Python = findPrograms(seen, l.prefix, c.python)
 	s := &searchPath{seen: seen, root: c.root}
 	for _, dir := range slices.Concat(l.sites, l.shared, l.standard) {
 		s.installed = append(s.installed, osutil.RealPath(dir))
 	}
-	if env.Isolated && !env.holdsRoot {
+	if env.Isolated && !osutil.RealPath(l.prefix).Contains(c.root) {
 		s.installed = append(s.installed, osutil.RealPath(l.prefix)) // Pip keeps its editable clones in there.
 	}
 
@@ -72,11 +71,29 @@ func describe(seen *observer, l layout, c choice) *Env {
 	for _, site := range env.sites {
 		env.Links = append(env.Links, s.findLinks(site, site, 0)...)
 	}
+	env.containers = containers(env.sites, l.prefix, c.root)
 	env.hasProject = s.namesProject || len(env.Links) > 0
 	env.isBare = !slices.ContainsFunc(sites, s.holdsPackages)
 	env.Dependants = dependants(env.sites)
 	s.listSites(env)
 	return env
+}
+
+// containers returns the sites, the prefix, and the directories above them that lie in the prefix or the workspace.
+// In those further up, and in the root, much else goes on.
+func containers(sites []fspath.Abs, prefix, root fspath.Abs) (dirs []fspath.Abs) {
+	if prefix == "" {
+		return sites
+	}
+	resolved := osutil.RealPath(prefix)
+	for _, start := range append(slices.Clone(sites), prefix) {
+		for dir := range start.Ancestors() {
+			if !dir.Contains(root) && (dir == start || resolved.Contains(dir) || root.Contains(dir)) {
+				dirs = append(dirs, dir)
+			}
+		}
+	}
+	return lists.Union(dirs)
 }
 
 // findPrograms returns an environment's directory of programs, and its interpreter unless that is known.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
 )
 
@@ -22,19 +23,15 @@ case "$*" in
 esac
 `
 
-// StandIn returns a shell script that pyright can run in place of the environment's interpreter. It reports each of the
-// SearchPaths as rewrite returns it. When the version is unknown it fails to give one, and pyright assumes its default.
-func (e *Env) StandIn(rewrite func(string) string) []byte {
+// StandIn returns a shell script that pyright can run in place of the environment's interpreter, and that reports the given
+// search paths. When the version is unknown it fails to give one, and pyright assumes its default.
+func (e *Env) StandIn(searchPaths []string) []byte {
 	version := "exit 1"
 	if parts := versionNumber.FindStringSubmatch(e.Version); parts != nil {
 		numbers := strings.Split(parts[0]+".0", ".")
 		version = printCommand(fmt.Sprintf(`[%s, "final", 0]`, strings.Join(numbers[:3], ", ")))
 	}
-	paths := make([]string, len(e.SearchPaths))
-	for i, path := range e.SearchPaths {
-		paths[i] = quoteJSON(rewrite(path))
-	}
-	reply := fmt.Sprintf(`{"path": [%s], "prefix": %s}`, strings.Join(paths, ", "), quoteJSON(e.Path))
+	reply := fmt.Sprintf(`{"path": [%s], "prefix": %s}`, strings.Join(lists.Map(searchPaths, quoteJSON), ", "), quoteJSON(e.Path))
 	return fmt.Appendf(nil, standIn, version, printCommand(reply))
 }
 

@@ -5,13 +5,14 @@ import (
 	"strings"
 	"testing"
 
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/testenv"
 )
 
 func (s *fixture) saveStandIn(env *Env, rewrite func(string) string) string {
 	s.t.Helper()
 	path := s.base + "/stand-in"
-	if err := WriteStandIn(s.t.Context(), path, string(env.StandIn(rewrite))); err != nil {
+	if err := WriteStandIn(s.t.Context(), path, string(env.StandIn(lists.Map(env.SearchPaths, rewrite)))); err != nil {
 		s.t.Fatal(err)
 	}
 	return path

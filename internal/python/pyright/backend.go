@@ -200,7 +200,8 @@ func (b *backend) prepare(ctx context.Context, caller check.Env, tool toolchain.
 	}
 	t := target{root: b.Mirror.Path(v.config.ProjectRoot), interpreter: b.Mirror.Beside("python-stand-in"), tempDir: b.Mirror.Beside("tmp")}
 	standIn := v.standIn(b.Mirror.Path)
-	return command, t, errors.Join(b.writeMirror(v), os.MkdirAll(t.tempDir.OS(), 0o700), env.WriteStandIn(ctx, string(t.interpreter), standIn))
+	err = errors.Join(b.writeMirror(v), b.writeSites(v), os.MkdirAll(t.tempDir.OS(), 0o700))
+	return command, t, errors.Join(err, env.WriteStandIn(ctx, string(t.interpreter), standIn))
 }
 
 // run checks a whole view with the command line.
@@ -210,7 +211,7 @@ func (b *backend) run(ctx context.Context, caller check.Env, v *view) (check.ByF
 		return nil, nil, err
 	}
 	command.Args = append(command.Args, b.variant.Args...)
-	diagnostics, record, err := runCommandLine(ctx, command, target, caller.Config.SubprocessTimeout())
+	diagnostics, record, err := runCommandLine(ctx, command, target, v.countTracked(), caller.Config.SubprocessTimeout())
 	found := check.ByFile{}
 	for mirrored, list := range diagnostics {
 		path := fspath.FromOS(b.Mirror.Real(mirrored))

@@ -44,12 +44,14 @@ type commandOutput struct {
 			Start, End struct{ Line, Character uint32 }
 		} `json:"range"`
 	} `json:"generalDiagnostics"`
-	Summary *struct{} `json:"summary"`
+	Summary *struct {
+		Files int `json:"filesAnalyzed"`
+	} `json:"summary"`
 }
 
-// runCommandLine checks a whole project, and returns the diagnostics by file.
+// runCommandLine checks a whole project of that many source files, and returns the diagnostics by file.
 func runCommandLine(
-	ctx context.Context, command proc.Command, t target, timeout time.Duration,
+	ctx context.Context, command proc.Command, t target, files int, timeout time.Duration,
 ) (map[string][]lspdriver.Diagnostic, proc.Record, error) {
 	command = t.confine(command,
 		"--outputjson", "--project", t.root.Child("pyrightconfig.json").OS(), "--pythonpath", t.interpreter.OS())
@@ -63,6 +65,9 @@ func runCommandLine(
 		return nil, result.Failure(), fmt.Errorf("%s exited with status %d%s", result.Record.Command, code, reasonFrom(string(result.Stderr)))
 	} else if err := json.Unmarshal(fromFirstBrace(result.Stdout), &output); err != nil || output.Summary == nil {
 		return nil, result.Failure(), fmt.Errorf("%s printed no complete report%s", result.Record.Command, reasonFrom(string(result.Stderr)))
+	}
+	if output.Summary.Files < files {
+		return nil, result.Failure(), fmt.Errorf("%s found %d source files where %d were expected", result.Record.Command, output.Summary.Files, files)
 	}
 
 	byFile := map[string][]lspdriver.Diagnostic{}

@@ -56,7 +56,7 @@ func TestTheServerFindsWhatTheCommandLineFinds(t *testing.T) {
 		if count, err := server.await(t.Context()); err != nil || count != len(sources) {
 			t.Fatalf("found %d of %d files: %v", count, len(sources), err)
 		}
-		byFile, _, err := runCommandLine(t.Context(), tool(t, "pyright"), project, timeout)
+		byFile, _, err := runCommandLine(t.Context(), tool(t, "pyright"), project, len(sources), timeout)
 		testenv.Must(t, err)
 		var got []string
 		for name, source := range sources {
@@ -97,8 +97,15 @@ func TestTheServerFindsWhatTheCommandLineFinds(t *testing.T) {
 }
 
 func TestACommandLineThatCannotCheckIsAnErrorAndNotACleanResult(t *testing.T) {
-	_, record, err := runCommandLine(t.Context(), tool(t, "pyright"), newProject(t, "{broken"), timeout)
+	_, record, err := runCommandLine(t.Context(), tool(t, "pyright"), newProject(t, "{broken"), 0, timeout)
 	if err == nil || !strings.Contains(err.Error(), "status 3") || !record.Failed {
 		t.Errorf("got %v, with the record %+v", err, record)
+	}
+}
+
+func TestACommandLineThatMissesFilesIsAnError(t *testing.T) {
+	_, _, err := runCommandLine(t.Context(), tool(t, "pyright"), newProject(t, "{}"), 3, timeout)
+	if err == nil || !strings.Contains(err.Error(), "found 0 source files where 3 were expected") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -36,7 +36,7 @@ type session struct {
 	// importRoots scans the source trees that the workspace's own scan does not reach.
 	importRoots vfs.Scanner
 	packages    env.Packages
-	// packageEdits counts the times that an installed package was found edited.
+	// packageEdits counts the times that an installed package was found edited, or the environment changed under a check.
 	packageEdits int
 }
 
@@ -97,16 +97,17 @@ func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, erro
 	if err != nil {
 		return answer, err
 	}
+	if err := s.confirmEnvironment(ctx, job.Env, before, after); err != nil {
+		return answer, err
+	}
 	answer.Scope = done.scope.width
 	answer.Before = done.before.findingsIn(done.original)
 	answer.After = done.after.findingsIn(done.patched)
 	answer.Notes = slices.Concat(answer.Notes, after.notes, untracked(name, job, after), unresolvedImports(answer.Before))
 	answer.Checked = slices.Concat(done.before.paths(), done.after.paths(), job.Touched(isConfig))
 	answer.Covered = job.Touched(countsByPresence)
-	answer.Skipped = map[fspath.Abs]string{}
-	for _, path := range unreported(job, after) {
-		answer.Skipped[path] = "its configuration leaves the file out"
-	}
+	answer.Skipped = skipped(job, after)
+	answer.Notes = append(answer.Notes, unresolvedImporters(job, &answer, before)...)
 	return answer, nil
 }
 
@@ -163,7 +164,7 @@ func (s *session) compare(ctx context.Context, job *check.Job, before, after *vi
 
 // refuseLibraries stops a check of files that pyright reads where they are, and so would see unpatched.
 func refuseLibraries(job *check.Job, cfg *pyrightconfig.Config) error {
-	for _, path := range job.Touched(python.IsSource) {
+	for _, path := range job.Touched(func(path fspath.Abs) bool { return python.IsImportable(path) || path == cfg.Versions }) {
 		for dir := range path.Dir().Ancestors() {
 			if job.Root.Contains(dir) && cfg.IsLibrary(dir) {
 				rel := job.Root.Display(path)

@@ -30,6 +30,8 @@ type view struct {
 	snapshot    *vfs.Snapshot
 	config      *pyrightconfig.Config
 	environment *env.Env
+	// environmentStamps were taken when the environment was found.
+	environmentStamps []osutil.Stamp
 	// others is the scan of otherDirs, the import roots that the workspace's own scan does not reach.
 	others    *vfs.Snapshot
 	otherDirs []fspath.Abs
@@ -58,14 +60,18 @@ func (s *session) newView(
 	var err error
 	if original != nil && original.config.Venv == cfg.Venv {
 		v.environment = original.environment
-	} else if v.environment, err = s.findEnvironment(ctx, caller, cfg.Venv); err != nil {
-		return nil, fmt.Errorf("read the Python environment: %w", err)
+		v.environmentStamps = original.environmentStamps
+	} else {
+		if v.environment, err = s.findEnvironment(ctx, caller, cfg.Venv); err != nil {
+			return nil, fmt.Errorf("read the Python environment: %w", err)
+		}
+		v.environmentStamps = v.environment.Stamps()
 	}
 	environment := v.environment
 	v.libraries = librariesOf(cfg, environment)
 
 	whole := snapshot
-	dirs, tooWide := unscannedRoots(caller, snapshot, slices.Concat(cfg.ImportRoots, environment.Sources))
+	dirs, tooWide := unscannedRoots(caller, snapshot, slices.Concat(cfg.ImportRoots, environment.Sources, linkedDirs(environment)))
 	if len(dirs) > 0 {
 		v.otherDirs = dirs
 		if original != nil && slices.Equal(original.otherDirs, dirs) {
@@ -86,6 +92,7 @@ func (s *session) newView(
 	}
 	v.addScripts(caller.Project)
 	v.roots = slices.Concat(cfg.ImportRootsIn(whole.Tree()), environment.Sources)
+	v.addLinked()
 	v.readImports(cmp.Or(original, s.baseline.View))
 
 	// The patched side need not look again at the packages that the original side has just looked at.
@@ -94,7 +101,7 @@ func (s *session) newView(
 		s.packageEdits++
 	}
 	tool := toolStamp(ctx, caller, s.variant.languageServer())
-	v.setup = fmt.Sprintf("%q %d", []string{cfg.Fingerprint, environment.Fingerprint, v.standIn(pyrightconfig.AnyMirror), tool}, s.packageEdits)
+	v.setup = fmt.Sprintf("%q %d", []string{cfg.Fingerprint, v.surroundings(), tool}, s.packageEdits)
 	return v, nil
 }
 
@@ -120,15 +127,8 @@ func toolStamp(ctx context.Context, caller check.Env, tool toolchain.Tool) strin
 }
 
 // standIn returns the script that answers in place of the project's interpreter.
-// It names the mirror's copy of each source tree, since the real files would hide the patch.
 func (v *view) standIn(mirrored func(fspath.Abs) fspath.Abs) string {
-	return string(v.environment.StandIn(func(dir string) string {
-		path := fspath.FromOS(dir)
-		if v.files.HasDir(path) || slices.Contains(v.environment.Sources, dir) && v.snapshot.Root().Contains(path) {
-			return mirrored(path).OS()
-		}
-		return dir
-	}))
+	return string(v.environment.StandIn(v.searchPaths(mirrored)))
 }
 
 func (v *view) addScripts(p project.Project) {

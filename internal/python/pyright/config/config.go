@@ -36,6 +36,8 @@ type Config struct {
 	Layers []Layer
 	// Venv is the environment that venvPath and venv name together, or "".
 	Venv fspath.Abs
+	// Versions is the file of typeshedPath that says which modules each Python has, or "". It is among the Sources.
+	Versions fspath.Abs
 	// ImportRoots are the directories, existing or not, from which an absolute import may resolve to source.
 	// An extraPaths entry with wildcards gives its fixed leading part; ImportRootsIn finds the rest.
 	ImportRoots []string
@@ -104,11 +106,18 @@ func Load(tree Tree, dialect Dialect) (*Config, error) {
 		return nil, err
 	}
 
+	var versions []byte
+	if s.typeshedPath != "" {
+		c.Versions = fspath.FromOS(s.typeshedPath).Join("stdlib/VERSIONS")
+		c.Sources = append(c.Sources, c.Versions)
+		versions, _ = tree.Read(c.Versions) // pyright does without it
+	}
+
 	files, err := c.MirrorFiles(AnyMirror)
 	if err != nil {
 		return nil, err
 	}
-	c.Fingerprint = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q", c.Venv, files)))
+	c.Fingerprint = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", c.Venv, files, versions)))
 	return c, nil
 }
 

@@ -16,7 +16,12 @@ import (
 // that holds pyvenv.cfg, conda-meta, bin/activate or Scripts/activate, and a link to a directory that it has already
 // searched or that lies outside every include.
 func (c *Config) Tracks(path fspath.Abs) bool {
-	return c.rank(path) < len(c.include) && !slices.ContainsFunc(c.exclude, func(s spec) bool { return s.covers(string(path)) })
+	return c.rank(path) < len(c.include) && !c.Excludes(path)
+}
+
+// Excludes reports whether "exclude", or one of its defaults, covers the file.
+func (c *Config) Excludes(path fspath.Abs) bool {
+	return slices.ContainsFunc(c.exclude, func(s spec) bool { return s.covers(string(path)) })
 }
 
 // Ignores reports whether pyright keeps quiet about the file, even if it tracks it.

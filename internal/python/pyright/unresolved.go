@@ -1,0 +1,100 @@
+package pyright
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
+	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/check"
+	"shadowlens/internal/python"
+	"shadowlens/internal/python/imports"
+)
+
+// mostNamed bounds both the notes about unresolved importers and the files that each names.
+const mostNamed = 3
+
+// unresolvedImporters names the files with an import that does not resolve, and that could mean a module which the patch alters.
+// Python may well find the module, through a path that is computed or an import hook, but pyright does not tie the two.
+func unresolvedImporters(job *check.Job, answer *check.Answer, v *view) (notes []api.Note) {
+	altered := job.Changed
+	if answer.Scope == api.ScopeReachable {
+		altered = slices.Concat(altered, answer.Checked)
+	}
+	asked := map[string]bool{}
+	for _, module := range altered {
+		if !python.IsSource(module) || !v.files.Has(module) {
+			continue
+		}
+		for _, spelling := range v.program.Graph().Spellings(imports.Address(string(module))) {
+			// The root may itself be a package, which is imported from the directory above it.
+			base := fspath.Abs(spelling.Under)
+			if base == "" || !job.Root.Contains(base) && base != job.Root.Dir() || asked[spelling.Key] {
+				continue
+			}
+			asked[spelling.Key] = true
+			if importers := v.failedImporters(spelling.Key); len(importers) > 0 && len(notes) < mostNamed {
+				notes = append(notes, v.importerNote(importers, spelling.Key, module, base))
+			}
+		}
+	}
+	return notes
+}
+
+func (v *view) importerNote(importers []fspath.Abs, key string, module, base fspath.Abs) api.Note {
+	named := lists.Map(importers[:min(len(importers), mostNamed)], func(path fspath.Abs) string { return string(v.snapshot.Rel(path)) })
+	if more := len(importers) - len(named); more > 0 {
+		named = append(named, fmt.Sprintf("%d more", more))
+	}
+	dir, _ := filepath.Rel(v.config.ProjectRoot.OS(), base.OS()) // both are absolute
+	return api.Notef(api.NoteUnresolvedImporter,
+		"the import of %s in %s does not resolve, and could mean %s; if so, add %q to pyright's extraPaths to see what breaks there",
+		strings.ReplaceAll(key, "/", "."), strings.Join(named, ", "), v.snapshot.Rel(module), dir)
+}
+
+// failedImporters returns the workspace's files that import a module, such as "a/b", and find none of that name.
+func (v *view) failedImporters(key string) []fspath.Abs {
+	if top, _, _ := strings.Cut(key, "/"); imports.IsStandard(top) {
+		return nil
+	}
+	var failed []fspath.Abs
+	for file := range v.program.Graph().Importers(imports.Spelling{Key: key}) {
+		if path := fspath.Abs(file); v.snapshot.Tree().Has(path) && !v.resolvesNear(path, key) {
+			failed = append(failed, path)
+		}
+	}
+	inRoot := func(dir string) bool { return offers(v.files.Has, fspath.FromOS(dir), key) }
+	inLibrary := func(dir string) bool { return offers(osutil.Exists, fspath.FromOS(dir), key) }
+	if len(failed) == 0 || slices.ContainsFunc(v.roots, inRoot) || slices.ContainsFunc(v.libraries, inLibrary) {
+		return nil
+	}
+	return lists.Union(failed)
+}
+
+// resolvesNear follows pyright's last resort, which is to search the directories above the importer.
+func (v *view) resolvesNear(importer fspath.Abs, key string) bool {
+	for dir := range importer.Dir().Ancestors() {
+		if v.config.ProjectRoot.Contains(dir) && offers(v.files.Has, dir, key) {
+			return true
+		}
+	}
+	return false
+}
+
+// offers reports whether a directory settles what an import means: it holds that module, or a regular package on the way to it.
+// A mere directory of that name does not, since it gives way to a package anywhere else.
+func offers(exists func(fspath.Abs) bool, dir fspath.Abs, key string) bool {
+	for name := range strings.SplitSeq(key, "/") {
+		for _, ending := range []string{".py", ".pyi", "/__init__.py", "/__init__.pyi", "-stubs/__init__.pyi"} {
+			if exists(dir.Resolve(name + ending)) {
+				return true
+			}
+		}
+		dir = dir.Child(name)
+	}
+	return false
+}
