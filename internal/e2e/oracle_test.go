@@ -159,7 +159,7 @@ func interpreter(t *testing.T, root string) string {
 	pretended, _ := filepath.Glob(root + "/.venv/lib/*/site-packages")
 	actual, _ := filepath.Glob(venv + "/lib/*/site-packages")
 	for _, dir := range pretended {
-		testenv.Must(t, os.WriteFile(actual[0]+"/workspace.pth", fmt.Appendf(nil, "import fixture; fixture.addsitedir(%q)\n", dir), 0o600))
+		testenv.Must(t, os.WriteFile(actual[0]+"/workspace.pth", fmt.Appendf(nil, "import site; site.addsitedir(%q)\n", dir), 0o600))
 	}
 	return venv + "/bin/python"
 }
