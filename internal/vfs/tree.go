@@ -142,10 +142,8 @@ func (t Tree) Remove(path fspath.Abs) Tree {
 	return t.replace(path, entry{})
 }
 
-// Graft returns the tree with whatever another has at the path from, be that nothing, in place of what was at the path to.
-func (t Tree) Graft(to fspath.Abs, other Tree, from fspath.Abs) Tree {
-	return t.replace(to, other.find(from))
-}
+// Copy returns the tree with whatever is at one path, be that nothing, also at another.
+func (t Tree) Copy(from, to fspath.Abs) Tree { return t.replace(to, t.find(from)) }
 
 // Sum identifies all that a directory holds.
 func (t Tree) Sum(dir fspath.Abs) Hash { return t.find(dir).dir.sum() }

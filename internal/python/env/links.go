@@ -53,9 +53,9 @@ func (s *searchPath) targetInWorkspace(link fspath.Abs) fspath.Abs {
 	return ""
 }
 
-// WriteWithoutLinks makes a directory that reads like dir, except that it lacks the Links.
-func (e *Env) WriteWithoutLinks(to, dir fspath.Abs) error {
-	if err := errors.Join(os.RemoveAll(to.OS()), os.MkdirAll(to.OS(), 0o700)); err != nil {
+// LinkOthers gives the directory to a symlink to each entry of dir, apart from the Links. Those that it has already stay.
+func (e *Env) LinkOthers(dir, to fspath.Abs) error {
+	if err := os.MkdirAll(to.OS(), 0o700); err != nil {
 		return err
 	}
 	entries, _ := os.ReadDir(dir.OS()) // a check looks afterwards for an environment that has gone
@@ -66,9 +66,9 @@ func (e *Env) WriteWithoutLinks(to, dir fspath.Abs) error {
 		case i < 0:
 			err = os.Symlink(path.OS(), to.Child(entry.Name()).OS())
 		case e.Links[i].Path != path:
-			err = e.WriteWithoutLinks(to.Child(entry.Name()), path)
+			err = e.LinkOthers(path, to.Child(entry.Name()))
 		}
-		if err != nil {
+		if err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
 		}
 	}

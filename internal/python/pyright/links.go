@@ -8,11 +8,14 @@ import (
 	"shadowlens/internal/python/env"
 )
 
-// Through a symlink in a site directory, pyright would read the real files and miss the patch. So such a directory is split in two.
-// The view holds what the links lead to, under the links' names. The other packages are read through a directory without those links.
+// Through a symlink in a site directory, pyright would read the real files and miss the patch. So it is given a replacement
+// for that directory. There the links are files of the view, and every other entry is a symlink to the real one.
 
-// withoutLinks names the directory in the mirror that offers a site directory's other packages.
-func withoutLinks(site fspath.Abs) fspath.Abs { return "/installed" + site }
+// replaced returns the place in the view of a path in such a site directory. It is outside any project, so pyright does not
+// search it for source files. Each state of the environment has its own, so no file is ever written through an earlier symlink.
+func (v *view) replaced(path fspath.Abs) fspath.Abs {
+	return fspath.Top.Child("installed-" + v.environment.Fingerprint[:16]).Join(fspath.Rel(path))
+}
 
 // linkedSites returns the site directories that hold links into the workspace.
 func (v *view) linkedSites() []fspath.Abs {
@@ -31,13 +34,16 @@ func linkedDirs(environment *env.Env) []string {
 
 // addLinked gives the view's files the names by which the environment's links lead to them.
 func (v *view) addLinked() {
-	unlinked := v.files
 	for _, site := range v.linkedSites() {
-		v.files = v.files.PutDir(site)
-		v.roots = append(v.roots, site.OS())
+		v.roots = append(v.roots, v.replaced(site).OS())
 	}
 	for _, link := range v.environment.Links {
-		v.files = v.files.Graft(link.Path, unlinked, link.Target)
+		for dir := range link.Path.Dir().Ancestors() {
+			if link.Site.Contains(dir) {
+				v.files = v.files.PutDir(v.replaced(dir))
+			}
+		}
+		v.files = v.files.Copy(link.Target, v.replaced(link.Path))
 	}
 }
 
@@ -49,7 +55,7 @@ func (v *view) searchPaths(mirrored func(fspath.Abs) fspath.Abs) (paths []string
 		path := fspath.FromOS(dir)
 		switch {
 		case slices.Contains(linked, path):
-			paths = append(paths, mirrored(path).OS(), mirrored(withoutLinks(path)).OS())
+			paths = append(paths, mirrored(v.replaced(path)).OS())
 		case v.files.HasDir(path) || slices.Contains(v.environment.Sources, dir) && v.snapshot.Root().Contains(path):
 			paths = append(paths, mirrored(path).OS())
 		default:
@@ -59,10 +65,10 @@ func (v *view) searchPaths(mirrored func(fspath.Abs) fspath.Abs) (paths []string
 	return paths
 }
 
-// writeSites makes the directories that withoutLinks names.
+// writeSites completes the replacements of the site directories.
 func (b *backend) writeSites(v *view) error {
 	for _, site := range v.linkedSites() {
-		if err := v.environment.WriteWithoutLinks(b.Mirror.Path(withoutLinks(site)), site); err != nil {
+		if err := v.environment.LinkOthers(site, b.Mirror.Path(v.replaced(site))); err != nil {
 			return err
 		}
 	}
