@@ -3,6 +3,8 @@ PREFIX ?= $(HOME)/.local
 VERSION =
 PACKAGES ?= ./...
 BENCH ?= .
+SEED ?= $(shell od -An -N4 -tu4 /dev/urandom | tr -d " ")
+ROUNDS ?= 200
 
 # The leading dot keeps `go ./...` and the linter out of the tools' own sources.
 TOOLS := .tools
@@ -58,13 +60,13 @@ IN_VSCODE = $(TEST_PATH) CODE_SERVER="$(CURDIR)/$(CODE_SERVER)" VSIX="$(VSIX)" S
 # Whoever names PACKAGES means Go alone.
 EVERYTHING := $(filter file,$(origin PACKAGES))
 
-.PHONY: help build install tools optional-tools demo vsix dist package test test-short test-go test-editors test-nvim test-vscode screenshots chromium bench lint lint-editors clean
+.PHONY: help build install tools optional-tools demo vsix dist package test test-short test-go test-differential test-editors test-nvim test-vscode screenshots chromium bench lint lint-editors clean
 
 # The tests would starve each other, and the packages are staged in one place.
 .NOTPARALLEL:
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-17s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build bin/shadowlens
 	$(GO_BUILD) -o bin/shadowlens ./cmd/shadowlens
@@ -132,6 +134,9 @@ test-go: export EARLIER_PYRIGHT_BIN = $(abspath $(dir $(EARLIER_PYRIGHT)))
 test-go: export OLD_PYRIGHT_BIN = $(abspath $(dir $(OLD_PYRIGHT)))
 test-go: tools optional-tools $(EARLIER_PYRIGHT) $(OLD_PYRIGHT) $(NVIM) $(PYTEST)
 	$(TEST_PATH) go test -race -count=1 -timeout 20m $(PACKAGES)
+
+test-differential: tools ## Compare the scopes with strict mode on generated programs; SEED repeats a run, and ROUNDS sets its length
+	$(TEST_PATH) go test -count=1 -timeout 0 ./internal/e2e -run StandardAgrees -seed $(SEED) -rounds $(ROUNDS)
 
 test-editors: test-nvim test-vscode ## Test the clients in real Neovim and VS Code; test-nvim and test-vscode do one
 

@@ -26,6 +26,8 @@ type Proposal struct {
 	Made    time.Time      `json:"made"`
 	Changes []patch.Change `json:"changes"`
 
+	// Corrected says that a deeper check has replaced the answer which the author was given. That happens at most once.
+	Corrected bool `json:"corrected"`
 	// Decision is apply_patch or revise_patch. A patch whose check did not finish becomes a proposal only if it needs revision.
 	Decision Decision    `json:"decision"`
 	Mode     config.Mode `json:"mode"`

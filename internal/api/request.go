@@ -2,6 +2,7 @@ package api
 
 import (
 	"encoding/json"
+	"time"
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/config"
@@ -53,12 +54,30 @@ type Request struct {
 	SafetyMode  string `json:"safety_mode"`
 	MaxFindings *int   `json:"max_findings"`
 
+	// Depth is how far standard mode looks. If that takes longer than Patience, the narrowed answer is given with a NoteNarrowed.
+	// Zero patience means most of the request's timeout.
+	Depth    Depth         `json:"depth"`
+	Patience time.Duration `json:"patience"`
+
 	// Notes are the front end's own, and are added to the result.
 	Notes []Note `json:"notes"`
 }
 
 // NoteUnresolvedImporter is the code of a note that names files whose unresolved import could mean a module that the patch alters.
 const NoteUnresolvedImporter = "unresolved_importer"
+
+// Depth says what an answer in standard mode may rest on.
+type Depth string
+
+const (
+	// Narrowed lets a checker leave out the code that, by a model of the tool, cannot see the change.
+	Narrowed Depth = ""
+	// ImportBound has it check all of every file that imports the change, directly or not.
+	ImportBound Depth = "import_bound"
+)
+
+// NoteNarrowed is the code of the note which says that there was no time for the import bound.
+const NoteNarrowed = "narrowed"
 
 // NotePassedOver is the code of the note that names the files of a repository's diff that were left out.
 const NotePassedOver = "passed_over"

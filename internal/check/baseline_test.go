@@ -18,51 +18,44 @@ func (v line) Distance(other line) int {
 	return int(max(v-other, other-v))
 }
 
-// checked is a comparison that, once promoted, leaves an entry under its own name.
-type checked struct {
-	patched line
-	name    fspath.Abs
-	quick   bool
-}
-
-func (c checked) Patched() line { return c.patched }
-
-func (c checked) Promote(findings ByFile) bool {
-	if !c.quick {
-		findings[c.name] = nil
-	}
-	return !c.quick
-}
-
-func TestABaselineKeepsAllThatAMoveCannotHaveChanged(t *testing.T) {
+func TestANewStateKeepsWhatTheStepFromTheNearestCannotHaveChanged(t *testing.T) {
 	for _, c := range []struct {
 		name         string
 		to, wantFrom line
 		want         []fspath.Abs
 	}{
-		{"no move", 1, 0, []fspath.Abs{"/affected", "/kept"}},
-		{"a small edit", 2, 1, []fspath.Abs{"/kept"}},
-		{"a checked patch is written", 10, 10, []fspath.Abs{"/kept", "/ten"}},
-		{"a quick check is not promoted", 20, 10, []fspath.Abs{"/kept", "/ten"}},
+		{"a known state", 1, 0, []fspath.Abs{"/affected", "/one"}},
+		{"a small edit", 2, 1, []fspath.Abs{"/one"}},
+		{"an edit of the other state", 9, 10, []fspath.Abs{"/ten"}},
 		{"another setup", -1, 0, nil},
 	} {
-		var b Baseline[line, checked]
-		b.MoveTo(1, nil)
-		b.Findings = ByFile{"/affected": nil, "/kept": nil}
-		b.Remember(checked{patched: 6, name: "/six"})
-		b.Remember(checked{patched: 10, name: "/ten"})
-		b.Remember(checked{patched: 20, name: "/twenty", quick: true})
+		var b Baseline[line]
+		b.At(1, affectsNothing).Findings = ByFile{"/affected": nil, "/one": nil}
+		b.At(10, affectsNothing).Findings = ByFile{"/affected": nil, "/ten": nil}
 
 		var from line
-		b.MoveTo(c.to, func(start, _ line) []fspath.Abs {
+		state := b.At(c.to, func(start, _ line) []fspath.Abs {
 			from = start
 			return []fspath.Abs{"/affected"}
 		})
-		if got := slices.Sorted(maps.Keys(b.Findings)); !slices.Equal(got, c.want) || from != c.wantFrom || b.View != c.to {
-			t.Errorf("%s: went from view %d to %d, and kept %v", c.name, from, b.View, got)
+		if got := slices.Sorted(maps.Keys(state.Findings)); !slices.Equal(got, c.want) || from != c.wantFrom {
+			t.Errorf("%s: started from view %d, and kept %v", c.name, from, got)
 		}
-		if recalled := len(b.Recall(10)) > 0; recalled != (c.to == 1) {
-			t.Errorf("%s: recalled=%t", c.name, recalled)
+		if len(b.At(1, nil).Findings) != 2 {
+			t.Errorf("%s: the first state has lost findings", c.name)
 		}
+	}
+}
+
+func affectsNothing(_, _ line) []fspath.Abs { return nil }
+
+func TestTheStartOfATurnOutlastsItsManyEdits(t *testing.T) {
+	var b Baseline[line]
+	b.At(1, affectsNothing).Findings = ByFile{"/edited": nil, "/kept": nil}
+	for edit := range line(3 * maxStates) {
+		b.At(2+edit, func(_, _ line) []fspath.Abs { return []fspath.Abs{"/edited"} })
+	}
+	if start := b.At(1, affectsNothing); len(start.Findings) != 2 || len(b.states) != maxStates {
+		t.Errorf("the start has %v, and there are %d states", start.Findings, len(b.states))
 	}
 }

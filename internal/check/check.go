@@ -81,8 +81,10 @@ type Resident interface {
 	Session
 	// Warm starts the process on the workspace as it is on disk.
 	Warm(ctx context.Context, env Env, disk *vfs.Snapshot) error
-	// Prefetch does ahead of time what the next check would wait for. It may be cancelled at any moment.
-	Prefetch(ctx context.Context)
+	// Prepare does, right after a check, the little that the next one would wait for. It may be cancelled at any moment.
+	Prepare(ctx context.Context)
+	// Prefetch learns the findings of the workspace as it is on disk, if the process runs. It may be cancelled at any moment.
+	Prefetch(ctx context.Context, env Env, disk *vfs.Snapshot)
 	// Stop ends the process. The session keeps what it has learnt, and a later check starts another.
 	Stop()
 	// Process returns the running process, or nil. It alone may be called at any time.
@@ -106,6 +108,10 @@ type Job struct {
 	// AsIs says that there is no patch: all findings in Changed count as introduced.
 	AsIs bool
 	Mode config.Mode
+	// Depth is the least that standard mode must check.
+	Depth api.Depth
+	// Background says that nobody waits for the answer, and that a request may interrupt the work.
+	Background bool
 	// WantFixes asks for previews of safe fixes.
 	WantFixes bool
 	// Progress is told of each step. Total is 0 for a step that counts nothing.
@@ -132,6 +138,9 @@ type Answer struct {
 	WholeFile bool
 	// Partial says that the patched side was not judged in full, so that a finding which it lacks may not be fixed.
 	Partial bool
+
+	// Narrowed says that the answer rests on a model of the tool, so that a job at the import bound may find more.
+	Narrowed bool
 
 	// Checked holds the files that were really looked at. A changed file that is in no checker's lists is reported as not checked.
 	Checked []fspath.Abs

@@ -91,11 +91,20 @@ func (r *Runner) Warm(ctx context.Context, env Env, disk *vfs.Snapshot) error {
 	})
 }
 
-// Prefetch does ahead of time what the next check would wait for.
-func (r *Runner) Prefetch(ctx context.Context) {
+// Prepare is [Resident.Prepare], for a checker that keeps a process.
+func (r *Runner) Prepare(ctx context.Context) {
+	r.inBackground(func(resident Resident) { resident.Prepare(ctx) })
+}
+
+// Prefetch is [Resident.Prefetch], for a checker that keeps a process.
+func (r *Runner) Prefetch(ctx context.Context, env Env, disk *vfs.Snapshot) {
+	r.inBackground(func(resident Resident) { resident.Prefetch(ctx, env, disk) })
+}
+
+func (r *Runner) inBackground(work func(Resident)) {
 	_ = r.guard(func() error { // a panic is logged, and nobody waits for an answer
 		if resident, ok := r.session.(Resident); ok {
-			resident.Prefetch(ctx)
+			work(resident)
 		}
 		return nil
 	})

@@ -39,6 +39,11 @@ func sourceParts() []part {
 		{nothing, aClass, "class $N(abc.ABC):\n item$C: $T\n «@t.final¦@abc.abstractmethod»\n def act(self) -> int:\n  return 1", "$N", ""},
 		{nothing, aClass, "class $N:\n item$C: $T\n def zap(self) -> $T:\n  raise ValueError\n def write(self, s: $T) -> None:\n  print(s)", "$N", ""},
 		{nothing, aClass, "class $N:\n def __getattr__(self, name: str) -> $T:\n  raise ValueError\n «other¦item$C» = 1.5", "$N", ""},
+		{nothing, aValue, "class Of$N($N := «int¦str»): ...", "$N()", ""},
+		{nothing, aValue, "class $N(enum.Enum):\n A = 1\n «pass¦locals().update(B='')»", "$N(0).value", ""},
+		{nothing, aClass, "class $N:\n def __init__(self) -> None:\n  from «queue¦asyncio» import Queue\n  self.item$C: 'Queue[int]' = Queue()", "$N", ""},
+		{nothing, aClass, "need$N = abc.abstractmethod\nclass $N(abc.ABC):\n item$C = 1\n «@t.final¦@need$N»\n def halt(self) -> None: ...", "$N", ""},
+		{nothing, aClass, "Fields$N: t.Final = ('item$C',)\nclass $N:\n __match_args__ = Fields$N\n item$C: $T", "$N", ""},
 	}
 }
 
@@ -73,6 +78,16 @@ func linkParts() []part {
 		{aClass, aValue, "class Has$N[T](t.Protocol):\n @property\n def item$C(self) -> T: ...\n" +
 			"def open$N[T](o: Has$N[T]) -> T:\n return o.item$C\n$N = open$N($IN())", "$N", ""},
 		{aClass, aValue, "def $N(o: object = None):\n match o:\n  case $IN(item$C=x):\n   return x", "$N()", ""},
+		{aClass, aValue, "def $N(o: object = None):\n match o:\n  case $IN(x):\n   return x", "$N()", ""},
+		{aValue, aValue, "class Stop$N:\n def __call__(self) -> «t.NoReturn¦None»:\n  raise ValueError\nclass Halt$N(Stop$N): ...\n" +
+			"halt$N = Halt$N()\n$N = $IN if input() else None\nif $N is None:\n halt$N()", "$N", ""},
+		{aValue, aValue, "value$N = $IN\ndef $N():\n if 1:\n  return value$N\n value$N = 1j", "$N()", ""},
+		{aValue, aClass, "class $N:\n def __init__(me) -> None:\n  me.item$C: Const$N = $IN\nfrom typing import Final as Const$N", "$N", ""},
+		{aClass, aClass, "one$N = $IN()\nclass $N(one$N.__class__):\n def get(self) -> None:\n  reveal_type(self.item$C)", "$N", ""},
+		{aClass, aClass, "def swap$N(k: type) -> type[$IN]:\n raise ValueError\n@swap$N\nclass Old$N: ...\nclass $N(Old$N): ...", "$N", ""},
+		{aClass, aClass, "class Finder$N:\n @classmethod\n def registry(cls):\n  return [cls]\nclass $N($IN, Finder$N): ...\n" +
+			"def new$N(o: $N) -> None:\n o.registry()[0]()", "$N", ""},
+		{aClass, aValue, "Shape$N = t.Protocol\nclass Has$N(Shape$N):\n item$C: int\ndef $N(o: $IN = t.cast(t.Any, 0)) -> Has$N:\n return o", "$N()", ""},
 	}
 }
 
@@ -88,6 +103,9 @@ func sinkParts() []part {
 		{takes: aClass, text: "def $N(o: '$IN') -> None:\n o.item$C = 1\ndef log$N(o: $IN) -> None:\n print(file=o)"},
 		{takes: aClass, text: "def $N[T: $IN](o: T, k: type[T]) -> T:\n reveal_type(o.item$C)\n return k()"},
 		{takes: aClass, text: "class $N($IN):\n def show(self) -> None:\n  reveal_type(self.item$C)"},
+		{takes: aClass, text: "class $N:\n def show(self):\n  # type: ($IN) -> None\n  reveal_type(self.item$C)"},
+		{takes: aClass, text: "Quoted$N: t.TypeAlias = '$IN'\ndef $N() -> None:\n Quoted$N()"},
+		{takes: aClass, text: "class Repo$N[M]:\n model: type[M]\ndef $N(repo: Repo$N[$IN]) -> None:\n repo.model()"},
 	}
 }
 

@@ -28,7 +28,7 @@ var (
 // roundsPerDisk is how many patches are validated before the disk changes, which costs a new reference.
 const roundsPerDisk = 2
 
-// For a longer run: go test ./internal/e2e -run StandardAgrees -seed 7 -rounds 200. Add -commands to hold strict to the command lines.
+// `make test-differential` is a long run with a random seed. Add -commands to hold strict to the command lines.
 func TestStandardAgreesWithStrictOnGeneratedPrograms(t *testing.T) {
 	t.Parallel()
 	for stream, workspace := range []struct {
@@ -149,9 +149,10 @@ func (d *differential) compare(t *testing.T, round int, p program) *reply.Report
 		return nil
 	}
 	patch := wholeFilePatch(d.disk, files, changed)
-	ask := func(engine api.Engine, mode string) *reply.Report {
+	ask := func(engine api.Engine, mode string, depth api.Depth) *reply.Report {
 		req := d.request(patch)
 		req.Mode = mode
+		req.Depth = depth
 		result, err := engine.Validate(t.Context(), req, nil)
 		testenv.Must(t, err)
 		report := reply.Build(result, req.MaxFindings)
@@ -163,9 +164,15 @@ func (d *differential) compare(t *testing.T, round int, p program) *reply.Report
 		}
 		return report
 	}
-	got, want := ask(d.engine, "standard"), ask(d.reference, "strict")
-	if diff := cmp.Diff(verdict(want), verdict(got)); diff != "" {
-		d.fail(t, round, patch, "the answers differ (-strict +standard):\n"+diff)
+	depths := []api.Depth{api.Narrowed}
+	if round%2 == 0 { // in the other rounds, the baseline is left as a narrowed check leaves it
+		depths = append(depths, api.ImportBound)
+	}
+	want := ask(d.reference, "strict", api.Narrowed)
+	for _, depth := range depths {
+		if diff := cmp.Diff(verdict(want), verdict(ask(d.engine, "standard", depth))); diff != "" {
+			d.fail(t, round, patch, fmt.Sprintf("the answers differ (-strict +standard at depth %q):\n%s", depth, diff))
+		}
 	}
 	if *commands {
 		d.oracle.confirm(t, d.fixture, step{Request: d.request(patch), title: fmt.Sprint("round ", round)}, want)

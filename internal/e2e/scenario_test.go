@@ -113,6 +113,8 @@ func (s *fixture) parseStep(t *testing.T, text string) step {
 			st.ChangedFiles = strings.Fields(value)
 		case "mode":
 			st.Mode = value
+		case "depth":
+			st.Depth = api.Depth(value)
 		case "safety":
 			st.SafetyMode = value
 		case "overrides":

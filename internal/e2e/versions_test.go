@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -73,4 +74,22 @@ func TestAnOldPyrightThatHidesItsVersionFallsBackToo(t *testing.T) {
 	s.write(t, "$TOP/bin/pyright-langserver", "#!/bin/sh\nexec '"+dir+"/pyright-langserver' \"$@\"\n")
 	s.environ = append(s.environ, s.expand("SHADOWLENS_PYRIGHT_LANGSERVER=$TOP/bin/pyright-langserver"))
 	s.expectExact(t, true, nil)
+}
+
+func TestAPyrightNewerThanThoseTestedGetsTheImportBound(t *testing.T) {
+	t.Parallel()
+	for version, want := range map[string]int{pyright.Version: 1, "1.1.999": 2} {
+		s := newFixture(t)
+		server, err := exec.LookPath("pyright-langserver")
+		testenv.Must(t, err)
+		s.write(t, "$TOP/bin/pyright", "#!/bin/sh\necho pyright "+version+"\n")
+		s.write(t, "$TOP/bin/pyright-langserver", "#!/bin/sh\nexec '"+server+"' \"$@\"\n")
+		s.usePyright(t, s.top+"/bin")
+		s.write(t, "lib.py", "def size() -> int:\n    return 1\n")
+		s.write(t, "use.py", "from lib import size\n\nsize()\n")
+		report := s.validate(t, s.request("--- a/lib.py\n+++ b/lib.py\n@@\n-    return 1\n+    return 2\n"), nil)
+		if report.Impact == nil || report.Impact.FilesChecked != want {
+			t.Errorf("with %s, want %d checked; got:\n%s", version, want, render(report))
+		}
+	}
 }

@@ -14,6 +14,7 @@ import (
 // outcome is how one checker's part of a job ended.
 type outcome struct {
 	check.Result
+	runner  *check.Runner
 	spec    check.Spec
 	version string
 	err     error

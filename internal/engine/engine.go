@@ -31,12 +31,13 @@ func (c *core) NewEngine(runtimeDir fspath.Abs, log zerolog.Logger) api.Engine {
 	if err := rundir.Sweep(runtimeDir); err != nil {
 		log.Debug().Err(err).Msg("old mirrors could not be removed") // a validation reports an unusable directory
 	}
-	open := func() *workspace { return newWorkspace(c, runtimeDir, log) }
-	return &engine{core: c, rules: c.rules(runtimeDir), pool: newPool(open), board: board.New(), log: log}
+	shown := board.New()
+	open := func() *workspace { return newWorkspace(c, shown, runtimeDir, log) }
+	return &engine{core: c, rules: c.rules(runtimeDir), pool: newPool(open), board: shown, log: log}
 }
 
 func (e *engine) Validate(ctx context.Context, req api.Request, progress func(api.Progress)) (*api.Result, error) {
-	t := &task{started: time.Now(), author: req.Author}
+	t := &task{started: time.Now(), author: req.Author, depth: req.Depth, patience: req.Patience}
 	t.Task = e.rules.Admit(req)
 	t.env = e.core.env(req.Target, t.Project)
 	if t.Refused() {
@@ -61,19 +62,19 @@ func (e *engine) Validate(ctx context.Context, req api.Request, progress func(ap
 	defer cancel()
 	var result *api.Result
 	err := e.pool.use(ctx, t.Root, func(ctx context.Context, w *workspace) error {
-		patched, err := w.run(ctx, t, advance)
+		err := w.run(ctx, t, advance)
 		if errors.Is(ctx.Err(), context.Canceled) {
 			return context.Cause(ctx)
 		}
+		if err == nil {
+			err = w.recovering(func() error {
+				result = w.answer(ctx, t)
+				return nil
+			})
+		}
 		if err != nil {
 			admit.Fail(&t.Result, err)
-		}
-		result = t.finish(ctx)
-		if result.Effect != nil {
-			result.Effect.SourceLines = t.sourceLines(patched, result.Effect)
-			if result.Effect.ProposalID != "" {
-				e.board.Publish(t.proposal(patched, result))
-			}
+			result = t.finish(ctx)
 		}
 		return nil
 	})

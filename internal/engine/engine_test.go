@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"os"
@@ -29,10 +30,12 @@ import (
 // fakeChecker reports each line of a changed file that holds its name. Its hooks make it misbehave.
 type fakeChecker struct {
 	spec check.Spec
-	// onCheck and onPrefetch run at the start of those calls, if set.
-	onCheck    func(*fakeSession, *check.Job) error
-	onPrefetch func()
-	sessions   atomic.Int64
+	// onCheck and onPrepare run at the start of those calls, if set.
+	onCheck   func(*fakeSession, *check.Job) error
+	onPrepare func()
+	// hasHole makes its narrowed answer miss every finding, and stalls keeps it from ever reaching the import bound.
+	hasHole, stalls bool
+	sessions        atomic.Int64
 }
 
 func newFake(name string) *fakeChecker {
@@ -56,12 +59,20 @@ type fakeSession struct {
 	host check.Host
 }
 
-func (s *fakeSession) Check(_ context.Context, job *check.Job) (check.Answer, error) {
+func (s *fakeSession) Check(ctx context.Context, job *check.Job) (check.Answer, error) {
 	answer := check.Answer{Required: true, Checked: job.Touched(func(path fspath.Abs) bool { return job.Files.IsSource(path.Base()) })}
 	if s.onCheck != nil {
 		if err := s.onCheck(s, job); err != nil {
 			return answer, err
 		}
+	}
+	answer.Narrowed = job.Depth == api.Narrowed && (s.hasHole || s.stalls)
+	switch {
+	case answer.Narrowed && s.hasHole:
+		return answer, nil
+	case !answer.Narrowed && s.stalls:
+		<-ctx.Done()
+		return answer, context.Cause(ctx)
 	}
 	for _, path := range answer.Checked {
 		answer.Before = append(answer.Before, s.findings(job.Before, path)...)
@@ -80,12 +91,13 @@ func (s *fakeSession) findings(snapshot *vfs.Snapshot, path fspath.Abs) (found [
 	return found
 }
 
-func (s *fakeSession) Prefetch(context.Context) {
-	if s.onPrefetch != nil {
-		s.onPrefetch()
+func (s *fakeSession) Prepare(context.Context) {
+	if s.onPrepare != nil {
+		s.onPrepare()
 	}
 }
 
+func (s *fakeSession) Prefetch(context.Context, check.Env, *vfs.Snapshot)   {}
 func (s *fakeSession) Warm(context.Context, check.Env, *vfs.Snapshot) error { return nil }
 func (s *fakeSession) Stop()                                                {}
 func (s *fakeSession) Process() *proc.Child                                 { return nil }
@@ -95,6 +107,9 @@ type fixture struct {
 	api.Engine
 	t      *testing.T
 	caller api.Caller
+	// request is the start of each request, and log has what the engine logs.
+	request api.Request
+	log     *bytes.Buffer
 }
 
 func newFixture(t *testing.T, checkers ...check.Checker) *fixture {
@@ -106,16 +121,20 @@ func newFixture(t *testing.T, checkers ...check.Checker) *fixture {
 	}
 	root := fspath.Abs(testenv.TempDir(t))
 	testenv.Must(t, os.WriteFile(root.Child("main.toy").OS(), []byte("start\ntodo: old\n"), 0o600))
-	e := NewCore(language, checkers...).NewEngine(fspath.Abs(testenv.TempDir(t)), zerolog.Nop())
+	log := new(bytes.Buffer)
+	e := NewCore(language, checkers...).NewEngine(fspath.Abs(testenv.TempDir(t)), zerolog.New(zerolog.SyncWriter(log)))
 	t.Cleanup(e.Close)
-	return &fixture{Engine: e, t: t, caller: api.Caller{Dir: root}}
+	return &fixture{Engine: e, t: t, caller: api.Caller{Dir: root}, log: log}
 }
 
 // insert validates a patch that puts a line at the top of main.toy, followed by any further diffs.
 func (f *fixture) insert(line string, more ...string) *api.Result {
 	f.t.Helper()
 	diff := "--- a/main.toy\n+++ b/main.toy\n@@ -1,2 +1,3 @@\n+" + line + "\n start\n todo: old\n" + strings.Join(more, "")
-	result, err := f.Validate(f.t.Context(), api.Request{Target: api.Target{Caller: f.caller}, Patch: &diff}, nil)
+	request := f.request
+	request.Caller = f.caller
+	request.Patch = &diff
+	result, err := f.Validate(f.t.Context(), request, nil)
 	testenv.Must(f.t, err)
 	return result
 }
@@ -196,7 +215,7 @@ func TestASessionThatPanicsIsNeverUsedAgain(t *testing.T) {
 	t.Run("in the background", func(t *testing.T) {
 		checker, reached := newFake("todo"), make(chan struct{})
 		var once sync.Once
-		checker.onPrefetch = func() {
+		checker.onPrepare = func() {
 			once.Do(func() {
 				close(reached)
 				panic("oops")

@@ -16,7 +16,7 @@ const maxSourceLineBytes = 4 << 20
 
 // sourceLines returns, by id, the redacted line on which each finding starts:
 // in the patched workspace if it is introduced, and in the original if it is fixed.
-func (t *task) sourceLines(patched *vfs.Snapshot, effect *api.Effect) map[string]string {
+func (t *task) sourceLines(effect *api.Effect) map[string]string {
 	redactor := redact.New(t.Config.RedactionLiterals())
 	room := maxSourceLineBytes
 	lines := map[string]string{}
@@ -35,7 +35,7 @@ func (t *task) sourceLines(patched *vfs.Snapshot, effect *api.Effect) map[string
 			}
 		}
 	}
-	add(patched, effect.Introduced)
-	add(t.original, effect.Fixed)
+	add(t.job.After, effect.Introduced)
+	add(t.job.Before, effect.Fixed)
 	return lines
 }

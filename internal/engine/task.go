@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"shadowlens/internal/admit"
@@ -9,7 +10,6 @@ import (
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/check"
 	"shadowlens/internal/patch"
-	"shadowlens/internal/vfs"
 )
 
 // toolLookupTime bounds the search for the tools that a result lists.
@@ -23,12 +23,50 @@ type task struct {
 	started time.Time
 	// changes are the patch's, with each deletion and creation that amount to a rename joined. newJob sets them.
 	changes []patch.Change
-	// original is the workspace without the patch, once it has been scanned.
-	original *vfs.Snapshot
+	// depth and patience are the request's.
+	depth    api.Depth
+	patience time.Duration
+
+	// job is set once the workspace has been scanned, and outcomes once the checkers have ended.
+	job      *check.Job
+	outcomes []outcome
 }
 
 // proposes reports whether the task's patch becomes a proposal, if its check completes.
 func (t *task) proposes() bool { return t.Patch != nil && !t.Result.AlreadyApplied }
+
+// conclude returns the answer that the task's outcomes give. A patch that editors can show gets the proposal id.
+func (t *task) conclude(ctx context.Context, language check.Language, proposalID string) *api.Result {
+	failure := gather(&t.Result, t.job, t.outcomes)
+	if failure != nil {
+		admit.Fail(&t.Result, failure)
+	}
+	effect := t.Result.Effect
+	if effect == nil {
+		return t.finish(ctx)
+	}
+	// Editors know two verdicts. An unfinished check can show that a patch needs revision, but never that it passes.
+	if t.proposes() && (failure == nil || effect.Blocks()) {
+		effect.ProposalID = proposalID
+	}
+	if t.Patch != nil {
+		effect.Repairs = t.Patch.Repairs
+		effect.NormalizedPatch = t.Patch.Normalized
+		effect.Suppressions = language.Suppressions(t.changes)
+	}
+	result := t.finish(ctx)
+	result.Effect.SourceLines = t.sourceLines(result.Effect)
+	return result
+}
+
+// clone returns a task that can be concluded apart from this one.
+func (t *task) clone() *task {
+	clone := *t
+	clone.Task = new(*t.Task)
+	clone.Result.Notes = slices.Clone(t.Result.Notes)
+	clone.Result.NotChecked = slices.Clone(t.Result.NotChecked)
+	return &clone
+}
 
 // finish returns the answer to a task that has ended.
 func (t *task) finish(ctx context.Context) *api.Result {
@@ -42,7 +80,7 @@ func (t *task) finish(ctx context.Context) *api.Result {
 }
 
 // proposal describes a checked patch for the editors.
-func (t *task) proposal(patched *vfs.Snapshot, result *api.Result) *api.Proposal {
+func (t *task) proposal(result *api.Result) *api.Proposal {
 	effect := result.Effect
 	p := &api.Proposal{
 		ID: effect.ProposalID, Author: t.author, Root: t.Root, Made: time.Now(), Changes: t.Patch.Changes,
@@ -63,7 +101,7 @@ func (t *task) proposal(patched *vfs.Snapshot, result *api.Result) *api.Proposal
 			continue
 		}
 		held[f.File] = true
-		if content, err := patched.Read(t.Root.Join(f.File)); err == nil {
+		if content, err := t.job.After.Read(t.Root.Join(f.File)); err == nil {
 			p.Sources[f.File] = content
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
+	"shadowlens/internal/engine/board"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/vfs"
 )
@@ -22,15 +23,23 @@ import (
 // workspace is the warm state of one project. Only processes, isWarm and memory are safe for concurrent use.
 type workspace struct {
 	core    *core
+	board   *board.Board
 	log     zerolog.Logger
 	scanner vfs.Scanner
 	// runners has one for each of the core's checkers.
 	runners []*check.Runner
+
+	// env is that of the latest request. Work in the background goes on in its name.
+	env check.Env
+	// lastCheck is when the latest check ended.
+	lastCheck time.Time
+	// rechecks holds the proposals whose answer rests on a narrowed scope, the newest last.
+	rechecks []*recheck
 }
 
 // newWorkspace returns a workspace that has started nothing yet. It must be stopped.
-func newWorkspace(c *core, runtimeDir fspath.Abs, log zerolog.Logger) *workspace {
-	w := &workspace{core: c, log: log}
+func newWorkspace(c *core, b *board.Board, runtimeDir fspath.Abs, log zerolog.Logger) *workspace {
+	w := &workspace{core: c, board: b, log: log}
 	for _, checker := range c.checkers {
 		w.runners = append(w.runners, check.NewRunner(checker, runtimeDir, log))
 	}
@@ -57,12 +66,6 @@ func (w *workspace) memory() (resident int64) {
 	return resident
 }
 
-func (w *workspace) prefetch(ctx context.Context) {
-	for _, runner := range w.runners {
-		runner.Prefetch(ctx)
-	}
-}
-
 func (w *workspace) stop() {
 	for _, runner := range w.runners {
 		runner.Stop()
@@ -74,6 +77,7 @@ func (w *workspace) warm(ctx context.Context, env check.Env) error {
 	if w.isWarm() {
 		return nil
 	}
+	w.env = env
 	return w.recovering(func() error {
 		disk, err := w.scanner.Scan(ctx, env.Project)
 		if err != nil {
@@ -87,15 +91,17 @@ func (w *workspace) warm(ctx context.Context, env check.Env) error {
 	})
 }
 
-// run checks a task, fills in its raw result, and returns the patched workspace.
-func (w *workspace) run(ctx context.Context, t *task, progress func(api.Progress)) (patched *vfs.Snapshot, err error) {
+// run checks a task.
+func (w *workspace) run(ctx context.Context, t *task, progress func(api.Progress)) error {
 	watch := &stopwatch{log: w.log}
 	defer watch.enter("")
+	w.env = t.env
+	defer func() { w.lastCheck = time.Now() }()
 	advance := func(message string, done, total int) {
 		watch.enter(message)
 		progress(api.Progress{Message: message, Done: done, Total: total})
 	}
-	err = w.recovering(func() error {
+	return w.recovering(func() error {
 		advance("Reading the workspace", 0, 0)
 		disk, err := w.scanner.Scan(ctx, t.Project)
 		if err != nil {
@@ -103,12 +109,10 @@ func (w *workspace) run(ctx context.Context, t *task, progress func(api.Progress
 		}
 		job := w.newJob(t, disk)
 		job.Progress = advance
-		patched = job.After
-		t.original = job.Before
+		t.job = job
 		watch.enter("Choosing the scope")
-		return w.check(ctx, t, job)
+		return w.check(ctx, t)
 	})
-	return patched, err
 }
 
 // recovering turns a panic outside the checkers into an error. Each runner looks after its own session.
@@ -142,8 +146,9 @@ func (w *workspace) newJob(t *task, disk *vfs.Snapshot) *check.Job {
 	return job
 }
 
-// check runs the chosen checkers side by side, and gathers their answers in the task's result.
-func (w *workspace) check(ctx context.Context, t *task, job *check.Job) error {
+// check runs the chosen checkers side by side, and leaves their outcomes in the task.
+func (w *workspace) check(ctx context.Context, t *task) error {
+	job := t.job
 	chosen := w.core.choose(ctx, t.env, job.Before, job.After)
 	for i, runner := range w.runners {
 		if !slices.Contains(chosen.indexes, i) {
@@ -164,25 +169,27 @@ func (w *workspace) check(ctx context.Context, t *task, job *check.Job) error {
 				"the project configures %s, but %s gave this answer: %s", gap.Checker, o.spec.Name, gap.Reason))
 		}
 	}
-	failure := gather(&t.Result, job, outcomes)
-	effect := t.Result.Effect
-	if effect == nil {
-		return failure
+	if t.depth == api.ImportBound {
+		outcomes = w.deepenInTime(ctx, t, outcomes)
 	}
-	// Editors know two verdicts. An unfinished check can show that a patch needs revision, but never that it passes.
-	if t.proposes() && (failure == nil || effect.Blocks()) {
-		effect.ProposalID = uuid.NewString()
+	t.outcomes = outcomes
+	return nil
+}
+
+// answer concludes a task that has run, and publishes its proposal.
+func (w *workspace) answer(ctx context.Context, t *task) *api.Result {
+	unconcluded := t.clone()
+	result := t.conclude(ctx, w.core.language, uuid.NewString())
+	if result.Effect != nil && result.Effect.ProposalID != "" {
+		proposal := t.proposal(result)
+		w.board.Publish(proposal)
+		w.recheckLater(unconcluded, proposal)
 	}
-	if t.Patch != nil {
-		effect.Repairs = t.Patch.Repairs
-		effect.NormalizedPatch = t.Patch.Normalized
-		effect.Suppressions = w.core.language.Suppressions(t.changes)
-	}
-	return failure
+	return result
 }
 
 func (w *workspace) runChecker(ctx context.Context, runner *check.Runner, job *check.Job) outcome {
-	o := outcome{spec: runner.Spec()}
+	o := outcome{runner: runner, spec: runner.Spec()}
 	defer logTime(w.log, "checker", string(o.spec.Name), time.Now())
 	o.Result, o.err = runner.Check(ctx, job)
 	if !o.status().Completed {

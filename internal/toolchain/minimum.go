@@ -22,6 +22,14 @@ func (s *Set) TooOld(ctx context.Context, tool Tool) error {
 	return &MissingError{Tool: tool, Reason: reason}
 }
 
+// MayBeNewer reports whether a tool's version is later than the pinned one, or cannot be told.
+func (s *Set) MayBeNewer(ctx context.Context, tool Tool) bool {
+	owner, _ := s.finder.catalog.PackageOf(tool)
+	version, _ := s.Version(ctx, tool)
+	have := release(version)
+	return have == nil || slices.Compare(have, release(owner.Version)) > 0
+}
+
 // release returns the three numbers that a version starts with, or nil.
 func release(version string) []int {
 	numbers := make([]int, 3)

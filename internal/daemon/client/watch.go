@@ -75,7 +75,9 @@ func (r *remote) watchDaemon(ctx context.Context, conn *wire.Conn, folders []fsp
 	// known holds the proposals of the last state, so that each crosses the socket once.
 	known := map[string]*api.Proposal{}
 	_, err := wire.Follow(ctx, conn, wire.Watch, folders, func(event wire.State) {
-		maps.DeleteFunc(known, func(id string, _ *api.Proposal) bool { return !slices.Contains(event.Proposals, id) })
+		maps.DeleteFunc(known, func(id string, p *api.Proposal) bool {
+			return !slices.Contains(event.Proposals, id) || p != nil && !p.Corrected && slices.Contains(event.Corrected, id)
+		})
 		state := api.State{Checks: event.Checks, Runs: event.Runs}
 		for _, id := range event.Proposals {
 			if known[id] == nil {

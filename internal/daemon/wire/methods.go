@@ -52,7 +52,9 @@ type Status struct {
 
 // State is an event of Watch. It names its proposals, and a watcher fetches those that it has not seen.
 type State struct {
-	Proposals []string    `json:"proposals"`
+	Proposals []string `json:"proposals"`
+	// Corrected names those that have been corrected, of which a watcher may hold the first version.
+	Corrected []string    `json:"corrected"`
 	Checks    []api.Check `json:"checks"`
 	Runs      []*api.Run  `json:"runs"`
 }
@@ -62,6 +64,9 @@ func NewState(state api.State) State {
 	event := State{Checks: state.Checks, Runs: state.Runs}
 	for _, p := range state.Proposals {
 		event.Proposals = append(event.Proposals, p.ID)
+		if p.Corrected {
+			event.Corrected = append(event.Corrected, p.ID)
+		}
 	}
 	return event
 }

@@ -95,6 +95,17 @@ func (b *Board) Publish(p *api.Proposal) {
 	})
 }
 
+// Correct replaces the proposal with the same id, unless that has ended.
+func (b *Board) Correct(p *api.Proposal) {
+	b.update(func(s *api.State) {
+		if i := slices.IndexFunc(s.Proposals, func(other *api.Proposal) bool { return other.ID == p.ID }); i >= 0 {
+			s.Proposals = slices.Clone(s.Proposals)
+			s.Proposals[i] = p
+			b.workers.Go(func() { b.keepWhileFresh(p) })
+		}
+	})
+}
+
 // Proposal returns the proposal with that id, or nil if it has ended.
 func (b *Board) Proposal(id string) *api.Proposal {
 	state, _ := b.State()

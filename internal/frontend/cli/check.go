@@ -125,6 +125,9 @@ func (a *app) validate(ctx context.Context, args []string, opts checkOptions) (r
 			Target: api.Target{Caller: caller, Root: opts.root}, Author: api.Author{ID: "cli", Name: "command line"},
 			Patch: &patch, AlreadyApplied: opts.applied, Mode: opts.mode,
 		}
+		if opts.applied || opts.forCI() { // a gate has the last word
+			request.Depth = api.ImportBound
+		}
 		result, err = a.validateCandidates(ctx, service, request)
 		if err == nil && opts.format == formatText {
 			p := a.newPage(a.Stdout)

@@ -17,8 +17,8 @@ import (
 	"shadowlens/internal/project"
 )
 
-// checkApplied checks changes that are on disk.
-func (r *run) checkApplied(ctx context.Context, w workspace, changes []turn.Change) {
+// checkApplied checks changes that are on disk. It adds them to the request.
+func (r *run) checkApplied(ctx context.Context, w workspace, changes []turn.Change, request api.Request) {
 	var applied []patch.Change
 	for _, change := range changes {
 		path := change.Path
@@ -47,7 +47,9 @@ func (r *run) checkApplied(ctx context.Context, w workspace, changes []turn.Chan
 		}
 	}
 	if slices.ContainsFunc(applied, func(c patch.Change) bool { return r.Files.Covers(c.Path().Base()) }) {
-		r.check(ctx, w, api.Request{Changes: applied, AlreadyApplied: true})
+		request.Changes = applied
+		request.AlreadyApplied = true
+		r.check(ctx, w, request)
 	}
 }
 
@@ -76,6 +78,11 @@ func (r *run) check(ctx context.Context, w workspace, request api.Request) {
 		r.addFailure(ctx, failure, request.AlreadyApplied)
 	}
 	r.addGaps(w, result)
+	for _, note := range result.Notes {
+		if note.Code == api.NoteNarrowed {
+			r.gaps = append(r.gaps, note.Text)
+		}
+	}
 	if result.Effect == nil {
 		return
 	}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"time"
 
 	"shadowlens/internal/admit"
 	"shadowlens/internal/api"
@@ -126,7 +127,7 @@ func (r *run) after(ctx context.Context) {
 	}
 	first, err := r.turn.Claim(ctx, fmt.Sprintf("%s\x00%s\x00%s", e.path, earlier.Content, now.Content))
 	if r.succeeded(ctx, err) && first {
-		r.checkApplied(ctx, w, []turn.Change{{Path: e.path, Before: earlier, After: now}})
+		r.checkApplied(ctx, w, []turn.Change{{Path: e.path, Before: earlier, After: now}}, api.Request{})
 	}
 }
 
@@ -148,8 +149,11 @@ func (r *run) stop(ctx context.Context) {
 		}
 		byRoot[roots[dir]] = append(byRoot[roots[dir]], change)
 	}
-	for _, root := range slices.Sorted(maps.Keys(byRoot)) {
-		r.checkApplied(ctx, r.workspace(root), byRoot[root])
+	deadline, _ := ctx.Deadline()
+	for i, root := range slices.Sorted(maps.Keys(byRoot)) {
+		// A turn's end has the last word. Each workspace gets its share of the time, less some to answer in.
+		share := time.Until(deadline) * 4 / 5 / time.Duration(len(byRoot)-i)
+		r.checkApplied(ctx, r.workspace(root), byRoot[root], api.Request{Depth: api.ImportBound, Patience: share})
 	}
 	if r.count == 0 {
 		return

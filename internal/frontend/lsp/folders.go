@@ -109,7 +109,8 @@ func (s *server) receiveBoard(next api.State) {
 	known := before.proposals
 	var proposals []*overlay.Proposal
 	for _, p := range next.Proposals {
-		if i := slices.IndexFunc(known, func(k *overlay.Proposal) bool { return k.ID == p.ID }); i >= 0 {
+		isSame := func(k *overlay.Proposal) bool { return k.ID == p.ID && k.Corrected == p.Corrected }
+		if i := slices.IndexFunc(known, isSame); i >= 0 {
 			proposals = append(proposals, known[i])
 		} else {
 			s.withRecover("arranging a proposal", func() { proposals = append(proposals, overlay.New(p, s.Files)) })

@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
@@ -35,80 +37,64 @@ func (c *comparison) difference(job *check.Job) finding.Difference {
 	return finding.Compare(c.before.findingsIn(c.original), c.after.findingsIn(c.patched), job.Revisions)
 }
 
-// Patched implements check.Comparison.
-func (c *comparison) Patched() *view { return c.after.view }
-
-// Promote implements check.Comparison. The functions that the comparison left out keep their findings, at their new lines.
-func (c *comparison) Promote(baseline check.ByFile) bool {
-	if c.mode == config.Quick {
-		return false // it did not look at all that the patch reaches
-	}
-	promoted := check.ByFile{}
-	for _, cut := range c.after.slices {
-		old, known := baseline[cut.path]
-		if known || len(cut.blanked) == 0 {
-			promoted[cut.path] = append(cut.keep(c.patched[cut.path]), carriedOver(old, c.scope.functions[cut.path])...)
-		}
-	}
-	for _, path := range c.scope.files {
-		delete(baseline, path)
-	}
-	maps.Copy(baseline, promoted)
-	return true
+// answers reports whether the comparison is of the same two views as a job, and looked at least as far.
+func (c *comparison) answers(job *check.Job, before, after *view) bool {
+	isDeepEnough := !c.scope.narrowed || job.Depth == api.Narrowed
+	return c.mode == job.Mode && !job.AsIs && isDeepEnough && c.before.view.Distance(before) == 0 && c.after.view.Distance(after) == 0
 }
 
-// carriedOver returns the old findings that stand in the functions which a patch does not reach, moved along with them.
-func carriedOver(old []finding.Finding, functions []narrow.Function) (moved []finding.Finding) {
-	for _, function := range functions {
-		shift := function.After.FirstLine - function.Before.FirstLine
-		for _, f := range old {
-			if !function.Reached && compareToLine(function.Before, f.Range.StartLine) == 0 {
-				f.Range.StartLine += shift
-				f.Range.EndLine += shift
-				moved = append(moved, f)
-			}
+// compareOnServer fills in both sides, from the baseline as far as that goes.
+func (s *session) compareOnServer(ctx context.Context, job *check.Job, c *comparison) (err error) {
+	if c.mode == config.Strict && !job.AsIs {
+		return s.compareInOrder(ctx, job, c)
+	}
+	original := s.stateOf(c.before.view).Findings
+	var patched check.ByFile
+	// A narrowed scope has few whole files to keep, and is cheap to check again.
+	if c.mode == config.Standard && !job.AsIs && !c.scope.narrowed {
+		patched = s.stateOf(c.after.view).Findings
+		for _, path := range c.scope.leading {
+			delete(patched, path)
 		}
 	}
-	return moved
-}
-
-// compareOnServer fills in both sides, the original from the baseline as far as that goes.
-func (s *session) compareOnServer(ctx context.Context, job *check.Job, c *comparison) error {
-	isStrict := c.mode == config.Strict && !job.AsIs
-	known := s.baseline.Findings
-	if isStrict {
-		known = s.ordered
-	}
-	c.original = check.ByFile{}
-	missing := side{view: c.before.view}
-	for _, cut := range c.before.slices {
-		if findings, ok := known[cut.path]; ok {
-			c.original[cut.path] = findings
-		} else {
-			missing.slices = append(missing.slices, cut)
-		}
-	}
-	found, err := s.pull(ctx, job, "Checking the original", missing, s.storeInBaseline)
-	if err != nil {
+	oldIsFresh, newIsFresh := c.before.isUnknownTo(original), c.after.isUnknownTo(patched)
+	if c.original, err = s.fill(ctx, job, "Checking the original", c.before, original); err != nil {
 		return err
 	}
-	maps.Copy(c.original, found)
-	if isStrict {
-		s.ordered = c.original
-	}
-	if c.patched, err = s.pull(ctx, job, "Checking the patch", c.after, nil); err != nil {
+	if c.patched, err = s.fill(ctx, job, "Checking the patch", c.after, patched); err != nil {
 		return err
 	}
 
 	// In untyped code, what pyright infers can depend on the order in which it meets things.
 	// The two sides are sure to be comparable only when the same slices were checked in the same order.
-	if isStrict || len(missing.slices) == len(c.before.slices) {
+	if oldIsFresh && newIsFresh {
 		return nil
 	}
 	if confirmed, err := s.confirm(ctx, job, c); confirmed || err != nil {
 		return err
 	}
-	c.original, err = s.pull(ctx, job, "Confirming", c.before, s.storeInBaseline)
+	if !newIsFresh {
+		if c.patched, err = s.pull(ctx, job, "Confirming", c.after, patched); err != nil {
+			return err
+		}
+	}
+	if !oldIsFresh {
+		c.original, err = s.pull(ctx, job, "Confirming", c.before, original)
+	}
+	return err
+}
+
+// compareInOrder checks each side as the command line does. It takes the original from nothing but an earlier such check.
+func (s *session) compareInOrder(ctx context.Context, job *check.Job, c *comparison) (err error) {
+	if s.ordered.View == nil || s.ordered.View.Distance(c.before.view) > 0 {
+		found, err := s.pull(ctx, job, "Checking the original", c.before, s.stateOf(c.before.view).Findings)
+		if err != nil {
+			return err
+		}
+		s.ordered = check.State[*view]{View: c.before.view, Findings: found}
+	}
+	c.original = s.ordered.Findings
+	c.patched, err = s.pull(ctx, job, "Checking the patch", c.after, nil)
 	return err
 }
 
@@ -130,18 +116,44 @@ func (s *session) compareOnCommandLine(ctx context.Context, job *check.Job, c *c
 	return err
 }
 
-// pull checks a side and reports progress. keep, if not nil, sees each slice's findings even if the pull is cut short.
-func (s *session) pull(ctx context.Context, job *check.Job, step string, part side, keep func(slice, []finding.Finding)) (check.ByFile, error) {
-	found := check.ByFile{}
-	if len(part.slices) > 0 {
-		job.Progress(step, 0, len(part.slices))
-	}
-	err := s.backend.pull(ctx, job.Env, part, func(cut slice, findings []finding.Finding) {
-		found[cut.path] = findings
-		if keep != nil {
-			keep(cut, findings)
+// fill returns the findings of a side, and checks only the files that are not known.
+func (s *session) fill(ctx context.Context, job *check.Job, step string, part side, known check.ByFile) (check.ByFile, error) {
+	reused := check.ByFile{}
+	missing := side{view: part.view}
+	for _, cut := range part.slices {
+		if findings, ok := known[cut.path]; ok {
+			reused[cut.path] = findings
+		} else {
+			missing.slices = append(missing.slices, cut)
 		}
-		job.Progress(step, len(found), len(part.slices))
-	})
+	}
+	found, err := s.pull(ctx, job, step, missing, known)
+	maps.Copy(found, reused)
 	return found, err
+}
+
+// pull checks a side and reports progress. known, if not nil, gets the findings of each whole file, even if the pull is cut short.
+func (s *session) pull(ctx context.Context, job *check.Job, step string, part side, known check.ByFile) (check.ByFile, error) {
+	found := check.ByFile{}
+	if len(part.slices) == 0 {
+		return found, nil
+	}
+	job.Progress(step, 0, len(part.slices))
+	batchSize := len(part.slices)
+	if job.Background {
+		batchSize = backgroundBatch
+	}
+	for batch := range slices.Chunk(part.slices, batchSize) {
+		err := s.backend.pull(ctx, job.Env, side{part.view, batch}, func(cut slice, findings []finding.Finding) {
+			found[cut.path] = findings
+			if known != nil && len(cut.blanked) == 0 {
+				known[cut.path] = findings
+			}
+			job.Progress(step, len(found), len(part.slices))
+		})
+		if err != nil {
+			return found, err
+		}
+	}
+	return found, nil
 }

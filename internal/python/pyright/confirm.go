@@ -58,10 +58,10 @@ func (c *comparison) orderDependent(job *check.Job) finding.Difference {
 		}
 		return !dependsOnInference(f)
 	}
-	remote := c.difference(job).Remote(job.Revisions)
+	all := c.difference(job)
 	return finding.Difference{
-		Introduced: slices.DeleteFunc(remote.Introduced, isCertain),
-		Fixed:      slices.DeleteFunc(remote.Fixed, isCertain),
+		Introduced: slices.DeleteFunc(all.Introduced, isCertain),
+		Fixed:      slices.DeleteFunc(all.Fixed, isCertain),
 	}
 }
 
@@ -95,7 +95,7 @@ func dependsOnInference(f finding.Finding) bool {
 	return true
 }
 
-// scopeAround returns the part of the scope that holds some findings.
+// scopeAround returns the part of the scope that holds some findings, with the leading files.
 func (c *comparison) scopeAround(job *check.Job, d finding.Difference) scope {
 	files := map[fspath.Rel]bool{}
 	for _, f := range slices.Concat(d.Fixed, d.Introduced) {
@@ -110,6 +110,9 @@ func (c *comparison) scopeAround(job *check.Job, d finding.Difference) scope {
 	oldLines, newLines := linesByFile(d.Fixed), linesByFile(d.Introduced)
 	holdsAny := func(function outline.Function, lines []int) bool {
 		return slices.ContainsFunc(lines, func(line int) bool { return compareToLine(function, line) == 0 })
+	}
+	for _, path := range c.scope.leading {
+		files[c.after.view.snapshot.Rel(path)] = true
 	}
 	around := scope{functions: map[fspath.Abs][]narrow.Function{}}
 	for file := range files {

@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	// fillBatch is how many files the background checks from one clean slate.
+	// backgroundBatch is how many files the background checks from one clean slate.
 	// A request that interrupts a batch must wait for pyright to parse them again, so it is kept small.
-	fillBatch = 100
+	backgroundBatch = 100
 	// maxReparsed bounds the files that pyright is made to parse ahead of need.
 	maxReparsed = 200
 )
@@ -25,59 +25,69 @@ func (s *session) Warm(ctx context.Context, caller check.Env, disk *vfs.Snapshot
 	if cfg == nil {
 		return errors.Join(err, state.Fault)
 	}
-	v, err := s.newView(ctx, caller, disk, cfg, s.baseline.View)
+	v, err := s.newView(ctx, caller, disk, cfg, nil)
 	if err != nil {
 		return err
 	}
-	s.moveBaseline(ctx, caller, v)
+	s.disk = v
+	s.caller = caller
 	_, err = s.backend.sync(ctx, caller, v)
 	return err
 }
 
-// Prefetch takes the last patch out of the language server and completes the baseline. It keeps what it has done when cancelled.
-func (s *session) Prefetch(ctx context.Context) {
-	if s.baseline.View == nil || s.backend.server.Load() == nil {
+// Prepare takes the last patch out of the language server, and does the parsing that the next check would wait for.
+func (s *session) Prepare(ctx context.Context) {
+	s.inBackground(ctx, s.prepare)
+}
+
+// Prefetch completes the baseline of the disk. It keeps what it has done when cancelled.
+func (s *session) Prefetch(ctx context.Context, caller check.Env, disk *vfs.Snapshot) {
+	s.inBackground(ctx, func(ctx context.Context) error {
+		if err := s.Warm(ctx, caller, disk); err != nil {
+			return err
+		}
+		job := &check.Job{Env: caller, Background: true, Progress: func(string, int, int) {}}
+		if _, err := s.fill(ctx, job, "", wholeFiles(s.disk, s.disk.modulePaths()), s.stateOf(s.disk).Findings); err != nil {
+			return err
+		}
+		if err := s.prepare(ctx); err != nil {
+			return err
+		}
+		s.backend.Log.Debug().Msg("the baseline is complete")
+		return nil
+	})
+}
+
+// inBackground does some work if the server runs, and stops a server that fails in it.
+func (s *session) inBackground(ctx context.Context, work func(context.Context) error) {
+	if s.disk == nil || s.backend.server.Load() == nil {
 		return
 	}
-	switch err := s.prefetch(ctx, s.baseline.View); {
-	case err == nil:
-		s.backend.Log.Debug().Msg("the baseline is complete")
-	case ctx.Err() == nil:
+	if err := work(ctx); err != nil && ctx.Err() == nil {
 		s.backend.Log.Warn().Err(err).Msg("the baseline could not be completed")
 		s.backend.stop()
 	}
 }
 
-func (s *session) prefetch(ctx context.Context, v *view) error {
+func (s *session) prepare(ctx context.Context) error {
+	v := s.disk
 	if _, err := s.backend.sync(ctx, s.caller, v); err != nil {
 		return err
 	}
 	v.program.Prepare(ctx)
-	if s.variant.Narrows {
-		s.libraryFacts(ctx, s.caller, math.MaxInt, v)
+	if !s.variant.Narrows {
+		return nil
 	}
-	modules := v.modulePaths()
-	for batch := range slices.Chunk(wholeFiles(v, s.baseline.Missing(modules)).slices, fillBatch) {
-		if err := s.backend.pull(ctx, s.caller, side{v, batch}, s.storeInBaseline); err != nil {
-			return err
-		}
-	}
-	if v.config.WholeFileRules || !s.variant.Narrows {
+	s.libraryFacts(ctx, s.caller, math.MaxInt, v)
+	if v.config.WholeFileRules {
 		return nil // a blanked function would lose its imports, and with them a cycle
 	}
 
 	// Pyright parses a changed file only when it needs it. Checking its bare signatures gets that done.
-	unparsed := wholeFiles(v, slices.DeleteFunc(modules, func(path fspath.Abs) bool { return s.backend.parsed[path] }))
+	unparsed := wholeFiles(v, slices.DeleteFunc(v.modulePaths(), func(path fspath.Abs) bool { return s.backend.parsed[path] }))
 	unparsed.slices = unparsed.slices[:min(len(unparsed.slices), maxReparsed)]
 	for i, cut := range unparsed.slices {
 		unparsed.slices[i].blanked = v.module(cut.path).Functions()
 	}
 	return s.backend.pull(ctx, s.caller, unparsed, func(slice, []finding.Finding) {})
-}
-
-// storeInBaseline keeps the findings of a slice that is a whole file.
-func (s *session) storeInBaseline(cut slice, findings []finding.Finding) {
-	if len(cut.blanked) == 0 {
-		s.baseline.Findings[cut.path] = findings
-	}
 }

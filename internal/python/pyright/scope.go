@@ -21,35 +21,63 @@ type scope struct {
 	files []fspath.Abs
 	// functions lists, by file, the functions that are alike on both sides. Those that are not reached may be blanked.
 	functions map[fspath.Abs][]narrow.Function
+	// leading holds the changed files, and those that decide what is inferred in them. They are always checked together.
+	leading []fspath.Abs
+	// narrowed says that the scope rests on the model of pyright's inference.
+	narrowed bool
 }
 
-func (s *session) scopeOf(ctx context.Context, job *check.Job, before, after *view) scope {
+// scopeOf chooses what to check. Narrowing only saves time, so a bug in it costs time and not the answer.
+func (s *session) scopeOf(ctx context.Context, job *check.Job, before, after *view) (chosen scope) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.backend.Log.Error().Bytes("stack", debug.Stack()).Msgf("panic in choosing the scope: %v", cause)
+			chosen = everything(before, after)
+		}
+	}()
 	switch {
 	case job.AsIs:
 		return scope{width: api.ScopeChangedFiles, files: job.Changed}
 	case job.Mode == config.Strict:
 		return everything(before, after)
+	case before.setup != after.setup:
+		chosen = everything(before, after)
+	case job.Depth == api.ImportBound, job.Tools.MayBeNewer(ctx, s.variant.languageServer()):
+		chosen = importBound(before, after)
+	default:
+		chosen = s.narrowed(ctx, job.Env, before, after)
 	}
-	reached := s.reach(ctx, job.Env, before, after)
 	if job.Mode == config.Quick {
-		return scope{width: api.ScopeChangedFiles, files: job.Changed, functions: reached.functions}
+		return scope{width: api.ScopeChangedFiles, files: job.Changed, functions: chosen.functions}
 	}
-	return reached
+	recursions := narrow.Recursions(ctx, before.program, after.program, changedModules(before, after), !chosen.narrowed)
+	chosen.lead(job.Changed, absolute(recursions))
+	return chosen
 }
 
-// reach returns the files and functions whose findings can differ between two views.
-// Narrowing only saves time, so a bug in it costs time and not the answer.
-func (s *session) reach(ctx context.Context, caller check.Env, before, after *view) (reached scope) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			s.backend.Log.Error().Bytes("stack", debug.Stack()).Msgf("panic in choosing the scope: %v", cause)
-			reached = everything(before, after)
-		}
-	}()
-	if before.setup != after.setup {
-		return everything(before, after)
+// importBound returns the changed files and all that import them. No other file's findings can differ between the views.
+func importBound(before, after *view) scope {
+	return newScope(narrow.Bound(before.program, after.program, changedModules(before, after)), before, after)
+}
+
+// narrowed returns the files and functions that, by the model, can see the difference between the views.
+func (s *session) narrowed(ctx context.Context, caller check.Env, before, after *view) scope {
+	changed := changedModules(before, after)
+	var found narrow.Scope
+	if s.variant.Narrows {
+		found = narrow.Narrow(ctx, before.program, after.program, changed, narrow.Options{
+			Libraries:      func() *narrow.LibraryFacts { return s.libraryFacts(ctx, caller, requestReading, before, after) },
+			WholeFileRules: after.config.WholeFileRules,
+		})
+	} else {
+		found = narrow.Reach(before.program, after.program, changed)
 	}
-	var changed []string
+	chosen := newScope(found, before, after)
+	chosen.narrowed = true
+	return chosen
+}
+
+func changedModules(before, after *view) (changed []string) {
 	for _, change := range vfs.Diff(before.files, after.files) {
 		if change.IsDir {
 			changed = append(changed, string(change.Path.Child("__init__.py"))) // a directory is a namespace package
@@ -57,30 +85,34 @@ func (s *session) reach(ctx context.Context, caller check.Env, before, after *vi
 			changed = append(changed, string(change.Path))
 		}
 	}
+	return changed
+}
 
-	var found narrow.Scope
-	if s.variant.Narrows {
-		found = narrow.Narrow(before.program, after.program, changed, narrow.Options{
-			Libraries:      func() *narrow.LibraryFacts { return s.libraryFacts(ctx, caller, requestReading, before, after) },
-			WholeFileRules: after.config.WholeFileRules,
-		})
-	} else {
-		found = narrow.Reach(before.program, after.program, changed)
-	}
-
-	reached = scope{width: api.ScopeReachable, functions: map[fspath.Abs][]narrow.Function{}}
+func newScope(found narrow.Scope, before, after *view) scope {
+	// Scripts are few and nothing can import them, so they are checked every time and not traced.
+	files := lists.Union(absolute(found.Files), before.scripts, after.scripts)
+	s := scope{width: api.ScopeReachable, files: files, functions: map[fspath.Abs][]narrow.Function{}}
 	if found.All {
-		reached.width = api.ScopeWorkspace
-	}
-	for _, file := range found.Files {
-		reached.files = append(reached.files, fspath.Abs(file))
+		s.width = api.ScopeWorkspace
 	}
 	for file, functions := range found.Functions {
-		reached.functions[fspath.Abs(file)] = functions
+		s.functions[fspath.Abs(file)] = functions
 	}
-	// Scripts are few and nothing can import them, so they are checked every time and not traced.
-	reached.files = lists.Union(reached.files, before.scripts, after.scripts)
-	return reached
+	return s
+}
+
+func absolute(files []string) []fspath.Abs {
+	paths := make([]fspath.Abs, len(files))
+	for i, file := range files {
+		paths[i] = fspath.Abs(file)
+	}
+	return paths
+}
+
+// lead sets the leading files, and makes sure that the scope has them.
+func (s *scope) lead(changed, recursions []fspath.Abs) {
+	s.leading = lists.Union(changed, recursions)
+	s.files = lists.Union(s.files, recursions)
 }
 
 func everything(before, after *view) scope {

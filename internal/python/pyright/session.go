@@ -20,18 +20,23 @@ import (
 // serverAttempts is how often the language server may fail in one check before the command line takes over.
 const serverAttempts = 2
 
+// maxRecent is how many comparisons a session keeps.
+const maxRecent = 4
+
 // session checks one workspace.
 type session struct {
 	*checker
 	backend backend
 	library library
 
-	baseline check.Baseline[*view, *comparison]
-	// caller is that of the baseline's view. Work in the background goes on in its name.
+	baseline check.Baseline[*view]
+	// disk is the latest view of the workspace without a patch. Work in the background goes on in the name of its caller.
+	disk   *view
 	caller check.Env
-	// ordered holds the baseline's findings as one pull in the command line's order gave them, or is nil.
-	// A strict check uses no others.
-	ordered check.ByFile
+	// ordered holds the findings that one pull in the command line's order gave. A strict check uses no others.
+	ordered check.State[*view]
+	// recent holds the latest comparisons, the newest first, for a patch that comes again.
+	recent []*comparison
 
 	// importRoots scans the source trees that the workspace's own scan does not reach.
 	importRoots vfs.Scanner
@@ -92,7 +97,8 @@ func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, erro
 	}
 
 	job.Progress("Finding what the patch reaches", 0, 0)
-	s.moveBaseline(ctx, job.Env, before)
+	s.disk = before
+	s.caller = job.Env
 	done, err := s.compare(ctx, job, before, after, &answer)
 	if err != nil {
 		return answer, err
@@ -101,6 +107,7 @@ func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, erro
 		return answer, err
 	}
 	answer.Scope = done.scope.width
+	answer.Narrowed = done.scope.narrowed
 	answer.Before = done.before.findingsIn(done.original)
 	answer.After = done.after.findingsIn(done.patched)
 	answer.Notes = slices.Concat(answer.Notes, after.notes, untracked(name, job, after), unresolvedImports(answer.Before))
@@ -111,19 +118,16 @@ func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, erro
 	return answer, nil
 }
 
-// moveBaseline follows the disk, and forgets the findings that its changes can have altered.
-func (s *session) moveBaseline(ctx context.Context, caller check.Env, disk *view) {
-	s.caller = caller
-	if s.baseline.MoveTo(disk, func(from, to *view) []fspath.Abs { return s.reach(ctx, caller, from, to).files }) {
-		s.ordered = nil
-	}
+// stateOf returns what the baseline knows of a view. It forgets by imports alone, so a hole in the model does not outlive its check.
+func (s *session) stateOf(v *view) *check.State[*view] {
+	return s.baseline.At(v, func(from, to *view) []fspath.Abs { return importBound(from, to).files })
 }
 
 // compare checks both sides on the language server or, if that keeps failing, on the command line.
 // It notes failures in the answer.
 func (s *session) compare(ctx context.Context, job *check.Job, before, after *view, answer *check.Answer) (*comparison, error) {
-	for _, known := range s.baseline.Recall(after) {
-		if known.mode == job.Mode && !job.AsIs {
+	for _, known := range s.recent {
+		if known.answers(job, before, after) {
 			return known, nil
 		}
 	}
@@ -133,7 +137,7 @@ func (s *session) compare(ctx context.Context, job *check.Job, before, after *vi
 		failure = s.compareOnServer(ctx, job, c)
 		if failure == nil {
 			if !job.AsIs {
-				s.baseline.Remember(c)
+				s.recent = slices.Insert(s.recent[:min(len(s.recent), maxRecent-1)], 0, c)
 			}
 			return c, nil
 		}

@@ -38,7 +38,7 @@ func TestTheBaselineOutlastsAStopThoughTheNextMirrorHasAnotherName(t *testing.T)
 	runner := check.NewRunner(New(Standard(), env.NewFinder()), fspath.Abs(testenv.TempDir(t)), zerolog.Nop())
 	defer runner.Stop()
 	testenv.Must(t, runner.Warm(t.Context(), caller, disk))
-	runner.Prefetch(t.Context())
+	runner.Prefetch(t.Context(), caller, disk)
 	runner.Stop()
 
 	var steps []string

@@ -63,6 +63,14 @@ func (s side) paths() []fspath.Abs {
 	return paths
 }
 
+// isUnknownTo reports whether some findings hold none of the side's files.
+func (s side) isUnknownTo(known check.ByFile) bool {
+	return !slices.ContainsFunc(s.slices, func(cut slice) bool {
+		_, ok := known[cut.path]
+		return ok
+	})
+}
+
 func (s side) text(cut slice) string { return outline.Blank(s.view.source(cut.path), cut.blanked) }
 
 // findingsIn returns the side's share of some findings.

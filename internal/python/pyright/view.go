@@ -93,7 +93,7 @@ func (s *session) newView(
 	v.addScripts(caller.Project)
 	v.roots = slices.Concat(cfg.ImportRootsIn(whole.Tree()), environment.Sources)
 	v.addLinked()
-	v.readImports(cmp.Or(original, s.baseline.View))
+	v.readImports(cmp.Or(original, s.disk))
 
 	// The patched side need not look again at the packages that the original side has just looked at.
 	mustLook := original == nil || len(v.imported) > len(original.imported)

@@ -49,7 +49,7 @@ func editor(tb testing.TB, modules int) func(edit [2]string) {
 	options := narrow.Options{Libraries: func() *narrow.LibraryFacts { return &narrow.LibraryFacts{} }}
 	return func(edit [2]string) {
 		after := program.With(parseAll(sources{file: strings.Replace(files[file], edit[0], edit[1], 1)})).WithDependants(nil)
-		narrow.Narrow(program, after, []string{file}, options)
+		narrow.Narrow(tb.Context(), program, after, []string{file}, options)
 	}
 }
 

@@ -1,10 +1,7 @@
 package narrow
 
 import (
-	"runtime"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"shadowlens/internal/python/pyright/outline"
 )
@@ -65,18 +62,6 @@ func keyOf(name string, p *outline.Part, uses []string) definitionKey {
 }
 
 func newNameIndex(modules map[string]*Module) *nameIndex {
-	var outlining errgroup.Group
-	outlining.SetLimit(runtime.GOMAXPROCS(0))
-	for _, module := range modules {
-		outlining.Go(func() error {
-			// A panic here would end the process. The next call of outline repeats it, where the caller can recover.
-			defer func() { _ = recover() }()
-			module.outline()
-			return nil
-		})
-	}
-	_ = outlining.Wait() // None of them fails.
-
 	x := &nameIndex{
 		definitions: map[string][]*definition{}, members: map[string]map[string][]*source{},
 		abstract: map[string][]*source{}, inferredUses: map[string][]*source{},

@@ -1,6 +1,7 @@
 package narrow
 
 import (
+	"context"
 	"slices"
 
 	"shadowlens/internal/python/imports"
@@ -16,8 +17,8 @@ type Options struct {
 }
 
 // Narrow returns the part of Reach's scope that can see the change.
-// For each of its files it also says which functions can.
-func Narrow(before, after *Program, changed []string, options Options) Scope {
+// For each of its files it also says which functions can. It returns all of that scope if ctx ends, or if the work is too much.
+func Narrow(ctx context.Context, before, after *Program, changed []string, options Options) Scope {
 	bound := Reach(before, after, changed)
 	cannotTrace := func(file string) bool {
 		return imports.ChangesPackages(before.graph, after.graph, file) ||
@@ -26,7 +27,7 @@ func Narrow(before, after *Program, changed []string, options Options) Scope {
 	if bound.All || imports.ImportedThroughLibrary(before.graph, after.graph, bound.Files) || slices.ContainsFunc(changed, cannotTrace) {
 		return bound
 	}
-	t := newTrace(before, after, bound.Files, options.Libraries)
+	t := newTrace(ctx, before, after, bound.Files, options.Libraries)
 	kept := map[string]map[int]int{}
 	for _, file := range changed {
 		kept[file] = t.start(file)
@@ -37,7 +38,9 @@ func Narrow(before, after *Program, changed []string, options Options) Scope {
 			t.changeName(file, outline.AnyName, anyChange)
 		}
 	}
-	t.run()
+	if !t.run(ctx) {
+		return bound
+	}
 
 	scope := Scope{Functions: map[string][]Function{}}
 	for _, file := range bound.Files {

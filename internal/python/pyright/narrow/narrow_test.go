@@ -45,7 +45,7 @@ func TestAnEditReachesOnlyTheFunctionsThatCanSeeIt(t *testing.T) {
 		{"class Cart:", "class Cart(dict):", "api lib:7:9:11 others:4 totals:2:4"},
 	} {
 		program, edited := newProgram(files), strings.Replace(library, c.old, c.new, 1)
-		scope := narrow.Narrow(program, program.With(parseAll(sources{"/w/lib.py": edited})), []string{"/w/lib.py"},
+		scope := narrow.Narrow(t.Context(), program, program.With(parseAll(sources{"/w/lib.py": edited})), []string{"/w/lib.py"},
 			narrow.Options{Libraries: func() *narrow.LibraryFacts { return &narrow.LibraryFacts{} }})
 		var reached []string
 		for _, file := range scope.Files {

@@ -1,7 +1,8 @@
 // Package narrow works out the scope of a change: the files and functions whose pyright findings it can alter.
 // It is a model of pyright's inference, and says nothing about any other checker.
 //
-// Reach follows imports, and gives the outer bound. Narrow then follows names and members within that bound.
+// Bound follows imports alone. Reach leaves out the importers of a change that cannot be seen from another file.
+// Narrow then follows names and members.
 // Any doubt widens the scope. docs/scope.md has a worked example.
 //
 // Paths are absolute, clean and slash-separated. Only Reader reads the disk.
@@ -11,8 +12,12 @@ import (
 	"context"
 	"iter"
 	"path"
+	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"shadowlens/internal/base/layered"
 	"shadowlens/internal/python/imports"
@@ -67,10 +72,15 @@ func (m *Module) Declared() (names []string) {
 	return names
 }
 
+// fewModules can be outlined in less time than it is worth being able to cancel.
+const fewModules = 50
+
 // Program is a set of modules with their import graph. It is immutable, and safe for concurrent use.
 type Program struct {
 	graph   *imports.Graph
 	modules *layered.Map[Module, *nameIndex]
+	// prepared is shared with the programs that are made from this one, which then have few modules left to outline.
+	prepared *atomic.Bool
 }
 
 // NewProgram returns the program of the modules, which are by path.
@@ -82,7 +92,7 @@ func NewProgram(roots []string, modules map[string]*Module) *Program {
 	for _, root := range roots {
 		searched = append(searched, path.Join(root, "typings"))
 	}
-	return &Program{imports.NewGraph(searched, graphNodes(modules)), layered.New(modules, newNameIndex)}
+	return &Program{imports.NewGraph(searched, graphNodes(modules)), layered.New(modules, newNameIndex), new(atomic.Bool)}
 }
 
 func graphNodes(modules map[string]*Module) map[string]*imports.Module {
@@ -99,12 +109,16 @@ func graphNodes(modules map[string]*Module) map[string]*imports.Module {
 // With returns the program with some modules added, replaced or, for nil, deleted.
 // Its cost is that of the changes, and the result does not keep p alive.
 func (p *Program) With(changes map[string]*Module) *Program {
-	return &Program{p.graph.With(graphNodes(changes)), p.modules.With(changes)}
+	next := &Program{p.graph.With(graphNodes(changes)), p.modules.With(changes), p.prepared}
+	if len(changes) > fewModules {
+		next.prepared = new(atomic.Bool)
+	}
+	return next
 }
 
 // WithDependants is [imports.Graph.WithDependants] for a program.
 func (p *Program) WithDependants(dependants map[string][]string) *Program {
-	return &Program{p.graph.WithDependants(dependants), p.modules}
+	return &Program{p.graph.WithDependants(dependants), p.modules, p.prepared}
 }
 
 // Graph returns the program's import graph.
@@ -116,15 +130,32 @@ func (p *Program) Module(file string) *Module { return p.modules.Get(file) }
 // Modules yields each module with its path, in no particular order.
 func (p *Program) Modules() iter.Seq2[string, *Module] { return p.modules.All() }
 
-// Prepare outlines and indexes every module now, which Narrow would otherwise do when it first needs the index.
+// Prepare outlines and indexes every module now, which would otherwise be done when the index is first needed.
 // If ctx ends first, the work so far is kept.
 func (p *Program) Prepare(ctx context.Context) {
+	if !p.prepared.Load() {
+		p.outlineAll(ctx)
+	}
+	if ctx.Err() == nil {
+		p.prepared.Store(true)
+		_ = slices.Collect(p.modules.Indexes())
+		p.graph.Prepare()
+	}
+}
+
+func (p *Program) outlineAll(ctx context.Context) {
+	var outlining errgroup.Group
+	outlining.SetLimit(runtime.GOMAXPROCS(0))
 	for _, module := range p.Modules() {
 		if ctx.Err() != nil {
-			return
+			break
 		}
-		module.outline()
+		outlining.Go(func() error {
+			// A panic here would end the process. The next call of outline repeats it, where the caller can recover.
+			defer func() { _ = recover() }()
+			module.outline()
+			return nil
+		})
 	}
-	_ = slices.Collect(p.modules.Indexes())
-	p.graph.Prepare()
+	_ = outlining.Wait() // None of them fails.
 }

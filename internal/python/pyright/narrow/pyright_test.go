@@ -75,7 +75,7 @@ func playArchive(t *testing.T, name string, cycles bool, expect func(*testing.T,
 				libraries.Want(module)
 			}
 			program := narrow.NewProgram([]string{root}, old)
-			scope := narrow.Narrow(program, program.With(changes), s.changed, narrow.Options{
+			scope := narrow.Narrow(t.Context(), program, program.With(changes), s.changed, narrow.Options{
 				Libraries:      func() *narrow.LibraryFacts { return libraries.Read(t.Context(), math.MaxInt) },
 				WholeFileRules: strings.Contains(s.name, "cycle"),
 			})

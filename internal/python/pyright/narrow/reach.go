@@ -39,7 +39,14 @@ func Reach(before, after *Program, changed []string) Scope {
 			visible = append(visible, file)
 		}
 	}
-	files, all := imports.Closure(before.graph, after.graph, visible)
+	scope := Bound(before, after, visible)
+	scope.Files = lists.Union(scope.Files, changed)
+	return scope
+}
+
+// Bound returns the changed files and all that import them, directly or not. It rests on no model of pyright's inference.
+func Bound(before, after *Program, changed []string) Scope {
+	files, all := imports.Closure(before.graph, after.graph, changed)
 	all = all || slices.ContainsFunc(files, isBuiltIn)
 	if all {
 		for _, p := range []*Program{before, after} {

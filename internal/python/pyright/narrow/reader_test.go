@@ -41,7 +41,7 @@ func knowsZap(facts *narrow.LibraryFacts) bool {
 		"/w/use.py": narrow.Parse("from lib import C\nc: C"),
 	})
 	after := before.With(map[string]*narrow.Module{"/w/lib.py": narrow.Parse("class C:\n    def zap(self) -> str: ...")})
-	scope := narrow.Narrow(before, after, []string{"/w/lib.py"}, narrow.Options{Libraries: func() *narrow.LibraryFacts { return facts }})
+	scope := narrow.Narrow(context.Background(), before, after, []string{"/w/lib.py"}, narrow.Options{Libraries: func() *narrow.LibraryFacts { return facts }})
 	return slices.Contains(scope.Files, "/w/use.py")
 }
 

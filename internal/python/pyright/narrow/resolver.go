@@ -1,6 +1,7 @@
 package narrow
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -18,8 +19,14 @@ type resolver struct {
 	noReturn   map[string]bool
 }
 
-func newResolver(before, after *Program, libraries *LibraryFacts) *resolver {
+// newResolver returns a resolver that knows nothing if ctx ends first.
+func newResolver(ctx context.Context, before, after *Program, libraries *LibraryFacts) *resolver {
 	r := &resolver{before: before, after: after, libraries: libraries, ancestries: map[string]*ancestry{}, noReturn: map[string]bool{}}
+	before.Prepare(ctx)
+	after.Prepare(ctx)
+	if ctx.Err() != nil {
+		return r
+	}
 	r.indexes = slices.Collect(before.modules.Indexes())
 	for index := range after.modules.Indexes() {
 		if !slices.Contains(r.indexes, index) {

@@ -1,11 +1,18 @@
 package narrow
 
 import (
+	"context"
 	"slices"
 	"sync"
 
 	"shadowlens/internal/python/imports"
 	"shadowlens/internal/python/pyright/outline"
+)
+
+// A trace may take about a tenth of the time that pyright would need for the files of its bound.
+const (
+	budgetPerFile = 5000
+	minBudget     = 500_000
 )
 
 // trace follows a change to a fixed point, through both programs at once.
@@ -26,6 +33,8 @@ type trace struct {
 	files map[string][]*version
 	// Members wait until all other work is done. By then their whole class may be touched, which makes them needless.
 	pending, pendingMembers []func()
+	// budget is the number of steps that are left. A step is one piece of pending work, or one look at a file.
+	budget int
 
 	nameState
 	memberState
@@ -61,10 +70,10 @@ func (v *version) defining(name string) []int {
 
 func isUnparsed(v *version) bool { return v.Outline == nil }
 
-func newTrace(before, after *Program, bound []string, libraries func() *LibraryFacts) *trace {
+func newTrace(ctx context.Context, before, after *Program, bound []string, libraries func() *LibraryFacts) *trace {
 	return &trace{
-		before: before, after: after, bound: bound,
-		resolver:    sync.OnceValue(func() *resolver { return newResolver(before, after, libraries()) }),
+		before: before, after: after, bound: bound, budget: max(minBudget, budgetPerFile*len(bound)),
+		resolver:    sync.OnceValue(func() *resolver { return newResolver(ctx, before, after, libraries()) }),
 		files:       map[string][]*version{},
 		nameState:   newNameState(),
 		memberState: newMemberState(),
@@ -97,6 +106,7 @@ func (t *trace) versions(file string) []*version {
 
 // parsedVersions returns those versions of the files that have an outline.
 func (t *trace) parsedVersions(files ...string) (list []*version) {
+	t.budget -= len(files)
 	for _, file := range files {
 		for _, v := range t.versions(file) {
 			if !isUnparsed(v) {
@@ -109,8 +119,13 @@ func (t *trace) parsedVersions(files ...string) (list []*version) {
 
 func (t *trace) later(work func()) { t.pending = append(t.pending, work) }
 
-func (t *trace) run() {
+// run reports whether it came to the fixed point, before the budget or ctx ended.
+func (t *trace) run(ctx context.Context) bool {
 	for len(t.pending)+len(t.pendingMembers) > 0 {
+		t.budget--
+		if t.budget < 0 || ctx.Err() != nil {
+			return false
+		}
 		queue := &t.pending
 		if len(t.pending) == 0 {
 			queue = &t.pendingMembers
@@ -119,6 +134,7 @@ func (t *trace) run() {
 		*queue = (*queue)[1:]
 		work()
 	}
+	return ctx.Err() == nil
 }
 
 // reach records that a part's findings may differ.
