@@ -14,11 +14,12 @@ import (
 type renames map[string]string
 
 func (r renames) add(oldName, newName string) {
-	if _, known := r[oldName]; !known && oldName != newName {
-		r[oldName] = newName
-		if strings.HasPrefix(newName, oldName+".") {
-			r[newName] = newName // or else its start would be renamed again
-		}
+	if _, known := r[oldName]; known || oldName == newName {
+		return
+	}
+	r[oldName] = newName
+	if _, known := r[newName]; !known && strings.Contains(newName, ".") {
+		r[newName] = newName // it may hold the old name, as app.shop holds shop
 	}
 }
 
