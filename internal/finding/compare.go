@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/lists"
 )
 
@@ -28,23 +27,6 @@ func Compare(before, after []Finding, revisions []*Revision) Difference {
 		fixed, introduced = r.pair(fixed, introduced)
 	}
 	return Difference{Introduced: findingsOf(introduced), Fixed: findingsOf(fixed)}
-}
-
-// Remote returns the part of d that stands on lines which the patch leaves alone.
-func (d Difference) Remote(revisions []*Revision) Difference {
-	return Difference{
-		Introduced: onKeptLines(d.Introduced, byFile(revisions, patched), patched),
-		Fixed:      onKeptLines(d.Fixed, byFile(revisions, original), original),
-	}
-}
-
-func onKeptLines(findings []Finding, revisions map[fspath.Rel]*Revision, s side) (found []Finding) {
-	for _, f := range findings {
-		if _, kept := revisions[f.File].follow(s, f.Range.StartLine); kept {
-			found = append(found, f)
-		}
-	}
-	return found
 }
 
 // placeAll returns the findings in order of position, so that the pairs do not depend on the order in which a checker spoke.

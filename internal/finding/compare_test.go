@@ -122,14 +122,3 @@ func TestInAnUnchangedFileAnyDifferenceMakesAnotherFinding(t *testing.T) {
 		}
 	}
 }
-
-func TestRemoteFindingsStandOnLinesThatThePatchLeavesAlone(t *testing.T) {
-	oldText, before := marked("a.py", "x = «1|one»\n«x|two»")
-	newText, after := marked("a.py", "x = «2|three»\n«x|four»")
-	_, elsewhere := marked("b.py", "«x»")
-	revisions := []*finding.Revision{finding.NewRevision("a.py", "a.py", oldText, newText, python.Anchors)}
-	got := summary(finding.Compare(before, slices.Concat(elsewhere, after), revisions).Remote(revisions))
-	if want := "-a.py:2 +a.py:2 +b.py:1"; got != want {
-		t.Errorf("got %q, want %q", got, want)
-	}
-}

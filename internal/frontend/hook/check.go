@@ -78,11 +78,6 @@ func (r *run) check(ctx context.Context, w workspace, request api.Request) {
 		r.addFailure(ctx, failure, request.AlreadyApplied)
 	}
 	r.addGaps(w, result)
-	for _, note := range result.Notes {
-		if note.Code == api.NoteNarrowed {
-			r.gaps = append(r.gaps, note.Text)
-		}
-	}
 	if result.Effect == nil {
 		return
 	}
@@ -112,7 +107,7 @@ func (r *run) addGaps(w workspace, result *api.Result) {
 	const mostNamed = 3
 	var shown []api.Gap
 	for _, gap := range result.NotChecked {
-		gap.Repeated = gap.Repeated && result.Failure != nil // a hook shows no notes
+		gap.Repeated = gap.Repeated && result.Failure != nil // a hook shows few notes
 		if gap.File != "" {
 			path := w.Root.Join(gap.File)
 			if !r.covers(path) {
@@ -123,6 +118,11 @@ func (r *run) addGaps(w workspace, result *api.Result) {
 		shown = append(shown, gap)
 	}
 	r.gaps = append(r.gaps, summary.GapLines(shown, mostNamed)...)
+	for _, note := range result.Notes {
+		if note.Code == api.NoteNarrowed || note.Code == api.NoteUnresolvedImporter && r.event.moment == atStop {
+			r.gaps = append(r.gaps, note.Text)
+		}
+	}
 }
 
 func (r *run) add(count int, problems ...string) {
