@@ -49,6 +49,9 @@ type Request struct {
 	DiffOrigins []fspath.Rel `json:"diff_origins"`
 	// AlreadyApplied says that the patch is on disk, so that the baseline is its reverse.
 	AlreadyApplied bool `json:"already_applied"`
+	// Beyond, if set, is a project in the workspace where the patch has been checked already.
+	// Only what it does outside that directory is reported, and it does not become a proposal again.
+	Beyond fspath.Rel `json:"beyond,omitempty"`
 
 	Mode        string `json:"mode"`
 	SafetyMode  string `json:"safety_mode"`

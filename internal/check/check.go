@@ -112,11 +112,16 @@ type Job struct {
 	Depth api.Depth
 	// Background says that nobody waits for the answer, and that a request may interrupt the work.
 	Background bool
+	// Beyond, if set, is a directory whose own files are of no interest. Their findings are dropped, so a checker may pass them over.
+	Beyond fspath.Abs
 	// WantFixes asks for previews of safe fixes.
 	WantFixes bool
 	// Progress is told of each step. Total is 0 for a step that counts nothing.
 	Progress func(message string, done, total int)
 }
+
+// Wants reports whether findings in a file are of interest.
+func (j *Job) Wants(path fspath.Abs) bool { return j.Beyond == "" || !j.Beyond.Contains(path) }
 
 // Touches reports whether a changed path satisfies the test.
 func (j *Job) Touches(test func(fspath.Abs) bool) bool { return slices.ContainsFunc(j.Changed, test) }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"runtime/debug"
+	"slices"
 	"sync"
 
 	"github.com/rs/zerolog"
@@ -73,6 +74,9 @@ func (r *Result) compare(job *Job) {
 		revisions = nil
 	}
 	r.Difference = finding.Compare(r.Before, r.After, revisions)
+	unwanted := func(f finding.Finding) bool { return !job.Wants(job.Root.Join(f.File)) }
+	r.Introduced = slices.DeleteFunc(r.Introduced, unwanted)
+	r.Fixed = slices.DeleteFunc(r.Fixed, unwanted)
 	if r.Partial {
 		r.Fixed = nil
 	}

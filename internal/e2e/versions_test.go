@@ -52,6 +52,20 @@ func TestAnEarlierPyrightFromCondaGivesTheSameAnswers(t *testing.T) {
 	}
 }
 
+func TestAnEarlierPyrightChecksHiddenDirectoriesOnceAProjectHasItsOwnExclude(t *testing.T) {
+	t.Parallel()
+	s := newFaultFixture(t)
+	s.write(t, "pyrightconfig.json", `{"exclude": ["use*.py"]}`)
+	s.write(t, ".tools/use.py", "from lib import f\n\nf(1)\n")
+	if answer := render(s.validate(t, s.retype("str"), nil)); !strings.HasPrefix(answer, "apply_patch") {
+		t.Errorf("the pinned version leaves .tools out, but the answer is:\n%s", answer)
+	}
+	s.usePyright(t, otherPyright(t, "EARLIER_PYRIGHT_BIN"))
+	if answer := render(s.validate(t, s.retype("str"), nil)); !strings.Contains(answer, "+ .tools/use.py:3:3") || strings.Contains(answer, "lsp_fallback") {
+		t.Errorf("want the server's finding in .tools, got:\n%s", answer)
+	}
+}
+
 func TestAPyrightWithoutPullDiagnosticsIsNeverStartedAsAServer(t *testing.T) {
 	t.Parallel()
 	s := newFaultFixture(t)

@@ -21,6 +21,8 @@ type task struct {
 	env     check.Env
 	author  api.Author
 	started time.Time
+	// beyond is the request's Beyond.
+	beyond fspath.Rel
 	// changes are the patch's, with each deletion and creation that amount to a rename joined. newJob sets them.
 	changes []patch.Change
 	// depth and patience are the request's.
@@ -33,7 +35,7 @@ type task struct {
 }
 
 // proposes reports whether the task's patch becomes a proposal, if its check completes.
-func (t *task) proposes() bool { return t.Patch != nil && !t.Result.AlreadyApplied }
+func (t *task) proposes() bool { return t.Patch != nil && !t.Result.AlreadyApplied && t.beyond == "" }
 
 // conclude returns the answer that the task's outcomes give. A patch that editors can show gets the proposal id.
 func (t *task) conclude(ctx context.Context, language check.Language, proposalID string) *api.Result {

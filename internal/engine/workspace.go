@@ -129,6 +129,9 @@ func (w *workspace) newJob(t *task, disk *vfs.Snapshot) *check.Job {
 		Env: t.env, Before: disk, After: disk, AsIs: t.Patch == nil,
 		Mode: t.Result.Mode, WantFixes: t.Result.SafetyMode == config.PreviewSafeFixes,
 	}
+	if t.beyond != "" {
+		job.Beyond = t.Root.Join(t.beyond)
+	}
 	for _, rel := range t.Targets {
 		job.Changed = append(job.Changed, t.Root.Join(rel))
 	}

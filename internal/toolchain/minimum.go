@@ -11,13 +11,10 @@ import (
 func (s *Set) TooOld(ctx context.Context, tool Tool) error {
 	owner, _ := s.finder.catalog.PackageOf(tool)
 	minimum, ok := owner.Minimums[tool]
-	if !ok {
+	if !ok || !s.IsBefore(ctx, tool, minimum.Version) {
 		return nil
 	}
-	version, _ := s.Version(ctx, tool)
-	if have := release(version); have == nil || slices.Compare(have, release(minimum.Version)) >= 0 {
-		return nil
-	}
+	version, _ := s.Version(ctx, tool) // it has just been told
 	reason := fmt.Sprintf("version %s has no %s; upgrade %s to %s or later", version, minimum.Feature, owner.Name, minimum.Version)
 	return &MissingError{Tool: tool, Reason: reason}
 }
@@ -28,6 +25,13 @@ func (s *Set) MayBeNewer(ctx context.Context, tool Tool) bool {
 	version, _ := s.Version(ctx, tool)
 	have := release(version)
 	return have == nil || slices.Compare(have, release(owner.Version)) > 0
+}
+
+// IsBefore reports whether a tool is known to be older than a version.
+func (s *Set) IsBefore(ctx context.Context, tool Tool, version string) bool {
+	told, _ := s.Version(ctx, tool)
+	have := release(told)
+	return have != nil && slices.Compare(have, release(version)) < 0
 }
 
 // release returns the three numbers that a version starts with, or nil.

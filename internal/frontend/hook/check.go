@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
@@ -64,7 +65,17 @@ func (r *run) breaksSettings(path fspath.Abs, change turn.Change) bool {
 	return true
 }
 
+// check checks a patch in its workspace, and then in those around it.
 func (r *run) check(ctx context.Context, w workspace, request api.Request) {
+	enclosing := enclosingRoots(w.Root, r.home, r.Files)
+	request.Patience /= time.Duration(1 + len(enclosing))
+	if r.checkIn(ctx, w, request) {
+		r.checkEnclosing(ctx, w.Root, enclosing, request)
+	}
+}
+
+// checkIn checks a patch in one workspace, and reports whether any checker answered.
+func (r *run) checkIn(ctx context.Context, w workspace, request api.Request) bool {
 	request.Target = api.Target{Caller: api.NewCaller(w.Root, r.Environ), Root: w.Root.OS()}
 	request.Author = api.Author{ID: "hook:" + r.event.session(), Name: string(r.event.client)}
 	result, err := r.Validator.Validate(ctx, request, nil)
@@ -72,16 +83,19 @@ func (r *run) check(ctx context.Context, w workspace, request api.Request) {
 		r.warm(w.Root) // the check may have ended before it started its checkers
 	}
 	if !r.succeeded(ctx, err) {
-		return
+		return false
 	}
 	if failure := result.Unanswered(); failure != nil {
 		r.addFailure(ctx, failure, request.AlreadyApplied)
 	}
+	if request.Beyond != "" {
+		result.NotChecked = nil // The changed files were judged in their own workspace.
+	}
 	r.addGaps(w, result)
 	if result.Effect == nil {
-		return
+		return false
 	}
-	blocking := summary.Blocking(result.Effect.Introduced)
+	blocking := r.unreported(w, summary.Blocking(result.Effect.Introduced))
 	var lines []string
 	for _, f := range summary.SevereFirst(summary.Sample(result, blocking)) {
 		place := fmt.Sprintf("%s:%d:%d", r.shown(w.Root.Join(f.File)), f.Range.StartLine, f.Range.StartColumn)
@@ -89,6 +103,7 @@ func (r *run) check(ctx context.Context, w workspace, request api.Request) {
 		lines = append(lines, fmt.Sprintf("%s %s (%s): %s", place, f.Severity, rule, f.Message))
 	}
 	r.add(len(blocking), lines...)
+	return true
 }
 
 func (r *run) addFailure(ctx context.Context, failure *api.Failure, applied bool) {

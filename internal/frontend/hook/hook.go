@@ -59,6 +59,7 @@ type run struct {
 	// problems are some of the count that were found. gaps say why something went unchecked.
 	problems, gaps []string
 	count          int
+	reported       map[problem]bool
 	// literals are those that the workspaces met so far want redacted.
 	literals []string
 }
@@ -69,7 +70,7 @@ func Answer(ctx context.Context, input []byte, options Options) (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	r := &run{Options: options, event: e}
+	r := &run{Options: options, event: e, reported: map[problem]bool{}}
 	switch {
 	case !e.needsWork(options.Files):
 	case e.moment == atPrompt:

@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/patch"
 	"shadowlens/internal/project"
 	"shadowlens/internal/testenv"
@@ -147,5 +149,20 @@ func TestAnEnvelopeThatCannotBeReadStillNamesItsFile(t *testing.T) {
 	got := parseEnvelope("*** Begin Patch\n*** Update File: src/a.py\n@@\n-a\n?b\n*** End Patch\n", dir)
 	if got.path != dir.Join("src/a.py") || got.envelope != nil || len(got.steps) > 0 {
 		t.Errorf("got %+v, want only the file, so that its workspace is recorded", got)
+	}
+}
+
+func TestTheWorkspacesAroundARootAreThoseThatMayHoldItsCallers(t *testing.T) {
+	top := tree(t, map[string]string{
+		"pyproject.toml": "", "deep/.git": "", "deep/pyproject.toml": "", "deep/py/pyrightconfig.json": "", "deep/py/a/pyproject.toml": "",
+		"deep/tree/.git": "", "flat/.git": "", "flat/a/pyproject.toml": "", "flat/apps/b/pyproject.toml": "",
+		"lone/.git": "", "lone/a/pyproject.toml": "", "lone/a/b/pyproject.toml": "", "lone/.cache/pyproject.toml": "",
+	})
+	for root, want := range map[string][]string{
+		"deep/py/a": {"deep/py", "deep"}, "deep": nil, "deep/tree": nil, "flat/a": {"flat"}, "lone/a": nil, "loose": nil,
+	} {
+		if got := lists.Map(enclosingRoots(top.Resolve(root), top, python), top.Display); !slices.Equal(got, want) {
+			t.Errorf("around %s are %q, want %q", root, got, want)
+		}
 	}
 }

@@ -16,27 +16,27 @@ import (
 // findRoot returns the workspace of the real directory start, or "" if it has none that may be checked.
 // Where nothing marks a project, that is the first fallback which holds start.
 func findRoot(start, home fspath.Abs, files project.FileTypes, fallbacks ...fspath.Abs) fspath.Abs {
-	tooWide := func(dir fspath.Abs) bool { return dir == fspath.Top || dir.Contains(home) }
 	var nearest fspath.Abs
-	for dir := start; !tooWide(dir); dir = dir.Dir() {
+	for dir := start; !isTooWide(dir, home); dir = dir.Dir() {
 		if isUVWorkspaceOf(dir, cmp.Or(nearest, dir)) {
 			return dir
 		}
 		if project.IsRepositoryTop(dir) {
 			return cmp.Or(nearest, dir)
 		}
-		holds := func(name string) bool { return osutil.Exists(dir.Child(name)) }
-		if nearest == "" && slices.ContainsFunc(files.Projects, holds) {
+		if nearest == "" && holdsAny(dir, files.Projects) {
 			nearest = dir
 		}
 	}
 	for _, dir := range fallbacks {
-		if nearest == "" && dir.Contains(start) && !tooWide(dir) {
+		if nearest == "" && dir.Contains(start) && !isTooWide(dir, home) {
 			nearest = dir
 		}
 	}
 	return nearest
 }
+
+func isTooWide(dir, home fspath.Abs) bool { return dir == fspath.Top || dir.Contains(home) }
 
 // isUVWorkspaceOf reports whether dir declares a uv workspace that does not exclude the member.
 func isUVWorkspaceOf(dir, member fspath.Abs) bool {

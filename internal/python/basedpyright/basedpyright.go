@@ -40,7 +40,8 @@ func New(environments *env.Finder) check.Checker {
 			Replaces:     standard.Name,
 			IsConfigured: isConfigured,
 		},
-		Dialect: dialect(),
+		Dialect:           dialect(),
+		AddsExcludesSince: "1.40.1",
 		// Its own rules are outside the model of pyright. It also matches a file's errors with the baseline as one sequence,
 		// so with a function blanked, a new error could pass for an accepted one.
 		Narrows: false,

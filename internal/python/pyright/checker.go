@@ -24,6 +24,8 @@ type Variant struct {
 	// Spec names the variant. Its package's tools are the command line and then the language server.
 	Spec    check.Spec
 	Dialect pyrightconfig.Dialect
+	// AddsExcludesSince is the first version that keeps the default excludes beside a project's own.
+	AddsExcludesSince string
 	// Narrows says that the model in package narrow holds for the variant.
 	// Otherwise a check takes whole files: the changed ones and, for a change that shows outside its file, all importers.
 	Narrows bool
@@ -57,8 +59,9 @@ func Standard() Variant {
 				},
 			},
 		},
-		Dialect: pyrightconfig.Standard(),
-		Narrows: true,
+		Dialect:           pyrightconfig.Standard(),
+		AddsExcludesSince: "1.1.414",
+		Narrows:           true,
 	}
 }
 
@@ -96,8 +99,13 @@ func (c *checker) findEnvironment(ctx context.Context, caller check.Env, configu
 }
 
 // configure loads one side's configuration. A fault in it is a result, not an error, and leaves the Config nil.
-func (c *checker) configure(snapshot *vfs.Snapshot) (*pyrightconfig.Config, check.Configuration, error) {
-	loaded, err := pyrightconfig.Load(snapshot, c.variant.Dialect)
+func (c *checker) configure(ctx context.Context, caller check.Env, snapshot *vfs.Snapshot) (*pyrightconfig.Config, check.Configuration, error) {
+	dialect := c.variant.Dialect
+	loaded, err := pyrightconfig.Load(snapshot, dialect)
+	if err == nil && loaded.HasExclude && caller.Tools.IsBefore(ctx, c.variant.commandLine(), c.variant.AddsExcludesSince) {
+		dialect.ReplacesExcludes = true
+		loaded, err = pyrightconfig.Load(snapshot, dialect)
+	}
 	if fault, ok := errors.AsType[*pyrightconfig.Error](err); ok {
 		return nil, check.Configuration{Fault: fault, FaultFile: fault.File}, nil
 	} else if err != nil {

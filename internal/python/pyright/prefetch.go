@@ -21,7 +21,7 @@ const (
 )
 
 func (s *session) Warm(ctx context.Context, caller check.Env, disk *vfs.Snapshot) error {
-	cfg, state, err := s.configure(disk)
+	cfg, state, err := s.configure(ctx, caller, disk)
 	if cfg == nil {
 		return errors.Join(err, state.Fault)
 	}

@@ -58,8 +58,8 @@ func (s *session) Process() *proc.Child {
 
 func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, error) {
 	answer := check.Answer{Required: true, Reason: "the patch touches Python code or its configuration"}
-	oldConfig, oldState, oldErr := s.configure(job.Before)
-	newConfig, newState, newErr := s.configure(job.After)
+	oldConfig, oldState, oldErr := s.configure(ctx, job.Env, job.Before)
+	newConfig, newState, newErr := s.configure(ctx, job.Env, job.After)
 	if err := errors.Join(oldErr, newErr); err != nil {
 		return answer, err
 	}

@@ -25,7 +25,7 @@ func unresolvedImporters(job *check.Job, answer *check.Answer, v *view) (notes [
 	if answer.Scope == api.ScopeReachable {
 		altered = slices.Concat(altered, answer.Checked)
 	}
-	asked := map[string]bool{}
+	asked := map[imports.Spelling]bool{}
 	for _, module := range altered {
 		if !python.IsSource(module) || !v.files.Has(module) {
 			continue
@@ -33,11 +33,14 @@ func unresolvedImporters(job *check.Job, answer *check.Answer, v *view) (notes [
 		for _, spelling := range v.program.Graph().Spellings(imports.Address(string(module))) {
 			// The root may itself be a package, which is imported from the directory above it.
 			base := fspath.Abs(spelling.Under)
-			if base == "" || !job.Root.Contains(base) && base != job.Root.Dir() || asked[spelling.Key] {
+			if base == "" || !job.Root.Contains(base) && base != job.Root.Dir() || asked[spelling] {
 				continue
 			}
-			asked[spelling.Key] = true
-			if importers := v.failedImporters(spelling.Key); len(importers) > 0 && len(notes) < mostNamed {
+			asked[spelling] = true
+			importers := slices.DeleteFunc(v.failedImporters(spelling.Key), func(path fspath.Abs) bool {
+				return !job.Wants(path) || v.hasOwnCopy(path, spelling.Key, base)
+			})
+			if len(importers) > 0 && len(notes) < mostNamed {
 				notes = append(notes, v.importerNote(importers, spelling.Key, module, base))
 			}
 		}
@@ -80,6 +83,16 @@ func (v *view) resolvesNear(importer fspath.Abs, key string) bool {
 	for dir := range importer.Dir().Ancestors() {
 		if v.config.ProjectRoot.Contains(dir) && offers(v.files.Has, dir, key) {
 			return true
+		}
+	}
+	return false
+}
+
+// hasOwnCopy reports whether the importer's own project has a module of that name under src, other than the one under base.
+func (v *view) hasOwnCopy(importer fspath.Abs, key string, base fspath.Abs) bool {
+	for dir := range importer.Dir().Ancestors() {
+		if src := dir.Child("src"); offers(v.files.Has, src, key) {
+			return src != base
 		}
 	}
 	return false

@@ -46,6 +46,8 @@ type Config struct {
 	Libraries []string
 	// Fingerprint is equal for two configurations only if pyright treats them alike.
 	Fingerprint string
+	// HasExclude says that the project has an "exclude" of its own.
+	HasExclude bool
 	// WholeFileRules is set when a rule that looks across a whole file, such as reportUnusedImport, may be on.
 	WholeFileRules bool
 
@@ -89,6 +91,7 @@ func Load(tree Tree, dialect Dialect) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.HasExclude = len(s.exclude) > 0
 	s.addDefaults(c.ProjectRoot.OS())
 	c.settings = s
 	c.Venv = fspath.FromOS(s.venvDir())

@@ -18,6 +18,8 @@ type Dialect struct {
 	DataFiles map[string]string
 	// AbsolutePatterns says that include, exclude and strict take absolute paths, which pyright itself passes over.
 	AbsolutePatterns bool
+	// ReplacesExcludes says that a project's own "exclude" takes the place of the default one, and is not added to it.
+	ReplacesExcludes bool
 }
 
 // Standard is pyright's own dialect.

@@ -195,14 +195,16 @@ func extraPath(written string) (string, bool) {
 	return written, strings.TrimSpace(written) != ""
 }
 
-// addDefaults spells out what pyright 1.1.414 assumes. Version 1.1.408 drops the default excludes as soon as a
-// project has any of its own; written into the mirror's configuration, they hold for both.
+// addDefaults spells out what pyright assumes.
 func (s *settings) addDefaults(projectRoot string) {
 	for key, byDefault := range s.dialect.DataFiles {
 		s.dataFiles[key] = cmp.Or(s.dataFiles[key], filepath.Join(projectRoot, byDefault))
 	}
 	if len(s.include) == 0 {
 		s.include = []string{projectRoot}
+	}
+	if s.dialect.ReplacesExcludes && len(s.exclude) > 0 {
+		return
 	}
 	for _, pattern := range []string{"**/node_modules", "**/__pycache__", "**/.*", "**/__editable__.*"} {
 		s.exclude = appendNew(s.exclude, filepath.Join(projectRoot, pattern))

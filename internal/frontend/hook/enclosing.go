@@ -1,0 +1,106 @@
+package hook
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"slices"
+
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
+	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/finding"
+	"shadowlens/internal/patch"
+	"shadowlens/internal/project"
+)
+
+// enclosingRoots returns the workspaces above a root that may hold callers of its code, the nearest first.
+// They are the projects around it in its repository or, failing those, the top of a repository with other projects.
+func enclosingRoots(root, home fspath.Abs, files project.FileTypes) (roots []fspath.Abs) {
+	top, inRepository := project.RepositoryTop(root)
+	markers := files.Projects
+	if inRepository {
+		markers = slices.Concat(markers, files.Hints)
+	}
+	for dir := root; dir != top && !isTooWide(dir.Dir(), home); {
+		dir = dir.Dir()
+		if holdsAny(dir, markers) {
+			roots = append(roots, dir)
+		}
+	}
+	if len(roots) == 0 && inRepository && top != root && !isTooWide(top, home) && holdsOtherProject(top, root, files) {
+		return []fspath.Abs{top}
+	}
+	return roots
+}
+
+func holdsAny(dir fspath.Abs, names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return osutil.Exists(dir.Child(name)) })
+}
+
+// holdsOtherProject looks as deep as monorepos usually keep their projects. Hidden directories hold worktrees and caches.
+func holdsOtherProject(top, root fspath.Abs, files project.FileTypes) bool {
+	for _, pattern := range []string{"[^.]*/", "[^.]*/[^.]*/"} {
+		for _, marker := range files.Projects {
+			found, _ := fs.Glob(os.DirFS(top.OS()), pattern+marker) // the pattern is well formed
+			if slices.ContainsFunc(found, func(path string) bool { return !root.Contains(top.Resolve(path)) }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// checkEnclosing checks a workspace's patch again from each workspace around it, for what it breaks out there.
+// A package's own files are judged by its own settings and environment alone.
+func (r *run) checkEnclosing(ctx context.Context, inner fspath.Abs, roots []fspath.Abs, request api.Request) {
+	for _, root := range roots {
+		w := r.workspace(root)
+		request.Beyond, _ = root.Rel(inner)
+		request.Changes = lists.Map(request.Changes, func(c patch.Change) patch.Change {
+			c.OldPath = below(request.Beyond, c.OldPath)
+			c.NewPath = below(request.Beyond, c.NewPath)
+			return c
+		})
+		inner = root
+		if admitted, ok := w.admitted(request); ok {
+			r.checkIn(ctx, w, admitted)
+		}
+	}
+}
+
+// below puts a directory in front of a path, unless that is empty.
+func below(dir, path fspath.Rel) fspath.Rel {
+	if path == "" {
+		return ""
+	}
+	return dir + "/" + path
+}
+
+// admitted returns a request without the changes that the workspace excludes, and whether anything is left of it.
+func (w workspace) admitted(request api.Request) (api.Request, bool) {
+	if request.Edits != nil {
+		request.Changes = nil
+		return request, w.admits(fspath.FromOS(request.Edits[0].Path))
+	}
+	request.Changes = slices.DeleteFunc(slices.Clone(request.Changes), func(c patch.Change) bool { return !w.admits(w.Root.Join(c.Path())) })
+	return request, len(request.Changes) > 0
+}
+
+// A problem identifies a finding, whichever workspace's check has found it.
+type problem struct {
+	file    fspath.Abs
+	at      finding.Range
+	message string
+}
+
+// unreported returns the findings that no other check of this event has given, and remembers them.
+func (r *run) unreported(w workspace, findings []finding.Finding) []finding.Finding {
+	identify := func(f finding.Finding) problem { return problem{w.Root.Join(f.File), f.Range, f.Message} }
+	fresh := slices.DeleteFunc(findings, func(f finding.Finding) bool { return r.reported[identify(f)] })
+	for _, f := range fresh {
+		r.reported[identify(f)] = true
+	}
+	return fresh
+}
