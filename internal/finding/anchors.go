@@ -30,8 +30,9 @@ type Statement struct {
 	FirstLine, LastLine int
 	Text                string
 	// Lead is the part that an edit most likely leaves: the keyword, the target or the function that is called.
-	Lead     string
-	Bindings []Binding
+	Lead      string
+	Bindings  []Binding
+	IsComment bool
 }
 
 // Binding is a name that a statement defines.
@@ -50,12 +51,13 @@ type Subject struct {
 	// Offset tells apart the places in the first statement.
 	Offset int
 	// Expression is the marked code with its receiver: "head . group", where the range holds only "group".
+	// It is empty if the range holds only space.
 	Expression string
 	// Destination is the function or the target that takes the expression, if the finding is about that too.
 	Destination string
 	// Gist is the part of the expression that must stay, if the finding is to outlast an edit to the rest.
 	Gist string
-	// Exact says that the rest may only gain or lose words, since other words would make it another value.
+	// Exact says that the rest bears on the finding too, as it does on the type of a value, so that little of it may change.
 	Exact bool
 }
 

@@ -12,24 +12,28 @@ import (
 	"shadowlens/internal/python"
 )
 
-// marked returns a text without its marks, and a finding for each «marked» span. A mark may end in |message.
+// marked returns a text without its marks, and a finding for each «marked» span.
+// A mark may end in |message, and that in |code. A finding with a code in capitals is a linter's warning.
 func marked(file, source string) (string, []finding.Finding) {
-	var lines []string
 	var findings []finding.Finding
-	for i, line := range strings.Split(source, "\n") {
-		for strings.Contains(line, "«") {
-			head, rest, _ := strings.Cut(line, "«")
-			mark, tail, _ := strings.Cut(rest, "»")
-			span, message, _ := strings.Cut(mark, "|")
-			findings = append(findings, finding.Finding{
-				Source: "pyright", Severity: finding.Error, File: fspath.Rel(file), Message: cmp.Or(message, "wrong"),
-				Range: finding.Range{StartLine: i + 1, StartColumn: len(head) + 1, EndLine: i + 1, EndColumn: len(head+span) + 1},
-			})
-			line = head + span + tail
-		}
-		lines = append(lines, line)
+	end := func(s string) (line, column int) {
+		return strings.Count(s, "\n") + 1, len(s) - strings.LastIndex(s, "\n")
 	}
-	return strings.Join(lines, "\n") + "\n", findings
+	for strings.Contains(source, "«") {
+		head, rest, _ := strings.Cut(source, "«")
+		mark, tail, _ := strings.Cut(rest, "»")
+		span, about, _ := strings.Cut(mark, "|")
+		message, code, _ := strings.Cut(about, "|")
+		f := finding.Finding{Source: "pyright", Severity: finding.Error, File: fspath.Rel(file), Code: code, Message: cmp.Or(message, "wrong")}
+		if code != "" && code == strings.ToUpper(code) {
+			f.Severity = finding.Warning
+		}
+		f.Range.StartLine, f.Range.StartColumn = end(head)
+		f.Range.EndLine, f.Range.EndColumn = end(head + span)
+		findings = append(findings, f)
+		source = head + span + tail
+	}
+	return source + "\n", findings
 }
 
 func summary(d finding.Difference) string {

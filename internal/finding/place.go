@@ -128,6 +128,9 @@ func (p *placed) isChanged() bool { return p.statement != nil && !p.statement.ke
 // isLoose reports whether the finding's expression may have come from, or gone to, another statement.
 func (p *placed) isLoose() bool { return p.isChanged() && !p.pinned }
 
+// usesLeft counts the finding's expression in the changed statements of its definition, on the other side of the patch.
+func (p *placed) usesLeft() int { return p.statement.owner.other.changedUses(p.subject.Expression) }
+
 // shared returns one value for both versions of a statement: the patched one, or nil if there is only one.
 func (p *placed) shared(s *statement) *statement {
 	if s.other == nil || p.side == original {

@@ -1,9 +1,11 @@
 package finding
 
 import (
+	"regexp"
 	"strings"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/text"
 )
 
 // rule is one kind of evidence that two findings of equal identity are the same.
@@ -60,7 +62,7 @@ func keptLine(p *placed) []key {
 		return nil
 	}
 	k := key{file: p.file, major: p.line, minor: p.Range.StartColumn, code: p.marked}
-	if p.statement != nil {
+	if p.subject.Expression != "" {
 		k.owner = p.owner(p.statement)
 	}
 	return []key{k}
@@ -104,14 +106,27 @@ func editedStatement(p *placed) []key { return inEditedStatement(p, p.expanded) 
 //	+find(name, deep=True).size
 func editedExpression(p *placed) []key { return inEditedStatement(p, p.subject.Gist) }
 
+// keepsValue lets an exact subject gain or lose whole items, such as arguments. If its first line stays, one item may change instead.
+// More than that could mend one fault and make another.
 func keepsValue(before, after *placed) bool {
-	a, b := strings.Fields(before.expanded), strings.Fields(after.expanded)
-	return !before.subject.Exact || isSubsequence(a, b) || isSubsequence(b, a)
+	if !before.subject.Exact {
+		return true
+	}
+	a, b := items(before.expanded), items(after.expanded)
+	if len(a) == len(b) && before.line != 0 && before.line == after.line {
+		hunks := text.Compare(a, b)
+		return len(hunks) == 1 && hunks[0].OldLines == 1
+	}
+	return isSubsequence(a, b) || isSubsequence(b, a)
 }
 
+var itemSeparator = regexp.MustCompile(`(?: [][(){},])+`)
+
+func items(code string) []string { return itemSeparator.Split(code, -1) }
+
 func isSubsequence(part, whole []string) bool {
-	for _, word := range whole {
-		if len(part) > 0 && part[0] == word {
+	for _, item := range whole {
+		if len(part) > 0 && part[0] == item {
 			part = part[1:]
 		}
 	}
@@ -139,14 +154,10 @@ func expressionInOwner(p *placed) []key {
 //	+last = user.name
 func isRearranged(before, after *placed) bool {
 	from, to := before.statement, after.statement
-	switch {
-	case to.feeds(from) || from.feeds(to):
+	if to.feeds(from) || from.feeds(to) || from.hunk == to.hunk && from.Lead == to.Lead {
 		return true
-	case from.hunk == to.hunk:
-		return from.Lead == to.Lead || !from.staysInPlace() || !to.staysInPlace()
-	default:
-		return !from.staysInPlace() && !to.staysInPlace()
 	}
+	return !from.staysInPlace() && !to.staysInPlace()
 }
 
 func expressionAnywhere(p *placed) []key {
@@ -160,21 +171,34 @@ func expressionAnywhere(p *placed) []key {
 // to another is not enough, since the second worked before.
 func isMoved(before, after *placed) bool {
 	from, to := before.statement, after.statement
-	expression := before.subject.Expression
-	if from.owner.other == to.owner || from.owner.other.changedUses(expression) > 0 || to.owner.other.changedUses(expression) > 0 {
-		return false
-	}
-	isExtracted := to.owner.other == nil && from.owner.other.changedUses(to.owner.shortName()) > 0
-	isInlined := from.owner.other == nil && to.owner.other.changedUses(from.owner.shortName()) > 0
-	isEqual := from.Text == to.Text
 	switch {
-	case isExtracted, isInlined, isEqual && from.movesWithNeighbor(to):
+	case from.owner.other == to.owner:
+		return false
+	case from.IsComment:
+		return from.Text == to.Text
+	case isExtracted(before, to.owner), isExtracted(after, from.owner):
+		return true
+	case before.usesLeft() > 0 || after.usesLeft() > 0:
+		return false
+	case from.Text == to.Text && from.movesWithNeighbor(to):
 		return true
 	case from.staysInPlace() || to.staysInPlace():
 		return false
 	case from.owner.isTopLevel() && to.owner.isTopLevel():
-		return isEqual || expression != "" && from.Lead == to.Lead
+		return from.Text == to.Text || before.subject.Expression != "" && from.Lead == to.Lead
 	default:
-		return isEqual && (from.owner.isTopLevel() || to.owner.isTopLevel())
+		return from.Text == to.Text && (from.owner.isTopLevel() || to.owner.isTopLevel())
 	}
+}
+
+// isExtracted reports whether the other side of the patch has a call in place of the finding's expression, to a helper that
+// only it has. Seen from the patched side, that is a helper that is inlined.
+func isExtracted(p *placed, helper *definition) bool {
+	if helper.other != nil || helper.isTopLevel() {
+		return false
+	}
+	calls := p.statement.owner.other.changedUses(helper.shortName())
+	// A value that is faulty only in the way it is used may stay, to be handed to the helper.
+	isValue := p.subject.Destination != "" || !strings.Contains(p.subject.Expression, " ")
+	return calls > 0 && (p.usesLeft() == 0 || isValue && p.usesLeft() <= calls)
 }

@@ -29,6 +29,9 @@ func Parse(source string) finding.Anchors {
 	return finding.Anchors{Statements: f.statements, Subject: f.subject}
 }
 
+// commentLead is the lead of every comment.
+const commentLead = "#"
+
 type file struct {
 	source string
 	// starts holds the offset of each line, and of the end.
@@ -75,7 +78,7 @@ func (f *file) addBody(body []*syntax.Statement, outer scope) {
 // addComments adds the comments that start before an offset.
 func (f *file) addComments(before int, in scope) {
 	for ; len(f.comments) > 0 && f.comments[0].Offset < before; f.comments = f.comments[1:] {
-		f.add(newCode(f.comments[:1]), "#", in, nil)
+		f.add(newCode(f.comments[:1]), commentLead, in, nil)
 	}
 }
 
@@ -86,7 +89,7 @@ func (f *file) add(c *code, lead string, in scope, bindings []finding.Binding) {
 	f.code = append(f.code, c)
 	f.statements = append(f.statements, finding.Statement{
 		Owner: in.owner, Depth: in.depth, FirstLine: c.tokens[0].Line, LastLine: f.lineAt(c.tokens[len(c.tokens)-1].End() - 1),
-		Text: c.spell(0, len(c.tokens)), Lead: lead, Bindings: bindings,
+		Text: c.spell(0, len(c.tokens)), Lead: lead, Bindings: bindings, IsComment: lead == commentLead,
 	})
 }
 

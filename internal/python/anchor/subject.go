@@ -17,7 +17,10 @@ var aboutDestination = regexp.MustCompile(`^.*(?:assignable|assigned to|Cannot a
 const aboutCall = "reportCallIssue"
 
 func (f *file) subject(about finding.Finding) finding.Subject {
-	first, last := f.marked(about.Range)
+	first, last, found := f.marked(about.Range)
+	if !found {
+		return finding.Subject{First: first.statement, Last: first.statement}
+	}
 	c := f.code[first.statement]
 	start, end := c.receiverStart(first.token), len(c.tokens)
 	if last.statement == first.statement {
@@ -28,29 +31,33 @@ func (f *file) subject(about finding.Finding) finding.Subject {
 		Exact: about.Severity == finding.Error && about.Code != aboutCall,
 	}
 	if s.Exact {
-		s.Gist = c.withoutArguments(start, end)
+		s.Gist = c.withoutItems(start, end)
 	} else {
 		s.Gist = c.head(start, end)
 	}
-	if !c.hasName(start, end) || about.Code == aboutCall && c.at(end).Is("=") || aboutDestination.MatchString(about.Message) {
+	isKeywordArgument := about.Code == aboutCall && c.at(end).Is("=")
+	if !c.hasName(start, end) || isKeywordArgument || aboutDestination.MatchString(about.Message) {
 		s.Destination = f.statements[first.statement].Lead
 		if opener := c.callAround(start); opener >= 0 {
-			s.Destination = c.withoutArguments(c.operandStart(opener-1), opener)
+			s.Destination = c.withoutItems(c.operandStart(opener-1), opener)
 		}
 	}
 	return s
 }
 
-// marked returns the first and the last token in a range. For space at the end of a line that is the token before it,
-// and for other space the token after it.
-func (f *file) marked(r finding.Range) (first, last position) {
+// marked returns the first and the last token in a range. If there is none, first is the token before it on its line,
+// or else the one after it.
+func (f *file) marked(r finding.Range) (first, last position, found bool) {
 	start, end := f.offset(r.StartLine, r.StartColumn), f.offset(r.EndLine, r.EndColumn)
 	i := sort.Search(len(f.positions), func(i int) bool { return f.positions[i].end > start })
-	if i == len(f.positions) || i > 0 && f.lineAt(f.positions[i].start) > r.StartLine && f.lineAt(f.positions[i-1].end-1) == r.StartLine {
+	j := sort.Search(len(f.positions), func(j int) bool { return f.positions[j].start >= end })
+	if i < j {
+		return f.positions[i], f.positions[j-1], true
+	}
+	if i == len(f.positions) || i > 0 && f.lineAt(f.positions[i-1].end-1) == r.StartLine {
 		i--
 	}
-	j := sort.Search(len(f.positions), func(j int) bool { return f.positions[j].start >= end })
-	return f.positions[i], f.positions[max(i, j-1)]
+	return f.positions[i], position{}, false
 }
 
 func (f *file) offset(line, column int) int {
@@ -100,6 +107,15 @@ func (c *code) callAround(i int) int {
 	return opener
 }
 
+// listAround is like callAround, but also finds a display such as a list. Subscripts and groups are passed over.
+func (c *code) listAround(i int) int {
+	opener := c.openers[i]
+	for opener >= 0 && (c.isLayout(opener) || c.tokens[opener].Is("[") && c.isTrailer(opener)) {
+		opener = c.openers[opener]
+	}
+	return opener
+}
+
 func (c *code) hasName(start, end int) bool {
 	for _, t := range c.tokens[start:end] {
 		if t.Kind == syntax.Name {
@@ -118,7 +134,7 @@ func (c *code) head(start, end int) string {
 	case isText(t):
 		return textMark
 	case t.Kind == syntax.Comment:
-		return "#"
+		return commentLead
 	}
 	last := start
 	for last+2 < end && c.tokens[last+1].Is(".") {
@@ -127,11 +143,11 @@ func (c *code) head(start, end int) string {
 	return c.spell(start, last+1)
 }
 
-// withoutArguments spells some tokens, apart from those inside the calls among them.
-func (c *code) withoutArguments(start, end int) string {
+// withoutItems spells some tokens, apart from those inside the calls and displays among them.
+func (c *code) withoutItems(start, end int) string {
 	var words []string
 	for i := start; i < end; i++ {
-		if c.callAround(i) < start {
+		if c.listAround(i) < start {
 			words = append(words, c.words[c.wordsBefore[i]:c.wordsBefore[i+1]]...)
 		}
 	}
