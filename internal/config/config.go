@@ -107,7 +107,7 @@ func (c Config) Public() Public {
 		DefaultSafetyMode:       c.DefaultSafetyMode,
 		UVOffline:               c.UVOffline,
 		StrictPatches:           c.StrictPatches,
-		WorkspaceExclusions:     count(keyExclusions, excludedAnywhere, excludedAtRoot, c.exclusions),
+		WorkspaceExclusions:     count(keyExclusions, excludedAnywhere, outputNames, c.exclusions),
 		SecretFilePatterns:      count(keySecretFiles, secretFiles, c.secretPatterns),
 		SecretRedactionPatterns: []string{},
 		CommandPaths:            paths,

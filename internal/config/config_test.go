@@ -162,8 +162,8 @@ func TestDirectoriesAreExcluded(t *testing.T) {
 		rel, holds string
 		want       bool
 	}{
-		{"a/node_modules", "", true}, {".venv", "__init__.py", true}, {"build", "", true}, {"build", "__init__.py", false},
-		{"a/build", "", false}, {"a/py312", "pyvenv.cfg", true}, {".", "pyvenv.cfg", false}, {"src", "", false},
+		{"a/node_modules", "", true}, {".venv", "__init__.py", true},
+		{"a/py312", "pyvenv.cfg", true}, {".", "pyvenv.cfg", false}, {"src", "", false},
 		{"a/vendor", "__init__.py", true}, {"vendored", "", false}, {"docs/generated", "", true}, {"a/docs/generated", "", false},
 		{"top", "", true}, {"a/top", "", false}, {"a/cache", "", true}, {"a/data", "", true},
 	} {

@@ -15,8 +15,6 @@ var (
 		".git", ".hg", ".svn", ".venv", "node_modules", "__pycache__",
 		".pytest_cache", ".ruff_cache", ".mypy_cache", ".pyright", ".tox", ".nox",
 	}
-	// These are also ordinary names for a package, and to leave one out would hide breakage.
-	excludedAtRoot = []string{"env", "venv", "build", "dist"}
 
 	secretFiles     = []string{".env", ".env.*", "*.pem", "*.key", "id_rsa", "id_ed25519"}
 	secretTemplates = []string{".env.example", ".env.sample", ".env.template"}
@@ -24,13 +22,13 @@ var (
 
 // ExcludesDir reports whether the directory rel, a clean slash-separated path from the root, is left out with all that is
 // under it. It does not look at rel's ancestors. holds reports whether the directory has an entry of the given name.
+// IsOutputDir names some more.
 func (c Config) ExcludesDir(rel string, holds func(name string) bool) bool {
 	if rel == "" || rel == "." {
 		return false
 	}
 	return slices.Contains(excludedAnywhere, path.Base(rel)) ||
 		slices.ContainsFunc(c.exclusions, func(pattern string) bool { return excludes(strings.TrimSuffix(pattern, "/"), rel) }) ||
-		slices.Contains(excludedAtRoot, rel) && !holds("__init__.py") ||
 		holds("pyvenv.cfg") || holds("conda-meta")
 }
 

@@ -13,6 +13,9 @@ import (
 type FileTypes struct {
 	// Sources holds the extensions of source files, each with its dot.
 	Sources []string
+	// Documents holds the extensions of other files with code in them, such as notebooks.
+	// They can be large, so a scan only lists them.
+	Documents []string
 	// Settings holds the names of the files that configure a checker, or that mark a package.
 	Settings []string
 	// Ignores holds the names of the files that take others out of a checker's sight.
@@ -30,18 +33,22 @@ type FileTypes struct {
 // Merge returns the types that either value has.
 func (t FileTypes) Merge(other FileTypes) FileTypes {
 	return FileTypes{
-		Sources:  lists.Union(t.Sources, other.Sources),
-		Settings: lists.Union(t.Settings, other.Settings),
-		Ignores:  lists.Union(t.Ignores, other.Ignores),
-		Binaries: lists.Union(t.Binaries, other.Binaries),
-		Locks:    lists.Union(t.Locks, other.Locks),
-		Projects: lists.Union(t.Projects, other.Projects),
-		Hints:    lists.Union(t.Hints, other.Hints),
+		Sources:   lists.Union(t.Sources, other.Sources),
+		Documents: lists.Union(t.Documents, other.Documents),
+		Settings:  lists.Union(t.Settings, other.Settings),
+		Ignores:   lists.Union(t.Ignores, other.Ignores),
+		Binaries:  lists.Union(t.Binaries, other.Binaries),
+		Locks:     lists.Union(t.Locks, other.Locks),
+		Projects:  lists.Union(t.Projects, other.Projects),
+		Hints:     lists.Union(t.Hints, other.Hints),
 	}
 }
 
 // IsSource reports whether a file with this base name is source code.
 func (t FileTypes) IsSource(name string) bool { return slices.Contains(t.Sources, path.Ext(name)) }
+
+// IsDocument reports whether a file with this base name is a notebook or the like.
+func (t FileTypes) IsDocument(name string) bool { return slices.Contains(t.Documents, path.Ext(name)) }
 
 // IsBinary reports whether a file with this base name is a compiled module.
 func (t FileTypes) IsBinary(name string) bool { return slices.Contains(t.Binaries, path.Ext(name)) }
@@ -62,7 +69,7 @@ func (t FileTypes) IsScanned(name string) bool { return t.IsSource(name) || t.Is
 
 // Covers reports whether an edit to a file with this base name is worth a check.
 func (t FileTypes) Covers(name string) bool {
-	return t.IsSource(name) || t.IsLock(name) || slices.Contains(t.Settings, name)
+	return t.IsSource(name) || t.IsDocument(name) || t.IsLock(name) || slices.Contains(t.Settings, name)
 }
 
 // LooksLikeProject goes by a directory's own entries, so that a large folder in another language costs no scan.

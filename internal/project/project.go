@@ -20,6 +20,16 @@ type Project struct {
 	Files  FileTypes
 }
 
+// ExcludesDir reports whether a directory below start is left out. holds reports whether it has an entry of the given name.
+func (p Project) ExcludesDir(start fspath.Abs, rel fspath.Rel, holds func(name string) bool) bool {
+	return p.Config.ExcludesDir(string(rel), holds) || config.IsOutputDir(start, string(rel))
+}
+
+// Hides reports whether a file below start is secret or excluded. It does not look at the directories between them.
+func (p Project) Hides(start, path fspath.Abs) bool {
+	return p.Config.IsSecret(path.Base()) || p.Config.ExcludesFile(start.Display(path))
+}
+
 // Open lays a project's own settings over the given ones.
 // With an error, the Project still has the best settings that could be read.
 func Open(root fspath.Abs, settings config.Config, files FileTypes) (Project, error) {

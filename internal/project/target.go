@@ -65,7 +65,7 @@ func (p Project) refuseParent(dir fspath.Rel) string {
 		return which + "is a symbolic link"
 	case exists && !info.IsDir():
 		return which + "is not a directory"
-	case p.Config.ExcludesDir(string(dir), holds):
+	case p.ExcludesDir(p.Root, dir, holds):
 		return which + "is an excluded directory"
 	}
 	return ""

@@ -12,15 +12,22 @@ import (
 // disk answers for what a scan does not keep, such as a lock file or a configuration above the root.
 // It asks the system once for each path, so that the snapshots which share it see one disk, whatever happens meanwhile.
 type disk struct {
-	files    memo[string]
+	files    memo[*File]
 	listings memo[[]fs.DirEntry]
 	links    memo[fspath.Abs]
 }
 
-func (d *disk) read(path fspath.Abs) (string, error) {
-	return d.files.get(path, func() (string, error) {
+func (d *disk) read(path fspath.Abs) (*File, error) {
+	return d.files.get(path, func() (*File, error) {
 		content, err := osutil.ReadFile(path)
-		return string(content), err
+		if err != nil {
+			return nil, err
+		}
+		info, err := os.Stat(path.OS())
+		if err != nil {
+			return nil, err
+		}
+		return NewFile(string(content), osutil.IsExecutable(info.Mode())), nil
 	})
 }
 

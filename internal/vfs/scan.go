@@ -61,8 +61,11 @@ func (s *Scanner) ScanImportRoots(ctx context.Context, p project.Project, dirs [
 		}
 		w.snapshot.tree = w.snapshot.tree.Merge(Tree{}.replace(path, entry{dir: found}))
 	}
-	slices.Sort(w.snapshot.configs)
-	slices.Sort(w.snapshot.unreadable)
+	for _, list := range [][]fspath.Abs{
+		w.snapshot.configs, w.snapshot.documents, w.snapshot.excluded, w.snapshot.repositories, w.snapshot.unreadable,
+	} {
+		slices.Sort(list)
+	}
 	s.last = w.snapshot.tree
 	return w.snapshot, nil
 }
@@ -77,7 +80,7 @@ type walk struct {
 	bytes atomic.Int64
 	// workers holds a token for each directory that is being scanned by a goroutine of its own.
 	workers chan struct{}
-	mu      sync.Mutex // guards the snapshot's links, configs and unreadable
+	mu      sync.Mutex // guards the snapshot's links and its lists of paths
 }
 
 // location is a directory as the walk has reached it.
@@ -101,11 +104,15 @@ func (w *walk) dir(ctx context.Context, at location, previous *dir) (*dir, error
 		_, found := slices.BinarySearchFunc(listing, name, func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) })
 		return found
 	}
-	if isBelow && w.Config.ExcludesDir(string(rel), holds) {
+	if isBelow && w.ExcludesDir(w.start, rel, holds) {
+		w.note(&w.snapshot.excluded, at.path)
 		return nil, nil
 	}
 	if err != nil {
 		return nil, w.leaveOut(at.path, err)
+	}
+	if holds(".git") || holds(".jj") {
+		w.note(&w.snapshot.repositories, at.path)
 	}
 
 	entries := make([]entry, len(listing))
@@ -158,7 +165,9 @@ func (w *walk) entry(ctx context.Context, parent location, item fs.DirEntry, pre
 	return found, err
 }
 
-func (w *walk) keeps(name string) bool { return w.Files.IsScanned(name) || w.Files.IsBinary(name) }
+func (w *walk) keeps(name string) bool {
+	return w.Files.IsScanned(name) || w.Files.IsBinary(name) || w.Files.IsDocument(name)
+}
 
 // link follows a symlink as the checkers do, unless it dangles, loops or leads to a secret.
 func (w *walk) link(ctx context.Context, parent location, previous entry) (entry, error) {
@@ -187,7 +196,14 @@ func (w *walk) link(ctx context.Context, parent location, previous entry) (entry
 func (w *walk) file(path fspath.Abs, previous *File) (*File, error) {
 	name := path.Base()
 	// Matching the patterns costs more than a stat, and a file that the last scan kept has passed them.
-	if previous == nil && (w.Config.IsSecret(name) || w.Config.ExcludesFile(w.start.Display(path))) {
+	if previous == nil && w.Hides(w.start, path) {
+		if w.Files.IsSource(name) {
+			w.note(&w.snapshot.excluded, path)
+		}
+		return nil, nil
+	}
+	if w.Files.IsDocument(name) {
+		w.note(&w.snapshot.documents, path)
 		return nil, nil
 	}
 	if w.Files.IsBinary(name) {

@@ -30,9 +30,10 @@ type Snapshot struct {
 	// links holds the resolved target of each symlink that the scan followed.
 	links map[fspath.Abs]fspath.Abs
 	// edits holds all that With has applied, also to files that no scan keeps. A nil file is a deleted one.
-	edits      map[fspath.Abs]*File
-	unreadable []fspath.Abs
-	disk       *disk
+	edits map[fspath.Abs]*File
+	// These hold, sorted, what the scan met and did not keep. No edit changes them.
+	documents, excluded, repositories, unreadable []fspath.Abs
+	disk                                          *disk
 }
 
 // Unscanned returns a snapshot that lists nothing, and reads each file when it is first asked for.
@@ -58,34 +59,50 @@ func (s *Snapshot) Paths() []fspath.Abs {
 // Configs returns the sorted paths of the scanned settings and ignore files. The caller must not change them.
 func (s *Snapshot) Configs() []fspath.Abs { return s.configs }
 
+// Documents returns the notebooks and the like that were on disk. File tells whether an edit has removed one.
+func (s *Snapshot) Documents() []fspath.Abs { return s.documents }
+
+// Excluded returns the outermost directories, and the source files, that the settings kept out of the scan.
+func (s *Snapshot) Excluded() []fspath.Abs { return s.excluded }
+
+// Repositories returns the scanned directories that hold a .git or a .jj.
+func (s *Snapshot) Repositories() []fspath.Abs { return s.repositories }
+
 // Unreadable returns the files and directories that the scan had to leave out.
 func (s *Snapshot) Unreadable() []fspath.Abs { return s.unreadable }
 
 // Rel returns the path relative to the root. A path outside the root stays as it is.
 func (s *Snapshot) Rel(path fspath.Abs) fspath.Rel { return fspath.Rel(s.root.Display(path)) }
 
-// Read returns any file's content, inside the workspace or not. Its error is fs.ErrNotExist for an absent one.
+// File returns any file, inside the workspace or not. Its error is fs.ErrNotExist for an absent one.
 // A file outside the scan is read once, for this snapshot and all that are made from it.
-func (s *Snapshot) Read(path fspath.Abs) ([]byte, error) {
+func (s *Snapshot) File(path fspath.Abs) (*File, error) {
 	file, edited := s.edits[path]
 	if !edited {
 		file = s.tree.File(path)
 	}
 	switch {
 	case file != nil:
-		return []byte(file.Content), nil
+		return file, nil
 	case edited:
 		return nil, &fs.PathError{Op: "open", Path: path.OS(), Err: fs.ErrNotExist}
 	}
 	if resolved, err := s.disk.evalSymlinks(path); err == nil && resolved != path {
-		return s.Read(resolved)
+		return s.File(resolved)
 	}
-	content, err := s.disk.read(path)
-	return []byte(content), err
+	return s.disk.read(path)
 }
 
-// Owns reports whether findings at path are the workspace's own.
-// They are not in a symlinked directory, which is either foreign code or repeats the findings of another directory.
+// Read returns the content of what File returns.
+func (s *Snapshot) Read(path fspath.Abs) ([]byte, error) {
+	file, err := s.File(path)
+	if err != nil {
+		return nil, err
+	}
+	return []byte(file.Content), nil
+}
+
+// Owns reports whether a path lies in the workspace, and not in a symlinked directory.
 func (s *Snapshot) Owns(path fspath.Abs) bool {
 	if !s.root.Contains(path) {
 		return false
@@ -99,6 +116,18 @@ func (s *Snapshot) Owns(path fspath.Abs) bool {
 		}
 	}
 	return true
+}
+
+// Names returns the paths by which symlinked directories lead to the same file: the real one, and then the others in order.
+func (s *Snapshot) Names(path fspath.Abs) []fspath.Abs {
+	for dir := range s.parents(path) {
+		if target, linked := s.links[dir]; linked {
+			rest, _ := dir.Rel(path)
+			others := slices.DeleteFunc(s.aliases(target.Join(rest))[1:], s.Owns)
+			return append([]fspath.Abs{target.Join(rest)}, lists.Union(others)...)
+		}
+	}
+	return []fspath.Abs{path}
 }
 
 // parents yields the directories between a path and the root, nearest first. A path outside the root has none.

@@ -225,12 +225,6 @@ func (v *view) isCode(path fspath.Abs) bool {
 	return python.IsSource(path) || slices.Contains(v.scripts, path)
 }
 
-// isReported reports whether the command line gives the file's findings.
-func (v *view) isReported(path fspath.Abs) bool {
-	isOwnSource := python.IsSource(path) && v.snapshot.Tree().Has(path) && v.snapshot.Owns(path)
-	return (isOwnSource || slices.Contains(v.scripts, path)) && v.config.Tracks(path) && !v.config.Ignores(path)
-}
-
 // countTracked counts the source files that pyright should find in the mirror.
 func (v *view) countTracked() (count int) {
 	for path := range v.files.Files() {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -38,44 +39,40 @@ type Job struct {
 	Environ []string
 }
 
-// Check returns what `ruff check`, run in the root, says about the job's files, in order of position. A file that it would
-// pass over has no findings. With an empty list of files nothing is run, and the record is zero.
+// Outcome is what one run of ruff has found. Its paths are relative to the root.
+type Outcome struct {
+	// Findings are in order of position.
+	Findings []finding.Finding
+	// Opened holds those of the job's files that ruff's settings and ignore files do not pass over.
+	Opened []fspath.Rel
+	// Record is zero if nothing was run. It is valid even after an error.
+	Record proc.Record
+}
+
+// Check returns what `ruff check`, run in the root, says about the job's files. With an empty list of files nothing is run.
 // The error is a *ConfigError if ruff rejects its configuration.
-func Check(ctx context.Context, tools *toolchain.Set, job Job) ([]finding.Finding, proc.Record, error) {
+func Check(ctx context.Context, tools *toolchain.Set, job Job) (Outcome, error) {
 	if job.Files != nil && len(job.Files) == 0 {
-		return nil, proc.Record{}, nil
+		return Outcome{}, nil
 	}
-	r, err := launch(ctx, tools, job, "--output-format", "json")
+	r, err := launch(ctx, tools, job)
 	if err != nil {
-		return nil, r.Record, err
+		return Outcome{Record: r.Record}, err
 	}
 	diagnostics, err := decode(r.Result, r.root.OS(), r.physicalRoot.OS())
 	if err != nil {
-		return nil, r.Failure(), err
+		return Outcome{Record: r.Failure()}, err
 	}
-	var findings []finding.Finding
-	for _, d := range diagnostics {
-		if file, wanted := r.relative(d.Filename); wanted {
-			findings = append(findings, d.finding(file, isRewritten(r.root.Join(file))))
+	outcome := Outcome{Record: r.Record}
+	for _, printed := range r.opened {
+		if file, wanted := r.relative(printed); wanted {
+			outcome.Opened = append(outcome.Opened, file)
 		}
 	}
-	slices.SortStableFunc(findings, finding.ByPosition)
-	return findings, r.Record, nil
-}
-
-// Covered returns those of the job's files that Check does not pass over, relative to the root.
-func Covered(ctx context.Context, tools *toolchain.Set, job Job) ([]fspath.Rel, error) {
-	if job.Files != nil && len(job.Files) == 0 {
-		return nil, nil
+	if outcome.Findings, err = r.findings(diagnostics); err != nil {
+		return Outcome{Record: r.Record}, err
 	}
-	r, err := launch(ctx, tools, job, "--show-files")
-	var files []fspath.Rel
-	for line := range strings.Lines(string(r.Stdout)) {
-		if file, wanted := r.relative(strings.TrimSuffix(line, "\n")); wanted {
-			files = append(files, file)
-		}
-	}
-	return files, err
+	return outcome, nil
 }
 
 // run is a finished `ruff check`.
@@ -85,14 +82,17 @@ type run struct {
 	root, physicalRoot fspath.Abs
 	// wanted is nil for the whole workspace.
 	wanted map[fspath.Abs]bool
+	// opened holds the files that ruff logged as it linted them.
+	opened []string
 }
 
-func launch(ctx context.Context, tools *toolchain.Set, job Job, output ...string) (r run, err error) {
+func launch(ctx context.Context, tools *toolchain.Set, job Job) (r run, err error) {
 	r.root = job.Root
 	if r.physicalRoot, err = osutil.EvalSymlinks(r.root); err != nil {
 		return r, fmt.Errorf("finding the mirror for ruff: %w", err)
 	}
-	args := slices.Concat([]string{"check", "--no-fix", "--no-fix-only", "--no-cache"}, output)
+	// Only the log tells which files were linted: --show-files takes no account of lint.exclude.
+	args := []string{"check", "--no-fix", "--no-fix-only", "--no-cache", "--output-format", "json", "--verbose"}
 	command, err := tools.Command(ctx, Program, args...)
 	if err != nil {
 		return r, err
@@ -115,12 +115,51 @@ func launch(ctx context.Context, tools *toolchain.Set, job Job, output ...string
 		args = append(args, "--config", "extend-exclude=[...]")
 	}
 	r.Result, err = proc.Run(ctx, command, job.Timeout)
+	r.opened, r.Stderr = splitLog(r.Stderr)
 	r.Record.Args = args // The real globs would crowd the findings out of a report.
 	if err != nil {
 		r.Record = r.Failure()
 		return r, fmt.Errorf("running ruff: %w", err)
 	}
 	return r, nil
+}
+
+// splitLog separates the files that ruff's log names as linted from what ruff would print without --verbose.
+func splitLog(stderr []byte) (opened []string, rest []byte) {
+	for line := range bytes.Lines(stderr) {
+		_, entry, isLog := bytes.Cut(line, []byte("][DEBUG] "))
+		if !isLog {
+			rest = append(rest, line...)
+		} else if path, ok := bytes.CutPrefix(entry, []byte("Checking: ")); ok {
+			opened = append(opened, strings.TrimSuffix(string(path), "\n"))
+		}
+	}
+	return opened, rest
+}
+
+// findings converts the diagnostics of the wanted files.
+func (r run) findings(diagnostics []diagnostic) (findings []finding.Finding, err error) {
+	notebooks := map[fspath.Rel]*notebook{}
+	for _, d := range diagnostics {
+		file, wanted := r.relative(d.Filename)
+		if !wanted {
+			continue
+		}
+		if d.Cell > 0 {
+			if notebooks[file] == nil {
+				content, err := os.ReadFile(r.root.Join(file).OS())
+				if err != nil {
+					return nil, err
+				}
+				notebooks[file] = parseNotebook(string(content))
+			}
+			d.span = span{Start: notebooks[file].locate(d.Cell, d.Start), End: notebooks[file].locate(d.Cell, d.End)}
+			d.Fix.Edits = nil // they are edits of Python, and the file is JSON
+		}
+		findings = append(findings, d.finding(file, isRewritten(r.root.Join(file))))
+	}
+	slices.SortStableFunc(findings, finding.ByPosition)
+	return findings, nil
 }
 
 // relative restates a path that ruff printed, and says whether the job asked for it.
@@ -177,6 +216,8 @@ func isRewritten(path fspath.Abs) bool {
 // diagnostic is an element of ruff's JSON output.
 type diagnostic struct {
 	span
+	// Cell counts from 1 in a notebook, where the span counts from the start of that cell.
+	Cell int `json:"cell"`
 	// Code is empty, in preview, for a syntax error.
 	Code     string `json:"code"`
 	Name     string `json:"name"`

@@ -12,7 +12,6 @@ import (
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/project"
 	"shadowlens/internal/python"
 	"shadowlens/internal/toolchain"
 	"shadowlens/internal/vfs"
@@ -36,7 +35,7 @@ func (Checker) Spec() check.Spec {
 	return check.Spec{
 		Name:    Name,
 		Kind:    api.KindQuality,
-		Files:   project.FileTypes{Settings: []string{ruffTOML, dotRuffTOML}, Ignores: []string{gitignore, dotIgnore}},
+		Files:   fileTypes(),
 		Package: toolchain.Package{Registry: toolchain.PyPI, Name: "ruff", Version: Version, Tools: []toolchain.Tool{Program}},
 	}
 }
@@ -74,6 +73,8 @@ type side struct {
 	config   *Config
 	state    check.Configuration
 	findings []finding.Finding
+	// opened holds the files in scope that ruff looked at, and unreadable those that could not be given to it.
+	opened, unreadable []fspath.Abs
 }
 
 func (s session) Check(ctx context.Context, job *check.Job) (check.Answer, error) {
@@ -93,21 +94,25 @@ func (s session) Check(ctx context.Context, job *check.Job) (check.Answer, error
 	isConfig := func(path fspath.Abs) bool {
 		return IsConfig(path) || before.state.Reads(path) || after.state.Reads(path)
 	}
-	if !job.Touches(isConfig) && !job.Touches(python.IsSource) {
+	isCode := func(path fspath.Abs) bool {
+		return python.IsSource(path) || before.mayLint(path) || after.mayLint(path)
+	}
+	if !job.Touches(isConfig) && !job.Touches(isCode) {
 		return check.Unconcerned(), nil
 	}
 	if err := cmp.Or(unusable, job.ValidateConfigs(Name, before.state, after.state)); err != nil {
 		return answer, err
 	}
 
-	reconfigured := before.config != nil && before.config.Fingerprint != after.config.Fingerprint
 	var paths []fspath.Abs
-	paths, answer.Scope = scopeOf(job, reconfigured, isConfig)
+	paths, answer.Scope = scopeOf(job, before, after)
+	paths = slices.DeleteFunc(paths, func(path fspath.Abs) bool { return !isCode(path) && (!isConfig(path) || !isSettings(path)) })
 	answer.Checked = job.Touched(isConfig)
 	answer.Notes = slices.Clone(after.config.Notes)
 	answer.Fixes = func(introduced []finding.Finding) []api.SafeFix { return previews(job.After, introduced) }
 	err := s.lintBoth(ctx, job, before, after, paths, &answer)
 	answer.Before, answer.After = before.findings, after.findings
+	addCoverage(&answer, job, job.Touched(isCode), before, after)
 	return answer, err
 }
 
@@ -156,7 +161,10 @@ func (s session) lintBoth(ctx context.Context, job *check.Job, before, after *si
 
 // lint runs ruff on those of the sorted paths that a side has.
 func (s session) lint(ctx context.Context, job *check.Job, part *side, paths []fspath.Abs, answer *check.Answer) error {
-	tree := part.mirrorTree()
+	tree, err := part.mirrorTree(job, paths)
+	if err != nil {
+		return err
+	}
 	if err := s.mirror.Set(tree); err != nil {
 		return err
 	}
@@ -169,9 +177,9 @@ func (s session) lint(ctx context.Context, job *check.Job, part *side, paths []f
 	if len(run.Files) > maxNamedFiles || len(run.Files) == 0 && job.Touches(part.state.Reads) {
 		run.Files = nil // ruff finds many files faster by itself, and must read a changed configuration even with none
 	}
-	found, record, err := Check(ctx, job.Tools, run)
-	if record.Command != "" {
-		answer.Commands = append(answer.Commands, record)
+	outcome, err := Check(ctx, job.Tools, run)
+	if outcome.Record.Command != "" {
+		answer.Commands = append(answer.Commands, outcome.Record)
 	}
 	if err != nil {
 		return err
@@ -183,29 +191,24 @@ func (s session) lint(ctx context.Context, job *check.Job, part *side, paths []f
 		return wanted && part.snapshot.Owns(path)
 	}
 	part.findings = nil
-	for _, f := range found {
+	for _, f := range outcome.Findings {
 		if inScope(f.File) {
 			f.Message = s.mirror.Real(f.Message)
 			part.findings = append(part.findings, f)
 		}
 	}
-
-	// Both sides mostly have the same files, so the original is asked only when the patch takes one away.
-	removes := job.Touches(func(path fspath.Abs) bool { return !job.After.Tree().Has(path) })
-	if part.snapshot != job.After && !removes {
-		return nil
-	}
-	covered, err := Covered(ctx, job.Tools, run)
-	for _, file := range covered {
+	part.opened = nil
+	for _, file := range outcome.Opened {
 		if inScope(file) {
-			answer.Checked = append(answer.Checked, job.Root.Join(file))
+			part.opened = append(part.opened, job.Root.Join(file))
 		}
 	}
-	return err
+	return nil
 }
 
 // mirrorTree returns the side's files, with its settings only as LoadConfig has rewritten them.
-func (part *side) mirrorTree() vfs.Tree {
+// Of the files that a scan does not keep, it has those that linting the paths needs.
+func (part *side) mirrorTree(job *check.Job, paths []fspath.Abs) (vfs.Tree, error) {
 	tree := part.snapshot.Tree()
 	for _, path := range part.snapshot.Configs() {
 		if isSettings(path) {
@@ -215,5 +218,6 @@ func (part *side) mirrorTree() vfs.Tree {
 	for path, content := range part.config.Files {
 		tree = tree.Put(path, vfs.NewFile(string(content), false))
 	}
-	return tree
+	tree, err := part.addUnscanned(job, tree, paths)
+	return addExcludedModules(tree, part.snapshot.Excluded(), paths), err
 }

@@ -32,6 +32,8 @@ type Tree interface {
 	Root() fspath.Abs
 	// Configs lists the workspace's settings and ignore files.
 	Configs() []fspath.Abs
+	// Repositories lists the tops of the repositories in the workspace.
+	Repositories() []fspath.Abs
 	// Read serves any path, inside the workspace or not. Its error is fs.ErrNotExist for an absent one.
 	Read(path fspath.Abs) ([]byte, error)
 }
@@ -49,6 +51,8 @@ type Config struct {
 	// Fingerprint is equal for two configurations under which ruff says the same of any one text. Files can differ all
 	// the same, which matters only to the rules that lint pyproject.toml and ruff.toml themselves.
 	Fingerprint string
+
+	inclusions []inclusion
 }
 
 // ConfigError is a configuration that ruff cannot use.
@@ -104,7 +108,9 @@ func LoadConfig(tree Tree, options Options) (*Config, error) {
 	}
 	l.loadNested(configs)
 	l.shieldTargetVersion()
+	var inclusions []inclusion
 	for _, doc := range l.documents {
+		inclusions = append(inclusions, doc.inclusions()...)
 		if err := l.emit(doc); err != nil {
 			return nil, err
 		}
@@ -112,7 +118,7 @@ func LoadConfig(tree Tree, options Options) (*Config, error) {
 	l.loadIgnores(configs)
 	return &Config{
 		Files: l.files, Sources: lists.Union(l.sources), Outside: lists.Union(l.outside), Notes: l.notes,
-		Fingerprint: l.fingerprint(),
+		Fingerprint: l.fingerprint(), inclusions: inclusions,
 	}, nil
 }
 

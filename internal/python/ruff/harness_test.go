@@ -117,8 +117,8 @@ func (s *fixture) check(names ...string) ([]finding.Finding, error) {
 	for _, name := range names {
 		job.Files = append(job.Files, job.Root.Resolve(name))
 	}
-	found, _, err := Check(s.t.Context(), s.tools, job)
-	return found, err
+	outcome, err := Check(s.t.Context(), s.tools, job)
+	return outcome.Findings, err
 }
 
 // codes is check, as sorted "file:line code".
@@ -151,6 +151,15 @@ func (s *fixture) commandLine() (codes []string) {
 	}
 	slices.Sort(codes)
 	return codes
+}
+
+func (s *fixture) Repositories() (tops []fspath.Abs) {
+	for _, path := range s.Configs() {
+		if isRepository(path.Dir()) {
+			tops = append(tops, path.Dir())
+		}
+	}
+	return tops
 }
 
 func (s *fixture) Configs() (paths []fspath.Abs) {

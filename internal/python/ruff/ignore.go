@@ -15,12 +15,12 @@ import (
 // file; a .gitignore counts only inside a repository, and only up to that repository's top.
 func (l *loader) loadIgnores(configs []fspath.Abs) {
 	dirs := slices.Collect(l.root.Ancestors())
-	// A nested repository is looked for only beside configuration: to probe every directory would cost more than ruff.
+	tops := slices.DeleteFunc(slices.Clone(dirs), func(dir fspath.Abs) bool { return !isRepository(dir) })
+	tops = lists.Union(tops, l.tree.Repositories())
 	for _, path := range configs {
 		dirs = append(dirs, path.Dir())
 	}
-	dirs = lists.Union(dirs)
-	tops := slices.DeleteFunc(slices.Clone(dirs), func(dir fspath.Abs) bool { return !isRepository(dir) })
+	dirs = lists.Union(dirs, tops)
 	repositoryOf := func(dir fspath.Abs) (innermost fspath.Abs) {
 		for _, top := range tops {
 			if top.Contains(dir) {

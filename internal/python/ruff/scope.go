@@ -1,6 +1,7 @@
 package ruff
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -19,26 +20,21 @@ const maxNamedFiles = 200
 // maxNewNames is the most modules that may come or go before every file is linted, rather than searched for their names.
 const maxNewNames = 20
 
+var lineJoiner = strings.NewReplacer("\\\r\n", " ", "\\\n", " ")
+
 func isSettings(path fspath.Abs) bool { return path.Ext() == ".toml" }
 
-// scopeOf returns the sorted files whose findings the patch can alter.
-func scopeOf(job *check.Job, reconfigured bool, isConfig func(fspath.Abs) bool) ([]fspath.Abs, api.Scope) {
-	paths := slices.Clone(job.Changed)
-	width := api.ScopeChangedFiles
+// scopeOf returns the sorted files whose findings the patch can alter, if ruff lints them.
+func scopeOf(job *check.Job, before, after *side) ([]fspath.Abs, api.Scope) {
+	reconfigured := before.config != nil && before.config.Fingerprint != after.config.Fingerprint
 	switch {
 	case job.AsIs || job.Mode == config.Quick:
+		return lists.Union(job.Changed), api.ScopeChangedFiles
 	case job.Mode == config.Strict || reconfigured:
-		paths = slices.Concat(paths, job.Before.Paths(), job.After.Paths())
-		width = api.ScopeWorkspace
-	default:
-		paths = append(paths, reached(job)...)
-		width = api.ScopeReachable
+		unscanned := slices.Concat(before.unscanned(job.Project), after.unscanned(job.Project))
+		return lists.Union(job.Changed, job.Before.Paths(), job.After.Paths(), unscanned), api.ScopeWorkspace
 	}
-	paths = slices.DeleteFunc(paths, func(path fspath.Abs) bool {
-		lintable := python.IsSource(path) || isConfig(path) && isSettings(path)
-		return !lintable
-	})
-	return lists.Union(paths), width
+	return lists.Union(job.Changed, reached(job, after)), api.ScopeReachable
 }
 
 // reached returns the files that the patch modifies, under any symlink's name, and those that see a module come or go.
@@ -47,7 +43,7 @@ func scopeOf(job *check.Job, reconfigured bool, isConfig func(fspath.Abs) bool) 
 //
 //	import cache
 //	import requests
-func reached(job *check.Job) (paths []fspath.Abs) {
+func reached(job *check.Job, after *side) (paths []fspath.Abs) {
 	var names []string
 	var packages []fspath.Abs
 	for _, change := range vfs.Diff(job.Before.Tree(), job.After.Tree()) {
@@ -68,10 +64,18 @@ func reached(job *check.Job) (paths []fspath.Abs) {
 	if len(names) == 0 {
 		return paths
 	}
-	for path, file := range job.After.Tree().Files() {
-		if len(names) > maxNewNames ||
+	sees := func(path fspath.Abs, file *vfs.File) bool {
+		return len(names) > maxNewNames ||
 			slices.ContainsFunc(packages, func(dir fspath.Abs) bool { return dir.Contains(path) }) ||
-			slices.ContainsFunc(names, func(name string) bool { return mayImport(file.Content, name) }) {
+			slices.ContainsFunc(names, func(name string) bool { return mayImport(file.Content, name) })
+	}
+	for path, file := range job.After.Tree().Files() {
+		if sees(path, file) {
+			paths = append(paths, path)
+		}
+	}
+	for _, path := range after.unscanned(job.Project) {
+		if file, err := job.After.File(path); err != nil || sees(path, file) {
 			paths = append(paths, path)
 		}
 	}
@@ -83,10 +87,21 @@ func mayImport(source, name string) bool {
 	if !strings.Contains(source, name) {
 		return false
 	}
-	for line := range strings.Lines(strings.NewReplacer("\\\r\n", " ", "\\\n", " ").Replace(source)) {
-		if strings.Contains(line, name) && strings.Contains(line, "import") {
+	for line := range importLines(source) {
+		if strings.Contains(line, name) {
 			return true
 		}
 	}
 	return false
+}
+
+// importLines yields the lines that have the word import in them, each joined to those that continue it.
+func importLines(source string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for line := range strings.Lines(lineJoiner.Replace(source)) {
+			if strings.Contains(line, "import") && !yield(line) {
+				return
+			}
+		}
+	}
 }

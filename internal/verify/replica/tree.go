@@ -177,10 +177,8 @@ func (b *builder) excludesDir(dir fspath.Abs, entries []fs.DirEntry) bool {
 // ExcludesDir reports whether the settings leave out a directory of the project at root, given the directory's entries.
 func ExcludesDir(settings config.Config, root, dir fspath.Abs, entries []fs.DirEntry) bool {
 	rel, _ := root.Rel(dir)
-	return settings.ExcludesDir(string(rel), func(name string) bool {
-		// An __init__.py keeps env, build or dist from being excluded, since it is then a package. So does Go source.
-		return lists(entries, name) || name == "__init__.py" && has(root, "go.mod") && holdsGo(dir)
-	})
+	return settings.ExcludesDir(string(rel), func(name string) bool { return lists(entries, name) }) ||
+		config.IsOutputDir(root, string(rel)) && (!has(root, "go.mod") || !holdsGo(dir))
 }
 
 func lists(entries []fs.DirEntry, name string) bool {

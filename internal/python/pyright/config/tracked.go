@@ -24,6 +24,19 @@ func (c *Config) Excludes(path fspath.Abs) bool {
 	return slices.ContainsFunc(c.exclude, func(s spec) bool { return s.covers(string(path)) })
 }
 
+// FindsPast reports whether the search of some include arrives at a file without entering a directory that is closed.
+func (c *Config) FindsPast(path fspath.Abs, isClosed func(dir fspath.Abs) bool) bool {
+	for dir := range path.Dir().Ancestors() {
+		if isClosed(dir) {
+			return slices.ContainsFunc(c.include, func(s spec) bool {
+				rest, isInside := beneath(fold(string(dir)), s.root)
+				return isInside && rest != "" && s.finds(string(path))
+			})
+		}
+	}
+	return true
+}
+
 // Ignores reports whether pyright keeps quiet about the file, even if it tracks it.
 func (c *Config) Ignores(path fspath.Abs) bool {
 	return slices.ContainsFunc(c.ignore, func(s spec) bool { return s.covers(string(path)) })
