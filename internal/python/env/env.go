@@ -32,6 +32,8 @@ type Env struct {
 	Sources []string
 	// Links are the installed packages that are symlinks into the workspace.
 	Links []Link
+	// Own holds the top-level names of the packages that were installed from the workspace, editable or not.
+	Own []string
 	// Dependants lists, for a top-level module, the installed modules whose packages require it, directly or not.
 	Dependants map[string][]string
 	// Fingerprint changes when packages are installed, removed or upgraded, or a top-level file of site-packages changes.

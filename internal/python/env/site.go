@@ -74,7 +74,14 @@ func describe(seen *observer, l layout, c choice) *Env {
 	env.containers = containers(env.sites, l.prefix, c.root)
 	env.hasProject = s.namesProject || len(env.Links) > 0
 	env.isBare = !slices.ContainsFunc(sites, s.holdsPackages)
-	env.Dependants = dependants(env.sites)
+	distributions := readDistributions(env.sites)
+	env.Dependants = dependants(distributions)
+	for _, d := range distributions {
+		if d.origin != "" && s.root.Contains(d.origin) && !s.isInstalled(d.origin) {
+			env.hasProject = true
+			env.Own = lists.Union(env.Own, d.modules)
+		}
+	}
 	s.listSites(env)
 	return env
 }

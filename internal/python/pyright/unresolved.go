@@ -55,13 +55,14 @@ func (v *view) importerNote(importers []fspath.Abs, key string, module, base fsp
 	}
 	dir, _ := filepath.Rel(v.config.ProjectRoot.OS(), base.OS()) // both are absolute
 	return api.Notef(api.NoteUnresolvedImporter,
-		"the import of %s in %s does not resolve, and could mean %s; if so, add %q to pyright's extraPaths to see what breaks there",
+		"the import of %s in %s does not resolve in the workspace, but could mean %s; if so, add %q to pyright's extraPaths to see what breaks there",
 		strings.ReplaceAll(key, "/", "."), strings.Join(named, ", "), v.snapshot.Rel(module), dir)
 }
 
 // failedImporters returns the workspace's files that import a module, such as "a/b", and find none of that name.
 func (v *view) failedImporters(key string) []fspath.Abs {
-	if top, _, _ := strings.Cut(key, "/"); imports.IsStandard(top) {
+	top, _, _ := strings.Cut(key, "/")
+	if imports.IsStandard(top) {
 		return nil
 	}
 	var failed []fspath.Abs
@@ -71,7 +72,9 @@ func (v *view) failedImporters(key string) []fspath.Abs {
 		}
 	}
 	inRoot := func(dir string) bool { return offers(v.files.Has, fspath.FromOS(dir), key) }
-	inLibrary := func(dir string) bool { return offers(osutil.Exists, fspath.FromOS(dir), key) }
+	// An installed copy of the workspace's own package hides the patch just as well as a missing one.
+	isCopy := slices.Contains(v.environment.Own, top)
+	inLibrary := func(dir string) bool { return !isCopy && offers(osutil.Exists, fspath.FromOS(dir), key) }
 	if len(failed) == 0 || slices.ContainsFunc(v.roots, inRoot) || slices.ContainsFunc(v.libraries, inLibrary) {
 		return nil
 	}
