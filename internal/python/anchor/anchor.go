@@ -3,7 +3,6 @@
 package anchor
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,13 +18,13 @@ func Parse(source string) finding.Anchors {
 	if err != nil {
 		return finding.Anchors{}
 	}
-	f := &file{source: source, comments: tree.Comments, starts: []int{0}}
+	f := &file{comments: tree.Comments, starts: []int{0}}
 	for _, line := range text.PythonLines(source) {
 		f.starts = append(f.starts, f.starts[len(f.starts)-1]+len(line))
 	}
 	f.addBody(tree.Body, scope{})
 	f.addComments(len(source), scope{})
-	slices.SortFunc(f.positions, func(a, b position) int { return cmp.Compare(a.start, b.start) })
+	f.locateTokens(source)
 	return finding.Anchors{Statements: f.statements, Subject: f.subject}
 }
 
@@ -33,21 +32,14 @@ func Parse(source string) finding.Anchors {
 const commentLead = "#"
 
 type file struct {
-	source string
 	// starts holds the offset of each line, and of the end.
 	starts []int
 	// comments holds those that are not yet among the statements.
 	comments   []syntax.Token
 	statements []finding.Statement
-	// code holds the tokens of each statement.
+	// code holds the tokens of each statement, and positions all tokens in the order of the source.
 	code      []*code
 	positions []position
-}
-
-// position says where a token is in the source, and in the statements.
-type position struct {
-	start, end       int
-	statement, token int
 }
 
 // scope is where a statement stands.
@@ -83,9 +75,6 @@ func (f *file) addComments(before int, in scope) {
 }
 
 func (f *file) add(c *code, lead string, in scope, bindings []finding.Binding) {
-	for i, t := range c.tokens {
-		f.positions = append(f.positions, position{start: t.Offset, end: t.End(), statement: len(f.statements), token: i})
-	}
 	f.code = append(f.code, c)
 	f.statements = append(f.statements, finding.Statement{
 		Owner: in.owner, Depth: in.depth, FirstLine: c.tokens[0].Line, LastLine: f.lineAt(c.tokens[len(c.tokens)-1].End() - 1),

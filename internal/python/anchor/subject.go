@@ -2,10 +2,8 @@ package anchor
 
 import (
 	"regexp"
-	"sort"
 	"strings"
 
-	"shadowlens/internal/base/text"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/python/syntax"
 )
@@ -43,30 +41,6 @@ func (f *file) subject(about finding.Finding) finding.Subject {
 		}
 	}
 	return s
-}
-
-// marked returns the first and the last token in a range. If there is none, first is the token before it on its line,
-// or else the one after it.
-func (f *file) marked(r finding.Range) (first, last position, found bool) {
-	start, end := f.offset(r.StartLine, r.StartColumn), f.offset(r.EndLine, r.EndColumn)
-	i := sort.Search(len(f.positions), func(i int) bool { return f.positions[i].end > start })
-	j := sort.Search(len(f.positions), func(j int) bool { return f.positions[j].start >= end })
-	if i < j {
-		return f.positions[i], f.positions[j-1], true
-	}
-	if i == len(f.positions) || i > 0 && f.lineAt(f.positions[i-1].end-1) == r.StartLine {
-		i--
-	}
-	return f.positions[i], position{}, false
-}
-
-func (f *file) offset(line, column int) int {
-	if line >= len(f.starts) {
-		return len(f.source)
-	}
-	line = max(line, 1)
-	start := f.starts[line-1]
-	return start + text.Convert(f.source[start:f.starts[line]], column-1, text.CodePoints, text.Bytes)
 }
 
 // receiverStart returns where the expression starts of which a token is an attribute, and else the start of the token's word.
