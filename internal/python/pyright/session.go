@@ -198,8 +198,8 @@ func untracked(name finding.Source, job *check.Job, after *view) []api.Note {
 	if len(skipped) == 0 {
 		return nil
 	}
-	return []api.Note{api.Notef("not_type_checked", "%s's configuration leaves out %d of the changed files, first %s",
-		name, len(skipped), job.After.Rel(skipped[0]))}
+	return []api.Note{api.Notef("not_type_checked", "%s's configuration leaves out %d of the changed files, first %s%s",
+		name, len(skipped), job.After.Rel(skipped[0]), after.whyUnreported(skipped[0]))}
 }
 
 // unresolvedImports warns of imports that were broken already: nothing is known of them, so they hide breakage.
