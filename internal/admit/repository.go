@@ -95,15 +95,15 @@ func (r repository) rebase(s *patch.Section) (reason string, err error) {
 		s.MapPaths(func(name string) string { return r.Root.Display(r.top.Join(fspath.Rel(name))) })
 		return "", nil
 	case newReason == "": // It came into the workspace.
-		content, err := r.readMoved(s)
-		*s = patch.SectionOf(patch.Change{NewPath: newPath, New: content})
+		file, err := r.readMoved(s)
+		*s = patch.SectionOf(patch.Change{NewPath: newPath, New: file.Content, NewExecutable: file.Executable})
 		return "", err
 	case oldReason == "" && s.Renames(): // It left the workspace, which breaks its importers.
-		content, err := r.readMoved(s)
+		file, err := r.readMoved(s)
 		if err == nil {
-			content, err = s.Undo(content)
+			file.Content, err = s.Undo(file.Content)
 		}
-		*s = patch.SectionOf(patch.Change{OldPath: oldPath, Old: content})
+		*s = patch.SectionOf(patch.Change{OldPath: oldPath, Old: file.Content, OldExecutable: file.Executable})
 		return "", err
 	}
 	return newReason, nil
@@ -130,12 +130,13 @@ func (r repository) inWorkspace(name string) (rel fspath.Rel, reason string) {
 }
 
 // readMoved reads a file that was moved across the workspace's edge.
-func (r repository) readMoved(s *patch.Section) ([]byte, error) {
+func (r repository) readMoved(s *patch.Section) (patch.Original, error) {
 	rel := fspath.Rel(s.NewPath)
 	if !r.Config.IsSecret(rel.Base()) {
 		if file, err := (project.Project{Root: r.top, Config: r.Config}).ReadTarget(rel); err == nil {
-			return file.Content, nil
+			return file, nil
 		}
 	}
-	return nil, api.Failf(api.BadArgument, "%s was moved to %s, which cannot be read; use `git diff --no-renames`", s.OldPath, s.NewPath)
+	return patch.Original{}, api.Failf(api.BadArgument,
+		"%s was moved to %s, which cannot be read; use `git diff --no-renames`", s.OldPath, s.NewPath)
 }

@@ -65,7 +65,7 @@ func newLayout(revisions []*Revision) *layout {
 }
 
 var (
-	quotedLine = regexp.MustCompile(`\bline \d+`)
+	quotedLine = regexp.MustCompile(`\b(?:cell \d+, )?line \d+`)
 	// measure matches the figures in "Line too long (109 > 100)". Such a finding is about its statement, wherever the limit falls.
 	measure = regexp.MustCompile(`\(\d+ ?[>/] ?\d+`)
 )

@@ -151,6 +151,8 @@ func (p *parser) readExtendedHeader(h *header) error {
 			h.changesMode = h.changesMode || key == "new mode"
 			if strings.HasPrefix(key, "new") {
 				h.executable = new(mode == gitMode(true))
+			} else if key == "deleted file mode" && mode == gitMode(true) {
+				h.executable = new(false) // so that undoing the deletion brings the bit back
 			}
 		}
 		if reason := unsupportedMode(mode); reason != "" && h.modeFault == nil {

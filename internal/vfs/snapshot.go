@@ -123,11 +123,12 @@ func (s *Snapshot) Names(path fspath.Abs) []fspath.Abs {
 	for dir := range s.parents(path) {
 		if target, linked := s.links[dir]; linked {
 			rest, _ := dir.Rel(path)
-			others := slices.DeleteFunc(s.aliases(target.Join(rest))[1:], s.Owns)
-			return append([]fspath.Abs{target.Join(rest)}, lists.Union(others)...)
+			path = target.Join(rest)
+			break
 		}
 	}
-	return []fspath.Abs{path}
+	linked := slices.DeleteFunc(s.aliases(path)[1:], s.Owns) // a link to the file itself is a file of its own
+	return append([]fspath.Abs{path}, lists.Union(linked)...)
 }
 
 // parents yields the directories between a path and the root, nearest first. A path outside the root has none.

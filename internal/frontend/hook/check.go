@@ -11,7 +11,6 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
-	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/frontend/hook/turn"
 	"shadowlens/internal/frontend/summary"
 	"shadowlens/internal/patch"
@@ -35,8 +34,10 @@ func (r *run) checkApplied(ctx context.Context, w workspace, changes []turn.Chan
 		if rel == project.SettingsFile && r.breaksSettings(path, change) {
 			return
 		}
-		executable := exists && osutil.IsExecutable(info.Mode())
-		c := patch.Change{Old: change.Before.Content, New: change.After.Content, OldExecutable: executable, NewExecutable: executable}
+		c := patch.Change{
+			Old: change.Before.Content, OldExecutable: change.Before.Executable,
+			New: change.After.Content, NewExecutable: change.After.Executable,
+		}
 		if change.Before.Exists {
 			c.OldPath = rel
 		}

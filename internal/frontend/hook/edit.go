@@ -115,5 +115,5 @@ func (e edit) undo(after turn.Version) (turn.Version, bool) {
 		}
 		text = strings.Replace(text, *step.NewString, *step.OldString, 1)
 	}
-	return turn.Version{Exists: true, Content: []byte(text)}, len(e.steps) > 0
+	return turn.Version{Exists: true, Content: []byte(text), Executable: after.Executable}, len(e.steps) > 0
 }

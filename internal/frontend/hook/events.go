@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"slices"
 	"time"
 
@@ -169,5 +170,9 @@ func readVersion(path fspath.Abs) (turn.Version, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return turn.Version{}, nil
 	}
-	return turn.Version{Exists: true, Content: content}, err
+	if err != nil {
+		return turn.Version{}, err
+	}
+	info, err := os.Stat(path.OS())
+	return turn.Version{Exists: true, Content: content, Executable: err == nil && osutil.IsExecutable(info.Mode())}, err
 }

@@ -188,7 +188,7 @@ func countsByPresence(path fspath.Abs) bool {
 // unreported returns the changed sources on which the project's own configuration has the checker keep quiet.
 func unreported(job *check.Job, after *view) []fspath.Abs {
 	return job.Touched(func(path fspath.Abs) bool {
-		return python.IsSource(path) && after.files.Has(path) && !after.isReported(path)
+		return python.IsSource(path) && after.files.Has(path) && !slices.ContainsFunc(after.snapshot.Names(path), after.isReported)
 	})
 }
 

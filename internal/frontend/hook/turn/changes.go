@@ -44,7 +44,8 @@ func (t *Turn) compare(ctx context.Context, s state, seen map[fspath.Abs]bool) (
 		return nil, err
 	}
 	// The files of a new worktree or clone are not the turn's work.
-	unknown := slices.Concat(now.unreadable, slices.DeleteFunc(now.checkouts, func(dir fspath.Abs) bool { return slices.Contains(s.Nested, dir) }))
+	newCheckouts := slices.DeleteFunc(now.checkouts, func(dir fspath.Abs) bool { return slices.Contains(s.Nested, dir) })
+	unknown := slices.Concat(now.unreadable, now.oversized, s.Oversized, newCheckouts)
 	// claim reports whether this tree is the first to compare a file.
 	claim := func(rel fspath.Rel) bool {
 		path := s.Root.Join(rel)
@@ -56,6 +57,13 @@ func (t *Turn) compare(ctx context.Context, s state, seen map[fspath.Abs]bool) (
 	}
 
 	var changes []Change
+	add := func(rel fspath.Rel, before, after pack) {
+		if claim(rel) {
+			changes = append(changes, Change{
+				Path: s.Root.Join(rel), Tree: s.Root, Before: before.version(rel, s.Executables), After: after.version(rel, now.executables),
+			})
+		}
+	}
 	for i, after := range split(now.files) {
 		if after.name() == s.Packs[i] {
 			continue
@@ -65,12 +73,13 @@ func (t *Turn) compare(ctx context.Context, s state, seen map[fspath.Abs]bool) (
 			return nil, err
 		}
 		for _, rel := range before.diff(after) {
-			if claim(rel) {
-				changes = append(changes, Change{Path: s.Root.Join(rel), Tree: s.Root, Before: before.version(rel), After: after.version(rel)})
-			}
+			add(rel, before, after)
 		}
 	}
 	for rel := range now.files {
+		if s.Executables[rel] != now.executables[rel] {
+			add(rel, now.files, now.files) // a file that is still unclaimed has kept its content
+		}
 		claim(rel)
 	}
 	return changes, nil
@@ -91,7 +100,7 @@ func (p pack) diff(other pack) (paths []fspath.Rel) {
 	return paths
 }
 
-func (p pack) version(rel fspath.Rel) Version {
+func (p pack) version(rel fspath.Rel, executables map[fspath.Rel]bool) Version {
 	content, exists := p[rel]
-	return Version{Exists: exists, Content: []byte(content)}
+	return Version{Exists: exists, Content: []byte(content), Executable: executables[rel]}
 }

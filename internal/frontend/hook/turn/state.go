@@ -29,6 +29,10 @@ type state struct {
 	// Nested lists the projects and checkouts under the root.
 	Nested []fspath.Abs
 	Packs  [packCount]string
+	// Executables holds the files that had the executable bit.
+	Executables map[fspath.Rel]bool
+	// Oversized lists the notebooks that were too large to check.
+	Oversized []fspath.Abs
 }
 
 // RecordRoot records a root's state, unless the turn has it already. earlier overrides the disk, for files that have just been edited.
@@ -44,6 +48,8 @@ func (t *Turn) RecordRoot(ctx context.Context, root fspath.Abs, earlier map[fspa
 		return err
 	}
 	s.Nested = slices.Concat(now.projects, now.checkouts)
+	s.Executables = now.executables
+	s.Oversized = now.oversized
 	for path, version := range earlier {
 		rel, _ := root.Rel(path)
 		if version.Exists {
@@ -98,9 +104,33 @@ func readStates(dir fspath.Abs) (states []state, faults error) {
 // tree is what is on disk under a root.
 type tree struct {
 	// files holds contents by relative path.
-	files               map[fspath.Rel]string
-	projects, checkouts []fspath.Abs
-	unreadable          []fspath.Abs
+	files                 map[fspath.Rel]string
+	projects, checkouts   []fspath.Abs
+	unreadable, oversized []fspath.Abs
+	executables           map[fspath.Rel]bool
+}
+
+func (t *tree) add(rel fspath.Rel, file *vfs.File) {
+	t.files[rel] = file.Content
+	if file.Executable {
+		t.executables[rel] = true
+	}
+}
+
+// addDocuments reads the notebooks and the like, apart from those that a check would refuse for their size.
+func (t *tree) addDocuments(snapshot *vfs.Snapshot, maxBytes int) {
+	for _, path := range snapshot.Documents() {
+		if !snapshot.Owns(path) {
+			continue
+		}
+		if stamp, _ := osutil.Stat(path); stamp.Size > int64(maxBytes) {
+			t.oversized = append(t.oversized, path)
+		} else if file, err := snapshot.File(path); err == nil {
+			t.add(snapshot.Rel(path), file)
+		} else if !osutil.IsMissing(err) {
+			t.unreadable = append(t.unreadable, path)
+		}
+	}
 }
 
 func (t *Turn) scan(ctx context.Context, s state) (tree, error) {
@@ -109,7 +139,8 @@ func (t *Turn) scan(ctx context.Context, s state) (tree, error) {
 	if err != nil {
 		return tree{}, err
 	}
-	now := tree{files: map[fspath.Rel]string{}, unreadable: snapshot.Unreadable()}
+	now := tree{files: map[fspath.Rel]string{}, executables: map[fspath.Rel]bool{}, unreadable: slices.Clone(snapshot.Unreadable())}
+	now.addDocuments(snapshot, settings.MaxChangedFileBytes)
 	for dir := range snapshot.Tree().Dirs() {
 		isNested := dir != snapshot.Root() && snapshot.Owns(dir.Child(".git"))
 		if isNested && osutil.Exists(dir.Child(".git")) {
@@ -120,7 +151,7 @@ func (t *Turn) scan(ctx context.Context, s state) (tree, error) {
 		if !snapshot.Owns(path) {
 			continue
 		}
-		now.files[snapshot.Rel(path)] = file.Content
+		now.add(snapshot.Rel(path), file)
 		if !t.files.MarksProject(path.Base()) {
 			continue
 		}

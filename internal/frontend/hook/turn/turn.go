@@ -70,8 +70,9 @@ func (t *Turn) Claimed(key string) bool {
 
 // Version is a file at one moment.
 type Version struct {
-	Exists  bool   `json:"exists"`
-	Content []byte `json:"content"`
+	Exists     bool   `json:"exists"`
+	Content    []byte `json:"content"`
+	Executable bool   `json:"executable,omitempty"`
 }
 
 // Keep remembers a file as it is before an edit, in place of any earlier version.

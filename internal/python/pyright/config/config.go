@@ -53,7 +53,9 @@ type Config struct {
 
 	settings                              *settings
 	include, exclude, ignore, importGlobs []spec
-	named                                 []fspath.Abs
+	// skipsEnvironments is part of the default excludes.
+	skipsEnvironments bool
+	named             []fspath.Abs
 	// data holds the content of each of the dialect's data files that exists.
 	data map[fspath.Abs][]byte
 }
@@ -92,6 +94,7 @@ func Load(tree Tree, dialect Dialect) (*Config, error) {
 		return nil, err
 	}
 	c.HasExclude = len(s.exclude) > 0
+	c.skipsEnvironments = !c.HasExclude || !s.dialect.ReplacesExcludes
 	s.addDefaults(c.ProjectRoot.OS())
 	c.settings = s
 	c.Venv = fspath.FromOS(s.venvDir())

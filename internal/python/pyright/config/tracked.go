@@ -24,10 +24,10 @@ func (c *Config) Excludes(path fspath.Abs) bool {
 	return slices.ContainsFunc(c.exclude, func(s spec) bool { return s.covers(string(path)) })
 }
 
-// FindsPast reports whether the search of some include arrives at a file without entering a directory that is closed.
-func (c *Config) FindsPast(path fspath.Abs, isClosed func(dir fspath.Abs) bool) bool {
+// FindsPast reports whether the search of some include arrives at a file, given the directories that look like environments.
+func (c *Config) FindsPast(path fspath.Abs, isEnvironment func(dir fspath.Abs) bool) bool {
 	for dir := range path.Dir().Ancestors() {
-		if isClosed(dir) {
+		if c.skipsEnvironments && isEnvironment(dir) {
 			return slices.ContainsFunc(c.include, func(s spec) bool {
 				rest, isInside := beneath(fold(string(dir)), s.root)
 				return isInside && rest != "" && s.finds(string(path))
