@@ -14,6 +14,8 @@ type Gap struct {
 	Reason string `json:"reason"`
 	// Repeated says that the result's failure or one of its notes tells the same, so that a text need not tell it twice.
 	Repeated bool `json:"repeated"`
+	// Late says that the checker is still at work. What it finds comes with the author's next result.
+	Late bool `json:"late"`
 }
 
 // NothingChecked reports whether the result passes only because no checker looked at any of the patch.

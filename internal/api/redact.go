@@ -122,6 +122,7 @@ func (s *scrubber) failure(f Failure) *Failure {
 func (s *scrubber) effect(e Effect) *Effect {
 	e.Introduced = s.findings("i", e.Introduced)
 	e.Fixed = s.findings("f", e.Fixed)
+	e.Late = s.findings("l", e.Late)
 	e.Repairs = s.texts(e.Repairs)
 	e.Suppressions = lists.Map(e.Suppressions, func(x Suppression) Suppression {
 		return Suppression{File: s.path(x.File), Line: x.Line, Text: text.ClipJSON(s.text(x.Text), maxSuppressionBytes)}

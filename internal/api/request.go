@@ -57,9 +57,10 @@ type Request struct {
 	SafetyMode  string `json:"safety_mode"`
 	MaxFindings *int   `json:"max_findings"`
 
-	// Depth is how far standard mode looks. If that takes longer than Patience, the narrowed answer is given with a NoteNarrowed.
-	// Zero patience means most of the request's timeout.
-	Depth    Depth         `json:"depth"`
+	// Depth is how far standard mode looks.
+	Depth Depth `json:"depth"`
+	// Patience is how long the answer waits for the import bound and for slow checkers. It then says what it went without.
+	// Zero means as long as the request's timeout allows.
 	Patience time.Duration `json:"patience"`
 
 	// Notes are the front end's own, and are added to the result.

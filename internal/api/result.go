@@ -71,6 +71,8 @@ type Effect struct {
 	// Introduced and Fixed are complete, and in order of position.
 	Introduced []finding.Finding `json:"introduced"`
 	Fixed      []finding.Finding `json:"fixed"`
+	// Late holds what a slow checker has since found in the author's earlier patches. It does not bear on the decision.
+	Late []finding.Finding `json:"late"`
 	// SourceLines holds, by finding id, the redacted line on which each finding starts.
 	// It lacks those that would take it past a few megabytes.
 	SourceLines map[string]string `json:"source_lines"`

@@ -45,12 +45,16 @@ type Spec struct {
 	// Kind is the kind of its findings.
 	Kind api.Kind
 	// Files are those that it reads beyond its language's.
-	Files   project.FileTypes
+	Files project.FileTypes
+	// Package is empty for a checker that needs no program, or only one from the project's environment.
 	Package toolchain.Package
+	// Slow says that a hook does not wait for it. Its session is then used while others answer later requests.
+	Slow bool
 
-	// Replaces names a checker in whose place this one runs, in the workspaces for which IsConfigured is true.
-	Replaces     finding.Source
+	// IsConfigured, if set, limits the checker to the workspaces that use it.
 	IsConfigured func(workspace *vfs.Snapshot) bool
+	// Replaces names a checker in whose place this one runs.
+	Replaces finding.Source
 }
 
 // Environment is where a project's imports resolve.
@@ -73,6 +77,7 @@ type Host struct {
 // Session is a checker at work on one workspace. Its calls never overlap.
 type Session interface {
 	// Check finds what the tool says of both sides of a job. It decides for itself whether the job concerns it.
+	// A *NotRunError makes a gap in the answer, and any other error a failure.
 	Check(ctx context.Context, job *Job) (Answer, error)
 }
 
@@ -137,6 +142,9 @@ type Answer struct {
 	Required bool
 	Reason   string
 
+	// Version is that of the tool, if it is not the one of the checker's Package.
+	Version string
+
 	// Before and After hold the findings of the same scope on each side.
 	Before, After []finding.Finding
 	// WholeFile says that each finding is about its file as a whole, so that no edit to the file's lines can move it.
@@ -162,7 +170,24 @@ type Answer struct {
 	Commands []proc.Record
 	// Fixes returns the tool's safe repairs of some introduced findings. It is nil for a tool that has none.
 	Fixes func(introduced []finding.Finding) []api.SafeFix
+
+	// Unasked is set by a type checker that runs although the project does not configure it.
+	Unasked *Unasked
 }
+
+// Unasked says which findings block of a type checker that the project has not chosen. The others are advice.
+type Unasked struct {
+	// BlocksAlone is asked when none of the project's own type checkers answers, and BlocksBeside when all do.
+	BlocksAlone, BlocksBeside func(introduced finding.Finding) bool
+}
+
+// NotRunError says why a checker that the project uses cannot run. That fails no check: the answer names the checker.
+type NotRunError struct {
+	// Reason names the cause and the next step, and not the checker.
+	Reason string
+}
+
+func (e *NotRunError) Error() string { return e.Reason }
 
 // Unconcerned is the answer of a checker that reads nothing which the patch touches.
 func Unconcerned() Answer { return Answer{Reason: "the patch touches nothing that it reads"} }

@@ -65,6 +65,10 @@ func (r *Runner) Check(ctx context.Context, job *Job) (result Result, err error)
 	if (errors.Is(err, mirror.ErrDeleted) || errors.Is(err, ErrDisturbed)) && ctx.Err() == nil {
 		err = r.guard(attempt)
 	}
+	if notRun, ok := errors.AsType[*NotRunError](err); ok {
+		gap := api.Gap{Checker: r.Spec().Name, Reason: notRun.Reason}
+		return Result{Answer: Answer{Reason: notRun.Reason, Gaps: []api.Gap{gap}}}, nil
+	}
 	return result, err
 }
 

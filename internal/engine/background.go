@@ -7,6 +7,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/clock"
+	"shadowlens/internal/check"
 )
 
 // quietPeriod is the pause between a check and the long work that follows it.
@@ -22,9 +23,7 @@ type recheck struct {
 
 // prefetch does all the work between two requests. It keeps what it has done when cancelled.
 func (w *workspace) prefetch(ctx context.Context) {
-	for _, runner := range w.runners {
-		runner.Prepare(ctx)
-	}
+	w.eachIdleRunner(ctx, func(runner *check.Runner) { runner.Prepare(ctx) })
 	if clock.Sleep(ctx, time.Until(w.lastCheck.Add(quietPeriod))) != nil {
 		return
 	}
@@ -42,10 +41,17 @@ func (w *workspace) fillBaselines(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, runner := range w.runners {
-		runner.Prefetch(ctx, w.env, disk)
-	}
+	w.eachIdleRunner(ctx, func(runner *check.Runner) { runner.Prefetch(ctx, w.env, disk) })
 	return nil
+}
+
+// eachIdleRunner passes over a slow checker that is still at work.
+func (w *workspace) eachIdleRunner(ctx context.Context, work func(*check.Runner)) {
+	for _, l := range w.lanes {
+		if len(l.lock) == 0 {
+			_ = l.use(ctx, work) // the caller sees that ctx has ended
+		}
+	}
 }
 
 // recheckLater queues a proposal if its answer is narrowed.

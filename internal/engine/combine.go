@@ -14,15 +14,14 @@ import (
 // outcome is how one checker's part of a job ended.
 type outcome struct {
 	check.Result
-	runner  *check.Runner
-	spec    check.Spec
-	version string
-	err     error
+	lane *lane
+	spec check.Spec
+	err  error
 }
 
 func (o outcome) status() api.CheckStatus {
 	return api.CheckStatus{
-		Tool: o.spec.Name, Kind: o.spec.Kind, Reason: o.Reason, Version: o.version,
+		Tool: o.spec.Name, Kind: o.spec.Kind, Reason: o.Reason, Version: o.Version,
 		Required:  o.Required || o.err != nil,
 		Completed: o.Required && o.err == nil,
 	}

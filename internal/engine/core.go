@@ -33,7 +33,9 @@ func NewCore(language check.Language, checkers ...check.Checker) api.Core {
 	for _, checker := range checkers {
 		spec := checker.Spec()
 		c.files = c.files.Merge(spec.Files)
-		c.catalog = append(c.catalog, spec.Package)
+		if spec.Package.Name != "" {
+			c.catalog = append(c.catalog, spec.Package)
+		}
 	}
 	c.tools = toolchain.NewFinder(c.catalog)
 	return c
@@ -83,18 +85,17 @@ type selection struct {
 	fallbacks map[finding.Source]api.Gap
 }
 
-// choose replaces each checker by the one that the project configures in its place, if that one is there.
-// It is enough that one of the sides configures it, since a patch that takes its settings away changes what it says.
+// choose leaves out the checkers that the project does not use, and those that one which it does use replaces.
+// It is enough that one of the sides configures a checker, since a patch that takes its settings away changes what it says.
 func (c *core) choose(ctx context.Context, env check.Env, sides ...*vfs.Snapshot) selection {
 	chosen := selection{fallbacks: map[finding.Source]api.Gap{}}
 	leftOut := map[finding.Source]bool{}
 	for _, checker := range c.checkers {
 		spec := checker.Spec()
-		if spec.Replaces == "" {
-			continue
-		}
-		if !slices.ContainsFunc(sides, spec.IsConfigured) {
+		if spec.IsConfigured != nil && !slices.ContainsFunc(sides, spec.IsConfigured) {
 			leftOut[spec.Name] = true
+		}
+		if spec.Replaces == "" || leftOut[spec.Name] {
 			continue
 		}
 		_, err := env.Tools.Path(ctx, spec.Package.Tools[0])

@@ -47,7 +47,8 @@ func (w *workspace) deepenInTime(ctx context.Context, t *task, outcomes []outcom
 func (w *workspace) deepen(ctx context.Context, t *task, narrowed outcome) outcome {
 	job := *t.job
 	job.Depth = api.ImportBound
-	deep := w.runChecker(ctx, narrowed.runner, &job)
+	deep := narrowed.lane.check(ctx, &job)
+	deep.Gaps = narrowed.Gaps
 	if deep.err == nil && contradicts(deep, narrowed) {
 		w.log.Warn().Str("workspace", t.Root.OS()).
 			Strs("missed", places(without(deep.Introduced, narrowed.Introduced))).

@@ -35,6 +35,7 @@ type fakeChecker struct {
 	onPrepare func()
 	// hasHole makes its narrowed answer miss every finding, and stalls keeps it from ever reaching the import bound.
 	hasHole, stalls bool
+	unasked         *check.Unasked
 	sessions        atomic.Int64
 }
 
@@ -66,6 +67,7 @@ func (s *fakeSession) Check(ctx context.Context, job *check.Job) (check.Answer, 
 			return answer, err
 		}
 	}
+	answer.Unasked = s.unasked
 	answer.Narrowed = job.Depth == api.Narrowed && (s.hasHole || s.stalls)
 	switch {
 	case answer.Narrowed && s.hasHole:

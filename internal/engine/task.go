@@ -9,6 +9,7 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/check"
+	"shadowlens/internal/finding"
 	"shadowlens/internal/patch"
 )
 
@@ -32,6 +33,8 @@ type task struct {
 	// job is set once the workspace has been scanned, and outcomes once the checkers have ended.
 	job      *check.Job
 	outcomes []outcome
+	// late is for Effect.Late.
+	late []finding.Finding
 }
 
 // proposes reports whether the task's patch becomes a proposal, if its check completes.
@@ -39,7 +42,7 @@ func (t *task) proposes() bool { return t.Patch != nil && !t.Result.AlreadyAppli
 
 // conclude returns the answer that the task's outcomes give. A patch that editors can show gets the proposal id.
 func (t *task) conclude(ctx context.Context, language check.Language, proposalID string) *api.Result {
-	failure := gather(&t.Result, t.job, t.outcomes)
+	failure := gather(&t.Result, t.job, withAdvice(t.outcomes))
 	if failure != nil {
 		admit.Fail(&t.Result, failure)
 	}
@@ -47,6 +50,7 @@ func (t *task) conclude(ctx context.Context, language check.Language, proposalID
 	if effect == nil {
 		return t.finish(ctx)
 	}
+	effect.Late = t.late
 	// Editors know two verdicts. An unfinished check can show that a patch needs revision, but never that it passes.
 	if t.proposes() && (failure == nil || effect.Blocks()) {
 		effect.ProposalID = proposalID

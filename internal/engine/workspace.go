@@ -26,8 +26,8 @@ type workspace struct {
 	board   *board.Board
 	log     zerolog.Logger
 	scanner vfs.Scanner
-	// runners has one for each of the core's checkers.
-	runners []*check.Runner
+	// lanes has one for each of the core's checkers.
+	lanes []*lane
 
 	// env is that of the latest request. Work in the background goes on in its name.
 	env check.Env
@@ -35,13 +35,15 @@ type workspace struct {
 	lastCheck time.Time
 	// rechecks holds the proposals whose answer rests on a narrowed scope, the newest last.
 	rechecks []*recheck
+	// late holds the slow checks that their requests did not wait for.
+	late []*slowCheck
 }
 
 // newWorkspace returns a workspace that has started nothing yet. It must be stopped.
 func newWorkspace(c *core, b *board.Board, runtimeDir fspath.Abs, log zerolog.Logger) *workspace {
 	w := &workspace{core: c, board: b, log: log}
 	for _, checker := range c.checkers {
-		w.runners = append(w.runners, check.NewRunner(checker, runtimeDir, log))
+		w.lanes = append(w.lanes, newLane(check.NewRunner(checker, runtimeDir, log), log))
 	}
 	return w
 }
@@ -49,9 +51,9 @@ func newWorkspace(c *core, b *board.Board, runtimeDir fspath.Abs, log zerolog.Lo
 // processes returns the running process of each checker that has one.
 func (w *workspace) processes() map[finding.Source]*proc.Child {
 	running := map[finding.Source]*proc.Child{}
-	for _, runner := range w.runners {
-		if process := runner.Process(); process != nil {
-			running[runner.Spec().Name] = process
+	for _, l := range w.lanes {
+		if process := l.runner.Process(); process != nil {
+			running[l.runner.Spec().Name] = process
 		}
 	}
 	return running
@@ -67,8 +69,8 @@ func (w *workspace) memory() (resident int64) {
 }
 
 func (w *workspace) stop() {
-	for _, runner := range w.runners {
-		runner.Stop()
+	for _, l := range w.lanes {
+		l.stop()
 	}
 }
 
@@ -85,7 +87,13 @@ func (w *workspace) warm(ctx context.Context, env check.Env) error {
 		}
 		var failures []error
 		for _, i := range w.core.choose(ctx, env, disk).indexes {
-			failures = append(failures, w.runners[i].Warm(ctx, env, disk))
+			if l := w.lanes[i]; l.runner.Spec().Slow {
+				l.detach(env.Config.RequestTimeout(), func(ctx context.Context, runner *check.Runner) {
+					_ = runner.Warm(ctx, env, disk) // the first check will meet any fault itself
+				})
+			} else {
+				failures = append(failures, l.runner.Warm(ctx, env, disk))
+			}
 		}
 		return errors.Join(failures...)
 	})
@@ -153,21 +161,24 @@ func (w *workspace) newJob(t *task, disk *vfs.Snapshot) *check.Job {
 func (w *workspace) check(ctx context.Context, t *task) error {
 	job := t.job
 	chosen := w.core.choose(ctx, t.env, job.Before, job.After)
-	for i, runner := range w.runners {
-		if !slices.Contains(chosen.indexes, i) {
-			runner.Stop() // the project has gone over to another checker
-		}
-	}
 	outcomes := make([]outcome, len(chosen.indexes))
+	slow := map[int]*slowCheck{}
 	var running sync.WaitGroup
-	for i, index := range chosen.indexes {
-		running.Go(func() { outcomes[i] = w.runChecker(ctx, w.runners[index], job) })
+	for index, l := range w.lanes {
+		switch i := slices.Index(chosen.indexes, index); {
+		case i < 0:
+			l.stop() // the project may have gone over to another checker
+		case l.runner.Spec().Slow:
+			slow[i] = startSlowCheck(l, t)
+		default:
+			running.Go(func() { outcomes[i] = l.check(ctx, job) })
+		}
 	}
 	running.Wait()
 
-	for _, o := range outcomes {
+	for i, o := range outcomes {
 		if gap, ok := chosen.fallbacks[o.spec.Name]; ok && o.Required {
-			t.Result.NotChecked = append(t.Result.NotChecked, gap)
+			outcomes[i].Gaps = append(o.Gaps, gap)
 			t.Result.Notes = append(t.Result.Notes, api.Notef("checker_missing",
 				"the project configures %s, but %s gave this answer: %s", gap.Checker, o.spec.Name, gap.Reason))
 		}
@@ -175,7 +186,11 @@ func (w *workspace) check(ctx context.Context, t *task) error {
 	if t.depth == api.ImportBound {
 		outcomes = w.deepenInTime(ctx, t, outcomes)
 	}
+	for i, c := range slow {
+		outcomes[i] = w.await(ctx, t, c)
+	}
 	t.outcomes = outcomes
+	t.late = w.collectLate(t)
 	return nil
 }
 
@@ -189,21 +204,4 @@ func (w *workspace) answer(ctx context.Context, t *task) *api.Result {
 		w.recheckLater(unconcluded, proposal)
 	}
 	return result
-}
-
-func (w *workspace) runChecker(ctx context.Context, runner *check.Runner, job *check.Job) outcome {
-	o := outcome{runner: runner, spec: runner.Spec()}
-	defer logTime(w.log, "checker", string(o.spec.Name), time.Now())
-	o.Result, o.err = runner.Check(ctx, job)
-	if !o.status().Completed {
-		return o
-	}
-	// A package lists its language server last, and that is what normally answers. The toolchain remembers versions.
-	for _, tool := range slices.Backward(o.spec.Package.Tools) {
-		o.version, _ = job.Tools.Version(ctx, tool) // an answer holds without one
-		if o.version != "" {
-			break
-		}
-	}
-	return o
 }

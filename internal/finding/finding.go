@@ -10,7 +10,7 @@ import (
 // Source names the checker that made a finding.
 type Source string
 
-// Severity says whether a finding blocks a patch: errors and warnings do.
+// Severity says whether a finding blocks a patch: errors and warnings do. Advice is Info, whatever its checker calls it.
 type Severity string
 
 // The severities.

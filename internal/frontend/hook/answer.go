@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"slices"
 	"strings"
 )
 
@@ -27,9 +28,9 @@ type specific struct {
 	Reason   string `json:"permissionDecisionReason,omitempty"`
 }
 
-// phrase puts the breakage that was found, and what went unchecked, in the client's dialect. Either may be "".
-func (e *event) phrase(breakage, unchecked string, deny bool) answer {
-	all := strings.TrimSpace(breakage + "\n" + unchecked)
+// phrase puts this event's breakage, that of earlier edits, and what went unchecked in the client's dialect. Each may be "".
+func (e *event) phrase(breakage, late, unchecked string, deny bool) answer {
+	all := strings.Join(slices.DeleteFunc([]string{breakage, late, unchecked}, func(part string) bool { return part == "" }), "\n")
 	switch {
 	case all == "":
 		return answer{}

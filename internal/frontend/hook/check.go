@@ -11,6 +11,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/hook/turn"
 	"shadowlens/internal/frontend/summary"
 	"shadowlens/internal/patch"
@@ -79,6 +80,9 @@ func (r *run) check(ctx context.Context, w workspace, request api.Request) {
 func (r *run) checkIn(ctx context.Context, w workspace, request api.Request) bool {
 	request.Target = api.Target{Caller: api.NewCaller(w.Root, r.Environ), Root: w.Root.OS()}
 	request.Author = api.Author{ID: "hook:" + r.event.session(), Name: string(r.event.client)}
+	if r.event.moment != atStop {
+		request.Patience = r.patience(ctx)
+	}
 	result, err := r.Validator.Validate(ctx, request, nil)
 	if errors.Is(context.Cause(ctx), errSlow) {
 		r.warm(w.Root) // the check may have ended before it started its checkers
@@ -92,19 +96,37 @@ func (r *run) checkIn(ctx context.Context, w workspace, request api.Request) boo
 	if request.Beyond != "" {
 		result.NotChecked = nil // The changed files were judged in their own workspace.
 	}
-	r.addGaps(w, result)
+	r.addGaps(ctx, w, result)
 	if result.Effect == nil {
 		return false
 	}
 	blocking := r.unreported(w, summary.Blocking(result.Effect.Introduced))
-	var lines []string
-	for _, f := range summary.SevereFirst(summary.Sample(result, blocking)) {
+	r.add(len(blocking), r.describe(w, result, blocking)...)
+	r.late = append(r.late, r.describe(w, result, result.Effect.Late)...)
+	return true
+}
+
+// patience is how long an edit waits for a slow checker: not at all, unless the answer decides whether the edit is made.
+func (r *run) patience(ctx context.Context) time.Duration {
+	if r.Deny && r.event.moment == beforeEdit {
+		return timeLeft(ctx)
+	}
+	return time.Nanosecond
+}
+
+// timeLeft is what a check may use of the event's time. The rest is for answering.
+func timeLeft(ctx context.Context) time.Duration {
+	deadline, _ := ctx.Deadline()
+	return time.Until(deadline) * 4 / 5
+}
+
+func (r *run) describe(w workspace, result *api.Result, findings []finding.Finding) (lines []string) {
+	for _, f := range summary.SevereFirst(summary.Sample(result, findings)) {
 		place := fmt.Sprintf("%s:%d:%d", r.shown(w.Root.Join(f.File)), f.Range.StartLine, f.Range.StartColumn)
 		rule := strings.TrimSpace(string(f.Source) + " " + f.Code)
 		lines = append(lines, fmt.Sprintf("%s %s (%s): %s", place, f.Severity, rule, f.Message))
 	}
-	r.add(len(blocking), lines...)
-	return true
+	return lines
 }
 
 func (r *run) addFailure(ctx context.Context, failure *api.Failure, applied bool) {
@@ -119,11 +141,14 @@ func (r *run) addFailure(ctx context.Context, failure *api.Failure, applied bool
 }
 
 // addGaps leaves out the files of other languages, of which a hook never speaks.
-func (r *run) addGaps(w workspace, result *api.Result) {
+func (r *run) addGaps(ctx context.Context, w workspace, result *api.Result) {
 	const mostNamed = 3
 	var shown []api.Gap
 	for _, gap := range result.NotChecked {
 		gap.Repeated = gap.Repeated && result.Failure != nil // a hook shows few notes
+		if gap.Late || gap.File == "" && r.hasTold(ctx, gap) {
+			continue
+		}
 		if gap.File != "" {
 			path := w.Root.Join(gap.File)
 			if !r.covers(path) {
@@ -139,6 +164,15 @@ func (r *run) addGaps(w workspace, result *api.Result) {
 			r.gaps = append(r.gaps, note.Text)
 		}
 	}
+}
+
+// hasTold reports whether an earlier edit of the turn has told of a checker that does not run. A stop tells it again.
+func (r *run) hasTold(ctx context.Context, gap api.Gap) bool {
+	if r.event.moment == atStop {
+		return false
+	}
+	first, err := r.turn.Claim(ctx, fmt.Sprintf("gap\x00%s\x00%s", gap.Checker, gap.Reason))
+	return err == nil && !first
 }
 
 func (r *run) add(count int, problems ...string) {

@@ -150,10 +150,9 @@ func (r *run) stop(ctx context.Context) {
 		}
 		byRoot[roots[dir]] = append(byRoot[roots[dir]], change)
 	}
-	deadline, _ := ctx.Deadline()
 	for i, root := range slices.Sorted(maps.Keys(byRoot)) {
-		// A turn's end has the last word. Each workspace gets its share of the time, less some to answer in.
-		share := time.Until(deadline) * 4 / 5 / time.Duration(len(byRoot)-i)
+		// A turn's end has the last word. Each workspace gets its share of the time.
+		share := timeLeft(ctx) / time.Duration(len(byRoot)-i)
 		r.checkApplied(ctx, r.workspace(root), byRoot[root], api.Request{Depth: api.ImportBound, Patience: share})
 	}
 	if r.count == 0 {

@@ -60,6 +60,8 @@ type run struct {
 	problems, gaps []string
 	count          int
 	reported       map[problem]bool
+	// late holds what a slow checker has found in earlier edits.
+	late []string
 	// literals are those that the workspaces met so far want redacted.
 	literals []string
 }
@@ -84,7 +86,7 @@ func Answer(ctx context.Context, input []byte, options Options) (Reply, error) {
 	}
 
 	reply := Reply{Unchecked: r.unchecked()}
-	said := e.phrase(r.breakage(), reply.Unchecked, r.Deny)
+	said := e.phrase(r.breakage(), r.lateBreakage(), reply.Unchecked, r.Deny)
 	if said != (answer{}) || e.client == gemini || e.client == cursor {
 		reply.JSON, err = json.Marshal(said)
 	}

@@ -12,10 +12,11 @@ import (
 
 // The text states facts. An order can look like an injection, or make an agent think that its edit failed.
 const (
-	opening   = "shadowlens: "
-	editWould = "this edit introduces"
-	editDid   = "the edit was made, and introduced"
-	turnDid   = "this turn's changes introduced"
+	opening    = "shadowlens: "
+	editWould  = "this edit introduces"
+	editDid    = "the edit was made, and introduced"
+	turnDid    = "this turn's changes introduced"
+	earlierDid = "earlier edits introduced"
 
 	maxProblems  = 8
 	maxGaps      = 3
@@ -35,12 +36,24 @@ func (r *run) breakage() string {
 		subject = turnDid
 	default:
 	}
-	lines := []string{opening + subject + " " + text.Counted(r.count, "problem") + ":"}
-	listed := r.problems[:min(len(r.problems), maxProblems)]
+	return r.list(subject, r.problems, r.count)
+}
+
+// lateBreakage describes what a slow checker has found in earlier edits, or returns "".
+func (r *run) lateBreakage() string {
+	if len(r.late) == 0 {
+		return ""
+	}
+	return r.list(earlierDid, r.late, len(r.late))
+}
+
+func (r *run) list(subject string, problems []string, count int) string {
+	lines := []string{opening + subject + " " + text.Counted(count, "problem") + ":"}
+	listed := problems[:min(len(problems), maxProblems)]
 	for _, problem := range listed {
 		lines = append(lines, r.line(problem))
 	}
-	if rest := r.count - len(listed); rest > 0 {
+	if rest := count - len(listed); rest > 0 {
 		lines = append(lines, fmt.Sprintf("and %d more", rest))
 	}
 	return strings.Join(lines, "\n")

@@ -1,0 +1,111 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/text"
+	"shadowlens/internal/check"
+	"shadowlens/internal/finding"
+	"shadowlens/internal/vfs"
+)
+
+// maxLate bounds the slow checks that are kept for authors who never come back.
+const maxLate = 16
+
+// slowCheck is a slow checker's part of a job.
+type slowCheck struct {
+	lane   *lane
+	author api.Author
+	job    *check.Job
+	// outcome may be read once ended is closed.
+	ended   <-chan struct{}
+	outcome outcome
+}
+
+func startSlowCheck(l *lane, t *task) *slowCheck {
+	job := *t.job
+	job.Progress = func(string, int, int) {} // the request may be over
+	c := &slowCheck{lane: l, author: t.author, job: &job, outcome: l.unanswered(context.DeadlineExceeded)}
+	c.ended = l.detach(t.Config.RequestTimeout(), func(ctx context.Context, _ *check.Runner) { c.outcome = l.run(ctx, &job) })
+	return c
+}
+
+func (c *slowCheck) hasEnded() bool {
+	select {
+	case <-c.ended:
+		return true
+	default:
+		return false
+	}
+}
+
+// await returns a slow check's outcome or, once the task's patience is over, one which says that it is late.
+func (w *workspace) await(ctx context.Context, t *task, c *slowCheck) outcome {
+	var impatient <-chan time.Time
+	if t.patience != 0 {
+		impatient = time.After(time.Until(t.started.Add(t.patience)))
+	}
+	name := c.lane.runner.Spec().Name
+	if !c.hasEnded() {
+		t.job.Progress("Waiting for "+string(name), 0, 0)
+	}
+	select {
+	case <-c.ended:
+	case <-impatient:
+	case <-ctx.Done():
+		return c.lane.unanswered(context.Cause(ctx))
+	}
+	if c.hasEnded() {
+		return c.outcome
+	}
+	o := c.lane.unanswered(nil)
+	o.Reason = "it had not finished in time"
+	// Nothing follows a gate, so there the checker counts as one that could not run.
+	isLate := t.depth == api.Narrowed
+	o.Gaps = []api.Gap{{Checker: name, Reason: o.Reason, Late: isLate}}
+	if isLate {
+		w.late = append(w.late[max(0, len(w.late)+1-maxLate):], c)
+	}
+	return o
+}
+
+// collectLate returns the blocking findings of the author's late checks that have ended, as far as their lines are still there.
+// A gate judges all that the author has done, so it drops them.
+func (w *workspace) collectLate(t *task) (found []finding.Finding) {
+	isGate := t.depth == api.ImportBound
+	w.late = slices.DeleteFunc(w.late, func(c *slowCheck) bool {
+		if c.author.ID != t.author.ID || !isGate && !c.hasEnded() {
+			return false
+		}
+		if !isGate && c.outcome.err == nil {
+			found = append(found, stillThere(c.outcome.Introduced, c.job.After, t.job.After)...)
+		}
+		return true
+	})
+	return found
+}
+
+// stillThere moves blocking findings to the same lines of a later snapshot, and drops those whose line is gone.
+func stillThere(findings []finding.Finding, earlier, later *vfs.Snapshot) (moved []finding.Finding) {
+	for _, f := range findings {
+		path := earlier.Root().Join(f.File)
+		hunks := text.Compare(text.PythonLines(earlier.Tree().Content(path)), text.PythonLines(later.Tree().Content(path)))
+		shift, kept := 0, f.Blocks()
+		for _, h := range hunks {
+			if line := f.Range.StartLine - 1; line >= h.OldStart+h.OldLines {
+				shift += h.NewLines - h.OldLines
+			} else if line >= h.OldStart {
+				kept = false
+			}
+		}
+		if kept {
+			f.Range.StartLine += shift
+			f.Range.EndLine += shift
+			moved = append(moved, f)
+		}
+	}
+	return moved
+}
