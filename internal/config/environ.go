@@ -181,6 +181,12 @@ func DataDir(environ []string) string {
 	return ""
 }
 
+// UnconfinedVariable lets a trusted project's programs run on a system that cannot confine them.
+const UnconfinedVariable = prefix + "UNCONFINED"
+
+// Unconfined reports whether UnconfinedVariable is on.
+func Unconfined(environ []string) bool { return Lookup(environ, UnconfinedVariable) == "1" }
+
 // Home returns HOME, else the account's home directory, else "".
 func Home(environ []string) string {
 	if home := Lookup(environ, "HOME"); home != "" {

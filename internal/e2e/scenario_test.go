@@ -17,10 +17,13 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/lists"
+	"shadowlens/internal/base/proc"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/mcp/reply"
 	"shadowlens/internal/testenv"
+	"shadowlens/internal/trust"
 )
 
 var (
@@ -28,7 +31,10 @@ var (
 	commands = flag.Bool("commands", false, "also hold every answer to the pyright and ruff command lines, on a patched copy")
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	proc.BecomeConfined()
+	goleak.VerifyTestMain(m)
+}
 
 // The format of a scenario is described in testdata/scenarios/README.md.
 func TestScenariosGetTheirAnswers(t *testing.T) {
@@ -73,6 +79,8 @@ func (s *fixture) play(t *testing.T, file string) {
 				t.Errorf("%s (-want +got):\n%s", title, diff)
 			}
 			archive.Files[i].Data = []byte(got)
+		case section.Name == "trust":
+			testenv.Must(t, trust.Set(s.environ, trust.RepositoryOf(fspath.Abs(s.root)), true))
 		case section.Name == "disk":
 			for line := range strings.Lines(string(section.Data)) {
 				testenv.Must(t, s.change(line))

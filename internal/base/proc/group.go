@@ -39,6 +39,9 @@ func startGroup(command Command, stdin io.Reader, stdout, stderr io.Writer) (*gr
 		Stderr:      stderr,
 		SysProcAttr: leaderAttributes(),
 	}
+	if command.Confinement != nil {
+		cmd.Path, cmd.Args = command.Confinement.wrap(cmd.Args)
+	}
 	g := &group{started: time.Now(), done: make(chan struct{})}
 	started := make(chan error)
 	go g.supervise(cmd, started)

@@ -30,6 +30,8 @@ type Command struct {
 	Env []string
 	// Stdin is the input of a Run. Start ignores it.
 	Stdin []byte
+	// Confinement, if set, restricts the child. It does not start if that cannot be done.
+	Confinement *Confinement
 }
 
 // Record is what a report shows of a command. Its text is not redacted.

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/proc"
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/config"
 	"shadowlens/internal/daemon/wire"
@@ -61,6 +62,7 @@ func newApp(process Process) *app {
 
 // Main runs the command, and returns its exit status once every process that it started has ended.
 func Main(ctx context.Context, process Process) (status int) {
+	proc.BecomeConfined()
 	if isHook(process.Args) {
 		defer letThrough(process.Stderr, &status)
 	}
