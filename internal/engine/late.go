@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/check"
 	"shadowlens/internal/finding"
@@ -90,20 +91,15 @@ func (w *workspace) collectLate(t *task) (found []finding.Finding) {
 
 // stillThere moves blocking findings to the same lines of a later snapshot, and drops those whose line is gone.
 func stillThere(findings []finding.Finding, earlier, later *vfs.Snapshot) (moved []finding.Finding) {
+	lines := map[fspath.Rel]*text.LineMap{}
 	for _, f := range findings {
-		path := earlier.Root().Join(f.File)
-		hunks := text.Compare(text.PythonLines(earlier.Tree().Content(path)), text.PythonLines(later.Tree().Content(path)))
-		shift, kept := 0, f.Blocks()
-		for _, h := range hunks {
-			if line := f.Range.StartLine - 1; line >= h.OldStart+h.OldLines {
-				shift += h.NewLines - h.OldLines
-			} else if line >= h.OldStart {
-				kept = false
-			}
+		if lines[f.File] == nil {
+			path := earlier.Root().Join(f.File)
+			lines[f.File] = text.NewLineMap(earlier.Tree().Content(path), later.Tree().Content(path))
 		}
-		if kept {
-			f.Range.StartLine += shift
-			f.Range.EndLine += shift
+		if line, kept := lines[f.File].Forward(f.Range.StartLine - 1); kept && f.Blocks() {
+			f.Range.EndLine += line + 1 - f.Range.StartLine
+			f.Range.StartLine = line + 1
 			moved = append(moved, f)
 		}
 	}

@@ -48,6 +48,12 @@ func (r *Revision) file(s side) fspath.Rel {
 	return r.NewFile
 }
 
+// Keeps reports whether a line of the patched file was there before.
+func (r *Revision) Keeps(line int) bool {
+	_, kept := r.follow(patched, line)
+	return kept
+}
+
 // follow says where a line of one side is on the other, if the patch keeps it. A nil Revision keeps every line.
 func (r *Revision) follow(s side, line int) (other int, kept bool) {
 	switch {

@@ -112,6 +112,9 @@ func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, erro
 	answer.After = done.after.findingsIn(done.patched)
 	answer.Notes = slices.Concat(answer.Notes, after.notes, untracked(name, job, after), unresolvedImports(answer.Before))
 	answer.Checked = slices.Concat(done.before.paths(), done.after.paths(), job.Touched(isConfig))
+	if len(oldConfig.Layers)+len(newConfig.Layers) == 0 && s.variant.Spec.IsConfigured == nil {
+		answer.Unasked = unasked(job, after)
+	}
 	answer.Covered = job.Touched(countsByPresence)
 	answer.Skipped = skipped(job, after)
 	answer.Notes = append(answer.Notes, unresolvedImporters(job, &answer, before)...)
