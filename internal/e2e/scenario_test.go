@@ -80,7 +80,7 @@ func (s *fixture) play(t *testing.T, file string) {
 			}
 			archive.Files[i].Data = []byte(got)
 		case section.Name == "trust":
-			testenv.Must(t, trust.Set(s.environ, trust.RepositoryOf(fspath.Abs(s.root)), true))
+			testenv.Must(t, trust.Grant(s.environ, fspath.Abs(s.root)))
 		case section.Name == "disk":
 			for line := range strings.Lines(string(section.Data)) {
 				testenv.Must(t, s.change(line))

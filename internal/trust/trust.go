@@ -1,129 +1,105 @@
 // Package trust keeps the list of the repositories whose own programs a person lets a validation run.
-// Only the command line changes the list.
+// Only the command line changes the list. It is read anew for each question, so a change holds at once in every process.
 package trust
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
-	"strings"
+	"unicode/utf8"
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
-	"shadowlens/internal/config"
 	"shadowlens/internal/project"
 )
-
-const formatVersion = 1
 
 // ErrUntrusted says that nobody has trusted a repository.
 var ErrUntrusted = errors.New("the project is not trusted; a person can allow its own checkers with `shadowlens trust`")
 
-// List is the content of the trust file.
-type List struct {
-	Version int `json:"version"`
-	// Repositories holds what RepositoryOf returns for each, sorted.
-	Repositories []fspath.Abs `json:"repositories"`
-}
-
-// File returns the path of the trust file.
-func File(environ []string) fspath.Abs {
-	return fspath.Top.Resolve(config.DataDir(environ)).Child("trust.json")
-}
-
-// Load reads the list, which is empty if there is no file.
-func Load(environ []string) (List, error) {
-	file := File(environ)
-	content, err := osutil.ReadFile(file)
-	if osutil.IsMissing(err) {
-		return List{Version: formatVersion}, nil
-	}
-	var list List
-	if err == nil {
-		err = json.Unmarshal(content, &list)
-	}
-	switch {
-	case list.Version > formatVersion:
-		return List{}, fmt.Errorf("%s was written by a newer shadowlens, so no project is trusted; upgrade this one", file)
-	case err == nil && list.Version < 1:
-		err = errors.New("it has no version")
-		fallthrough
-	case err != nil:
-		return List{}, fmt.Errorf("%s is damaged (%w), so no project is trusted; mend or delete it, and run `shadowlens trust`", file, err)
-	}
-	return list, nil
-}
-
-// Set grants or revokes the trust in a repository. It leaves a file that it cannot read as it is.
-func Set(environ []string, repository fspath.Abs, trusted bool) error {
-	list, err := Load(environ)
+// List returns the trusted repositories, sorted.
+func List(environ []string) ([]fspath.Abs, error) {
+	file, err := fileOf(environ)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	list.Repositories = slices.DeleteFunc(list.Repositories, func(other fspath.Abs) bool { return other == repository })
-	if trusted {
-		list.Repositories = append(list.Repositories, repository)
-		slices.Sort(list.Repositories)
-	}
-	content, err := json.MarshalIndent(list, "", "  ")
-	if err != nil {
-		return err
-	}
-	file := File(environ)
-	if err := os.MkdirAll(file.Dir().OS(), 0o700); err != nil {
-		return err
-	}
-	return osutil.WriteAtomic(file, append(content, '\n'), 0o600)
+	return read(file)
 }
 
-// Check returns nil if the repository that holds a real directory is trusted, and otherwise why it is not.
+// Check returns nil if a real directory is trusted. It returns ErrUntrusted if Grant could change that, and otherwise the obstacle.
 func Check(environ []string, dir fspath.Abs) error {
-	list, err := Load(environ)
+	file, err := fileFor(environ, dir)
 	if err != nil {
 		return err
 	}
-	repository := RepositoryOf(dir)
-	top, _ := project.RepositoryTop(dir)
-	isTrusted := func(entry fspath.Abs) bool { return entry == repository || top == "" && entry.Contains(dir) }
-	if !slices.ContainsFunc(list.Repositories, isTrusted) {
-		return ErrUntrusted
+	repositories, err := read(file)
+	if err != nil {
+		return err
 	}
-	for _, own := range []fspath.Abs{dir, top, repository} {
-		if file := osutil.RealPath(File(environ)); own != "" && own.Contains(file) {
-			return fmt.Errorf("%s lies inside the project, which cannot trust itself; set SHADOWLENS_DATA_DIR to another place", file)
-		}
+	if !slices.ContainsFunc(repositories, covers(environ, dir)) {
+		return ErrUntrusted
 	}
 	return nil
 }
 
-// RepositoryOf returns what trust in a real directory is given to: the top of its repository, or itself if it is in none.
-// A linked worktree of git's belongs to the repository that lists it.
-func RepositoryOf(dir fspath.Abs) fspath.Abs {
-	top, ok := project.RepositoryTop(dir)
-	if !ok {
-		return dir
+// Grant trusts the repository that holds a real directory.
+func Grant(environ []string, dir fspath.Abs) error {
+	file, err := fileFor(environ, dir)
+	if err != nil {
+		return err
 	}
-	link := top.Child(".git")
-	own := pointedAt(link, "gitdir:")
-	// Any directory can claim to be a worktree, so the repository must point back at it.
-	if own == "" || own.Dir().Base() != "worktrees" || pointedAt(own.Child("gitdir"), "") != link {
-		return top
-	}
-	common := own.Dir().Dir()
-	if common.Base() == ".git" {
-		return common.Dir()
-	}
-	return common // a bare repository
+	return update(file, func(repositories []fspath.Abs) []fspath.Abs { return append(repositories, RepositoryOf(environ, dir)) })
 }
 
-// pointedAt returns the real path that one of git's pointer files holds after a prefix, or "".
-func pointedAt(file fspath.Abs, prefix string) fspath.Abs {
-	content, err := osutil.ReadFile(file)
-	target, ok := strings.CutPrefix(string(content), prefix)
-	if err != nil || !ok {
-		return ""
+// Revoke ends all trust in a real directory, which need not exist any more. It returns the entries that it has removed.
+func Revoke(environ []string, dir fspath.Abs) (removed []fspath.Abs, err error) {
+	file, err := fileOf(environ)
+	if err != nil {
+		return nil, err
 	}
-	return osutil.RealPath(file.Dir().Resolve(strings.TrimSpace(target)))
+	isCover := covers(environ, dir)
+	if !osutil.Exists(dir) {
+		isCover = func(fspath.Abs) bool { return false } // a repository around a deleted one keeps its own trust
+	}
+	err = update(file, func(repositories []fspath.Abs) []fspath.Abs {
+		kept := []fspath.Abs{}
+		for _, entry := range repositories {
+			if entry == dir || isCover(entry) {
+				removed = append(removed, entry)
+			} else {
+				kept = append(kept, entry)
+			}
+		}
+		return kept
+	})
+	return removed, err
+}
+
+// covers returns a test of whether an entry of the list extends to a directory.
+// An entry never extends to another repository below it, such as a clone or a submodule.
+func covers(environ []string, dir fspath.Abs) func(entry fspath.Abs) bool {
+	if _, ok := checkoutOf(environ, dir); !ok {
+		return func(entry fspath.Abs) bool { return entry.Contains(dir) }
+	}
+	repository := RepositoryOf(environ, dir)
+	return func(entry fspath.Abs) bool { return entry == repository }
+}
+
+// fileFor returns the trust file, unless that cannot speak for the directory.
+func fileFor(environ []string, dir fspath.Abs) (fspath.Abs, error) {
+	file, err := fileOf(environ)
+	if err != nil {
+		return "", err
+	}
+	repository := RepositoryOf(environ, dir)
+	checkout, inCheckout := checkoutOf(environ, dir)
+	place := osutil.RealPath(file)
+	switch {
+	case project.IsTooWide(repository, environ):
+		return "", fmt.Errorf("%s is too wide to trust; name a project's own directory", repository)
+	case !utf8.ValidString(string(repository)):
+		return "", fmt.Errorf("%q cannot be trusted, since its name is not UTF-8; rename it", repository)
+	case repository.Contains(place), inCheckout && checkout.Contains(place):
+		return "", fmt.Errorf("%s lies inside the project, which cannot trust itself; set SHADOWLENS_DATA_DIR to another place", file)
+	}
+	return file, nil
 }

@@ -1,0 +1,154 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/frontend/cli/format"
+	"shadowlens/internal/trust"
+)
+
+// whatTrustAllows is shown in the help and at the prompt.
+const whatTrustAllows = `In a trusted project, a check runs the checkers of the project's own environment,
+such as mypy, with their plugins. That is the project's code, and it may import a
+patch that nobody has read. It runs confined: it can read your files, but can
+neither change them nor use the network.`
+
+func (a *app) trustCommand() *cobra.Command {
+	var yes, revoke, list bool
+	cmd := &cobra.Command{
+		Use:   "trust [DIR]",
+		Short: "Let checks run a project's own checkers, confined",
+		Long: "Trust the repository that holds DIR (default: the current directory), and its worktrees.\n\n" + whatTrustAllows +
+			"\n\nExit status: 0 done, 1 you declined, 2 refused.",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
+		RunE: action(func(_ *cobra.Command, args []string) error {
+			if list {
+				return a.listTrust(args)
+			}
+			dir, err := a.dirToTrust(args)
+			if err != nil {
+				return refuse("find the directory: %w", err)
+			}
+			if revoke {
+				return a.revokeTrust(dir)
+			}
+			return a.grantTrust(dir, yes)
+		}),
+	}
+	cmd.Flags().BoolVar(&yes, "yes", false, "do not ask")
+	cmd.Flags().BoolVar(&revoke, "revoke", false, "take the trust back")
+	cmd.Flags().BoolVar(&list, "list", false, "print the trusted repositories")
+	cmd.MarkFlagsMutuallyExclusive("list", "revoke")
+	cmd.MarkFlagsMutuallyExclusive("list", "yes")
+	return cmd
+}
+
+// dirToTrust returns the real path of DIR. That need not exist, since the trust in a deleted repository can be revoked.
+func (a *app) dirToTrust(args []string) (fspath.Abs, error) {
+	named := "."
+	if len(args) > 0 {
+		named = args[0]
+	}
+	if named == "" {
+		return "", errors.New("its name is empty")
+	}
+	if filepath.IsAbs(named) {
+		return osutil.RealPath(fspath.FromOS(named)), nil
+	}
+	current, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	return osutil.RealPath(osutil.RealPath(fspath.FromOS(current)).Resolve(named)), nil
+}
+
+func (a *app) listTrust(args []string) error {
+	if len(args) > 0 {
+		return refuse("--list takes no directory: `shadowlens doctor --root DIR` says whether one is trusted")
+	}
+	repositories, err := trust.List(a.Environ)
+	if err != nil {
+		return refuse("%w", err)
+	}
+	p := a.newPage(a.Stdout)
+	for _, repository := range repositories {
+		p.Line(format.Plain.Of(repository.OS()))
+	}
+	return p.Print(a.Stdout)
+}
+
+func (a *app) revokeTrust(dir fspath.Abs) error {
+	removed, err := trust.Revoke(a.Environ, dir)
+	if err != nil {
+		return refuse("%w", err)
+	}
+	p := a.newPage(a.Stdout)
+	for _, repository := range removed {
+		p.Line(format.Green.Of("✓ "), format.Plain.Of(repository.OS()+" is no longer trusted."))
+	}
+	if len(removed) == 0 {
+		p.Line(format.Plain.Of(dir.OS() + " was not trusted."))
+	}
+	return p.Print(a.Stdout)
+}
+
+func (a *app) grantTrust(dir fspath.Abs, yes bool) error {
+	if !osutil.IsDir(dir) {
+		return refuse("%s is not a directory", dir)
+	}
+	repository := trust.RepositoryOf(a.Environ, dir)
+	p := a.newPage(a.Stdout)
+	switch err := trust.Check(a.Environ, dir); {
+	case err == nil:
+		p.Line(format.Green.Of("✓ "), format.Plain.Of(repository.OS()+" is trusted already."))
+		return p.Print(a.Stdout)
+	case !errors.Is(err, trust.ErrUntrusted):
+		return refuse("%w", err)
+	case !yes && !a.canAsk():
+		return refuse("trust is a person's decision, and there is no terminal to ask at.\n" +
+			"Run this at a terminal. In a script of your own, add --yes.")
+	}
+	if !yes {
+		agreed, err := a.askForTrust(repository)
+		if err != nil {
+			return err
+		}
+		if !agreed {
+			return &exit{status: exitFault, cause: fmt.Errorf("%s stays untrusted", repository)}
+		}
+	}
+	if err := trust.Grant(a.Environ, dir); err != nil {
+		return refuse("%w", err)
+	}
+	p.Line(format.Green.Of("✓ "), format.Plain.Of(repository.OS()+" is trusted. `shadowlens trust --revoke` takes that back."))
+	return p.Print(a.Stdout)
+}
+
+// canAsk reports whether a person can see a question and answer it. Input from a pipe is no person's answer.
+func (a *app) canAsk() bool { return isTerminal(a.Stdin) && isTerminal(a.Stderr) }
+
+// askForTrust takes anything but a yes for a no.
+func (a *app) askForTrust(repository fspath.Abs) (agreed bool, err error) {
+	question := whatTrustAllows + "\n\nTrust " + format.OneLine(repository.OS()) + "? [y/N] "
+	if _, err := io.WriteString(a.Stderr, question); err != nil {
+		return false, err
+	}
+	answer, err := bufio.NewReader(a.Stdin).ReadString('\n')
+	if errors.Is(err, io.EOF) {
+		_, err = io.WriteString(a.Stderr, "\n")
+		return false, err
+	}
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	return answer == "y" || answer == "yes", err
+}
