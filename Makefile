@@ -30,6 +30,11 @@ OLD_PYRIGHT_VERSION := 1.1.380
 OLD_PYRIGHT_HOME := $(TOOLS)/pyright-$(OLD_PYRIGHT_VERSION)
 OLD_PYRIGHT := $(OLD_PYRIGHT_HOME)/node_modules/.bin/pyright
 
+# What the tests' projects have in their own environments. A change to the list takes a new number.
+CHECKERS := python=3.12 mypy=1.20.0 pydantic=2.14.1 ty=0.0.28 pyrefly=0.59.1 black=26.5.1 ruff=0.15.9
+CHECKERS_HOME := $(TOOLS)/checkers-1
+MYPY := $(CHECKERS_HOME)/bin/mypy
+
 CODE_SERVER_VERSION := 4.114
 CODE_SERVER_HOME := $(TOOLS)/code-server-$(CODE_SERVER_VERSION)
 CODE_SERVER := $(CODE_SERVER_HOME)/bin/code-server
@@ -132,7 +137,8 @@ test-short: ## Run the tests that need no outside tool
 # The tests run outside tools, whose changes Go's test cache cannot see.
 test-go: export EARLIER_PYRIGHT_BIN = $(abspath $(dir $(EARLIER_PYRIGHT)))
 test-go: export OLD_PYRIGHT_BIN = $(abspath $(dir $(OLD_PYRIGHT)))
-test-go: tools optional-tools $(EARLIER_PYRIGHT) $(OLD_PYRIGHT) $(NVIM) $(PYTEST)
+test-go: export CHECKERS_BIN = $(abspath $(dir $(MYPY)))
+test-go: tools optional-tools $(EARLIER_PYRIGHT) $(OLD_PYRIGHT) $(MYPY) $(NVIM) $(PYTEST)
 	$(TEST_PATH) go test -race -count=1 -timeout 20m $(PACKAGES)
 
 test-differential: tools ## Compare the scopes with strict mode on generated programs; SEED repeats a run, and ROUNDS sets its length
@@ -150,7 +156,8 @@ screenshots: tools vsix chromium $(CODE_SERVER) $(NVIM) $(PYTEST) ## Make docs/i
 	$(IN_VSCODE) screenshot
 	$(IN_NVIM) screenshot
 
-bench: tools ## Run the benchmarks, which need micromamba; BENCH=Editor picks some
+bench: export CHECKERS_BIN = $(abspath $(dir $(MYPY)))
+bench: tools $(MYPY) ## Run the benchmarks, which need micromamba; BENCH=Editor picks some
 	PATH="$(TOOLS_BIN):$$PATH" go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0 ./internal/bench
 
 lint: $(LINTER) $(if $(EVERYTHING),lint-editors) ## Lint Go, TypeScript and Lua; PACKAGES=./internal/patch narrows it, and the tests
@@ -209,6 +216,15 @@ $(EARLIER_PYRIGHT):
 
 $(OLD_PYRIGHT):
 	npm install --prefix $(OLD_PYRIGHT_HOME) --ignore-scripts --no-audit --no-fund pyright@$(OLD_PYRIGHT_VERSION)
+
+$(MYPY):
+	@echo "Installing $(CHECKERS) in $(CHECKERS_HOME)"
+	@for conda in micromamba conda; do \
+		command -v $$conda >/dev/null || continue; \
+		rm -rf $(CHECKERS_HOME); \
+		$$conda create -y -q -p "$(CURDIR)/$(CHECKERS_HOME)" --override-channels -c conda-forge $(CHECKERS) >/dev/null && exit; \
+	done; \
+	echo "The tests need a project's checkers from conda-forge, which takes micromamba or conda." >&2; exit 1
 
 $(CODE_SERVER):
 	@echo "Installing code-server $(CODE_SERVER_VERSION) in $(CODE_SERVER_HOME)"

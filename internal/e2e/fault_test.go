@@ -195,7 +195,7 @@ func TestFilesThatChangeDuringACheckCountFromTheNextOne(t *testing.T) {
 	s := newFaultFixture(t)
 	s.write(t, "use2.py", "from lib import f\n\nf(1)\nf('')\ndef g():\n    return 1\n") // it will be found empty, as in the middle of a save
 	result, err := s.engine.Validate(t.Context(), s.retype("str"), midway(t, func() {
-		if err := errors.Join(s.change("remove use1.py"), os.Truncate(s.path("use2.py"), 0)); err != nil {
+		if err := errors.Join(s.change(t, "remove use1.py"), os.Truncate(s.path("use2.py"), 0)); err != nil {
 			t.Error(err)
 		}
 	}))

@@ -93,7 +93,8 @@ func (s *fixture) write(t *testing.T, name, content string, forms ...string) {
 }
 
 // change runs one line of a "disk" section.
-func (s *fixture) change(line string) error {
+func (s *fixture) change(t *testing.T, line string) error {
+	t.Helper()
 	switch words := strings.Fields(line); {
 	case len(words) == 2 && words[0] == "remove":
 		_, absent := os.Lstat(s.path(words[1]))
@@ -106,6 +107,9 @@ func (s *fixture) change(line string) error {
 		return os.Symlink(s.expand(words[2]), s.path(words[1]))
 	case len(words) == 3 && words[0] == "hardlink":
 		return os.Link(s.path(words[2]), s.path(words[1]))
+	case len(words) >= 2 && words[0] == "venv":
+		testenv.MakeVenv(t, s.path(words[1]), words[2:]...)
+		return nil
 	case len(words) == 2 && words[0] == "tool":
 		path, err := exec.LookPath(words[1])
 		return errors.Join(err, os.Symlink(path, s.top+"/bin/"+words[1]))

@@ -83,7 +83,7 @@ func (s *fixture) play(t *testing.T, file string) {
 			testenv.Must(t, trust.Grant(s.environ, fspath.Abs(s.root)))
 		case section.Name == "disk":
 			for line := range strings.Lines(string(section.Data)) {
-				testenv.Must(t, s.change(line))
+				testenv.Must(t, s.change(t, line))
 			}
 		default:
 			words := strings.Fields(section.Name)
