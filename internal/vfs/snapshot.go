@@ -71,6 +71,9 @@ func (s *Snapshot) Repositories() []fspath.Abs { return s.repositories }
 // Unreadable returns the files and directories that the scan had to leave out.
 func (s *Snapshot) Unreadable() []fspath.Abs { return s.unreadable }
 
+// Edited returns the sorted paths that edits have written or deleted, scanned or not.
+func (s *Snapshot) Edited() []fspath.Abs { return slices.Sorted(maps.Keys(s.edits)) }
+
 // Rel returns the path relative to the root. A path outside the root stays as it is.
 func (s *Snapshot) Rel(path fspath.Abs) fspath.Rel { return fspath.Rel(s.root.Display(path)) }
 

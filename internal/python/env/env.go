@@ -30,6 +30,8 @@ type Env struct {
 	SearchPaths []string
 	// Sources are the SearchPaths that are source trees and not installed packages: editable installs, and PYTHONPATH.
 	Sources []string
+	// PythonPath holds the SearchPaths that the variable PYTHONPATH names.
+	PythonPath []fspath.Abs
 	// Links are the installed packages that are symlinks into the workspace.
 	Links []Link
 	// Own holds the top-level names of the packages that were installed from the workspace, editable or not.
@@ -42,6 +44,8 @@ type Env struct {
 	// packages lists the directories of the installed packages, by top-level name.
 	packages map[string][]fspath.Abs
 	sites    []fspath.Abs
+	// standard holds the real directories of the standard library.
+	standard []fspath.Abs
 	// hasProject says that some of the workspace is installed in it. isBare says that nothing is, apart from installers.
 	hasProject, isBare bool
 	// containers are the directories whose moving takes packages away.

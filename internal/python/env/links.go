@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
 )
 
@@ -58,19 +59,40 @@ func (e *Env) LinkOthers(dir, to fspath.Abs) error {
 	if err := os.MkdirAll(to.OS(), 0o700); err != nil {
 		return err
 	}
-	entries, _ := os.ReadDir(dir.OS()) // a check looks afterwards for an environment that has gone
-	for _, entry := range entries {
-		path := dir.Child(entry.Name())
-		var err error
-		switch i := slices.IndexFunc(e.Links, func(link Link) bool { return path.Contains(link.Path) }); {
-		case i < 0:
-			err = os.Symlink(path.OS(), to.Child(entry.Name()).OS())
-		case e.Links[i].Path != path:
-			err = e.LinkOthers(path, to.Child(entry.Name()))
+	for _, path := range e.besideLinks(dir) {
+		rel, _ := dir.Rel(path)
+		link := to.Join(rel)
+		if err := os.MkdirAll(link.Dir().OS(), 0o700); err != nil {
+			return err
 		}
-		if err != nil && !errors.Is(err, fs.ErrExist) {
+		if err := os.Symlink(path.OS(), link.OS()); err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
 		}
 	}
 	return nil
+}
+
+// besideLinks returns the outermost entries below dir that are none of the Links, and hold none.
+func (e *Env) besideLinks(dir fspath.Abs) (paths []fspath.Abs) {
+	entries, _ := os.ReadDir(dir.OS()) // a check looks afterwards for an environment that has gone
+	for _, entry := range entries {
+		path := dir.Child(entry.Name())
+		switch i := slices.IndexFunc(e.Links, func(link Link) bool { return path.Contains(link.Path) }); {
+		case i < 0:
+			paths = append(paths, path)
+		case e.Links[i].Path != path:
+			paths = append(paths, e.besideLinks(path)...)
+		}
+	}
+	return paths
+}
+
+// LinkedDirs returns the directories that must be scanned for the Links to be followed.
+func (e *Env) LinkedDirs() []string {
+	return lists.Map(e.Links, func(link Link) string {
+		if link.Target.Ext() != "" {
+			return link.Target.Dir().OS()
+		}
+		return link.Target.OS()
+	})
 }

@@ -51,6 +51,7 @@ func describe(seen *observer, l layout, c choice) *Env {
 	sites := l.sites
 	if !c.configured {
 		s.addPythonPath(c.pythonPath)
+		env.PythonPath = slices.Clone(s.paths)
 		s.add(l.standard...)
 		sites = slices.Concat(l.sites, l.shared)
 	}
@@ -68,6 +69,7 @@ func describe(seen *observer, l layout, c choice) *Env {
 		}
 	}
 	env.sites = lists.Union(s.sites)
+	env.standard = lists.Map(l.standard, osutil.RealPath)
 	for _, site := range env.sites {
 		env.Links = append(env.Links, s.findLinks(site, site, 0)...)
 	}
@@ -197,7 +199,7 @@ func (s *searchPath) addLine(site fspath.Abs, line string) {
 	path := strings.TrimRight(line, " \t\r\n")
 	switch {
 	case path == "" || strings.HasPrefix(line, "#"):
-	case strings.HasPrefix(line, "import ") || strings.HasPrefix(line, "import\t"):
+	case isCodeLine(line):
 		for _, call := range pathCall.FindAllStringSubmatch(line, -1) {
 			s.addCalled(call[1], fspath.FromOS(call[2]+call[3]))
 		}
@@ -206,6 +208,11 @@ func (s *searchPath) addLine(site fspath.Abs, line string) {
 		s.namesProject = s.namesProject || s.root.Contains(dir) && !s.isInstalled(dir)
 		s.add(site.Resolve(path))
 	}
+}
+
+// isCodeLine reports whether Python runs a line of a .pth file, and does not take it for a path.
+func isCodeLine(line string) bool {
+	return strings.HasPrefix(line, "import ") || strings.HasPrefix(line, "import\t")
 }
 
 // addCalled does what one of the functions that pathCall matches would do with a directory.

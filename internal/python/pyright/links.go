@@ -22,16 +22,6 @@ func (v *view) linkedSites() []fspath.Abs {
 	return lists.Union(lists.Map(v.environment.Links, func(link env.Link) fspath.Abs { return link.Site }))
 }
 
-// linkedDirs returns the directories that must be scanned for the links to be followed.
-func linkedDirs(environment *env.Env) []string {
-	return lists.Map(environment.Links, func(link env.Link) string {
-		if link.Target.Ext() != "" {
-			return link.Target.Dir().OS()
-		}
-		return link.Target.OS()
-	})
-}
-
 // addLinked gives the view's files the names by which the environment's links lead to them.
 func (v *view) addLinked() {
 	for _, site := range v.linkedSites() {

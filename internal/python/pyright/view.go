@@ -12,11 +12,9 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
-	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/check"
-	"shadowlens/internal/config"
 	"shadowlens/internal/project"
 	"shadowlens/internal/python"
 	"shadowlens/internal/python/env"
@@ -71,7 +69,7 @@ func (s *session) newView(
 	v.libraries = librariesOf(cfg, environment)
 
 	whole := snapshot
-	dirs, tooWide := unscannedRoots(caller, snapshot, slices.Concat(cfg.ImportRoots, environment.Sources, linkedDirs(environment)))
+	dirs, tooWide := python.UnscannedRoots(caller, snapshot, slices.Concat(cfg.ImportRoots, environment.Sources, environment.LinkedDirs()))
 	if len(dirs) > 0 {
 		v.otherDirs = dirs
 		if original != nil && slices.Equal(original.otherDirs, dirs) {
@@ -142,28 +140,6 @@ func (v *view) addScripts(p project.Project) {
 			v.scripts = append(v.scripts, path)
 		}
 	}
-}
-
-// unscannedRoots picks the outermost import roots that the workspace's own scan does not reach:
-// those outside it, and those in a directory such as build. What the user has excluded stays out.
-func unscannedRoots(caller check.Env, snapshot *vfs.Snapshot, importRoots []string) (dirs, tooWide []fspath.Abs) {
-	home := fspath.FromOS(config.Home(caller.Environ))
-	byDefault := project.Project{Root: caller.Root, Config: config.Default(), Files: caller.Files}
-	for _, written := range lists.Union(importRoots) {
-		dir := fspath.FromOS(written)
-		switch {
-		case caller.Root.Contains(dir):
-			if !snapshot.Tree().HasDir(dir) && byDefault.CheckTarget(snapshot.Rel(dir.Child("__init__.py"))) != nil {
-				dirs = append(dirs, dir)
-			}
-		case slices.ContainsFunc(dirs, func(outer fspath.Abs) bool { return outer.Contains(dir) }):
-		case dir == fspath.Top || dir.Contains(home):
-			tooWide = append(tooWide, dir)
-		default:
-			dirs = append(dirs, dir)
-		}
-	}
-	return dirs, tooWide
 }
 
 // readImports parses each module that the earlier view has not.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -29,6 +30,8 @@ type Mirror struct {
 	// scratch is nil until Create.
 	scratch *rundir.Scratch
 	held    vfs.Tree
+	// links holds the target of each symlink.
+	links map[fspath.Abs]fspath.Abs
 	// verified holds, by real path, a settled stamp under which each directory was found complete.
 	verified map[fspath.Abs]osutil.Stamp
 	// damage says why the mirror does not hold what it was given.
@@ -112,8 +115,20 @@ func (m *Mirror) countHeld(dir fspath.Abs) (count int) {
 }
 
 // Set makes the mirror hold exactly this tree.
-func (m *Mirror) Set(tree vfs.Tree) error {
-	if err := m.write(tree); err != nil {
+func (m *Mirror) Set(tree vfs.Tree) error { return m.SetLinked(tree, nil) }
+
+// SetLinked makes the mirror hold exactly this tree, and symlinks to the given targets.
+// A link gives way to the tree and to the links below it, so nothing is ever written through one.
+func (m *Mirror) SetLinked(tree vfs.Tree, links map[fspath.Abs]fspath.Abs) error {
+	if m.damage != nil {
+		return m.damage // nobody knows which links a failed write has left
+	}
+	links = maps.Clone(links)
+	for path := range links {
+		tree = tree.PutDir(path.Dir())
+	}
+	maps.DeleteFunc(links, func(path, _ fspath.Abs) bool { return tree.Holds(path.Dir(), path.Base()) })
+	if err := m.write(tree, links); err != nil {
 		if !m.Intact() {
 			return m.Verify()
 		}
@@ -124,7 +139,32 @@ func (m *Mirror) Set(tree vfs.Tree) error {
 	return nil
 }
 
-func (m *Mirror) write(tree vfs.Tree) error {
+func (m *Mirror) write(tree vfs.Tree, links map[fspath.Abs]fspath.Abs) error {
+	for path, target := range m.links {
+		if links[path] == target {
+			continue
+		}
+		if err := os.Remove(m.Path(path).OS()); err != nil {
+			return err
+		}
+		delete(m.links, path)
+	}
+	if err := m.writeTree(tree); err != nil {
+		return err
+	}
+	for path, target := range links {
+		if m.links[path] == target {
+			continue
+		}
+		if err := os.Symlink(target.OS(), m.Path(path).OS()); err != nil {
+			return err
+		}
+	}
+	m.links = links
+	return nil
+}
+
+func (m *Mirror) writeTree(tree vfs.Tree) error {
 	changes := vfs.Diff(m.held, tree)
 	// Removals come first, and from the leaves up, since a file may take the name of a directory.
 	for _, change := range slices.Backward(changes) {
