@@ -2,8 +2,8 @@ package proc
 
 import "errors"
 
-// Confinement keeps a child, and all that it starts, from writing outside some directories and from opening any socket.
-// It may still read whatever this process can.
+// Confinement keeps a child, and all that it starts, from writing outside some directories, from the network,
+// and from the sockets of other programs. It may still read whatever this process can.
 type Confinement struct {
 	// Writable holds real paths of directories that exist.
 	Writable []string

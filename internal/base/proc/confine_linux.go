@@ -3,11 +3,11 @@ package proc
 import (
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"syscall"
 
 	seccomp "github.com/elastic/go-seccomp-bpf"
-	"github.com/elastic/go-seccomp-bpf/arch"
 	"github.com/landlock-lsm/go-landlock/landlock"
 	landlockcall "github.com/landlock-lsm/go-landlock/landlock/syscall"
 )
@@ -16,10 +16,24 @@ import (
 // Landlock restricts the calling process, so the daemon cannot apply it between a fork and an exec.
 const confineFlag = "-become-confined"
 
+// The versions of Landlock that first guard something.
+const (
+	guardsTruncation  = 3
+	guardsUnixSockets = 9
+)
+
+// landlockVersion is 0 for a kernel without Landlock.
+func landlockVersion() int {
+	version, err := landlockcall.LandlockGetABIVersion()
+	if err != nil {
+		return 0
+	}
+	return version
+}
+
 // CanConfine returns an error that wraps ErrNoConfinement if a confined command could not start.
 func CanConfine() error {
-	// Before its third version, Landlock let a process truncate any file.
-	if version, err := landlockcall.LandlockGetABIVersion(); err != nil || version < 3 {
+	if landlockVersion() < guardsTruncation {
 		return fmt.Errorf("%w: that takes Linux 6.2 or later, with Landlock turned on", ErrNoConfinement)
 	}
 	if !seccomp.Supported() {
@@ -48,41 +62,18 @@ func execConfined(args []string) error {
 	if end < 0 || end == len(args)-1 {
 		return fmt.Errorf("%q names no program", args)
 	}
-	err := landlock.V3.RestrictPaths(landlock.RODirs("/"), landlock.RWDirs(args[:end]...).WithRefer(), landlock.RWFiles(os.DevNull))
+	writable, argv := args[:end], args[end+1:]
+	// Without this check, the best effort below could be none at all.
+	if err := CanConfine(); err != nil {
+		return err
+	}
+	runtime.LockOSThread() // the kernel keeps restrictions for each thread
+	err := landlock.V9.BestEffort().Restrict(landlock.RODirs("/"), landlock.RWDirs(writable...).WithRefer(), landlock.RWFiles(os.DevNull))
 	if err != nil {
 		return err
 	}
-	if err := landlock.V6.BestEffort().RestrictScoped(); err != nil { // no signals to other processes, where the kernel can
+	if err := filterCalls(landlockVersion() >= guardsUnixSockets); err != nil {
 		return err
 	}
-	if err := refuseCalls(); err != nil {
-		return err
-	}
-	return syscall.Exec(args[end+1], args[end+1:], os.Environ())
-}
-
-// refuseCalls closes what Landlock leaves open on some kernels or on all.
-func refuseCalls() error {
-	calls := []string{
-		// The network, and local services such as the daemon or Docker.
-		"socket", "io_uring_setup",
-		// A file's metadata.
-		"chmod", "fchmod", "fchmodat", "fchmodat2", "chown", "fchown", "lchown", "fchownat",
-		"setxattr", "lsetxattr", "fsetxattr", "setxattrat", "removexattr", "lremovexattr", "fremovexattr", "removexattrat",
-		"utime", "utimes", "futimesat", "utimensat",
-		// Leaving the process group, by which the child's owner ends it.
-		"setsid", "setpgid",
-	}
-	known, err := arch.GetInfo("")
-	if err != nil {
-		return err
-	}
-	calls = slices.DeleteFunc(calls, func(name string) bool {
-		_, exists := known.SyscallNames[name]
-		return !exists
-	})
-	return seccomp.LoadFilter(seccomp.Filter{NoNewPrivs: true, Flag: seccomp.FilterFlagTSync, Policy: seccomp.Policy{
-		DefaultAction: seccomp.ActionAllow,
-		Syscalls:      []seccomp.SyscallGroup{{Action: seccomp.ActionErrno, Names: calls}},
-	}})
+	return fmt.Errorf("%s: %w", argv[0], syscall.Exec(argv[0], argv, os.Environ()))
 }

@@ -22,12 +22,21 @@ type group struct {
 	done     chan struct{} // closed when the child is reaped and its output is drained
 	exitCode int           // set before done is closed
 	duration time.Duration // likewise
+	refusal  error         // likewise, if the command's Permit has ended the child
 }
+
+// permitInterval is how often a command's Permit is asked.
+const permitInterval = time.Second
 
 // startGroup starts the command on the given streams. It hands a file to the child, and copies any other stream.
 func startGroup(command Command, stdin io.Reader, stdout, stderr io.Writer) (*group, error) {
 	if !filepath.IsAbs(command.Path) {
 		return nil, fmt.Errorf("cannot start %q: its path is not absolute", command.Path)
+	}
+	if command.Permit != nil {
+		if err := command.Permit(); err != nil {
+			return nil, err
+		}
 	}
 	cmd := &exec.Cmd{
 		Path:        command.Path,
@@ -44,7 +53,7 @@ func startGroup(command Command, stdin io.Reader, stdout, stderr io.Writer) (*gr
 	}
 	g := &group{started: time.Now(), done: make(chan struct{})}
 	started := make(chan error)
-	go g.supervise(cmd, started)
+	go g.supervise(cmd, command.Permit, started)
 	if err := <-started; err != nil {
 		<-g.done
 		return nil, fmt.Errorf("cannot start %s: %w", filepath.Base(command.Path), err)
@@ -52,7 +61,7 @@ func startGroup(command Command, stdin io.Reader, stdout, stderr io.Writer) (*gr
 	return g, nil
 }
 
-func (g *group) supervise(cmd *exec.Cmd, started chan<- error) {
+func (g *group) supervise(cmd *exec.Cmd, permit func() error, started chan<- error) {
 	defer close(g.done)
 	// Linux sends the parent-death signal when the forking thread ends, and Go ends a thread that a goroutine
 	// exits on while locked. Holding this thread for the child's life keeps it from any such goroutine.
@@ -69,11 +78,30 @@ func (g *group) supervise(cmd *exec.Cmd, started chan<- error) {
 	release := guard(g.pid)
 	started <- nil
 
+	if permit != nil {
+		exited := make(chan struct{})
+		var watcher sync.WaitGroup
+		watcher.Go(func() { g.killIfRefused(permit, exited) })
+		defer watcher.Wait()
+		defer close(exited)
+	}
 	_ = cmd.Wait() // with only files for streams, its error says no more than ProcessState
 	g.exitCode = cmd.ProcessState.ExitCode()
 	g.duration = time.Since(g.started)
 	g.kill()
 	release()
+}
+
+func (g *group) killIfRefused(permit func() error, exited <-chan struct{}) {
+	for g.refusal == nil {
+		select {
+		case <-exited:
+			return
+		case <-time.After(permitInterval):
+			g.refusal = permit()
+		}
+	}
+	g.kill()
 }
 
 func (g *group) kill() {

@@ -32,6 +32,8 @@ type Command struct {
 	Stdin []byte
 	// Confinement, if set, restricts the child. It does not start if that cannot be done.
 	Confinement *Confinement
+	// Permit, if set, is asked before the child starts, and then every second. An error ends the child, and Run returns it.
+	Permit func() error
 }
 
 // Record is what a report shows of a command. Its text is not redacted.
@@ -104,6 +106,7 @@ func run(ctx context.Context, command Command, timeout time.Duration, limit int)
 	}
 	select {
 	case <-g.done:
+		err = g.refusal
 	case <-ctx.Done():
 		g.kill()
 		<-g.done

@@ -22,6 +22,7 @@ const roleVariable = "PROC_TEST_ROLE"
 
 // TestMain lets the test binary play the processes that a shell cannot.
 func TestMain(m *testing.M) {
+	BecomeConfined()
 	switch os.Getenv(roleVariable) {
 	case "parent":
 		child, err := Start(shell("sleep 600 & echo $$ $!; wait"))
