@@ -25,7 +25,7 @@ func (r *Result) NothingChecked() bool {
 		return false
 	}
 	e := r.Effect
-	return e.OnlyImporters || e.FilesChecked+len(e.Introduced)+len(e.Fixed) == 0
+	return e.NoneCovered || e.FilesChecked+len(e.Introduced)+len(e.Fixed) == 0
 }
 
 // NothingChanged reports whether the result is that of an empty diff.

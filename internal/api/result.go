@@ -66,8 +66,8 @@ type Effect struct {
 	Scope      Scope  `json:"scope"`
 	// FilesChecked is 0 when no checker covers the patch.
 	FilesChecked int `json:"files_checked"`
-	// OnlyImporters says that none of the checked files is one that the patch changes.
-	OnlyImporters bool `json:"only_importers"`
+	// NoneCovered says that no checker covers any file that the patch changes, though their importers may have been checked.
+	NoneCovered bool `json:"none_covered"`
 	// Introduced and Fixed are complete, and in order of position.
 	Introduced []finding.Finding `json:"introduced"`
 	Fixed      []finding.Finding `json:"fixed"`

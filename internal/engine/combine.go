@@ -53,7 +53,7 @@ func gather(result *api.Result, job *check.Job, outcomes []outcome) error {
 
 	missed := uncovered(job, finished)
 	result.Effect = combine(finished)
-	result.Effect.OnlyImporters = result.Effect.FilesChecked > 0 && len(missed) == len(job.Changed)
+	result.Effect.NoneCovered = len(missed) > 0 && len(missed) == len(job.Changed)
 	for _, path := range missed {
 		result.NotChecked = append(result.NotChecked, api.Gap{File: job.After.Rel(path), Reason: whyUncovered(job, path, outcomes)})
 	}
@@ -105,7 +105,10 @@ func uncovered(job *check.Job, finished []outcome) []fspath.Abs {
 			covered[path] = true
 		}
 		for _, f := range slices.Concat(o.Introduced, o.Fixed) {
-			covered[job.Root.Join(f.File)] = true
+			// Findings also go when the patch makes a checker skip their file.
+			if path := job.Root.Join(f.File); o.Skipped[path] == "" {
+				covered[path] = true
+			}
 		}
 	}
 	return job.Touched(func(path fspath.Abs) bool { return !covered[path] })

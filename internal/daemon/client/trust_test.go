@@ -2,6 +2,7 @@ package client_test
 
 import (
 	"context"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -56,7 +57,9 @@ func TestACallerObjectsOnlyToToolsThatWouldAnswerDifferently(t *testing.T) {
 	f := newToolFixture(t)
 	venv := filepath.Join(t.TempDir(), "venv")
 	f.must(exec.Command("python3", "-m", "venv", "--without-pip", venv).Run())
-	otherPython, ruff := f.pathAfter(venv+"/bin"), f.markedRuff()
+	installation := t.TempDir()
+	f.must(os.WriteFile(filepath.Join(installation, "python3"), []byte("#!/bin/sh\nexec "+venv+"/bin/python3 \"$@\"\n"), 0o700))
+	otherPython, ruff := f.pathAfter(installation), f.markedRuff()
 	for name, c := range map[string]struct {
 		daemon, caller []string
 		want           string
@@ -68,6 +71,7 @@ func TestACallerObjectsOnlyToToolsThatWouldAnswerDifferently(t *testing.T) {
 		"a pin of the daemon's":         {[]string{"SHADOWLENS_RUFF=" + ruff}, nil, "another ruff pinned"},
 		"a tool that the daemon lacks":  {[]string{f.pathOf("node", "pyright", "pyright-langserver", "uv")}, nil, "has no ruff"},
 		"another python":                {nil, []string{otherPython}, "another python3"},
+		"an environment first on PATH":  {nil, []string{f.pathAfter(venv + "/bin")}, ""},
 		"another python that is unused": {nil, []string{otherPython, "VIRTUAL_ENV=" + venv}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {

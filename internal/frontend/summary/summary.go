@@ -95,7 +95,7 @@ func whyNothingChecked(r *api.Result) string {
 		return "Every file of the diff was passed over."
 	}
 	detail := "No checker covers these files, so nothing was checked."
-	if r.Effect.OnlyImporters {
+	if r.Effect.FilesChecked > 0 {
 		detail = "No checker covers these files. Checked only " + text.Counted(r.Effect.FilesChecked, "other file") + "."
 	}
 	if id := r.Effect.ProposalID; id != "" && !r.AlreadyApplied {
