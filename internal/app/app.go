@@ -7,8 +7,10 @@ import (
 	"shadowlens/internal/python"
 	"shadowlens/internal/python/basedpyright"
 	"shadowlens/internal/python/env"
+	"shadowlens/internal/python/pyrefly"
 	"shadowlens/internal/python/pyright"
 	"shadowlens/internal/python/ruff"
+	"shadowlens/internal/python/ty"
 	"shadowlens/internal/python/uv"
 )
 
@@ -18,6 +20,8 @@ func Core() api.Core {
 	return engine.NewCore(python.Language(),
 		pyright.New(pyright.Standard(), environments),
 		basedpyright.New(environments),
+		ty.New(environments),
+		pyrefly.New(environments),
 		ruff.Checker{},
 		uv.Checker{},
 	)

@@ -33,5 +33,8 @@ func IsImportable(path fspath.Abs) bool {
 	return IsSource(path) || path.Base() == "py.typed" || Language().Files.IsBinary(path.Base())
 }
 
+// CountsByPresence reports whether a file bears on imports only by being there, as py.typed does. Checking the importers covers it.
+func CountsByPresence(path fspath.Abs) bool { return IsImportable(path) && !IsSource(path) }
+
 // Anchors describes the statements of a source, so that findings can be followed through an edit.
 func Anchors(source string) finding.Anchors { return anchor.Parse(source) }

@@ -115,7 +115,7 @@ func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, erro
 	if len(oldConfig.Layers)+len(newConfig.Layers) == 0 && s.variant.Spec.IsConfigured == nil {
 		answer.Unasked = unasked(job, after)
 	}
-	answer.Covered = job.Touched(countsByPresence)
+	answer.Covered = job.Touched(python.CountsByPresence)
 	answer.Skipped = skipped(job, after)
 	answer.Notes = append(answer.Notes, unresolvedImporters(job, &answer, before)...)
 	return answer, nil
@@ -181,11 +181,6 @@ func refuseLibraries(job *check.Job, cfg *pyrightconfig.Config) error {
 		}
 	}
 	return nil
-}
-
-// countsByPresence reports whether a file bears on imports only by being there, as py.typed does. Checking the importers covers it.
-func countsByPresence(path fspath.Abs) bool {
-	return python.IsImportable(path) && !python.IsSource(path)
 }
 
 // unreported returns the changed sources on which the project's own configuration has the checker keep quiet.

@@ -12,9 +12,9 @@ import (
 	"shadowlens/internal/vfs"
 )
 
-// workspaceRoot returns the root of the uv workspace that has the project in dir as a member, or else dir.
+// WorkspaceRoot returns the root of the uv workspace that has the project in dir as a member, or else dir.
 // Uv asks only the nearest manifest above dir.
-func workspaceRoot(tree *vfs.Snapshot, dir fspath.Abs) fspath.Abs {
+func WorkspaceRoot(tree *vfs.Snapshot, dir fspath.Abs) fspath.Abs {
 	for above := range dir.Dir().Ancestors() {
 		if !exists(tree, above.Child(manifestName)) {
 			continue

@@ -60,7 +60,7 @@ func load(ctx context.Context, tree *vfs.Snapshot, environ []string, lock fspath
 		inputs: map[fspath.Abs]string{}, ignores: map[fspath.Abs]string{},
 		manifests: map[fspath.Abs]table{}, settings: map[fspath.Abs]table{},
 	}
-	if !p.isScript() && workspaceRoot(tree, p.dir()) != p.dir() {
+	if !p.isScript() && WorkspaceRoot(tree, p.dir()) != p.dir() {
 		return nil // Uv never opens a member's own lock.
 	}
 	lockText, _ := p.read(lock)
@@ -174,7 +174,7 @@ func (p *lockedProject) addPathDependencies(ctx context.Context, dir fspath.Abs,
 			p.obstacle = cmp.Or(p.obstacle, p.name(dependency)+" has no [project] table, so only a build can tell its metadata")
 		}
 		// A dependency inherits the sources of the uv workspace that it is a member of.
-		p.addProject(ctx, workspaceRoot(p.tree, dependency))
+		p.addProject(ctx, WorkspaceRoot(p.tree, dependency))
 	}
 }
 

@@ -60,7 +60,7 @@ func (p *lockedProject) addProjectSettings() {
 func (p *lockedProject) enclosingRoot() fspath.Abs {
 	for dir := range p.dir().Ancestors() {
 		if exists(p.tree, dir.Child(manifestName)) {
-			return workspaceRoot(p.tree, dir)
+			return WorkspaceRoot(p.tree, dir)
 		}
 	}
 	return p.dir()

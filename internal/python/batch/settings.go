@@ -1,0 +1,99 @@
+package batch
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
+	"shadowlens/internal/base/text"
+	"shadowlens/internal/project"
+	"shadowlens/internal/python/uv"
+	"shadowlens/internal/vfs"
+)
+
+// settings are a tool's settings in one file. The zero value stands for none.
+type settings struct {
+	file fspath.Abs
+	// table is nil if the file does not parse. The tool will say why.
+	table map[string]any
+}
+
+// settingsIn returns the settings that a directory itself holds.
+func (t *Tool) settingsIn(workspace *vfs.Snapshot, dir fspath.Abs) settings {
+	own := dir.Child(t.settingsFile())
+	if content, err := workspace.Read(own); err == nil {
+		return settings{file: own, table: parse(content)}
+	}
+	manifest := dir.Child(project.SettingsFile)
+	content, _ := workspace.Read(manifest) // there need not be one
+	whole := parse(content)
+	table, found := lookup(whole, "tool."+string(t.Name)).(map[string]any)
+	if found || whole == nil && regexp.MustCompile(`(?m)^\s*\[+tool\.`+string(t.Name)+`\b`).Match(content) {
+		return settings{file: manifest, table: table}
+	}
+	return settings{}
+}
+
+// settingsFor returns the settings of a run in a directory: the nearest at or above it.
+func (t *Tool) settingsFor(workspace *vfs.Snapshot, dir fspath.Abs) settings {
+	for above := range dir.Ancestors() {
+		if found := t.settingsIn(workspace, above); found.file != "" {
+			return found
+		}
+	}
+	return settings{}
+}
+
+// configuredDirs returns where the project runs the tool: in the root, and in the members of its uv workspace that have
+// settings of their own. Other settings below the root belong to examples, or to projects with other environments.
+func (t *Tool) configuredDirs(workspace *vfs.Snapshot) (dirs []fspath.Abs) {
+	root := workspace.Root()
+	if t.settingsFor(workspace, root).file != "" {
+		dirs = append(dirs, root)
+	}
+	for _, path := range workspace.Configs() {
+		dir := path.Dir()
+		isNested := path.Base() == project.SettingsFile && dir != root
+		if isNested && t.settingsIn(workspace, dir).file != "" && uv.WorkspaceRoot(workspace, dir) == root {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+}
+
+// paths returns the paths that the settings have under the keys. A value is one path or a list.
+func (s settings) paths(keys []string) (paths []fspath.Abs) {
+	for _, key := range keys {
+		value := lookup(s.table, key)
+		items, isList := value.([]any)
+		if !isList {
+			items = []any{value}
+		}
+		for _, item := range items {
+			if written, ok := item.(string); ok {
+				paths = append(paths, s.file.Dir().Resolve(written))
+			}
+		}
+	}
+	return lists.Union(paths)
+}
+
+func parse(content []byte) map[string]any {
+	table := map[string]any{}
+	if toml.Unmarshal(bytes.TrimPrefix(content, []byte(text.BOM)), &table) != nil {
+		return nil
+	}
+	return table
+}
+
+func lookup(value any, dottedKey string) any {
+	for name := range strings.SplitSeq(dottedKey, ".") {
+		table, _ := value.(map[string]any)
+		value = table[name]
+	}
+	return value
+}

@@ -1,0 +1,191 @@
+package batch
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
+	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/check"
+	"shadowlens/internal/config"
+	"shadowlens/internal/finding"
+	"shadowlens/internal/python/env"
+	"shadowlens/internal/python/staged"
+	"shadowlens/internal/vfs"
+)
+
+// maxRemembered is how many runs a session remembers: those of the disk, of patches on it, and of a turn's start.
+const maxRemembered = 16
+
+// outcome is what the tool says of a side, in the workspace's terms.
+type outcome struct {
+	findings []finding.Finding
+	checked  []fspath.Abs
+}
+
+// runKey is equal for two runs that have the same outcome.
+type runKey struct {
+	side                  staged.Key
+	dir                   fspath.Abs
+	program, userSettings osutil.Stamp
+}
+
+type remembered struct {
+	key runKey
+	outcome
+}
+
+// checkSide runs the tool in each of the directories that the side has. A finding that two runs give counts once.
+func (s *session) checkSide(ctx context.Context, a *attempt, snapshot *vfs.Snapshot, dirs []fspath.Abs) (all outcome, err error) {
+	for _, dir := range dirs {
+		if !snapshot.Tree().HasDir(dir) {
+			continue
+		}
+		one, err := s.checkDir(ctx, a, snapshot, dir)
+		if err != nil {
+			return outcome{}, err
+		}
+		all.checked = lists.Union(all.checked, one.checked)
+		all.findings = merge(all.findings, one.findings)
+	}
+	return all, nil
+}
+
+// merge adds the findings that are not known yet. Of two severities of one finding, the one that blocks stays.
+func merge(known, more []finding.Finding) []finding.Finding {
+	slices.SortStableFunc(known, finding.ByPosition)
+	count := len(known)
+	for _, f := range more {
+		switch i, found := slices.BinarySearchFunc(known[:count], f, finding.ByPosition); {
+		case !found:
+			known = append(known, f)
+		case !known[i].Blocks():
+			known[i] = f
+		}
+	}
+	return known
+}
+
+// checkDir runs the tool in one directory, unless it remembers the outcome.
+func (s *session) checkDir(ctx context.Context, a *attempt, snapshot *vfs.Snapshot, dir fspath.Abs) (outcome, error) {
+	settings := s.tool.settingsFor(snapshot, dir)
+	environment, err := s.environmentFor(ctx, a, settings)
+	if err != nil {
+		return outcome{}, err
+	}
+	stamps := environment.Stamps()
+	side, err := s.stage.Read(ctx, a.job.Env, snapshot, environment, settings.paths(s.tool.ImportRootKeys)...)
+	if err != nil {
+		return outcome{}, err
+	}
+	key := runKey{side: side.Key, dir: dir}
+	key.program, _ = osutil.Stat(a.program.Path)
+	key.userSettings, _ = osutil.Stat(config.UserConfigDir(a.job.Environ).Child(string(s.tool.Name)).Child(s.tool.settingsFile()))
+	if known, found := s.recall(key); found {
+		return known, nil
+	}
+
+	layout, err := s.stage.Write(side)
+	if err != nil {
+		return outcome{}, err
+	}
+	run := &Run{attempt: a, layout: layout, Dir: layout.Path(dir)}
+	if settings.file != "" {
+		run.Settings = layout.Path(settings.file)
+	}
+	if namedEnvironment(settings.paths(s.tool.EnvironmentKeys)) != "" && environment.ImportsSources() {
+		run.Python = layout.Python
+	}
+	found, err := s.run(ctx, run, side)
+	if err != nil {
+		return outcome{}, err
+	}
+	// A package that is away while the tool runs hides all that breaks through it.
+	if !slices.Equal(stamps, environment.Stamps()) {
+		failure := api.Failf(api.Unreadable, "The Python environment %s changed during the check. Check again.", environment.Path)
+		return outcome{}, fmt.Errorf("%w: %w", check.ErrDisturbed, failure)
+	}
+	if err := a.host.Mirror.Verify(); err != nil {
+		return outcome{}, err
+	}
+	s.remember(remembered{key, found})
+	return found, nil
+}
+
+// environmentFor returns the environment that the settings name, or else the project's.
+func (s *session) environmentFor(ctx context.Context, a *attempt, settings settings) (*env.Env, error) {
+	named := namedEnvironment(settings.paths(s.tool.EnvironmentKeys))
+	if named == "" || named.OS() == a.program.Environment.Path {
+		return a.program.Environment, nil
+	}
+	query := env.Query{Root: a.job.Root.OS(), Configured: named.OS(), Environ: a.job.Environ, Tools: a.job.Tools}
+	environment, err := s.environments.Find(ctx, query)
+	if err != nil {
+		return nil, fmt.Errorf("read the Python environment: %w", err)
+	}
+	return environment, nil
+}
+
+// namedEnvironment returns the directory of the environment, or of the interpreter, that a setting names.
+// One that does not exist is left for the tool to complain of.
+func namedEnvironment(paths []fspath.Abs) fspath.Abs {
+	switch {
+	case len(paths) == 0 || !osutil.Exists(paths[0]):
+		return ""
+	case osutil.IsDir(paths[0]):
+		return paths[0]
+	}
+	return paths[0].Dir().Dir()
+}
+
+// run checks a side that is in the mirror. It keeps what concerns the workspace's own files.
+func (s *session) run(ctx context.Context, run *Run, side *staged.Side) (found outcome, err error) {
+	report, err := s.tool.Check(ctx, run)
+	if err != nil {
+		return found, err
+	}
+	warningsBlock, err := run.failsOnWarnings(ctx, s.tool, report)
+	if err != nil {
+		return found, err
+	}
+	isOwn := func(path fspath.Abs) bool { return side.Has(path) && side.Snapshot.Owns(path) }
+	for _, printed := range report.Checked {
+		if path := run.real(printed); isOwn(path) {
+			found.checked = append(found.checked, path)
+		}
+	}
+	for _, f := range report.Findings {
+		path := run.real(string(f.File))
+		if !isOwn(path) {
+			continue
+		}
+		f.Source = s.tool.Name
+		f.File = side.Snapshot.Rel(path)
+		f.Message = strings.ReplaceAll(run.layout.Real(f.Message), run.job.Root.OS()+"/", "")
+		if f.Severity == finding.Warning && !warningsBlock {
+			f.Severity = finding.Info
+		}
+		found.findings = append(found.findings, f)
+	}
+	return found, nil
+}
+
+// recall returns a remembered outcome, which then counts as the latest.
+func (s *session) recall(key runKey) (outcome, bool) {
+	i := slices.IndexFunc(s.recent, func(r remembered) bool { return r.key == key })
+	if i < 0 {
+		return outcome{}, false
+	}
+	known := s.recent[i]
+	s.recent = slices.Delete(s.recent, i, i+1)
+	s.remember(known)
+	return known.outcome, true
+}
+
+func (s *session) remember(r remembered) {
+	s.recent = slices.Insert(s.recent[:min(len(s.recent), maxRemembered-1)], 0, r)
+}
