@@ -6,6 +6,8 @@ import (
 
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/config"
+	"shadowlens/internal/finding"
+	"shadowlens/internal/trust"
 )
 
 // Inspection is the reply of inspect_workspace.
@@ -22,6 +24,22 @@ type Inspection struct {
 	ConfigValid          bool               `json:"config_valid"`
 	ConfigIssue          *string            `json:"config_issue"`
 	PythonEnvironment    *PythonEnvironment `json:"python_environment"`
+	Checkers             []CheckerState     `json:"checkers"`
+	// Trust is nil if the workspace could not be inspected.
+	Trust *trust.Status `json:"trust"`
+}
+
+// CheckerState says what a check in a workspace would do about one checker.
+type CheckerState struct {
+	Name finding.Source `json:"name"`
+	// Default says that it is used in every project. Any other is listed because this project configures it.
+	Default bool `json:"default"`
+	Runs    bool `json:"runs"`
+	// Own says that the program is that of the project's environment.
+	Own     bool   `json:"own"`
+	Version string `json:"version,omitempty"`
+	// Reason says why it does not run, or not in the project's version, and how to change that.
+	Reason string `json:"reason,omitempty"`
 }
 
 // PythonEnvironment is where imports are resolved.
@@ -47,6 +65,7 @@ func FailedInspection(root, issue string, settings config.Config) *Inspection {
 		ConfigFiles:          []string{},
 		ExcludedDirectories:  []string{},
 		SecurityDecisions:    []string{},
+		Checkers:             []CheckerState{},
 		ConfigIssue:          new(text.ClipJSON(s.text(issue), maxIssueBytes)),
 	}
 }
@@ -61,6 +80,14 @@ func (i *Inspection) Redact(settings config.Config) {
 		if optional != nil {
 			*optional = s.text(*optional)
 		}
+	}
+	for j, checker := range i.Checkers {
+		i.Checkers[j].Version = s.text(checker.Version)
+		i.Checkers[j].Reason = s.text(checker.Reason)
+	}
+	if i.Trust != nil {
+		i.Trust.Repository = s.text(i.Trust.Repository)
+		i.Trust.Issue = s.text(i.Trust.Issue)
 	}
 	if i.PythonEnvironment != nil {
 		i.PythonEnvironment.Path = s.text(i.PythonEnvironment.Path)

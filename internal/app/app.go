@@ -7,6 +7,7 @@ import (
 	"shadowlens/internal/python"
 	"shadowlens/internal/python/basedpyright"
 	"shadowlens/internal/python/env"
+	"shadowlens/internal/python/owned"
 	"shadowlens/internal/python/pyrefly"
 	"shadowlens/internal/python/pyright"
 	"shadowlens/internal/python/ruff"
@@ -17,7 +18,9 @@ import (
 // Core returns the engine's core with every checker.
 func Core() api.Core {
 	environments := env.NewFinder()
-	return engine.NewCore(python.Language(),
+	language := python.Language()
+	language.InspectOwn = owned.Inspector(environments)
+	return engine.NewCore(language,
 		pyright.New(pyright.Standard(), environments),
 		basedpyright.New(environments),
 		ty.New(environments),

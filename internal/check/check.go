@@ -27,7 +27,13 @@ type Language struct {
 	Anchors finding.AnchorFunc
 	// Suppressions returns what a patch does to silence the checkers.
 	Suppressions func(changes []patch.Change) []api.Suppression
+	// InspectOwn is needed if a checker has an OwnProgram.
+	InspectOwn OwnInspector
 }
+
+// OwnInspector returns the version of a program in the project's environment, or "" if that is unknown.
+// An error says why the program would not run, and may come with a version.
+type OwnInspector func(ctx context.Context, host Host, env Env, program string) (version string, err error)
 
 // Checker is one tool, as a value in the list of all. It is safe for concurrent use.
 type Checker interface {
@@ -36,6 +42,7 @@ type Checker interface {
 	Open(host Host) Session
 	// Inspect reads the checker's configuration without checking anything.
 	// It returns the environment in which imports resolve, if the checker has one, and any fault.
+	// A *NotRunError is no fault: it says that the checker would not run.
 	Inspect(ctx context.Context, env Env, disk *vfs.Snapshot) (*Environment, error)
 }
 
@@ -48,6 +55,9 @@ type Spec struct {
 	Files project.FileTypes
 	// Package is empty for a checker that needs no program, or only one from the project's environment.
 	Package toolchain.Package
+	// OwnProgram names the program of the project's environment that it runs in a trusted project.
+	// Where that cannot run, it takes the tool of the same name, if some checker's Package has one.
+	OwnProgram string
 	// Slow says that a hook does not wait for it. Its session is then used while others answer later requests.
 	Slow bool
 

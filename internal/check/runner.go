@@ -66,6 +66,9 @@ func (r *Runner) Check(ctx context.Context, job *Job) (result Result, err error)
 		err = r.guard(attempt)
 	}
 	if notRun, ok := errors.AsType[*NotRunError](err); ok {
+		if r.Process() != nil {
+			r.Stop() // it may have lost the right to run
+		}
 		gap := api.Gap{Checker: r.Spec().Name, Reason: notRun.Reason}
 		return Result{Answer: Answer{Reason: notRun.Reason, Gaps: []api.Gap{gap}}}, nil
 	}

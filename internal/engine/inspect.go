@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"shadowlens/internal/api"
@@ -11,6 +12,7 @@ import (
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
 	"shadowlens/internal/project"
+	"shadowlens/internal/trust"
 	"shadowlens/internal/vfs"
 )
 
@@ -40,6 +42,8 @@ func (e *engine) Inspect(ctx context.Context, target api.Target) (*api.Inspectio
 		ExcludedDirectories:  p.Config.Public().WorkspaceExclusions,
 		CommandAvailability:  env.Tools.Available(ctx),
 		ResolvedCommandPaths: map[string]*string{},
+		Checkers:             e.inspectCheckers(ctx, env, disk),
+		Trust:                new(trust.StatusOf(env.Environ, p.Root)),
 	}
 	if issue != nil {
 		inspection.ConfigIssue = new(issue.Error())
@@ -59,11 +63,21 @@ func (e *engine) Inspect(ctx context.Context, target api.Target) (*api.Inspectio
 		}
 	}
 	inspection.SecurityDecisions = append([]string{
-		"a validation never writes in the workspace, and runs nothing that the workspace owns",
+		describeOwnPrograms(inspection.Trust),
 		"excluded directories and secret files are not read",
 	}, env.Tools.Decisions()...)
 	inspection.Redact(p.Config)
 	return inspection, context.Cause(ctx)
+}
+
+func describeOwnPrograms(status *trust.Status) string {
+	switch {
+	case status.Obstacle() != nil:
+		return "a validation never writes in the workspace, and runs nothing that the workspace owns"
+	case status.Unconfined:
+		return "a validation runs the workspace's own checkers unconfined, so they can write anywhere and use the network"
+	}
+	return "a validation never writes in the workspace, and runs the workspace's own checkers only confined"
 }
 
 // inspect returns the first environment and the first fault that the workspace's checkers find.
@@ -71,7 +85,9 @@ func (c *core) inspect(ctx context.Context, env check.Env, disk *vfs.Snapshot) (
 	for _, i := range c.choose(ctx, env, disk).indexes {
 		found, err := c.checkers[i].Inspect(ctx, env, disk)
 		environment = cmp.Or(environment, found)
-		fault = cmp.Or(fault, err)
+		if _, notRun := errors.AsType[*check.NotRunError](err); !notRun {
+			fault = cmp.Or(fault, err)
+		}
 	}
 	return environment, fault
 }

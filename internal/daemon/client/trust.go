@@ -8,8 +8,11 @@ import (
 	"unicode/utf8"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/config"
 	"shadowlens/internal/daemon/wire"
+	"shadowlens/internal/project"
 	"shadowlens/internal/toolchain"
+	"shadowlens/internal/trust"
 )
 
 // A mismatchError says why the daemon would not give the answer that this process would.
@@ -31,6 +34,9 @@ func (r *remote) compareTools(ctx context.Context, conn *wire.Conn, target api.T
 	catalog := r.Core.Catalog()
 	if slices.Equal(wire.ToolEnviron(catalog, environ), conn.ToolEnviron) {
 		return nil, nil
+	}
+	if !agreesOnTrust(conn, target) {
+		return nil, mismatchError("the daemon's data directory or " + config.UnconfinedVariable + " says otherwise of the project's own checkers")
 	}
 	theirs, err := wire.Tools.Call(ctx, conn, target)
 	if err != nil {
@@ -63,4 +69,15 @@ func (r *remote) compareTools(ctx context.Context, conn *wire.Conn, target api.T
 		}
 	}
 	return lacking, nil
+}
+
+// agreesOnTrust reports whether the daemon would run the project's own programs just as the caller would.
+// The daemon takes no caller's word on that, since a sandboxed caller could then have it run anything.
+func agreesOnTrust(conn *wire.Conn, target api.Target) bool {
+	ours := target.Caller.Environ
+	root, err := project.Locate(target.Root, target.Caller.Dir, ours)
+	if err != nil {
+		return true // both refuse such a root
+	}
+	return trust.StatusOf(ours, root) == trust.StatusOf(slices.Concat(ours, conn.ToolEnviron), root)
 }

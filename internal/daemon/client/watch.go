@@ -28,11 +28,20 @@ func (r *remote) Warm(ctx context.Context, target api.Target) error {
 	var sentOn *wire.Conn
 	_, err := retry(ctx, r, func(ctx context.Context, conn *wire.Conn) (wire.None, error) {
 		sentOn = conn
-		return wire.Warm.Call(ctx, conn, target)
+		return wire.None{}, warmIn(ctx, conn, target)
 	})
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.warmed[fspath.FromOS(target.Root)] = warmCall{target, sentOn}
+	return err
+}
+
+// warmIn does nothing if the daemon might start a program of the project's that the caller has not allowed.
+func warmIn(ctx context.Context, conn *wire.Conn, target api.Target) error {
+	if !agreesOnTrust(conn, target) {
+		return nil
+	}
+	_, err := wire.Warm.Call(ctx, conn, target)
 	return err
 }
 
@@ -110,7 +119,7 @@ func (r *remote) warmAgain(ctx context.Context, conn *wire.Conn, folders []fspat
 		if !wasWarmed || last.conn == conn {
 			continue
 		}
-		_, err := wire.Warm.Call(ctx, conn, last.target)
+		err := warmIn(ctx, conn, last.target)
 		if errors.Is(err, wire.ErrLost) || ctx.Err() != nil {
 			return
 		} else if err != nil {

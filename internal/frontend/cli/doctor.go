@@ -20,36 +20,52 @@ import (
 	"shadowlens/internal/frontend/cli/format"
 	"shadowlens/internal/project"
 	"shadowlens/internal/toolchain"
+	"shadowlens/internal/trust"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
 	var root string
+	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Find faults in the tools, the Python environment, the configuration and the daemon",
-		Long: `Show the tools, the Python environment and the configuration that a check in this
-workspace would use, and each fault with its remedy.
+		Long: `Show the tools, the checkers, the Python environment and the configuration that a
+check in this workspace would use, whether it is trusted, and each fault with its remedy.
 
 Exit status: 0 no fault (there may be warnings), 1 a fault.`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              action(func(cmd *cobra.Command, _ []string) error { return a.doctor(cmd.Context(), root) }),
+		RunE:              action(func(cmd *cobra.Command, _ []string) error { return a.doctor(cmd.Context(), root, asJSON) }),
 	}
 	rootFlag(cmd, &root)
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print one line of JSON")
 	return cmd
 }
 
-func (a *app) doctor(ctx context.Context, root string) error {
+// doctorReport is what `doctor --json` prints.
+type doctorReport struct {
+	Ready     bool               `json:"ready"`
+	Trust     *trust.Status      `json:"trust"`
+	Checkers  []api.CheckerState `json:"checkers"`
+	Diagnoses []format.Diagnosis `json:"diagnoses"`
+}
+
+func (a *app) doctor(ctx context.Context, root string, asJSON bool) error {
 	var all []format.Diagnosis
-	err := a.withCaller(ctx, func(ctx context.Context, caller api.Caller) error {
+	var inspection *api.Inspection
+	err := a.withCaller(ctx, func(ctx context.Context, caller api.Caller) (err error) {
 		engine := a.newEngine() // it is this process's set-up that is in question
 		defer engine.Close()
 		target := api.Target{Caller: caller, Root: root}
-		inspection, err := engine.Inspect(ctx, target)
+		inspection, err = engine.Inspect(ctx, target)
 		if err != nil {
 			return err
 		}
 		all = slices.Concat(a.diagnoseTools(ctx, untrustedDir(root, caller), inspection), diagnoseWorkspace(inspection))
+		if status := inspection.Trust; status != nil {
+			all = append(all, diagnoseTrust(status), diagnoseConfinement(status))
+		}
+		all = append(all, diagnoseCheckers(inspection.Checkers)...)
 		all = append(all, diagnoseRuntimeDir(config.RuntimeDir(a.Environ)), a.diagnoseDaemon(ctx, target))
 		return ctx.Err()
 	})
@@ -62,7 +78,12 @@ func (a *app) doctor(ctx context.Context, root string) error {
 	}
 	p := a.newPage(a.Stdout)
 	ready := p.Diagnoses(all)
-	if err := p.Print(a.Stdout); err != nil {
+	if asJSON {
+		_, err = a.Stdout.Write(format.JSON(doctorReport{Ready: ready, Trust: inspection.Trust, Checkers: inspection.Checkers, Diagnoses: all}))
+	} else {
+		err = p.Print(a.Stdout)
+	}
+	if err != nil {
 		return err
 	}
 	if !ready {

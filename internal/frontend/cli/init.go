@@ -29,7 +29,9 @@ func (a *app) initCommand() *cobra.Command {
 		Long: `Add the MCP server and the hooks to a coding agent's files in this project.
 Whatever else those files hold is kept, as are your changes to shadowlens's entries.
 
-CLIENT is one of ` + strings.Join(agentconfig.Names(), ", ") + `. VS Code gets only the server.`,
+CLIENT is one of ` + strings.Join(agentconfig.Names(), ", ") + `. VS Code gets only the server.
+
+At a terminal it then asks whether to trust the project, as ` + "`shadowlens trust`" + ` does.`,
 		Args:      cobra.MaximumNArgs(1),
 		ValidArgs: agentconfig.Names(),
 		RunE: action(func(_ *cobra.Command, args []string) error {
@@ -84,7 +86,10 @@ func (a *app) initClient(name string, options initOptions) error {
 	}
 	p.Gap()
 	addInitVerdict(p, client, plan, options)
-	return p.Print(a.Stdout)
+	if err := p.Print(a.Stdout); err != nil || options.remove || options.dryRun {
+		return err
+	}
+	return a.offerTrust(root)
 }
 
 // projectDir resolves --root. In the home directory, a client would take the files for its settings in every project.

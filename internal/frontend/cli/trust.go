@@ -108,9 +108,9 @@ func (a *app) grantTrust(dir fspath.Abs, yes bool) error {
 		return refuse("%s is not a directory", dir)
 	}
 	repository := trust.RepositoryOf(a.Environ, dir)
-	p := a.newPage(a.Stdout)
 	switch err := trust.Check(a.Environ, dir); {
 	case err == nil:
+		p := a.newPage(a.Stdout)
 		p.Line(format.Green.Of("✓ "), format.Plain.Of(repository.OS()+" is trusted already."))
 		return p.Print(a.Stdout)
 	case !errors.Is(err, trust.ErrUntrusted):
@@ -128,10 +128,36 @@ func (a *app) grantTrust(dir fspath.Abs, yes bool) error {
 			return &exit{status: exitFault, cause: fmt.Errorf("%s stays untrusted", repository)}
 		}
 	}
+	return a.recordTrust(dir)
+}
+
+// offerTrust follows another command, which has succeeded whatever the answer is. Without a terminal it does nothing.
+func (a *app) offerTrust(dir fspath.Abs) error {
+	err := trust.Check(a.Environ, dir)
+	if err == nil || !a.canAsk() {
+		return nil
+	}
+	if !errors.Is(err, trust.ErrUntrusted) {
+		a.warn(err.Error())
+		return nil
+	}
+	agreed, err := a.askForTrust(trust.RepositoryOf(a.Environ, dir))
+	if err != nil || !agreed {
+		return err
+	}
+	return a.recordTrust(dir)
+}
+
+func (a *app) recordTrust(dir fspath.Abs) error {
 	if err := trust.Grant(a.Environ, dir); err != nil {
 		return refuse("%w", err)
 	}
-	p.Line(format.Green.Of("✓ "), format.Plain.Of(repository.OS()+" is trusted. `shadowlens trust --revoke` takes that back."))
+	status := trust.StatusOf(a.Environ, dir)
+	if err := status.Obstacle(); err != nil {
+		a.warn(err.Error())
+	}
+	p := a.newPage(a.Stdout)
+	p.Line(format.Green.Of("✓ "), format.Plain.Of(status.Repository+" is trusted. `shadowlens trust --revoke` takes that back."))
 	return p.Print(a.Stdout)
 }
 
@@ -140,7 +166,7 @@ func (a *app) canAsk() bool { return isTerminal(a.Stdin) && isTerminal(a.Stderr)
 
 // askForTrust takes anything but a yes for a no.
 func (a *app) askForTrust(repository fspath.Abs) (agreed bool, err error) {
-	question := whatTrustAllows + "\n\nTrust " + format.OneLine(repository.OS()) + "? [y/N] "
+	question := "\n" + whatTrustAllows + "\n\nTrust " + format.OneLine(repository.OS()) + "? [y/N] "
 	if _, err := io.WriteString(a.Stderr, question); err != nil {
 		return false, err
 	}

@@ -14,7 +14,7 @@ func inspectWorkspaceTool() *mcp.Tool {
 	return &mcp.Tool{
 		Name:  "inspect_workspace",
 		Title: "Inspect a workspace",
-		Description: "Show how validate_patch sees a project: which checkers are available, the Python environment, " +
+		Description: "Show how validate_patch sees a project: which checkers run, whether it is trusted, the Python environment, " +
 			"the configuration and whether it is valid, the limits and the exclusions. It returns no source text.",
 		Annotations: readOnly(),
 	}

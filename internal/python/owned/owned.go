@@ -27,33 +27,50 @@ type Program struct {
 }
 
 // Find returns the program of that name in the project's environment. A *check.NotRunError says why it may not or cannot run.
+// Trust can end at any moment, so a session asks again for each job.
 func Find(ctx context.Context, environments *env.Finder, caller check.Env, name string) (*Program, error) {
+	program, err := locate(ctx, environments, caller, name)
+	if err != nil {
+		return nil, err
+	}
+	if err := program.obstacles(); err != nil {
+		return nil, err
+	}
+	return program, nil
+}
+
+// locate returns a program that may be neither installed nor allowed.
+func locate(ctx context.Context, environments *env.Finder, caller check.Env, name string) (*Program, error) {
 	environment, err := environments.Find(ctx, env.Query{Root: string(caller.Root), Environ: caller.Environ, Tools: caller.Tools})
 	if err != nil {
 		return nil, fmt.Errorf("read the Python environment: %w", err)
 	}
-	var obstacles []string
-	path := environment.Bin.Child(name)
-	if environment.Bin == "" || !osutil.IsRegular(path) || !osutil.CanExecute(path) {
-		obstacles = append(obstacles, "it is not installed in the project's environment (see `shadowlens doctor`)")
-	}
-	if err := Allowed(caller); err != nil {
-		obstacles = append(obstacles, err.Error())
-	}
-	if len(obstacles) > 0 {
-		return nil, &check.NotRunError{Reason: strings.Join(obstacles, ", and ")}
-	}
-	return &Program{Path: path, Environment: environment, caller: caller}, nil
+	return &Program{Path: environment.Bin.Child(name), Environment: environment, caller: caller}, nil
 }
 
-// Allowed returns nil if a validation may run the project's own programs, and otherwise why not.
-// A patch is untrusted even in a trusted project, and a plugin may import it, so trust alone is not enough.
-func Allowed(caller check.Env) error {
-	if err := trust.Check(caller.Environ, caller.Root); err != nil {
-		return err
+func (p *Program) isInstalled() bool {
+	return p.Environment.Bin != "" && osutil.IsRegular(p.Path) && osutil.CanExecute(p.Path)
+}
+
+// obstacles returns nil if the program may and can run, and otherwise a *check.NotRunError.
+func (p *Program) obstacles() error {
+	var reasons []string
+	if !p.isInstalled() {
+		reasons = append(reasons, "it is not installed in the project's environment (see `shadowlens doctor`)")
 	}
-	if err := proc.CanConfine(); err != nil && !config.Unconfined(caller.Environ) {
-		return fmt.Errorf("%w; SHADOWLENS_UNCONFINED=1 in the server's environment runs the project's code all the same", err)
+	if err := Allowed(p.caller); err != nil {
+		reasons = append(reasons, err.Error())
+	}
+	if len(reasons) > 0 {
+		return &check.NotRunError{Reason: strings.Join(reasons, ", and ")}
+	}
+	return nil
+}
+
+// Allowed returns nil if a validation may run the project's own programs, and otherwise a *check.NotRunError.
+func Allowed(caller check.Env) error {
+	if err := trust.StatusOf(caller.Environ, caller.Root).Obstacle(); err != nil {
+		return &check.NotRunError{Reason: err.Error()}
 	}
 	return nil
 }
@@ -63,6 +80,7 @@ func Scratch(host check.Host) fspath.Abs { return host.Mirror.Beside("writable")
 
 // Command returns a confined run of the program, in a minimal environment. The caller sets its directory, and may add to Env.
 // It creates the session's mirror, which the program can read and cannot change.
+// The command does not start once the trust has been revoked, and ends within a second if it is running then.
 func (p *Program) Command(host check.Host, args ...string) (proc.Command, error) {
 	if err := host.Mirror.Create(); err != nil {
 		return proc.Command{}, err
@@ -79,7 +97,8 @@ func (p *Program) Command(host check.Host, args ...string) (proc.Command, error)
 		"XDG_CACHE_HOME=" + scratch.OS(),
 		"PYTHONDONTWRITEBYTECODE=1",
 	})}
-	if proc.CanConfine() == nil || !config.Unconfined(p.caller.Environ) {
+	command.Permit = func() error { return Allowed(p.caller) }
+	if !trust.StatusOf(p.caller.Environ, p.caller.Root).Unconfined {
 		command.Confinement = &proc.Confinement{Writable: []string{osutil.RealPath(scratch).OS()}}
 	}
 	return command, nil

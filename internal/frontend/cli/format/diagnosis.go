@@ -17,11 +17,17 @@ const (
 	Fault                 // stops a check
 )
 
+// MarshalText gives the grade's name.
+func (h Health) MarshalText() ([]byte, error) {
+	names := [...]string{Neutral: "neutral", Healthy: "healthy", Warning: "warning", Fault: "fault"}
+	return []byte(names[h]), nil
+}
+
 // Diagnosis is a row of the doctor's table. Unless all is well, Detail ends with the remedy.
 type Diagnosis struct {
-	Health  Health
-	Subject string
-	Detail  string
+	Health  Health `json:"health"`
+	Subject string `json:"subject"`
+	Detail  string `json:"detail"`
 }
 
 // Row returns a diagnosis of this grade.

@@ -1,0 +1,71 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"shadowlens/internal/api"
+	"shadowlens/internal/check"
+	"shadowlens/internal/toolchain"
+	"shadowlens/internal/vfs"
+	"shadowlens/internal/vfs/mirror"
+)
+
+// inspectCheckers describes the checkers that a check would run, and those that the project configures in vain.
+func (e *engine) inspectCheckers(ctx context.Context, env check.Env, disk *vfs.Snapshot) []api.CheckerState {
+	host := check.Host{RuntimeDir: e.rules.RuntimeDir, Mirror: mirror.New(e.rules.RuntimeDir), Log: e.log}
+	defer func() { _ = host.Mirror.Remove() }() // the next engine sweeps up what is left
+
+	chosen := e.core.choose(ctx, env, disk)
+	states := []api.CheckerState{}
+	for i, checker := range e.core.checkers {
+		spec := checker.Spec()
+		isConfigured := spec.IsConfigured != nil && spec.IsConfigured(disk)
+		if !isConfigured && !slices.Contains(chosen.indexes, i) {
+			continue
+		}
+		state := e.core.inspectPrograms(ctx, host, env, spec)
+		state.Name = spec.Name
+		state.Default = !isConfigured
+		_, err := checker.Inspect(ctx, env, disk)
+		if notRun, ok := errors.AsType[*check.NotRunError](err); ok && state.Runs {
+			state.Runs = false
+			state.Reason = notRun.Reason
+		}
+		states = append(states, state)
+	}
+	return states
+}
+
+// inspectPrograms finds the program that a checker would run: the project's own, or else ours.
+func (c *core) inspectPrograms(ctx context.Context, host check.Host, env check.Env, spec check.Spec) api.CheckerState {
+	if spec.OwnProgram == "" {
+		if len(spec.Package.Tools) == 0 {
+			return api.CheckerState{Runs: true}
+		}
+		return inspectTool(ctx, env, spec.Package.Tools[0])
+	}
+	version, err := c.language.InspectOwn(ctx, host, env, spec.OwnProgram)
+	if err == nil {
+		return api.CheckerState{Runs: true, Own: true, Version: version}
+	}
+	tool := toolchain.Tool(spec.OwnProgram)
+	if _, isOursToo := c.catalog.PackageOf(tool); !isOursToo {
+		return api.CheckerState{Own: true, Version: version, Reason: err.Error()}
+	}
+	state := inspectTool(ctx, env, tool)
+	if state.Runs && version != "" && version != state.Version {
+		state.Reason = fmt.Sprintf("the project's own, %s, does not run: %v", version, err)
+	}
+	return state
+}
+
+func inspectTool(ctx context.Context, env check.Env, tool toolchain.Tool) api.CheckerState {
+	version, err := env.Tools.Version(ctx, tool)
+	if err != nil {
+		return api.CheckerState{Reason: err.Error()}
+	}
+	return api.CheckerState{Runs: true, Version: version}
+}

@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"strings"
+
+	"shadowlens/internal/api"
+	"shadowlens/internal/config"
+	"shadowlens/internal/frontend/cli/format"
+	"shadowlens/internal/trust"
+)
+
+// diagnoseCheckers lists the checkers that will run, and gives each obstacle a row of its own.
+func diagnoseCheckers(checkers []api.CheckerState) []format.Diagnosis {
+	var running []string
+	var warnings []format.Diagnosis
+	for _, c := range checkers {
+		title := strings.TrimSpace(string(c.Name) + " " + c.Version)
+		switch {
+		case c.Runs:
+			running = append(running, title+describeOrigin(c))
+			if c.Reason != "" {
+				warnings = append(warnings, format.Warning.Row("other version", title+" will run, and "+c.Reason))
+			}
+		case !c.Default: // a default checker that is missing has its fault among the tools
+			warnings = append(warnings, format.Warning.Row("will not run", title+", which the project configures: "+c.Reason))
+		}
+	}
+	if len(running) == 0 {
+		return warnings
+	}
+	return append([]format.Diagnosis{format.Healthy.Row("will run", strings.Join(running, "\n"))}, warnings...)
+}
+
+func describeOrigin(c api.CheckerState) string {
+	switch {
+	case c.Own && !c.Default:
+		return "  (configured by the project, from its environment)"
+	case c.Own:
+		return "  (from the project's environment)"
+	case !c.Default:
+		return "  (configured by the project)"
+	}
+	return ""
+}
+
+func diagnoseTrust(status *trust.Status) format.Diagnosis {
+	const subject = "trust"
+	switch {
+	case status.Issue != "":
+		return format.Warning.Row(subject, status.Issue)
+	case status.Trusted:
+		return format.Healthy.Row(subject, status.Repository+" is trusted")
+	}
+	return format.Neutral.Row(subject, status.Repository+" is not trusted, so checks run none of its code. `shadowlens trust` allows its own checkers.")
+}
+
+func diagnoseConfinement(status *trust.Status) format.Diagnosis {
+	const subject = "confinement"
+	switch {
+	case status.CanConfine:
+		return format.Healthy.Row(subject, "this system can confine a project's own checkers")
+	case status.Unconfined:
+		return format.Warning.Row(subject, status.ConfinementIssue+"\nThe project's code runs with all your rights, because of "+config.UnconfinedVariable+".")
+	case status.Trusted:
+		return format.Warning.Row(subject, status.Obstacle().Error())
+	}
+	return format.Neutral.Row(subject, status.ConfinementIssue)
+}
