@@ -10,7 +10,7 @@ import (
 	"shadowlens/internal/python/env"
 )
 
-var versionNumber = regexp.MustCompile(`\d+\.\d+[\w.+-]*`)
+var printedVersion = regexp.MustCompile(`\d+\.\d+[\w.+-]*`)
 
 // Inspector returns the check.Language.InspectOwn of Python.
 // It reads a version from the metadata of the package of that name. Only a program without any is asked, if it may run.
@@ -44,5 +44,5 @@ func (p *Program) askVersion(ctx context.Context, host check.Host) (string, erro
 	if result.Record.ExitCode != 0 {
 		return "", fmt.Errorf("`%s --version` ended with status %d; reinstall it", p.Path, result.Record.ExitCode)
 	}
-	return versionNumber.FindString(string(result.Stdout)), nil
+	return printedVersion.FindString(string(result.Stdout)), nil
 }
