@@ -41,6 +41,7 @@ func TestCommandsBehaveAsTheScriptsSay(t *testing.T) {
 			env.Defer(func() { stopDaemon(t, runtimeDir) })
 			env.Setenv("SHADOWLENS_RUNTIME_DIR", runtimeDir)
 			env.Setenv("SHADOWLENS_DATA_DIR", filepath.Join(env.WorkDir, "data"))
+			env.Setenv("CHECKERS_BIN", filepath.Dir(testenv.Checker(t, "ty")))
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return os.CopyFS(filepath.Join(env.WorkDir, "shop"), os.DirFS(demo))
 		},

@@ -53,6 +53,7 @@ func (c *checker) Spec() check.Spec {
 		Name:         c.tool.Name,
 		Kind:         api.KindType,
 		Files:        c.tool.files(),
+		OwnProgram:   string(c.tool.Name),
 		IsConfigured: func(workspace *vfs.Snapshot) bool { return len(c.tool.configuredDirs(workspace)) > 0 },
 	}
 }
