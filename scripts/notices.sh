@@ -6,9 +6,9 @@ set -eu
 # notices NAME DIR prints the legal files that lie directly in DIR.
 notices() {
 	licensed=
-	for file in "$2"/LICEN[CS]E* "$2"/COPYING* "$2"/NOTICE* "$2"/PATENTS*; do
+	for file in "$2"/LICEN[CS]E* "$2"/Licen[cs]e* "$2"/COPYING* "$2"/NOTICE* "$2"/PATENTS*; do
 		[ -f "$file" ] || continue
-		case ${file##*/} in LICEN* | COPYING*) licensed=yes ;; esac
+		case ${file##*/} in LICEN* | Licen* | COPYING*) licensed=yes ;; esac
 		printf '\n==== %s: %s ====\n\n' "$1" "${file##*/}"
 		cat "$file"
 	done

@@ -20,7 +20,7 @@ type Env struct {
 	// Reason says why this one was chosen. It completes the sentence "It was chosen because".
 	Reason string
 	// Bin is the directory of its programs, and Python is its interpreter. Each is "" if there is none.
-	// The workspace may own them, so a validation must not run them.
+	// The workspace may own them, so a validation runs them only through package owned.
 	Bin, Python fspath.Abs
 	// Version is such as "3.12.4", or "" when unknown.
 	Version string
