@@ -31,6 +31,7 @@ func mustNotKnow() map[string][]string {
 		"vfs":            slices.Concat(outer, core, []string{"api", "admit", "verify"}),
 		"api":            slices.Concat(outer, core, []string{"admit", "vfs", "verify"}),
 		"admit":          slices.Concat(outer, core, []string{"vfs", "verify"}),
+		"suite":          slices.Concat(outer, core, []string{"verify"}),
 		"check":          slices.Concat(outer, []string{"engine", "python", "verify"}),
 		"python":         slices.Concat(outer, []string{"engine", "verify"}),
 		"python/imports": {"python/pyright"},

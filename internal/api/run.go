@@ -68,6 +68,8 @@ type Command struct {
 	// Truncated says that Tail is not all of the output. LogGap says what the log lacks, if anything.
 	Truncated bool   `json:"truncated,omitempty"`
 	LogGap    string `json:"log_gap,omitempty"`
+	// Tests is set for a test runner whose events were read. Failures then holds the same as Tests.Broken.
+	Tests *Tests `json:"tests,omitempty"`
 }
 
 // A Doubt is a reason why commands in a replica may miss the patch.
@@ -80,6 +82,8 @@ type Doubt struct {
 
 // TestFailure is one failed test or one complaint of a tool.
 type TestFailure struct {
+	// ID is the runner's own name for the test, or the path of a module that fails to import. Only a runner's events give it.
+	ID string `json:"id,omitempty"`
 	// Test is the test's name as its runner prints it, without the file: "TestCart::test_total[1]", "TestTotal/empty".
 	// It is empty for anything but a test.
 	Test string `json:"test,omitempty"`
