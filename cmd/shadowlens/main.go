@@ -14,5 +14,6 @@ import (
 var version string
 
 func main() {
-	os.Exit(cli.Main(context.Background(), cli.ThisProcess(app.Core(), cmp.Or(version, sourceVersion()))))
+	parts := app.New()
+	os.Exit(cli.Main(context.Background(), cli.ThisProcess(parts.Core, parts.Language, cmp.Or(version, sourceVersion()))))
 }

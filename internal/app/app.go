@@ -11,13 +11,30 @@ import (
 	"shadowlens/internal/python/pyrefly"
 	"shadowlens/internal/python/pyright"
 	"shadowlens/internal/python/ruff"
+	"shadowlens/internal/python/testrun"
 	"shadowlens/internal/python/ty"
 	"shadowlens/internal/python/uv"
+	"shadowlens/internal/suite"
 )
 
-// Core returns the engine's core with every checker.
-func Core() api.Core {
+// Parts are what the front ends are given.
+type Parts struct {
+	// Core has every checker.
+	Core api.Core
+	// Language runs a project's tests, in the environment that the checkers find.
+	Language suite.Language
+}
+
+// New wires the parts.
+func New() Parts {
 	environments := env.NewFinder()
+	return Parts{Core: newCore(environments), Language: testrun.New(environments)}
+}
+
+// Core returns the engine's core with every checker.
+func Core() api.Core { return New().Core }
+
+func newCore(environments *env.Finder) api.Core {
 	language := python.Language()
 	language.InspectOwn = owned.Inspector(environments)
 	return engine.NewCore(language,

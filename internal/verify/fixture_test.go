@@ -12,6 +12,7 @@ import (
 	"go.uber.org/goleak"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/app"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/testenv"
 )
@@ -33,6 +34,7 @@ func newFixture(t *testing.T, commands ...string) *fixture {
 	s := &fixture{t: t, out: t.TempDir()}
 	s.root = testenv.TempDir(t)
 	s.Runner = NewRunner(Options{
+		Language:   app.New().Language,
 		RuntimeDir: fspath.Abs(s.out + "/run"),
 		Environ:    []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.out, "OUT=" + s.out, "VERIFY_MCP_CONFIG=~/verify.json"},
 		Publish: func(_ context.Context, run *api.Run) error {

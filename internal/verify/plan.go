@@ -27,6 +27,8 @@ type plan struct {
 	proposalID string
 	config     config.Config
 	redactor   *redact.Redactor
+	// environ is the commands' environment: the caller's, with the project's own activated if its tests were detected.
+	environ []string
 	// settings keep only the matching profiles, each with only the marker that matched.
 	settings settings
 	// knownMarkers lists the markers of all profiles.
@@ -34,7 +36,7 @@ type plan struct {
 }
 
 func newPlan(req Request, environ []string) (*plan, error) {
-	p := &plan{changes: req.Changes}
+	p := &plan{changes: req.Changes, environ: environ}
 	if req.Proposal != nil {
 		p.tree = req.Proposal.Root
 		p.changes = req.Proposal.Changes

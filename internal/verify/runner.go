@@ -14,6 +14,7 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/patch"
+	"shadowlens/internal/suite"
 )
 
 const (
@@ -30,6 +31,8 @@ type Options struct {
 	RuntimeDir fspath.Abs
 	// Environ is the caller's whole environment. The commands get it, and it locates the configuration.
 	Environ []string
+	// Language finds and runs the project's tests. It is required.
+	Language suite.Language
 	// Publish, if set, is told of each step of a run. Its errors are only logged.
 	Publish func(context.Context, *api.Run) error
 	Log     zerolog.Logger

@@ -43,7 +43,7 @@ const (
 // It is shadowlens when it is run through a link whose name is a version.
 func TestMain(m *testing.M) {
 	if version := filepath.Base(os.Args[0]); version == older || version == newer {
-		process := cli.ThisProcess(app.Core(), version)
+		process := cli.ThisProcess(app.Core(), app.New().Language, version)
 		process.Executable = os.Args[0]
 		syscall.Exit(cli.Main(context.Background(), process)) // os.Exit would let the race detector sleep for a second
 	}

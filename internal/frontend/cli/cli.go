@@ -16,13 +16,16 @@ import (
 	"shadowlens/internal/config"
 	"shadowlens/internal/daemon/wire"
 	"shadowlens/internal/frontend/cli/format"
+	"shadowlens/internal/suite"
 )
 
 // Process is what one run of the command takes from the operating system, its working directory apart.
 type Process struct {
 	// Core has the checkers.
-	Core    api.Core
-	Version string
+	Core api.Core
+	// Language finds and runs a project's tests.
+	Language suite.Language
+	Version  string
 	// Executable is the program's own file, from which it starts the daemon.
 	Executable string
 	// Args follow the program's name.
@@ -34,11 +37,11 @@ type Process struct {
 }
 
 // ThisProcess describes the running program.
-func ThisProcess(core api.Core, version string) Process {
+func ThisProcess(core api.Core, language suite.Language, version string) Process {
 	executable, _ := os.Executable() // without it no daemon starts, which is reported then
 	return Process{
-		Core: core, Version: version, Executable: executable, Args: os.Args[1:], Environ: os.Environ(),
-		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
+		Core: core, Language: language, Version: version, Executable: executable,
+		Args: os.Args[1:], Environ: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
 	}
 }
 

@@ -35,7 +35,7 @@ language server.`,
 				return lsp.Serve(ctx, lsp.Options{
 					Service: service, Caller: caller, Version: a.Version, RuntimeDir: config.RuntimeDir(a.Environ),
 					Files: a.Core.Files(), Notices: notices,
-					Environ: a.Environ, ClientProcessID: parent, In: a.Stdin, Out: a.Stdout, Log: a.logger(),
+					Environ: a.Environ, Language: a.Language, ClientProcessID: parent, In: a.Stdin, Out: a.Stdout, Log: a.logger(),
 				})
 			})
 			if errors.Is(err, lsp.ErrNoShutdown) {

@@ -26,7 +26,9 @@ const (
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
-		"shadowlens": func() { os.Exit(Main(context.Background(), ThisProcess(wiring.Core(), "1.2.3"))) },
+		"shadowlens": func() {
+			os.Exit(Main(context.Background(), ThisProcess(wiring.Core(), wiring.New().Language, "1.2.3")))
+		},
 	})
 }
 

@@ -94,7 +94,7 @@ func statusOfRun(run *api.Run, otherwise int) int {
 
 func (a *app) verifyRunner(service api.Service) *verify.Runner {
 	return verify.NewRunner(verify.Options{
-		RuntimeDir: config.RuntimeDir(a.Environ), Environ: a.Environ, Publish: service.PublishRun, Log: a.logger(),
+		RuntimeDir: config.RuntimeDir(a.Environ), Environ: a.Environ, Language: a.Language, Publish: service.PublishRun, Log: a.logger(),
 	})
 }
 

@@ -35,7 +35,9 @@ type (
 // TestMain puts this test binary on PATH as shadowlens, so that `go test -race` watches the server too.
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
-		"shadowlens": func() { os.Exit(cli.Main(context.Background(), cli.ThisProcess(wiring.Core(), "1.2.3"))) },
+		"shadowlens": func() {
+			os.Exit(cli.Main(context.Background(), cli.ThisProcess(wiring.Core(), wiring.New().Language, "1.2.3")))
+		},
 	})
 }
 

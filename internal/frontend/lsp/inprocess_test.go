@@ -10,6 +10,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"shadowlens/internal/api"
+	wiring "shadowlens/internal/app"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/lsp"
@@ -56,7 +57,8 @@ func serveInProcess(t *testing.T, content files) (*fixture, fakeService, *lsptes
 	e := lsptest.Connect(t, lsptest.Plain(), func(ctx context.Context, in io.Reader, out, stderr io.Writer) func() int {
 		return func() int {
 			err := lsp.Serve(ctx, lsp.Options{
-				Service: service, Notices: service.notices, Files: project.FileTypes{Sources: []string{".py"}},
+				Language: wiring.New().Language,
+				Service:  service, Notices: service.notices, Files: project.FileTypes{Sources: []string{".py"}},
 				RuntimeDir: fspath.FromOS(s.runtimeDir), In: in, Out: out, Log: zerolog.New(zerolog.SyncWriter(stderr)),
 			})
 			if err != nil {

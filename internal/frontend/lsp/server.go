@@ -19,6 +19,7 @@ import (
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/jsonrpc"
 	"shadowlens/internal/project"
+	"shadowlens/internal/suite"
 	"shadowlens/internal/verify"
 )
 
@@ -31,7 +32,7 @@ const answerTimeout = 5 * time.Second
 // ErrNoShutdown says that the editor sent exit, or died, without a shutdown request. LSP gives that exit status 1.
 var ErrNoShutdown = errors.New("the editor left without a shutdown request")
 
-// Options configure Serve. Service, RuntimeDir, In and Out are required.
+// Options configure Serve. Service, RuntimeDir, Language, In and Out are required.
 type Options struct {
 	Service api.Service
 	// Notices delivers what the user should know about the service, such as that it runs without the daemon.
@@ -45,6 +46,8 @@ type Options struct {
 	RuntimeDir fspath.Abs
 	// Environ is the whole environment of the commands that a verification runs.
 	Environ []string
+	// Language finds and runs the tests of a verification.
+	Language suite.Language
 	// ClientProcessID is a process whose death ends the server, like the one that initialize names. 0 is none.
 	ClientProcessID int
 	// Serve closes neither In nor Out.
@@ -102,7 +105,7 @@ func Serve(ctx context.Context, opts Options) error {
 	}
 	s.markBoardReceived = sync.OnceFunc(func() { close(s.boardReceived) })
 	s.runner = verify.NewRunner(verify.Options{
-		RuntimeDir: opts.RuntimeDir, Environ: opts.Environ, Publish: opts.Service.PublishRun, Log: opts.Log,
+		RuntimeDir: opts.RuntimeDir, Environ: opts.Environ, Language: opts.Language, Publish: opts.Service.PublishRun, Log: opts.Log,
 	})
 	s.routes = s.newRoutes()
 	s.connCtx, s.disconnect = context.WithCancelCause(ctx)

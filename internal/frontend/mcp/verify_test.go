@@ -13,6 +13,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/app"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/testenv"
 	"shadowlens/internal/verify"
@@ -24,6 +25,7 @@ func TestVerifyAnswersInTextAndTellsOfItsProgress(t *testing.T) {
 	const profiles = `{"timeoutMs": 60000, "profiles": {"demo": {"markers": ["v.json"], "commands": ["until [ -e open ]; do sleep 0.01; done"]}}}`
 	equal(t, "writing the profiles", os.WriteFile(project+"/v.json", []byte(profiles), 0o600), nil)
 	runner := verify.NewRunner(verify.Options{
+		Language:   app.New().Language,
 		RuntimeDir: fspath.Abs(t.TempDir()), Environ: []string{"PATH=" + os.Getenv("PATH"), "VERIFY_MCP_CONFIG=" + project + "/v.json"},
 	})
 	defer runner.Close()
@@ -63,7 +65,7 @@ func TestVerifyAnswersInTextAndTellsOfItsProgress(t *testing.T) {
 
 // verifyIn returns a session whose verify finds no profile to run, and the server's log.
 func verifyIn(t *testing.T, s service) (*mcp.ClientSession, *bytes.Buffer) {
-	runner := verify.NewRunner(verify.Options{RuntimeDir: fspath.FromOS(t.TempDir()), Environ: []string{"HOME=" + t.TempDir()}})
+	runner := verify.NewRunner(verify.Options{Language: app.New().Language, RuntimeDir: fspath.FromOS(t.TempDir()), Environ: []string{"HOME=" + t.TempDir()}})
 	t.Cleanup(runner.Close)
 	var log bytes.Buffer
 	return serveWith(t, s, runner, zerolog.New(zerolog.SyncWriter(&log))).connect("", nil), &log
