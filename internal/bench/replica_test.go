@@ -37,7 +37,7 @@ func BenchmarkReplica(b *testing.B) {
 		r, err := replica.Make(b.Context(), options)
 		made := milliseconds(time.Since(start))
 		testenv.Must(b, err)
-		b.Cleanup(func() { testenv.Must(b, r.Remove()) })
+		b.Cleanup(func() { testenv.Must(b, r.Close()) })
 		for name := range p.files {
 			_, err := os.Stat(filepath.Join(r.Dir, name))
 			testenv.Must(b, err)

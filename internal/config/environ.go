@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -179,6 +180,22 @@ func DataDir(environ []string) string {
 		return filepath.Join(home, ".local", "share", "shadowlens")
 	}
 	return ""
+}
+
+// CacheDir names the directory of what is kept only to save time. It neither creates nor checks it.
+// It is empty for a user who has no home and no absolute XDG_CACHE_HOME.
+func CacheDir(environ []string) fspath.Abs {
+	if dir := Lookup(environ, "XDG_CACHE_HOME"); filepath.IsAbs(dir) {
+		return fspath.FromOS(dir).Child("shadowlens")
+	}
+	home := Home(environ)
+	switch {
+	case home == "":
+		return ""
+	case runtime.GOOS == "darwin":
+		return fspath.Top.Resolve(home).Join("Library/Caches/shadowlens")
+	}
+	return fspath.Top.Resolve(home).Join(".cache/shadowlens")
 }
 
 // UnconfinedVariable lets a trusted project's programs run on a system that cannot confine them.

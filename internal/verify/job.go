@@ -189,7 +189,7 @@ func (j *job) runProfiles(ctx context.Context, run *api.Run) (err error) {
 			return fmt.Errorf("cannot make a shadow copy of %s: %w", p.tree, err)
 		}
 		defer func() {
-			if err := made.Remove(); err != nil {
+			if err := made.Close(); err != nil {
 				j.opts.Log.Warn().Err(err).Msg("a shadow copy was not removed")
 			}
 		}()

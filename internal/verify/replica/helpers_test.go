@@ -63,7 +63,7 @@ func (w *fixture) replica(changes ...patch.Change) *Replica {
 	w.Changes = changes
 	r, err := Make(w.Context(), w.Options)
 	testenv.Must(w, err)
-	w.Cleanup(func() { testenv.Must(w, r.Remove()) })
+	w.Cleanup(func() { testenv.Must(w, r.Close()) })
 	return r
 }
 

@@ -22,6 +22,7 @@ import (
 	"shadowlens/internal/base/rundir"
 	"shadowlens/internal/config"
 	"shadowlens/internal/patch"
+	"shadowlens/internal/suite"
 )
 
 // Options say what to copy.
@@ -33,7 +34,12 @@ type Options struct {
 	// Changes have paths relative to Root.
 	Changes []patch.Change
 	// Environ is the caller's environment, as KEY=value.
+	// The virtual environment that it activates gets a layer, wherever that is.
 	Environ []string
+	// Keep asks for the workspace's kept replica, which is in config.CacheDir.
+	Keep bool
+	// Tracked has the files that git tracks copied even if they are named like secrets. It is for a trusted project.
+	Tracked bool
 }
 
 // Replica is a copy of a project with a patch applied.
@@ -47,6 +53,7 @@ type Replica struct {
 	// Doubts are the reasons why a command in Dir may miss the patch.
 	Doubts []api.Doubt
 
+	*overlays
 	scratch *rundir.Scratch
 	toReal  *strings.Replacer
 }
@@ -59,6 +66,8 @@ type builder struct {
 	runtimeDir, scratch fspath.Abs
 	// tree is the prefix that turns a real path into the replica's.
 	tree fspath.Abs
+
+	overlays overlays
 
 	workers *errgroup.Group
 	copier  osutil.Copier
@@ -103,7 +112,7 @@ func Make(ctx context.Context, o Options) (*Replica, error) {
 	slices.Sort(b.leftOut)
 	return &Replica{
 		Dir: b.toReplica(root).OS(), Environ: environ, LeftOut: slices.Compact(b.leftOut), Doubts: b.doubts(o),
-		scratch: scratch, toReal: strings.NewReplacer(append(pairs, b.tree.OS()+"/", "/", b.tree.OS(), "/")...),
+		overlays: &b.overlays, scratch: scratch, toReal: strings.NewReplacer(append(pairs, b.tree.OS()+"/", "/", b.tree.OS(), "/")...),
 	}, nil
 }
 
@@ -114,7 +123,8 @@ func (b *builder) build(ctx context.Context, o Options) ([]string, error) {
 	if err := b.copyTree(ctx, b.top, false); err != nil {
 		return nil, fmt.Errorf("copying %s: %w", b.top, err)
 	}
-	if err := apply(b.toReplica(b.root), o.Changes); err != nil {
+	b.overlays = overlays{root: b.root, top: b.top, copied: b.toReplica(b.top), originals: suite.Overlay{}}
+	if err := b.overlays.start(o); err != nil {
 		return nil, err
 	}
 	if err := b.preparePython(ctx, o.Environ); err != nil {
@@ -126,5 +136,5 @@ func (b *builder) build(ctx context.Context, o Options) ([]string, error) {
 // Real rewrites the replica's paths in a text to the real ones.
 func (r *Replica) Real(text string) string { return r.toReal.Replace(text) }
 
-// Remove deletes the replica.
-func (r *Replica) Remove() error { return r.scratch.Remove() }
+// Close removes a temporary replica, and releases a kept one.
+func (r *Replica) Close() error { return r.scratch.Remove() }
