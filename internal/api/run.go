@@ -31,6 +31,8 @@ type Run struct {
 	ProposalID string `json:"proposal_id,omitempty"`
 	// LeftOut names the secret files that the replica lacks.
 	LeftOut []string `json:"left_out,omitempty"`
+	// Notes are sentences on what runs, and on what does not.
+	Notes []string `json:"notes,omitempty"`
 	// Doubts are the reasons why the commands may miss the patch.
 	Doubts []Doubt `json:"doubts,omitempty"`
 

@@ -46,18 +46,10 @@ type layer struct {
 // WithProject returns c as changed by [tool.agent_quality_mcp] and then [tool.shadowlens] in the text of a pyproject.toml.
 // With an error it returns c and the valid redaction literals of both tables, so that the refusal is redacted too.
 func (c Config) WithProject(pyproject []byte) (Config, error) {
-	if bytes.Contains(pyproject[:min(len(pyproject), 4)], []byte{0}) {
-		return c, fmt.Errorf("%w: it is in UTF-16 or UTF-32; save it as UTF-8", ErrSyntax)
+	tools, err := parseTools(pyproject)
+	if err != nil {
+		return c, err
 	}
-	var document map[string]any
-	if err := toml.Unmarshal(bytes.TrimPrefix(pyproject, []byte("\uFEFF")), &document); err != nil {
-		if located, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, column := located.Position()
-			return c, fmt.Errorf("%w: line %d, column %d: %w", ErrSyntax, line, column, err)
-		}
-		return c, fmt.Errorf("%w: %w", ErrSyntax, err)
-	}
-	tools, _ := document["tool"].(map[string]any)
 	var layers []layer
 	var malformed error
 	for _, name := range []string{"agent_quality_mcp", "shadowlens"} {
@@ -65,12 +57,35 @@ func (c Config) WithProject(pyproject []byte) (Config, error) {
 		if !ok && tools[name] != nil {
 			malformed = fmt.Errorf("tool.%s in pyproject.toml must be a table: write it as [tool.%[1]s]", name)
 		}
-		layers = append(layers, layer{"[tool." + name + "] in pyproject.toml", asJSON(table)})
+		values := asJSON(table)
+		if name == "shadowlens" {
+			_, err := decodeVerify(values)
+			malformed = cmp.Or(malformed, err)
+			delete(values, keyVerify)
+		}
+		layers = append(layers, layer{"[tool." + name + "] in pyproject.toml", values})
 	}
 	if malformed != nil {
 		return c.withLiteralsOf(layers), malformed
 	}
 	return c.with(layers...)
+}
+
+// parseTools returns the [tool] table of a pyproject.toml.
+func parseTools(pyproject []byte) (map[string]any, error) {
+	if bytes.Contains(pyproject[:min(len(pyproject), 4)], []byte{0}) {
+		return nil, fmt.Errorf("%w: it is in UTF-16 or UTF-32; save it as UTF-8", ErrSyntax)
+	}
+	var document map[string]any
+	if err := toml.Unmarshal(bytes.TrimPrefix(pyproject, []byte("\uFEFF")), &document); err != nil {
+		if located, ok := errors.AsType[*toml.DecodeError](err); ok {
+			line, column := located.Position()
+			return nil, fmt.Errorf("%w: line %d, column %d: %w", ErrSyntax, line, column, err)
+		}
+		return nil, fmt.Errorf("%w: %w", ErrSyntax, err)
+	}
+	tools, _ := document["tool"].(map[string]any)
+	return tools, nil
 }
 
 // asJSON lets one decoder serve both sources. What JSON cannot hold, such as nan, becomes empty, which no key accepts.

@@ -13,6 +13,8 @@ import (
 type Language interface {
 	// Recognize returns the test runner that a shell command starts, or nil if the command does anything else.
 	Recognize(command string) Runner
+	// Detect finds out from a project's files how its tests run, and in which environment. It runs none of the project's code.
+	Detect(ctx context.Context, project Project) (Setup, error)
 }
 
 // Runner is one command that runs tests, and from whose own events their outcomes are read.

@@ -47,7 +47,7 @@ type job struct {
 func (p *plan) newRun() *api.Run {
 	run := &api.Run{
 		ID: uuid.NewString(), Root: p.dir, PID: os.Getpid(), Patched: p.patched(), ProposalID: p.proposalID,
-		Status: api.Running, Started: time.Now(),
+		Status: api.Running, Started: time.Now(), Notes: p.notes,
 	}
 	for _, r := range p.settings.profiles {
 		profile := api.Profile{Name: p.scrub(r.name), Marker: r.markers[0]}
@@ -179,11 +179,11 @@ func (j *job) runProfiles(ctx context.Context, run *api.Run) (err error) {
 			err = errors.New(p.scrub(err.Error()))
 		}
 	}()
-	sh := shell{plan: p, runtimeDir: j.opts.RuntimeDir, dir: p.dir, environ: j.opts.Environ}
+	sh := shell{plan: p, runtimeDir: j.opts.RuntimeDir, dir: p.dir, environ: p.environ}
 	sh.toReal = func(text string) string { return text }
 	if p.patched() {
 		made, err := replica.Make(ctx, replica.Options{
-			RuntimeDir: j.opts.RuntimeDir, Root: p.tree.OS(), Config: p.config, Changes: p.changes, Environ: j.opts.Environ,
+			RuntimeDir: j.opts.RuntimeDir, Root: p.tree.OS(), Config: p.config, Changes: p.changes, Environ: p.environ, Tracked: p.trusted,
 		})
 		if err != nil {
 			return fmt.Errorf("cannot make a shadow copy of %s: %w", p.tree, err)

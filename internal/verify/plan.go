@@ -2,6 +2,7 @@ package verify
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -9,13 +10,16 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/config"
 	"shadowlens/internal/patch"
 	"shadowlens/internal/project"
+	"shadowlens/internal/trust"
 	"shadowlens/internal/vfs"
 )
 
@@ -27,15 +31,29 @@ type plan struct {
 	proposalID string
 	config     config.Config
 	redactor   *redact.Redactor
-	// environ is the commands' environment: the caller's, with the project's own activated if its tests were detected.
+	// environ is the commands' environment: the caller's, with the project's own activated for detected commands and its own.
 	environ []string
-	// settings keep only the matching profiles, each with only the marker that matched.
+	// settings keep only the profiles that run, each with only the marker that matched.
 	settings settings
 	// knownMarkers lists the markers of all profiles.
 	knownMarkers []string
+	// trusted lets a replica have the files that git tracks though they are named like secrets.
+	trusted bool
+	// notes are redacted sentences on what runs, and on what does not.
+	notes []string
 }
 
-func newPlan(req Request, environ []string) (*plan, error) {
+// Preview returns the run that a request would start, with every command pending. It runs and writes nothing.
+func Preview(ctx context.Context, req Request, opts Options) (*api.Run, error) {
+	p, err := newPlan(ctx, req, opts, peekSettings)
+	if err != nil {
+		return nil, err
+	}
+	return p.newRun(), nil
+}
+
+func newPlan(ctx context.Context, req Request, opts Options, load func(environ []string) (settings, error)) (*plan, error) {
+	environ := opts.Environ
 	p := &plan{changes: req.Changes, environ: environ}
 	if req.Proposal != nil {
 		p.tree = req.Proposal.Root
@@ -53,22 +71,24 @@ func newPlan(req Request, environ []string) (*plan, error) {
 	if err := cmp.Or(p.configure(environ), p.checkPreconditions()); err != nil {
 		return nil, err
 	}
-	all, err := loadSettings(environ)
+	all, err := load(environ)
 	if err != nil {
 		return nil, err
 	}
-	p.settings.timeout = all.timeout
-	for _, r := range all.profiles {
-		for _, marker := range r.markers {
-			if !slices.Contains(p.knownMarkers, marker) {
-				p.knownMarkers = append(p.knownMarkers, marker)
-			}
-		}
-		if i := slices.IndexFunc(r.markers, p.hasMarker); i >= 0 {
-			p.settings.profiles = append(p.settings.profiles, profileConfig{r.name, r.markers[i : i+1], r.commands})
-		}
+	p.trusted = trust.Check(environ, p.tree) == nil
+	if err := p.chooseProfiles(ctx, opts.Language, all); err != nil {
+		return nil, cmp.Or(ctx.Err(), errors.New(p.scrub(err.Error())))
+	}
+	if len(p.settings.profiles) == 0 {
+		p.note("Add a profile to " + settingsPath(environ) + ", or name the commands of a trusted project in [tool.shadowlens.verify] " +
+			"of its pyproject.toml.")
 	}
 	return p, nil
+}
+
+// runsLike reports whether two plans for one directory and patch run the same commands in the same way.
+func (p *plan) runsLike(other *plan) bool {
+	return reflect.DeepEqual(p.settings, other.settings) && slices.Equal(p.environ, other.environ) && p.trusted == other.trusted
 }
 
 func resolve(base, dir string) (fspath.Abs, error) {

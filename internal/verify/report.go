@@ -20,9 +20,10 @@ const (
 func Report(run *api.Run) string {
 	lines := []string{"verify: " + headline(run), "Root: " + oneLine(string(run.Root))}
 	if len(run.Profiles) == 0 {
-		return strings.Join(append(lines, "Known markers: "+oneLine(strings.Join(run.Markers, ", "))), "\n")
+		lines = append(lines, "Known markers: "+oneLine(strings.Join(run.Markers, ", ")))
 	}
-	if run.Patched {
+	lines = append(lines, listed(run.Notes, oneLine)...)
+	if run.Patched && len(run.Profiles) > 0 {
 		lines = append(lines, "Shadow run: the patch is applied in a private copy, not in the workspace.")
 	}
 	lines = append(lines, listed(run.Doubts, warning)...)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -94,7 +93,7 @@ func (r *Runner) Verify(ctx context.Context, req Request, progress func(*api.Run
 	if req.Wait != nil {
 		waitOver = time.After(*req.Wait)
 	}
-	p, err := newPlan(req, r.opts.Environ)
+	p, err := newPlan(ctx, req, r.opts, loadSettings)
 	if err != nil {
 		return nil, err
 	}
@@ -167,7 +166,7 @@ func (r *Runner) join(ctx context.Context, p *plan) (*job, error) {
 			}
 			continue
 		}
-		if reflect.DeepEqual(j.plan.settings, p.settings) && j.upToDate(ctx) {
+		if j.plan.runsLike(p) && j.upToDate(ctx) {
 			return j, nil
 		}
 		if ctx.Err() == nil {

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -61,13 +62,38 @@ type profileConfig struct {
 	markers, commands []string
 }
 
+// index returns the place of the profile with a name, or -1.
+func (s settings) index(name string) int {
+	return slices.IndexFunc(s.profiles, func(r profileConfig) bool { return r.name == name })
+}
+
+// isDefault reports whether the profile with a name is there, and still as the first call wrote it.
+func (s settings) isDefault(name string) bool {
+	defaults, _ := parseSettings([]byte(defaultSettings)) // a test holds that they are valid
+	i, j := s.index(name), defaults.index(name)
+	return i >= 0 && j >= 0 && reflect.DeepEqual(s.profiles[i], defaults.profiles[j])
+}
+
+// settingsPath returns the user's file as the user wrote it, so a relative path starts at the working directory.
+func settingsPath(environ []string) string {
+	return expandHome(cmp.Or(config.Lookup(environ, settingsVariable), "~/.config/verify-mcp.json"), config.Home(environ))
+}
+
+// peekSettings returns what loadSettings would, and writes nothing.
+func peekSettings(environ []string) (settings, error) {
+	if !osutil.Exists(fspath.Abs(settingsPath(environ))) {
+		return parseSettings([]byte(defaultSettings))
+	}
+	return loadSettings(environ)
+}
+
 // loadSettings reads the user's file, which it first writes if there is none.
 func loadSettings(environ []string) (settings, error) {
-	path := expandHome(cmp.Or(config.Lookup(environ, settingsVariable), "~/.config/verify-mcp.json"), config.Home(environ))
+	path := settingsPath(environ)
 	if strings.HasPrefix(path, "~/") {
 		return settings{}, fmt.Errorf("there is no home directory to hold %s; set HOME or %s", path, settingsVariable)
 	}
-	file := fspath.Abs(path) // as the user wrote it, so a relative path starts at the working directory
+	file := fspath.Abs(path)
 	content, err := osutil.ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		if err := writeDefaults(file); err != nil {
@@ -149,7 +175,7 @@ func parseSettings(saved []byte) (settings, error) {
 			return settings{}, err
 		}
 		// As in JavaScript, a repeated name keeps its first place and its last value.
-		if i := slices.IndexFunc(parsed.profiles, func(other profileConfig) bool { return other.name == r.name }); i >= 0 {
+		if i := parsed.index(r.name); i >= 0 {
 			parsed.profiles[i] = r
 		} else {
 			parsed.profiles = append(parsed.profiles, r)

@@ -30,7 +30,8 @@ func (a *app) doctorCommand() *cobra.Command {
 		Use:   "doctor",
 		Short: "Find faults in the tools, the Python environment, the configuration and the daemon",
 		Long: `Show the tools, the checkers, the Python environment and the configuration that a
-check in this workspace would use, whether it is trusted, and each fault with its remedy.
+check in this workspace would use, whether it is trusted, what verify would run,
+and each fault with its remedy.
 
 Exit status: 0 no fault (there may be warnings), 1 a fault.`,
 		Args:              cobra.NoArgs,
@@ -66,6 +67,9 @@ func (a *app) doctor(ctx context.Context, root string, asJSON bool) error {
 			all = append(all, diagnoseTrust(status), diagnoseConfinement(status))
 		}
 		all = append(all, diagnoseCheckers(inspection.Checkers)...)
+		if inspection.ConfigIssue == nil {
+			all = append(all, a.diagnoseVerify(ctx, root, caller))
+		}
 		all = append(all, diagnoseRuntimeDir(config.RuntimeDir(a.Environ)), a.diagnoseDaemon(ctx, target))
 		return ctx.Err()
 	})

@@ -40,7 +40,7 @@ func New(environments *env.Finder) check.Checker {
 			Replaces:     standard.Name,
 			IsConfigured: isConfigured,
 		},
-		Dialect:           dialect(),
+		Dialect:           Dialect(),
 		AddsExcludesSince: "1.40.1",
 		// Its own rules are outside the model of pyright. It also matches a file's errors with the baseline as one sequence,
 		// so with a function blanked, a new error could pass for an accepted one.
@@ -51,7 +51,8 @@ func New(environments *env.Finder) check.Checker {
 	}, environments)
 }
 
-func dialect() pyrightconfig.Dialect {
+// Dialect describes basedpyright's settings, which include pyright's.
+func Dialect() pyrightconfig.Dialect {
 	d := pyrightconfig.Standard()
 	d.Tables = append(d.Tables, name)
 	d.Modes = append(d.Modes, ownModes()...)
@@ -68,7 +69,7 @@ func ownModes() []string { return []string{"recommended", "all"} }
 
 // isConfigured looks for what only basedpyright reads: its table in pyproject.toml, its baseline file, or a setting of its own.
 func isConfigured(workspace *vfs.Snapshot) bool {
-	cfg, err := pyrightconfig.Load(workspace, dialect())
+	cfg, err := pyrightconfig.Load(workspace, Dialect())
 	if err == nil && (cfg.HasDataFile() || slices.ContainsFunc(cfg.Layers, isOwnLayer)) {
 		return true
 	}

@@ -45,6 +45,20 @@ func (p *pytest) readProgress(line string) {
 	}
 }
 
+// isSummaryLine recognises a line of the short summary by itself: "FAILED tests/test_a.py::test_b - message".
+func isSummaryLine(line string) bool {
+	word, rest, _ := strings.Cut(line, " ")
+	if word != "FAILED" && word != "ERROR" {
+		return false
+	}
+	id, _, _ := strings.Cut(rest, " - ")
+	file, _, namesTest := strings.Cut(id, "::")
+	if strings.ContainsAny(file, " :") {
+		return false
+	}
+	return namesTest && strings.Contains(file, ".") || word == "ERROR" && strings.HasSuffix(file, ".py")
+}
+
 func (p *pytest) readSummary(line string) {
 	word, rest, _ := strings.Cut(line, " ")
 	if word != "FAILED" && word != "ERROR" {

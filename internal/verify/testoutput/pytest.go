@@ -12,7 +12,8 @@ import (
 type section int
 
 const (
-	outside section = iota
+	outside  section = iota
+	conftest         // the traceback of a conftest that cannot be imported, which ends the session before it starts
 	progress
 	errorReports
 	failureReports
@@ -44,11 +45,15 @@ func (p *pytest) read(line string) bool {
 		return true
 	}
 	if p.section == outside {
-		return false
+		return p.readOutside(line)
 	}
 	switch {
 	case p.section != errorReports && p.section != failureReports && isTotals(line):
 		p.finish()
+	case p.section == conftest:
+		return p.readConftest(line)
+	case p.section == progress && isSummaryLine(line):
+		p.readSummary(line)
 	case p.section == progress:
 		p.readProgress(line)
 	case p.section == summary:
@@ -59,6 +64,35 @@ func (p *pytest) read(line string) bool {
 	default:
 		p.readReport(line)
 	}
+	return true
+}
+
+// readOutside takes the lines that need no heading. Options such as -q, and filters such as tail, leave the headings out.
+func (p *pytest) readOutside(line string) bool {
+	switch {
+	case isSummaryLine(line):
+		p.readSummary(line)
+	case startsConftest(line):
+		p.finish()
+		p.section = conftest
+		_, quoted, _ := strings.Cut(line, "'")
+		p.begin(strings.TrimSuffix(quoted, "'."))
+	default:
+		return false
+	}
+	return true
+}
+
+func startsConftest(line string) bool {
+	return strings.HasPrefix(line, "ImportError while loading conftest '") // whatever the exception is
+}
+
+func (p *pytest) readConftest(line string) bool {
+	if p.current.message != "" && !strings.HasPrefix(line, "E ") && line != "" && !isChainLink(line) {
+		p.finish()
+		return p.readOutside(line)
+	}
+	p.readReport(line)
 	return true
 }
 

@@ -1,0 +1,81 @@
+package testrun
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
+	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/config"
+	"shadowlens/internal/project"
+	"shadowlens/internal/python/uv"
+	"shadowlens/internal/suite"
+	"shadowlens/internal/vfs"
+)
+
+const uvLock = "uv.lock"
+
+// uvRoot returns the directory of the project's lock, relative to the project.
+func (d *detection) uvRoot() string {
+	root := uv.WorkspaceRoot(vfs.Unscanned(d.files.Project), d.files.Root)
+	relative, _ := filepath.Rel(d.files.Root.OS(), root.OS()) // both are absolute
+	return relative
+}
+
+// isUVProject reports whether `uv run` may make an environment and a lock file for the project.
+// Another manager's files prevail, since any `uv run` leaves a uv.lock behind.
+func (d *detection) isUVProject() bool {
+	if !d.files.has(project.SettingsFile) || d.managerCommand() != "" {
+		return false
+	}
+	var manifest struct {
+		Tool struct{ UV map[string]any }
+	}
+	_ = toml.Unmarshal([]byte(d.files.read(project.SettingsFile)), &manifest) // a broken manifest is for the commands to report
+	_, configuresPip := manifest.Tool.UV["pip"]                               // `uv pip` serves any project
+	return d.files.has(uvLock) || d.uvRoot() != "." || manifest.Tool.UV != nil && !configuresPip
+}
+
+// runWithUV completes the setup of uv's project. It has the commands of the default profile, apart from any that could not start.
+func (d *detection) runWithUV(ctx context.Context, setup *suite.Setup) {
+	if filepath.Base(d.environment.Path) == ".venv" { // Uv would complain of any other.
+		setup.Environ = d.activated()
+	}
+	if !d.isOnPath(string(uv.Program)) {
+		if program, err := d.tools.Path(ctx, uv.Program); err != nil {
+			setup.Obstacle = fmt.Errorf("the project is uv's: %w", err)
+		} else {
+			setup.Environ = with(setup.Environ, "PATH", pathList(config.Lookup(setup.Environ, "PATH"), filepath.Dir(program)))
+		}
+	}
+
+	setup.Commands = []string{"uv run pytest"}
+	if !d.dependsOn("pytest") {
+		if chosen := d.chooseRunner(false); len(chosen.calls) > 0 && chosen.needs != "pytest" {
+			setup.Commands = lists.Map(chosen.calls, func(c call) string { return c.text("uv run python") })
+			setup.Notes = chosen.notes
+		}
+	}
+	if d.dependsOn("ruff") || d.isOnPath("ruff") || d.files.has("ruff.toml") || d.files.has(".ruff.toml") {
+		setup.Commands = append(setup.Commands, "uv run ruff check .")
+	}
+}
+
+// dependsOn reports whether the project names a tool, or has it installed.
+func (d *detection) dependsOn(tool string) bool {
+	return d.hasProgram(tool) ||
+		strings.Contains(d.files.read(project.SettingsFile), tool) ||
+		strings.Contains(d.files.read(filepath.Join(d.uvRoot(), uvLock)), "\nname = \""+tool+"\"")
+}
+
+func (d *detection) isOnPath(program string) bool {
+	return slices.ContainsFunc(filepath.SplitList(config.Lookup(d.environ, "PATH")), func(dir string) bool {
+		return osutil.CanExecute(d.files.Root.Resolve(dir).Join(fspath.Rel(program)))
+	})
+}

@@ -1,0 +1,141 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/config"
+	"shadowlens/internal/project"
+	"shadowlens/internal/suite"
+	"shadowlens/internal/trust"
+)
+
+// projectProfile is the name under which a project's own commands are reported.
+const projectProfile = "project"
+
+// chooseProfiles decides what runs. A profile that the user has written or edited runs whenever it matches.
+// The default ones give way to the project's own commands, and the language's gives way to what is detected.
+func (p *plan) chooseProfiles(ctx context.Context, language suite.Language, all settings) error {
+	p.settings = settings{timeout: all.timeout}
+	p.matchProfiles(all)
+	own, err := p.projectCommands()
+	if err != nil {
+		return err
+	}
+	isDefault := func(r profileConfig) bool { return all.isDefault(r.name) }
+	allEdited := len(p.settings.profiles) > 0 && !slices.ContainsFunc(p.settings.profiles, isDefault)
+	if own == nil && allEdited {
+		return nil
+	}
+	setup, err := language.Detect(ctx, suite.Project{Dir: p.dir, Config: p.config, Environ: p.environ, Patch: p.patchInDir()})
+	if err != nil {
+		return err
+	}
+	switch {
+	case own != nil:
+		p.settings.profiles = slices.DeleteFunc(p.settings.profiles, isDefault)
+		p.settings.profiles = append(p.settings.profiles, profileConfig{projectProfile, []string{project.SettingsFile}, own})
+		p.environ = setup.Environ
+	case p.wantsDetected(all, setup.Profile):
+		return p.useDetected(setup)
+	}
+	return nil
+}
+
+func (p *plan) matchProfiles(all settings) {
+	for _, r := range all.profiles {
+		for _, marker := range r.markers {
+			if !slices.Contains(p.knownMarkers, marker) {
+				p.knownMarkers = append(p.knownMarkers, marker)
+			}
+		}
+		if i := slices.IndexFunc(r.markers, p.hasMarker); i >= 0 {
+			p.settings.profiles = append(p.settings.profiles, profileConfig{r.name, r.markers[i : i+1], r.commands})
+		}
+	}
+}
+
+// projectCommands returns the commands that a trusted project names. They are read from the disk, since a patch is never trusted.
+func (p *plan) projectCommands() ([]string, error) {
+	content, err := osutil.ReadFile(p.dir.Child(project.SettingsFile))
+	if err != nil {
+		return nil, nil //nolint:nilerr // One that exists and cannot be read is for the commands to report.
+	}
+	commands, err := config.VerifyCommands(content)
+	if commands == nil && err == nil {
+		return nil, nil
+	}
+	distrust := trust.Check(p.environ, p.dir)
+	switch {
+	case errors.Is(distrust, trust.ErrUntrusted):
+		p.note("The commands in [tool.shadowlens.verify] are not run, since the project is not trusted. " +
+			"A person can allow them with `shadowlens trust`.")
+	case distrust != nil:
+		p.note("The commands in [tool.shadowlens.verify] are not run: " + distrust.Error() + ".")
+	default:
+		return commands, err
+	}
+	return nil, nil
+}
+
+// wantsDetected reports whether the user's file leaves it to detection how the tests of a language run.
+// Without a marker of the default profile, they also run beside other default ones: many a Django project has a package.json.
+func (p *plan) wantsDetected(all settings, name string) bool {
+	matching := p.settings.profiles
+	if len(matching) == 0 {
+		return true
+	}
+	anyEdited := slices.ContainsFunc(matching, func(r profileConfig) bool { return !all.isDefault(r.name) })
+	return all.isDefault(name) && (p.settings.index(name) >= 0 || !anyEdited)
+}
+
+// useDetected puts the detected commands in the place of the language's default profile.
+// If they cannot pass, that is an error, unless other profiles have something to tell. Then they run, and fail.
+func (p *plan) useDetected(setup suite.Setup) error {
+	place := p.settings.index(setup.Profile)
+	if place >= 0 {
+		p.settings.profiles = slices.Delete(p.settings.profiles, place, place+1)
+	} else if len(setup.Commands) == 0 && len(p.settings.profiles) > 0 {
+		return nil
+	}
+	for _, note := range setup.Notes {
+		p.note(note)
+	}
+	if len(setup.Commands) == 0 {
+		return nil
+	}
+	if setup.Obstacle != nil {
+		if len(p.settings.profiles) == 0 {
+			return errors.New(strings.Join(append([]string{setup.Obstacle.Error()}, p.notes...), ". "))
+		}
+		p.note("The " + setup.Profile + " profile cannot pass: " + setup.Obstacle.Error() + ".")
+	}
+	p.settings.profiles = slices.Insert(p.settings.profiles, max(place, 0), profileConfig{setup.Profile, []string{setup.Marker}, setup.Commands})
+	p.environ = setup.Environ
+	return nil
+}
+
+// patchInDir returns what the changes do to the files in the plan's directory.
+func (p *plan) patchInDir() suite.Overlay {
+	overlay := suite.Overlay{}
+	lay := func(path fspath.Rel, file *suite.File) {
+		if rel, inside := p.dir.Rel(p.tree.Join(path)); inside && path != "" {
+			overlay[rel] = file
+		}
+	}
+	for _, change := range p.changes {
+		if !change.Copy {
+			lay(change.OldPath, nil)
+		}
+	}
+	for _, change := range p.changes {
+		lay(change.NewPath, &suite.File{Content: change.New, Executable: change.NewExecutable})
+	}
+	return overlay
+}
+
+func (p *plan) note(sentence string) { p.notes = append(p.notes, p.scrub(sentence)) }
