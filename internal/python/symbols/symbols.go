@@ -36,7 +36,7 @@ func isDefinition(s *syntax.Statement) bool { return s.Keyword == "def" || s.Key
 
 func (t Table) addBlock(prefix string, body []*syntax.Statement) {
 	for s := range syntax.Walk(body, func(s *syntax.Statement) bool { return !isDefinition(s) }) {
-		for _, name := range boundNames(s) {
+		for _, name := range BoundNames(s) {
 			t.add(prefix+name, s)
 		}
 		if s.Keyword == "class" {
@@ -65,7 +65,8 @@ func (t Table) add(name string, s *syntax.Statement) {
 	t[name] = symbol
 }
 
-func boundNames(s *syntax.Statement) (names []string) {
+// BoundNames returns the plain names that a statement itself binds.
+func BoundNames(s *syntax.Statement) (names []string) {
 	switch s.Keyword {
 	case "def", "class", "type":
 		return []string{s.Name}

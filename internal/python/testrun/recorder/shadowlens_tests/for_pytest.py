@@ -1,0 +1,174 @@
+"""The plugin for pytest. It is loaded with -p, which comes before all other plugins and any conftest."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from types import ModuleType
+from typing import Any
+
+import pytest
+
+from .reach import Site
+from .session import Attempt, Result, Session
+
+# The old style of wrapper is the one that every version of pytest knows.
+Wrapper = Generator[None, Any, None]
+
+_session = Session.open()
+
+
+def pytest_addoption(pluginmanager: pytest.PytestPluginManager) -> None:
+    global _session  # noqa: PLW0603 - A test may call pytest.main, and only the first configuration is ours.
+    if _session:
+        pluginmanager.register(Plugin(_session), "shadowlens-recorder")
+    _session = None
+
+
+class Plugin:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._attempt: Attempt | None = None
+        self._is_repeat = False
+        # This holds what each fixture that outlives a test has reached, by its place and name.
+        self._fixtures: dict[str, set[Site]] = {}
+        self._files: dict[object, str] = {}
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_load_initial_conftests(self, early_config: pytest.Config) -> Wrapper:
+        if self._session.keep_going:
+            early_config.known_args_namespace.no_cov = True  # Some of the tests cannot meet a minimum of coverage.
+        outcome = yield
+        error = outcome.excinfo[1] if outcome.excinfo else None
+        if type(error).__name__ == "ConftestImportFailure" and error:
+            result = self._session.module_result(self._session.relative(getattr(error, "path", "")), "run")
+            self._session.fail(result, error.__cause__ or error)
+            self._session.report(result)
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_cmdline_main(self, config: pytest.Config) -> Wrapper:
+        options = vars(config.option)
+        if self._session.keep_going:
+            options.update(maxfail=0, continue_on_collection_errors=True, lf=False, stepwise=False)
+            if options.get("tbstyle") == "auto":
+                options["tbstyle"] = "short"
+        if self._session.is_partial and "numprocesses" in options:
+            options.update(numprocesses=0, dist="no", tx=[])  # Workers would cost more than they save.
+        yield
+
+    def pytest_plugin_registered(self, plugin: object) -> None:
+        if self._session.reach and isinstance(plugin, ModuleType):
+            self._session.reach.hand_over(plugin)
+
+    def _file(self, path: object) -> str:
+        if path not in self._files:
+            self._files[path] = self._session.relative(path)
+        return self._files[path]
+
+    def _test(self, node: Any, kind: str = "test") -> Result:
+        return Result(node.nodeid, self._file(getattr(node, "path", None) or node.fspath), kind)
+
+    if hasattr(pytest, "version_tuple"):  # Before pytest 7 the argument has another name, and all files are collected.
+
+        @pytest.hookimpl(tryfirst=True)
+        def pytest_ignore_collect(self, collection_path: object) -> bool | None:
+            return None if self._session.wants_path(self._file(collection_path)) else True
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Wrapper:
+        in_file = collector.getparent(pytest.File) is not None and not isinstance(collector, pytest.Package)
+        result = self._test(collector, "module" if in_file else "run")
+        if self._session.reach and in_file:
+            self._session.reach.collect(result.file)
+        report = (yield).get_result()
+        self._session.switch(None)
+        if report.failed:
+            excinfo = getattr(getattr(report, "call", None), "excinfo", None)
+            if excinfo:
+                is_wrapped = isinstance(excinfo.value, collector.CollectError)
+                self._session.fail(result, (is_wrapped and excinfo.value.__cause__) or excinfo.value)
+            result.fail(report.longreprtext)
+            self._session.report(result)
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> Wrapper:
+        yield  # The project's own hooks and options choose first.
+        tests = [self._test(item) for item in items]
+        self._session.collected(tests)
+        wanted = [self._session.wants(test) for test in tests]
+        config.hook.pytest_deselected(items=[item for item, is_wanted in zip(items, wanted) if not is_wanted])
+        items[:] = [item for item, is_wanted in zip(items, wanted) if is_wanted]
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
+        if not self._session.repeat:
+            return None
+        options = session.config.option
+        style = options.tbstyle
+        run = session.config.hook.pytest_runtest_protocol
+        for item, following in zip(session.items, [*session.items[1:], None]):
+            if item.nodeid in self._session.repeat:
+                run(item=item, nextitem=item.parent)  # That tears down the test's own fixtures, and no others.
+                self._is_repeat = True
+                options.tbstyle = "native"  # It is the cheapest, and nobody reads it.
+            run(item=item, nextitem=following)
+            self._is_repeat = False
+            options.tbstyle = style
+        return True
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Wrapper:
+        attempt = self._session.start(self._test(item), self._is_repeat)
+        self._attempt = attempt
+        outcome = yield
+        self._attempt = None
+        if outcome.excinfo:
+            self._session.fail(attempt.result, outcome.excinfo[1])
+        self._session.end(attempt)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Wrapper:
+        if fixturedef.scope == "function" or not self._session.reach:
+            yield
+            return
+        sites = self._fixtures.setdefault(f"{fixturedef.baseid}::{fixturedef.argname}", set())
+        outer = self._session.switch(sites)
+        yield
+        self._session.switch(outer)
+        if outer is not None:
+            outer |= sites
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> Wrapper:
+        report = (yield).get_result()
+        if self._attempt is None:
+            return
+        # The request's own list also has the fixtures that the test asked for as it ran.
+        for used in getattr(getattr(item, "_request", None), "_fixture_defs", {}).values():
+            self._attempt.sites |= self._fixtures.get(f"{used.baseid}::{used.argname}", set())
+        if report.failed and call.excinfo:
+            described = Result(report.nodeid, self._attempt.result.file)
+            self._session.fail(described, call.excinfo.value)
+            report.shadowlens_failure = [described.message, described.line]
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if self._attempt is None:
+            return
+        # A plugin that retries has by now taken back the failures that do not count.
+        if report.failed:
+            self._attempt.result.fail(*getattr(report, "shadowlens_failure", [report.longreprtext]))
+        elif report.skipped:
+            self._attempt.result.skip()
+        if report.when != "call":
+            self._attempt.overhead += report.duration
+        if self._is_repeat:
+            report.outcome = "passed"
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_report_teststatus(self) -> tuple[str, str, str] | None:
+        """Keep a repeat out of pytest's own output."""
+        return ("", "", "") if self._is_repeat and self._attempt else None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        self._session.finish(runs_tests=not session.config.pluginmanager.has_plugin("dsession"))
