@@ -30,10 +30,8 @@ type Runner interface {
 
 // Job is what a Runner is given to work with.
 type Job struct {
-	// Dir is the real directory that is verified.
-	Dir fspath.Abs
-	// Environ is the caller's environment, with the project's own activated.
-	Environ []string
+	// Project is the real directory that is verified, with its own environment activated.
+	Project
 	// Scratch is an empty directory, which the commands may write to and which lasts as long as the job.
 	Scratch fspath.Abs
 	// Copy is nil if the commands run in the real tree. It holds Change.After at the start, and must do so again at the end.
@@ -44,6 +42,7 @@ type Job struct {
 	Shell func(ctx context.Context, command string, pythonPath fspath.Abs, environ ...string) (Exit, error)
 	// Progress is told of each step.
 	Progress func(message string, done, total int)
+	Log      zerolog.Logger
 }
 
 // Exit is how a command ended. The report has a log and a tail even if the command passed.
@@ -51,6 +50,8 @@ type Exit struct {
 	Report api.Command
 	// Code is negative for a command that was killed.
 	Code int
+	// TimedOut says that it was killed at the profile's time limit.
+	TimedOut bool
 }
 
 // Change holds two states of a project. A patch has only After, and an edit that is on disk already has only Before.

@@ -3,7 +3,6 @@ package testrun
 
 import (
 	"shadowlens/internal/python/env"
-	"shadowlens/internal/suite"
 )
 
 // Language is the suite.Language of Python.
@@ -13,6 +12,3 @@ type Language struct {
 
 // New returns a Language that finds environments as the checkers do.
 func New(environments *env.Finder) *Language { return &Language{environments: environments} }
-
-// Recognize implements suite.Language.
-func (l *Language) Recognize(string) suite.Runner { return nil }

@@ -182,14 +182,24 @@ func (s *selector) chooseTests() {
 	}
 	for _, test := range s.record.Tests {
 		for _, i := range test.Reach {
-			if isChanged[i] {
-				kind := s.record.Sites[i].Kind
-				s.Tests[test.ID] = s.Tests[test.ID] || kind == record.Function || kind == record.File || kind == record.Directory
+			if !isChanged[i] {
+				continue
+			}
+			s.Choose(test)
+			if kind := s.record.Sites[i].Kind; kind == record.Function || kind == record.File || kind == record.Directory {
+				s.Tests[test.ID] = true
 			}
 		}
-		if _, isChosen := s.Tests[test.ID]; isChosen && (test.NeedsFile || test.Subject == record.TestModule) {
-			s.Files[test.File] = true
-		}
+	}
+}
+
+// Choose adds a test, with the rest of its file if it cannot run without that.
+func (s *Selection) Choose(test *record.Test) {
+	if _, isChosen := s.Tests[test.ID]; !isChosen {
+		s.Tests[test.ID] = false
+	}
+	if test.NeedsFile || test.Subject == record.TestModule {
+		s.Files[test.File] = true
 	}
 }
 

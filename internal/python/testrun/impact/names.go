@@ -169,10 +169,11 @@ func (s *selector) spread() {
 // mayUse returns the loaded modules that have a name, or that may get at its module's names without spelling them.
 func (s *selector) mayUse(n name) []*module {
 	return s.loadedWhere(func(file fspath.Rel, source string) bool {
-		if strings.Contains(source, n.text) || file == n.file {
+		isNear := n.file != "" && (strings.Contains(source, moduleName(n.file)) || n.file.Base() == "__init__.py")
+		// Any code may be handed a module, but nobody hands a test module around.
+		if file == n.file || strings.Contains(source, n.text) && (isNear || !s.isTestModule(n.file)) {
 			return true
 		}
-		isNear := n.file != "" && (strings.Contains(source, moduleName(n.file)) || n.file.Base() == "__init__.py")
 		return isNear && slices.ContainsFunc(append(reflection, "import *"), func(way string) bool { return strings.Contains(source, way) })
 	})
 }
@@ -246,10 +247,10 @@ func (p *part) onlyBinds(text string) bool {
 	return p.kind == statementPart && p.headTokens[0].Is(text) && p.isPlain && !usesName(p.headTokens[1:], text, true)
 }
 
-// usesName reports whether the tokens have the name as an attribute or, if bare is set, at all.
+// usesName reports whether the tokens have the name as what may be a module's attribute or, if bare is set, at all.
 func usesName(tokens []syntax.Token, text string, bare bool) bool {
 	for i, t := range tokens {
-		if t.Kind == syntax.Name && t.Identifier() == text && (bare || i > 0 && tokens[i-1].Is(".")) {
+		if t.Kind == syntax.Name && t.Identifier() == text && (bare || i > 1 && tokens[i-1].Is(".") && !tokens[i-2].Is("self")) {
 			return true
 		}
 	}

@@ -1,0 +1,199 @@
+package testrun
+
+import (
+	"context"
+	"slices"
+
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
+	"shadowlens/internal/python/testrun/record"
+	"shadowlens/internal/python/testrun/recorder"
+)
+
+// verdicts sorts the tests that failed with a change.
+type verdicts struct {
+	broken, failedBefore, flaky []*record.Test
+	// needFile holds those that fail on their own on both sides, and pass among the others.
+	needFile []*record.Test
+}
+
+// A trial runs failed tests again, with and without the change, before it blames the change.
+type trial struct {
+	*session
+	// first is the pass in which they failed.
+	first  *pass
+	before *state
+	// recorded holds the outcomes without the change, if any are known.
+	recorded map[string]*record.Test
+	limits   limits
+
+	verdicts
+	// passedOnce holds the tests that have also passed with the change.
+	passedOnce map[string]bool
+}
+
+// judge starts with the cheapest runs. A test may depend on those before it, so one that is left in doubt runs among more of them.
+func (t *trial) judge(ctx context.Context, failures []*record.Test) (verdicts, error) {
+	t.passedOnce = map[string]bool{}
+	t.limits.patience *= 2
+	same := t.first.request
+	same.Record = false
+	same.KeepGoing = true
+
+	rounds := []func([]*record.Test) recorder.Request{
+		func([]*record.Test) recorder.Request { return same },
+		func(tests []*record.Test) recorder.Request { return t.withFiles(same, tests) },
+	}
+	if !same.Partial {
+		rounds = []func([]*record.Test) recorder.Request{func(tests []*record.Test) recorder.Request { return t.alone(same, tests) }}
+	}
+	rounds = append(rounds, func([]*record.Test) recorder.Request {
+		return recorder.Request{KeepGoing: true, Imports: same.Imports, Compiles: same.Compiles}
+	})
+
+	doubtful := failures
+	for i, request := range rounds {
+		if len(doubtful) == 0 {
+			break
+		}
+		var err error
+		if doubtful, err = t.round(ctx, request(doubtful), doubtful, i == 0); err != nil {
+			return verdicts{}, err
+		}
+	}
+	t.failedBefore = append(t.failedBefore, doubtful...)
+	return t.verdicts, nil
+}
+
+// round makes one request on both sides, and returns the tests that it leaves in doubt.
+func (t *trial) round(ctx context.Context, request recorder.Request, tests []*record.Test, isFirst bool) (doubtful []*record.Test, err error) {
+	// Chance can make a test fail once with the change and pass once without, so one that has wavered must do both twice.
+	times := 1
+	if slices.ContainsFunc(tests, func(test *record.Test) bool { return t.passedOnce[test.ID] }) {
+		times = 2
+	}
+	failing := tests
+	for range times {
+		var passing []*record.Test
+		if failing, passing, err = t.runWith(ctx, request, failing, isFirst); err != nil {
+			return nil, err
+		}
+		for _, test := range passing {
+			switch {
+			case isFirst:
+				t.passedOnce[test.ID] = true
+				doubtful = append(doubtful, test)
+			case t.passedOnce[test.ID]:
+				t.flaky = append(t.flaky, test)
+			default:
+				t.needFile = append(t.needFile, test)
+			}
+		}
+	}
+	for i := 0; i < times && len(failing) > 0; i++ {
+		without, err := t.runOn(ctx, t.before, "Running the failed tests without the change", request, t.limits)
+		if err != nil {
+			return nil, err
+		}
+		failing = slices.DeleteFunc(slices.Clone(failing), func(test *record.Test) bool {
+			switch {
+			case !without.test(test).Failed() && without.Repeats[test.ID] != record.Failed:
+				return false
+			case t.passedOnce[test.ID]:
+				t.flaky = append(t.flaky, test)
+			case t.recorded == nil && without.Test(test.ID) != nil || t.recorded[test.ID].Failed() || t.isUncollectable(without, test):
+				t.failedBefore = append(t.failedBefore, test)
+			default:
+				doubtful = append(doubtful, test)
+			}
+			return true
+		})
+	}
+	t.broken = append(t.broken, failing...)
+	return doubtful, nil
+}
+
+func (t *trial) isUncollectable(without *pass, test *record.Test) bool {
+	return collectionFailure(&without.Record, test) != nil
+}
+
+// runWith runs a request with the change, unless the first pass has repeated the tests already. One that does not run counts as failing.
+func (t *trial) runWith(ctx context.Context, request recorder.Request, tests []*record.Test, isFirst bool) (failing, passing []*record.Test, err error) {
+	outcome := func(test *record.Test) record.Outcome { return t.first.Repeats[test.ID] }
+	if slices.ContainsFunc(tests, func(test *record.Test) bool { return !isFirst || outcome(test) == "" }) {
+		with, err := t.runOn(ctx, t.final, "Running the failed tests again", request, t.limits)
+		if err != nil {
+			return nil, nil, err
+		}
+		outcome = func(test *record.Test) record.Outcome {
+			switch again := with.test(test); {
+			case again != nil:
+				return again.Outcome
+			case test.Subject != record.OneTest && !with.isCutShort: // Such a one is told of only when it fails.
+				return record.Passed
+			default:
+				return record.Failed
+			}
+		}
+	}
+	for _, test := range tests {
+		if outcome(test) == record.Failed {
+			failing = append(failing, test)
+		} else {
+			passing = append(passing, test)
+		}
+	}
+	return failing, passing, nil
+}
+
+// known returns the tests of both sides.
+func (t *trial) known() []*record.Test {
+	known := slices.Clone(t.first.Tests)
+	for _, test := range t.recorded {
+		known = append(known, test)
+	}
+	return known
+}
+
+// alone returns a request for some tests and no others.
+func (t *trial) alone(request recorder.Request, tests []*record.Test) recorder.Request {
+	ids := map[string]bool{}
+	for _, test := range tests {
+		ids[test.ID] = true
+	}
+	request.Partial = true
+	request.Files = filesOf(tests)
+	request.Skip = nil
+	for _, test := range t.known() {
+		if !ids[test.ID] && (request.Files == nil || slices.Contains(request.Files, test.File)) {
+			request.Skip = append(request.Skip, test.ID)
+		}
+	}
+	return request
+}
+
+// withFiles widens a request to the whole files of some tests.
+func (t *trial) withFiles(request recorder.Request, tests []*record.Test) recorder.Request {
+	files := lists.Map(tests, func(test *record.Test) fspath.Rel { return test.File })
+	request.Repeat = nil
+	request.Skip = slices.DeleteFunc(slices.Clone(request.Skip), func(id string) bool {
+		return t.recorded[id] != nil && slices.Contains(files, t.recorded[id].File)
+	})
+	return request
+}
+
+// filesOf returns the files to collect for some tests, or nil if that takes all.
+func filesOf(tests []*record.Test) []fspath.Rel {
+	files := []fspath.Rel{}
+	for _, test := range tests {
+		switch {
+		case test.Subject == record.Import:
+		case test.File == "" || test.Subject == record.WholeRun:
+			return nil
+		default:
+			files = append(files, test.File)
+		}
+	}
+	slices.Sort(files)
+	return slices.Compact(files)
+}
