@@ -29,6 +29,8 @@ type Run struct {
 	// Patched says that the commands see a replica with a patch. ProposalID is set too if that patch is a proposal's.
 	Patched    bool   `json:"patched"`
 	ProposalID string `json:"proposal_id,omitempty"`
+	// Affected says that only the tests which a change can reach were asked for, and that only new failures count.
+	Affected bool `json:"affected,omitempty"`
 	// LeftOut names the secret files that the replica lacks.
 	LeftOut []string `json:"left_out,omitempty"`
 	// Notes are sentences on what runs, and on what does not.
@@ -60,7 +62,9 @@ type Command struct {
 	Status   Status        `json:"status"`
 	Started  time.Time     `json:"started,omitzero"`
 	Duration time.Duration `json:"duration"`
-	// Ending is set for a failed command: "exit 1", "killed" or "killed (timeout)".
+	// Step says what a running test runner is doing.
+	Step Progress `json:"step,omitzero"`
+	// Ending is set for a failed command: "exit 1", "killed", "killed (timeout)", "killed (hung)" or "failed".
 	Ending string `json:"ending,omitempty"`
 	// Log is the absolute path of the whole output, and Lines its length. Tail is the end of it, for a failed command.
 	Log      string        `json:"log,omitempty"`
@@ -99,7 +103,7 @@ type TestFailure struct {
 }
 
 // SameSubject reports whether the later of two runs outdates the other: both are of one real tree,
-// of one proposal, or of patches to one root that are no proposal's.
+// of one proposal, or of patches to one root that are no proposal's. A run of some tests and one of all never outdate each other.
 func SameSubject(a, b *Run) bool {
-	return a.Root == b.Root && a.Patched == b.Patched && a.ProposalID == b.ProposalID
+	return a.Root == b.Root && a.Patched == b.Patched && a.ProposalID == b.ProposalID && a.Affected == b.Affected
 }

@@ -1,5 +1,7 @@
 package api
 
+import "cmp"
+
 // Tests is what a test runner's own events tell of one command.
 type Tests struct {
 	// Total counts the suite's tests, and Ran those that were run for this answer.
@@ -24,4 +26,29 @@ type Function struct {
 	Name string `json:"name"`
 	File string `json:"file"`
 	Line int    `json:"line"`
+}
+
+// Tests adds up the tests of a run's commands. It returns nil if no runner told of any.
+func (r *Run) Tests() (sum *Tests) {
+	for _, profile := range r.Profiles {
+		for _, command := range profile.Commands {
+			if command.Tests != nil {
+				sum = cmp.Or(sum, &Tests{})
+				sum.add(command.Tests)
+			}
+		}
+	}
+	return sum
+}
+
+func (t *Tests) add(other *Tests) {
+	t.Total += other.Total
+	t.Ran += other.Ran
+	t.NotReached += other.NotReached
+	t.Broken = append(t.Broken, other.Broken...)
+	t.FailedBefore = append(t.FailedBefore, other.FailedBefore...)
+	t.Fixed = append(t.Fixed, other.Fixed...)
+	t.Flaky = append(t.Flaky, other.Flaky...)
+	t.Untested = append(t.Untested, other.Untested...)
+	t.WhyAll = cmp.Or(t.WhyAll, other.WhyAll)
 }

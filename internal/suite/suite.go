@@ -5,6 +5,8 @@ import (
 	"context"
 	"crypto/sha256"
 
+	"github.com/rs/zerolog"
+
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 )

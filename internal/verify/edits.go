@@ -31,7 +31,7 @@ type editDetector struct {
 }
 
 func newEditDetector(ctx context.Context, p *plan, outputs map[fspath.Rel]bool) (*editDetector, error) {
-	inPlace := !p.patched()
+	inPlace := !p.needsReplica()
 	start, err := scanTree(ctx, p.tree, func(s *treeState, rel fspath.Rel) bool {
 		// A generator that writes the same source again must not outdate its own run.
 		return s.isRecent(rel) || inPlace && isSource(rel)

@@ -46,7 +46,7 @@ type job struct {
 
 func (p *plan) newRun() *api.Run {
 	run := &api.Run{
-		ID: uuid.NewString(), Root: p.dir, PID: os.Getpid(), Patched: p.patched(), ProposalID: p.proposalID,
+		ID: uuid.NewString(), Root: p.dir, PID: os.Getpid(), Patched: p.patched(), ProposalID: p.proposalID, Affected: p.affected,
 		Status: api.Running, Started: time.Now(), Notes: p.notes,
 	}
 	for _, r := range p.settings.profiles {
@@ -181,9 +181,10 @@ func (j *job) runProfiles(ctx context.Context, run *api.Run) (err error) {
 	}()
 	sh := shell{plan: p, runtimeDir: j.opts.RuntimeDir, dir: p.dir, environ: p.environ}
 	sh.toReal = func(text string) string { return text }
-	if p.patched() {
+	if p.needsReplica() {
 		made, err := replica.Make(ctx, replica.Options{
-			RuntimeDir: j.opts.RuntimeDir, Root: p.tree.OS(), Config: p.config, Changes: p.changes, Environ: p.environ, Tracked: p.trusted,
+			RuntimeDir: j.opts.RuntimeDir, Root: p.tree.OS(), Config: p.config, Changes: p.changes, Environ: p.environ,
+			Tracked: p.trusted, Keep: p.affected,
 		})
 		if err != nil {
 			return fmt.Errorf("cannot make a shadow copy of %s: %w", p.tree, err)
@@ -197,6 +198,7 @@ func (j *job) runProfiles(ctx context.Context, run *api.Run) (err error) {
 		sh.dir = fspath.FromOS(made.Dir).Join(rel)
 		sh.environ = made.Environ
 		sh.toReal = made.Real
+		sh.replica = made
 		if !osutil.IsDir(sh.dir) {
 			return fmt.Errorf("the shadow copy lacks %s: it is excluded, or the patch removes it", p.dir)
 		}
@@ -216,7 +218,16 @@ func (j *job) runProfiles(ctx context.Context, run *api.Run) (err error) {
 			commands[n].Status = api.Running
 			commands[n].Started = time.Now()
 			j.publish(ctx, run)
-			if err := sh.run(ctx, text, fmt.Sprintf("%s-%d", run.Profiles[i].Name, n+1), &commands[n]); err != nil {
+			sh.logName = fmt.Sprintf("%s-%d", run.Profiles[i].Name, n+1)
+			ended, err := j.runCommand(ctx, sh, text, func(step api.Progress) {
+				commands[n].Step = step
+				j.publish(ctx, run)
+			})
+			ended.Text = commands[n].Text
+			ended.Started = commands[n].Started
+			ended.Status = cmp.Or(ended.Status, api.Running)
+			commands[n] = ended
+			if err != nil {
 				return err
 			}
 		}

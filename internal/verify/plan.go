@@ -29,6 +29,7 @@ type plan struct {
 	dir, tree  fspath.Abs
 	changes    []patch.Change
 	proposalID string
+	affected   bool
 	config     config.Config
 	redactor   *redact.Redactor
 	// environ is the commands' environment: the caller's, with the project's own activated for detected commands and its own.
@@ -54,7 +55,7 @@ func Preview(ctx context.Context, req Request, opts Options) (*api.Run, error) {
 
 func newPlan(ctx context.Context, req Request, opts Options, load func(environ []string) (settings, error)) (*plan, error) {
 	environ := opts.Environ
-	p := &plan{changes: req.Changes, environ: environ}
+	p := &plan{changes: req.Changes, affected: req.Affected, environ: environ}
 	if req.Proposal != nil {
 		p.tree = req.Proposal.Root
 		p.changes = req.Proposal.Changes
@@ -113,6 +114,8 @@ func resolve(base, dir string) (fspath.Abs, error) {
 
 func (p *plan) patched() bool { return len(p.changes) > 0 }
 
+func (p *plan) needsReplica() bool { return p.patched() || p.affected }
+
 // configure reads what the workspace wants excluded and redacted. Only a replica cannot do without that:
 // on the real tree, a broken pyproject.toml is for the project's own commands to report.
 func (p *plan) configure(environ []string) error {
@@ -123,7 +126,7 @@ func (p *plan) configure(environ []string) error {
 		p.config, err = p.config.WithProject(p.changes[i].New)
 	}
 	p.redactor = redact.New(p.config.RedactionLiterals())
-	if err := cmp.Or(environErr, err); err != nil && p.patched() {
+	if err := cmp.Or(environErr, err); err != nil && p.needsReplica() {
 		return fmt.Errorf("the workspace's configuration was refused: %w", err)
 	}
 	return nil
@@ -167,7 +170,7 @@ func (p *plan) hasMarker(marker string) bool {
 // key is equal for two plans of one directory and one patch, however that was given.
 func (p *plan) key() string {
 	changes, _ := json.Marshal(p.changes) // it holds nothing that could fail
-	return fmt.Sprintf("%s\x00%s\x00%x", p.dir, p.tree, sha256.Sum256(changes))
+	return fmt.Sprintf("%s\x00%s\x00%x\x00%t", p.dir, p.tree, sha256.Sum256(changes), p.affected)
 }
 
 func (p *plan) scrub(text string) string {

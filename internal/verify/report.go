@@ -27,6 +27,7 @@ func Report(run *api.Run) string {
 		lines = append(lines, "Shadow run: the patch is applied in a private copy, not in the workspace.")
 	}
 	lines = append(lines, listed(run.Doubts, warning)...)
+	lines = append(lines, testLines(run)...)
 	if run.Status == api.Failed && len(run.LeftOut) > 0 {
 		lines = append(lines, "Secret files left out of the copy: "+strings.Join(listed(run.LeftOut, code), ", "))
 	}
@@ -60,6 +61,9 @@ func Step(run *api.Run) (message string, done, total int) {
 			total++
 			if command.Status == api.Running {
 				message = oneLine(profile.Name + ": " + command.Text)
+				if step := command.Step; step.Total > 0 {
+					message += fmt.Sprintf(" (%s, %d of %d)", step.Message, step.Done, step.Total)
+				}
 			} else if command.Status != api.Pending {
 				done++
 			}

@@ -46,6 +46,9 @@ type Request struct {
 	// With a Proposal, or with Changes to Dir whose paths have been judged safe, the commands run in a replica.
 	Proposal *api.Proposal
 	Changes  []patch.Change
+	// Affected asks for only the tests that the patch can reach or, without one, what has changed since the last such run.
+	// The commands then run in the workspace's kept replica.
+	Affected bool
 	// Wait, if set, is how long to wait for the end. A run that is still going then is returned as it stands, and goes on.
 	Wait *time.Duration
 }

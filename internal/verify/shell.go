@@ -4,11 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/proc"
+	"shadowlens/internal/config"
+	"shadowlens/internal/suite"
+	"shadowlens/internal/verify/replica"
 	"shadowlens/internal/verify/testoutput"
 )
 
@@ -24,13 +30,16 @@ type shell struct {
 	environ    []string
 	// toReal rewrites a replica's paths to the real ones.
 	toReal func(string) string
+	// replica is nil in the real tree.
+	replica *replica.Replica
+	logName string
 }
 
-// run carries out one command and records how it went. The error is for one that could not start, or was cancelled.
-func (s shell) run(ctx context.Context, text, logName string, command *api.Command) error {
-	log, err := createLog(s.runtimeDir, logName)
+// run carries out one command. The error is for one that could not start, or was cancelled.
+func (s shell) run(ctx context.Context, text string) (exit suite.Exit, err error) {
+	log, err := createLog(s.runtimeDir, s.logName)
 	if err != nil {
-		return fmt.Errorf("cannot create a log: %w", err)
+		return exit, fmt.Errorf("cannot create a log: %w", err)
 	}
 	scanner := testoutput.NewScanner(s.dir.OS())
 	out := &output{log: log, room: maxLogBytes, scan: scanner.Line, redactor: s.plan.redactor, toReal: s.toReal}
@@ -39,34 +48,43 @@ func (s shell) run(ctx context.Context, text, logName string, command *api.Comma
 	defer cancel()
 	started := time.Now()
 	sh := proc.Command{Path: "/bin/sh", Args: []string{"-c", launcher, "sh", text}, Dir: s.dir.OS(), Env: s.environ}
-	code, err := proc.Stream(timed, sh, out)
+	exit.Code, err = proc.Stream(timed, sh, out)
+	command := &exit.Report
 	command.Duration = time.Since(started)
-	end := out.close()
+	command.Tail, command.Truncated = tail(out.close())
+	command.Truncated = command.Truncated || out.flushed
 	command.Log = log.Name()
 	command.Lines = out.lines
 	command.LogGap = out.gap()
 
 	switch {
 	case err != nil && ctx.Err() != nil:
-		return ctx.Err()
+		return exit, ctx.Err()
 	case errors.Is(err, context.DeadlineExceeded):
 		command.Ending = "killed (timeout)"
+		exit.Code = -1
+		exit.TimedOut = true
 	case err != nil:
-		return err
-	case code < 0:
+		return exit, err
+	case exit.Code < 0:
 		command.Ending = "killed"
-	case code > 0:
-		command.Ending = fmt.Sprintf("exit %d", code)
+	case exit.Code > 0:
+		command.Ending = fmt.Sprintf("exit %d", exit.Code)
 	default:
 		command.Status = api.Passed
-		return nil
+		return exit, nil
 	}
 	command.Status = api.Failed
-	command.Tail, command.Truncated = tail(end)
-	command.Truncated = command.Truncated || out.flushed
-	for _, f := range scanner.Failures() {
-		f.Test, f.File, f.Message = out.clean(f.Test), s.plan.scrub(f.File), out.clean(f.Message)
-		command.Failures = append(command.Failures, f)
-	}
-	return nil
+	command.Failures = scanner.Failures()
+	return exit, nil
 }
+
+// runWith is run with another entry at the end of PYTHONPATH, and more variables.
+func (s shell) runWith(ctx context.Context, text string, pythonPath fspath.Abs, environ ...string) (suite.Exit, error) {
+	entries := append(filepath.SplitList(config.Lookup(s.environ, "PYTHONPATH")), pythonPath.OS())
+	s.environ = slices.Concat(s.environ, environ, []string{"PYTHONPATH=" + strings.Join(entries, string(filepath.ListSeparator))})
+	return s.run(ctx, text)
+}
+
+// clean redacts a text that a command has given, and makes its paths the real ones.
+func (s shell) clean(text string) string { return s.plan.scrub(s.toReal(text)) }

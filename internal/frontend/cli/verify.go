@@ -17,8 +17,13 @@ import (
 	"shadowlens/internal/verify"
 )
 
+type verifyFlags struct {
+	affected, json bool
+}
+
 func (a *app) verifyCommand() *cobra.Command {
 	var patchFile string
+	var flags verifyFlags
 	cmd := &cobra.Command{
 		Use:   "verify [DIR]",
 		Short: "Run the project's tests and linters, with or without a patch",
@@ -40,17 +45,19 @@ Exit status: 0 passed, 1 failed, 2 an error, or no profile matches.`,
 				}
 				patch = &text
 			}
-			return a.verify(cmd.Context(), strings.Join(args, ""), patch)
+			return a.verify(cmd.Context(), strings.Join(args, ""), patch, flags)
 		}),
 	}
 	cmd.Flags().StringVar(&patchFile, "patch", "", "run on a copy with the diff in this `file` applied; - reads standard input")
+	cmd.Flags().BoolVar(&flags.affected, "affected", false, "run only the tests that the patch, or what has changed since the last such run, can reach")
+	cmd.Flags().BoolVar(&flags.json, "json", false, "print the result as one line of JSON")
 	return cmd
 }
 
-func (a *app) verify(ctx context.Context, dir string, patch *string) error {
+func (a *app) verify(ctx context.Context, dir string, patch *string, flags verifyFlags) error {
 	var run *api.Run
 	err := a.withService(ctx, func(ctx context.Context, service api.Service, caller api.Caller) (err error) {
-		req := verify.Request{Dir: dir, Base: string(caller.Dir)}
+		req := verify.Request{Dir: dir, Base: string(caller.Dir), Affected: flags.affected}
 		if patch != nil {
 			root, changes, err := admit.Fit(api.Request{Target: api.Target{Caller: caller, Root: dir}, Patch: patch}, a.Core.Files())
 			if err != nil {
@@ -67,7 +74,12 @@ func (a *app) verify(ctx context.Context, dir string, patch *string) error {
 	} else if err != nil {
 		return a.verifyFailed(err)
 	}
-	if err := a.printRun(a.Stdout, verify.Report(run)); err != nil {
+	if flags.json {
+		_, err = a.Stdout.Write(append(verify.JSON(run), '\n'))
+	} else {
+		err = a.printRun(a.Stdout, verify.Report(run))
+	}
+	if err != nil {
 		return a.verifyFailed(err)
 	}
 	return &exit{status: statusOfRun(run, exitRefused)}

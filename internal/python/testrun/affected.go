@@ -8,6 +8,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/lists"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/python/testrun/impact"
 	"shadowlens/internal/python/testrun/record"
 	"shadowlens/internal/suite"
@@ -46,7 +47,7 @@ func (r *runner) RunAffected(ctx context.Context, job *suite.Job) (api.Command, 
 	} else if base, err = s.recordBaseline(ctx, s.stateOf(job.Change.Before)); err != nil {
 		return api.Command{}, err
 	}
-	u, err := s.update(ctx, "Running the affected tests", base.record, base.tree, s.final, extra)
+	u, err := s.update(ctx, "running the affected tests", base.record, base.tree, s.final, extra)
 	if err != nil {
 		return api.Command{}, err
 	}
@@ -109,7 +110,7 @@ func (s *session) recordBaseline(ctx context.Context, before *state) (*baseline,
 		}
 	}
 	for {
-		u, err := s.update(ctx, "Recording the tests without the change", base.record, from, before, retry)
+		u, err := s.update(ctx, "recording the tests without the change", base.record, from, before, retry)
 		if err != nil {
 			return nil, err
 		}

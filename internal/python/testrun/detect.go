@@ -33,12 +33,9 @@ func (l *Language) Detect(ctx context.Context, p suite.Project) (suite.Setup, er
 	if setup.Marker == "" {
 		return setup, nil
 	}
-	tools := toolchain.NewFinder(toolchain.Catalog{uv.Checker{}.Spec().Package}).Find(p.Environ, p.Dir, p.Config)
-	environment, err := l.environments.Find(ctx, env.Query{
-		Root: p.Dir.OS(), Configured: configuredEnvironment(p).OS(), Environ: p.Environ, Tools: tools,
-	})
+	environment, tools, err := l.findEnvironment(ctx, p)
 	if err != nil {
-		return setup, fmt.Errorf("cannot read the Python environment: %w", err)
+		return setup, err
 	}
 	if err := files.list(ctx); err != nil {
 		return setup, err
@@ -50,6 +47,18 @@ func (l *Language) Detect(ctx context.Context, p suite.Project) (suite.Setup, er
 		d.runInEnvironment(&setup)
 	}
 	return setup, ctx.Err()
+}
+
+// findEnvironment returns the environment that a check would use.
+func (l *Language) findEnvironment(ctx context.Context, p suite.Project) (*env.Env, *toolchain.Set, error) {
+	tools := toolchain.NewFinder(toolchain.Catalog{uv.Checker{}.Spec().Package}).Find(p.Environ, p.Dir, p.Config)
+	environment, err := l.environments.Find(ctx, env.Query{
+		Root: p.Dir.OS(), Configured: configuredEnvironment(p).OS(), Environ: p.Environ, Tools: tools,
+	})
+	if err != nil {
+		return nil, nil, fmt.Errorf("cannot read the Python environment: %w", err)
+	}
+	return environment, tools, nil
 }
 
 // runInEnvironment completes the setup of a project that is not uv's. Its commands make no environment and no lock file.

@@ -91,7 +91,7 @@ func (t *trial) round(ctx context.Context, request recorder.Request, tests []*re
 		}
 	}
 	for i := 0; i < times && len(failing) > 0; i++ {
-		without, err := t.runOn(ctx, t.before, "Running the failed tests without the change", request, t.limits)
+		without, err := t.runOn(ctx, t.before, "running the failed tests without the change", request, t.limits)
 		if err != nil {
 			return nil, err
 		}
@@ -121,7 +121,7 @@ func (t *trial) isUncollectable(without *pass, test *record.Test) bool {
 func (t *trial) runWith(ctx context.Context, request recorder.Request, tests []*record.Test, isFirst bool) (failing, passing []*record.Test, err error) {
 	outcome := func(test *record.Test) record.Outcome { return t.first.Repeats[test.ID] }
 	if slices.ContainsFunc(tests, func(test *record.Test) bool { return !isFirst || outcome(test) == "" }) {
-		with, err := t.runOn(ctx, t.final, "Running the failed tests again", request, t.limits)
+		with, err := t.runOn(ctx, t.final, "running the failed tests again", request, t.limits)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -17,6 +17,7 @@ import (
 	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/config"
+	"shadowlens/internal/project"
 	"shadowlens/internal/python/env"
 	"shadowlens/internal/python/testrun/impact"
 	"shadowlens/internal/python/testrun/record"
@@ -61,7 +62,7 @@ func (r *runner) newSession(job *suite.Job) (*session, error) {
 	repositoryTop, _ := project.RepositoryTop(job.Dir)
 	place, _ := repositoryTop.Rel(job.Dir)
 	inCopy, _ := s.original.Rel(job.Dir)
-	s.store = record.NewStore(config.CacheDir(job.Environ), trust.RepositoryOf(job.Dir).OS(), string(place), string(inCopy), r.text)
+	s.store = record.NewStore(config.CacheDir(job.Environ), trust.RepositoryOf(job.Environ, job.Dir).OS(), string(place), string(inCopy), r.text)
 	if err := recorder.Install(s.scratch.Child("python")); err != nil {
 		return nil, fmt.Errorf("write the recorder: %w", err)
 	}

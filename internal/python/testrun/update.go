@@ -11,6 +11,7 @@ import (
 	"shadowlens/internal/python/testrun/impact"
 	"shadowlens/internal/python/testrun/record"
 	"shadowlens/internal/python/testrun/recorder"
+	"shadowlens/internal/suite"
 )
 
 // An update is the record of a state, and how it was made from that of another.

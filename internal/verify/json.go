@@ -1,0 +1,61 @@
+package verify
+
+import (
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/text"
+)
+
+// The order of these types' fields is part of the interface.
+type (
+	jsonReport struct {
+		Verdict api.Status `json:"verdict"`
+		// Tests is null if no runner told of any.
+		Tests *jsonTests `json:"tests"`
+		Run   *api.Run   `json:"run"`
+	}
+	jsonTests struct {
+		Total        int            `json:"total"`
+		Ran          int            `json:"ran"`
+		Broken       []jsonFailure  `json:"broken"`
+		FailedBefore []jsonFailure  `json:"failed_before"`
+		Fixed        []jsonFailure  `json:"fixed"`
+		Flaky        []jsonFailure  `json:"flaky"`
+		Untested     []api.Function `json:"untested"`
+		WhyAll       string         `json:"why_all,omitempty"`
+		NotReached   int            `json:"not_reached,omitempty"`
+	}
+	jsonFailure struct {
+		ID      string `json:"id"`
+		File    string `json:"file"`
+		Line    int    `json:"line"`
+		Message string `json:"message"`
+	}
+)
+
+// JSON returns a run as one line, without a final newline. The tests stand once, ahead of the commands that ran them.
+func JSON(run *api.Run) []byte {
+	report := jsonReport{Verdict: run.Status, Run: cloneRun(run)}
+	if t := run.Tests(); t != nil {
+		report.Tests = &jsonTests{
+			Total: t.Total, Ran: t.Ran, WhyAll: t.WhyAll, NotReached: t.NotReached, Untested: append([]api.Function{}, t.Untested...),
+			Broken: jsonFailures(t.Broken), FailedBefore: jsonFailures(t.FailedBefore), Fixed: jsonFailures(t.Fixed), Flaky: jsonFailures(t.Flaky),
+		}
+	}
+	for _, profile := range report.Run.Profiles {
+		for i, command := range profile.Commands {
+			if command.Tests != nil {
+				profile.Commands[i].Tests = nil
+				profile.Commands[i].Failures = nil
+			}
+		}
+	}
+	return text.CompactJSON(report)
+}
+
+func jsonFailures(failures []api.TestFailure) []jsonFailure {
+	listed := make([]jsonFailure, len(failures))
+	for i, f := range failures {
+		listed[i] = jsonFailure{f.ID, f.File, f.Line, f.Message}
+	}
+	return listed
+}
