@@ -7,9 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"shadowlens/internal/base/fspath"
@@ -20,13 +18,6 @@ import (
 
 // maxHashedBytes is the size above which a file is judged by its stamp alone.
 const maxHashedBytes = 1 << 20
-
-// What tools leave behind, beyond the excluded directories.
-var (
-	artefactDirs  = strings.Fields(`htmlcov .hypothesis .benchmarks .cache .gradle .next .nuxt .nyc_output .parcel-cache .turbo .idea .jj`)
-	artefactFiles = strings.Fields(`.coverage coverage.xml coverage.json coverage.out cover.out lcov.info junit.xml .eslintcache .DS_Store`)
-	artefactTypes = strings.Fields(`.pyc .pyo .o .class .log .prof .profraw .tsbuildinfo .swp .swo .swx .tmp`)
-)
 
 // Fingerprint returns a text that changes when a file under root does, apart from excluded directories, caches and
 // well-known artefacts. It reads no file.
@@ -82,10 +73,10 @@ func (s *treeState) scanDir(ctx context.Context, dir fspath.Abs) {
 		case ctx.Err() != nil:
 			return
 		case entry.IsDir():
-			if !isArtefactDir(entry.Name(), holds) {
+			if !replica.IsArtefactDir(path) {
 				s.scanDir(ctx, path)
 			}
-		case isArtefact(entry.Name()):
+		case replica.IsArtefact(entry.Name()):
 		case entry.Type().IsRegular() || osutil.IsRegular(path):
 			// Stat follows a link, since it is the file behind it that a test reads.
 			if stamp, err := osutil.Stat(path); err == nil {
@@ -131,19 +122,4 @@ func (s *treeState) changesUntil(now *treeState) []fspath.Rel {
 		}
 	}
 	return changed
-}
-
-// isArtefactDir reports whether a directory holds a tool's output.
-// "target" and "coverage" are also names for packages, so they count only beside the manifest of a tool that writes them.
-func isArtefactDir(name string, beside func(name string) bool) bool {
-	if name == "target" {
-		return beside("Cargo.toml") || beside("pom.xml") || beside("build.sbt")
-	}
-	return slices.Contains(artefactDirs, name) || strings.HasSuffix(name, ".egg-info") ||
-		name == "coverage" && beside("package.json")
-}
-
-func isArtefact(name string) bool {
-	return slices.Contains(artefactFiles, name) || slices.Contains(artefactTypes, path.Ext(name)) ||
-		strings.HasPrefix(name, ".coverage.") || strings.HasSuffix(name, "~")
 }

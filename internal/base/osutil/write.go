@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"syscall"
 
 	"shadowlens/internal/base/fspath"
@@ -39,4 +40,18 @@ func WriteExecutable(path fspath.Abs, content []byte) error {
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
 	return os.WriteFile(path.OS(), content, 0o700)
+}
+
+// RemoveAll is os.RemoveAll that also removes read-only directories, which build tools leave behind.
+func RemoveAll(dir fspath.Abs) error {
+	if os.RemoveAll(dir.OS()) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir.OS(), func(path string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700) // the second attempt reports what still stands in the way
+		}
+		return nil
+	})
+	return os.RemoveAll(dir.OS())
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 
 	"github.com/gofrs/flock"
 
@@ -16,12 +15,15 @@ import (
 
 // Ensure creates the runtime directory if need be, checks that only its user can enter it, and returns its real path.
 func Ensure(dir fspath.Abs) (fspath.Abs, error) {
-	resolved, err := ensure(dir, os.Geteuid())
+	resolved, err := EnsurePrivate(dir)
 	if err != nil {
 		return "", fmt.Errorf("the runtime directory %s cannot be used: %w; set SHADOWLENS_RUNTIME_DIR to another", dir, err)
 	}
 	return resolved, nil
 }
+
+// EnsurePrivate is Ensure for any other directory. Its error does not name the directory.
+func EnsurePrivate(dir fspath.Abs) (fspath.Abs, error) { return ensure(dir, os.Geteuid()) }
 
 func ensure(dir fspath.Abs, user int) (fspath.Abs, error) {
 	if err := os.MkdirAll(dir.OS(), 0o700); err != nil {
@@ -92,7 +94,7 @@ func NewScratch(runtimeDir fspath.Abs, kind string) (*Scratch, error) {
 
 // Remove deletes the directory.
 func (s *Scratch) Remove() error {
-	return errors.Join(removeAll(s.Dir.OS()), s.lock.Close())
+	return errors.Join(osutil.RemoveAll(s.Dir), s.lock.Close())
 }
 
 // Sweep removes the scratch directories whose processes have died.
@@ -130,17 +132,3 @@ func claimOrphans(parent fspath.Abs) ([]*Scratch, error) {
 }
 
 func dirLock(dir fspath.Abs) *flock.Flock { return flock.New(dir.OS(), flock.SetFlag(os.O_RDONLY)) }
-
-// removeAll also removes read-only directories, which build tools leave behind.
-func removeAll(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700) // the second attempt reports what still stands in the way
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
-}

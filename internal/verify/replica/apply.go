@@ -2,9 +2,7 @@ package replica
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
-	"io/fs"
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,43 +12,23 @@ import (
 	"shadowlens/internal/patch"
 )
 
-// apply makes all changes at once: every old file goes before any new one comes.
-func apply(dir fspath.Abs, changes []patch.Change) error {
+const existsNow = "it exists now, and the patch creates it; make the patch again"
+
+// apply lays a patch over a replica that has just been synced.
+func (r *Replica) apply(ctx context.Context, changes []patch.Change) error {
+	vacated := map[fspath.Rel]bool{}
 	for _, c := range changes {
-		if err := check(dir, c); err != nil {
+		if err := check(r.toReplica(r.root), c); err != nil {
 			return err
 		}
+		vacated[c.OldPath] = vacated[c.OldPath] || !c.Copy
 	}
 	for _, c := range changes {
-		if c.OldPath != "" && !c.Copy {
-			if err := os.Remove(dir.Join(c.OldPath).OS()); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return fmt.Errorf("patching the copy of %s: %w", c.OldPath, err)
-			}
-			// As under git apply, a directory goes with its last entry. Python would take an empty one for a package.
-			for parent := c.OldPath.Dir(); parent != "."; parent = parent.Dir() {
-				if os.Remove(dir.Join(parent).OS()) != nil {
-					break
-				}
-			}
+		if c.NewPath != "" && !vacated[c.NewPath] && osutil.IsRegular(r.toReplica(r.root).Join(c.NewPath)) {
+			return &patch.Error{File: string(c.NewPath), Reason: existsNow}
 		}
 	}
-	for _, c := range changes {
-		if c.NewPath == "" {
-			continue
-		}
-		path := dir.Join(c.NewPath)
-		mode := fs.FileMode(0o644)
-		if c.NewExecutable {
-			mode = 0o755
-		}
-		if osutil.Exists(path) {
-			return &patch.Error{File: string(c.NewPath), Reason: "it exists now, and the patch creates it; make the patch again"}
-		}
-		if err := write(path, string(c.New), mode); err != nil {
-			return fmt.Errorf("patching the copy of %s: %w", c.NewPath, err)
-		}
-	}
-	return nil
+	return r.lay(ctx, r.Overlay(changes), false)
 }
 
 // pathsOf returns the one or two paths that a change names.

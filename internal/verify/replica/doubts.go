@@ -29,10 +29,10 @@ var (
 )
 
 // doubts looks at the finished replica for the known ways in which a command can pass without having seen the patch.
-func (b *builder) doubts(o Options) []api.Doubt {
+func (b *builder) doubts() []api.Doubt {
 	var found []api.Doubt
 	dirs, projects := map[fspath.Abs]bool{}, map[fspath.Abs]bool{}
-	for _, c := range o.Changes {
+	for _, c := range b.opts.Changes {
 		for _, rel := range pathsOf(c) {
 			above := b.dirsAbove(rel)
 			for _, dir := range above {
@@ -58,7 +58,7 @@ func (b *builder) doubts(o Options) []api.Doubt {
 		}
 	}
 	for project := range projects {
-		found = append(found, b.installDoubts(project, o.Environ)...)
+		found = append(found, b.installDoubts(project)...)
 	}
 	slices.SortFunc(found, func(a, b api.Doubt) int { return strings.Compare(a.Subject+a.Reason, b.Subject+b.Reason) })
 	return slices.Compact(found)

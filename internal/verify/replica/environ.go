@@ -12,7 +12,8 @@ import (
 )
 
 // environ returns the caller's variables as commands in the replica need them.
-func (b *builder) environ(caller []string) []string {
+func (b *builder) environ() []string {
+	caller := b.opts.Environ
 	var environ []string
 	set := func(key, value string) {
 		environ = slices.DeleteFunc(environ, func(entry string) bool { return strings.HasPrefix(entry, key+"=") })
@@ -30,15 +31,20 @@ func (b *builder) environ(caller []string) []string {
 	dir := b.toReplica(b.root)
 	set("PWD", dir.OS())
 	// The runtime directory may itself lie in a repository.
-	set("GIT_CEILING_DIRECTORIES", prependPath(b.scratch, config.Lookup(environ, "GIT_CEILING_DIRECTORIES")))
+	set("GIT_CEILING_DIRECTORIES", prependPath(b.home, config.Lookup(environ, "GIT_CEILING_DIRECTORIES")))
 
 	set("PYTHONPATH", prependPath(b.hookDir(), config.Lookup(environ, "PYTHONPATH")))
-	set("PYTHONDONTWRITEBYTECODE", "1")
+	if b.bytecodeDir == "" {
+		set("PYTHONDONTWRITEBYTECODE", "1")
+	} else {
+		set("PYTHONDONTWRITEBYTECODE", "")
+		set("PYTHONPYCACHEPREFIX", b.bytecodeDir.OS())
+	}
 	uvEnv := cmp.Or(config.Lookup(environ, "UV_PROJECT_ENVIRONMENT"), ".venv")
 	if slices.ContainsFunc(b.uvCandidates(uvEnv), osutil.IsDir) {
 		set("UV_NO_SYNC", "1")
 	} else if !filepath.IsLocal(uvEnv) {
-		set("UV_PROJECT_ENVIRONMENT", b.scratch.Child("uv").OS())
+		set("UV_PROJECT_ENVIRONMENT", b.home.Child("uv").OS())
 	}
 
 	// These override Cargo's configuration files, which can name a directory that the real project shares.

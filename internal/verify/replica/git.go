@@ -1,15 +1,18 @@
 package replica
 
 import (
+	"context"
 	"errors"
 	"io/fs"
-	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 
 	"shadowlens/internal/base/fspath"
-	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/base/proc"
+	"shadowlens/internal/config"
+	"shadowlens/internal/project"
 )
 
 // formatSetting matches the settings without which git would misread a repository. The rest stay behind, since they can
@@ -17,15 +20,14 @@ import (
 var formatSetting = regexp.MustCompile(`(?i)^\s*(\[(core|extensions)\]\s*$|` +
 	`(repositoryformatversion|filemode|ignorecase|autocrlf|precomposeunicode|objectformat|refstorage)\s*=)`)
 
-// copyRepository gives the replica a .git of its own, with the same refs and index, which reads the real one's objects.
-func (b *builder) copyRepository(dotGit fspath.Abs) error {
-	to := b.toReplica(dotGit)
+// addRepository gives the replica a .git of its own, with the same refs and index, which reads the real one's objects.
+func (b *builder) addRepository(dotGit, to fspath.Abs) error {
 	own := dotGit
 	if pointer, ok := strings.CutPrefix(readText(dotGit), "gitdir:"); ok { // a linked work tree or a submodule
 		own = dotGit.Dir().Resolve(strings.TrimSpace(pointer))
 	}
 	common := own.Resolve(strings.TrimSpace(readText(own.Child("commondir"))))
-	if !has(own, "HEAD") || osutil.RealPath(to.Dir()) != to.Dir() {
+	if !has(own, "HEAD") {
 		return nil
 	}
 	settings := "[core]\n"
@@ -34,36 +36,83 @@ func (b *builder) copyRepository(dotGit fspath.Abs) error {
 			settings += line
 		}
 	}
-	err := errors.Join(
-		write(to.Child("config"), settings, 0o644),
-		write(to.Join("objects/info/alternates"), common.Child("objects").OS()+"\n", 0o644),
-		os.Mkdir(to.Child("refs").OS(), 0o755),
-	)
-	copyMatches := func(dir fspath.Abs, patterns ...string) {
+	b.layout.write(to.Child("config"), settings, 0o644)
+	b.layout.write(to.Join("objects/info/alternates"), common.Child("objects").OS()+"\n", 0o644)
+	b.layout.makeDir(to.Child("refs"))
+	var err error
+	addMatches := func(dir fspath.Abs, patterns ...string) {
 		for _, pattern := range patterns {
 			for _, name := range glob(dir, pattern) {
-				err = errors.Join(err, b.copyPlain(dir.Resolve(name), to.Resolve(name)))
+				err = errors.Join(err, b.addPlain(dir.Resolve(name), to.Resolve(name)))
 			}
 		}
 	}
-	copyMatches(own, "HEAD", "index", "sharedindex.*")
-	copyMatches(common, "refs/heads", "refs/tags", "refs/remotes", "reftable", "packed-refs", "shallow", "info")
+	addMatches(own, "HEAD", "index", "sharedindex.*")
+	addMatches(common, "refs/heads", "refs/tags", "refs/remotes", "reftable", "packed-refs", "shallow", "info")
 	return err
 }
 
-// copyPlain copies a file, or the regular files under a directory.
-func (b *builder) copyPlain(from, to fspath.Abs) error {
-	return filepath.WalkDir(from.OS(), func(path string, entry fs.DirEntry, err error) error {
+// addPlain adds a file, or the regular files under a directory.
+func (b *builder) addPlain(from, to fspath.Abs) error {
+	return filepath.WalkDir(from.OS(), func(path string, found fs.DirEntry, err error) error {
 		rel, _ := from.Rel(fspath.FromOS(path))
 		switch {
 		case isUnreadable(err):
 		case err != nil:
 			return err
-		case entry.IsDir():
-			return os.MkdirAll(to.Join(rel).OS(), 0o755)
-		case entry.Type().IsRegular():
-			return b.copyFile(from.Join(rel), to.Join(rel))
+		case found.IsDir():
+			b.layout.makeDir(to.Join(rel))
+		case found.Type().IsRegular():
+			return b.addFile(entry{from: from.Join(rel), to: to.Join(rel), generated: true})
 		}
 		return nil
 	})
+}
+
+// addTrackedSecrets copies those files named like secrets that are in git's index, if the options allow it.
+func (b *builder) addTrackedSecrets(ctx context.Context) error {
+	if !b.opts.Tracked || len(b.secrets) == 0 {
+		return nil
+	}
+	repository, _ := project.RepositoryTop(b.root)
+	tracked := b.gitFiles(ctx, repository, "--cached", "--recurse-submodules")
+	for _, secret := range b.secrets {
+		if tracked[secret.from] {
+			if err := b.addLeaf(secret); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// gitFiles returns what git ls-files lists in a directory. Without git, or a repository that it accepts, that is nothing.
+//
+// The command runs no hook and no filter. The repository's settings could still name a file monitor, or a program that
+// fetches the objects that a partial clone lacks, so both are turned off.
+func (b *builder) gitFiles(ctx context.Context, dir fspath.Abs, flags ...string) map[fspath.Abs]bool {
+	if _, inRepository := project.RepositoryTop(b.root); !inRepository {
+		return nil
+	}
+	git, err := exec.LookPath("git")
+	if err != nil {
+		return nil
+	}
+	command := proc.Command{
+		Path: git,
+		Args: append([]string{"-c", "core.fsmonitor=", "ls-files", "-z"}, flags...),
+		Dir:  dir.OS(),
+		Env: []string{
+			"GIT_ALLOW_PROTOCOL=",
+			"HOME=" + config.Home(b.opts.Environ),
+			"XDG_CONFIG_HOME=" + config.UserConfigDir(b.opts.Environ).OS(),
+		},
+	}
+	result, _ := proc.Run(ctx, command, b.opts.Config.SubprocessTimeout()) // whatever it has listed is still true
+	names := strings.Split(string(result.Stdout), "\x00")
+	files := map[fspath.Abs]bool{}
+	for _, name := range names[:len(names)-1] {
+		files[dir.Resolve(name)] = true
+	}
+	return files
 }

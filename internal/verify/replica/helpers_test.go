@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -33,7 +34,7 @@ func newFixture(t *testing.T, root string, content files) *fixture {
 	w := &fixture{T: t, base: testenv.TempDir(t)}
 	w.Options = Options{RuntimeDir: fspath.Abs(t.TempDir() + "/run time"), Root: filepath.Join(w.base, root), Config: config.Default()}
 	w.Environ = append(os.Environ(), "UV_OFFLINE=1", "UV_CACHE_DIR="+t.TempDir(), "UV_PYTHON_DOWNLOADS=never", "GOPROXY=off",
-		"PYTHONDONTWRITEBYTECODE=", "npm_config_offline=true", "npm_config_update_notifier=false", "CARGO_NET_OFFLINE=true",
+		"XDG_CACHE_HOME="+t.TempDir(), "PYTHONDONTWRITEBYTECODE=", "npm_config_offline=true", "npm_config_update_notifier=false", "CARGO_NET_OFFLINE=true",
 		"GIT_AUTHOR_NAME=a", "GIT_AUTHOR_EMAIL=a@example.com", "GIT_COMMITTER_NAME=a", "GIT_COMMITTER_EMAIL=a@example.com")
 	for path, text := range content {
 		testenv.WriteFile(t, filepath.Join(w.base, path), text)
@@ -63,8 +64,33 @@ func (w *fixture) replica(changes ...patch.Change) *Replica {
 	w.Changes = changes
 	r, err := Make(w.Context(), w.Options)
 	testenv.Must(w, err)
+	r.release = sync.OnceValue(r.release) // a test may close it sooner
 	w.Cleanup(func() { testenv.Must(w, r.Close()) })
 	return r
+}
+
+// once runs a command in a replica, and closes that.
+func (w *fixture) once(command string, changes ...patch.Change) *Replica {
+	w.Helper()
+	r := w.replica(changes...)
+	w.passes(r, command)
+	testenv.Must(w, r.Close())
+	return r
+}
+
+// bothKinds runs a test for a temporary replica and for a kept one.
+func bothKinds(t *testing.T, content files, test func(w *fixture)) {
+	for name, keep := range map[string]bool{"temporary": false, "kept": true} {
+		t.Run(name, func(t *testing.T) {
+			w := newFixture(t, "p", content)
+			w.Keep = keep
+			test(w)
+		})
+	}
+}
+
+func edit(path fspath.Rel, from, to string) patch.Change {
+	return patch.Change{OldPath: path, NewPath: path, Old: []byte(from), New: []byte(to)}
 }
 
 // passes runs a command in a replica.
@@ -97,7 +123,7 @@ func (w *fixture) seesPatch(path string, commands ...string) {
 	for _, command := range commands {
 		w.passes(right, command)
 		output, err := w.shell(wrong.Dir, wrong.Environ, command)
-		if err == nil || !strings.Contains(output, "987654") || strings.Contains(wrong.Real(output), wrong.scratch.Dir.OS()+"/tree") {
+		if err == nil || !strings.Contains(output, "987654") || strings.Contains(wrong.Real(output), wrong.tree().OS()) {
 			w.Errorf("%s on a wrong patch: %v\n%s", command, err, output)
 		}
 	}

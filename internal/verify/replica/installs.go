@@ -32,9 +32,9 @@ func isPythonProject(dir fspath.Abs) bool {
 }
 
 // installDoubts finds installs of a patched Python project that do not lead to the replica.
-func (b *builder) installDoubts(project fspath.Abs, environ []string) (found []api.Doubt) {
+func (b *builder) installDoubts(project fspath.Abs) (found []api.Doubt) {
 	wanted := normalName(projectName(project))
-	for _, site := range b.sites(environ) {
+	for _, site := range b.sites() {
 		entries, _ := os.ReadDir(site.OS()) // Python cannot import from one that cannot be read.
 		for _, entry := range entries {
 			ext := filepath.Ext(entry.Name())
@@ -56,10 +56,11 @@ func (b *builder) installDoubts(project fspath.Abs, environ []string) (found []a
 }
 
 // sites returns the real site-packages of the project's own environments or, if it has none, of those that the caller has.
-func (b *builder) sites(environ []string) (sites []fspath.Abs) {
+func (b *builder) sites() (sites []fspath.Abs) {
+	environ := b.opts.Environ
 	var own, others []fspath.Abs
 	for _, v := range b.venvs {
-		if b.tree.Contains(v.layer) || v.real == realPath(config.Lookup(environ, "UV_PROJECT_ENVIRONMENT")) {
+		if b.tree().Contains(v.layer) || v.real == realPath(config.Lookup(environ, "UV_PROJECT_ENVIRONMENT")) {
 			own = append(own, v.real)
 		} else {
 			others = append(others, v.real)
@@ -79,9 +80,23 @@ func (b *builder) sites(environ []string) (sites []fspath.Abs) {
 		}
 	}
 	for _, prefix := range own {
-		for _, name := range glob(prefix, "lib/*/site-packages") {
-			sites = append(sites, prefix.Resolve(name))
-		}
+		sites = append(sites, sitesOf(prefix)...)
+	}
+	return sites
+}
+
+// allSites returns sites, and those of every other environment that has a layer.
+func (b *builder) allSites() []fspath.Abs {
+	sites := b.sites()
+	for _, v := range b.venvs {
+		sites = append(sites, sitesOf(v.real)...)
+	}
+	return sites
+}
+
+func sitesOf(prefix fspath.Abs) (sites []fspath.Abs) {
+	for _, name := range glob(prefix, "lib/*/site-packages") {
+		sites = append(sites, prefix.Resolve(name))
 	}
 	return sites
 }

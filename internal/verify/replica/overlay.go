@@ -2,91 +2,20 @@ package replica
 
 import (
 	"context"
-	"crypto/sha256"
+	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
+	"strings"
 
 	"shadowlens/internal/base/fspath"
-	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/patch"
 	"shadowlens/internal/suite"
 )
 
-var _ suite.Copy = (*Replica)(nil)
-
-type overlays struct {
-	root, top, copied fspath.Abs
-	files             map[fspath.Rel]suite.Hash
-	originals         suite.Overlay
-}
-
-func (r *overlays) start(o Options) error {
-	if o.Keep {
-		r.files = map[fspath.Rel]suite.Hash{}
-		err := filepath.WalkDir(r.copied.OS(), func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && (entry.Name() == ".git" || entry.Name() == "node_modules") {
-				return fs.SkipDir
-			}
-			if rel, _ := r.copied.Rel(fspath.FromOS(path)); err == nil && entry.Type().IsRegular() {
-				r.files[rel] = sha256.Sum256([]byte(readText(fspath.FromOS(path))))
-			}
-			return err
-		})
-		if err != nil {
-			return err
-		}
-	}
-	r.save(r.Overlay(o.Changes))
-	rel, _ := r.top.Rel(r.root)
-	return apply(r.copied.Join(rel), o.Changes)
-}
-
-func (r *overlays) save(overlay suite.Overlay) {
-	for rel := range overlay {
-		if _, saved := r.originals[rel]; !saved {
-			r.originals[rel] = nil
-			if content, mode, err := osutil.ReadNoFollow(r.copied.Join(rel), 1<<30); err == nil {
-				r.originals[rel] = &suite.File{Content: content, Executable: osutil.IsExecutable(mode)}
-			}
-		}
-	}
-}
-
-// Top implements suite.Copy.
-func (r *overlays) Top() (original, copied fspath.Abs) { return r.top, r.copied }
-
-// Files implements suite.Copy.
-func (r *overlays) Files() map[fspath.Rel]suite.Hash { return r.files }
-
-// Read implements suite.Copy.
-func (r *overlays) Read(file fspath.Rel) ([]byte, error) {
-	if original := r.originals[file]; original != nil {
-		return original.Content, nil
-	}
-	return osutil.ReadFile(r.copied.Join(file))
-}
-
-// Lay implements suite.Copy.
-func (r *overlays) Lay(_ context.Context, overlay suite.Overlay) error {
-	r.save(overlay)
-	wanted := maps.Clone(r.originals)
-	maps.Copy(wanted, overlay)
-	var changes []patch.Change
-	for rel, file := range wanted {
-		if content, err := os.ReadFile(r.copied.Join(rel).OS()); err == nil {
-			changes = append(changes, patch.Change{OldPath: rel, Old: content})
-		}
-		if file != nil {
-			changes = append(changes, patch.Change{NewPath: rel, New: file.Content, NewExecutable: file.Executable})
-		}
-	}
-	return apply(r.copied, changes)
-}
-
 // Overlay returns the state after some changes to the root, which are not on disk.
-func (r *overlays) Overlay(changes []patch.Change) suite.Overlay {
+func (r *Replica) Overlay(changes []patch.Change) suite.Overlay {
 	overlay := suite.Overlay{}
 	for _, c := range changes {
 		if c.OldPath != "" && !c.Copy {
@@ -102,22 +31,129 @@ func (r *overlays) Overlay(changes []patch.Change) suite.Overlay {
 }
 
 // ReverseOverlay returns the state before some changes to the root, which are on disk already.
-func (r *overlays) ReverseOverlay(changes []patch.Change) suite.Overlay {
-	overlay := suite.Overlay{}
+// A file that the replica leaves out is left out of that state too.
+func (r *Replica) ReverseOverlay(changes []patch.Change) suite.Overlay {
+	var reversed []patch.Change
 	for _, c := range changes {
-		if c.NewPath != "" {
-			overlay[r.fromTop(c.NewPath)] = nil
+		if c.OldPath == c.NewPath && r.base.find(r.toReplica(r.root).Join(c.NewPath)) == nil {
+			continue
 		}
+		reversed = append(reversed, patch.Change{OldPath: c.NewPath, NewPath: c.OldPath, New: c.Old, NewExecutable: c.OldExecutable})
 	}
-	for _, c := range changes {
-		if c.OldPath != "" {
-			overlay[r.fromTop(c.OldPath)] = &suite.File{Content: c.Old, Executable: c.OldExecutable}
-		}
-	}
-	return overlay
+	return r.Overlay(reversed)
 }
 
-func (r *overlays) fromTop(file fspath.Rel) fspath.Rel {
+func (r *Replica) fromTop(file fspath.Rel) fspath.Rel {
 	rel, _ := r.top.Rel(r.root.Join(file))
 	return rel
+}
+
+// Lay makes the replica hold the project with one overlay, in place of the last. A kept one loses what commands have written.
+func (r *Replica) Lay(ctx context.Context, overlay suite.Overlay) error {
+	return r.lay(ctx, overlay, r.syncer.manifest != nil)
+}
+
+func (r *Replica) lay(ctx context.Context, overlay suite.Overlay, thorough bool) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	for file := range overlay {
+		if err := r.holdOriginal(file); err != nil {
+			return &patch.Error{File: string(file), Reason: err.Error()}
+		}
+	}
+	next, err := r.withOverlay(overlay)
+	if err != nil {
+		return err
+	}
+	if thorough {
+		err = r.syncer.syncAll(ctx, next)
+	} else {
+		err = r.syncer.syncChanges(ctx, next, r.laid)
+	}
+	r.laid = next
+	if err != nil {
+		return fmt.Errorf("patching the copy of %s: %w", r.top, err)
+	}
+	return nil
+}
+
+// holdOriginal reads a file that an overlay is to replace into the base, since the real one may change before it is put back.
+func (r *Replica) holdOriginal(file fspath.Rel) error {
+	if !filepath.IsLocal(string(file)) || file == "." {
+		return errors.New("it is not inside the workspace")
+	}
+	path := r.toReplica(r.top).Join(file)
+	n := r.base.find(path)
+	if n == nil || !n.kind.IsRegular() || n.source == "" {
+		return nil
+	}
+	content, err := r.original(path)
+	if err == nil {
+		*n = *textNode(string(content), n.stamp.Perm)
+	}
+	return err
+}
+
+// withOverlay returns the base with an overlay. All changes happen at once: every old file goes before any new one comes.
+func (r *Replica) withOverlay(overlay suite.Overlay) (layout, error) {
+	next := r.base
+	for _, removing := range []bool{true, false} {
+		for rel, file := range overlay {
+			if removing != (file == nil) {
+				continue
+			}
+			inHome, _ := r.home.Rel(r.toReplica(r.top).Join(rel))
+			var err error
+			if next.root, err = r.replace(r.home, next.root, string(inHome), overlayNode(file)); err != nil {
+				return layout{}, &patch.Error{File: string(rel), Reason: err.Error()}
+			}
+		}
+	}
+	return next, nil
+}
+
+func overlayNode(file *suite.File) *node {
+	switch {
+	case file == nil:
+		return nil
+	case file.Executable:
+		return textNode(string(file.Content), 0o755)
+	}
+	return textNode(string(file.Content), 0o644)
+}
+
+// replace returns a copy of the node n, which is at path, with file at rest below it. Either node may be nil, for nothing.
+func (r *Replica) replace(path fspath.Abs, n *node, rest string, file *node) (*node, error) {
+	isDir := n != nil && n.kind.IsDir()
+	switch {
+	case rest == "" && !isDir:
+		return file, nil
+	case file == nil && (rest == "" || n == nil || n.kind.IsRegular()): // There is no such file to remove.
+		return n, nil
+	case rest == "":
+		return nil, errors.New(existsNow)
+	case n != nil && n.kind == fs.ModeSymlink:
+		return nil, fmt.Errorf("%s is a symbolic link in the shadow copy", path.Base())
+	case n != nil && !isDir:
+		return nil, fmt.Errorf("%s is not a directory", path.Base())
+	}
+	name, rest, _ := strings.Cut(rest, "/")
+	child, err := r.replace(path.Child(name), n.child(name), rest, file)
+	if err != nil || child == n.child(name) {
+		return n, err
+	}
+	dir := dirNode()
+	if n != nil {
+		maps.Copy(dir.children, n.children)
+	}
+	dir.children[name] = child
+	if child == nil {
+		delete(dir.children, name)
+	}
+	// As under git apply, a directory goes with its last entry. Python would take an empty one for a package.
+	if len(dir.children) == 0 && !path.Contains(r.toReplica(r.root)) {
+		return nil, nil
+	}
+	return dir, nil
 }

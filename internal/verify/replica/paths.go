@@ -1,19 +1,31 @@
 package replica
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
 )
 
+// places names the directories of one replica.
+type places struct {
+	// root is the project, and top is what is copied: root, or a workspace that has it as a member. Both are real paths.
+	root, top fspath.Abs
+	// home holds all of the replica.
+	home fspath.Abs
+}
+
+// tree is the prefix that turns a real path into the replica's.
+func (p places) tree() fspath.Abs { return p.home.Child("tree") }
+
 // toReplica returns where the replica keeps a real path.
-func (b *builder) toReplica(path fspath.Abs) fspath.Abs { return b.tree.Join(fspath.Rel(path)) }
+func (p places) toReplica(path fspath.Abs) fspath.Abs { return p.tree().Join(fspath.Rel(path)) }
 
 // redirect returns the replica's counterpart of a path, however it is written. Any other text comes back as it is.
-// It must not be called while workers run.
 func (b *builder) redirect(written string) string {
 	if !filepath.IsAbs(written) {
 		return written
@@ -24,13 +36,13 @@ func (b *builder) redirect(written string) string {
 		for _, v := range b.venvs {
 			if v.real.Contains(path) {
 				rel, _ := v.real.Rel(path)
-				if layered := v.layer.Join(rel); osutil.Exists(layered) {
+				if layered := v.layer.Join(rel); b.layout.find(layered) != nil {
 					return layered.OS()
 				}
 				return written
 			}
 		}
-		if b.top.Contains(path) && !b.runtimeDir.Contains(path) {
+		if b.top.Contains(path) && !slices.ContainsFunc(b.ownDirs, func(dir fspath.Abs) bool { return dir.Contains(path) }) {
 			return b.toReplica(path).OS()
 		}
 	}
@@ -55,12 +67,5 @@ func glob(dir fspath.Abs, pattern string) []string {
 	return names
 }
 
-// write makes a file and the directories above it.
-func write(path fspath.Abs, content string, mode fs.FileMode) error {
-	if err := os.MkdirAll(path.Dir().OS(), 0o755); err != nil {
-		return err
-	}
-	return os.WriteFile(path.OS(), []byte(content), mode)
-}
-
-func symlink(target, link fspath.Abs) error { return os.Symlink(target.OS(), link.OS()) }
+// isUnreadable reports whether a file has just gone, or is one that the commands could not read in the real tree either.
+func isUnreadable(err error) bool { return osutil.IsMissing(err) || errors.Is(err, fs.ErrPermission) }

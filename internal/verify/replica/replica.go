@@ -2,19 +2,16 @@
 //
 // Like a mirror, a replica keeps every file under its whole absolute path. The directories above the replica hold links to
 // their real entries, so a relative path that leaves the project means what it meant.
+//
+// A builder works out the layout, which is all that the replica is to hold, and a syncer makes the disk agree with it.
+// A temporary replica starts from an empty directory, and a kept one from whatever its last run left.
 package replica
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
@@ -33,16 +30,15 @@ type Options struct {
 	Config config.Config
 	// Changes have paths relative to Root.
 	Changes []patch.Change
-	// Environ is the caller's environment, as KEY=value.
-	// The virtual environment that it activates gets a layer, wherever that is.
+	// Environ is the caller's environment, as KEY=value. A virtual environment that it activates gets a layer, wherever it is.
 	Environ []string
-	// Keep asks for the workspace's kept replica, which is in config.CacheDir.
+	// Keep asks for a replica in config.CacheDir, which stays there with its bytecode for the next run.
 	Keep bool
 	// Tracked has the files that git tracks copied even if they are named like secrets. It is for a trusted project.
 	Tracked bool
 }
 
-// Replica is a copy of a project with a patch applied.
+// Replica is a copy of a project with a patch applied. It is not safe for concurrent use, apart from Real.
 type Replica struct {
 	// Dir stands for the root.
 	Dir string
@@ -53,34 +49,22 @@ type Replica struct {
 	// Doubts are the reasons why a command in Dir may miss the patch.
 	Doubts []api.Doubt
 
-	*overlays
-	scratch *rundir.Scratch
-	toReal  *strings.Replacer
+	places
+	// base is the project as it was copied, and laid is that with the current overlay. They share the nodes that are the same.
+	base, laid layout
+	syncer     *syncer
+	files      map[fspath.Rel]suite.Hash
+	// bulk has a hash of the stamps in each real file or directory that is linked as bulk data.
+	bulk   map[fspath.Abs]suite.Hash
+	toReal *strings.Replacer
+	// release gives up the replica's directory.
+	release func() error
 }
 
-// builder holds what is known while one replica is made.
-type builder struct {
-	config config.Config
-	// root is the project, and top is what is copied: root, or a workspace that has it as a member. Both are real paths.
-	root, top           fspath.Abs
-	runtimeDir, scratch fspath.Abs
-	// tree is the prefix that turns a real path into the replica's.
-	tree fspath.Abs
-
-	overlays overlays
-
-	workers *errgroup.Group
-	copier  osutil.Copier
-	bytes   atomic.Int64
-
-	// mu guards the lists while workers run.
-	mu      sync.Mutex
-	leftOut []string
-	venvs   []venv
-}
+var _ suite.Copy = (*Replica)(nil)
 
 // Make copies the project and applies the changes. A file that is no longer as a change expects gives a *patch.Error, and
-// a project that is too large a *config.LimitError.
+// a project that is too large a *config.LimitError. The caller must close the replica.
 func Make(ctx context.Context, o Options) (*Replica, error) {
 	root, err := osutil.EvalSymlinks(fspath.FromOS(o.Root))
 	if err == nil && !osutil.IsDir(root) {
@@ -89,52 +73,76 @@ func Make(ctx context.Context, o Options) (*Replica, error) {
 	if err != nil {
 		return nil, fmt.Errorf("copying %s: %w", o.Root, err)
 	}
+	r := &Replica{places: places{root: root, top: enclosingWorkspace(root, realPath(config.Home(o.Environ)))}}
+	if o.Keep {
+		err = r.claimSlot(ctx, o)
+	} else {
+		err = r.claimScratch(o)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := r.fill(ctx, o); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	return r, nil
+}
+
+func (r *Replica) claimScratch(o Options) error {
 	// A front end that was killed left its replica, and the daemon sweeps only as it starts. A failure costs only space.
 	_ = rundir.Sweep(o.RuntimeDir)
 	scratch, err := rundir.NewScratch(o.RuntimeDir, "replica")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	b := &builder{
-		config: o.Config, root: root, top: enclosingWorkspace(root, realPath(config.Home(o.Environ))),
-		runtimeDir: osutil.RealPath(o.RuntimeDir), scratch: scratch.Dir, tree: scratch.Dir.Child("tree"),
-	}
-	environ, err := b.build(ctx, o)
-	if err != nil {
-		return nil, errors.Join(err, scratch.Remove())
-	}
-	var pairs []string
-	for _, v := range slices.Backward(b.venvs) { // backwards, so that venv-10 is tried before venv-1
-		if !b.tree.Contains(v.layer) {
-			pairs = append(pairs, v.layer.OS(), v.real.OS())
-		}
-	}
-	slices.Sort(b.leftOut)
-	return &Replica{
-		Dir: b.toReplica(root).OS(), Environ: environ, LeftOut: slices.Compact(b.leftOut), Doubts: b.doubts(o),
-		overlays: &b.overlays, scratch: scratch, toReal: strings.NewReplacer(append(pairs, b.tree.OS()+"/", "/", b.tree.OS(), "/")...),
-	}, nil
+	r.home = scratch.Dir
+	r.syncer = &syncer{}
+	r.release = scratch.Remove
+	return nil
 }
 
-func (b *builder) build(ctx context.Context, o Options) ([]string, error) {
-	if err := errors.Join(os.MkdirAll(b.toReplica(b.top).Dir().OS(), 0o700), b.linkSurroundings()); err != nil {
-		return nil, fmt.Errorf("linking the directories around %s: %w", b.top, err)
+func (r *Replica) claimSlot(ctx context.Context, o Options) error {
+	s, err := takeSlot(ctx, config.CacheDir(o.Environ), r.root)
+	if err != nil {
+		return err
 	}
-	if err := b.copyTree(ctx, b.top, false); err != nil {
-		return nil, fmt.Errorf("copying %s: %w", b.top, err)
+	r.home = s.files()
+	r.syncer = &syncer{manifest: s.manifest, bytecode: bytecode{prefix: s.bytecode()}}
+	r.release = s.release
+	return nil
+}
+
+func (r *Replica) fill(ctx context.Context, o Options) error {
+	b := newBuilder(r.places, r.syncer.bytecode.prefix, o)
+	if err := b.build(ctx); err != nil {
+		return err
 	}
-	b.overlays = overlays{root: b.root, top: b.top, copied: b.toReplica(b.top), originals: suite.Overlay{}}
-	if err := b.overlays.start(o); err != nil {
-		return nil, err
+	r.base = b.layout
+	r.laid = b.layout
+	r.bulk = hashBulk(b.bulk)
+	r.syncer.bytecode.aliases = b.aliases
+	if err := r.syncer.start(ctx, r.base, b.allSites()); err != nil {
+		return fmt.Errorf("copying %s: %w", r.top, err)
 	}
-	if err := b.preparePython(ctx, o.Environ); err != nil {
-		return nil, fmt.Errorf("preparing Python for the copy of %s: %w", b.root, err)
+	if o.Keep {
+		r.files = r.listFiles(b.aliases)
 	}
-	return b.environ(o.Environ), nil
+	if err := r.apply(ctx, o.Changes); err != nil {
+		return err
+	}
+	r.Dir = r.toReplica(r.root).OS()
+	r.Environ = b.environ()
+	r.LeftOut = b.leftOut()
+	r.Doubts = b.doubts()
+	r.toReal = b.toReal()
+	return nil
 }
 
 // Real rewrites the replica's paths in a text to the real ones.
 func (r *Replica) Real(text string) string { return r.toReal.Replace(text) }
 
-// Close removes a temporary replica, and releases a kept one.
-func (r *Replica) Close() error { return r.scratch.Remove() }
+// Top returns the real directory that was copied, and its copy.
+func (r *Replica) Top() (original, copied fspath.Abs) { return r.top, r.toReplica(r.top) }
+
+// Close removes a temporary replica, and releases a kept one for the next run.
+func (r *Replica) Close() error { return r.release() }

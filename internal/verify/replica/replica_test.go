@@ -84,7 +84,7 @@ func TestGitWorksWithoutTouchingTheRealRepository(t *testing.T) {
 func TestAReplicaWhoseProcessDiedGoesWithTheNextAndALiveOneStays(t *testing.T) {
 	w := newFixture(t, "p", files{"p/a": ""})
 	live := w.replica()
-	orphan := filepath.Join(filepath.Dir(live.scratch.Dir.OS()), "replica-orphan")
+	orphan := filepath.Join(filepath.Dir(live.home.OS()), "replica-orphan")
 	testenv.WriteFile(t, orphan+"/a", "")
 	w.replica()
 	if exists(orphan) || !exists(live.Dir, "a") {

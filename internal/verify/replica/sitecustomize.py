@@ -6,11 +6,11 @@ import sys
 from shadowlens_paths import PATHS
 
 
-def _within(directory, path):
+def _within(directory: str, path: str) -> bool:
     return (path + os.sep).startswith(directory.rstrip(os.sep) + os.sep)
 
 
-def _redirect(path):
+def _redirect(path: str) -> str:
     if not isinstance(path, str) or not os.path.isabs(path):
         return path
     real, top = os.path.realpath(path), PATHS["top"]
@@ -25,7 +25,7 @@ def _redirect(path):
     return path if _within(os.path.dirname(os.path.dirname(__file__)), real) else copy
 
 
-def _redirect_installs():
+def _redirect_installs() -> None:
     sys.path[:] = [_redirect(path) for path in sys.path]
     for name, module in list(sys.modules.items()):
         if name.startswith("__editable__"):  # setuptools
@@ -39,7 +39,7 @@ def _redirect_installs():
                 table[key] = [_redirect(path) for path in value] if isinstance(value, list) else _redirect(value)
 
 
-def _run_hidden():
+def _run_hidden() -> None:
     here, this = os.path.dirname(__file__), sys.modules.pop(__name__)
     sys.path[:] = [path for path in sys.path if path != here]
     try:

@@ -40,21 +40,21 @@ func declaresMembers(dir fspath.Abs) bool {
 func (b *builder) linkSurroundings() error {
 	for child := b.top; child != fspath.Top; child = child.Dir() {
 		entries, _ := os.ReadDir(child.Dir().OS()) // one that cannot be listed stays empty
-		for _, entry := range entries {
-			var err error
-			name := entry.Name()
+		for _, found := range entries {
+			name := found.Name()
 			path := child.Dir().Child(name)
 			switch {
-			case path == child, name == ".hg", name == ".svn", name == ".jj", b.config.IsSecret(name):
+			case path == child, name == ".hg", name == ".svn", name == ".jj":
+			case b.opts.Config.IsSecret(name):
+				b.secrets = append(b.secrets, entry{from: path, to: b.toReplica(path), kind: found.Type()})
 			case name == ".git":
-				err = b.copyRepository(path)
+				if err := b.addRepository(path, b.toReplica(path)); err != nil {
+					return err
+				}
 			case name == ".venv" && isVenv(path):
 				b.addVenv(path, b.toReplica(path))
 			default:
-				err = symlink(path, b.toReplica(path))
-			}
-			if err != nil {
-				return err
+				b.layout.link(b.toReplica(path), path)
 			}
 		}
 	}

@@ -27,29 +27,24 @@ var (
 func isVenv(dir fspath.Abs) bool { return has(dir, "pyvenv.cfg") }
 
 func (b *builder) addVenv(dir, layer fspath.Abs) {
-	v := venv{real: osutil.RealPath(dir), layer: layer}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.venvs = append(b.venvs, v)
+	b.venvs = append(b.venvs, venv{real: osutil.RealPath(dir), layer: layer})
 }
 
 func (b *builder) layer(ctx context.Context, v venv) error {
-	if err := write(v.layer.Child("pyvenv.cfg"), readText(v.real.Child("pyvenv.cfg")), 0o644); err != nil {
-		return err
-	}
+	b.layout.write(v.layer.Child("pyvenv.cfg"), readText(v.real.Child("pyvenv.cfg")), 0o644)
 	entries, err := os.ReadDir(v.real.OS())
 	for _, entry := range entries {
 		switch name := entry.Name(); {
 		case name == "bin":
 			err = errors.Join(err, b.layerScripts(v))
 		case name == "lib64" && !entry.IsDir():
-			err = errors.Join(err, os.Symlink("lib", v.layer.Child(name).OS()))
+			b.layout.put(v.layer.Child(name), linkNode("lib"))
 		case name == "lib" || name == "lib64":
 			for _, site := range glob(v.real, name+"/*/site-packages") {
 				err = errors.Join(err, b.layerSite(ctx, v.real.Resolve(site), v.layer.Resolve(site)))
 			}
 		case name == "share" || name == "etc" || name == "include": // Packages look for their data under sys.prefix.
-			err = errors.Join(err, symlink(v.real.Child(name), v.layer.Child(name)))
+			b.layout.link(v.layer.Child(name), v.real.Child(name))
 		}
 	}
 	return err
@@ -59,30 +54,25 @@ func (b *builder) layer(ctx context.Context, v venv) error {
 func (b *builder) layerScripts(v venv) error {
 	bin := v.layer.Child("bin")
 	entries, err := os.ReadDir(v.real.Child("bin").OS())
-	if err := errors.Join(err, os.Mkdir(bin.OS(), 0o755)); err != nil {
-		return err
-	}
+	b.layout.makeDir(bin)
 	for _, entry := range entries {
 		from, to := v.real.Child("bin").Child(entry.Name()), bin.Child(entry.Name())
 		target, _ := os.Readlink(from.OS())
 		switch {
 		case entry.IsDir():
 		case target != "" && !strings.Contains(target, "/"):
-			err = os.Symlink(target, to.OS())
+			b.layout.put(to, linkNode(target))
 		case target != "":
-			err = os.Symlink(b.redirect(osutil.RealPath(from).OS()), to.OS())
+			b.layout.put(to, linkNode(b.redirect(osutil.RealPath(from).OS())))
 		case strings.HasPrefix(entry.Name(), "activate"):
-			err = write(to, strings.ReplaceAll(readText(from), v.real.OS(), v.layer.OS()), 0o644)
+			b.layout.write(to, strings.ReplaceAll(readText(from), v.real.OS(), v.layer.OS()), 0o644)
 		case isScript(from):
-			err = write(to, rewriteShebang(readText(from), v), 0o755)
+			b.layout.write(to, rewriteShebang(readText(from), v), 0o755)
 		default:
-			err = symlink(from, to)
-		}
-		if err != nil {
-			return err
+			b.layout.link(to, from)
 		}
 	}
-	return nil
+	return err
 }
 
 func isScript(path fspath.Abs) bool {
@@ -111,28 +101,30 @@ func rewriteShebang(script string, v venv) string {
 // layerSite puts the real packages on the layer's path, and gives it its own copy of whatever leads to source trees.
 // Python reads .pth files only in a site directory, so the real ones stay unread.
 func (b *builder) layerSite(ctx context.Context, from, to fspath.Abs) error {
-	// The name sorts first. The setting holds even under -I, which ignores the variable.
-	first := "import sys; sys.dont_write_bytecode = True\n" + from.OS() + "\n"
 	entries, err := os.ReadDir(from.OS())
-	if err := errors.Join(err, write(to.Child("!shadowlens.pth"), first, 0o644)); err != nil {
+	if err != nil {
 		return err
 	}
+	// The name sorts first. The setting holds even under -I, which ignores the variables.
+	setting := "sys.dont_write_bytecode = True"
+	if b.bytecodeDir != "" {
+		setting = "sys.pycache_prefix = " + strconv.Quote(b.bytecodeDir.OS())
+	}
+	b.layout.write(to.Child("!shadowlens.pth"), "import sys; "+setting+"\n"+from.OS()+"\n", 0o644)
 	for _, entry := range entries {
 		name := entry.Name()
 		path := from.Child(name)
 		switch ext := path.Ext(); {
 		case ext == ".pth" || ext == ".egg-link" || ext == ".py" && strings.Contains(name, "editable"):
-			var text string
-			if text, err = b.redirectInstall(ctx, path); err == nil {
-				err = write(to.Child(name), text, 0o644)
+			text, err := b.redirectInstall(ctx, path)
+			if err != nil {
+				return err
 			}
+			b.layout.write(to.Child(name), text, 0o644)
 		case entry.Type()&fs.ModeSymlink != 0:
 			if source := osutil.RealPath(path).OS(); b.redirect(source) != source {
-				err = os.Symlink(b.redirect(source), to.Child(name).OS())
+				b.layout.put(to.Child(name), linkNode(b.redirect(source)))
 			}
-		}
-		if err != nil {
-			return err
 		}
 	}
 	return nil
