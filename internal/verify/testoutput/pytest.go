@@ -88,7 +88,7 @@ func startsConftest(line string) bool {
 }
 
 func (p *pytest) readConftest(line string) bool {
-	if p.current.message != "" && !strings.HasPrefix(line, "E ") && line != "" && !isChainLink(line) {
+	if p.current.message != "" && !strings.HasPrefix(line, "E ") {
 		p.finish()
 		return p.readOutside(line)
 	}

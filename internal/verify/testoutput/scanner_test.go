@@ -113,7 +113,7 @@ func TestRecordedOutputGivesItsFailures(t *testing.T) {
 
 func TestInstalledToolsGiveTheRecordedFailures(t *testing.T) {
 	testenv.NeedsTools(t, "pytest", "go")
-	for _, name := range []string{"pytest", "pytest-collection", "go-test"} {
+	for _, name := range []string{"pytest", "pytest-collection", "pytest-headless", "go-test"} {
 		t.Run(name, func(t *testing.T) {
 			p := projects(t, name)[0]
 			command, _ := p.run("default")
