@@ -34,12 +34,15 @@ func (d *detection) isUVProject() bool {
 	if !d.files.has(project.SettingsFile) || d.managerCommand() != "" {
 		return false
 	}
-	var manifest struct {
-		Tool struct{ UV map[string]any }
-	}
-	_ = toml.Unmarshal([]byte(d.files.read(project.SettingsFile)), &manifest) // a broken manifest is for the commands to report
-	_, configuresPip := manifest.Tool.UV["pip"]                               // `uv pip` serves any project
-	return d.files.has(uvLock) || d.uvRoot() != "." || manifest.Tool.UV != nil && !configuresPip
+	return d.files.has(uvLock) || d.uvRoot() != "." || configuresUV(d.files.read(project.SettingsFile))
+}
+
+// configuresUV reports whether a pyproject.toml has a table for uv, other than one for `uv pip`, which serves any project.
+func configuresUV(pyproject string) bool {
+	var manifest struct{ Tool map[string]any }
+	_ = toml.Unmarshal([]byte(pyproject), &manifest) // a broken manifest is for the commands to report
+	table, present := manifest.Tool["uv"].(map[string]any)
+	return present && table["pip"] == nil
 }
 
 // runWithUV completes the setup of uv's project. It has the commands of the default profile, apart from any that could not start.
