@@ -28,6 +28,7 @@ func (a *app) verifyCommand() *cobra.Command {
 		Use:   "verify [DIR]",
 		Short: "Run the project's tests and linters, with or without a patch",
 		Long: `Run the commands of each profile whose marker file is in DIR, by default the current directory.
+A Python project needs none: its test runner and its environment are detected, and doctor shows them.
 With --patch they run in a private copy with the patch applied. Either way this runs the project's code with your rights.
 The profiles are in $VERIFY_MCP_CONFIG, or else in ~/.config/verify-mcp.json, which the first run writes.
 
