@@ -21,7 +21,8 @@ import (
 const whatTrustAllows = `In a trusted project, a check runs the checkers of the project's own environment,
 such as mypy, with their plugins. That is the project's code, and it may import a
 patch that nobody has read. It runs confined: it can read your files, but can
-neither change them nor use the network.`
+neither change them nor use the network. Also, verify runs the commands that the
+project names, with your rights, and copies the secret files that git tracks.`
 
 func (a *app) trustCommand() *cobra.Command {
 	var yes, revoke, list bool

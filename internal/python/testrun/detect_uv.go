@@ -63,6 +63,8 @@ func (d *detection) runWithUV(ctx context.Context, setup *suite.Setup) {
 		if chosen := d.chooseRunner(false); len(chosen.calls) > 0 && chosen.needs != "pytest" {
 			setup.Commands = lists.Map(chosen.calls, func(c call) string { return c.text("uv run python") })
 			setup.Notes = chosen.notes
+		} else if !d.isOnPath("pytest") {
+			setup.Notes = []string{"The project does not depend on pytest. Add it with `uv add --dev pytest`."}
 		}
 	}
 	if d.dependsOn("ruff") || d.isOnPath("ruff") || d.files.has("ruff.toml") || d.files.has(".ruff.toml") {
