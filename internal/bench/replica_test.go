@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/config"
 	"shadowlens/internal/patch"
 	"shadowlens/internal/testenv"
@@ -49,4 +50,40 @@ func BenchmarkReplica(b *testing.B) {
 	b.ReportMetric(quantile(took, 0.5), "median-ms")
 	b.ReportMetric(quantile(toSame, 0.5), "replica/cp")
 	b.ReportMetric(quantile(toAll, 0.5), "replica/cp-with-venv")
+}
+
+// BenchmarkKeptReplica compares opening a warm kept replica, and taking its patch out, with making a temporary one.
+func BenchmarkKeptReplica(b *testing.B) {
+	const path, rounds = "sympy/core/add.py", 9
+	p, scratch := checkout(b, "sympy", "1.13.3"), b.TempDir()
+	options := replica.Options{
+		RuntimeDir: fspath.Abs(scratch + "/run"), Root: p.root, Config: config.Default(),
+		Environ: append(os.Environ(), "XDG_CACHE_HOME="+scratch),
+		Changes: []patch.Change{{OldPath: path, NewPath: path, Old: []byte(p.files[path]), New: []byte(p.files[path] + "x = 1\n")}},
+	}
+	use := func(keep bool) (open, lay float64) {
+		options.Keep = keep
+		start := time.Now()
+		r, err := replica.Make(b.Context(), options)
+		testenv.Must(b, err)
+		opened := time.Now()
+		testenv.Must(b, r.Lay(b.Context(), nil))
+		lay = milliseconds(time.Since(opened))
+		testenv.Must(b, r.Close())
+		return milliseconds(opened.Sub(start)), lay
+	}
+	use(true)
+	time.Sleep(osutil.SettleTime) // younger files are hashed each time
+	var took, openRatios, layRatios []float64
+	for range rounds {
+		temporary, _ := use(false)
+		open, lay := use(true)
+		took = append(took, open)
+		openRatios = append(openRatios, open/temporary)
+		layRatios = append(layRatios, lay/temporary)
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(quantile(took, 0.5), "open-ms")
+	b.ReportMetric(quantile(openRatios, 0.5), "open/temporary")
+	b.ReportMetric(quantile(layRatios, 0.5), "lay/temporary")
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -203,5 +204,14 @@ func TestThePublicViewShowsThePinsOfTheGivenToolsAlone(t *testing.T) {
 	got := c.WithTools([]string{"ruff", "uv", "basedpyright-langserver"}).Public().CommandPaths
 	if err != nil || fmt.Sprint(got) != "map[basedpyright-langserver:/a ruff:wrong]" {
 		t.Errorf("got %v, %v", got, err)
+	}
+}
+
+func TestTheCacheIsWhereThePlatformKeepsOneUnlessAnAbsolutePathIsGiven(t *testing.T) {
+	usual := map[string]string{"linux": "/h/.cache/shadowlens", "darwin": "/h/Library/Caches/shadowlens"}[runtime.GOOS]
+	for given, want := range map[string]string{"/c": "/c/shadowlens", "relative": usual, "": usual} {
+		if got := CacheDir([]string{"HOME=/h", "XDG_CACHE_HOME=" + given}); got.OS() != want {
+			t.Errorf("%q gives %s", given, got)
+		}
 	}
 }

@@ -60,7 +60,7 @@ func (p *plan) newRun() *api.Run {
 }
 
 func (p *plan) doubts(made *replica.Replica) []api.Doubt {
-	doubts := slices.Clone(made.Doubts)
+	doubts := slices.Concat(made.Doubts, made.LateDoubts())
 	for _, r := range p.settings.profiles {
 		for _, text := range r.commands {
 			doubts = append(doubts, replica.CommandDoubts(text, p.tree)...)
@@ -206,6 +206,7 @@ func (j *job) runProfiles(ctx context.Context, run *api.Run) (err error) {
 			run.LeftOut = append(run.LeftOut, p.scrub(name))
 		}
 		run.Doubts = p.doubts(made)
+		defer func() { run.Doubts = p.doubts(made) }() // some arise only as the commands run
 	}
 
 	for i, r := range p.settings.profiles {

@@ -13,14 +13,19 @@ import (
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/config"
+	"shadowlens/internal/project"
 	"shadowlens/internal/verify/replica"
 )
 
-// maxHashedBytes is the size above which a file is judged by its stamp alone.
-const maxHashedBytes = 1 << 20
+const (
+	// maxHashedBytes is the size above which a file is judged by its stamp alone.
+	maxHashedBytes = 1 << 20
+	// maxExcludedEntries is how far a directory that the project excludes is searched for source.
+	maxExcludedEntries = 2000
+)
 
-// Fingerprint returns a text that changes when a file under root does, apart from excluded directories, caches and
-// well-known artefacts. It reads no file.
+// Fingerprint returns a text that changes when a file under root does, apart from excluded files, caches and
+// well-known artefacts. It reads no file but the project's settings.
 func Fingerprint(ctx context.Context, root string) (string, error) {
 	state, err := scanTree(ctx, fspath.FromOS(root), nil)
 	if err != nil {
@@ -47,7 +52,9 @@ func scanTree(ctx context.Context, root fspath.Abs, shouldHash func(*treeState, 
 		root: root, scanned: time.Now(),
 		stamps: map[fspath.Rel]osutil.Stamp{}, hashes: map[fspath.Rel][sha256.Size]byte{},
 	}
-	s.scanDir(ctx, root)
+	// Settings that are refused exclude nothing, so the scan only sees more.
+	opened, _ := project.Open(root, config.Default(), project.FileTypes{})
+	s.scanDir(ctx, opened.Config, root)
 	for rel := range s.stamps {
 		if shouldHash != nil && shouldHash(s, rel) && ctx.Err() == nil {
 			s.hashes[rel] = s.hash(rel)
@@ -59,31 +66,57 @@ func scanTree(ctx context.Context, root fspath.Abs, shouldHash func(*treeState, 
 	return s, nil
 }
 
-func (s *treeState) scanDir(ctx context.Context, dir fspath.Abs) {
+func (s *treeState) scanDir(ctx context.Context, settings config.Config, dir fspath.Abs) {
 	entries, _ := os.ReadDir(dir.OS()) // what we cannot read, the commands cannot either
-	holds := func(name string) bool {
-		return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == name })
-	}
-	if dir != s.root && (holds("CACHEDIR.TAG") || replica.ExcludesDir(config.Default(), s.root, dir, entries)) {
+	isCache := slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == "CACHEDIR.TAG" })
+	if dir != s.root && (isCache || replica.ExcludesDir(config.Default(), s.root, dir, entries)) {
 		return
 	}
 	for _, entry := range entries {
 		path := dir.Child(entry.Name())
+		rel, _ := s.root.Rel(path)
 		switch {
 		case ctx.Err() != nil:
 			return
-		case entry.IsDir():
-			if !replica.IsArtefactDir(path) {
-				s.scanDir(ctx, path)
+		case !entry.IsDir():
+			if !replica.IsArtefact(entry.Name()) && (!settings.ExcludesFile(string(rel)) || isSource(rel)) {
+				s.stamp(rel, entry)
 			}
-		case replica.IsArtefact(entry.Name()):
-		case entry.Type().IsRegular() || osutil.IsRegular(path):
-			// Stat follows a link, since it is the file behind it that a test reads.
-			if stamp, err := osutil.Stat(path); err == nil {
-				rel, _ := s.root.Rel(path)
-				s.stamps[rel] = stamp
-			}
+		case replica.IsArtefactDir(path):
+		case isExcluded(settings, rel) && !isExcluded(config.Default(), rel):
+			s.scanExcluded(path)
+		default:
+			s.scanDir(ctx, settings, path)
 		}
+	}
+}
+
+// isExcluded goes by a directory's path alone.
+func isExcluded(settings config.Config, dir fspath.Rel) bool {
+	return settings.ExcludesDir(string(dir), func(string) bool { return false })
+}
+
+// scanExcluded stamps the source near the top of a directory that the project excludes.
+// That may be vast data, but also migrations or generated code, which commands in the real tree still run.
+func (s *treeState) scanExcluded(dir fspath.Abs) {
+	for path, entry := range osutil.WalkUpTo(dir, maxExcludedEntries) {
+		if rel, _ := s.root.Rel(path); isSource(rel) {
+			s.stamp(rel, entry)
+		}
+	}
+}
+
+func (s *treeState) stamp(rel fspath.Rel, entry fs.DirEntry) {
+	path := s.root.Join(rel)
+	var stamp osutil.Stamp
+	switch {
+	case entry.Type().IsRegular() || osutil.IsRegular(path):
+		stamp, _ = osutil.Stat(path) // It follows a link, since it is the file behind it that a test reads.
+	case entry.Type() == fs.ModeSymlink:
+		stamp, _ = osutil.Lstat(path) // This changes when the link is pointed at another directory.
+	}
+	if stamp != (osutil.Stamp{}) {
+		s.stamps[rel] = stamp
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/testenv"
 )
@@ -45,6 +46,61 @@ func TestAReplacementWithTheSameSizeAndTimeChangesTheFingerprint(t *testing.T) {
 	}
 	if replace("old") == replace("new") {
 		t.Error("the edit went unseen")
+	}
+}
+
+func TestAPassIsNotHandedBackOnceItsSourceHasChanged(t *testing.T) {
+	for name, c := range map[string]struct {
+		source, exclusions string
+		bulk               int
+	}{
+		"only the content differs":      {"src/a.py", "", 0},
+		"excluded data sorts first":     {"src/a.py", "'data'", 2 * maxExcludedEntries},
+		"the source is itself excluded": {"migrations/a.py", "'migrations'", 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newFixture(t, gate+"; grep -q good "+c.source)
+			testenv.WriteFile(t, s.root+"/pyproject.toml", "[tool.shadowlens]\nworkspace_exclusions = ["+c.exclusions+"]\n")
+			testenv.WriteFile(t, s.root+"/data/f", "")
+			for n := range c.bulk {
+				testenv.Must(t, os.Link(s.root+"/data/f", fmt.Sprint(s.root, "/data/f", n)))
+			}
+			write := func(content string) {
+				testenv.WriteFile(t, s.root+"/"+c.source, content)
+				testenv.Must(t, os.Chtimes(s.root+"/"+c.source, time.Time{}, time.Unix(1e9, 0)))
+			}
+			write("good")
+			s.verify(Request{Wait: new(time.Duration(0))})
+			await(t, "the command starts", func() bool { return read(s.out+"/runs") != "" })
+			testenv.WriteFile(t, s.out+"/open", "")
+			await(t, "the run passes", func() bool { return s.last().Status == api.Passed })
+			write("evil")
+			if run := s.verify(Request{}); run.Status != api.Failed {
+				t.Errorf("got %s", run.Status)
+			}
+		})
+	}
+}
+
+func TestDataThatTheProjectExcludesDoesNotChangeTheFingerprint(t *testing.T) {
+	root := t.TempDir()
+	testenv.WriteFile(t, root+"/pyproject.toml", "[tool.shadowlens]\nworkspace_exclusions = ['data', '*.ckpt']\n")
+	before := fingerprintOf(t, root)
+	testenv.WriteFile(t, root+"/data/new/rows.csv", "")
+	testenv.WriteFile(t, root+"/last.ckpt", "")
+	if fingerprintOf(t, root) != before {
+		t.Error("an excluded file was seen")
+	}
+}
+
+func TestALinkThatIsPointedAtAnotherDirectoryChangesTheFingerprint(t *testing.T) {
+	root := t.TempDir()
+	pointAt := func(dir string) string {
+		testenv.Must(t, os.Symlink(dir, root+"/draft"), os.Rename(root+"/draft", root+"/current"))
+		return fingerprintOf(t, root)
+	}
+	if pointAt(t.TempDir()) == pointAt(t.TempDir()) {
+		t.Error("the change went unseen")
 	}
 }
 

@@ -110,9 +110,14 @@ func hashBulk(paths []fspath.Abs) map[fspath.Abs]suite.Hash {
 	hashes := map[fspath.Abs]suite.Hash{}
 	for _, path := range paths {
 		sum := sha256.New()
-		own, _ := osutil.Lstat(path) // zero stands for one that has gone
-		fmt.Fprint(sum, own)
-		stampUpTo(path, maxBulkStamps/max(len(dirs), 1), func(_ fspath.Abs, stamp osutil.Stamp) { fmt.Fprint(sum, stamp) })
+		add := func(path fspath.Abs) {
+			stamp, _ := osutil.Lstat(path) // zero stands for one that has gone
+			fmt.Fprint(sum, stamp)
+		}
+		add(path)
+		for inner := range osutil.WalkUpTo(path, maxBulkStamps/max(len(dirs), 1)) {
+			add(inner)
+		}
 		hashes[path] = suite.Hash(sum.Sum(nil))
 	}
 	return hashes

@@ -3,7 +3,6 @@ package replica
 import (
 	"context"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
@@ -106,7 +105,7 @@ func (b *builder) addIgnoredDir(ctx context.Context, dir entry) error {
 	case slices.Contains(buildDirs, name):
 		dir.ignored = false
 		dir.inBulk = false
-	case len(listUpTo(dir.from, bound.entries+1)) > bound.entries:
+	case len(osutil.ListUpTo(dir.from, bound.entries+1)) > bound.entries:
 		b.linkBulk(dir)
 		return nil
 	}
@@ -160,38 +159,10 @@ func isDatabase(file fspath.Abs) bool {
 
 // measure returns the amount under a directory. It stops soon after that exceeds the bound.
 func measure(dir fspath.Abs, bound amount) (total amount) {
-	stampUpTo(dir, bound.entries+1, func(_ fspath.Abs, stamp osutil.Stamp) {
+	for path := range osutil.WalkUpTo(dir, bound.entries+1) {
+		stamp, _ := osutil.Lstat(path) // one that has gone has no size
 		total.entries++
 		total.bytes += stamp.Size
-	})
+	}
 	return total
-}
-
-// stampUpTo visits at most limit entries under a directory, the shallowest first.
-func stampUpTo(dir fspath.Abs, limit int, visit func(fspath.Abs, osutil.Stamp)) {
-	for queue := []fspath.Abs{dir}; len(queue) > 0 && limit > 0; queue = queue[1:] {
-		for _, found := range listUpTo(queue[0], limit) {
-			limit--
-			path := queue[0].Child(found.Name())
-			if found.IsDir() {
-				queue = append(queue, path)
-			}
-			stamp, _ := osutil.Lstat(path) // zero stands for one that has gone
-			visit(path, stamp)
-		}
-	}
-}
-
-// listUpTo returns some of a directory's entries, without reading the rest. It returns none if it cannot read them.
-func listUpTo(dir fspath.Abs, limit int) []fs.DirEntry {
-	if limit <= 0 || !osutil.IsDir(dir) {
-		return nil
-	}
-	file, err := os.Open(dir.OS())
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	entries, _ := file.ReadDir(limit)
-	return entries
 }

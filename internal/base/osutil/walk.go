@@ -1,0 +1,45 @@
+package osutil
+
+import (
+	"io/fs"
+	"iter"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"shadowlens/internal/base/fspath"
+)
+
+// WalkUpTo yields at most limit entries under a directory, the shallowest first. It follows no link inside the directory.
+func WalkUpTo(dir fspath.Abs, limit int) iter.Seq2[fspath.Abs, fs.DirEntry] {
+	return func(yield func(fspath.Abs, fs.DirEntry) bool) {
+		left := limit
+		for queue := []fspath.Abs{dir}; len(queue) > 0; queue = queue[1:] {
+			for _, entry := range ListUpTo(queue[0], left) {
+				left--
+				path := queue[0].Child(entry.Name())
+				if !yield(path, entry) {
+					return
+				}
+				if entry.IsDir() {
+					queue = append(queue, path)
+				}
+			}
+		}
+	}
+}
+
+// ListUpTo returns at most limit entries of a directory, in the file system's order, and does not read the rest.
+// It returns none for what it cannot list.
+func ListUpTo(dir fspath.Abs, limit int) []fs.DirEntry {
+	if limit <= 0 {
+		return nil
+	}
+	file, err := os.OpenFile(dir.OS(), os.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	entries, _ := file.ReadDir(limit)
+	return entries
+}
