@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -49,4 +50,15 @@ func installProgram(tb testing.TB, from, to, python string) {
 	}
 	_, body, _ := bytes.Cut(content, []byte("\n"))
 	Must(tb, osutil.WriteExecutable(fspath.FromOS(to), fmt.Appendf(nil, "#!%s\n%s", python, body)))
+}
+
+// MakeRunnerVenv makes a virtual environment that sees the test runners which a variable names:
+// RUNNERS_BIN for Python 3.12 with pytest, its plugins and Django, or OLD_RUNNERS_BIN for Python 3.9 with pytest.
+func MakeRunnerVenv(tb testing.TB, dir, variable string) {
+	tb.Helper()
+	SkipIfShort(tb)
+	python := filepath.Join(os.Getenv(variable), "python")
+	if output, err := exec.Command(python, "-m", "venv", "--without-pip", "--system-site-packages", dir).CombinedOutput(); err != nil {
+		tb.Fatalf("%s names no directory with Python in it; `make test` installs the runners and sets it: %v %s", variable, err, output)
+	}
 }
