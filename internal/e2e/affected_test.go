@@ -144,8 +144,8 @@ func brokenIDs(run *api.Run) []string {
 	return slices.Sorted(slices.Values(lists.Map(run.Tests().Broken, func(f api.TestFailure) string { return f.ID })))
 }
 
-// varying matches a measured time, and the path that an ImportError ends in.
-var varying = regexp.MustCompile(`after \d+ s| \(/\S+\)`)
+// varying matches a measured time, an address, and the path that an ImportError ends in.
+var varying = regexp.MustCompile(`after \d+ s|0x[0-9a-f]+| \(/\S+\)`)
 
 func renderRun(run *api.Run) string {
 	tests := run.Tests()

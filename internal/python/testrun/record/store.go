@@ -123,9 +123,11 @@ func (s *Store) save(file fspath.Abs, record *Record, read func(fspath.Rel) ([]b
 // load returns nil for a file that cannot be used, so that the record is made again.
 func (s *Store) load(file fspath.Abs) *Record {
 	record := &Record{}
-	if read(file, &record.State, record) != nil {
+	var state State
+	if read(file, &state, record) != nil {
 		return nil
 	}
+	record.State = state
 	_ = os.Chtimes(file.OS(), time.Time{}, time.Now()) // it only delays the pruning
 	return record
 }
