@@ -179,7 +179,8 @@ func (j *job) runProfiles(ctx context.Context, run *api.Run) (err error) {
 			err = errors.New(p.scrub(err.Error()))
 		}
 	}()
-	sh := shell{plan: p, runtimeDir: j.opts.RuntimeDir, dir: p.dir, environ: p.environ}
+	sh := shell{plan: p, runtimeDir: j.opts.RuntimeDir, dir: p.dir}
+	adjust := func(environ []string) []string { return environ }
 	sh.toReal = func(text string) string { return text }
 	if p.needsReplica() {
 		made, err := replica.Make(ctx, replica.Options{
@@ -196,7 +197,7 @@ func (j *job) runProfiles(ctx context.Context, run *api.Run) (err error) {
 		}()
 		rel, _ := p.tree.Rel(p.dir)
 		sh.dir = fspath.FromOS(made.Dir).Join(rel)
-		sh.environ = made.Environ
+		adjust = made.Adjust
 		sh.toReal = made.Real
 		sh.replica = made
 		if !osutil.IsDir(sh.dir) {
@@ -210,6 +211,10 @@ func (j *job) runProfiles(ctx context.Context, run *api.Run) (err error) {
 	}
 
 	for i, r := range p.settings.profiles {
+		sh.environ = adjust(j.opts.Environ)
+		if r.activated {
+			sh.environ = adjust(p.environ)
+		}
 		commands := run.Profiles[i].Commands
 		for n, text := range r.commands {
 			if n > 0 && commands[n-1].Status != api.Passed {

@@ -32,7 +32,7 @@ type plan struct {
 	affected   bool
 	config     config.Config
 	redactor   *redact.Redactor
-	// environ is the commands' environment: the caller's, with the project's own activated for detected commands and its own.
+	// environ is the caller's environment, with the project's own activated if a profile asks for that.
 	environ []string
 	// settings keep only the profiles that run, each with only the marker that matched.
 	settings settings

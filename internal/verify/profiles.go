@@ -38,12 +38,16 @@ func (p *plan) chooseProfiles(ctx context.Context, language suite.Language, all 
 	switch {
 	case own != nil:
 		p.settings.profiles = slices.DeleteFunc(p.settings.profiles, isDefault)
-		p.settings.profiles = append(p.settings.profiles, profileConfig{projectProfile, []string{project.SettingsFile}, own})
+		p.settings.profiles = append(p.settings.profiles, activatedProfile(projectProfile, project.SettingsFile, own))
 		p.environ = setup.Environ
 	case p.wantsDetected(all, setup.Profile):
 		return p.useDetected(setup)
 	}
 	return nil
+}
+
+func activatedProfile(name, marker string, commands []string) profileConfig {
+	return profileConfig{name: name, markers: []string{marker}, commands: commands, activated: true}
 }
 
 func (p *plan) matchProfiles(all settings) {
@@ -54,7 +58,8 @@ func (p *plan) matchProfiles(all settings) {
 			}
 		}
 		if i := slices.IndexFunc(r.markers, p.hasMarker); i >= 0 {
-			p.settings.profiles = append(p.settings.profiles, profileConfig{r.name, r.markers[i : i+1], r.commands})
+			r.markers = r.markers[i : i+1]
+			p.settings.profiles = append(p.settings.profiles, r)
 		}
 	}
 }
@@ -114,7 +119,7 @@ func (p *plan) useDetected(setup suite.Setup) error {
 		}
 		p.note("The " + setup.Profile + " profile cannot pass: " + setup.Obstacle.Error() + ".")
 	}
-	p.settings.profiles = slices.Insert(p.settings.profiles, max(place, 0), profileConfig{setup.Profile, []string{setup.Marker}, setup.Commands})
+	p.settings.profiles = slices.Insert(p.settings.profiles, max(place, 0), activatedProfile(setup.Profile, setup.Marker, setup.Commands))
 	p.environ = setup.Environ
 	return nil
 }

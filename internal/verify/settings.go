@@ -60,6 +60,8 @@ type settings struct {
 type profileConfig struct {
 	name              string
 	markers, commands []string
+	// activated says that the commands run in the project's environment. Those of the file run in the caller's.
+	activated bool
 }
 
 // index returns the place of the profile with a name, or -1.

@@ -22,7 +22,7 @@ func TestProfilesKeepTheFilesOrderAndFaultsNameTheirKey(t *testing.T) {
 	const fine = `{"markers": [], "commands": [], "other": 1}`
 	path := t.TempDir() + "/verify.json"
 	for content, want := range map[string]string{
-		"\uFEFF" + `{"timeoutMs": 1e3, "profiles": {"z": ` + fine + `, "a": ` + fine + `}}`: "{1000000000 [{z [] []} {a [] []}]} <nil>",
+		"\uFEFF" + `{"timeoutMs": 1e3, "profiles": {"z": ` + fine + `, "a": ` + fine + `}}`: "{1000000000 [{z [] [] false} {a [] [] false}]} <nil>",
 		"{\n\n!":             path + ": line 3",
 		"":                   path + ": line 1",
 		"{\"a\n\": 1}":       path + ": line 1",

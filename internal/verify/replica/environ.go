@@ -12,8 +12,7 @@ import (
 )
 
 // environ returns the caller's variables as commands in the replica need them.
-func (b *builder) environ() []string {
-	caller := b.opts.Environ
+func (b *builder) environ(caller []string) []string {
 	var environ []string
 	set := func(key, value string) {
 		environ = slices.DeleteFunc(environ, func(entry string) bool { return strings.HasPrefix(entry, key+"=") })

@@ -44,6 +44,8 @@ type Replica struct {
 	Dir string
 	// Environ is the caller's environment, adjusted for commands that run in Dir.
 	Environ []string
+	// Adjust does the same for other variables.
+	Adjust func(environ []string) []string
 	// LeftOut names the secret files that were not copied, sorted and relative to the root.
 	LeftOut []string
 	// Doubts are the reasons why a command in Dir may miss the patch.
@@ -131,7 +133,8 @@ func (r *Replica) fill(ctx context.Context, o Options) error {
 		return err
 	}
 	r.Dir = r.toReplica(r.root).OS()
-	r.Environ = b.environ()
+	r.Environ = b.environ(o.Environ)
+	r.Adjust = b.environ
 	r.LeftOut = b.leftOut()
 	r.Doubts = b.doubts()
 	r.toReal = b.toReal()
