@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"time"
 
@@ -23,6 +24,8 @@ const (
 	// maxExcludedEntries is how far a directory that the project excludes is searched for source.
 	maxExcludedEntries = 2000
 )
+
+var testDir = regexp.MustCompile(`(^|/)(tests?|test_?data|fixtures)/`)
 
 // Fingerprint returns a text that changes when a file under root does, apart from excluded files, caches and
 // well-known artefacts. It reads no file but the project's settings.
@@ -79,7 +82,7 @@ func (s *treeState) scanDir(ctx context.Context, settings config.Config, dir fsp
 		case ctx.Err() != nil:
 			return
 		case !entry.IsDir():
-			if !replica.IsArtefact(entry.Name()) && (!settings.ExcludesFile(string(rel)) || isSource(rel)) {
+			if bearsOnRun(settings, rel) {
 				s.stamp(rel, entry)
 			}
 		case replica.IsArtefactDir(path):
@@ -89,6 +92,14 @@ func (s *treeState) scanDir(ctx context.Context, settings config.Config, dir fsp
 			s.scanDir(ctx, settings, path)
 		}
 	}
+}
+
+func bearsOnRun(settings config.Config, file fspath.Rel) bool {
+	if settings.ExcludesFile(string(file)) {
+		return isSource(file)
+	}
+	// Among the tests, a log is as likely to be their input.
+	return !replica.IsArtefact(file.Base()) || file.Ext() == ".log" && testDir.MatchString(string(file))
 }
 
 // isExcluded goes by a directory's path alone.

@@ -56,6 +56,7 @@ func TestAPassIsNotHandedBackOnceItsSourceHasChanged(t *testing.T) {
 	}{
 		"only the content differs":      {"src/a.py", "", 0},
 		"excluded data sorts first":     {"src/a.py", "'data'", 2 * maxExcludedEntries},
+		"a fixture looks like output":   {"tests/data/a.log", "", 0},
 		"the source is itself excluded": {"migrations/a.py", "'migrations'", 0},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -99,7 +100,7 @@ func TestALinkThatIsPointedAtAnotherDirectoryChangesTheFingerprint(t *testing.T)
 		testenv.Must(t, os.Symlink(dir, root+"/draft"), os.Rename(root+"/draft", root+"/current"))
 		return fingerprintOf(t, root)
 	}
-	if pointAt(t.TempDir()) == pointAt(t.TempDir()) {
+	if before := pointAt(t.TempDir()); pointAt(t.TempDir()) == before {
 		t.Error("the change went unseen")
 	}
 }

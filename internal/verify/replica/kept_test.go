@@ -16,7 +16,6 @@ import (
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/config"
-	"shadowlens/internal/suite"
 	"shadowlens/internal/testenv"
 )
 
@@ -180,7 +179,7 @@ func TestFilesAreTheProjectsOwnWithoutThePatch(t *testing.T) {
 	if diff := cmp.Diff(want, slices.Sorted(maps.Keys(got))); diff != "" {
 		t.Error(diff)
 	}
-	if one := suite.Hash(sha256.Sum256([]byte("one"))); got["a"] != one || got["link"] != one {
+	if one := sha256.Sum256([]byte("one")); got["a"] != one || got["link"] != one {
 		t.Errorf("the hashes are %x and %x", got["a"], got["link"])
 	}
 }
