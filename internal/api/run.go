@@ -74,8 +74,10 @@ type Command struct {
 	// Truncated says that Tail is not all of the output. LogGap says what the log lacks, if anything.
 	Truncated bool   `json:"truncated,omitempty"`
 	LogGap    string `json:"log_gap,omitempty"`
-	// Tests is set for a test runner whose events were read. Failures then holds the same as Tests.Broken.
-	Tests *Tests `json:"tests,omitempty"`
+	// Tests and Counts are set for a test runner whose events were read. Failures then holds no old failure and no flaky test.
+	// The lists in Tests have no bound, so they stay in the process that ran the command.
+	Tests  *Tests      `json:"-"`
+	Counts *TestCounts `json:"test_counts,omitempty"`
 }
 
 // A Doubt is a reason why commands in a replica may miss the patch.
@@ -102,8 +104,32 @@ type TestFailure struct {
 	Message string `json:"message,omitempty"`
 }
 
-// SameSubject reports whether the later of two runs outdates the other: both are of one real tree,
-// of one proposal, or of patches to one root that are no proposal's. A run of some tests and one of all never outdate each other.
-func SameSubject(a, b *Run) bool {
-	return a.Root == b.Root && a.Patched == b.Patched && a.ProposalID == b.ProposalID && a.Affected == b.Affected
+// Commands returns the commands of all profiles, in order.
+func (r *Run) Commands() (all []Command) {
+	for _, profile := range r.Profiles {
+		all = append(all, profile.Commands...)
+	}
+	return all
+}
+
+// FailsWithNothingNew reports whether a command has failed, though each of its failing tests failed before or is flaky.
+func (c Command) FailsWithNothingNew() bool {
+	return c.Status == Failed && c.Counts != nil && c.Counts.Broken == 0 && c.Counts.FailedBefore+c.Counts.Flaky > 0
+}
+
+// SameTree reports whether two runs are of one real tree, of one proposal, or of patches to one root that are no proposal's.
+func SameTree(a, b *Run) bool {
+	return a.Root == b.Root && a.Patched == b.Patched && a.ProposalID == b.ProposalID
+}
+
+// SameSubject reports whether two runs ask the same of the same tree.
+func SameSubject(a, b *Run) bool { return SameTree(a, b) && a.Affected == b.Affected }
+
+// Replaces reports whether a result takes the place of an earlier one. That of some tests never replaces that of all.
+// A whole run that fails may have stopped early, so it leaves an affected run of the same files in place.
+func (r *Run) Replaces(earlier *Run) bool {
+	if r.Affected == earlier.Affected {
+		return SameTree(r, earlier)
+	}
+	return SameTree(r, earlier) && !r.Affected && (r.Status == Passed || r.Fingerprint != earlier.Fingerprint)
 }

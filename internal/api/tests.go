@@ -1,6 +1,26 @@
 package api
 
-import "cmp"
+import (
+	"cmp"
+	"fmt"
+)
+
+// The values of the argument that says which tests to run.
+const (
+	AllTests      = "all"
+	AffectedTests = "affected"
+)
+
+// WantsAffected reads the argument that says which tests to run. An empty one gives the default.
+func WantsAffected(tests string, byDefault bool) (bool, error) {
+	switch tests {
+	case "":
+		return byDefault, nil
+	case AllTests, AffectedTests:
+		return tests == AffectedTests, nil
+	}
+	return false, fmt.Errorf("tests is %.40q, and must be %s or %s", tests, AllTests, AffectedTests)
+}
 
 // Tests is what a test runner's own events tell of one command.
 type Tests struct {
@@ -28,14 +48,48 @@ type Function struct {
 	Line int    `json:"line"`
 }
 
-// Tests adds up the tests of a run's commands. It returns nil if no runner told of any.
+// TestCounts holds the numbers of a Tests.
+type TestCounts struct {
+	Total        int `json:"total"`
+	Ran          int `json:"ran"`
+	Broken       int `json:"broken"`
+	FailedBefore int `json:"failed_before"`
+	Fixed        int `json:"fixed"`
+	Flaky        int `json:"flaky"`
+	NotReached   int `json:"not_reached"`
+}
+
+// Counts returns the numbers without the lists.
+func (t *Tests) Counts() *TestCounts {
+	return &TestCounts{
+		Total: t.Total, Ran: t.Ran, NotReached: t.NotReached,
+		Broken: len(t.Broken), FailedBefore: len(t.FailedBefore), Fixed: len(t.Fixed), Flaky: len(t.Flaky),
+	}
+}
+
+// CountTests adds up the counts of some commands. It returns nil if none has any.
+func CountTests(commands []Command) (sum *TestCounts) {
+	for _, command := range commands {
+		if c := command.Counts; c != nil {
+			sum = cmp.Or(sum, &TestCounts{})
+			sum.Total += c.Total
+			sum.Ran += c.Ran
+			sum.Broken += c.Broken
+			sum.FailedBefore += c.FailedBefore
+			sum.Fixed += c.Fixed
+			sum.Flaky += c.Flaky
+			sum.NotReached += c.NotReached
+		}
+	}
+	return sum
+}
+
+// Tests adds up the tests of a run's commands. It returns nil if no runner told of any, or the run is another process's.
 func (r *Run) Tests() (sum *Tests) {
-	for _, profile := range r.Profiles {
-		for _, command := range profile.Commands {
-			if command.Tests != nil {
-				sum = cmp.Or(sum, &Tests{})
-				sum.add(command.Tests)
-			}
+	for _, command := range r.Commands() {
+		if command.Tests != nil {
+			sum = cmp.Or(sum, &Tests{})
+			sum.add(command.Tests)
 		}
 	}
 	return sum

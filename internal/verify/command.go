@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"shadowlens/internal/api"
-	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/rundir"
 	"shadowlens/internal/suite"
 )
@@ -22,32 +21,8 @@ func (j *job) runCommand(ctx context.Context, sh shell, text string, show func(a
 		exit, err = sh.run(ctx, text)
 		command = exit.Report
 	}
-	if command.Status != api.Failed {
-		command.Tail = nil
-		command.Truncated = false
-	}
-	command.Failures = sh.cleanFailures(command.Failures)
-	if tests := command.Tests; tests != nil {
-		for _, list := range []*[]api.TestFailure{&tests.Broken, &tests.FailedBefore, &tests.Fixed, &tests.Flaky} {
-			*list = sh.cleanFailures(*list)
-		}
-		tests.Untested = lists.Map(tests.Untested, func(f api.Function) api.Function {
-			return api.Function{Name: sh.clean(f.Name), File: sh.clean(f.File), Line: f.Line}
-		})
-		tests.WhyAll = sh.clean(tests.WhyAll)
-	}
+	sh.tidy(&command)
 	return command, err
-}
-
-func (s shell) cleanFailures(failures []api.TestFailure) (cleaned []api.TestFailure) {
-	for _, f := range failures {
-		f.ID = s.clean(f.ID)
-		f.Test = s.clean(f.Test)
-		f.File = s.clean(f.File)
-		f.Message = s.clean(f.Message)
-		cleaned = append(cleaned, f)
-	}
-	return cleaned
 }
 
 func (j *job) runTests(ctx context.Context, sh shell, runner suite.Runner, show func(api.Progress)) (api.Command, error) {
@@ -77,6 +52,8 @@ func (j *job) runTests(ctx context.Context, sh shell, runner suite.Runner, show 
 	}
 	if p.patched() {
 		job.Change = &suite.Change{After: sh.replica.Overlay(p.changes)}
+	} else if p.affected && len(p.applied) > 0 {
+		job.Change = &suite.Change{Before: sh.replica.ReverseOverlay(p.applied)}
 	}
 	if p.affected {
 		return runner.RunAffected(ctx, job)

@@ -10,10 +10,11 @@ type (
 	jsonReport struct {
 		Verdict api.Status `json:"verdict"`
 		// Tests is null if no runner told of any.
-		Tests *jsonTests `json:"tests"`
+		Tests *JSONTests `json:"tests"`
 		Run   *api.Run   `json:"run"`
 	}
-	jsonTests struct {
+	// JSONTests is what the command line prints of a run's tests. No list is cut, and none is null.
+	JSONTests struct {
 		Total        int            `json:"total"`
 		Ran          int            `json:"ran"`
 		Broken       []jsonFailure  `json:"broken"`
@@ -34,22 +35,28 @@ type (
 
 // JSON returns a run as one line, without a final newline. The tests stand once, ahead of the commands that ran them.
 func JSON(run *api.Run) []byte {
-	report := jsonReport{Verdict: run.Status, Run: cloneRun(run)}
-	if t := run.Tests(); t != nil {
-		report.Tests = &jsonTests{
-			Total: t.Total, Ran: t.Ran, WhyAll: t.WhyAll, NotReached: t.NotReached, Untested: append([]api.Function{}, t.Untested...),
-			Broken: jsonFailures(t.Broken), FailedBefore: jsonFailures(t.FailedBefore), Fixed: jsonFailures(t.Fixed), Flaky: jsonFailures(t.Flaky),
-		}
-	}
+	report := jsonReport{Verdict: run.Status, Tests: TestsOf(run), Run: cloneRun(run)}
 	for _, profile := range report.Run.Profiles {
 		for i, command := range profile.Commands {
-			if command.Tests != nil {
-				profile.Commands[i].Tests = nil
+			profile.Commands[i].Counts = nil
+			if listsBrokenTests(command) {
 				profile.Commands[i].Failures = nil
 			}
 		}
 	}
 	return text.CompactJSON(report)
+}
+
+// TestsOf returns nil if no runner told of any tests.
+func TestsOf(run *api.Run) *JSONTests {
+	t := run.Tests()
+	if t == nil {
+		return nil
+	}
+	return &JSONTests{
+		Total: t.Total, Ran: t.Ran, WhyAll: t.WhyAll, NotReached: t.NotReached, Untested: append([]api.Function{}, t.Untested...),
+		Broken: jsonFailures(t.Broken), FailedBefore: jsonFailures(t.FailedBefore), Fixed: jsonFailures(t.Fixed), Flaky: jsonFailures(t.Flaky),
+	}
 }
 
 func jsonFailures(failures []api.TestFailure) []jsonFailure {

@@ -28,6 +28,7 @@ type plan struct {
 	// dir is where the commands run. It is tree or, for a proposal, may lie inside it. The changes are relative to tree.
 	dir, tree  fspath.Abs
 	changes    []patch.Change
+	applied    []patch.Change
 	proposalID string
 	affected   bool
 	config     config.Config
@@ -55,7 +56,7 @@ func Preview(ctx context.Context, req Request, opts Options) (*api.Run, error) {
 
 func newPlan(ctx context.Context, req Request, opts Options, load func(environ []string) (settings, error)) (*plan, error) {
 	environ := opts.Environ
-	p := &plan{changes: req.Changes, affected: req.Affected, environ: environ}
+	p := &plan{changes: req.Changes, applied: req.Applied, affected: req.Affected, environ: environ}
 	if req.Proposal != nil {
 		p.tree = req.Proposal.Root
 		p.changes = req.Proposal.Changes
@@ -169,7 +170,7 @@ func (p *plan) hasMarker(marker string) bool {
 
 // key is equal for two plans of one directory and one patch, however that was given.
 func (p *plan) key() string {
-	changes, _ := json.Marshal(p.changes) // it holds nothing that could fail
+	changes, _ := json.Marshal([][]patch.Change{p.changes, p.applied}) // it holds nothing that could fail
 	return fmt.Sprintf("%s\x00%s\x00%x\x00%t", p.dir, p.tree, sha256.Sum256(changes), p.affected)
 }
 

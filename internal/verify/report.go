@@ -1,12 +1,14 @@
 package verify
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/redact"
 )
 
@@ -16,9 +18,67 @@ const (
 	maxListed = 20
 )
 
+// A Line is one line of a report.
+type Line struct {
+	Text string
+	// Status is set for a line that gives the outcome of the run, or of one command.
+	Status    api.Status
+	IsHeading bool
+}
+
 // Report returns a run as Markdown, without a final newline.
-func Report(run *api.Run) string {
-	lines := []string{"verify: " + headline(run), "Root: " + oneLine(string(run.Root))}
+func Report(run *api.Run) string { return Text(Lines(run)) }
+
+// Text joins lines.
+func Text(lines []Line) string {
+	return strings.Join(lists.Map(lines, func(line Line) string { return line.Text }), "\n")
+}
+
+// Lines returns the lines of Report.
+func Lines(run *api.Run) []Line {
+	lines := plain("verify: " + headline(run))
+	if len(run.Profiles) > 0 {
+		lines[0].Status = run.Status
+	}
+	lines = append(lines, plain(headLines(run)...)...)
+	for _, profile := range run.Profiles {
+		ran := 0
+		var entries []Line
+		for _, command := range profile.Commands {
+			if hasRun(command) {
+				ran++
+			}
+			entries = append(entries, Line{Text: commandLine(command), Status: command.Status})
+			for _, detail := range failureDetails(command, run.Affected) {
+				entries = append(entries, Line{Text: indent + detail})
+			}
+		}
+		heading := fmt.Sprintf("## %s (%d/%d)", oneLine(profile.Name), ran, len(profile.Commands))
+		if profileStatus(profile) == api.Passed {
+			heading += " — all passed"
+			entries = nil
+		}
+		lines = slices.Concat(lines, []Line{{}, {Text: heading, IsHeading: true}}, entries)
+	}
+	if run.Status == api.Running {
+		same := "directory and patch"
+		if run.Affected {
+			same = "directory, patch and tests"
+		}
+		lines = append(lines, plain("", "The run goes on. Call verify again with the same "+same+" to get its result.")...)
+	}
+	return lines
+}
+
+func plain(texts ...string) []Line {
+	return lists.Map(texts, func(text string) Line { return Line{Text: text} })
+}
+
+func hasRun(c api.Command) bool { return c.Status == api.Passed || c.Status == api.Failed }
+
+// headLines stand between the verdict and the profiles.
+func headLines(run *api.Run) []string {
+	lines := []string{"Root: " + oneLine(string(run.Root))}
 	if len(run.Profiles) == 0 {
 		lines = append(lines, "Known markers: "+oneLine(strings.Join(run.Markers, ", ")))
 	}
@@ -28,51 +88,40 @@ func Report(run *api.Run) string {
 	}
 	lines = append(lines, listed(run.Doubts, warning)...)
 	lines = append(lines, testLines(run)...)
-	if run.Status == api.Failed && len(run.LeftOut) > 0 {
+	// A missing secret can also be why a test fails on both sides.
+	tests := run.Tests()
+	anyFailure := run.Status == api.Failed || tests != nil && len(tests.FailedBefore) > 0
+	if anyFailure && len(run.LeftOut) > 0 {
 		lines = append(lines, "Secret files left out of the copy: "+strings.Join(listed(run.LeftOut, code), ", "))
 	}
-	for _, profile := range run.Profiles {
-		ran := 0
-		var entries []string
-		for _, command := range profile.Commands {
-			if command.Status == api.Passed || command.Status == api.Failed {
-				ran++
-			}
-			entries = append(entries, commandLines(command)...)
-		}
-		heading := fmt.Sprintf("## %s (%d/%d)", oneLine(profile.Name), ran, len(profile.Commands))
-		if profileStatus(profile) == api.Passed {
-			heading += " — all passed"
-			entries = nil
-		}
-		lines = append(append(lines, "", heading), entries...)
-	}
-	if run.Status == api.Running {
-		lines = append(lines, "", "The run goes on. Call verify again with the same directory and patch to get its result.")
-	}
-	return strings.Join(lines, "\n")
+	return lines
 }
 
 // Step says what a run is doing, and how many of its commands lie behind it.
-func Step(run *api.Run) (message string, done, total int) {
-	message = "Preparing"
+func Step(run *api.Run) api.Progress {
+	step := api.Progress{Message: "Preparing"}
 	for _, profile := range run.Profiles {
 		for _, command := range profile.Commands {
-			total++
+			step.Total++
 			if command.Status == api.Running {
-				message = oneLine(profile.Name + ": " + command.Text)
-				if step := command.Step; step.Total > 0 {
-					message += fmt.Sprintf(" (%s, %d of %d)", step.Message, step.Done, step.Total)
-				}
+				step.Message = oneLine(profile.Name + ": " + cmp.Or(Activity(command), command.Text))
 			} else if command.Status != api.Pending {
-				done++
+				step.Done++
 			}
 		}
 	}
-	if done == total {
-		message = "Finishing"
+	if step.Done == step.Total {
+		step.Message = "Finishing"
 	}
-	return message, done, total
+	return step
+}
+
+// Activity says what a running test runner is doing, as in "running the affected tests, 3 of 40". It is "" for other commands.
+func Activity(c api.Command) string {
+	if c.Step.Total == 0 {
+		return c.Step.Message
+	}
+	return fmt.Sprintf("%s, %d of %d", c.Step.Message, min(c.Step.Done, c.Step.Total), c.Step.Total)
 }
 
 func headline(run *api.Run) string {
@@ -107,28 +156,31 @@ func statusSymbol(status api.Status) string {
 	}
 }
 
-func commandLines(c api.Command) []string {
+func commandLine(c api.Command) string {
 	lead := "- " + statusSymbol(c.Status) + " " + code(c.Text) + " "
 	switch c.Status {
 	case api.Passed:
-		return []string{lead + seconds(c.Duration)}
+		return lead + seconds(c.Duration)
 	case api.Failed:
-		lines := []string{lead + c.Ending + ", " + seconds(c.Duration)}
-		for _, line := range failureDetails(c) {
-			lines = append(lines, indent+line)
-		}
-		return lines
+		return lead + c.Ending + ", " + seconds(c.Duration)
 	case api.Skipped:
-		return []string{lead + "— skipped after failure"}
+		return lead + "— skipped after failure"
 	case api.Running:
-		return []string{lead + "— running for " + seconds(time.Since(c.Started))}
+		line := lead + "— running for " + seconds(time.Since(c.Started))
+		if activity := Activity(c); activity != "" {
+			line += "; now " + activity
+		}
+		return line
 	default:
-		return []string{lead + "— " + string(c.Status)}
+		return lead + "— " + string(c.Status)
 	}
 }
 
-func failureDetails(c api.Command) (lines []string) {
-	for _, item := range listed(c.Failures, describe) {
+func failureDetails(c api.Command, affected bool) (lines []string) {
+	if c.Status != api.Failed {
+		return nil
+	}
+	for _, item := range failureItems(c, affected) {
 		lines = append(lines, "- "+item)
 	}
 	if len(c.Tail) > 0 {
@@ -165,12 +217,14 @@ func describe(f api.TestFailure) string {
 	return strings.Join(parts, " ")
 }
 
-func listed[T any](items []T, show func(T) string) (texts []string) {
-	for _, item := range items[:min(len(items), maxListed)] {
-		texts = append(texts, show(item))
-	}
-	if len(items) > maxListed {
-		texts = append(texts, fmt.Sprintf("and %d more", len(items)-maxListed))
+func listed[T any](items []T, show func(T) string) []string {
+	return listedUpTo(maxListed, items, show)
+}
+
+func listedUpTo[T any](most int, items []T, show func(T) string) []string {
+	texts := lists.Map(items[:min(len(items), most)], show)
+	if len(items) > most {
+		texts = append(texts, fmt.Sprintf("and %d more", len(items)-most))
 	}
 	return texts
 }

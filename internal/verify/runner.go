@@ -49,6 +49,8 @@ type Request struct {
 	// Affected asks for only the tests that the patch can reach or, without one, what has changed since the last such run.
 	// The commands then run in the workspace's kept replica.
 	Affected bool
+	// Applied, in place of a patch, holds changes to Dir that are on disk already. Affected then asks for the tests that they can reach.
+	Applied []patch.Change
 	// Wait, if set, is how long to wait for the end. A run that is still going then is returned as it stands, and goes on.
 	Wait *time.Duration
 }

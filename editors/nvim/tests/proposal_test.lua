@@ -114,7 +114,8 @@ return {
       world.await('one proposal', function()
         return require('shadowlens').status() == '✗ Patch by robot: 2 new errors'
       end)
-      editor.equal(vim.fn.getcompletion('Shadowlens ', 'cmdline'), { 'apply', 'dismiss', 'list', 'log', 'preview', 'verify' })
+      local subcommands = { 'apply', 'dismiss', 'list', 'log', 'preview', 'verify', 'verify-all' }
+      editor.equal(vim.fn.getcompletion('Shadowlens ', 'cmdline'), subcommands)
       editor.equal(vim.fn.getcompletion('Shadowlens apply ', 'cmdline'), { first })
       editor.equal(vim.fn.getcompletion('silent Shadowlens preview src/shop/i', 'cmdline'), { 'src/shop/invoice.py' })
       editor.equal(vim.fn.getcompletion('Shadowlens list ', 'cmdline'), {})
@@ -136,14 +137,20 @@ return {
     end,
   },
   {
-    'verify runs the tests on a proposal',
+    'verify runs the affected tests on a proposal, and verify-all the old failure too',
     function()
       world.write('test_find.py', 'from shop.catalog import Catalog\n\n\ndef test_find():\n    assert not Catalog([]).find("")\n')
+      world.write('test_old.py', 'def test_old():\n    assert False\n')
       editor.edit('src/shop/catalog.py')
       editor.propose()
       vim.cmd('Shadowlens verify')
-      editor.sees('2 new errors · ✓ Verify: 1 of 1 command passed')
+      editor.sees('2 new errors · ✓ Verify: 1 of 1 command passed, affected tests only')
+      vim.cmd('Shadowlens verify-all')
+      editor.sees('2 new errors · ⚠ Verify: no new failure')
+      editor.contains(require('shadowlens').status(), 'no new failure, 0 of 1 command passed, 1 failed before')
+      editor.contains(require('shadowlens').status(), 'affected tests only')
       vim.fn.delete('test_find.py')
+      vim.fn.delete('test_old.py')
     end,
   },
 }

@@ -9,14 +9,15 @@ import { plainLabel, plural } from "./text";
 import type { Tools } from "./tools";
 
 export function registerCommands(server: Server, tools: Tools, log: vscode.LogOutputChannel): vscode.Disposable {
-  const onProposal = (command: "preview" | "apply" | "verify" | "dismiss") => async (origin: unknown) => {
+  const onProposal = (command: "preview" | "apply" | "verify" | "dismiss", tests?: "all") => async (origin: unknown) => {
     const proposal = await chooseProposal(server, origin);
-    if (proposal) await server.execute(command, { proposalId: proposal.id, implied: proposal.implied });
+    if (proposal) await server.execute(command, { proposalId: proposal.id, implied: proposal.implied, tests });
   };
   const commands: Record<string, (origin: unknown) => unknown> = {
     previewPatch: onProposal("preview"),
     applyPatch: onProposal("apply"),
     verifyPatch: onProposal("verify"),
+    runAllTests: onProposal("verify", "all"),
     dismissPatch: onProposal("dismiss"),
     previewFile: (origin) => previewFile(server, origin),
     verifyWorkspace: () => verifyWorkspace(server),

@@ -8,6 +8,8 @@ export interface Target {
   implied?: boolean;
   path?: string;
   root?: string;
+  /** By default the affected tests of a proposal, and all of a real tree. */
+  tests?: "all" | "affected";
   runId?: string;
   log?: string;
 }
@@ -78,6 +80,11 @@ export interface Run {
   proposalId: string | null;
   commands: RunCommand[];
   failures: Failure[];
+  /** Only the tests that can reach the change were asked for. An older server leaves out this and nothingNew. */
+  affected?: boolean;
+  /** The run has failed, but only for old failures and flaky tests. */
+  nothingNew?: boolean;
+  tests?: { total: number; ran: number } | null;
 }
 
 /** Each list has its oldest entry first. */

@@ -94,8 +94,13 @@ function runRow(run: Run): Row {
     tooltip: `${run.title}\n${run.root}`,
     contextValue: run.commands.some(({ log }) => log) ? "logged" : undefined,
   };
-  const icon = run.commands.length > 0 ? run.status : "unchecked";
-  return new Row(withoutSign(run.title), icon, { runId: run.id }, properties, run.commands.map((command, i) => commandRow(run, command, i)));
+  return new Row(withoutSign(run.title), runIcon(run), { runId: run.id }, properties, run.commands.map((command, i) => commandRow(run, command, i)));
+}
+
+/** The server's title starts with "?" for a pass that shows nothing, as when no test reaches the patch. */
+function runIcon({ title, status, nothingNew }: Run): keyof typeof icons {
+  if (title.startsWith("?")) return "unchecked";
+  return nothingNew ? "warning" : status;
 }
 
 function commandRow(run: Run, { text, status, ending, log }: RunCommand, index: number): Row {

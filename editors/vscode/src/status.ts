@@ -32,8 +32,10 @@ export function createStatus(server: Server): vscode.Disposable {
 function summary({ checks, proposals, runs }: State): string {
   if (checks.length > 0) return "$(eye) Checking a patch";
   const latest = proposals.at(-1);
-  const run = runs.findLast(({ proposalId, commands }) => proposalId === (latest?.id ?? null) && commands.length > 0);
-  const parts = [latest && proposalPhrase(latest), run && runPhrase(run), proposals.length > 1 && `${proposals.length - 1} more`];
+  const own = runs.filter(({ proposalId, commands }) => proposalId === (latest?.id ?? null) && commands.length > 0);
+  // A run of some tests stands beside the whole one, and never in its place.
+  const shown = [own.findLast(({ affected }) => !affected), own.findLast(({ affected }) => affected)].map((run) => run && runPhrase(run));
+  const parts = [latest && proposalPhrase(latest), ...shown, proposals.length > 1 && `${proposals.length - 1} more`];
   return `$(eye) ${parts.filter(Boolean).join(" · ") || "Shadowlens"}`;
 }
 
@@ -44,6 +46,8 @@ function proposalPhrase(proposal: Proposal): string {
   return `Proposed patch: ${found || "no new problems"}${proposal.notChecked?.length ? ", not all checked" : ""}`;
 }
 
-function runPhrase({ status, outdated }: Run): string {
-  return `Verify ${status}${outdated ? " (outdated)" : ""}`;
+function runPhrase({ status, outdated, affected, nothingNew, tests }: Run): string {
+  const selection = tests?.ran === 0 ? "no test ran" : "affected tests";
+  const notes = [affected && selection, nothingNew && "no new failure", outdated && "outdated"].filter(Boolean).join(", ");
+  return `Verify ${status}${notes && ` (${notes})`}`;
 }

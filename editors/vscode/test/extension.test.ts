@@ -117,9 +117,14 @@ step("preview opens the diff, and verify finds the test that the patch breaks", 
   await code.find(".editor-actions").getByRole("button", { name: "Verify Patch" }).click();
   await code.row("test_unknown_isbn").click();
   await code.lens("✗ Proposed patch: test_unknown_isbn failed").waitFor();
-  await code.status("Verify failed").waitFor();
+  await code.status("Verify failed (affected tests)").waitFor();
   await code.clickLens("Show log");
   await code.tab(".log").waitFor();
+});
+
+step("a whole run of the patch stands beside that of the affected tests", async () => {
+  await code.run("Shadowlens: Run All Tests on Patch");
+  await code.status("Verify failed · Verify failed (affected tests)").waitFor();
 });
 
 step("dismiss clears the marks, the lenses, the view and the preview", async () => {

@@ -67,6 +67,7 @@ export class Site {
       VSCODE_CLI: "1", // keeps a login shell from replacing PATH
       EXTENSIONS_GALLERY: "{}",
       XDG_CONFIG_HOME: this.path("config"),
+      XDG_CACHE_HOME: this.path("cache"),
       XDG_DATA_HOME: this.path("share"),
       SHADOWLENS_DATA_DIR: this.path("data"),
       SHADOWLENS_RUNTIME_DIR: this.path("run"),

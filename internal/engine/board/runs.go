@@ -18,7 +18,7 @@ func (b *Board) PublishRun(run *api.Run, gone <-chan struct{}) {
 	b.update(func(s *api.State) {
 		isNewerResult := func(other *api.Run) bool {
 			isNewer := other.ID == run.ID || other.Started.After(run.Started)
-			return isNewer && other.Status != api.Running && api.SameSubject(run, other)
+			return isNewer && other.Status != api.Running && other.Replaces(run)
 		}
 		if slices.ContainsFunc(s.Runs, isNewerResult) {
 			s.Runs = keep(s.Runs, func(other *api.Run) bool { return other.ID != run.ID || other.Status != api.Running })
@@ -26,7 +26,7 @@ func (b *Board) PublishRun(run *api.Run, gone <-chan struct{}) {
 		}
 		isResult := run.Status == api.Passed || run.Status == api.Failed
 		s.Runs = keep(s.Runs, func(other *api.Run) bool {
-			isOutdated := isResult && other.Status != api.Running && api.SameSubject(run, other)
+			isOutdated := isResult && other.Status != api.Running && !other.Started.After(run.Started) && run.Replaces(other)
 			return other.ID != run.ID && !isOutdated
 		})
 		if !isResult && run.Status != api.Running {

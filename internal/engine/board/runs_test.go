@@ -47,6 +47,33 @@ func TestAResultStaysUntilALaterRunHasOne(t *testing.T) {
 	})
 }
 
+func TestARunOfSomeTestsNeverReplacesAWholeOne(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := New()
+		defer b.Close()
+		publish := func(id string, second int64, status api.Status, affected bool, files string) {
+			r := step(id, second, status)
+			r.Affected = affected
+			r.Fingerprint = files
+			b.PublishRun(r, nil)
+		}
+		publish("whole", 1, api.Failed, false, "old")
+		publish("some", 2, api.Passed, true, "new")
+		publish("more", 3, api.Failed, true, "new")
+		expectRuns(t, b, "whole failed", "more failed")
+		publish("same files", 4, api.Failed, false, "new")
+		expectRuns(t, b, "more failed", "same files failed")
+		publish("other files", 5, api.Failed, false, "newer")
+		expectRuns(t, b, "other files failed")
+
+		publish("quick", 7, api.Failed, true, "newest")
+		publish("slow", 6, api.Passed, false, "newer")
+		expectRuns(t, b, "slow passed", "quick failed")
+		publish("last", 8, api.Passed, false, "newest")
+		expectRuns(t, b, "last passed")
+	})
+}
+
 func TestOnlyAnUnfinishedRunGoesWithItsPublisher(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b, gone := New(), make(chan struct{})

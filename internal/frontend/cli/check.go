@@ -18,6 +18,7 @@ import (
 	"shadowlens/internal/config"
 	"shadowlens/internal/frontend/cli/format"
 	"shadowlens/internal/frontend/mcp/reply"
+	"shadowlens/internal/verify"
 )
 
 // The formats of check.
@@ -29,12 +30,13 @@ const (
 )
 
 type checkOptions struct {
-	root    string
-	mode    string
-	format  string
-	json    bool
-	applied bool
-	verify  bool
+	root     string
+	mode     string
+	format   string
+	json     bool
+	applied  bool
+	verify   bool
+	affected bool
 }
 
 func (a *app) checkCommand() *cobra.Command {
@@ -50,6 +52,7 @@ Exit status: 0 the checks passed, 1 the patch needs revision, 2 bad usage or a r
 		Example: `  shadowlens check fix.patch
   git diff HEAD feature | shadowlens check --mode strict
   git diff HEAD | shadowlens check --applied
+  shadowlens check --verify --affected fix.patch
   shadowlens check --json --root ../api fix.patch`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: action(func(cmd *cobra.Command, args []string) error { return a.check(cmd.Context(), args, opts) }),
@@ -63,6 +66,7 @@ Exit status: 0 the checks passed, 1 the patch needs revision, 2 bad usage or a r
 	offer(cmd, "format", formatText, formatJSON, formatGitHub, formatSARIF)
 	cmd.Flags().BoolVar(&opts.json, "json", false, "print the report that an agent would get, as --format json does")
 	cmd.Flags().BoolVar(&opts.verify, "verify", false, "also run the project's own checks, and so its code, on a copy with the patch applied")
+	cmd.Flags().BoolVar(&opts.affected, "affected", false, "with --verify: run only the tests that can reach the patch, and fail only for new failures")
 	return cmd
 }
 
@@ -77,6 +81,8 @@ func (o *checkOptions) chooseFormat() error {
 		return refuse("--format is %q, and must be text, json, github or sarif", o.format)
 	case o.json && o.format != formatJSON:
 		return refuse("--json contradicts --format %s; give one of them", o.format)
+	case o.affected && !o.verify:
+		return refuse("--affected chooses the tests of --verify; give both")
 	case o.verify && o.forCI():
 		return refuse("--format %s has no place for --verify; run `shadowlens verify` as a step of its own", o.format)
 	}
@@ -135,7 +141,7 @@ func (a *app) validate(ctx context.Context, args []string, opts checkOptions) (r
 			err = p.Print(a.Stdout)
 		}
 		if err == nil && opts.verify && result.Unanswered() == nil {
-			verified = a.newVerifyResult(a.verifyChecked(ctx, service, request, result.Effect.ProposalID))
+			verified = a.newVerifyResult(a.verifyChecked(ctx, service, request, result.Effect.ProposalID, opts.affected))
 		}
 		return err
 	})
@@ -180,7 +186,7 @@ func (a *app) printResult(result *api.Result, verified *verifyResult, opts check
 		}
 		out = format.JSON(object)
 	case verified != nil:
-		return a.printRun(a.Stdout, "\n"+verified.Report)
+		return a.printRun(a.Stdout, append([]verify.Line{{}}, verified.lines...))
 	}
 	if _, err := a.Stdout.Write(out); err != nil {
 		return fmt.Errorf("write the output: %w", err)

@@ -7,6 +7,7 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/frontend/mcp/reply"
+	"shadowlens/internal/patch"
 	"shadowlens/internal/project"
 	"shadowlens/internal/verify"
 )
@@ -21,20 +22,26 @@ type verifiedReport struct {
 type verifyResult struct {
 	// Status is passed, failed, skipped (no profile matches) or error.
 	Status api.Status `json:"status"`
-	Report string     `json:"report"`
-	Run    *api.Run   `json:"run"`
+	// Tests is null if no runner told of any.
+	Tests  *verify.JSONTests `json:"tests"`
+	Report string            `json:"report"`
+	Run    *api.Run          `json:"run"`
+
+	lines []verify.Line
 }
 
 func (a *app) newVerifyResult(run *api.Run, err error) *verifyResult {
 	if err != nil {
-		return &verifyResult{Status: "error", Report: a.verifyError(err)}
+		lines := a.verifyError(err)
+		return &verifyResult{Status: "error", Report: verify.Text(lines), lines: lines}
 	}
-	return &verifyResult{Status: run.Status, Report: verify.Report(run), Run: run}
+	lines := verify.Lines(run)
+	return &verifyResult{Status: run.Status, Tests: verify.TestsOf(run), Report: verify.Text(lines), Run: run, lines: lines}
 }
 
 // verifyChecked runs the project's checks on a patch that has been validated.
-func (a *app) verifyChecked(ctx context.Context, service api.Service, request api.Request, proposalID string) (*api.Run, error) {
-	var req verify.Request
+func (a *app) verifyChecked(ctx context.Context, service api.Service, request api.Request, proposalID string, affected bool) (*api.Run, error) {
+	req := verify.Request{Affected: affected}
 	// As a proposal, the run shows beside the patch in editors. The proposal may have ended, or its daemon may have gone.
 	if proposalID != "" && !request.AlreadyApplied {
 		req.Proposal, _ = service.Proposal(ctx, proposalID)
@@ -44,6 +51,10 @@ func (a *app) verifyChecked(ctx context.Context, service api.Service, request ap
 	switch {
 	case request.AlreadyApplied: // the workspace itself holds the patch
 		root, err = project.Locate(request.Root, request.Caller.Dir, a.Environ)
+		if affected && err == nil {
+			req.Applied, err = a.appliedChanges(request)
+			req.Affected = len(req.Applied) > 0 // Without them, the patch's failures could pass for old ones.
+		}
 	case req.Proposal == nil:
 		root, req.Changes, err = admit.Fit(request, a.Core.Files())
 	}
@@ -52,4 +63,14 @@ func (a *app) verifyChecked(ctx context.Context, service api.Service, request ap
 	}
 	req.Dir = root.OS()
 	return a.runChecks(ctx, service, req)
+}
+
+// appliedChanges returns what a patch on disk has changed in the workspace, or nothing if that is in doubt.
+func (a *app) appliedChanges(request api.Request) ([]patch.Change, error) {
+	candidates, err := admit.Candidates(request, a.Core.Files())
+	if err != nil || len(candidates) != 1 || candidates[0].Result != nil {
+		return nil, err
+	}
+	_, changes, err := admit.Fit(candidates[0].Request, a.Core.Files())
+	return changes, err
 }

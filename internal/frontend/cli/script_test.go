@@ -34,7 +34,7 @@ func TestMain(m *testing.M) {
 
 // Each script starts with a copy of the demo project in $WORK/shop, and the real tools on PATH.
 func TestCommandsBehaveAsTheScriptsSay(t *testing.T) {
-	testenv.NeedsTools(t, "pyright", "ruff", "git")
+	testenv.NeedsTools(t, "pyright", "ruff", "git", "pytest")
 	testscript.Run(t, testscript.Params{
 		Dir:                 scripts,
 		RequireExplicitExec: true,

@@ -29,12 +29,16 @@ func (a *app) verifyCommand() *cobra.Command {
 		Short: "Run the project's tests and linters, with or without a patch",
 		Long: `Run the commands of each profile whose marker file is in DIR, by default the current directory.
 A Python project needs none: its test runner and its environment are detected, and doctor shows them.
-With --patch they run in a private copy with the patch applied. Either way this runs the project's code with your rights.
 The profiles are in $VERIFY_MCP_CONFIG, or else in ~/.config/verify-mcp.json, which the first run writes.
+With --patch the commands run in a private copy with the patch applied. Either way this runs the project's code with your rights.
+
+With --affected only the tests that can reach the change run, and only new failures count. The change is the patch
+or, without one, what has changed since the last such run. The first run records the whole suite.
 
 Exit status: 0 passed, 1 failed, 2 an error, or no profile matches.`,
 		Example: `  shadowlens verify
-  shadowlens verify ../api --patch fix.patch`,
+  shadowlens verify --affected --patch fix.patch
+  shadowlens verify ../api --affected --json`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		RunE: action(func(cmd *cobra.Command, args []string) error {
@@ -50,7 +54,7 @@ Exit status: 0 passed, 1 failed, 2 an error, or no profile matches.`,
 		}),
 	}
 	cmd.Flags().StringVar(&patchFile, "patch", "", "run on a copy with the diff in this `file` applied; - reads standard input")
-	cmd.Flags().BoolVar(&flags.affected, "affected", false, "run only the tests that the patch, or what has changed since the last such run, can reach")
+	cmd.Flags().BoolVar(&flags.affected, "affected", false, "run only the tests that can reach the change, and fail only for new failures")
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print the result as one line of JSON")
 	return cmd
 }
@@ -78,7 +82,7 @@ func (a *app) verify(ctx context.Context, dir string, patch *string, flags verif
 	if flags.json {
 		_, err = a.Stdout.Write(append(verify.JSON(run), '\n'))
 	} else {
-		err = a.printRun(a.Stdout, verify.Report(run))
+		err = a.printRun(a.Stdout, verify.Lines(run))
 	}
 	if err != nil {
 		return a.verifyFailed(err)
@@ -91,7 +95,12 @@ func (a *app) verifyFailed(err error) error {
 	return &exit{status: exitRefused}
 }
 
-func (a *app) verifyError(err error) string { return "verify error: " + a.scrub(err.Error()) }
+func (a *app) verifyError(err error) []verify.Line {
+	texts := strings.Split("verify error: "+a.scrub(err.Error()), "\n")
+	lines := lists.Map(texts, func(text string) verify.Line { return verify.Line{Text: text} })
+	lines[0].Status = api.Failed
+	return lines
+}
 
 // statusOfRun returns otherwise if there is no verdict.
 func statusOfRun(run *api.Run, otherwise int) int {
@@ -117,30 +126,34 @@ func (a *app) runChecks(ctx context.Context, service api.Service, req verify.Req
 	defer runner.Close()
 	progress := a.newProgress()
 	defer progress.clear()
-	return runner.Verify(ctx, req, func(run *api.Run) {
-		message, done, total := verify.Step(run)
-		progress.show(api.Progress{Message: message, Done: done, Total: total})
-	})
+	return runner.Verify(ctx, req, func(run *api.Run) { progress.show(verify.Step(run)) })
 }
 
-// printRun prints the text that an agent gets, in colour on a terminal. The commands' own output is indented, so it stays plain.
-func (a *app) printRun(stream io.Writer, report string) error {
+// printRun prints the text that an agent gets, in colour on a terminal.
+func (a *app) printRun(stream io.Writer, lines []verify.Line) error {
 	if !a.colours(stream) {
-		lines := lists.Map(strings.Split(redact.Printable(report), "\n"), format.Inert)
-		_, err := io.WriteString(stream, strings.Join(lines, "\n")+"\n")
+		texts := lists.Map(lines, func(line verify.Line) string { return format.Inert(redact.Printable(line.Text)) })
+		_, err := io.WriteString(stream, strings.Join(texts, "\n")+"\n")
 		return err
 	}
 	p := a.newPage(stream)
-	for line := range strings.SplitSeq(report, "\n") {
-		look := format.Plain
-		for lead, s := range map[string]format.Style{
-			"verify: PASSED": format.Green, "- ✓": format.Green, "verify: FAILED": format.Red, "verify error": format.Red, "- ✗": format.Red, "- ⏭": format.Dim, "## ": format.Bold,
-		} {
-			if strings.HasPrefix(line, lead) {
-				look = s
-			}
-		}
-		p.Line(look.Of(line))
+	for _, line := range lines {
+		p.Line(styleOf(line).Of(line.Text))
 	}
 	return p.Print(stream)
+}
+
+func styleOf(line verify.Line) format.Style {
+	switch {
+	case line.IsHeading:
+		return format.Bold
+	case line.Status == api.Passed:
+		return format.Green
+	case line.Status == api.Failed:
+		return format.Red
+	case line.Status == api.Skipped, line.Status == api.Cancelled:
+		return format.Dim
+	default:
+		return format.Plain
+	}
 }

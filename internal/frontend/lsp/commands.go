@@ -32,6 +32,8 @@ type target struct {
 	Path string `json:"path,omitempty"`
 	// Root names a real tree to verify, by a path or a file URI.
 	Root string `json:"root,omitempty"`
+	// Tests says which tests to run: by default the affected ones of a proposal, and all of a real tree.
+	Tests string `json:"tests,omitempty"`
 	// RunID and Log name a command's output.
 	RunID string `json:"runId,omitempty"`
 	Log   string `json:"log,omitempty"`

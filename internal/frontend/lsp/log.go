@@ -32,7 +32,7 @@ func (v *view) findLog(t target) (string, error) {
 			continue
 		}
 		path := cmp.Or(t.Log, mostRelevantLog(r.Profiles))
-		if path != "" && slices.ContainsFunc(commandsOf(r.Profiles), func(c api.Command) bool { return c.Log == path }) {
+		if path != "" && slices.ContainsFunc(r.Commands(), func(c api.Command) bool { return c.Log == path }) {
 			return path, nil
 		}
 	}

@@ -127,6 +127,6 @@ func TestAnAgentsCheckShowsAsProgressAndItsNameStaysText(t *testing.T) {
 	})
 	e.AwaitMarks(s.path("app.py"), call)
 	contains(t, e.Lenses(s.path("lib.py"))[0].Command.Title, name)
-	equal(t, "the actions of two proposals", len(e.Actions(s.path("app.py"))), 9)
+	equal(t, "the actions of two proposals", len(e.Actions(s.path("app.py"))), 11)
 	e.Await("the state", func(seen lsptest.Seen) bool { return strings.Contains(string(seen.State), `"errors":1`) })
 }

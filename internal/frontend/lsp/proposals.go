@@ -6,6 +6,7 @@ import (
 
 	"go.lsp.dev/protocol"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/finding"
@@ -103,7 +104,19 @@ func (v *view) proposalLenses(doc document) []protocol.CodeLens {
 // lensesFor returns a proposal's verdict and its commands, above one line.
 func (v *view) lensesFor(p *overlay.Proposal, path fspath.Rel, line int) []protocol.CodeLens {
 	verdictLens := lensesAt(line, v.label(verdict(p)+v.runPhrase(p.ID)))
-	return append(verdictLens, lensesAt(line, v.proposalCommands(p, path, "", "")...)...)
+	commands := v.proposalCommands(p, path, "", "")
+	if _, affected := v.latestRuns(p.ID); affected != nil {
+		commands = append(commands, v.runAllCommand(p, "Run all tests")...)
+	}
+	return append(verdictLens, lensesAt(line, commands...)...)
+}
+
+// runAllCommand returns the command for a whole run of a proposal, unless the editor has turned verify off.
+func (v *view) runAllCommand(p *overlay.Proposal, title string) []protocol.Command {
+	if v.client.noVerify {
+		return nil
+	}
+	return []protocol.Command{v.newCommand(title, commandVerify, target{ProposalID: p.ID, Tests: api.AllTests})}
 }
 
 // proposalCommands lists what the user can do with a proposal. Each title is a verb and the suffix, and two add the detail.
@@ -136,6 +149,7 @@ func (v *view) proposalActions(doc document) []protocol.Command {
 func (v *view) actionsFor(p *overlay.Proposal, path fspath.Rel) []protocol.Command {
 	whose := "the patch by " + authorName(p.Author)
 	actions := v.proposalCommands(p, path, " "+whose, " ("+findingsPhrase(p)+")")
+	actions = append(actions, v.runAllCommand(p, "Run all tests on "+whose)...)
 	limit := len(actions) + maxNewFileActions
 	for _, file := range p.Files {
 		if file.Status == overlay.Created && file.Path != path && len(actions) < limit {

@@ -16,7 +16,7 @@ import (
 func (v *view) runDiagnostics(add addDiagnostic) {
 	previewed := v.livePreviews()
 	for _, r := range v.runs {
-		for _, f := range r.failures {
+		for _, f := range v.markedFailures(r) {
 			if f.line == nil {
 				continue
 			}
@@ -84,7 +84,11 @@ func (v *view) runActions(doc document) []protocol.Command {
 			continue
 		}
 		logTitle := "Show the log of " + v.lensTitle(r, r.Profiles)
-		for _, action := range v.runCommands(r, "Verify "+r.Root.Base()+" again", logTitle, log) {
+		againTitle := "Verify " + r.Root.Base() + " again"
+		if r.Affected {
+			againTitle = "Run the affected tests of " + r.Root.Base() + " again"
+		}
+		for _, action := range v.runCommands(r, againTitle, logTitle, log) {
 			if action.Command != commandVerify || r.proposal == nil { // the proposal offers that itself
 				actions = append(actions, action)
 			}
@@ -112,7 +116,7 @@ func (r *locatedRun) profilesMarkedBy(doc document) []api.Profile {
 	})
 }
 
-// failingTest stands for all the cases of one test function.
+// failingTest stands for all the cases of one test function, or for a module that fails to import.
 type failingTest struct {
 	line  int
 	first locatedFailure
@@ -121,8 +125,8 @@ type failingTest struct {
 
 func (v *view) failingTests(r *locatedRun, doc document) []failingTest {
 	var tests []failingTest
-	for _, f := range r.failures {
-		if f.Test == "" || f.path != doc.path {
+	for _, f := range v.markedFailures(r) {
+		if f.Test == "" && f.ID == "" || f.path != doc.path {
 			continue
 		}
 		at, ok := v.findingRange(doc, f.file, *f.test)

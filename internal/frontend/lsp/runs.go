@@ -67,10 +67,49 @@ func commandsOf(profiles []api.Profile) []api.Command {
 // rerunTarget is the argument of the command that repeats the run.
 // A run of a patch that is no proposal cannot be repeated, because the server does not have that patch.
 func (r *locatedRun) rerunTarget() (target, bool) {
-	if r.proposal != nil {
-		return target{ProposalID: r.ProposalID}, true
+	t := target{Tests: api.AllTests}
+	if r.Affected {
+		t.Tests = api.AffectedTests
 	}
-	return target{Root: r.Root.OS()}, !r.Patched
+	if r.proposal != nil {
+		t.ProposalID = r.ProposalID
+		return t, true
+	}
+	t.Root = r.Root.OS()
+	return t, !r.Patched
+}
+
+// latestRuns returns the latest whole run and the latest affected run of a proposal, as far as there are any.
+func (v *view) latestRuns(proposalID string) (whole, affected *locatedRun) {
+	for _, r := range v.runs {
+		switch {
+		case r.ProposalID != proposalID || len(r.Profiles) == 0:
+		case r.Affected:
+			affected = r
+		default:
+			whole = r
+		}
+	}
+	return whole, affected
+}
+
+// markedFailures leaves out the failures that a later run of the same tree has too, so that none is marked twice.
+func (v *view) markedFailures(r *locatedRun) []locatedFailure {
+	later := map[api.TestFailure]bool{}
+	key := func(f locatedFailure) api.TestFailure {
+		if f.ID != "" {
+			return api.TestFailure{ID: f.ID}
+		}
+		return f.TestFailure
+	}
+	for _, other := range v.runs {
+		if api.SameTree(r.Run, other.Run) && other.Started.After(r.Started) {
+			for _, f := range other.failures {
+				later[key(f)] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(r.failures), func(f locatedFailure) bool { return later[key(f)] })
 }
 
 // testedFile is a file that a failure names. The zero value stands for one that cannot be read.
@@ -84,7 +123,7 @@ type testedFile struct {
 
 func (r *locatedRun) locateFailures(disk *diskCache) {
 	files := map[fspath.Rel]testedFile{}
-	for _, command := range commandsOf(r.Profiles) {
+	for _, command := range r.Commands() {
 		for _, f := range command.Failures {
 			name := fspath.Rel(f.File)
 			if _, done := files[name]; !done {
@@ -135,6 +174,10 @@ func (t testedFile) locate(f api.TestFailure, command api.Command) locatedFailur
 	}
 	if f.Test != "" {
 		test = t.file.LocateLine(testoutput.TestLine(t.file.Patched.String(), f) - 1)
+	}
+	// A runner's event is sure of its file, as for a module that fails to import, or a test that the file only inherits.
+	if line == nil && test == nil && f.ID != "" {
+		line = t.file.LocateLine(0)
 	}
 	if line != nil || test != nil {
 		located.path = t.path

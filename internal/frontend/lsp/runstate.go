@@ -20,6 +20,21 @@ type runSummary struct {
 	ProposalID *string          `json:"proposalId"`
 	Commands   []commandSummary `json:"commands"`
 	Failures   []failureSummary `json:"failures"`
+	Affected   bool             `json:"affected"`
+	// Tests is null if no runner has told of any.
+	Tests *testCounts `json:"tests"`
+	// NothingNew says that the run has failed, but only for old failures and flaky tests.
+	NothingNew bool `json:"nothingNew"`
+}
+
+type testCounts struct {
+	Total        int `json:"total"`
+	Ran          int `json:"ran"`
+	Broken       int `json:"broken"`
+	FailedBefore int `json:"failedBefore"`
+	Fixed        int `json:"fixed"`
+	Flaky        int `json:"flaky"`
+	NotReached   int `json:"notReached"`
 }
 
 type commandSummary struct {
@@ -43,9 +58,11 @@ func (v *view) runSummary(r *locatedRun) runSummary {
 		ID: r.ID, Root: r.Root, Status: r.Status, Title: r.headline(r.Profiles), Started: r.Started,
 		Outdated: v.outdated[r.ID], Patched: r.Patched, ProposalID: orNull(r.ProposalID),
 		Commands: []commandSummary{}, Failures: []failureSummary{},
+		Affected: r.Affected, Tests: (*testCounts)(api.CountTests(r.Commands())),
 	}
 	if r.ended() {
 		s.Ended = &r.Ended
+		s.NothingNew = failsWithNothingNew(r.Commands())
 	}
 	for _, profile := range r.Profiles {
 		for _, c := range profile.Commands {

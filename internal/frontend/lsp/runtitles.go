@@ -39,18 +39,50 @@ func (r *locatedRun) headline(profiles []api.Profile) string {
 
 func (r *locatedRun) outcome(profiles []api.Profile) (sign, detail string) {
 	commands := commandsOf(profiles)
-	var passed, tests, others int
-	var active, failed *api.Command
-	for _, c := range commands {
-		switch c.Status {
-		case api.Passed:
-			passed++
-		case api.Running:
-			active = &c
-		case api.Failed:
-			failed = cmp.Or(failed, &c)
-		default:
-		}
+	passed := len(withStatus(commands, api.Passed))
+	tally := fmt.Sprintf("%d of %s passed", passed, text.Counted(len(commands), "command"))
+	if !r.ended() {
+		return "…", runningPhrase(commands) + ", " + tally
+	}
+	counts := api.CountTests(commands)
+	tally = strings.Join(append([]string{tally}, r.testPhrases(counts)...), ", ")
+	failed := withStatus(commands, api.Failed)
+	switch {
+	case failsWithNothingNew(commands):
+		return "⚠", "no new failure, " + tally
+	case len(failed) > 0:
+		return "✗", failurePhrase(failed) + ", " + tally
+	case len(r.Doubts) > 0:
+		doubt := r.Doubts[0]
+		return "?", tally + ", but may miss the patch: " + oneLine(doubt.Subject, maxCommandRunes) + " " + doubt.Reason
+	case r.Affected && counts != nil && (counts.Ran == 0 || counts.NotReached > 0):
+		return "?", tally
+	}
+	return "✓", tally
+}
+
+func withStatus(commands []api.Command, status api.Status) []api.Command {
+	return slices.DeleteFunc(slices.Clone(commands), func(c api.Command) bool { return c.Status != status })
+}
+
+// failsWithNothingNew reports whether commands have failed, and all of them only for old failures and flaky tests.
+func failsWithNothingNew(commands []api.Command) bool {
+	failed := withStatus(commands, api.Failed)
+	return len(failed) > 0 && !slices.ContainsFunc(failed, func(c api.Command) bool { return !c.FailsWithNothingNew() })
+}
+
+// runningPhrase leaves out how far a runner has come, since each change costs a lens refresh.
+func runningPhrase(commands []api.Command) string {
+	active := withStatus(commands, api.Running)
+	if len(active) == 0 {
+		return "running"
+	}
+	return cmp.Or(active[0].Step.Message, "running "+oneLine(active[0].Text, maxCommandRunes))
+}
+
+func failurePhrase(failed []api.Command) string {
+	var tests, others, unlisted int
+	for _, c := range failed {
 		for _, f := range c.Failures {
 			if f.Test != "" {
 				tests++
@@ -58,30 +90,43 @@ func (r *locatedRun) outcome(profiles []api.Profile) (sign, detail string) {
 				others++
 			}
 		}
+		if c.Counts != nil {
+			unlisted += max(c.Counts.Broken-len(c.Failures), 0)
+		}
 	}
-	tally := fmt.Sprintf("%d of %s passed", passed, text.Counted(len(commands), "command"))
 	switch {
-	case !r.ended() && active != nil:
-		return "…", "running " + oneLine(active.Text, maxCommandRunes) + ", " + tally
-	case !r.ended():
-		return "…", "running, " + tally
-	case failed == nil && len(r.Doubts) > 0:
-		doubt := r.Doubts[0]
-		return "?", tally + ", but may miss the patch: " + oneLine(doubt.Subject, maxCommandRunes) + " " + doubt.Reason
-	case failed == nil:
-		return "✓", tally
+	case unlisted > 0:
+		return text.Counted(tests+others+unlisted, "failure")
+	case tests > 0 && others > 0:
+		return text.Counted(tests, "failing test") + ", " + text.Counted(others, "problem")
+	case tests > 0:
+		return text.Counted(tests, "failing test")
+	case others > 0:
+		return text.Counted(others, "problem")
 	}
-	var parts []string
-	if tests > 0 {
-		parts = append(parts, text.Counted(tests, "failing test"))
+	return fmt.Sprintf("%s failed (%s)", oneLine(failed[0].Text, maxCommandRunes), failed[0].Ending)
+}
+
+// testPhrases say which tests the outcome is for, and count the failures that are not marked.
+func (r *locatedRun) testPhrases(counts *api.TestCounts) (phrases []string) {
+	switch {
+	case counts == nil:
+		return nil
+	case r.Affected:
+		phrases = append(phrases, fmt.Sprintf("affected tests only (%d of %d)", counts.Ran, counts.Total))
+	case counts.Ran < counts.Total:
+		phrases = append(phrases, fmt.Sprintf("%d of %d tests ran", counts.Ran, counts.Total))
 	}
-	if others > 0 {
-		parts = append(parts, text.Counted(others, "problem"))
+	add := func(n int, what string) {
+		if n > 0 {
+			phrases = append(phrases, fmt.Sprintf("%d %s", n, what))
+		}
 	}
-	if len(parts) == 0 {
-		parts = append(parts, fmt.Sprintf("%s failed (%s)", oneLine(failed.Text, maxCommandRunes), failed.Ending))
-	}
-	return "✗", strings.Join(append(parts, tally), ", ")
+	add(counts.NotReached, "given up")
+	add(counts.FailedBefore, "failed before")
+	add(counts.Flaky, "flaky")
+	add(counts.Fixed, "fixed")
+	return phrases
 }
 
 // age changes at most once a minute, since each change costs a lens refresh.
@@ -114,20 +159,23 @@ func (v *view) lensTitle(r *locatedRun, profiles []api.Profile) string {
 	return v.withOutdatedNote(r, r.headline(profiles)+" · "+age(time.Since(r.Ended.Round(0))))
 }
 
-// runPhrase is what the latest run of a proposal adds to its verdict.
-func (v *view) runPhrase(proposalID string) string {
-	for _, r := range slices.Backward(v.runs) {
-		if r.ProposalID != proposalID || len(r.Profiles) == 0 {
-			continue
+// runPhrase is what the latest runs of a proposal add to its verdict.
+func (v *view) runPhrase(proposalID string) (phrase string) {
+	whole, affected := v.latestRuns(proposalID)
+	for _, r := range []*locatedRun{whole, affected} {
+		if r != nil {
+			sign, detail := r.outcome(r.Profiles)
+			phrase += v.withOutdatedNote(r, fmt.Sprintf(" · %s Verify: %s", sign, detail))
 		}
-		sign, detail := r.outcome(r.Profiles)
-		return v.withOutdatedNote(r, fmt.Sprintf(" · %s Verify: %s", sign, detail))
 	}
-	return ""
+	return phrase
 }
 
 func (f locatedFailure) description() string {
 	what := cmp.Or(f.Test, oneLine(f.command.Text, maxCommandRunes)) + " failed"
+	if f.Test == "" && f.ID != "" && f.File != "" {
+		what = f.File + " failed to load"
+	}
 	if f.Message == "" {
 		return what
 	}

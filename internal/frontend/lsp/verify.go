@@ -36,7 +36,7 @@ func (vs *verifications) add(request verify.Request, cancel context.CancelFunc) 
 	vs.mu.Lock()
 	defer vs.mu.Unlock()
 	for _, other := range vs.active {
-		if other.request.Dir == request.Dir && other.request.Proposal == request.Proposal {
+		if other.request.Dir == request.Dir && other.request.Proposal == request.Proposal && other.request.Affected == request.Affected {
 			return "", false
 		}
 	}
@@ -73,6 +73,9 @@ func (s *server) verify(_ context.Context, v *view, t target) error {
 	request := verify.Request{Dir: root.OS()}
 	if p != nil {
 		request.Proposal = p.Proposal
+	}
+	if request.Affected, err = api.WantsAffected(t.Tests, p != nil); err != nil {
+		return err
 	}
 	ctx, cancel := context.WithCancel(s.workCtx)
 	token, added := s.verifications.add(request, cancel)
@@ -112,9 +115,10 @@ func (s *server) runWithProgress(ctx context.Context, request verify.Request, to
 	s.sendProgress(token, &protocol.WorkDoneProgressBegin{Kind: "begin", Title: editor.plainLabel(title), Cancellable: new(true)})
 	defer s.sendProgress(token, &protocol.WorkDoneProgressEnd{Kind: "end"})
 	return s.runner.Verify(ctx, request, func(step *api.Run) {
-		commands := commandsOf(step.Profiles)
+		commands := step.Commands()
 		if i := slices.IndexFunc(commands, func(c api.Command) bool { return c.Status == api.Running }); i >= 0 {
-			message := editor.plainLabel(fmt.Sprintf("%s (%d/%d)", oneLine(commands[i].Text, maxCommandRunes), i+1, len(commands)))
+			doing := cmp.Or(verify.Activity(commands[i]), oneLine(commands[i].Text, maxCommandRunes))
+			message := editor.plainLabel(fmt.Sprintf("%s (%d/%d)", doing, i+1, len(commands)))
 			s.sendProgress(token, &protocol.WorkDoneProgressReport{Kind: "report", Message: &message, Cancellable: new(true)})
 		}
 	})

@@ -222,6 +222,7 @@ func TestVerifyNamesWhatKeepsItFromRunning(t *testing.T) {
 	contains(t, e.Execute(commandWith(t, "verify", object{"root": "shop"})), "neither an absolute path")
 	contains(t, e.Execute(commandWith(t, "verify", object{"proposalId": "gone"})), "has ended")
 	contains(t, e.Execute(commandWith(t, "verify", object{"proposalId": "gone", "root": s.root})), "not both")
+	contains(t, e.Execute(commandWith(t, "verify", object{"tests": "some"})), "must be all or affected")
 
 	testenv.Must(t, os.Remove(s.path("pyproject.toml")))
 	equal(t, "verify", e.Execute(commandWith(t, "verify", object{"root": lsptest.URI(s.root)})), "")

@@ -24,6 +24,7 @@ func verifyTool() *mcp.Tool {
 		Description: "Run the project's own tests, linters and build, chosen by marker files such as pyproject.toml, go.mod or package.json, " +
 			"and get a short report of what failed and where. Call it after your edits. To test a patch before you write it, " +
 			"give proposal_id, edits or patch_unified_diff: the commands then run in a private copy with the patch applied. " +
+			"With tests=affected it names in seconds the Python tests that the change breaks, apart from those that failed before. " +
 			"Either way this runs the project's code, and the patch's, with the user's rights. The first line says PASSED, FAILED or RUNNING.",
 		Annotations: &mcp.ToolAnnotations{DestructiveHint: new(true), OpenWorldHint: new(true)},
 	}
@@ -36,6 +37,7 @@ type verifyCall struct {
 	runner            *verify.Runner
 	proposalID, patch *string
 	list              editList
+	tests             string
 	waitSeconds       *int
 }
 
@@ -46,8 +48,11 @@ func (v *verifyCall) parameters() []parameter {
 			"Leave it out once you have written the patch."),
 		textParameter("patch_unified_diff", &v.patch, "Instead of proposal_id: a patch that is not written yet, in any format of validate_patch."),
 		v.list.parameter("Instead of proposal_id: edits that are not written yet, as for validate_patch."),
+		textParameter("tests", &v.tests, "all (default): the whole suite, and any failure fails it. "+
+			"affected: only the tests that the patch can reach, and only new failures fail it. The first call records the whole suite. "+
+			"Without a patch it compares with the last such call, so make one before you edit.", api.AllTests, api.AffectedTests),
 		integer("wait_seconds", &v.waitSeconds, "Answer RUNNING if the run takes longer than this. It goes on, and a later call "+
-			"with the same directory and patch gets its result, unless files have changed. Default: wait for the end."),
+			"with the same directory, patch and tests gets its result, unless files have changed. Default: wait for the end."),
 	}
 }
 
@@ -58,8 +63,7 @@ func (v *verifyCall) run(ctx context.Context, _ api.Author, progress func(api.Pr
 	}
 	run, err := v.runner.Verify(ctx, req, func(run *api.Run) {
 		if progress != nil {
-			message, done, total := verify.Step(run)
-			progress(api.Progress{Message: message, Done: done, Total: total})
+			progress(verify.Step(run))
 		}
 	})
 	if err != nil {
@@ -77,6 +81,9 @@ func (v *verifyCall) request(ctx context.Context) (req verify.Request, err error
 			return req, api.Failf(api.BadArgument, "wait_seconds is %d, and must not be negative", *v.waitSeconds)
 		}
 		req.Wait = new(time.Duration(*v.waitSeconds) * time.Second)
+	}
+	if req.Affected, err = api.WantsAffected(v.tests, false); err != nil {
+		return req, api.Failf(api.BadArgument, "%v", err)
 	}
 	if v.list.unknownKey != nil {
 		return req, v.list.unknownKey

@@ -42,6 +42,8 @@ func TestVerifyAnswersInTextAndTellsOfItsProgress(t *testing.T) {
 		fmt.Sprintf(`{"directory":%q,"patch_unified_diff":""}`, project): "verify error: ",
 		`{"directory":1}`:                              "verify error: directory must be a string",
 		`{"dir":"."}`:                                  "verify error: The arguments are",
+		`{"tests":"some"}`:                             `verify error: tests is "some", and must be all or affected`,
+		`{"tests":true}`:                               "verify error: tests must be a string",
 		`{"wait_seconds":-1}`:                          "verify error: wait_seconds",
 		`{"edits":[{"file_path":"a"}]}`:                `verify error: edits[0] has the unknown key "file_path"`,
 		`{"edits":[{"path":1}]}`:                       "verify error: edits must be an array of objects",
@@ -61,6 +63,28 @@ func TestVerifyAnswersInTextAndTellsOfItsProgress(t *testing.T) {
 		t.Fatal(err)
 	}
 	equal(t, "the first line", strings.Split(textOf(result), "\n")[0], "verify: PASSED — demo ✓")
+}
+
+func TestVerifyNamesTheAffectedTestsThatAnEditBreaks(t *testing.T) {
+	testenv.NeedsTools(t, "pytest")
+	project := testenv.TempDir(t)
+	home := t.TempDir()
+	testenv.WriteFile(t, home+"/v.json", `{"timeoutMs": 600000, "profiles": {"demo": {"markers": ["lib.py"], "commands": ["pytest"]}}}`)
+	testenv.WriteFile(t, project+"/lib.py", "def one():\n    return 1\n")
+	testenv.WriteFile(t, project+"/test_lib.py", "import lib\n\ndef test_one():\n    assert lib.one() == 1\n\ndef test_far():\n    pass\n")
+	runner := verify.NewRunner(verify.Options{
+		Language: app.New().Language, RuntimeDir: fspath.FromOS(t.TempDir()),
+		Environ: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "VERIFY_MCP_CONFIG=~/v.json"},
+	})
+	defer runner.Close()
+	session := serveWith(t, passing, runner, zerolog.Nop()).connect("", nil)
+	const edits = `[{"path":"lib.py","content":"def one():\n    return 2\n"}]`
+	got := textOf(callTool(t, session, "verify", fmt.Sprintf(`{"directory":%q,"tests":"affected","edits":%s}`, project, edits)))
+	for _, want := range []string{"verify: FAILED", "Affected tests: 1 of 2 ran, with 1 new failure.", "`test_lib.py:4` `test_one`"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("%q is missing from:\n%s", want, got)
+		}
+	}
 }
 
 // verifyIn returns a session whose verify finds no profile to run, and the server's log.

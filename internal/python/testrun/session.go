@@ -150,13 +150,20 @@ func (s *session) failures(tests []*record.Test) []api.TestFailure {
 	return lists.Map(tests, func(test *record.Test) api.TestFailure {
 		failure := api.TestFailure{ID: test.ID, File: s.shown(test.File), Line: test.Line, Message: test.Message}
 		if test.Subject == record.OneTest {
-			failure.Test = test.ID
-			if _, name, isPytests := strings.Cut(test.ID, "::"); isPytests {
-				failure.Test = name
-			}
+			failure.Test = nameInFile(test.ID)
 		}
 		return failure
 	})
+}
+
+// nameInFile returns "Cart::test_a[1]" for pytest's "test_shop.py::Cart::test_a[1]", and "Cart.test_a" for "shop.tests.Cart.test_a".
+func nameInFile(id string) string {
+	if _, name, isPytests := strings.Cut(id, "::"); isPytests {
+		return name
+	}
+	dotted, _, _ := strings.Cut(id, " ")
+	owner := dotted[:max(strings.LastIndexByte(dotted, '.'), 0)]
+	return id[strings.LastIndexByte(owner, '.')+1:]
 }
 
 func (s *session) shown(file fspath.Rel) string {

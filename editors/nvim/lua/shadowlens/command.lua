@@ -39,12 +39,17 @@ end
 --- Runs a command on the target, else on the previewed or the only proposal, else on the one that the person picks.
 ---@param verb string
 ---@param target? table
-local function on_proposal(verb, target)
+---@param tests? 'all'
+local function on_proposal(verb, target, tests)
+  ---@param chosen? table
+  local function execute(chosen)
+    server.execute(verb, chosen and vim.tbl_extend('error', chosen, { tests = tests }))
+  end
   local all = state.current.proposals
   local previewed = preview.current()
   local id = previewed or #all == 1 and all[1].id
   if target or id or #all == 0 then
-    return server.execute(verb, target or id and { proposalId = id, implied = not previewed } or nil)
+    return execute(target or id and { proposalId = id, implied = not previewed } or nil)
   end
   vim.ui.select(vim.iter(all):rev():totable(), {
     prompt = ('Proposal to %s:'):format(verb),
@@ -53,20 +58,22 @@ local function on_proposal(verb, target)
     end,
   }, function(proposal)
     if proposal then
-      server.execute(verb, { proposalId = proposal.id })
+      execute({ proposalId = proposal.id })
     end
   end)
 end
 
----@param verb string
----@param target? table
-local function verify(verb, target)
-  if not config.options.verify then
-    text.notify('verify is turned off in setup()')
-  elseif #state.current.proposals > 0 then
-    on_proposal(verb, target)
-  else
-    server.execute(verb, { root = attach.root(vim.api.nvim_get_current_buf()) or vim.fn.getcwd() })
+---@param tests? 'all' without it, a proposal gets the affected tests
+---@return fun(verb: string, target?: table)
+local function verify(tests)
+  return function(_, target)
+    if not config.options.verify then
+      text.notify('verify is turned off in setup()')
+    elseif #state.current.proposals > 0 then
+      on_proposal('verify', target, tests)
+    else
+      server.execute('verify', { root = attach.root(vim.api.nvim_get_current_buf()) or vim.fn.getcwd() })
+    end
   end
 end
 
@@ -75,7 +82,8 @@ local subcommands = {
   preview = { run = on_proposal, targets = files, noun = 'file of a proposal' },
   apply = { run = on_proposal, targets = proposals, noun = 'proposal' },
   dismiss = { run = on_proposal, targets = proposals, noun = 'proposal' },
-  verify = { run = verify, targets = proposals, noun = 'proposal' },
+  verify = { run = verify(), targets = proposals, noun = 'proposal' },
+  ['verify-all'] = { run = verify('all'), targets = proposals, noun = 'proposal' },
   list = { run = quickfix.open },
   log = {
     run = function()

@@ -40,11 +40,14 @@ function M.summary()
   if proposal then
     parts[1] = proposal.title .. (#proposals > 1 and (' (+%d more)'):format(#proposals - 1) or '')
   end
-  local run = vim.iter(M.current.runs):rfind(function(candidate)
-    return not proposal or candidate.proposalId == proposal.id
-  end)
-  if run then
-    table.insert(parts, M.run_title(run))
+  -- A run of some tests stands beside the whole one, and never in its place.
+  for _, affected in ipairs({ false, true }) do
+    local run = vim.iter(M.current.runs):rfind(function(candidate)
+      return (candidate.affected == true) == affected and (not proposal or candidate.proposalId == proposal.id)
+    end)
+    if run then
+      table.insert(parts, M.run_title(run))
+    end
   end
   return text.line(table.concat(parts, ' · '))
 end

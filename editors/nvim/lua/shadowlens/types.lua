@@ -33,6 +33,7 @@
 ---@class shadowlens.Run
 ---@field title string
 ---@field outdated boolean
+---@field affected? boolean
 ---@field proposalId? string
 ---@field failures { test?: string, message: string, path?: string, location?: lsp.Location }[]
 

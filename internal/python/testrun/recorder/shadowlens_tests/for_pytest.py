@@ -148,7 +148,8 @@ class Plugin:
         if report.failed and call.excinfo:
             described = Result(report.nodeid, self._attempt.result.file)
             self._session.fail(described, call.excinfo.value)
-            report.shadowlens_failure = [described.message, described.line]
+            as_printed = described.message.replace("AssertionError: assert ", "assert ", 1)
+            report.shadowlens_failure = [as_printed, described.line]
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
