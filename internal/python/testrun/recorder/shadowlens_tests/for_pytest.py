@@ -148,8 +148,9 @@ class Plugin:
         if report.failed and call.excinfo:
             described = Result(report.nodeid, self._attempt.result.file)
             self._session.fail(described, call.excinfo.value)
-            as_printed = described.message.replace("AssertionError: assert ", "assert ", 1)
-            report.shadowlens_failure = [as_printed, described.line]
+            if call.excinfo.exconly(tryshort=True).startswith("assert "):  # Pytest prints such a one without its type.
+                described.message = described.message.removeprefix("AssertionError: ")
+            report.shadowlens_failure = [described.message, described.line]
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
