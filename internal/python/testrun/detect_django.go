@@ -53,7 +53,7 @@ func (d *detection) chooseForDjango(manage string, tests []testFile) choice {
 	switch {
 	case settings != "" || d.conftestChoosesSettings():
 		chosen = d.pytest(d.missingSettings(manage, settings), paths...)
-	case d.environment.Has("pytest_django") && anyNeedsPytest(inside):
+	case anyNeedsPytest(inside) && (d.environment.Has("pytest_django") || allNeedPytest(inside)):
 		if named := pytestPaths(inside); named != nil {
 			paths = named
 		}

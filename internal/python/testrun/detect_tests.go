@@ -91,3 +91,7 @@ func testsBelow(dir string, tests []testFile) []testFile {
 func anyNeedsPytest(tests []testFile) bool {
 	return slices.ContainsFunc(tests, func(t testFile) bool { return t.needsPytest })
 }
+
+func allNeedPytest(tests []testFile) bool {
+	return !slices.ContainsFunc(tests, func(t testFile) bool { return !t.needsPytest })
+}

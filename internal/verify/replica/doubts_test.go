@@ -38,6 +38,18 @@ func TestAnInstallThatDoesNotLeadToTheReplicaIsDoubted(t *testing.T) {
 	w.seesPatch(source, "uv run pytest")
 }
 
+func TestAnInstallInTheBaseOfAnEnvironmentCountsOnlyIfThatSeesIt(t *testing.T) {
+	w := newFixture(t, "p", files{
+		"p/pyproject.toml": shopProject, "p/shop.py": "", "venv/pyvenv.cfg": "include-system-site-packages = false\n",
+		"base/bin/python3": "", "base/lib/python3.12/site-packages/shop-1.dist-info/METADATA": "",
+	})
+	w.sh("mkdir ../venv/bin; ln -s ../../base/bin/python3 ../venv/bin")
+	w.Environ = append(w.Environ, "PATH="+w.base+"/venv/bin:/usr/bin:/bin")
+	w.doubts("shop.py", "\n")
+	w.sh("echo 'include-system-site-packages = true' >../venv/pyvenv.cfg")
+	w.doubts("shop.py", "\n", api.Doubt{Subject: "shop", Reason: notEditable})
+}
+
 func TestWhatIsNeitherInstalledNorRebuiltIsDoubted(t *testing.T) {
 	w := newFixture(t, "p", files{"p/pyproject.toml": shopProject, "p/.venv/pyvenv.cfg": "", "p/fast.pyx": "", "p/uv.lock": "",
 		"p/package.json": "", "p/node_modules/a/index.js": ""})
