@@ -26,13 +26,14 @@ func run(tb testing.TB, name string, args ...string) {
 	}
 }
 
-// release returns a conda environment with one version of a package. It is kept in .tools for the next run.
-func release(tb testing.TB, name, version string) string {
+// release returns a conda environment with one version of a package, and any others. It is kept in .tools for the next run.
+func release(tb testing.TB, name, version string, others ...string) string {
 	tb.Helper()
 	prefix, err := filepath.Abs("../../.tools/releases/" + name + "-" + version)
 	testenv.Must(tb, err)
 	if _, err := os.Stat(filepath.Join(prefix, sitePackages, name)); err != nil {
-		run(tb, "micromamba", "create", "-y", "-q", "-p", prefix, "--override-channels", "-c", "conda-forge", "python=3.12", name+"=="+version)
+		create := []string{"create", "-y", "-q", "-p", prefix, "--override-channels", "-c", "conda-forge", "python=3.12", name + "==" + version}
+		run(tb, "micromamba", append(create, others...)...)
 	}
 	return prefix
 }

@@ -13,7 +13,7 @@ const (
 	shellWord = `(?:[^\s;&|<>()'"#\x60]|'[^']*'|"(?:[^"$\x60]|\$[^("])*")+`
 	// launcher is all that may stand before the runner: variables, and a manager's `run` with its options.
 	launcher = `^ *(?:\w+=(?:` + shellWord + `)? +)*(?:(?:uv|poetry|pdm|pipenv|pixi|hatch) +run +(?:-` + shellWord + ` +(?:` + shellWord + ` +)??)*?)?`
-	python   = `(?:(?:` + shellWord + `/)?python[\d.]*|'[^']*/python[\d.]*')(?: +-[BbuIsEO]*[WX] *` + shellWord + `| +-[Bbu]+)*`
+	python   = `(?:(?:` + shellWord + `/)?python[\d.]*|'[^']*/python[\d.]*')(?: +-[WX] *` + shellWord + `| +-[Bbu]+)*`
 	rest     = `((?: +` + shellWord + `)*) *$`
 )
 
