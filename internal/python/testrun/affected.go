@@ -9,6 +9,7 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/config"
 	"shadowlens/internal/python/testrun/impact"
 	"shadowlens/internal/python/testrun/record"
 	"shadowlens/internal/suite"
@@ -30,7 +31,7 @@ type baseline struct {
 
 // RunAffected implements suite.Runner.
 func (r *runner) RunAffected(ctx context.Context, job *suite.Job) (api.Command, error) {
-	s, err := r.newSession(job)
+	s, err := r.newSession(job, config.CacheDir(job.Environ))
 	if err != nil {
 		return api.Command{}, err
 	}

@@ -12,7 +12,7 @@ import (
 
 // RunAll implements suite.Runner.
 func (r *runner) RunAll(ctx context.Context, job *suite.Job) (api.Command, error) {
-	s, err := r.newSession(job)
+	s, err := r.newSession(job, job.Scratch)
 	if err != nil {
 		return api.Command{}, err
 	}

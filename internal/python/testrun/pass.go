@@ -61,7 +61,7 @@ type limits struct {
 	overhead time.Duration
 	slowest  time.Duration
 	// patience multiplies the limits.
-	patience time.Duration
+	patience int
 }
 
 func limitsOf(r *record.Record) (l limits) {
@@ -84,7 +84,7 @@ func (l limits) of(id string) time.Duration {
 	} else if id == "" {
 		own = 20 * time.Second
 	}
-	return l.patience * (own + 3*l.overhead)
+	return time.Duration(l.patience) * (own + 3*l.overhead)
 }
 
 // hung returns the limit that has run out, and its test. It returns 0 if none has.
@@ -126,7 +126,7 @@ func (s *session) run(ctx context.Context, step string, request recorder.Request
 // start runs the runner once. It reports whether that ended in the middle of a test.
 func (s *session) start(ctx context.Context, step string, request recorder.Request, p *pass, l limits) (exit suite.Exit, lostTest bool, err error) {
 	s.starts++
-	dir := s.scratch.Child(strconv.Itoa(s.starts))
+	dir := s.job.Scratch.Child(strconv.Itoa(s.starts))
 	environ, err := request.Write(dir)
 	if err != nil {
 		return exit, false, fmt.Errorf("write a request for the recorder: %w", err)
@@ -137,7 +137,7 @@ func (s *session) start(ctx context.Context, step string, request recorder.Reque
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
-		exit, err = s.job.Shell(running, s.commandFor(request), s.scratch.Child("python"), environ...)
+		exit, err = s.job.Shell(running, s.commandFor(request), s.pythonPath, environ...)
 	}()
 	hungID, limit := s.follow(step, p, events, l, ended)
 	kill(errHung)

@@ -33,10 +33,11 @@ type session struct {
 	started time.Time
 	// original is the real directory to which the names of files are relative, and top is that or its copy.
 	original, top fspath.Abs
-	scratch       fspath.Abs
-	starts        int
-	store         *record.Store
-	packages      suite.Hash
+	// pythonPath leads to the recorder.
+	pythonPath fspath.Abs
+	starts     int
+	store      *record.Store
+	packages   suite.Hash
 	// laid is the state that the copy holds, and final the one that it must be left with.
 	laid, final *state
 }
@@ -47,8 +48,9 @@ type state struct {
 	overlay suite.Overlay
 }
 
-func (r *runner) newSession(job *suite.Job) (*session, error) {
-	s := &session{runner: r, job: job, started: time.Now(), original: job.Dir, top: job.Dir, scratch: job.Scratch}
+// newSession installs the recorder below a directory.
+func (r *runner) newSession(job *suite.Job, recorderParent fspath.Abs) (*session, error) {
+	s := &session{runner: r, job: job, started: time.Now(), original: job.Dir, top: job.Dir}
 	if job.Copy != nil {
 		s.original, s.top = job.Copy.Top()
 		s.top = osutil.RealPath(s.top)
@@ -63,10 +65,9 @@ func (r *runner) newSession(job *suite.Job) (*session, error) {
 	place, _ := repositoryTop.Rel(job.Dir)
 	inCopy, _ := s.original.Rel(job.Dir)
 	s.store = record.NewStore(config.CacheDir(job.Environ), trust.RepositoryOf(job.Environ, job.Dir).OS(), string(place), string(inCopy), r.text)
-	if err := recorder.Install(s.scratch.Child("python")); err != nil {
-		return nil, fmt.Errorf("write the recorder: %w", err)
-	}
-	return s, nil
+	var err error
+	s.pythonPath, err = recorder.Install(recorderParent)
+	return s, err
 }
 
 func (s *session) stateOf(overlay suite.Overlay) *state {

@@ -14,6 +14,8 @@ import (
 	"shadowlens/internal/suite"
 )
 
+const smallSuite = 50
+
 // An update is the record of a state, and how it was made from that of another.
 type update struct {
 	record *record.Record
@@ -73,7 +75,8 @@ func (s *session) runSelected(ctx context.Context, step string, u *update, old *
 		selection.Choose(test)
 	}
 	request, chosen := requestFor(old, selection)
-	if whole := totalTime(old.Tests); whole > 2*time.Second && totalTime(chosen) > whole/2 {
+	// Chosen tests run twice, so a whole run is then cheaper. In a small suite neither costs much.
+	if len(old.Tests) >= smallSuite && totalTime(chosen) > totalTime(old.Tests)/2 {
 		selection.WhyAll = "most of them can reach the change"
 		return nil
 	}

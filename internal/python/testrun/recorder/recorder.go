@@ -3,11 +3,17 @@
 package recorder
 
 import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
 	"embed"
 	"encoding/json"
+	"fmt"
+	"io/fs"
 	"os"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 )
 
 //go:embed shadowlens_tests/*.py
@@ -19,8 +25,28 @@ const (
 	UnittestModule = "shadowlens_tests.for_unittest"
 )
 
-// Install writes the recorder into a new directory, which belongs on PYTHONPATH.
-func Install(dir fspath.Abs) error { return os.CopyFS(dir.OS(), code) }
+// Install writes the recorder below a directory, unless it is there already, and returns the entry for PYTHONPATH.
+// That is named for the code, so that its bytecode can be kept.
+func Install(parent fspath.Abs) (fspath.Abs, error) {
+	files, _ := fs.Glob(code, "*/*.py") // the pattern is valid
+	contents := map[string][]byte{}
+	sum := sha256.New()
+	for _, file := range files {
+		contents[file], _ = code.ReadFile(file) // it is embedded
+		sum.Write(contents[file])
+	}
+	dir := parent.Child(fmt.Sprintf("recorder-%x", sum.Sum(nil)[:8]))
+	for file, content := range contents {
+		path := dir.Resolve(file)
+		if saved, _ := osutil.ReadFile(path); bytes.Equal(saved, content) {
+			continue
+		}
+		if err := cmp.Or(os.MkdirAll(path.Dir().OS(), 0o700), osutil.WriteAtomic(path, content, 0o600)); err != nil {
+			return "", fmt.Errorf("write the recorder: %w", err)
+		}
+	}
+	return dir, nil
+}
 
 // Request says what one start of the runner is to do. Files are relative to Top.
 type Request struct {
