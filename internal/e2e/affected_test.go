@@ -134,7 +134,7 @@ func (p *testedProject) answer(t *testing.T, title, text string) string {
 	if testing.Verbose() {
 		t.Log(title, "\n", verify.Report(answer))
 	}
-	return renderRun(answer)
+	return strings.ReplaceAll(renderRun(answer), p.top, "$TOP")
 }
 
 func brokenIDs(run *api.Run) []string {

@@ -40,12 +40,17 @@ func (t *trial) judge(ctx context.Context, failures []*record.Test) (verdicts, e
 	same.Record = false
 	same.KeepGoing = true
 
-	rounds := []func([]*record.Test) recorder.Request{
-		func([]*record.Test) recorder.Request { return same },
-		func(tests []*record.Test) recorder.Request { return t.withFiles(same, tests) },
-	}
-	if !same.Partial {
-		rounds = []func([]*record.Test) recorder.Request{func(tests []*record.Test) recorder.Request { return t.alone(same, tests) }}
+	inFiles := func(tests []*record.Test) recorder.Request { return t.withFiles(t.alone(same, tests), tests) }
+	var rounds []func([]*record.Test) recorder.Request
+	switch {
+	case same.Partial:
+		rounds = append(rounds,
+			func([]*record.Test) recorder.Request { return same },
+			func(tests []*record.Test) recorder.Request { return t.withFiles(same, tests) })
+	case t.recorded != nil:
+		rounds = append(rounds, func(tests []*record.Test) recorder.Request { return t.alone(same, tests) }, inFiles)
+	default: // Without a record, nothing would show that a test fails only for being alone.
+		rounds = append(rounds, inFiles)
 	}
 	rounds = append(rounds, func([]*record.Test) recorder.Request {
 		return recorder.Request{KeepGoing: true, Imports: same.Imports, Compiles: same.Compiles}
@@ -176,9 +181,11 @@ func (t *trial) alone(request recorder.Request, tests []*record.Test) recorder.R
 func (t *trial) withFiles(request recorder.Request, tests []*record.Test) recorder.Request {
 	files := lists.Map(tests, func(test *record.Test) fspath.Rel { return test.File })
 	request.Repeat = nil
-	request.Skip = slices.DeleteFunc(slices.Clone(request.Skip), func(id string) bool {
-		return t.recorded[id] != nil && slices.Contains(files, t.recorded[id].File)
-	})
+	inFiles := map[string]bool{}
+	for _, test := range t.known() {
+		inFiles[test.ID] = slices.Contains(files, test.File)
+	}
+	request.Skip = slices.DeleteFunc(slices.Clone(request.Skip), func(id string) bool { return inFiles[id] })
 	return request
 }
 
