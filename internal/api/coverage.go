@@ -28,6 +28,9 @@ func (r *Result) NothingChecked() bool {
 	return e.NoneCovered || e.FilesChecked+len(e.Introduced)+len(e.Fixed) == 0
 }
 
+// IsFormatter reports whether a source is a formatter. Its word alone does not make a file count as checked.
+func (r *Result) IsFormatter(source finding.Source) bool { return r.KindOf(source) == KindFormat }
+
 // NothingChanged reports whether the result is that of an empty diff.
 func (r *Result) NothingChanged() bool {
 	return r.Decision() == ApplyPatch && r.ChangedFiles+r.Effect.FilesChecked+len(r.NotChecked) == 0

@@ -32,6 +32,8 @@ const (
 	KindType        Kind = "type"
 	KindQuality     Kind = "quality"
 	KindDependency  Kind = "dependency"
+	// KindFormat is that of a formatter's findings, which are only ever advice.
+	KindFormat Kind = "format"
 )
 
 // Precedence is lowest for the kind that decides first. An unknown kind ranks as KindHumanReview.

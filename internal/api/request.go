@@ -83,6 +83,9 @@ const (
 // NoteNarrowed is the code of the note which says that there was no time for the import bound.
 const NoteNarrowed = "narrowed"
 
+// NoteOtherVersion is the code of the note which says that the project uses another version of a checker than the one that answered.
+const NoteOtherVersion = "other_version"
+
 // NotePassedOver is the code of the note that names the files of a repository's diff that were left out.
 const NotePassedOver = "passed_over"
 

@@ -71,7 +71,8 @@ type Effect struct {
 	// Introduced and Fixed are complete, and in order of position.
 	Introduced []finding.Finding `json:"introduced"`
 	Fixed      []finding.Finding `json:"fixed"`
-	// Late holds what a slow checker has since found in the author's earlier patches. It does not bear on the decision.
+	// Late holds what a slow checker has since found in the author's earlier patches: what blocks, and formatting advice.
+	// It does not bear on the decision.
 	Late []finding.Finding `json:"late"`
 	// SourceLines holds, by finding id, the redacted line on which each finding starts.
 	// It lacks those that would take it past a few megabytes.
@@ -82,7 +83,7 @@ type Effect struct {
 	// Repairs say what had to be corrected in the patch's text, and NormalizedPatch is the corrected text.
 	Repairs         []string `json:"repairs"`
 	NormalizedPatch string   `json:"normalized_patch"`
-	// SafeFixes are diffs that apply on top of the patch.
+	// SafeFixes are diffs, each of which applies on top of the patch. They come unasked, and a front end chooses which to show.
 	SafeFixes []SafeFix `json:"safe_fixes"`
 	// PatchWithheld and FixWithheld say that redaction would have altered the normalized patch, or one of the safe fixes.
 	PatchWithheld bool `json:"patch_withheld"`

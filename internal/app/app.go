@@ -7,6 +7,7 @@ import (
 	"shadowlens/internal/python"
 	"shadowlens/internal/python/basedpyright"
 	"shadowlens/internal/python/env"
+	"shadowlens/internal/python/format"
 	"shadowlens/internal/python/owned"
 	"shadowlens/internal/python/pyrefly"
 	"shadowlens/internal/python/pyright"
@@ -18,6 +19,7 @@ import (
 // Core returns the engine's core with every checker.
 func Core() api.Core {
 	environments := env.NewFinder()
+	ruffs := ruff.NewFinder(environments)
 	language := python.Language()
 	language.InspectOwn = owned.Inspector(environments)
 	return engine.NewCore(language,
@@ -25,7 +27,9 @@ func Core() api.Core {
 		basedpyright.New(environments),
 		ty.New(environments),
 		pyrefly.New(environments),
-		ruff.Checker{},
+		ruff.Checker{Executables: ruffs},
+		format.Ruff(ruffs),
+		format.Black(environments),
 		uv.Checker{},
 	)
 }

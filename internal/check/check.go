@@ -129,8 +129,6 @@ type Job struct {
 	Background bool
 	// Beyond, if set, is a directory whose own files are of no interest. Their findings are dropped, so a checker may pass them over.
 	Beyond fspath.Abs
-	// WantFixes asks for previews of safe fixes.
-	WantFixes bool
 	// Progress is told of each step. Total is 0 for a step that counts nothing.
 	Progress func(message string, done, total int)
 }
@@ -179,13 +177,14 @@ type Answer struct {
 	Notes    []api.Note
 	Commands []proc.Record
 	// Fixes returns the tool's safe repairs of some introduced findings. It is nil for a tool that has none.
+	// It is called only if there are any.
 	Fixes func(introduced []finding.Finding) []api.SafeFix
 
-	// Unasked is set by a type checker that runs although the project does not configure it.
+	// Unasked is set by a checker that runs although the project does not configure it.
 	Unasked *Unasked
 }
 
-// Unasked says which findings block of a type checker that the project has not chosen. The others are advice.
+// Unasked says which findings block of a checker that the project has not chosen. The others are advice.
 type Unasked struct {
 	// BlocksAlone is asked when none of the project's own type checkers answers, and BlocksBeside when all do.
 	BlocksAlone, BlocksBeside func(introduced finding.Finding) bool

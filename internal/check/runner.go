@@ -87,7 +87,7 @@ func (r *Result) compare(job *Job) {
 	if r.Partial {
 		r.Fixed = nil
 	}
-	if job.WantFixes && r.Fixes != nil {
+	if r.Fixes != nil && len(r.Introduced) > 0 {
 		r.SafeFixes = r.Fixes(r.Introduced)
 	}
 }

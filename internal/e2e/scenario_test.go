@@ -204,10 +204,12 @@ func render(r *reply.Report) string {
 	}
 	list("+", plain(r.Impact.Introduced), r.Impact.IntroducedCount)
 	list("-", plain(r.Impact.Fixed), r.Impact.FixedCount)
+	previews := r.Impact.SafeFixPreviews
 	if r.FixPlan != nil {
-		for _, preview := range r.FixPlan.SafeFixPreviews {
-			add("preview\n%s", strings.TrimSuffix(preview.DiffPreview, "\n"))
-		}
+		previews = r.FixPlan.SafeFixPreviews
+	}
+	for _, preview := range previews {
+		add("preview\n%s", strings.TrimSuffix(preview.DiffPreview, "\n"))
 	}
 	return strings.Join(lines, "\n") + "\n"
 }

@@ -8,11 +8,11 @@ import (
 	"shadowlens/internal/finding"
 )
 
-// withAdvice returns the outcomes with those findings made advice that an unasked type checker has no right to block for.
+// withAdvice returns the outcomes with those findings made advice that an unasked checker has no right to block for.
 // The project's own type checkers decide if all of them answer. Otherwise the unasked one stands in for them.
 func withAdvice(outcomes []outcome) []outcome {
 	own := slices.DeleteFunc(slices.Clone(outcomes), func(o outcome) bool {
-		return o.spec.Kind != api.KindType || o.spec.IsConfigured == nil
+		return o.spec.Kind != api.KindType || o.spec.IsConfigured == nil || o.spec.Replaces != ""
 	})
 	outcomes = slices.Clone(outcomes)
 	for i, o := range outcomes {
@@ -22,7 +22,8 @@ func withAdvice(outcomes []outcome) []outcome {
 		blocks := o.Unasked.BlocksAlone
 		if len(o.Gaps) == 0 && slices.ContainsFunc(own, outcome.decides) && !slices.ContainsFunc(own, outcome.couldNotRun) {
 			taken := blockedLines(own)
-			blocks = func(f finding.Finding) bool { return !taken[lineOf(f)] && o.Unasked.BlocksBeside(f) }
+			isRepeat := func(f finding.Finding) bool { return o.spec.Kind == api.KindType && taken[lineOf(f)] }
+			blocks = func(f finding.Finding) bool { return !isRepeat(f) && o.Unasked.BlocksBeside(f) }
 		}
 		outcomes[i].Introduced = slices.Clone(o.Introduced)
 		for j, f := range o.Introduced {

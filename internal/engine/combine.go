@@ -46,12 +46,13 @@ func gather(result *api.Result, job *check.Job, outcomes []outcome) error {
 			api.Gap{Checker: o.spec.Name, Reason: reason, Repeated: reason == admit.Classify(deciding).Detail})
 	}
 	result.Notes = append(result.Notes, unreadable(job)...)
-	answered := slices.ContainsFunc(finished, func(o outcome) bool { return o.Required || len(o.Introduced) > 0 })
+	checkers := slices.DeleteFunc(slices.Clone(finished), func(o outcome) bool { return o.spec.Kind == api.KindFormat })
+	answered := slices.ContainsFunc(checkers, func(o outcome) bool { return o.Required || len(o.Introduced) > 0 })
 	if deciding != nil && !answered {
 		return deciding
 	}
 
-	missed := uncovered(job, finished)
+	missed := uncovered(job, checkers)
 	result.Effect = combine(finished)
 	result.Effect.NoneCovered = len(missed) > 0 && len(missed) == len(job.Changed)
 	for _, path := range missed {

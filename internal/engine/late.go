@@ -73,7 +73,7 @@ func (w *workspace) await(ctx context.Context, t *task, c *slowCheck) outcome {
 	return o
 }
 
-// collectLate returns the blocking findings of the author's late checks that have ended, as far as their lines are still there.
+// collectLate returns what the author's late checks have found, if they have ended, and as far as the lines are still there.
 // A gate judges all that the author has done, so it drops them.
 func (w *workspace) collectLate(t *task) (found []finding.Finding) {
 	isGate := t.depth == api.ImportBound
@@ -82,14 +82,19 @@ func (w *workspace) collectLate(t *task) (found []finding.Finding) {
 			return false
 		}
 		if !isGate && c.outcome.err == nil {
-			found = append(found, stillThere(c.outcome.Introduced, c.job.After, t.job.After)...)
+			found = append(found, stillThere(c.outcome.worthTellingLate(), c.job.After, t.job.After)...)
 		}
 		return true
 	})
 	return found
 }
 
-// stillThere moves blocking findings to the same lines of a later snapshot, and drops those whose line is gone.
+// worthTellingLate returns the findings that block, and a formatter's.
+func (o outcome) worthTellingLate() []finding.Finding {
+	return slices.DeleteFunc(slices.Clone(o.Introduced), func(f finding.Finding) bool { return !f.Blocks() && o.spec.Kind != api.KindFormat })
+}
+
+// stillThere moves findings to the same lines of a later snapshot, and drops those whose line is gone.
 func stillThere(findings []finding.Finding, earlier, later *vfs.Snapshot) (moved []finding.Finding) {
 	lines := map[fspath.Rel]*text.LineMap{}
 	for _, f := range findings {
@@ -97,7 +102,7 @@ func stillThere(findings []finding.Finding, earlier, later *vfs.Snapshot) (moved
 			path := earlier.Root().Join(f.File)
 			lines[f.File] = text.NewLineMap(earlier.Tree().Content(path), later.Tree().Content(path))
 		}
-		if line, kept := lines[f.File].Forward(f.Range.StartLine - 1); kept && f.Blocks() {
+		if line, kept := lines[f.File].Forward(f.Range.StartLine - 1); kept {
 			f.Range.EndLine += line + 1 - f.Range.StartLine
 			f.Range.StartLine = line + 1
 			moved = append(moved, f)

@@ -14,7 +14,6 @@ import (
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/check"
-	"shadowlens/internal/config"
 	"shadowlens/internal/engine/board"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/vfs"
@@ -135,7 +134,7 @@ func (w *workspace) recovering(work func() error) error {
 func (w *workspace) newJob(t *task, disk *vfs.Snapshot) *check.Job {
 	job := &check.Job{
 		Env: t.env, Before: disk, After: disk, AsIs: t.Patch == nil,
-		Mode: t.Result.Mode, WantFixes: t.Result.SafetyMode == config.PreviewSafeFixes,
+		Mode: t.Result.Mode,
 	}
 	if t.beyond != "" {
 		job.Beyond = t.Root.Join(t.beyond)

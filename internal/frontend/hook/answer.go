@@ -1,10 +1,5 @@
 package hook
 
-import (
-	"slices"
-	"strings"
-)
-
 // answer is the union of what the clients read. No field of it is ever given a value that grants anything.
 type answer struct {
 	Decision      string    `json:"decision,omitempty"`
@@ -28,9 +23,9 @@ type specific struct {
 	Reason   string `json:"permissionDecisionReason,omitempty"`
 }
 
-// phrase puts this event's breakage, that of earlier edits, and what went unchecked in the client's dialect. Each may be "".
-func (e *event) phrase(breakage, late, unchecked string, deny bool) answer {
-	all := strings.Join(slices.DeleteFunc([]string{breakage, late, unchecked}, func(part string) bool { return part == "" }), "\n")
+// phrase puts this event's breakage, the advice that decides nothing, and what went unchecked in the client's dialect. Each may be "".
+func (e *event) phrase(breakage, advice, unchecked string, deny bool) answer {
+	all := joined(breakage, advice, unchecked)
 	switch {
 	case all == "":
 		return answer{}

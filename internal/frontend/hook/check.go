@@ -102,7 +102,9 @@ func (r *run) checkIn(ctx context.Context, w workspace, request api.Request) boo
 	}
 	blocking := r.unreported(w, summary.Blocking(result.Effect.Introduced))
 	r.add(len(blocking), r.describe(w, result, blocking)...)
-	r.late = append(r.late, r.describe(w, result, result.Effect.Late)...)
+	r.late = append(r.late, r.describe(w, result, summary.Blocking(result.Effect.Late))...)
+	r.addHelp(w, result)
+	r.addFormatting(w, result)
 	return true
 }
 

@@ -62,6 +62,9 @@ type run struct {
 	reported       map[problem]bool
 	// late holds what a slow checker has found in earlier edits.
 	late []string
+	// help holds the lines that follow the problems.
+	help        []string
+	unformatted []unformatted
 	// literals are those that the workspaces met so far want redacted.
 	literals []string
 }
@@ -86,7 +89,10 @@ func Answer(ctx context.Context, input []byte, options Options) (Reply, error) {
 	}
 
 	reply := Reply{Unchecked: r.unchecked()}
-	said := e.phrase(r.breakage(), r.lateBreakage(), reply.Unchecked, r.Deny)
+	said := e.phrase(r.breakage(), joined(r.lateBreakage(), r.formatting()), reply.Unchecked, r.Deny)
+	if r.count == 0 && e.client != cursor {
+		said.SystemMessage = joined(said.SystemMessage, r.formattingForPerson())
+	}
 	if said != (answer{}) || e.client == gemini || e.client == cursor {
 		reply.JSON, err = json.Marshal(said)
 	}

@@ -36,7 +36,7 @@ func (r *run) breakage() string {
 		subject = turnDid
 	default:
 	}
-	return r.list(subject, r.problems, r.count)
+	return joined(r.list(subject, r.problems, r.count), joined(r.help...))
 }
 
 // lateBreakage describes what a slow checker has found in earlier edits, or returns "".
@@ -75,6 +75,11 @@ func (r *run) unchecked() string {
 		lines = append(lines, opening+what+r.line(gap))
 	}
 	return strings.Join(lines, "\n")
+}
+
+// joined puts each part that is not empty on lines of its own.
+func joined(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), "\n")
 }
 
 // line makes one short, printable and redacted line of any text.

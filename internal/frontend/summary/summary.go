@@ -44,7 +44,7 @@ func Verdict(r *api.Result) (title, detail string) {
 	if r.Effect.PatchWithheld {
 		detail += " normalized_patch is" + withheld
 	}
-	if r.Effect.FixWithheld {
+	if r.Effect.FixWithheld && r.SafetyMode == config.PreviewSafeFixes {
 		detail += " A safe-fix preview is" + withheld
 	}
 	return title, detail

@@ -10,6 +10,8 @@ import (
 	"shadowlens/internal/base/fspath"
 )
 
+const noteRequiredVersion = "ruff_required_version"
+
 var (
 	variable      = regexp.MustCompile(`\$(?:\$|(\w+)|\{(\w+)(:-[^}]*)?\})`)
 	globCharacter = regexp.MustCompile(`[*?\[\]{}]`)
@@ -28,8 +30,8 @@ func (l *loader) adapt(doc *document) bool {
 	if required, ok := settings["required-version"].(string); ok && unmet(required, l.Version) {
 		delete(settings, "required-version")
 		if doc.inForce {
-			l.note("ruff_required_version", "%s asks for ruff %s; it was checked with %s, whose findings may differ.",
-				l.root.Display(doc.path), required, l.Version)
+			l.note(noteRequiredVersion, "%s asks for ruff %s; it was checked with %s, whose findings may differ. %s",
+				l.root.Display(doc.path), required, l.Version, l.Remedy)
 		}
 	}
 	// Ruff expands this even when it keeps no cache, and fails on a variable that it lacks.
@@ -41,7 +43,7 @@ func (l *loader) adapt(doc *document) bool {
 	}
 	replaceEach(settings, "src", func(written string) []string { return l.adaptSource(doc, written) })
 	replaceEach(settings, "namespace-packages", func(written string) []string { return l.adaptSource(doc, written) })
-	for _, section := range []table{settings, subtable(settings, "lint")} {
+	for _, section := range []table{settings, subtable(settings, "lint"), subtable(settings, "format")} {
 		for _, key := range []string{"exclude", "extend-exclude", "include", "extend-include"} {
 			replaceEach(section, key, l.adaptFilter)
 		}

@@ -15,9 +15,7 @@ import (
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/proc"
-	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/toolchain"
 )
 
 var (
@@ -51,11 +49,11 @@ type Outcome struct {
 
 // Check returns what `ruff check`, run in the root, says about the job's files. With an empty list of files nothing is run.
 // The error is a *ConfigError if ruff rejects its configuration.
-func Check(ctx context.Context, tools *toolchain.Set, job Job) (Outcome, error) {
+func Check(ctx context.Context, ruff Executable, job Job) (Outcome, error) {
 	if job.Files != nil && len(job.Files) == 0 {
 		return Outcome{}, nil
 	}
-	r, err := launch(ctx, tools, job)
+	r, err := launch(ctx, ruff, job)
 	if err != nil {
 		return Outcome{Record: r.Record}, err
 	}
@@ -86,22 +84,16 @@ type run struct {
 	opened []string
 }
 
-func launch(ctx context.Context, tools *toolchain.Set, job Job) (r run, err error) {
+func launch(ctx context.Context, ruff Executable, job Job) (r run, err error) {
 	r.root = job.Root
 	if r.physicalRoot, err = osutil.EvalSymlinks(r.root); err != nil {
 		return r, fmt.Errorf("finding the mirror for ruff: %w", err)
 	}
 	// Only the log tells which files were linted: --show-files takes no account of lint.exclude.
 	args := []string{"check", "--no-fix", "--no-fix-only", "--no-cache", "--output-format", "json", "--verbose"}
-	command, err := tools.Command(ctx, Program, args...)
+	command, err := ruff.In(ctx, r.root, job.Environ, args...)
 	if err != nil {
 		return r, err
-	}
-	command.Dir = r.root.OS()
-	for _, key := range []string{"HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL"} {
-		if value := config.Lookup(job.Environ, key); value != "" {
-			command.Env = append(command.Env, key+"="+value)
-		}
 	}
 	if job.Files != nil {
 		r.wanted = map[fspath.Abs]bool{}
@@ -111,6 +103,8 @@ func launch(ctx context.Context, tools *toolchain.Set, job Job) (r run, err erro
 			}
 			r.wanted[file] = true
 		}
+	}
+	if job.Files != nil && !isBefore(ruff.Version, inlineSettingsSince) {
 		command.Args = slices.Concat(command.Args, pruning(r.root, r.wanted))
 		args = append(args, "--config", "extend-exclude=[...]")
 	}
@@ -218,7 +212,7 @@ type diagnostic struct {
 	span
 	// Cell counts from 1 in a notebook, where the span counts from the start of that cell.
 	Cell int `json:"cell"`
-	// Code is empty, in preview, for a syntax error.
+	// Code is empty, in preview and in some versions, for a syntax error.
 	Code     string `json:"code"`
 	Name     string `json:"name"`
 	Message  string `json:"message"`
@@ -253,7 +247,7 @@ func (s span) toRange() finding.Range {
 // finding converts d. Positions in a rewritten file mean nothing in the workspace, and are dropped.
 func (d diagnostic) finding(file fspath.Rel, rewritten bool) finding.Finding {
 	f := finding.Finding{
-		Source: Name, Severity: finding.Warning, Code: cmp.Or(d.Code, d.Name), Message: d.Message, File: file, Range: d.toRange(),
+		Source: Name, Severity: finding.Warning, Code: cmp.Or(d.Code, d.Name, syntaxError), Message: d.Message, File: file, Range: d.toRange(),
 	}
 	if rewritten {
 		f.Range = span{}.toRange()

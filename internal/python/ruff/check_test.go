@@ -207,7 +207,7 @@ func TestAnUnfinishedCheckIsAPlainError(t *testing.T) {
 		"unreadable file": {t.Context(), Job{Root: fspath.Abs(root)}},
 	} {
 		var rejected *ConfigError
-		if _, err := Check(c.ctx, s.tools, c.job); err == nil || errors.As(err, &rejected) {
+		if _, err := Check(c.ctx, s.ruff, c.job); err == nil || errors.As(err, &rejected) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/python"
+	"shadowlens/internal/python/usage"
 	"shadowlens/internal/toolchain"
 	"shadowlens/internal/vfs"
 	"shadowlens/internal/vfs/mirror"
@@ -28,28 +29,32 @@ const (
 )
 
 // Checker is ruff, as a value in the list of checkers.
-type Checker struct{}
+type Checker struct{ Executables *Finder }
 
 // Spec implements check.Checker.
 func (Checker) Spec() check.Spec {
 	return check.Spec{
-		Name:    Name,
-		Kind:    api.KindQuality,
-		Files:   fileTypes(),
-		Package: toolchain.Package{Registry: toolchain.PyPI, Name: "ruff", Version: Version, Tools: []toolchain.Tool{Program}},
+		Name:       Name,
+		Kind:       api.KindQuality,
+		Files:      fileTypes(),
+		OwnProgram: string(Program),
+		Package:    toolchain.Package{Registry: toolchain.PyPI, Name: "ruff", Version: Version, Tools: []toolchain.Tool{Program}},
 	}
 }
 
 // Open implements check.Checker.
-func (Checker) Open(host check.Host) check.Session { return session{mirror: host.Mirror} }
+func (c Checker) Open(host check.Host) check.Session {
+	return session{executables: c.Executables, host: host, mirror: host.Mirror}
+}
 
 // Inspect implements check.Checker.
 func (Checker) Inspect(_ context.Context, env check.Env, disk *vfs.Snapshot) (*check.Environment, error) {
-	_, err := LoadConfig(disk, optionsFor(env, fspath.Top))
+	_, err := LoadConfig(disk, OptionsFor(env, fspath.Top))
 	return nil, err
 }
 
-func optionsFor(env check.Env, mirrorTop fspath.Abs) Options {
+// OptionsFor returns the options for a caller, and a mirror in which mirrorTop stands for "/".
+func OptionsFor(env check.Env, mirrorTop fspath.Abs) Options {
 	return Options{Home: config.Home(env.Environ), ConfigHome: config.UserConfigDir(env.Environ), MirrorTop: mirrorTop}
 }
 
@@ -65,11 +70,16 @@ func setsRequiresPython(job *check.Job) bool {
 }
 
 // session lints one workspace. It has a mirror of its own, so that it can run beside the type checker.
-type session struct{ mirror *mirror.Mirror }
+type session struct {
+	executables *Finder
+	host        check.Host
+	mirror      *mirror.Mirror
+}
 
 // side is a snapshot with its ruff configuration, which is nil if that does not load.
 type side struct {
 	snapshot *vfs.Snapshot
+	ruff     Executable
 	config   *Config
 	state    check.Configuration
 	findings []finding.Finding
@@ -82,12 +92,14 @@ func (s session) Check(ctx context.Context, job *check.Job) (check.Answer, error
 	if err := s.mirror.Create(); err != nil {
 		return answer, err
 	}
-	version, unusable := job.Tools.Version(ctx, Program) // it matters only once ruff proves to be needed
-	options := optionsFor(job.Env, s.mirror.Path(fspath.Top))
-	options.Version = version
-	before, oldErr := s.load(job.Before, options)
+	ruff, unusable := s.executables.Find(ctx, s.host, job.Env) // it matters only once ruff proves to be needed
+	options := OptionsFor(job.Env, s.mirror.Path(fspath.Top))
+	options.Version = ruff.Version
+	options.Remedy = ruff.whyNotOwn()
+	options.KeepDefaults = ruff.isOwn && (ruff.isChosen() || usage.Mentions(job.After, string(Program)))
+	before, oldErr := s.load(job.Before, ruff, options)
 	options.ValidateProject = setsRequiresPython(job)
-	after, newErr := s.load(job.After, options)
+	after, newErr := s.load(job.After, ruff, options)
 	if err := errors.Join(oldErr, newErr); err != nil {
 		return answer, err
 	}
@@ -108,17 +120,24 @@ func (s session) Check(ctx context.Context, job *check.Job) (check.Answer, error
 	paths, answer.Scope = scopeOf(job, before, after)
 	paths = slices.DeleteFunc(paths, func(path fspath.Abs) bool { return !isCode(path) && (!isConfig(path) || !isSettings(path)) })
 	answer.Checked = job.Touched(isConfig)
+	answer.Version = ruff.Version
 	answer.Notes = slices.Clone(after.config.Notes)
+	if !slices.ContainsFunc(answer.Notes, func(note api.Note) bool { return note.Code == noteRequiredVersion }) {
+		answer.Notes = append(answer.Notes, ruff.otherVersion(ctx, job.Env, job.After)...)
+	}
 	answer.Fixes = func(introduced []finding.Finding) []api.SafeFix { return previews(job.After, introduced) }
 	err := s.lintBoth(ctx, job, before, after, paths, &answer)
 	answer.Before, answer.After = before.findings, after.findings
+	if len(answer.After) > 0 {
+		answer.Unasked = unasked(ruff, before, after)
+	}
 	addCoverage(&answer, job, job.Touched(isCode), before, after)
 	return answer, err
 }
 
-func (s session) load(snapshot *vfs.Snapshot, options Options) (*side, error) {
+func (s session) load(snapshot *vfs.Snapshot, ruff Executable, options Options) (*side, error) {
 	loaded, err := LoadConfig(snapshot, options)
-	part := &side{snapshot: snapshot, config: loaded}
+	part := &side{snapshot: snapshot, ruff: ruff, config: loaded}
 	if err == nil {
 		part.state = check.Configuration{Sources: loaded.Sources, Outside: loaded.Outside}
 	}
@@ -177,7 +196,7 @@ func (s session) lint(ctx context.Context, job *check.Job, part *side, paths []f
 	if len(run.Files) > maxNamedFiles || len(run.Files) == 0 && job.Touches(part.state.Reads) {
 		run.Files = nil // ruff finds many files faster by itself, and must read a changed configuration even with none
 	}
-	outcome, err := Check(ctx, job.Tools, run)
+	outcome, err := Check(ctx, part.ruff, run)
 	if outcome.Record.Command != "" {
 		answer.Commands = append(answer.Commands, outcome.Record)
 	}

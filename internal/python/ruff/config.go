@@ -46,6 +46,8 @@ type Config struct {
 	Sources []fspath.Abs
 	// Outside lists the `extend` targets outside the root, sorted.
 	Outside []fspath.Abs
+	// HasSettings says that the project or the user has settings for ruff.
+	HasSettings bool
 	// Notes say where the mirror had to depart from the project's settings.
 	Notes []api.Note
 	// Fingerprint is equal for two configurations under which ruff says the same of any one text. Files can differ all
@@ -78,6 +80,10 @@ func IsConfig(path fspath.Abs) bool {
 // Options say for which ruff, user and mirror a configuration is loaded.
 type Options struct {
 	Version string
+	// Remedy is the sentence that follows the note about an unmet `required-version`.
+	Remedy string
+	// KeepDefaults leaves a project without settings to ruff's own choice of rules.
+	KeepDefaults bool
 	// Home is what "~" and $HOME stand for.
 	Home string
 	// ConfigHome holds the user's settings, as ~/.config does.
@@ -118,7 +124,7 @@ func LoadConfig(tree Tree, options Options) (*Config, error) {
 	l.loadIgnores(configs)
 	return &Config{
 		Files: l.files, Sources: lists.Union(l.sources), Outside: lists.Union(l.outside), Notes: l.notes,
-		Fingerprint: l.fingerprint(), inclusions: inclusions,
+		HasSettings: l.hasSettings, Fingerprint: l.fingerprint(), inclusions: inclusions,
 	}, nil
 }
 
@@ -134,6 +140,7 @@ type loader struct {
 	meaning          map[fspath.Abs][]byte
 	sources, outside []fspath.Abs
 	notes            []api.Note
+	hasSettings      bool
 }
 
 // loadGoverning finds the configuration of the root as ruff does: the nearest one at or above it.
@@ -185,6 +192,7 @@ func (l *loader) follow(doc *document) ([]*document, error) {
 		if doc.fault != "" {
 			return nil, &ConfigError{File: doc.path.OS(), Reason: doc.fault}
 		}
+		l.hasSettings = true
 		chain = append(chain, doc)
 		doc.inForce = true
 		written, ok := doc.settings["extend"].(string)

@@ -25,7 +25,7 @@ type files = map[string]string
 type fixture struct {
 	t                   testing.TB
 	base, root, runtime string
-	tools               *toolchain.Set
+	ruff                Executable
 }
 
 func newFixture(t testing.TB, content files) *fixture {
@@ -36,7 +36,9 @@ func newFixture(t testing.TB, content files) *fixture {
 		t.Fatal(err)
 	}
 	s := &fixture{t: t, base: base, root: filepath.Join(base, "ws"), runtime: t.TempDir()}
-	s.tools = toolchain.NewFinder(toolchain.Catalog{Checker{}.Spec().Package}).Find(os.Environ(), fspath.Abs(s.root), config.Default())
+	tools := toolchain.NewFinder(toolchain.Catalog{Checker{}.Spec().Package}).Find(os.Environ(), fspath.Abs(s.root), config.Default())
+	s.ruff, err = fromToolchain(t.Context(), tools)
+	testenv.Must(t, err)
 	s.write(s.root, content)
 	return s
 }
@@ -117,7 +119,7 @@ func (s *fixture) check(names ...string) ([]finding.Finding, error) {
 	for _, name := range names {
 		job.Files = append(job.Files, job.Root.Resolve(name))
 	}
-	outcome, err := Check(s.t.Context(), s.tools, job)
+	outcome, err := Check(s.t.Context(), s.ruff, job)
 	return outcome.Findings, err
 }
 

@@ -12,6 +12,9 @@ import (
 // maxPruningBytes keeps the argument well inside the system's limit, and its globs quicker to compile than files to lint.
 const maxPruningBytes = 32 << 10
 
+// inlineSettingsSince is the first ruff whose --config takes a setting as well as a file.
+const inlineSettingsSince = "0.3.0"
+
 // literalPath matches a path that means itself both as a glob and as a TOML string.
 var literalPath = regexp.MustCompile(`^[\w./@+ -]+$`)
 

@@ -19,7 +19,11 @@ func (l *loader) loadFallback() error {
 	if err != nil {
 		return err
 	}
-	if len(layers) == 0 {
+	switch {
+	case len(layers) > 0:
+	case l.KeepDefaults:
+		layers = []table{{}}
+	default:
 		// Ruff's own defaults hold rules that the project never chose.
 		layers = []table{{"lint": table{"select": []any{"E9", "F"}}}}
 	}

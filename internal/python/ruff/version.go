@@ -71,3 +71,8 @@ func padded(numbers []int, width int) []int {
 	copy(result, numbers)
 	return result
 }
+
+// isBefore reports whether a version is older than another.
+func isBefore(version, other string) bool {
+	return slices.Compare(release(version), release(other)) < 0
+}

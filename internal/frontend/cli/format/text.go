@@ -46,6 +46,11 @@ func (p *Page) effect(r *api.Result) (omissions string) {
 	}
 	p.unlisted(len(e.Introduced)-len(introduced), "introduced")
 	p.Gap()
+	for _, fix := range summary.ReadyFixes(r) {
+		p.Line(Green.Of("safe fix: "), Plain.Of(string(fix.File)), Dim.Of(fmt.Sprintf(" [%s %s]", fix.Tool, strings.Join(fix.Codes, " "))))
+		p.Item(Plain.Of("  "), Plain.Of(strings.Join(fix.Hunks, "\n")))
+		p.Gap()
+	}
 
 	fixed := summary.Sample(r, e.Fixed)
 	for _, f := range fixed {

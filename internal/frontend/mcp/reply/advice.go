@@ -5,6 +5,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/text"
+	"shadowlens/internal/config"
 	"shadowlens/internal/frontend/summary"
 )
 
@@ -86,6 +87,16 @@ func (f *facts) fixPlan() *FixPlan {
 		plan.Steps = []string{"Reread target_files, and correct what the blocker's details name."}
 	}
 	return plan
+}
+
+// previews returns a formatter's fixes, and the others if the request asks for them.
+func previews(r *api.Result) (list []Preview) {
+	for _, fix := range r.Effect.SafeFixes {
+		if r.SafetyMode == config.PreviewSafeFixes || r.IsFormatter(fix.Tool) {
+			list = append(list, previewOf(fix))
+		}
+	}
+	return list
 }
 
 func previewOf(fix api.SafeFix) Preview {

@@ -29,6 +29,7 @@ type facts struct {
 
 	// introduced and fixed have the most useful findings first.
 	introduced, fixed []finding.Finding
+	previews          []Preview
 	errors, warnings  int
 	// blockers are in the order of their first findings in introduced. They name no findings yet.
 	blockers  []Blocker
@@ -42,6 +43,7 @@ func gather(result *api.Result, maxFindings *int) *facts {
 	f := &facts{Result: new(*result), maxFindings: maxFindings, decision: result.Decision()}
 	f.Failure = result.Unanswered()
 	if f.Effect != nil {
+		f.previews = previews(result)
 		f.introduced = summary.Ranked(result, f.Effect.Introduced)
 		f.fixed = summary.Ranked(result, f.Effect.Fixed)
 	}

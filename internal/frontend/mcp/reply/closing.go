@@ -31,7 +31,7 @@ func (t *fitter) closingSize() int {
 	if t.Effect.NormalizedPatch != "" {
 		size += len(patchCut)
 	}
-	if len(t.Effect.SafeFixes) > 0 {
+	if len(t.previews) > 0 {
 		size += len(previewsCut)
 	}
 	return size
@@ -71,7 +71,11 @@ func (t *fitter) closeImpact() {
 	if t.Effect.NormalizedPatch != "" && impact.NormalizedPatch == nil {
 		r.Summary.Detail += patchCut
 	}
-	if r.FixPlan != nil && len(r.FixPlan.SafeFixPreviews) < len(t.Effect.SafeFixes) {
+	previews := impact.SafeFixPreviews
+	if r.FixPlan != nil {
+		previews = r.FixPlan.SafeFixPreviews
+	}
+	if len(previews) < len(t.previews) {
 		r.Summary.Detail += previewsCut
 	}
 }

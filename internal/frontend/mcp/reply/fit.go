@@ -104,7 +104,7 @@ func (t *fitter) addEffect() {
 	t.addFindings(&r.Impact.Introduced, blocking, true)
 	offer(&t.budget, &r.Impact.SuppressionsAdded, suppressions...)
 	if r.FixPlan != nil {
-		offer(&t.budget, &r.FixPlan.SafeFixPreviews, lists.Map(t.Effect.SafeFixes, previewOf)...)
+		offer(&t.budget, &r.FixPlan.SafeFixPreviews, t.previews...)
 	}
 	for i := range t.blockers[:min(len(t.blockers), t.listLimit())] {
 		if _, ok := t.listed[i]; !ok && len(t.listed) < t.listLimit() {
@@ -119,6 +119,9 @@ func (t *fitter) addEffect() {
 	groups, _ := repeatedGroups(t.introduced)
 	offer(&t.budget, &r.Evidence.CompressedGroups, groups[:min(len(groups), t.listLimit())]...)
 	t.addFindings(&r.Impact.Introduced, slices.DeleteFunc(slices.Clone(t.introduced), finding.Finding.Blocks), false)
+	if r.FixPlan == nil && len(t.previews) > 0 && t.spend(len(`,"safe_fix_previews":[]`)) {
+		offer(&t.budget, &r.Impact.SafeFixPreviews, t.previews...)
+	}
 	t.addFindings(&r.Impact.Fixed, t.fixed, false)
 }
 

@@ -13,6 +13,7 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/proc"
+	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/mcp/reply"
 )
@@ -141,6 +142,7 @@ func anyOutcome(t *rapid.T) raw {
 	o.Effect.Fixed, o.Effect.Repairs = findings(), texts()
 	diff := func() string { return text()[rapid.IntRange(0, 1).Draw(t, "spoil the secret"):] }
 	o.Effect.NormalizedPatch = diff()
+	o.SafetyMode = config.PreviewSafeFixes
 	o.Effect.SafeFixes = []api.SafeFix{{File: fspath.Rel(text()), Codes: texts(), Diff: diff()}, {Diff: diff()}}
 	codes := []api.FailureCode{"", "", "", api.UnsafePath, api.PatchRejected, api.MissingTool}
 	if code := rapid.SampledFrom(codes).Draw(t, "failure"); code != "" {

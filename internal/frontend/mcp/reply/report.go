@@ -65,6 +65,8 @@ type Impact struct {
 	Repairs           []string          `json:"repairs"`
 	// NormalizedPatch is whole and unaltered, or nil.
 	NormalizedPatch *string `json:"normalized_patch"`
+	// SafeFixPreviews has the fixes of a report that has no FixPlan to hold them.
+	SafeFixPreviews []Preview `json:"safe_fix_previews,omitempty"`
 }
 
 // Finding is a finding as a report lists it.

@@ -39,6 +39,7 @@ func TestADiffThatWouldBeAlteredIsWithheld(t *testing.T) {
 		o := outcome(lint("a.py", 1))
 		o.Config = hiding("hunter2")
 		o.Effect.NormalizedPatch = line
+		o.SafetyMode = config.PreviewSafeFixes
 		o.Effect.SafeFixes = []api.SafeFix{
 			{Tool: "ruff", File: "a.py", Codes: []string{"F401"}, Diff: line},
 			{Tool: "ruff", File: "b.py", Codes: []string{"F401"}, Diff: "-import os\n"},

@@ -1,0 +1,80 @@
+package hook
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/lists"
+	"shadowlens/internal/base/redact"
+	"shadowlens/internal/base/text"
+	"shadowlens/internal/finding"
+	"shadowlens/internal/frontend/summary"
+)
+
+const maxUnformatted = 3
+
+// unformatted is a place that the project's formatter would rewrite.
+type unformatted struct{ place, message string }
+
+// addHelp notes what may help with a result's blocking findings: a ready fix, or that the project's own tool might disagree.
+func (r *run) addHelp(w workspace, result *api.Result) {
+	if len(r.help) > 0 {
+		return // one workspace's is long enough
+	}
+	for _, fix := range summary.ReadyFixes(result) {
+		r.help = append(r.help, r.line(fmt.Sprintf("%s's safe fix for %s:", fix.Tool, r.shown(w.Root.Join(fix.File)))))
+		r.help = append(r.help, lists.Map(fix.Hunks, r.verbatim)...)
+	}
+	isLint := func(f finding.Finding) bool { return f.Blocks() && result.KindOf(f.Source) == api.KindQuality }
+	for _, note := range result.Notes {
+		if note.Code == api.NoteOtherVersion && r.event.moment == atStop && slices.ContainsFunc(result.Effect.Introduced, isLint) {
+			r.help = append(r.help, r.line(note.Text))
+		}
+	}
+}
+
+func (r *run) addFormatting(w workspace, result *api.Result) {
+	for _, f := range slices.Concat(result.Effect.Introduced, result.Effect.Late) {
+		u := unformatted{fmt.Sprintf("%s:%d (%s)", r.shown(w.Root.Join(f.File)), f.Range.StartLine, f.Source), f.Message}
+		if result.IsFormatter(f.Source) && !slices.Contains(r.unformatted, u) {
+			r.unformatted = append(r.unformatted, u)
+		}
+	}
+}
+
+// formatting describes what the formatter would rewrite, or returns "".
+func (r *run) formatting() string {
+	if len(r.unformatted) == 0 {
+		return ""
+	}
+	lines := []string{opening + "formatting, which blocks nothing:"}
+	listed := r.unformatted[:min(len(r.unformatted), maxUnformatted)]
+	for _, u := range listed {
+		sentence, code, _ := strings.Cut(u.message, "\n")
+		lines = append(lines, r.line(u.place+": "+sentence))
+		for line := range strings.Lines(code) {
+			lines = append(lines, r.verbatim(strings.TrimSuffix(line, "\n")))
+		}
+	}
+	if rest := len(r.unformatted) - len(listed); rest > 0 {
+		lines = append(lines, fmt.Sprintf("and %d more", rest))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// formattingForPerson is one line for a stop that does not block, since the agent hears nothing of that.
+func (r *run) formattingForPerson() string {
+	if len(r.unformatted) == 0 || r.event.moment != atStop {
+		return ""
+	}
+	places := lists.Map(r.unformatted, func(u unformatted) string { return u.place })
+	return opening + r.line("this turn left unformatted code at "+text.Listed(places, maxUnformatted))
+}
+
+// verbatim makes a line of code printable and redacted, and keeps its spacing.
+func (r *run) verbatim(code string) string {
+	clean, _ := redact.New(r.literals).Redact(redact.Printable(code))
+	return clean
+}

@@ -1,0 +1,75 @@
+package format
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"shadowlens/internal/base/lists"
+	"shadowlens/internal/base/text"
+	"shadowlens/internal/finding"
+)
+
+const (
+	// code is ruff's own name for the fault.
+	code = "unformatted"
+
+	// A message quotes a fix up to this size, so that a front end with no place for a diff shows it too.
+	maxQuotedLines = 12
+	maxQuotedBytes = 600
+)
+
+func advice(at finding.Range, message string) finding.Finding {
+	return finding.Finding{Severity: finding.Info, Code: code, Message: "The formatter would " + message, Range: at}
+}
+
+func aboutLineEndings() finding.Finding {
+	return advice(finding.Range{StartLine: 1, StartColumn: 1, EndLine: 1, EndColumn: 1}, "change this file's line endings")
+}
+
+// finding marks the lines of the piece from the first that differs to the last. lines are those of the whole file.
+func (p piece) finding(lines []string) finding.Finding {
+	for len(p.old) > 0 && len(p.new) > 0 && p.old[0] == p.new[0] {
+		p.old, p.new = p.old[1:], p.new[1:]
+		p.start++
+	}
+	for len(p.old) > 0 && len(p.new) > 0 && p.old[len(p.old)-1] == p.new[len(p.new)-1] {
+		p.old, p.new = p.old[:len(p.old)-1], p.new[:len(p.new)-1]
+		p.end--
+	}
+	first := min(p.start, len(lines)-1)
+	last := max(first, p.end-1)
+	at := finding.Range{
+		StartLine: first + 1, StartColumn: len(indentation(lines[first])) + 1,
+		EndLine: last + 1, EndColumn: utf8.RuneCountInString(withoutEnding(lines[last])) + 1,
+	}
+	return advice(at, describe(lists.Map(p.old, withoutEnding), lists.Map(p.new, withoutEnding)))
+}
+
+// describe completes the sentence "The formatter would".
+func describe(old, new []string) string {
+	these := "this line"
+	if len(old) > 1 {
+		these = "these " + text.Counted(len(old), "line")
+	}
+	quoted := strings.Join(new, "\n")
+	switch {
+	case slices.Equal(old, new):
+		return "end " + these + " as it does the others"
+	case len(old) == 0 && isBlank(new):
+		return "add " + text.Counted(len(new), "blank line") + " above this line"
+	case len(new) == 0:
+		return "remove " + these
+	case isBlank(new):
+		return "replace " + these + " with " + text.Counted(len(new), "empty line")
+	case len(new) > maxQuotedLines || len(quoted) > maxQuotedBytes:
+		return "rewrite " + these + "; run it on the file"
+	case len(old) == 0:
+		return "add above this line:\n" + quoted
+	}
+	return "write " + these + " as:\n" + quoted
+}
+
+func withoutEnding(line string) string { return strings.TrimRight(line, "\r\n") }
+
+func isBlank(lines []string) bool { return strings.Join(lines, "") == "" }

@@ -1,0 +1,94 @@
+package usage
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/vfs"
+)
+
+var (
+	preCommitConfig = regexp.MustCompile(`^\.pre-commit-config\.ya?ml$`)
+	// padding matches what a verbose regular expression of Python's ignores. Go has no such mode.
+	padding = regexp.MustCompile(`\(\?x\)|\s+|#.*`)
+)
+
+func preCommitPlaces() []place { return []place{{".", preCommitConfig}} }
+
+// filter holds the regular expressions by which pre-commit picks files.
+type filter struct {
+	Files   string `yaml:"files"`
+	Exclude string `yaml:"exclude"`
+}
+
+// hook is one of pre-commit's hooks.
+type hook struct {
+	filter `yaml:",inline"`
+	ID     string   `yaml:"id"`
+	Entry  string   `yaml:"entry"`
+	Args   []string `yaml:"args"`
+
+	// The rest comes from around the hook.
+	config   file
+	general  filter
+	revision string
+}
+
+// hooks returns the hooks that run a tool. A file that pre-commit could not read has none.
+func hooks(workspace *vfs.Snapshot, tool Tool) (found []hook) {
+	for f := range filesWith(workspace, preCommitPlaces(), tool.Command[0]) {
+		var config struct {
+			filter `yaml:",inline"`
+			Repos  []struct {
+				Rev   string `yaml:"rev"`
+				Hooks []hook `yaml:"hooks"`
+			} `yaml:"repos"`
+		}
+		if yaml.Unmarshal([]byte(f.content), &config) != nil {
+			continue
+		}
+		for _, repo := range config.Repos {
+			for _, h := range repo.Hooks {
+				h.config = f
+				h.general = config.filter
+				h.revision = repo.Rev
+				if args, runs := tool.argumentsIn(h.Entry + " " + strings.Join(h.Args, " ")); runs {
+					h.Args = args
+					found = append(found, h)
+				} else if h.Entry == "" && slices.Contains(tool.Hooks, h.ID) {
+					found = append(found, h)
+				}
+			}
+		}
+	}
+	return found
+}
+
+func (h hook) covers(path fspath.Abs) bool {
+	rel := h.config.top.Display(path)
+	return h.general.admits(rel) && h.admits(rel)
+}
+
+// admits passes over an expression that Go cannot read.
+func (f filter) admits(path string) bool {
+	if files := compile(f.Files); files != nil && !files.MatchString(path) {
+		return false
+	}
+	exclude := compile(f.Exclude)
+	return exclude == nil || !exclude.MatchString(path)
+}
+
+func compile(pattern string) *regexp.Regexp {
+	if pattern == "" {
+		return nil
+	}
+	if strings.Contains(pattern, "(?x)") {
+		pattern = padding.ReplaceAllString(pattern, "")
+	}
+	compiled, _ := regexp.Compile(pattern) // it is then nil
+	return compiled
+}
