@@ -9,6 +9,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	seccomp "github.com/elastic/go-seccomp-bpf"
 )
 
 func TestAConfinedChildCannotLeaveItsGroup(t *testing.T) {
@@ -55,6 +57,21 @@ func TestTheFilterAloneKeepsAChildFromListeners(t *testing.T) {
 			Args: slices.Concat([]string{"-test.run=" + t.Name(), python.Path}, python.Args),
 			Env:  []string{roleVariable + "=filtered"},
 		}, "refused")
+	}
+}
+
+// The child is this test again. It hides Landlock from itself, as some containers do, and becomes the helper.
+func TestWithoutLandlockAConfinedChildNeverStarts(t *testing.T) {
+	if os.Getenv(roleVariable) == "without Landlock" {
+		runtime.LockOSThread()
+		if err := seccomp.LoadFilter(seccomp.Filter{NoNewPrivs: true, Policy: refuse("landlock_create_ruleset")}); err != nil {
+			t.Fatal(err)
+		}
+		t.Fatal(execConfined([]string{"--", "/bin/echo", "ran"}))
+	}
+	child := Command{Path: must(os.Executable()), Args: []string{"-test.run=" + t.Name()}, Env: []string{roleVariable + "=without Landlock"}}
+	if got := string(must(Run(t.Context(), child, 0)).Stdout); !strings.Contains(got, ErrNoConfinement.Error()) {
+		t.Errorf("the child said: %s", got)
 	}
 }
 

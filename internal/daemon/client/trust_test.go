@@ -17,6 +17,7 @@ import (
 	"shadowlens/internal/daemon/server"
 	"shadowlens/internal/daemon/wire"
 	"shadowlens/internal/toolchain"
+	"shadowlens/internal/trust"
 )
 
 // markedRuff is the real ruff, behind a script that leaves a file beside itself when it runs.
@@ -50,6 +51,30 @@ func TestTheDaemonRunsNoToolThatACallerNames(t *testing.T) {
 	f.must(err)
 	if result.Effect == nil || exists(ruff+".ran") {
 		t.Errorf("the caller's ruff ran: %v, and the failure is %+v", exists(ruff+".ran"), result.Failure)
+	}
+}
+
+func TestACallersOwnTrustHoldsButNeverInTheDaemon(t *testing.T) {
+	f := newToolFixture(t)
+	f.start(f.client(newer))
+	caller := f.client(newer, "SHADOWLENS_DATA_DIR="+t.TempDir())
+	f.must(trust.Grant(caller.environ, fspath.FromOS(f.root)))
+	target := f.request(caller).Target
+
+	ours, err := caller.Inspect(t.Context(), target)
+	f.must(err)
+	conn, err := wire.Connect(t.Context(), f.dir(), zerolog.Nop())
+	f.must(err)
+	defer conn.Close()
+	theirs, err := wire.Inspect.Call(t.Context(), conn, target)
+	f.must(err)
+	if !ours.Trust.Trusted || theirs.Trust.Trusted {
+		t.Errorf("the caller is told %+v, and the daemon goes by %+v", ours.Trust, theirs.Trust)
+	}
+
+	f.must(caller.Warm(t.Context(), target))
+	if backends := f.status().Backends; len(backends) != 0 {
+		t.Errorf("the daemon has warmed %+v", backends)
 	}
 }
 
