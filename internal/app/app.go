@@ -8,6 +8,7 @@ import (
 	"shadowlens/internal/python/basedpyright"
 	"shadowlens/internal/python/env"
 	"shadowlens/internal/python/format"
+	"shadowlens/internal/python/mypy"
 	"shadowlens/internal/python/owned"
 	"shadowlens/internal/python/pyrefly"
 	"shadowlens/internal/python/pyright"
@@ -30,6 +31,7 @@ func Core() api.Core {
 		ruff.Checker{Executables: ruffs},
 		format.Ruff(ruffs),
 		format.Black(environments),
+		mypy.New(environments),
 		uv.Checker{},
 	)
 }

@@ -22,6 +22,8 @@ type Side struct {
 	Snapshot *vfs.Snapshot
 	// Key is equal for two sides of which a checker says the same, so findings can be remembered under it.
 	Key Key
+	// Packages is equal for two sides that have the same installed packages.
+	Packages string
 
 	environment *env.Env
 	// top is the outermost directory whose entries are all in the mirror, as files or as links.
@@ -57,9 +59,13 @@ func (s *Stage) Read(
 	side.addUnscanned(caller.Files, s.options.Documents)
 	side.addLinks()
 	s.noticePackageEdits(side)
+	side.Packages = fmt.Sprint(environment.Fingerprint, s.packageEdits)
 	side.Key = side.sum(s.packageEdits)
 	return side, nil
 }
+
+// Files returns those of which the mirror holds a copy, by their real paths.
+func (side *Side) Files() vfs.Tree { return side.files }
 
 // Has reports whether the mirror holds a copy of the file, and not a link to it.
 func (side *Side) Has(path fspath.Abs) bool { return side.files.Has(path) }
