@@ -65,6 +65,8 @@ type Spec struct {
 	IsConfigured func(workspace *vfs.Snapshot) bool
 	// Replaces names a checker in whose place this one runs.
 	Replaces finding.Source
+	// HasOwnCopy, if set, reports whether the project has a copy that may run, so that the checker can do without its Package.
+	HasOwnCopy func(ctx context.Context, env Env) bool
 }
 
 // Environment is where a project's imports resolve.

@@ -99,7 +99,8 @@ func (c *core) choose(ctx context.Context, env check.Env, sides ...*vfs.Snapshot
 			continue
 		}
 		_, err := env.Tools.Path(ctx, spec.Package.Tools[0])
-		if _, missing := errors.AsType[*toolchain.MissingError](err); missing {
+		_, missing := errors.AsType[*toolchain.MissingError](err)
+		if missing && (spec.HasOwnCopy == nil || !spec.HasOwnCopy(ctx, env)) {
 			leftOut[spec.Name] = true
 			chosen.fallbacks[spec.Replaces] = api.Gap{Checker: spec.Name, Reason: err.Error(), Repeated: true}
 		} else {

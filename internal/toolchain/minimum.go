@@ -10,28 +10,32 @@ import (
 // A tool that does not tell its version is given a try.
 func (s *Set) TooOld(ctx context.Context, tool Tool) error {
 	owner, _ := s.finder.catalog.PackageOf(tool)
-	minimum, ok := owner.Minimums[tool]
-	if !ok || !s.IsBefore(ctx, tool, minimum.Version) {
+	if _, hasMinimum := owner.Minimums[tool]; !hasMinimum {
 		return nil
 	}
-	version, _ := s.Version(ctx, tool) // it has just been told
-	reason := fmt.Sprintf("version %s has no %s; upgrade %s to %s or later", version, minimum.Feature, owner.Name, minimum.Version)
+	version, _ := s.Version(ctx, tool)
+	return owner.TooOld(tool, version)
+}
+
+// TooOld is Set.TooOld for a given version of one of the package's tools.
+func (p Package) TooOld(tool Tool, version string) error {
+	minimum, ok := p.Minimums[tool]
+	if !ok || !IsBefore(version, minimum.Version) {
+		return nil
+	}
+	reason := fmt.Sprintf("version %s has no %s; upgrade %s to %s or later", version, minimum.Feature, p.Name, minimum.Version)
 	return &MissingError{Tool: tool, Reason: reason}
 }
 
-// MayBeNewer reports whether a tool's version is later than the pinned one, or cannot be told.
-func (s *Set) MayBeNewer(ctx context.Context, tool Tool) bool {
-	owner, _ := s.finder.catalog.PackageOf(tool)
-	version, _ := s.Version(ctx, tool)
-	have := release(version)
-	return have == nil || slices.Compare(have, release(owner.Version)) > 0
+// MayBeNewer reports whether a version is later than the pinned one, or cannot be read.
+func (p Package) MayBeNewer(version string) bool {
+	return release(version) == nil || IsBefore(p.Version, version)
 }
 
-// IsBefore reports whether a tool is known to be older than a version.
-func (s *Set) IsBefore(ctx context.Context, tool Tool, version string) bool {
-	told, _ := s.Version(ctx, tool)
-	have := release(told)
-	return have != nil && slices.Compare(have, release(version)) < 0
+// IsBefore reports whether a version is known to be older than another.
+func IsBefore(version, other string) bool {
+	have := release(version)
+	return have != nil && slices.Compare(have, release(other)) < 0
 }
 
 // release returns the three numbers that a version starts with, or nil.

@@ -15,6 +15,7 @@ import (
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/base/rundir"
 	"shadowlens/internal/check"
+	"shadowlens/internal/python/pyright"
 	pyrightconfig "shadowlens/internal/python/pyright/config"
 )
 
@@ -29,7 +30,7 @@ var aboutPaths = regexp.MustCompile(`not a valid directory|not found|does not ex
 //
 //	[tool.basedpyright]
 //	reportAnny = false
-func validateSettings(ctx context.Context, host check.Host, job *check.Job, before, after *pyrightconfig.Config) error {
+func validateSettings(ctx context.Context, host check.Host, tool *pyright.Installation, job *check.Job, before, after *pyrightconfig.Config) error {
 	var original []pyrightconfig.Layer
 	if before != nil {
 		original = before.Layers
@@ -39,9 +40,9 @@ func validateSettings(ctx context.Context, host check.Host, job *check.Job, befo
 		if containsLayer(original, layer) {
 			continue
 		}
-		complaints, err := complaintsAbout(ctx, host, job, layer)
+		complaints, err := complaintsAbout(ctx, host, tool, job, layer)
 		if err == nil && len(complaints) > 0 {
-			known, err = complaintsAbout(ctx, host, job, original...)
+			known, err = complaintsAbout(ctx, host, tool, job, original...)
 		}
 		if err != nil {
 			return err
@@ -60,18 +61,21 @@ func containsLayer(layers []pyrightconfig.Layer, wanted pyrightconfig.Layer) boo
 }
 
 // complaintsAbout has the command line check an empty file under each layer's settings, and returns what it objects to.
-func complaintsAbout(ctx context.Context, host check.Host, job *check.Job, layers ...pyrightconfig.Layer) (complaints []string, err error) {
+func complaintsAbout(
+	ctx context.Context, host check.Host, tool *pyright.Installation, job *check.Job, layers ...pyrightconfig.Layer,
+) (complaints []string, err error) {
 	scratch, err := rundir.NewScratch(host.RuntimeDir, name)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, scratch.Remove()) }()
-	command, err := job.Tools.Command(ctx, name, "--project", "pyrightconfig.json", "empty.py")
+	command, err := tool.CommandLine(ctx, "--project", "pyrightconfig.json", "empty.py")
 	if err != nil {
 		return nil, err
 	}
 	command.Dir = scratch.Dir.OS()
-	command.Env = append(command.Env, "TMPDIR="+command.Dir, "LC_ALL=C")
+	// A confined command has a TMPDIR of its own, which must win.
+	command.Env = slices.Concat([]string{"TMPDIR=" + command.Dir}, command.Env, []string{"LC_ALL=C"})
 
 	for _, layer := range layers {
 		// Each layer is judged by itself, and the real baseline file must stay out of the command line's reach.

@@ -39,6 +39,14 @@ func Find(ctx context.Context, environments *env.Finder, caller check.Env, name 
 	return program, nil
 }
 
+// At is Find for a program that the caller has located, such as the Node.js for a script that the project owns.
+func At(caller check.Env, environment *env.Env, path fspath.Abs) (*Program, error) {
+	if err := Allowed(caller); err != nil {
+		return nil, err
+	}
+	return &Program{Path: path, Environment: environment, caller: caller}, nil
+}
+
 // locate returns a program that may be neither installed nor allowed.
 func locate(ctx context.Context, environments *env.Finder, caller check.Env, name string) (*Program, error) {
 	environment, err := environments.Find(ctx, env.Query{Root: string(caller.Root), Environ: caller.Environ, Tools: caller.Tools})

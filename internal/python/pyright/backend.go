@@ -14,6 +14,7 @@ import (
 	"shadowlens/internal/check/lspdriver"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/python/env"
+	"shadowlens/internal/python/owned"
 	"shadowlens/internal/toolchain"
 	"shadowlens/internal/vfs"
 )
@@ -132,7 +133,7 @@ func (b *backend) sync(ctx context.Context, caller check.Env, v *view) (*server,
 }
 
 func (b *backend) start(ctx context.Context, caller check.Env, v *view) (*server, error) {
-	command, target, err := b.prepare(ctx, caller, b.variant.languageServer(), v)
+	command, target, err := b.prepare(ctx, b.variant.languageServer(), v)
 	if err != nil {
 		return nil, err
 	}
@@ -189,16 +190,16 @@ func (b *backend) writeMirror(v *view) error {
 }
 
 // prepare stops the server, and writes out all that a new process of the tool needs for a view.
-func (b *backend) prepare(ctx context.Context, caller check.Env, tool toolchain.Tool, v *view) (proc.Command, target, error) {
+func (b *backend) prepare(ctx context.Context, tool toolchain.Tool, v *view) (proc.Command, target, error) {
 	b.stop()
-	command, err := caller.Tools.Command(ctx, tool)
+	command, err := v.installation.command(ctx, tool)
 	if err == nil {
 		err = b.Mirror.Create()
 	}
 	if err != nil {
 		return proc.Command{}, target{}, err
 	}
-	t := target{root: b.Mirror.Path(v.config.ProjectRoot), interpreter: b.Mirror.Beside("python-stand-in"), tempDir: b.Mirror.Beside("tmp")}
+	t := target{root: b.Mirror.Path(v.config.ProjectRoot), interpreter: b.Mirror.Beside("python-stand-in"), tempDir: owned.Scratch(b.Host)}
 	standIn := v.standIn(b.Mirror.Path)
 	err = errors.Join(b.writeMirror(v), b.writeSites(v), os.MkdirAll(t.tempDir.OS(), 0o700))
 	return command, t, errors.Join(err, env.WriteStandIn(ctx, string(t.interpreter), standIn))
@@ -206,7 +207,7 @@ func (b *backend) prepare(ctx context.Context, caller check.Env, tool toolchain.
 
 // run checks a whole view with the command line.
 func (b *backend) run(ctx context.Context, caller check.Env, v *view) (check.ByFile, []proc.Record, error) {
-	command, target, err := b.prepare(ctx, caller, b.variant.commandLine(), v)
+	command, target, err := b.prepare(ctx, b.variant.commandLine(), v)
 	if err != nil {
 		return nil, nil, err
 	}

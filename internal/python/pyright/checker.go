@@ -33,7 +33,7 @@ type Variant struct {
 	Args []string
 	// ValidateSettings, if set, returns an *api.Failure for patched settings that the variant refuses and Dialect lets through.
 	// before is nil if the original settings do not load.
-	ValidateSettings func(ctx context.Context, host check.Host, job *check.Job, before, after *pyrightconfig.Config) error
+	ValidateSettings func(ctx context.Context, host check.Host, tool *Installation, job *check.Job, before, after *pyrightconfig.Config) error
 }
 
 func (v *Variant) commandLine() toolchain.Tool { return v.Spec.Package.Tools[0] }
@@ -67,7 +67,9 @@ func Standard() Variant {
 
 // New returns the checker for a variant.
 func New(variant Variant, environments *env.Finder) check.Checker {
-	return &checker{variant: &variant, environments: environments}
+	c := &checker{variant: &variant, environments: environments}
+	variant.Spec.HasOwnCopy = c.hasOwnCopy
+	return c
 }
 
 type checker struct {
@@ -99,10 +101,10 @@ func (c *checker) findEnvironment(ctx context.Context, caller check.Env, configu
 }
 
 // configure loads one side's configuration. A fault in it is a result, not an error, and leaves the Config nil.
-func (c *checker) configure(ctx context.Context, caller check.Env, snapshot *vfs.Snapshot) (*pyrightconfig.Config, check.Configuration, error) {
-	dialect := c.variant.Dialect
+func (s *session) configure(ctx context.Context, snapshot *vfs.Snapshot) (*pyrightconfig.Config, check.Configuration, error) {
+	dialect := s.variant.Dialect
 	loaded, err := pyrightconfig.Load(snapshot, dialect)
-	if err == nil && loaded.HasExclude && caller.Tools.IsBefore(ctx, c.variant.commandLine(), c.variant.AddsExcludesSince) {
+	if err == nil && loaded.HasExclude && toolchain.IsBefore(s.installation.version(ctx, s.variant.commandLine()), s.variant.AddsExcludesSince) {
 		dialect.ReplacesExcludes = true
 		loaded, err = pyrightconfig.Load(snapshot, dialect)
 	}

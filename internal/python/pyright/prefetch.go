@@ -21,7 +21,10 @@ const (
 )
 
 func (s *session) Warm(ctx context.Context, caller check.Env, disk *vfs.Snapshot) error {
-	cfg, state, err := s.configure(ctx, caller, disk)
+	if err := s.chooseInstallation(ctx, caller); err != nil {
+		return err
+	}
+	cfg, state, err := s.configure(ctx, disk)
 	if cfg == nil {
 		return errors.Join(err, state.Fault)
 	}

@@ -42,7 +42,7 @@ func (s *session) scopeOf(ctx context.Context, job *check.Job, before, after *vi
 		return everything(before, after)
 	case before.setup != after.setup:
 		chosen = everything(before, after)
-	case job.Depth == api.ImportBound, job.Tools.MayBeNewer(ctx, s.variant.languageServer()):
+	case job.Depth == api.ImportBound, after.installation.mayBeNewer(ctx):
 		chosen = importBound(before, after)
 	default:
 		chosen = s.narrowed(ctx, job.Env, before, after)

@@ -28,6 +28,9 @@ type session struct {
 	*checker
 	backend backend
 	library library
+	// installation is the one that the latest caller gets, and trial is the latest start of a project's own.
+	installation *Installation
+	trial        trial
 
 	baseline check.Baseline[*view]
 	// disk is the latest view of the workspace without a patch. Work in the background goes on in the name of its caller.
@@ -58,8 +61,11 @@ func (s *session) Process() *proc.Child {
 
 func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, error) {
 	answer := check.Answer{Required: true, Reason: "the patch touches Python code or its configuration"}
-	oldConfig, oldState, oldErr := s.configure(ctx, job.Env, job.Before)
-	newConfig, newState, newErr := s.configure(ctx, job.Env, job.After)
+	if err := s.chooseInstallation(ctx, job.Env); err != nil {
+		return answer, err
+	}
+	oldConfig, oldState, oldErr := s.configure(ctx, job.Before)
+	newConfig, newState, newErr := s.configure(ctx, job.After)
 	if err := errors.Join(oldErr, newErr); err != nil {
 		return answer, err
 	}
@@ -76,7 +82,7 @@ func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, erro
 		return answer, err
 	}
 	if validate := s.variant.ValidateSettings; validate != nil {
-		if err := validate(ctx, s.backend.Host, job, oldConfig, newConfig); err != nil {
+		if err := validate(ctx, s.backend.Host, s.installation, job, oldConfig, newConfig); err != nil {
 			return answer, err
 		}
 	}
@@ -106,11 +112,12 @@ func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, erro
 	if err := s.confirmEnvironment(ctx, job.Env, before, after); err != nil {
 		return answer, err
 	}
+	answer.Version = s.installation.version(ctx, s.variant.commandLine())
 	answer.Scope = done.scope.width
 	answer.Narrowed = done.scope.narrowed
 	answer.Before = done.before.findingsIn(done.original)
 	answer.After = done.after.findingsIn(done.patched)
-	answer.Notes = slices.Concat(answer.Notes, after.notes, untracked(name, job, after), unresolvedImports(answer.Before))
+	answer.Notes = slices.Concat(answer.Notes, s.installation.notes, after.notes, untracked(name, job, after), unresolvedImports(answer.Before))
 	answer.Checked = slices.Concat(done.before.paths(), done.after.paths(), job.Touched(isConfig))
 	if len(oldConfig.Layers)+len(newConfig.Layers) == 0 && s.variant.Spec.IsConfigured == nil {
 		answer.Unasked = unasked(job, after)

@@ -19,15 +19,15 @@ import (
 	"shadowlens/internal/python"
 	"shadowlens/internal/python/env"
 	"shadowlens/internal/python/pyright/narrow"
-	"shadowlens/internal/toolchain"
 	"shadowlens/internal/vfs"
 )
 
 // view is all that pyright sees of one side of a patch. It is immutable, and holds no path of any mirror.
 type view struct {
-	snapshot    *vfs.Snapshot
-	config      *pyrightconfig.Config
-	environment *env.Env
+	snapshot     *vfs.Snapshot
+	config       *pyrightconfig.Config
+	installation *Installation
+	environment  *env.Env
 	// environmentStamps were taken when the environment was found.
 	environmentStamps []osutil.Stamp
 	// others is the scan of otherDirs, the import roots that the workspace's own scan does not reach.
@@ -54,7 +54,7 @@ type view struct {
 func (s *session) newView(
 	ctx context.Context, caller check.Env, snapshot *vfs.Snapshot, cfg *pyrightconfig.Config, original *view,
 ) (*view, error) {
-	v := &view{snapshot: snapshot, config: cfg}
+	v := &view{snapshot: snapshot, config: cfg, installation: s.installation}
 	var err error
 	if original != nil && original.config.Venv == cfg.Venv {
 		v.environment = original.environment
@@ -98,7 +98,7 @@ func (s *session) newView(
 	if mustLook && s.packages.Edited(environment, slices.Collect(maps.Keys(v.imported))) {
 		s.packageEdits++
 	}
-	tool := toolStamp(ctx, caller, s.variant.languageServer())
+	tool := v.installation.stamp(ctx)
 	v.setup = fmt.Sprintf("%q %d", []string{cfg.Fingerprint, v.surroundings(), tool}, s.packageEdits)
 	return v, nil
 }
@@ -114,14 +114,6 @@ func librariesOf(cfg *pyrightconfig.Config, environment *env.Env) (dirs []string
 		dirs = slices.Concat(dirs, []string{pattern}, matches)
 	}
 	return dirs
-}
-
-// toolStamp changes when another program would answer.
-func toolStamp(ctx context.Context, caller check.Env, tool toolchain.Tool) string {
-	path, _ := caller.Tools.Path(ctx, tool) // the check reports a missing tool
-	stamp, _ := osutil.Stat(fspath.FromOS(path))
-	// The ctime is left out: a package manager changes it whenever it links the same file into another place.
-	return fmt.Sprint(path, stamp.Size, stamp.Modified)
 }
 
 // standIn returns the script that answers in place of the project's interpreter.
