@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"sync"
 	"time"
@@ -66,12 +65,12 @@ func Start(options Options) (*Client, error) {
 
 // initialize asks for pull diagnostics, under which a server analyses nothing in the background.
 // It leaves out the capability for tags, so that the server sends no editor hints.
+// It names no parent process: a confined server cannot signal us, and would take us for dead.
 func (c *Client) initialize() {
 	root := uri.File(c.options.Root.OS())
 	params := &protocol.InitializeParams{
-		ProcessID: new(int32(os.Getpid())),
-		Locale:    new("en"),
-		RootURI:   &root, // older servers read this, and not the folders
+		Locale:  new("en"),
+		RootURI: &root, // older servers read this, and not the folders
 		Capabilities: protocol.ClientCapabilities{
 			Workspace: &protocol.WorkspaceClientCapabilities{Configuration: new(true)},
 			TextDocument: &protocol.TextDocumentClientCapabilities{

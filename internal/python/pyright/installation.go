@@ -58,7 +58,7 @@ func (s *session) chooseInstallation(ctx context.Context, caller check.Env) erro
 		s.installation = own
 		return nil
 	}
-	s.installation.notes = []api.Note{api.Notef("other_version",
+	s.installation.notes = []api.Note{api.Notef(api.NoteOtherVersion,
 		"the project has %s %s, and %s answered in its place: %v", name, found.version, cmp.Or(sharedVersion, "another"), obstacle)}
 	return ctx.Err()
 }
