@@ -12,10 +12,10 @@ import (
 	"shadowlens/internal/patch"
 )
 
-// baselineEntry is one finding that basedpyright's baseline hides.
+// baselineEntry is one finding that a baseline of basedpyright or pyrefly hides.
 type baselineEntry struct{ file, finding string }
 
-// baselineSuppressions returns one suppression for each source file that gains entries in basedpyright's baseline.
+// baselineSuppressions returns one suppression for each source file that gains entries in a baseline.
 // An entry that is removed does not make up for another that is added.
 func baselineSuppressions(change patch.Change) (found []api.Suppression) {
 	counts := baselineEntries(change.NewPath, change.New)
@@ -45,13 +45,34 @@ func baselineSuppressions(change patch.Change) (found []api.Suppression) {
 func baselineEntries(name fspath.Rel, content []byte) map[baselineEntry]int {
 	counts := map[baselineEntry]int{}
 	if name.Base() != "baseline.json" || name.Dir().Base() != ".basedpyright" {
-		return counts
+		return pyreflyEntries(name, content)
 	}
 	var baseline map[string]map[string][]any
 	_ = json.Unmarshal(content, &baseline) // Whatever has the expected shape is read, and the rest hides nothing.
 	for file, findings := range baseline["files"] {
 		for _, finding := range findings {
 			counts[baselineEntry{file, fmt.Sprint(finding)}]++
+		}
+	}
+	return counts
+}
+
+// pyreflyEntries knows pyrefly's baseline by its shape, since it may have any name. Pyrefly matches by file, rule and column.
+func pyreflyEntries(name fspath.Rel, content []byte) map[baselineEntry]int {
+	counts := map[baselineEntry]int{}
+	if name.Ext() != ".json" {
+		return counts
+	}
+	var baseline struct {
+		Errors []struct {
+			Path, Name string
+			Column     int
+		}
+	}
+	_ = json.Unmarshal(content, &baseline) // Other JSON hides nothing.
+	for _, e := range baseline.Errors {
+		if e.Path != "" && e.Name != "" && e.Column > 0 {
+			counts[baselineEntry{e.Path, fmt.Sprint(e.Name, " ", e.Column)}]++
 		}
 	}
 	return counts

@@ -72,7 +72,7 @@ func settingsOf(name fspath.Rel, content []byte) map[string]setting {
 	case "pyrightconfig.json":
 		err = json.Unmarshal(plainJSON(content), &table)
 		lines = jsonLines(content, 1)
-	case "pyproject.toml", "ruff.toml", ".ruff.toml":
+	case "pyproject.toml", "ruff.toml", ".ruff.toml", "ty.toml", "pyrefly.toml":
 		err = toml.Unmarshal(content, &table)
 		lines = tomlLines(content)
 	default:
@@ -92,7 +92,7 @@ func settingsOf(name fspath.Rel, content []byte) map[string]setting {
 }
 
 var checkerKey = regexp.MustCompile(
-	`^tool\.(?:(?:pyright|basedpyright|ruff)\.|(?:shadowlens|agent_quality_mcp)\.(?:workspace_exclusions|secret_file_patterns)$)`)
+	`^tool\.(?:(?:pyright|basedpyright|ty|pyrefly|ruff)\.|(?:shadowlens|agent_quality_mcp)\.(?:workspace_exclusions|secret_file_patterns)$)`)
 
 func flatten(into map[string]setting, table map[string]any, prefix string, parentLine int, lines map[string]int) {
 	for name, value := range table {

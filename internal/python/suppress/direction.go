@@ -12,9 +12,12 @@ import (
 var (
 	keyPrefix = regexp.MustCompile(`^(?:tool\.\w+\.)?(?:lint\.)?`)
 	// harmlessKey matches the settings that decide no finding.
-	harmlessKey = regexp.MustCompile(`^(?:format\..*|fix|(?:un|extend-)?fixable|show-fixes|unsafe-fixes|output-format|cache-dir)$`)
+	harmlessKey = regexp.MustCompile(`^(?:format\..*|fix|(?:un|extend-)?fixable|show-fixes|unsafe-fixes|(?:terminal\.)?output-format|cache-dir)$`)
 	// hidingKey matches the lists of what goes unreported.
 	hidingKey = regexp.MustCompile(`^(?:(?:extend-)?(?:ignore|exclude|per-file-ignores\..*)|workspace_exclusions|secret_file_patterns)$`)
+	// hidingTypesKey matches the same lists of ty and pyrefly.
+	hidingTypesKey = regexp.MustCompile(`^(?:src\.exclude|project-excludes|ignore-missing-imports|` +
+		`(?:analysis\.)?(?:replace-imports-with-any|allowed-unresolved-imports))$`)
 )
 
 const defaultLineLength = "88"
@@ -25,7 +28,7 @@ func hidesNothing(key, before, after string) bool {
 	switch name := keyPrefix.ReplaceAllString(key, ""); {
 	case harmlessKey.MatchString(name):
 		return true
-	case hidingKey.MatchString(name):
+	case hidingKey.MatchString(name), hidingTypesKey.MatchString(name):
 		return coversAll(before, after, same)
 	case name == "select": // A first select replaces the default rules, which come from dozens of linters.
 		return after != "" && coversAll(after, cmp.Or(before, `["ALL"]`), selects)
@@ -33,6 +36,12 @@ func hidesNothing(key, before, after string) bool {
 		return coversAll(after, before, selects)
 	case name == "strict", name == "extend-include", name == "include" && before != "" && after != "":
 		return coversAll(after, before, same)
+	case name == "src.include", name == "project-includes":
+		return after == "" || before != "" && coversAll(after, before, same)
+	case name == "terminal.error-on-warning":
+		return after == "true"
+	case strings.HasPrefix(name, "rules."), strings.HasPrefix(name, "errors."):
+		return severityRank(cmp.Or(after, "false")) >= severityRank(cmp.Or(before, "true")) // a default may be either
 	case name == "typeCheckingMode":
 		return strictness(key, after) >= strictness(key, before)
 	case name == "line-length":
@@ -52,6 +61,11 @@ func strictness(key, mode string) int {
 	}
 	modes := []string{`"off"`, `"basic"`, `"standard"`, `"strict"`, `"recommended"`, `"all"`}
 	return slices.Index(modes, cmp.Or(mode, `"standard"`))
+}
+
+// severityRank ranks the level of a rule of ty or pyrefly.
+func severityRank(level string) int {
+	return map[string]int{`"info"`: 1, `"warn"`: 2, `"error"`: 3, "true": 3}[level]
 }
 
 func blocks(severity string) bool {

@@ -21,9 +21,10 @@ func (m mute) within(old mute) bool {
 }
 
 var (
-	mayHoldDirective = regexp.MustCompile(`(?i)noqa|(?:type|pyright|ruff|isort)\s*:`)
+	mayHoldDirective = regexp.MustCompile(`(?i)noqa|(?:type|pyright|ty|pyrefly|ruff|isort)\s*:`)
 
-	ignoreComment = regexp.MustCompile(`#\s*(type|pyright):\s*ignore(?:\s*\[([^\]]*)\]|[^\w-]|$)`)
+	ignoreComment = regexp.MustCompile(`#\s*(type|pyright|ty|pyrefly):\s*ignore(?:\s*\[([^\]]*)\]|[^\w-]|$)`)
+	ignoreErrors  = regexp.MustCompile(`#\s*pyrefly\s*:\s*ignore-errors\b(?:\s*\[([^\]]*)\])?`)
 	noqaComment   = regexp.MustCompile(`#\s*((?:ruff|flake8)\s*:\s*)?(?i:noqa)\b(?:\s*:\s*((?:[A-Z]+[0-9]+[\s,]*)+))?`)
 	ruffComment   = regexp.MustCompile(`#\s*ruff\s*:\s*(disable|ignore|file-ignore)\s*\[([^\]]*)\]`)
 	isortComment  = regexp.MustCompile(`#\s*(?:ruff\s*:\s*)?isort\s*:\s*(skip_file|skip|off)\b`)
@@ -31,7 +32,7 @@ var (
 	settings      = regexp.MustCompile(`^#\s*pyright:([^#]*)`)
 )
 
-// mutesOf reads a comment. atTop says that no code comes before it, where "type: ignore" silences the file.
+// mutesOf reads a comment. atTop says that no code comes before it, where "type: ignore" or "ty: ignore" silences the file.
 func mutesOf(text string, atTop bool) (mutes []mute) {
 	add := func(directive, list string, wholeFile bool) {
 		for _, rule := range rules(list) {
@@ -39,7 +40,10 @@ func mutesOf(text string, atTop bool) (mutes []mute) {
 		}
 	}
 	for _, m := range ignoreComment.FindAllStringSubmatch(text, -1) {
-		add(m[1], m[2], atTop && m[1] == "type")
+		add(m[1], m[2], atTop && (m[1] == "type" || m[1] == "ty"))
+	}
+	for _, m := range ignoreErrors.FindAllStringSubmatch(text, -1) {
+		add("pyrefly", m[1], true)
 	}
 	for _, m := range noqaComment.FindAllStringSubmatch(text, -1) {
 		add("noqa", m[2], m[1] != "")

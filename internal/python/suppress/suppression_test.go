@@ -18,6 +18,8 @@ func TestOnlyCommentsThatSilenceMoreAreAdded(t *testing.T) {
 	for _, c := range []struct{ name, before, after, lines string }{
 		{"each dialect", "", "a  # type: ignore\nb  # pyright: ignore[x]\nc  # why # NOQA\n# ruff: noqa: E1\n# flake8: noqa\n" +
 			"# ruff: disable[E1]\n# ruff: ignore[E1]\n# ruff: file-ignore[E1]\n# isort: skip_file\n", "1 2 3 4 5 6 7 8 9"},
+		{"ty and pyrefly", "", "a  # ty: ignore[x]\nb  # ty:ignore\n# pyrefly: ignore[x]\nc\n# pyrefly: ignore-errors\n# empty: ignore\n", "1 2 3 5"},
+		{"pyrefly's, widened to the file", "# pyrefly: ignore\na\n", "# pyrefly: ignore-errors\na\n", "1"},
 		{"strings and prose", "", "a = '# noqa'\nb = '''\n# type: ignore\n'''\n# we use no noqa\nc = 1  # type: int\n", ""},
 		{"source that does not tokenize", "", "a = $ '# noqa'\nb  # noqa\n", "2"},
 		{"tightening", "", "# pyright: strict, reportX=true\n# pyright: strict, reportY=false\n# pyright: basic\n", "2 3"},
@@ -58,6 +60,15 @@ func TestAStricterSettingIsNoSuppression(t *testing.T) {
 		{"basedpyright", "", "typeCheckingMode = 'all'"},
 		{"basedpyright", "reportX = 'hint'", "reportX = 'error'"},
 		{"basedpyright", "ignore = ['a']", ""},
+		{"ty.rules", "x = 'warn'", "x = 'error'"},
+		{"ty.rules", "x = 'ignore'", ""},
+		{"ty.src", "exclude = ['a']", ""},
+		{"ty.src", "include = ['a']", ""},
+		{"ty.terminal", "", "error-on-warning = true"},
+		{"pyrefly.errors", "", "x = true"},
+		{"pyrefly.errors", "x = false", "x = 'warn'"},
+		{"pyrefly", "project-excludes = ['a', 'b']", "project-excludes = ['a']"},
+		{"pyrefly", "ignore-missing-imports = ['a']", ""},
 		{"pyright", "include = ['a']", "include = ['a', 'b']"},
 	} {
 		looser, stricter := "[tool."+c.table+"]\n"+c.looser, "[tool."+c.table+"]\n"+c.stricter
@@ -128,6 +139,19 @@ func TestOnlyAnEntryThatABaselineGainsIsASuppression(t *testing.T) {
 	} {
 		if got := fmt.Sprint(suppress.Added([]patch.Change{c.change})); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestPyreflysBaselineIsKnownByItsShape(t *testing.T) {
+	const entry = `{"errors": [{"path": "a.py", "name": "bad-return", "line": %d, "column": 5}]}`
+	for want, change := range map[string]patch.Change{
+		"[{known.json 1 1 finding of a.py added to the baseline}]": edit("known.json", `{"errors": []}`, fmt.Sprintf(entry, 1)),
+		"[]":                               edit("known.json", fmt.Sprintf(entry, 1), fmt.Sprintf(entry, 2)),
+		`[{ty.toml 1 rules.x = "ignore"}]`: edit("ty.toml", "", "rules.x = 'ignore'"),
+	} {
+		if got := fmt.Sprint(suppress.Added([]patch.Change{change})); got != want {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }
