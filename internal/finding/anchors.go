@@ -55,6 +55,8 @@ type Subject struct {
 	Expression string
 	// Destination is the function or the target that takes the expression, if the finding is about that too.
 	Destination string
+	// Entries holds the keywords and keys under which the expression stands, each with the sign that follows it: "name =".
+	Entries []string
 	// Gist is the part of the expression that must stay, if the finding is to outlast an edit to the rest.
 	Gist string
 	// Exact says that the rest bears on the finding too, as it does on the type of a value, so that little of it may change.

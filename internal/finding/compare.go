@@ -65,7 +65,7 @@ func (r rule) pair(before, after []*placed) (restBefore, restAfter []*placed) {
 			at := slot{r.identity(p), k}
 			queue := waiting[at]
 			i := slices.IndexFunc(queue[:min(len(queue), maxTries)], func(old *placed) bool {
-				return !paired[old] && (r.fits == nil || r.fits(old, p))
+				return !paired[old] && (r.fits == nil || r.fits(old, p)) && !isElsewhere(old, p)
 			})
 			if i >= 0 {
 				paired[queue[i]], paired[p] = true, true

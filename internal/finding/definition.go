@@ -38,6 +38,10 @@ func newVersion(anchors Anchors) *version {
 	for i := range anchors.Statements {
 		owner := v.definition(anchors.Statements[i].Owner)
 		s := &statement{Statement: &anchors.Statements[i], owner: owner, index: len(owner.statements)}
+		s.header = s.neighbor(-1)
+		for s.header != nil && (s.header.Depth >= s.Depth || s.header.IsComment) {
+			s.header = s.header.header
+		}
 		owner.statements = append(owner.statements, s)
 		v.statements = append(v.statements, s)
 	}

@@ -131,6 +131,21 @@ func (p *placed) isLoose() bool { return p.isChanged() && !p.pinned }
 // usesLeft counts the finding's expression in the changed statements of its definition, on the other side of the patch.
 func (p *placed) usesLeft() int { return p.statement.owner.other.changedUses(p.subject.Expression) }
 
+// occurrence counts the expression's first word in its statement: ahead of the finding, and in all.
+func (p *placed) occurrence() (index, count int) {
+	first, _, _ := strings.Cut(p.subject.Expression, " ")
+	for i, word := range strings.Fields(p.statement.Text) {
+		if word != first {
+			continue
+		}
+		count++
+		if i < p.subject.Offset {
+			index++
+		}
+	}
+	return index, count
+}
+
 // shared returns one value for both versions of a statement: the patched one, or nil if there is only one.
 func (p *placed) shared(s *statement) *statement {
 	if s.other == nil || p.side == original {

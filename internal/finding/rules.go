@@ -38,7 +38,7 @@ func rules() []rule {
 		{keys: editedStatement},
 		{keys: editedStatement, unnamed: true},
 		{keys: expressionInOwner, fits: isRearranged},
-		{keys: editedExpression, fits: keepsValue},
+		{keys: editedExpression, fits: isSameExpression},
 		{keys: expressionAnywhere, fits: isMoved},
 	}
 }
@@ -105,6 +105,20 @@ func editedStatement(p *placed) []key { return inEditedStatement(p, p.expanded) 
 //	-find(name).size
 //	+find(name, deep=True).size
 func editedExpression(p *placed) []key { return inEditedStatement(p, p.subject.Gist) }
+
+func isSameExpression(before, after *placed) bool {
+	return keepsOrder(before, after) && keepsValue(before, after)
+}
+
+// keepsOrder tells apart the expressions of a statement that start alike, as long as there are as many.
+//
+//	-pair = [send(), send(2)]
+//	+pair = [send(1), send()]
+func keepsOrder(before, after *placed) bool {
+	oldIndex, oldCount := before.occurrence()
+	newIndex, newCount := after.occurrence()
+	return oldCount != newCount || oldIndex == newIndex
+}
 
 // keepsValue lets an exact subject gain or lose whole items, such as arguments. If its first line stays, one item may change instead.
 // More than that could mend one fault and make another.

@@ -20,6 +20,10 @@ type statement struct {
 	kept  bool
 	// hunk numbers the runs of changed statements in the owner from 1, alike on both sides.
 	hunk int
+	// header is the statement that opens the block around it, or nil.
+	header *statement
+	// replaced says that the other side of its hunk has a changed statement that starts alike.
+	replaced bool
 }
 
 // align finds what becomes of each statement of a definition: it is kept, edited or removed.
@@ -41,6 +45,18 @@ func align(before, after []*statement) {
 	for _, h := range hunks {
 		zipGroups(without(h.before, isLinked), without(h.after, isLinked), statementLead, (*statement).link)
 		zipGroups(without(h.before, isLinked), without(h.after, isLinked), anyStatement, (*statement).link)
+		markReplaced(h.before, h.after)
+		markReplaced(h.after, h.before)
+	}
+}
+
+func markReplaced(statements, others []*statement) {
+	leads := map[string]bool{}
+	for _, other := range others {
+		leads[other.Lead] = leads[other.Lead] || !other.kept
+	}
+	for _, s := range statements {
+		s.replaced = leads[s.Lead]
 	}
 }
 

@@ -26,7 +26,7 @@ func (f *file) subject(about finding.Finding) finding.Subject {
 	}
 	s := finding.Subject{
 		First: first.statement, Last: last.statement, Offset: c.wordsBefore[first.token], Expression: c.spell(start, end),
-		Exact: about.Severity == finding.Error && about.Code != aboutCall,
+		Exact: about.Severity == finding.Error && about.Code != aboutCall, Entries: c.entriesAround(start),
 	}
 	if s.Exact {
 		s.Gist = c.withoutItems(start, end)
@@ -88,6 +88,24 @@ func (c *code) listAround(i int) int {
 		opener = c.openers[opener]
 	}
 	return opener
+}
+
+// entriesAround returns the keyword of each argument, and the key of each entry, that holds a token.
+func (c *code) entriesAround(i int) (entries []string) {
+	for ; c.openers[i] >= 0; i = c.openers[i] {
+		opener := c.openers[i]
+		start := i
+		for start > opener+1 && (c.openers[start-1] != opener || !c.tokens[start-1].Is(",")) {
+			start--
+		}
+		for sign := start; sign < i; sign++ {
+			if c.openers[sign] == opener && (c.tokens[sign].Is("=") || c.tokens[sign].Is(":")) {
+				entries = append(entries, c.spell(start, sign+1))
+				break
+			}
+		}
+	}
+	return entries
 }
 
 func (c *code) hasName(start, end int) bool {

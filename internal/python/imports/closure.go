@@ -90,6 +90,9 @@ func (s *search) reach(file string) {
 	if !s.reached[file] {
 		s.reached[file] = true
 		s.enqueue(Address(file))
+		if Stem(file) == "__init__" {
+			s.enqueue(Address(file) + "/__init__") // as in "from .__init__ import name"
+		}
 	}
 }
 
