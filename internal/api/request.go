@@ -67,6 +67,9 @@ type Request struct {
 	Notes []Note `json:"notes"`
 }
 
+// NoteUnresolvedImports is the code of the note that counts the imports in the checked files that did not resolve before the patch.
+const NoteUnresolvedImports = "unresolved_imports"
+
 // NoteUnresolvedImporter is the code of a note that names files whose unresolved import could mean a module that the patch alters.
 const NoteUnresolvedImporter = "unresolved_importer"
 

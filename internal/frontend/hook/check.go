@@ -23,11 +23,11 @@ func (r *run) checkApplied(ctx context.Context, w workspace, changes []turn.Chan
 	var applied []patch.Change
 	for _, change := range changes {
 		path := change.Path
-		info, err := os.Lstat(path.OS())
+		_, err := os.Lstat(path.OS())
 		exists := err == nil
 		rel, admitted := w.admit(path)
 		if !admitted {
-			if r.covers(path) && (!exists || info.Mode().IsRegular()) { // a symlink's target is checked under its own name
+			if r.covers(path) {
 				r.gaps = append(r.gaps, r.shown(path)+" is excluded, secret or linked")
 			}
 			continue
@@ -49,7 +49,8 @@ func (r *run) checkApplied(ctx context.Context, w workspace, changes []turn.Chan
 			applied = append(applied, c)
 		}
 	}
-	if slices.ContainsFunc(applied, func(c patch.Change) bool { return r.Files.Covers(c.Path().Base()) }) {
+	matters := func(c patch.Change) bool { return r.Files.Covers(c.Path().Base()) || r.Files.IsBinary(c.Path().Base()) }
+	if slices.ContainsFunc(applied, matters) {
 		request.Changes = applied
 		request.AlreadyApplied = true
 		r.check(ctx, w, request)
@@ -165,8 +166,14 @@ func (r *run) addGaps(ctx context.Context, w workspace, result *api.Result) {
 		if note.Code == api.NoteNarrowed || note.Code == api.NoteUnresolvedImporter && r.event.moment == atStop {
 			r.gaps = append(r.gaps, note.Text)
 		}
+		// Such an import may mean code of a project around this one, whose check leaves these files out.
+		if note.Code == api.NoteUnresolvedImports && r.event.moment == atStop && r.isNested(w) {
+			r.gaps = append(r.gaps, "unresolved imports in "+r.shown(w.Root)+": "+note.Text)
+		}
 	}
 }
+
+func (r *run) isNested(w workspace) bool { return len(enclosingRoots(w.Root, r.home, r.Files)) > 0 }
 
 // hasTold reports whether an earlier edit of the turn has told of a checker that does not run. A stop tells it again.
 func (r *run) hasTold(ctx context.Context, gap api.Gap) bool {

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
@@ -16,9 +17,12 @@ import (
 )
 
 // enclosingRoots returns the workspaces above a root that may hold callers of its code, the nearest first.
-// They are the projects around it in its repository or, failing those, the top of a repository with other projects.
+// They are the projects around it in its repository or, failing those, the top of a repository with other code.
 func enclosingRoots(root, home fspath.Abs, files project.FileTypes) (roots []fspath.Abs) {
 	top, inRepository := project.RepositoryTop(root)
+	for inRepository && isSubmodule(top) {
+		top, _ = project.RepositoryTop(top.Dir())
+	}
 	markers := files.Projects
 	if inRepository {
 		markers = slices.Concat(markers, files.Hints)
@@ -29,7 +33,7 @@ func enclosingRoots(root, home fspath.Abs, files project.FileTypes) (roots []fsp
 			roots = append(roots, dir)
 		}
 	}
-	if len(roots) == 0 && inRepository && top != root && !isTooWide(top, home) && holdsOtherProject(top, root, files) {
+	if len(roots) == 0 && inRepository && top != root && !isTooWide(top, home) && holdsOtherCode(top, root, files) {
 		return []fspath.Abs{top}
 	}
 	return roots
@@ -39,17 +43,26 @@ func holdsAny(dir fspath.Abs, names []string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return osutil.Exists(dir.Child(name)) })
 }
 
-// holdsOtherProject looks as deep as monorepos usually keep their projects. Hidden directories hold worktrees and caches.
-func holdsOtherProject(top, root fspath.Abs, files project.FileTypes) bool {
-	for _, pattern := range []string{"[^.]*/", "[^.]*/[^.]*/"} {
-		for _, marker := range files.Projects {
-			found, _ := fs.Glob(os.DirFS(top.OS()), pattern+marker) // the pattern is well formed
-			if slices.ContainsFunc(found, func(path string) bool { return !root.Contains(top.Resolve(path)) }) {
-				return true
-			}
-		}
+// isSubmodule tells a checkout that is part of the repository around it from a worktree or a clone that only lies there.
+func isSubmodule(checkout fspath.Abs) bool {
+	outer, found := project.GitTop(checkout.Dir())
+	if !found {
+		return false
 	}
-	return false
+	declared, _ := osutil.ReadFile(outer.Child(".gitmodules")) // most repositories have none
+	return strings.Contains(string(declared), "path = "+outer.Display(checkout)+"\n")
+}
+
+// holdsOtherCode looks as deep as monorepos usually keep their projects. Hidden directories hold worktrees and caches.
+func holdsOtherCode(top, root fspath.Abs, files project.FileTypes) bool {
+	isOtherCode := func(path string) bool {
+		file := top.Resolve(path)
+		return (files.MarksProject(file.Base()) || files.IsSource(file.Base())) && !root.Contains(file)
+	}
+	return slices.ContainsFunc([]string{"*", "[^.]*/*", "[^.]*/[^.]*/*"}, func(pattern string) bool {
+		found, _ := fs.Glob(os.DirFS(top.OS()), pattern) // the pattern is well formed
+		return slices.ContainsFunc(found, isOtherCode)
+	})
 }
 
 // checkEnclosing checks a workspace's patch again from each workspace around it, for what it breaks out there.

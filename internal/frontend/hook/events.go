@@ -123,7 +123,7 @@ func (r *run) after(ctx context.Context) {
 		return
 	}
 	r.turn.Drop(e.path)
-	if earlier.Exists == now.Exists && slices.Equal(earlier.Content, now.Content) {
+	if earlier.Equal(now) {
 		return
 	}
 	first, err := r.turn.Claim(ctx, fmt.Sprintf("%s\x00%s\x00%s", e.path, earlier.Content, now.Content))
@@ -141,15 +141,7 @@ func (r *run) stop(ctx context.Context) {
 	}
 	changes, err := r.turn.Changes(ctx)
 	r.succeeded(ctx, err)
-	byRoot := map[fspath.Abs][]turn.Change{}
-	roots := map[fspath.Abs]fspath.Abs{} // by directory
-	for _, change := range changes {
-		dir := change.Path.Dir()
-		if _, found := roots[dir]; !found {
-			roots[dir] = r.rootOf(dir, change.Tree)
-		}
-		byRoot[roots[dir]] = append(byRoot[roots[dir]], change)
-	}
+	byRoot := r.groupByRoot(changes)
 	for i, root := range slices.Sorted(maps.Keys(byRoot)) {
 		// A turn's end has the last word. Each workspace gets its share of the time.
 		share := timeLeft(ctx) / time.Duration(len(byRoot)-i)
@@ -162,6 +154,22 @@ func (r *run) stop(ctx context.Context) {
 	if !r.succeeded(ctx, err) || !first {
 		r.count = 0 // a block that is not on record could repeat for ever
 	}
+}
+
+func (r *run) groupByRoot(changes []turn.Change) map[fspath.Abs][]turn.Change {
+	byRoot := map[fspath.Abs][]turn.Change{}
+	roots := map[fspath.Abs]fspath.Abs{} // by directory
+	for _, change := range changes {
+		dir := change.Path.Dir()
+		if _, found := roots[dir]; !found {
+			roots[dir] = change.Tree // A project that is only linked into the tree is not the turn's work.
+			if osutil.RealPath(dir) == dir {
+				roots[dir] = r.rootOf(dir, change.Tree)
+			}
+		}
+		byRoot[roots[dir]] = append(byRoot[roots[dir]], change)
+	}
+	return byRoot
 }
 
 func readVersion(path fspath.Abs) (turn.Version, error) {

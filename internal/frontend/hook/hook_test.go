@@ -157,9 +157,12 @@ func TestTheWorkspacesAroundARootAreThoseThatMayHoldItsCallers(t *testing.T) {
 		"pyproject.toml": "", "deep/.git": "", "deep/pyproject.toml": "", "deep/py/pyrightconfig.json": "", "deep/py/a/pyproject.toml": "",
 		"deep/tree/.git": "", "flat/.git": "", "flat/a/pyproject.toml": "", "flat/apps/b/pyproject.toml": "",
 		"lone/.git": "", "lone/a/pyproject.toml": "", "lone/a/b/pyproject.toml": "", "lone/.cache/pyproject.toml": "",
+		"tested/.git": "", "tested/a/pyproject.toml": "", "tested/tests/test_a.py": "",
+		"deep/.gitmodules": "[submodule \"lib\"]\n\tpath = vendor/lib\n", "deep/vendor/lib/.git": "",
 	})
 	for root, want := range map[string][]string{
 		"deep/py/a": {"deep/py", "deep"}, "deep": nil, "deep/tree": nil, "flat/a": {"flat"}, "lone/a": nil, "loose": nil,
+		"tested/a": {"tested"}, "deep/vendor/lib": {"deep"},
 	} {
 		if got := lists.Map(enclosingRoots(top.Resolve(root), top, python), top.Display); !slices.Equal(got, want) {
 			t.Errorf("around %s are %q, want %q", root, got, want)

@@ -30,6 +30,19 @@ func TestTheClosureFollowsAnyEditToIndirectImporters(t *testing.T) {
 	}
 }
 
+func TestTheClosureFollowsAnImportThatSpellsInit(t *testing.T) {
+	graph := newGraph(map[string]string{
+		"/w/pkg/__init__.py": "",
+		"/w/pkg/local.py":    "from __init__ import f",
+		"/w/pkg/other.py":    "from .absent import f",
+		"/w/pkg/relative.py": "from .__init__ import f",
+	})
+	files, _ := imports.Closure(graph, graph, []string{"/w/pkg/__init__.py"})
+	if want := []string{"/w/pkg/__init__.py", "/w/pkg/local.py", "/w/pkg/relative.py"}; !slices.Equal(files, want) {
+		t.Errorf("got %v, want %v", files, want)
+	}
+}
+
 func TestTheImportersOfANameAreThoseThatCanSeeIt(t *testing.T) {
 	for source, want := range map[string]bool{
 		"from a.b import name": true, "from a.b import *": true, "import a.b": true, "import a.b as c": true,

@@ -214,7 +214,7 @@ func unresolvedImports(original []finding.Finding) []api.Note {
 		return nil
 	}
 	first := unresolved[0]
-	return []api.Note{api.Notef("unresolved_imports",
+	return []api.Note{api.Notef(api.NoteUnresolvedImports,
 		"%d in the checked files, first at %s:%d, may hide breakage; install their packages (see shadowlens doctor)",
 		len(unresolved), first.File, first.Range.StartLine)}
 }

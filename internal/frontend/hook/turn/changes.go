@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 )
 
 // Change is a file that differs from an earlier version.
@@ -27,7 +28,8 @@ func (t *Turn) Changes(ctx context.Context) (changes []Change, faults error) {
 		seen := map[fspath.Abs]bool{}
 		for _, s := range states {
 			found, err := t.compare(ctx, s, seen)
-			changes, faults = append(changes, found...), errors.Join(faults, err)
+			changes = append(changes, found...)
+			faults = errors.Join(faults, err)
 		}
 		return nil
 	})
@@ -82,7 +84,21 @@ func (t *Turn) compare(ctx context.Context, s state, seen map[fspath.Abs]bool) (
 		}
 		claim(rel)
 	}
-	return changes, nil
+	return withoutAliases(changes), nil
+}
+
+// withoutAliases leaves out the changes that only repeat another under a symlink's name.
+// A change to the link itself, or to a target outside the tree, stays.
+func withoutAliases(changes []Change) []Change {
+	originals := map[fspath.Abs]Version{}
+	for _, c := range changes {
+		originals[c.Path] = c.Before
+	}
+	return slices.DeleteFunc(changes, func(c Change) bool {
+		target := osutil.RealPath(c.Path)
+		original, changed := originals[target]
+		return target != c.Path && changed && original.Equal(c.Before)
+	})
 }
 
 // diff returns the paths at which two packs differ.

@@ -103,7 +103,7 @@ func readStates(dir fspath.Abs) (states []state, faults error) {
 
 // tree is what is on disk under a root.
 type tree struct {
-	// files holds contents by relative path.
+	// files holds contents by relative path, also those that are reached through a symlink.
 	files                 map[fspath.Rel]string
 	projects, checkouts   []fspath.Abs
 	unreadable, oversized []fspath.Abs
@@ -148,11 +148,8 @@ func (t *Turn) scan(ctx context.Context, s state) (tree, error) {
 		}
 	}
 	for path, file := range snapshot.Tree().Files() {
-		if !snapshot.Owns(path) {
-			continue
-		}
 		now.add(snapshot.Rel(path), file)
-		if !t.files.MarksProject(path.Base()) {
+		if !snapshot.Owns(path) || !t.files.MarksProject(path.Base()) {
 			continue
 		}
 		now.projects = append(now.projects, path.Dir())

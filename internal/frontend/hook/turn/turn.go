@@ -3,6 +3,7 @@
 package turn
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -73,6 +74,11 @@ type Version struct {
 	Exists     bool   `json:"exists"`
 	Content    []byte `json:"content"`
 	Executable bool   `json:"executable,omitempty"`
+}
+
+// Equal reports whether both are absent, or have the same content.
+func (v Version) Equal(other Version) bool {
+	return v.Exists == other.Exists && bytes.Equal(v.Content, other.Content)
 }
 
 // Keep remembers a file as it is before an edit, in place of any earlier version.

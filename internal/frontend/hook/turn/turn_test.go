@@ -64,6 +64,23 @@ func TestEditsCreationsAndDeletionsAreFound(t *testing.T) {
 	expectChanges(t, turn, root, "a.py \xff>2", "gone.py 1>-", "new/__init__.py ->", "uv.lock 1>2")
 }
 
+func TestAChangedLinkCountsAndAChangedTargetCountsOnce(t *testing.T) {
+	turn, root := start(t, "old/a.py", "1", "new/a.py", "2")
+	link := func(name, target string) { testenv.Must(t, os.Symlink(target, filepath.Join(root, name))) }
+	link("kept", "old")
+	link("kept.py", "old/a.py")
+	link("moved", "old")
+	link("removed", "new")
+	testenv.Must(t, turn.Reset(t.Context()))
+	testenv.Must(t, turn.RecordRoot(t.Context(), fspath.Abs(root), nil))
+
+	write(t, root, "old/a.py", "3")
+	testenv.Must(t, os.Remove(root+"/removed"))
+	testenv.Must(t, os.Remove(root+"/moved"))
+	link("moved", "new")
+	expectChanges(t, turn, root, "moved/a.py 1>2", "old/a.py 1>3", "removed/a.py 2>-")
+}
+
 func TestALiftedExclusionCreatesNoFiles(t *testing.T) {
 	const project = "tool.shadowlens.workspace_exclusions = ['old']"
 	turn, root := start(t, "pyproject.toml", project, "old/a.py", "1")
