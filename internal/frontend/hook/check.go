@@ -58,14 +58,19 @@ func (r *run) checkApplied(ctx context.Context, w workspace, changes []turn.Chan
 }
 
 // breaksSettings notes a change that leaves the project's settings such that no check can start.
+// It also notes new exclusions, since they hold on both sides of a check.
 func (r *run) breaksSettings(path fspath.Abs, change turn.Change) bool {
-	_, before := r.settings.WithProject(change.Before.Content)
-	_, after := r.settings.WithProject(change.After.Content)
-	if before != nil || after == nil {
-		return false
+	before, oldErr := r.settings.WithProject(change.Before.Content)
+	after, newErr := r.settings.WithProject(change.After.Content)
+	switch {
+	case oldErr != nil:
+	case newErr != nil:
+		r.add(1, r.shown(path)+" is no longer valid, so nothing else was checked: "+newErr.Error())
+		return true
+	case !before.HidesSameFiles(after):
+		r.gaps = append(r.gaps, r.shown(path)+" changes which files are excluded or secret")
 	}
-	r.add(1, r.shown(path)+" is no longer valid, so nothing else was checked: "+after.Error())
-	return true
+	return false
 }
 
 // check checks a patch in its workspace, and then in those around it.

@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"shadowlens/internal/base/text"
-
 	"shadowlens/internal/base/redact"
+	"shadowlens/internal/base/text"
 )
 
 // The text states facts. An order can look like an injection, or make an agent think that its edit failed.

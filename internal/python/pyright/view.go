@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	pyrightconfig "shadowlens/internal/python/pyright/config"
-
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
@@ -18,6 +16,7 @@ import (
 	"shadowlens/internal/project"
 	"shadowlens/internal/python"
 	"shadowlens/internal/python/env"
+	pyrightconfig "shadowlens/internal/python/pyright/config"
 	"shadowlens/internal/python/pyright/narrow"
 	"shadowlens/internal/vfs"
 )
