@@ -65,8 +65,9 @@ type Spec struct {
 	IsConfigured func(workspace *vfs.Snapshot) bool
 	// Replaces names a checker in whose place this one runs.
 	Replaces finding.Source
-	// HasOwnCopy, if set, reports whether the project has a copy that may run, so that the checker can do without its Package.
-	HasOwnCopy func(ctx context.Context, env Env) bool
+	// OwnCopy stands in for OwnProgram where the project's copy of the Package is no plain program. It runs nothing.
+	// It returns the version of that copy, or why the copy would not run, with its version if there is one.
+	OwnCopy func(ctx context.Context, env Env) (version string, err error)
 }
 
 // Environment is where a project's imports resolve.

@@ -100,7 +100,7 @@ func (c *core) choose(ctx context.Context, env check.Env, sides ...*vfs.Snapshot
 		}
 		_, err := env.Tools.Path(ctx, spec.Package.Tools[0])
 		_, missing := errors.AsType[*toolchain.MissingError](err)
-		if missing && (spec.HasOwnCopy == nil || !spec.HasOwnCopy(ctx, env)) {
+		if missing && !hasOwnCopy(ctx, env, spec) {
 			leftOut[spec.Name] = true
 			chosen.fallbacks[spec.Replaces] = api.Gap{Checker: spec.Name, Reason: err.Error(), Repeated: true}
 		} else {
@@ -113,4 +113,13 @@ func (c *core) choose(ctx context.Context, env check.Env, sides ...*vfs.Snapshot
 		}
 	}
 	return chosen
+}
+
+// hasOwnCopy reports whether the project has a copy of a checker that may run, so that it can do without ours.
+func hasOwnCopy(ctx context.Context, env check.Env, spec check.Spec) bool {
+	if spec.OwnCopy == nil {
+		return false
+	}
+	_, err := spec.OwnCopy(ctx, env)
+	return err == nil
 }

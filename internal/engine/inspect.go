@@ -101,7 +101,7 @@ func configFiles(p project.Project, disk *vfs.Snapshot) []string {
 		}
 	}
 	for _, path := range disk.Configs() {
-		if path.Ext() == ".toml" || path.Ext() == ".json" {
+		if slices.Contains([]string{".toml", ".json", ".ini", ".cfg"}, path.Ext()) {
 			files = append(files, disk.Rel(path))
 		}
 	}

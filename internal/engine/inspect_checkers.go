@@ -41,23 +41,35 @@ func (e *engine) inspectCheckers(ctx context.Context, env check.Env, disk *vfs.S
 
 // inspectPrograms finds the program that a checker would run: the project's own, or else ours.
 func (c *core) inspectPrograms(ctx context.Context, host check.Host, env check.Env, spec check.Spec) api.CheckerState {
-	if spec.OwnProgram == "" {
-		if len(spec.Package.Tools) == 0 {
-			return api.CheckerState{Runs: true}
-		}
-		return inspectTool(ctx, env, spec.Package.Tools[0])
+	tool := toolchain.Tool(spec.OwnProgram)
+	if len(spec.Package.Tools) > 0 {
+		tool = spec.Package.Tools[0]
 	}
-	version, err := c.language.InspectOwn(ctx, host, env, spec.OwnProgram)
+	var version string
+	var err error
+	switch {
+	case spec.OwnCopy != nil:
+		version, err = spec.OwnCopy(ctx, env)
+	case spec.OwnProgram != "":
+		version, err = c.language.InspectOwn(ctx, host, env, spec.OwnProgram)
+	case tool != "":
+		return inspectTool(ctx, env, tool)
+	default:
+		return api.CheckerState{Runs: true} // it needs no program
+	}
 	if err == nil {
 		return api.CheckerState{Runs: true, Own: true, Version: version}
 	}
-	tool := toolchain.Tool(spec.OwnProgram)
 	if _, isOursToo := c.catalog.PackageOf(tool); !isOursToo {
 		return api.CheckerState{Own: true, Version: version, Reason: err.Error()}
 	}
 	state := inspectTool(ctx, env, tool)
-	if state.Runs && version != "" && version != state.Version {
+	switch {
+	case version == "" || version == state.Version:
+	case state.Runs:
 		state.Reason = fmt.Sprintf("the project's own, %s, does not run: %v", version, err)
+	default:
+		state = api.CheckerState{Own: true, Version: version, Reason: err.Error()}
 	}
 	return state
 }

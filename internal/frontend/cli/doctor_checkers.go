@@ -19,7 +19,7 @@ func diagnoseCheckers(checkers []api.CheckerState) []format.Diagnosis {
 		case c.Runs:
 			running = append(running, title+describeOrigin(c))
 			if c.Reason != "" {
-				warnings = append(warnings, format.Warning.Row("other version", title+" will run, and "+c.Reason))
+				warnings = append(warnings, format.Warning.Row("other version", title+" will run; "+c.Reason))
 			}
 		case !c.Default: // a default checker that is missing has its fault among the tools
 			warnings = append(warnings, format.Warning.Row("will not run", title+", which the project configures: "+c.Reason))

@@ -27,6 +27,7 @@ func (checker) Spec() check.Spec {
 		Name:         name,
 		Kind:         api.KindType,
 		Files:        project.FileTypes{Settings: plan.SettingsNames()},
+		OwnProgram:   string(name),
 		Slow:         true,
 		IsConfigured: func(workspace *vfs.Snapshot) bool { return len(plan.For(workspace)) > 0 },
 	}

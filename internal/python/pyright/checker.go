@@ -68,7 +68,7 @@ func Standard() Variant {
 // New returns the checker for a variant.
 func New(variant Variant, environments *env.Finder) check.Checker {
 	c := &checker{variant: &variant, environments: environments}
-	variant.Spec.HasOwnCopy = c.hasOwnCopy
+	variant.Spec.OwnCopy = c.ownCopy
 	return c
 }
 

@@ -63,9 +63,27 @@ func (s *session) chooseInstallation(ctx context.Context, caller check.Env) erro
 	return ctx.Err()
 }
 
-func (c *checker) hasOwnCopy(ctx context.Context, caller check.Env) bool {
+func (c *checker) ownCopy(ctx context.Context, caller check.Env) (version string, err error) {
 	environment, err := c.findEnvironment(ctx, caller, "")
-	return err == nil && findBundle(c.variant.Spec.Package.Name, caller, environment) != nil && owned.Allowed(caller) == nil
+	if err != nil {
+		return "", err
+	}
+	found := findBundle(c.variant.Spec.Package.Name, caller, environment)
+	if found == nil {
+		return "", errors.New("the project has no copy of its own")
+	}
+	return found.version, cmp.Or(owned.Allowed(caller), found.obstacle(found.dir.Child("index.js")))
+}
+
+// obstacle returns nil if the bundle has all that it takes to run one of its scripts.
+func (b *bundle) obstacle(script fspath.Abs) error {
+	switch {
+	case !osutil.IsRegular(script):
+		return errors.New("its package would have to download the program; upgrade it")
+	case b.node == "":
+		return errors.New("it needs Node.js, and no node is in the environment or on PATH")
+	}
+	return nil
 }
 
 // try returns why the project's own copy may not or cannot run. It starts each state of that copy only once.
@@ -110,13 +128,8 @@ func (i *Installation) command(ctx context.Context, tool toolchain.Tool, args ..
 		script = i.own.dir.Child("langserver.index.js")
 	}
 	node, err := owned.At(i.caller, i.own.environment, i.own.node)
-	switch {
-	case err != nil:
+	if err := cmp.Or(err, i.own.obstacle(script)); err != nil {
 		return proc.Command{}, err
-	case !osutil.IsRegular(script):
-		return proc.Command{}, errors.New("its package would have to download the program; upgrade it")
-	case i.own.node == "":
-		return proc.Command{}, errors.New("it needs Node.js, and no node is in the environment or on PATH")
 	}
 	if err := i.variant.Spec.Package.TooOld(tool, i.own.version); err != nil {
 		return proc.Command{}, err
