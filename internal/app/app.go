@@ -12,6 +12,7 @@ import (
 	"shadowlens/internal/python/owned"
 	"shadowlens/internal/python/pyrefly"
 	"shadowlens/internal/python/pyright"
+	"shadowlens/internal/python/references"
 	"shadowlens/internal/python/ruff"
 	"shadowlens/internal/python/ty"
 	"shadowlens/internal/python/uv"
@@ -33,5 +34,6 @@ func Core() api.Core {
 		format.Black(environments),
 		mypy.New(environments),
 		uv.Checker{},
+		references.New(environments),
 	)
 }

@@ -173,6 +173,9 @@ type Answer struct {
 	// Skipped says why the checker left out a changed file of a kind that it reads, as in "its settings exclude the file".
 	// The engine puts the checker's name in front.
 	Skipped map[fspath.Abs]string
+	// Unverified says what went unchecked of the requirements that a file changes. It holds although the file is in a checker's
+	// lists, unless that is a checker of dependencies.
+	Unverified map[fspath.Abs]string
 	// Gaps name the checkers that the project configures and that did not run, where that does not fail the check.
 	Gaps []api.Gap
 
@@ -182,6 +185,9 @@ type Answer struct {
 	// Fixes returns the tool's safe repairs of some introduced findings. It is nil for a tool that has none.
 	// It is called only if there are any.
 	Fixes func(introduced []finding.Finding) []api.SafeFix
+	// Review is given the introduced findings of all checkers, and returns those to report. It may be called at any later time.
+	// It is nil but for a checker that can find what another finds, or can explain another's finding better.
+	Review func(introduced []finding.Finding) []finding.Finding
 
 	// Unasked is set by a checker that runs although the project does not configure it.
 	Unasked *Unasked

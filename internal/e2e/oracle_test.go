@@ -20,6 +20,7 @@ import (
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/mcp/reply"
+	"shadowlens/internal/python/references"
 	"shadowlens/internal/python/ruff"
 	"shadowlens/internal/python/uv"
 	"shadowlens/internal/testenv"
@@ -39,7 +40,8 @@ func (o oracle) confirm(t *testing.T, s *fixture, st step, report *reply.Report)
 	}
 	relevant := func(findings []finding.Finding) []finding.Finding {
 		return slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool {
-			return f.Source == uv.Name || slices.Contains(st.unlike, f.Source) || st.Patch == nil && !slices.Contains(st.ChangedFiles, string(f.File))
+			isUncompared := f.Source == uv.Name || f.Source == references.Name || slices.Contains(st.unlike, f.Source)
+			return isUncompared || st.Patch == nil && !slices.Contains(st.ChangedFiles, string(f.File))
 		})
 	}
 	var before, after []finding.Finding

@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -9,6 +11,7 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/check"
+	"shadowlens/internal/finding"
 )
 
 // outcome is how one checker's part of a job ended.
@@ -55,10 +58,39 @@ func gather(result *api.Result, job *check.Job, outcomes []outcome) error {
 	missed := uncovered(job, checkers)
 	result.Effect = combine(finished)
 	result.Effect.NoneCovered = len(missed) > 0 && len(missed) == len(job.Changed)
+	reasons := unverified(finished)
 	for _, path := range missed {
-		result.NotChecked = append(result.NotChecked, api.Gap{File: job.After.Rel(path), Reason: whyUncovered(job, path, outcomes)})
+		reasons[path] = cmp.Or(reasons[path], whyUncovered(job, path, outcomes))
+	}
+	for _, path := range job.Touched(func(path fspath.Abs) bool { return reasons[path] != "" }) {
+		result.NotChecked = append(result.NotChecked, api.Gap{File: job.After.Rel(path), Reason: reasons[path]})
 	}
 	return deciding
+}
+
+// unverified returns, by file, why changed requirements went unchecked.
+func unverified(finished []outcome) map[fspath.Abs]string {
+	reasons := map[fspath.Abs]string{}
+	for _, o := range finished {
+		maps.Copy(reasons, o.Unverified)
+	}
+	for _, o := range finished {
+		if o.spec.Kind == api.KindDependency {
+			maps.DeleteFunc(reasons, func(path fspath.Abs, _ string) bool { return slices.Contains(o.Checked, path) })
+		}
+	}
+	return reasons
+}
+
+// reviewed returns what is left of some findings when the checkers have reviewed them.
+func reviewed(findings []finding.Finding, outcomes []outcome) []finding.Finding {
+	findings = slices.Clone(findings)
+	for _, o := range outcomes {
+		if o.Review != nil && o.err == nil {
+			findings = o.Review(findings)
+		}
+	}
+	return findings
 }
 
 // mostSevere returns the failure that decides, or nil if there is none. A panic comes first, so that it gets reported.
@@ -106,8 +138,8 @@ func uncovered(job *check.Job, finished []outcome) []fspath.Abs {
 			covered[path] = true
 		}
 		for _, f := range slices.Concat(o.Introduced, o.Fixed) {
-			// Findings also go when the patch makes a checker skip their file.
-			if path := job.Root.Join(f.File); o.Skipped[path] == "" {
+			// Findings also go when the patch makes a checker skip their file. Advice may be about a file that nothing checks.
+			if path := job.Root.Join(f.File); o.Skipped[path] == "" && f.Blocks() {
 				covered[path] = true
 			}
 		}

@@ -26,6 +26,8 @@ var (
 // distribution is an installed package as its metadata describes it.
 type distribution struct {
 	modules []string
+	// version is "" if the name of its metadata does not tell.
+	version string
 	// requires and developsWith hold canonical names.
 	requires, developsWith []string
 	// origin is the real directory that it was installed from, or "".
@@ -50,12 +52,21 @@ func readDistributions(sites []fspath.Abs) map[string]distribution {
 	return installed
 }
 
+// Installed reports whether a distribution is installed, however its name is spelt, and returns its version if that is known.
+func (e *Env) Installed(name string) (version string, ok bool) {
+	version, ok = e.versions[canonical(name)]
+	return version, ok
+}
+
 func isDistribution(entry fs.DirEntry) bool {
 	return strings.HasSuffix(entry.Name(), ".dist-info") || strings.HasSuffix(entry.Name(), ".egg-info")
 }
 
 func readDistribution(files *observer, dir fspath.Abs, name string) distribution {
 	d := distribution{modules: append(strings.Fields(files.text(dir.Child("top_level.txt"))), name)}
+	if fields := strings.Split(strings.TrimSuffix(dir.Base(), dir.Ext()), "-"); len(fields) > 1 {
+		d.version = fields[1]
+	}
 	record := files.text(dir.Child("RECORD"))
 	for _, match := range recordedTop.FindAllStringSubmatch(record, -1) {
 		if match[1] != "__pycache__" {

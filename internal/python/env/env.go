@@ -44,6 +44,8 @@ type Env struct {
 	// packages lists the directories of the installed packages, by top-level name.
 	packages map[string][]fspath.Abs
 	sites    []fspath.Abs
+	// versions holds those of the installed distributions, by canonical name.
+	versions map[string]string
 	// standard holds the real directories of the standard library.
 	standard []fspath.Abs
 	// hasProject says that some of the workspace is installed in it. isBare says that nothing is, apart from installers.

@@ -78,7 +78,9 @@ func describe(seen *observer, l layout, c choice) *Env {
 	env.isBare = !slices.ContainsFunc(sites, s.holdsPackages)
 	distributions := readDistributions(env.sites)
 	env.Dependants = dependants(distributions)
-	for _, d := range distributions {
+	env.versions = map[string]string{}
+	for name, d := range distributions {
+		env.versions[name] = d.version
 		if d.origin != "" && s.root.Contains(d.origin) && !s.isInstalled(d.origin) {
 			env.hasProject = true
 			env.Own = lists.Union(env.Own, d.modules)

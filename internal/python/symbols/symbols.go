@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/python/syntax"
 )
 
@@ -27,16 +28,21 @@ func Read(source string) (Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	return Of(file), nil
+}
+
+// Of returns the table of a module that has been parsed.
+func Of(file *syntax.File) Table {
 	t := Table{}
 	t.addBlock("", file.Body)
-	return t, nil
+	return t
 }
 
 func isDefinition(s *syntax.Statement) bool { return s.Keyword == "def" || s.Keyword == "class" }
 
 func (t Table) addBlock(prefix string, body []*syntax.Statement) {
 	for s := range syntax.Walk(body, func(s *syntax.Statement) bool { return !isDefinition(s) }) {
-		for _, name := range boundNames(s) {
+		for _, name := range BoundNames(s) {
 			t.add(prefix+name, s)
 		}
 		if s.Keyword == "class" {
@@ -65,34 +71,19 @@ func (t Table) add(name string, s *syntax.Statement) {
 	t[name] = symbol
 }
 
-func boundNames(s *syntax.Statement) (names []string) {
+// BoundNames returns the names that a statement itself binds in its scope.
+func BoundNames(s *syntax.Statement) (names []string) {
 	switch s.Keyword {
 	case "def", "class", "type":
 		return []string{s.Name}
 	case "import", "from":
-		return importedNames(s)
+		return lists.Map(Imports(s), func(i Import) string { return i.Name })
 	case "del":
 		return nil
 	}
 	for _, target := range s.Targets {
 		if len(target) == 1 {
 			names = append(names, target[0].Identifier())
-		}
-	}
-	return names
-}
-
-// importedNames returns a for "import a.b", and c for both "import a.b as c" and "from a import b as c".
-func importedNames(s *syntax.Statement) (names []string) {
-	listed := s.Tokens[slices.IndexFunc(s.Tokens, func(t syntax.Token) bool { return t.Is("import") }):]
-	for i, t := range listed[1:] {
-		switch previous := listed[i]; {
-		case previous.Is("as"):
-			names[len(names)-1] = t.Identifier()
-		case t.Is("*"):
-			names = append(names, t.Text)
-		case t.Kind == syntax.Name && (previous.Is("import") || previous.Is(",") || previous.Is("(")):
-			names = append(names, t.Identifier())
 		}
 	}
 	return names

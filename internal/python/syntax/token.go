@@ -6,6 +6,7 @@ package syntax
 
 import (
 	"fmt"
+	"strings"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -46,6 +47,15 @@ func (t Token) Is(text string) bool { return t.Text == text && t.Kind != FString
 
 // Identifier returns the name that a Name token stands for: Python compares names in Unicode form NFKC.
 func (t Token) Identifier() string { return norm.NFKC.String(t.Text) }
+
+// Unquoted returns what a String token holds between its quotes. Its escapes stay as they are written.
+func (t Token) Unquoted() string {
+	quoted := t.Text[strings.IndexAny(t.Text, `"'`):]
+	if strings.HasPrefix(quoted, `"""`) || strings.HasPrefix(quoted, `'''`) {
+		return quoted[3 : len(quoted)-3]
+	}
+	return quoted[1 : len(quoted)-1]
+}
 
 // Error says where and why the source was not understood.
 type Error struct {
