@@ -153,7 +153,7 @@ func TestAProjectCannotTrustItself(t *testing.T) {
 	testenv.WriteFile(t, shop.Join("data/trust.json").OS(), fmt.Sprintf(`{"version": 1, "repositories": [%q]}`, shop))
 	testenv.Must(t, os.Symlink("shop/data", f.home.Child("link").OS()))
 	for _, data := range []fspath.Abs{shop.Child("data"), f.home.Child("link")} {
-		environ := append(f.environ, "SHADOWLENS_DATA_DIR="+data.OS())
+		environ := append(slices.Clone(f.environ), "SHADOWLENS_DATA_DIR="+data.OS())
 		f.expectError(Check(environ, f.mkdir("shop/api")), "cannot trust itself")
 		f.expectError(Grant(environ, shop), "cannot trust itself")
 	}
