@@ -22,7 +22,7 @@ func Inspector(environments *env.Finder) check.OwnInspector {
 		}
 		version := ""
 		if program.isInstalled() {
-			version = program.Environment.VersionOf(name)
+			version, _ = program.Environment.Installed(name)
 		}
 		if err := program.obstacles(); err != nil || version != "" {
 			return version, err

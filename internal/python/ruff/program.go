@@ -126,7 +126,7 @@ func (e Executable) otherInstalled(ctx context.Context, caller check.Env) string
 		return ""
 	}
 	ours, _ := caller.Tools.Path(ctx, Program) // it has told its version
-	version := e.installed.VersionOf(string(Program))
+	version, _ := e.installed.Installed(string(Program))
 	if version == e.Version || osutil.RealPath(fspath.FromOS(ours)) == osutil.RealPath(e.installed.Bin.Child(string(Program))) {
 		return ""
 	}
