@@ -35,6 +35,9 @@ CHECKERS := python=3.12 mypy=1.20.0 pydantic=2.14.1 ty=0.0.28 pyrefly=0.59.1 bla
 CHECKERS_HOME := $(TOOLS)/checkers-1
 MYPY := $(CHECKERS_HOME)/bin/mypy
 
+# The first takes no setting on its command line, and the second gives a syntax error no code.
+OLD_RUFFS := $(TOOLS)/ruff-0.1.7/bin/ruff $(TOOLS)/ruff-0.5.2/bin/ruff
+
 CODE_SERVER_VERSION := 4.114
 CODE_SERVER_HOME := $(TOOLS)/code-server-$(CODE_SERVER_VERSION)
 CODE_SERVER := $(CODE_SERVER_HOME)/bin/code-server
@@ -138,7 +141,8 @@ test-short: ## Run the tests that need no outside tool
 test-go: export EARLIER_PYRIGHT_BIN = $(abspath $(dir $(EARLIER_PYRIGHT)))
 test-go: export OLD_PYRIGHT_BIN = $(abspath $(dir $(OLD_PYRIGHT)))
 test-go: export CHECKERS_BIN = $(abspath $(dir $(MYPY)))
-test-go: tools optional-tools $(EARLIER_PYRIGHT) $(OLD_PYRIGHT) $(MYPY) $(NVIM) $(PYTEST)
+test-go: export OLD_RUFF_PATHS = $(abspath $(OLD_RUFFS))
+test-go: tools optional-tools $(OLD_RUFFS) $(EARLIER_PYRIGHT) $(OLD_PYRIGHT) $(MYPY) $(NVIM) $(PYTEST)
 	$(TEST_PATH) go test -race -count=1 -timeout 20m $(PACKAGES)
 
 test-differential: tools ## Compare the scopes with strict mode on generated programs; SEED repeats a run, and ROUNDS sets its length
@@ -225,6 +229,14 @@ $(MYPY):
 		$$conda create -y -q -p "$(CURDIR)/$(CHECKERS_HOME)" --override-channels -c conda-forge $(CHECKERS) >/dev/null && exit; \
 	done; \
 	echo "The tests need a project's checkers from conda-forge, which takes micromamba or conda." >&2; exit 1
+
+$(OLD_RUFFS): $(TOOLS)/ruff-%/bin/ruff:
+	@echo "Installing ruff $* in $(TOOLS)/ruff-$*"
+	@for conda in micromamba conda; do \
+		command -v $$conda >/dev/null || continue; \
+		$$conda create -y -q -p "$(CURDIR)/$(TOOLS)/ruff-$*" --override-channels -c conda-forge --no-deps ruff=$* >/dev/null && exit; \
+	done; \
+	echo "The tests need old releases of ruff from conda-forge, which takes micromamba or conda." >&2; exit 1
 
 $(CODE_SERVER):
 	@echo "Installing code-server $(CODE_SERVER_VERSION) in $(CODE_SERVER_HOME)"

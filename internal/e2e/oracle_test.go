@@ -40,7 +40,7 @@ func (o oracle) confirm(t *testing.T, s *fixture, st step, report *reply.Report)
 	}
 	relevant := func(findings []finding.Finding) []finding.Finding {
 		return slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool {
-			isUncompared := f.Source == uv.Name || f.Source == references.Name || slices.Contains(st.unlike, f.Source)
+			isUncompared := f.Source == uv.Name || f.Source == references.Name || f.Code == "unformatted" || slices.Contains(st.unlike, f.Source)
 			return isUncompared || st.Patch == nil && !slices.Contains(st.ChangedFiles, string(f.File))
 		})
 	}
@@ -90,7 +90,7 @@ func withoutDigits(r rune) rune {
 func (o oracle) findings(t *testing.T, s *fixture, st step, patch string) []finding.Finding {
 	t.Helper()
 	entries := listTree(t, s.top)
-	state := fmt.Sprint(entries, patch, st.unlike, st.typeChecker)
+	state := fmt.Sprint(entries, patch, st.unlike, st.typeChecker, st.linter)
 	if known, ok := o[state]; ok {
 		return known
 	}
@@ -124,7 +124,7 @@ func (o oracle) findings(t *testing.T, s *fixture, st step, patch string) []find
 		found = pyrightSays(t, typeChecker, root)
 	}
 	if !slices.Contains(st.unlike, ruff.Name) {
-		found = append(found, ruffSays(t, root)...)
+		found = append(found, ruffSays(t, relocate(st.linter), root)...)
 	}
 	found = slices.DeleteFunc(found, func(f finding.Finding) bool { return !strings.HasPrefix(string(f.File), root+"/") })
 	for i, f := range found {
@@ -200,11 +200,15 @@ func pyrightSays(t *testing.T, tool finding.Source, root string) (found []findin
 	return found
 }
 
-func ruffSays(t *testing.T, root string) (found []finding.Finding) {
+// ruffSays asks the project's own ruff, or for "" the one on PATH.
+func ruffSays(t *testing.T, program, root string) (found []finding.Finding) {
 	t.Helper()
 	args := []string{"check", "--no-cache", "--output-format", "json"}
-	if settings, _ := commandIn(root, "ruff", "check", "--show-settings").Output(); !strings.Contains(string(settings), "Settings path:") {
-		args = append(args, "--select", "E9,F")
+	if program == "" {
+		program = "ruff"
+		if settings, _ := commandIn(root, program, "check", "--show-settings").Output(); !strings.Contains(string(settings), "Settings path:") {
+			args = append(args, "--select", "E9,F")
+		}
 	}
 	type position struct{ Row, Column int }
 	var output []struct {
@@ -212,7 +216,7 @@ func ruffSays(t *testing.T, root string) (found []finding.Finding) {
 		Start                   position `json:"location"`
 		End                     position `json:"end_location"`
 	}
-	decodeOutput(t, commandIn(root, "ruff", args...), &output)
+	decodeOutput(t, commandIn(root, program, args...), &output)
 	for _, d := range output {
 		found = append(found, finding.Finding{
 			Source: ruff.Name, Severity: finding.Warning, Code: d.Code, Message: d.Message, File: fspath.Rel(d.Filename),

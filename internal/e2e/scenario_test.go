@@ -104,6 +104,8 @@ type step struct {
 	unlike   []finding.Source
 	// typeChecker is the command line to compare with, if that is not pyright.
 	typeChecker finding.Source
+	// linter is the path of the ruff to compare with, if that is the project's own.
+	linter string
 }
 
 var argument = regexp.MustCompile(`^([a-z_]+): ?(.*)\n`)
@@ -143,6 +145,8 @@ func (s *fixture) parseStep(t *testing.T, text string) step {
 			st.compared = true
 		case "type_checker":
 			st.typeChecker = finding.Source(value)
+		case "linter":
+			st.linter = value
 		case "unlike":
 			tool, _, _ := strings.Cut(value, ",")
 			st.unlike = append(st.unlike, finding.Source(tool))

@@ -86,7 +86,7 @@ func ownPieces(pieces, earlier []piece, patch *text.LineMap) []piece {
 	isOwn := func(p piece) bool {
 		for i, old := range earlier {
 			hasMoved := !p.isGap && slices.Equal(p.old, old.old)
-			if hasMoved || p.isGap == old.isGap && oldFaults[i].overlaps(p.reach()) {
+			if hasMoved || p.isGap == old.isGap && oldFaults[i].overlaps(p.span) {
 				return false
 			}
 		}

@@ -13,7 +13,6 @@ import (
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/python"
-	"shadowlens/internal/python/usage"
 	"shadowlens/internal/toolchain"
 	"shadowlens/internal/vfs"
 	"shadowlens/internal/vfs/mirror"
@@ -96,7 +95,7 @@ func (s session) Check(ctx context.Context, job *check.Job) (check.Answer, error
 	options := OptionsFor(job.Env, s.mirror.Path(fspath.Top))
 	options.Version = ruff.Version
 	options.Remedy = ruff.whyNotOwn()
-	options.KeepDefaults = ruff.isOwn && (ruff.isChosen() || usage.Mentions(job.After, string(Program)))
+	options.KeepDefaults = ruff.isOwn
 	before, oldErr := s.load(job.Before, ruff, options)
 	options.ValidateProject = setsRequiresPython(job)
 	after, newErr := s.load(job.After, ruff, options)

@@ -97,11 +97,6 @@ func (f *Finder) findOwn(ctx context.Context, host check.Host, caller check.Env)
 	return own, err
 }
 
-// isChosen reports whether the project has ruff in its environment for its own sake, and not for a library's.
-func (e Executable) isChosen() bool {
-	return e.installed != nil && len(e.installed.Dependants[string(Program)]) == 0
-}
-
 // otherVersion returns a note if the project evidently uses another ruff than the one that answers.
 func (e Executable) otherVersion(ctx context.Context, caller check.Env, workspace *vfs.Snapshot) []api.Note {
 	if e.isOwn {

@@ -22,7 +22,7 @@ func isFatal(f finding.Finding) bool {
 // unasked says which findings block in a project that shows no sign of ruff. It is nil for any other.
 // A project that runs pyflakes's rules through another tool has asked for them too.
 func unasked(executable Executable, sides ...*side) *check.Unasked {
-	if executable.isChosen() || slices.ContainsFunc(sides, (*side).asksForLint) {
+	if executable.installed != nil || slices.ContainsFunc(sides, (*side).asksForLint) {
 		return nil
 	}
 	return &check.Unasked{BlocksAlone: func(finding.Finding) bool { return true }, BlocksBeside: isFatal}
