@@ -52,7 +52,8 @@ func piecesOf(source, formatted string) (pieces []piece) {
 				block++
 			}
 		}
-		if p.block = block; !slices.Equal(p.old, p.new) {
+		p.block = block
+		if !slices.Equal(p.old, p.new) {
 			pieces = append(pieces, p)
 		}
 		oldDone, newDone = oldEnd, newEnd

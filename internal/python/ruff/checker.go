@@ -43,7 +43,7 @@ func (Checker) Spec() check.Spec {
 
 // Open implements check.Checker.
 func (c Checker) Open(host check.Host) check.Session {
-	return session{executables: c.Executables, host: host, mirror: host.Mirror}
+	return session{executables: c.Executables, host: host, mirror: host.Mirror, clean: &cleanRuns{}}
 }
 
 // Inspect implements check.Checker.
@@ -73,6 +73,7 @@ type session struct {
 	executables *Finder
 	host        check.Host
 	mirror      *mirror.Mirror
+	clean       *cleanRuns
 }
 
 // side is a snapshot with its ruff configuration, which is nil if that does not load.
@@ -157,13 +158,15 @@ func (s session) takeFault(part *side, err error) error {
 // lintBoth fills in each side's findings. Some faults of a configuration show only now, when ruff reads it.
 func (s session) lintBoth(ctx context.Context, job *check.Job, before, after *side, paths []fspath.Abs, answer *check.Answer) error {
 	lint := func(part *side) error { return s.takeFault(part, s.lint(ctx, job, part, paths, answer)) }
-	if before.state.Fault == nil && !job.AsIs {
+	if err := lint(after); err != nil {
+		return err
+	}
+	// Ruff also reads files that no snapshot holds, such as git's global ignore file. So no blame rests on an earlier run.
+	isClean := len(after.findings) == 0 && after.state.Fault == nil
+	if before.state.Fault == nil && !job.AsIs && (!isClean || !s.clean.recall(before, paths)) {
 		if err := lint(before); err != nil {
 			return err
 		}
-	}
-	if err := lint(after); err != nil {
-		return err
 	}
 	// A fault in a file that the patch leaves alone is the original's too, even if that had nothing to lint.
 	if job.AsIs || after.state.Fault != nil && !job.Touches(after.state.Reads) {
@@ -221,6 +224,7 @@ func (s session) lint(ctx context.Context, job *check.Job, part *side, paths []f
 			part.opened = append(part.opened, job.Root.Join(file))
 		}
 	}
+	s.clean.remember(part, paths)
 	return nil
 }
 
