@@ -20,12 +20,12 @@ func (s *side) classMember(class object, name string) object {
 		}
 		var result object
 		for _, base := range s.bases(class) {
-			if result.state == found {
-				break
-			} else if base.class == "" {
-				result = object{state: unknown}
-			} else {
-				result = either(result, s.classMember(base, name))
+			inherited := object{state: unknown}
+			if base.class != "" {
+				inherited = s.classMember(base, name)
+			}
+			if inherited.state > result.state {
+				result = inherited
 			}
 		}
 		if isDunder(name) || o.stored["."+name] || o.stored[lastPart(class.class)+".*"] || s.mayBeGiven(class, name) {

@@ -2,6 +2,7 @@ package references
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -31,14 +32,17 @@ func (l loss) mayReach(path fspath.Abs, source string) bool {
 	if !isInside && !hasWord(source, module) {
 		return false
 	}
-	return importsFrom(source, module) || isInside && strings.Contains(source, ". import") ||
+	return importsFrom(source, module, l.name) || isInside && strings.Contains(source, ". import") ||
 		isAttributeIn(source, l.name, func(string) bool { return true })
 }
 
-// importsFrom reports whether a source has a from-import of a module whose name ends so.
-func importsFrom(source, module string) bool {
+// importList matches the rest of a from-import after the module's name.
+var importList = regexp.MustCompile(`^[\s\\]+import[\s\\]*(?:\((?:#.*|[^)#])*|(?:\\\r?\n|.)*)`)
+
+// importsFrom reports whether a source may import a name from a module whose own name ends so.
+func importsFrom(source, module, name string) bool {
 	for at := range occurrences(source, module) {
-		if strings.HasPrefix(strings.TrimLeft(source[at+len(module):], " \t\\\r\n"), "import") {
+		if list := importList.FindString(source[at+len(module):]); hasWord(list, name) || strings.Contains(list, "*") {
 			return true
 		}
 	}
@@ -84,11 +88,12 @@ func (s *search) lossesIn(path fspath.Abs) (list []loss) {
 		if kept[f] {
 			continue
 		}
-		if f.name == "*" {
+		switch {
+		case f.name == "*":
 			list = append(list, s.lossesOfStars(path, path, map[fspath.Abs]bool{})...)
-		} else if strings.Contains(f.name, ".") {
+		case strings.Contains(f.name, "."):
 			list = append(list, loss{name: lastPart(f.name), isMember: true})
-		} else {
+		default:
 			list = append(list, loss{name: f.name, owner: path})
 		}
 		if f.isClass {
@@ -163,14 +168,10 @@ func (o *outline) facts() map[fact]bool {
 		}
 	}
 	for name := range o.exports {
-		if name != "" {
-			facts[fact{name: name, detail: "exported"}] = true
-		}
+		facts[fact{name: name, detail: "exported"}] = true
 	}
 	for name := range o.lazy {
-		if name != "" {
-			facts[fact{name: name, detail: "lazy"}] = true
-		}
+		facts[fact{name: name, detail: "lazy"}] = true
 	}
 	return facts
 }

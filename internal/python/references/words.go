@@ -18,7 +18,7 @@ func isWordByte(c byte) bool {
 // occurrences yields the offsets at which a text has a whole word.
 func occurrences(text, word string) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for end := 0; ; {
+		for end := 0; word != ""; {
 			distance := strings.Index(text[end:], word)
 			if distance < 0 {
 				return
