@@ -78,15 +78,20 @@ func checkout(tb testing.TB, name, version string) *project {
 	p := newProject(tb, sources(tb, name, version))
 	sites, err := filepath.Glob(p.root + "/.venv/lib/python3*/site-packages")
 	testenv.Must(tb, err)
+	copyDependencies(tb, name, version, sites[0])
+	return p
+}
+
+func copyDependencies(tb testing.TB, name, version, site string) {
+	tb.Helper()
 	from := filepath.Join(release(tb, name, version), sitePackages)
 	entries, err := os.ReadDir(from)
 	testenv.Must(tb, err)
 	for _, entry := range entries {
 		if entry.IsDir() && entry.Name() != name {
-			testenv.Must(tb, os.CopyFS(filepath.Join(sites[0], entry.Name()), os.DirFS(filepath.Join(from, entry.Name()))))
+			testenv.Must(tb, os.CopyFS(filepath.Join(site, entry.Name()), os.DirFS(filepath.Join(from, entry.Name()))))
 		}
 	}
-	return p
 }
 
 func (p *project) write(tb testing.TB, path, content string) {

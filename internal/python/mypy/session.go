@@ -188,15 +188,23 @@ func (s *session) Prefetch(ctx context.Context, caller check.Env, disk *vfs.Snap
 	if err != nil || found.stopped {
 		return // the next check meets the fault itself
 	}
-	if v := s.server.Load(); v != nil && len(current.runs) == 1 {
+	if !suitsServer(current, found) {
+		s.stopServer()
+	}
+	if v := s.server.Load(); v != nil {
 		s.moveServer(ctx, v, current)
 	}
 	if s.server.Load() == nil && ctx.Err() == nil && suitsServer(current, found) && current.setup() != s.unservable {
 		v, err := startServer(s.host, current)
 		if err != nil {
 			s.host.Log.Warn().Err(err).Msg("mypy's server could not start")
+			return
 		}
 		s.server.Store(v)
+		s.moveServer(ctx, v, current)
+	}
+	if ctx.Err() == nil {
+		s.host.Log.Debug().Msg("mypy is ready for an edit")
 	}
 }
 
