@@ -34,6 +34,7 @@ OLD_PYRIGHT := $(OLD_PYRIGHT_HOME)/node_modules/.bin/pyright
 CHECKERS := python=3.12 mypy=1.20.0 pydantic=2.14.1 ty=0.0.28 pyrefly=0.59.1 black=26.5.1 ruff=0.15.9
 CHECKERS_HOME := $(TOOLS)/checkers-1
 MYPY := $(CHECKERS_HOME)/bin/mypy
+MYPY_DRIVER := internal/python/mypy/driver
 
 # The first takes no setting on its command line, and the second gives a syntax error no code.
 OLD_RUFFS := $(TOOLS)/ruff-0.1.7/bin/ruff $(TOOLS)/ruff-0.5.2/bin/ruff
@@ -68,7 +69,7 @@ IN_VSCODE = $(TEST_PATH) CODE_SERVER="$(CURDIR)/$(CODE_SERVER)" VSIX="$(VSIX)" S
 # Whoever names PACKAGES means Go alone.
 EVERYTHING := $(filter file,$(origin PACKAGES))
 
-.PHONY: help build install tools optional-tools demo vsix dist package test test-short test-go test-differential test-editors test-nvim test-vscode screenshots chromium bench lint lint-editors clean
+.PHONY: help build install tools optional-tools demo vsix dist package test test-short test-go test-differential test-editors test-nvim test-vscode screenshots chromium bench lint lint-editors lint-python clean
 
 # The tests would starve each other, and the packages are staged in one place.
 .NOTPARALLEL:
@@ -164,8 +165,13 @@ bench: export CHECKERS_BIN = $(abspath $(dir $(MYPY)))
 bench: tools $(MYPY) ## Run the benchmarks, which need micromamba; BENCH=Editor picks some
 	PATH="$(TOOLS_BIN):$$PATH" go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0 ./internal/bench
 
-lint: $(LINTER) $(if $(EVERYTHING),lint-editors) ## Lint Go, TypeScript and Lua; PACKAGES=./internal/patch narrows it, and the tests
+lint: $(LINTER) $(if $(EVERYTHING),lint-editors lint-python) ## Lint Go, Python, TypeScript and Lua; PACKAGES=./internal/patch narrows it, and the tests
 	$(LINTER) run $(PACKAGES)
+
+lint-python: $(MYPY)
+	$(MYPY) --strict --cache-dir /dev/null $(MYPY_DRIVER)
+	$(CHECKERS_HOME)/bin/ruff check --no-cache $(MYPY_DRIVER)
+	$(CHECKERS_HOME)/bin/ruff format --no-cache --check $(MYPY_DRIVER)
 
 lint-editors: $(NODE_MODULES)
 	npm --prefix $(VSCODE) run lint

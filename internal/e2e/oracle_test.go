@@ -89,12 +89,35 @@ func withoutDigits(r rune) rune {
 // findings runs both command lines in a copy of the fixture, to which git has applied the patch.
 func (o oracle) findings(t *testing.T, s *fixture, st step, patch string) []finding.Finding {
 	t.Helper()
-	entries := listTree(t, s.top)
-	state := fmt.Sprint(entries, patch, st.unlike, st.typeChecker, st.linter)
+	state := fmt.Sprint(listTree(t, s.top), patch, st.unlike, st.typeChecker, st.linter)
 	if known, ok := o[state]; ok {
 		return known
 	}
-	top := testenv.TempDir(t)
+	top, root := patchedCopy(t, s, st, patch)
+	typeChecker := pyrightSource
+	if st.typeChecker != "" {
+		typeChecker = st.typeChecker
+	}
+	var found []finding.Finding
+	if !slices.Contains(st.unlike, pyrightSource) {
+		found = pyrightSays(t, typeChecker, root)
+	}
+	if !slices.Contains(st.unlike, ruff.Name) {
+		found = append(found, ruffSays(t, strings.ReplaceAll(st.linter, s.top, top), root)...)
+	}
+	found = slices.DeleteFunc(found, func(f finding.Finding) bool { return !strings.HasPrefix(string(f.File), root+"/") })
+	for i, f := range found {
+		found[i].File, found[i].Message = fspath.Rel(strings.TrimPrefix(string(f.File), root+"/")), strings.ReplaceAll(f.Message, top, s.top)
+	}
+	o[state] = found
+	return found
+}
+
+// patchedCopy copies the fixture, and has git apply the patch there.
+func patchedCopy(t *testing.T, s *fixture, st step, patch string) (top, root string) {
+	t.Helper()
+	entries := listTree(t, s.top)
+	top = testenv.TempDir(t)
 	relocate := strings.NewReplacer(s.top, top).Replace
 	for _, path := range slices.Sorted(maps.Keys(entries)) {
 		switch e := entries[path]; {
@@ -106,7 +129,7 @@ func (o oracle) findings(t *testing.T, s *fixture, st step, patch string) []find
 			testenv.Must(t, os.WriteFile(relocate(path), []byte(relocate(e.Content)), e.Mode.Perm()))
 		}
 	}
-	root := relocate(s.root)
+	root = relocate(s.root)
 	if patch != "" {
 		file := filepath.Join(t.TempDir(), "patch")
 		testenv.Must(t, os.WriteFile(file, []byte(relocate(patch)), 0o600))
@@ -114,24 +137,7 @@ func (o oracle) findings(t *testing.T, s *fixture, st step, patch string) []find
 			t.Fatalf("%s: git apply: %v\n%s", st.title, err, output)
 		}
 	}
-
-	typeChecker := pyrightSource
-	if st.typeChecker != "" {
-		typeChecker = st.typeChecker
-	}
-	var found []finding.Finding
-	if !slices.Contains(st.unlike, pyrightSource) {
-		found = pyrightSays(t, typeChecker, root)
-	}
-	if !slices.Contains(st.unlike, ruff.Name) {
-		found = append(found, ruffSays(t, relocate(st.linter), root)...)
-	}
-	found = slices.DeleteFunc(found, func(f finding.Finding) bool { return !strings.HasPrefix(string(f.File), root+"/") })
-	for i, f := range found {
-		found[i].File, found[i].Message = fspath.Rel(strings.TrimPrefix(string(f.File), root+"/")), strings.ReplaceAll(f.Message, top, s.top)
-	}
-	o[state] = found
-	return found
+	return top, root
 }
 
 func commandIn(dir, name string, args ...string) *exec.Cmd {

@@ -71,7 +71,11 @@ func (s *fixture) play(t *testing.T, file string) {
 			if step.AlreadyApplied && report.Impact != nil && report.Impact.ProposalID != nil {
 				t.Errorf("%s: a patch that is on disk became a proposal", title)
 			}
-			if !step.AlreadyApplied && (step.compared || *commands || *update) {
+			switch {
+			case step.AlreadyApplied || !step.compared && !*commands && !*update:
+			case step.mypyArgs != nil:
+				confirmMypy(t, s, step, report)
+			default:
 				oracle.confirm(t, s, step, report)
 			}
 			got := s.abbreviate(render(report))
@@ -106,6 +110,8 @@ type step struct {
 	typeChecker finding.Source
 	// linter is the path of the ruff to compare with, if that is the project's own.
 	linter string
+	// mypyArgs, if set, has mypy's errors compared with its command line in the place of all other comparing.
+	mypyArgs []string
 }
 
 var argument = regexp.MustCompile(`^([a-z_]+): ?(.*)\n`)
@@ -147,6 +153,8 @@ func (s *fixture) parseStep(t *testing.T, text string) step {
 			st.typeChecker = finding.Source(value)
 		case "linter":
 			st.linter = value
+		case "mypy":
+			st.mypyArgs = append([]string{"--cache-dir", os.DevNull}, strings.Fields(value)...)
 		case "unlike":
 			tool, _, _ := strings.Cut(value, ",")
 			st.unlike = append(st.unlike, finding.Source(tool))

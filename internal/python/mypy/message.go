@@ -44,9 +44,9 @@ func (r *messageReader) read(lines []string, stopped bool) (messages []message) 
 		m, isNote := r.parse(line)
 		last := len(messages) - 1
 		switch {
+		case isNote && strings.HasSuffix(m.Message, "defined here"): // it explains an error elsewhere
 		case isNote && last >= 0 && messages[last].isExplainedBy(m):
 			messages[last].notes = append(messages[last].notes, m.Message)
-		case isNote && strings.HasSuffix(m.Message, "defined here"): // it explains an error elsewhere
 		case m.File != "" || stopped:
 			messages = append(messages, m)
 		}

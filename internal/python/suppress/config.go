@@ -75,6 +75,9 @@ func settingsOf(name fspath.Rel, content []byte) map[string]setting {
 	case "pyproject.toml", "ruff.toml", ".ruff.toml", "ty.toml", "pyrefly.toml":
 		err = toml.Unmarshal(content, &table)
 		lines = tomlLines(content)
+		keyMypyOverrides(table)
+	case "mypy.ini", ".mypy.ini", "setup.cfg":
+		return mypyINISettings(content)
 	default:
 		return nil
 	}
@@ -92,7 +95,7 @@ func settingsOf(name fspath.Rel, content []byte) map[string]setting {
 }
 
 var checkerKey = regexp.MustCompile(
-	`^tool\.(?:(?:pyright|basedpyright|ty|pyrefly|ruff)\.|(?:shadowlens|agent_quality_mcp)\.(?:workspace_exclusions|secret_file_patterns)$)`)
+	`^tool\.(?:(?:mypy|pyright|basedpyright|ty|pyrefly|ruff)\.|(?:shadowlens|agent_quality_mcp)\.(?:workspace_exclusions|secret_file_patterns)$)`)
 
 func flatten(into map[string]setting, table map[string]any, prefix string, parentLine int, lines map[string]int) {
 	for name, value := range table {

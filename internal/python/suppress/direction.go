@@ -26,6 +26,8 @@ const defaultLineLength = "88"
 // The values are JSON, or "" for a key that is absent.
 func hidesNothing(key, before, after string) bool {
 	switch name := keyPrefix.ReplaceAllString(key, ""); {
+	case mypyKey.MatchString(key):
+		return mypyHidesNothing(key, before, after)
 	case harmlessKey.MatchString(name):
 		return true
 	case hidingKey.MatchString(name), hidingTypesKey.MatchString(name):

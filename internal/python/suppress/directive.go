@@ -21,7 +21,7 @@ func (m mute) within(old mute) bool {
 }
 
 var (
-	mayHoldDirective = regexp.MustCompile(`(?i)noqa|(?:type|pyright|ty|pyrefly|ruff|isort)\s*:`)
+	mayHoldDirective = regexp.MustCompile(`(?i)noqa|(?:type|mypy|pyright|ty|pyrefly|ruff|isort)\s*:`)
 
 	ignoreComment = regexp.MustCompile(`#\s*(type|pyright|ty|pyrefly):\s*ignore(?:\s*\[([^\]]*)\]|[^\w-]|$)`)
 	ignoreErrors  = regexp.MustCompile(`#\s*pyrefly\s*:\s*ignore-errors\b(?:\s*\[([^\]]*)\])?`)
@@ -61,7 +61,7 @@ func mutesOf(text string, atTop bool) (mutes []mute) {
 			}
 		}
 	}
-	return mutes
+	return append(mutes, mypyMutes(text)...)
 }
 
 // parseLoosening reads one setting of a "pyright:" comment. A rule that is left as an error or a warning still blocks.

@@ -141,10 +141,10 @@ class Run:
         (self.duplicates if "found twice" in errors[-1] else self.messages).append(errors[-1])
         return True
 
-    def finished(self, graph: build.Graph, messages: list[str]) -> Reply:
+    def finished(self, graph: dict[str, build.State], messages: list[str]) -> Reply:
         mirror = self.request["mirror"]
         states = {os.path.abspath(state.path): state for state in graph.values() if state.path}
-        read = [path for path in states if path.startswith(mirror + os.sep) and not path.startswith(sys.prefix + os.sep)]
+        read = [path for path in states if is_project(path, mirror)]
         complaints = [f"{self.request['settings']}: note: {line.partition(': ')[2]}" for line in self.complaints.getvalue().splitlines()]
         return {
             "version": __version__,
@@ -210,10 +210,14 @@ def imported_sources(mirror: str) -> dict[str, str]:
     return {name: path for name, path in paths.items() if isinstance(path, str) and path.endswith(".py") and is_copy(path, mirror)}
 
 
-def is_copy(path: str, mirror: str) -> bool:
-    """Report whether a file is one of the project's sources in the mirror, and neither linked nor installed."""
+def is_project(path: str, mirror: str) -> bool:
     path = os.path.abspath(path)
-    return path.startswith(mirror + os.sep) and not path.startswith(sys.prefix + os.sep) and os.path.realpath(path) == path
+    return path.startswith(mirror + os.sep) and not path.startswith(sys.prefix + os.sep)
+
+
+def is_copy(path: str, mirror: str) -> bool:
+    """Tell the project's scanned sources from those that the mirror only links to."""
+    return is_project(path, mirror) and os.path.realpath(path) == os.path.abspath(path)
 
 
 def read_bytes(path: str) -> bytes:

@@ -10,14 +10,15 @@ import gc
 import json
 import os
 import sys
+from collections import Counter
 from collections.abc import Iterable
 from typing import TypedDict
 
-from mypy import build
 from mypy.nodes import SymbolTable, TypeInfo
 from mypy.server.update import FineGrainedBuildManager
 from mypy.util import module_prefix
-from shadowlens_run import Reply, Run, send, start
+
+from shadowlens_run import Reply, Run, is_project, send, start
 
 # A module that is reached this often is part of a cycle of inferences, in which the order of a plain run matters.
 MAX_VISITS = 3
@@ -68,14 +69,13 @@ class Project:
         self.fine.manager.fscache.flush()
 
         queue = list(changed)
-        visits = dict.fromkeys(self.graph, 0)
+        visits: Counter[str] = Counter()
         while queue:
             module = queue.pop(0)
             visits[module] += 1
             if visits[module] > MAX_VISITS:
                 raise Refusal(f"{module} does not settle")
-            reached = self.check_changed(module) if module in changed and visits[module] == 1 else self.check(module)
-            queue += sorted(reached - set(queue))
+            queue += sorted(self.check(module) - set(queue))
 
         for module in changed:
             if module in self.reachable(set(self.graph[module].dependencies) - imports[module]):
@@ -87,33 +87,43 @@ class Project:
             raise Refusal("an error depends on the order of the modules")
 
     def check(self, module: str) -> set[str]:
-        """Check a whole module again, and return the modules that its changes have reached."""
-        path = self.graph[module].xpath
-        count = len(self.graph)
+        """Check a whole module again, and return the modules that its changes reach."""
+        old = self.graph[module]
+        loaded = set(self.graph)
+        before = interface(module, self.fine.manager.modules[module].names)
         self.fine.flush_cache()
         self.fine.previous_targets_with_errors = set()  # Their errors are kept here, so they need no new check.
-        messages = self.fine.update([(module, path)], [])
-        if self.fine.blocking_error or len(self.graph) != count:
-            raise Refusal(f"{module} stops mypy, or imports a module that is not loaded")
-        prefix = os.path.abspath(path) + ":"
+        messages = self.fine.update([(module, old.xpath)], [])
+        if self.fine.blocking_error:
+            raise Refusal(f"{module} stops mypy")
+        if any(is_project(self.graph[new].xpath, self.run.request["mirror"]) for new in self.graph.keys() - loaded):
+            raise Refusal(f"{module} imports a module of the project's that was not checked before")
+        if self.graph[module].options.ignore_errors != old.options.ignore_errors:
+            raise Refusal(f"the settings of {module} have changed")
+
+        prefix = os.path.abspath(old.xpath) + ":"
         self.messages = [message for message in self.messages if not message.startswith(prefix)]
         if module not in self.silent:
             self.messages += [message for message in messages if message.startswith(prefix)]
-        return {module_prefix(self.graph, target) or module for target in self.fine.processed_targets[1:]}
 
-    def check_changed(self, module: str) -> set[str]:
-        """Check a module whose text has changed, and make sure that no change which a plain run would pass on is overlooked."""
-        trees = self.fine.manager.modules
-        ignored = self.graph[module].options.ignore_errors
-        before = interface(module, trees[module].names)
-        reached = self.check(module)
-        after = interface(module, trees[module].names)
-        for name in before.keys() | after.keys():
-            if before.get(name) != after.get(name) and f"<{name}>" not in self.fine.triggered:
-                raise Refusal(f"the change to {name} was not followed")
-        if self.graph[module].options.ignore_errors != ignored:
-            raise Refusal(f"the settings of {module} have changed")
-        return reached
+        # The fine-grained mode overlooks some changes that the cache of a plain run records, such as the value of a constant.
+        after = interface(module, self.fine.manager.modules[module].names)
+        altered = {f"<{name}>" for name in before.keys() | after.keys() if before.get(name) != after.get(name)}
+        overlooked = self.modules_of(self.users(altered - set(self.fine.triggered))) - {module}
+        return (self.modules_of(self.fine.processed_targets[1:]) | overlooked) & loaded
+
+    def users(self, triggers: set[str]) -> set[str]:
+        """Return the functions and modules that depend on some names, each of which is written as <module.name>."""
+        found = set(triggers)
+        pending = list(triggers)
+        while pending:
+            new = self.fine.deps.get(pending.pop(), set()) - found
+            found |= new
+            pending += [target for target in new if target.startswith("<")]
+        return {target for target in found if not target.startswith("<")}
+
+    def modules_of(self, targets: Iterable[str]) -> set[str]:
+        return {module for module in (module_prefix(self.graph, target) for target in targets) if module}
 
     def reachable(self, modules: Iterable[str]) -> set[str]:
         found: set[str] = set()
@@ -132,25 +142,25 @@ class Project:
 
 
 def interface(prefix: str, table: SymbolTable) -> dict[str, object]:
-    """Describe each name of a module or class as mypy's cache does, less the positions."""
+    """Describe each name of a module or class as mypy's cache does."""
     described: dict[str, object] = {}
     for key, symbol in table.items():
         if key == "__builtins__" or "@" in key or symbol.no_serialize:
             continue
         name = f"{prefix}.{key}"
-        described[name] = without_positions(symbol.serialize(prefix, key))
+        described[name] = visible(symbol.serialize(prefix, key))
         if isinstance(symbol.node, TypeInfo) and symbol.node.fullname == name:
             described.update(interface(name, symbol.node.names))
     return described
 
 
-def without_positions(data: object) -> object:
-    """Leave out a class's members too, which are described one by one."""
+def visible(data: object) -> object:
+    """Leave out what no other module sees, and a class's members, which are described one by one."""
     if isinstance(data, dict):
-        dropped = ("line", "column", "names") if data.get(".class") == "TypeInfo" else ("line", "column")
-        return {key: without_positions(value) for key, value in data.items() if key not in dropped}
+        dropped = ("line", "column", "uses_pep604_syntax", "names" if data.get(".class") == "TypeInfo" else "impl")
+        return {key: visible(value) for key, value in data.items() if key not in dropped}
     if isinstance(data, list):
-        return [without_positions(item) for item in data]
+        return [visible(item) for item in data]
     return data
 
 

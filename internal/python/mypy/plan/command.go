@@ -13,7 +13,8 @@ type command struct {
 	// settings is the value of --config-file.
 	settings string
 	environ  []string
-	// include and exclude are those of a pre-commit hook.
+	// isHook says that pre-commit names the files, which it picks by include and exclude.
+	isHook  bool
 	include string
 	exclude []string
 }

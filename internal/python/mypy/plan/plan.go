@@ -63,7 +63,9 @@ func (p planner) scripted(dir fspath.Abs) (runs []Run) {
 		for _, c := range commands {
 			run := p.newRun(dir, c)
 			isRepeated := slices.ContainsFunc(runs, func(earlier Run) bool { return slices.Equal(earlier.Targets, run.Targets) })
-			if !isRepeated && p.canRun(dir, c) {
+			// Where the settings name the files, the hook is only a quick check of those that a commit changes.
+			isOutdone := c.isHook && !run.Discover
+			if !isRepeated && !isOutdone && p.canRun(dir, c) {
 				runs = append(runs, run)
 			}
 		}

@@ -180,6 +180,7 @@ func hookCommands(content string) (commands []command) {
 		for _, h := range repo.Hooks {
 			if c, ok := h.command(); ok {
 				if len(c.targets) == 0 && (h.PassFilenames == nil || *h.PassFilenames) {
+					c.isHook = true
 					c.include = h.Files
 					c.exclude = slices.DeleteFunc([]string{h.Exclude, file.Exclude}, func(pattern string) bool { return pattern == "" })
 				}
