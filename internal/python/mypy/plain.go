@@ -69,7 +69,7 @@ func (p *plain) run(ctx context.Context, s *side, index int, c cache, into *outc
 	if err != nil {
 		return record, err
 	}
-	result, err := proc.Run(ctx, command, 0)
+	result, err := proc.Run(ctx, command, s.timeout)
 	var r reply
 	if err == nil && json.Unmarshal(result.Stdout, &r) != nil {
 		cause := cmp.Or(text.LastLine(string(result.Stderr)), "it was ended without a word")
@@ -80,7 +80,10 @@ func (p *plain) run(ctx context.Context, s *side, index int, c cache, into *outc
 	} else {
 		into.add(r, s, run, p.site.layout)
 	}
-	result.Record.Command, result.Record.Args, result.Record.Dir = record.Command, record.Args, record.Dir
+	// A report shows the command line that the driver stands for.
+	result.Record.Command = record.Command
+	result.Record.Args = record.Args
+	result.Record.Dir = record.Dir
 	return result.Record, err
 }
 

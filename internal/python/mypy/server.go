@@ -88,7 +88,8 @@ func (v *server) moveTo(ctx context.Context, s *side) (*outcome, error) {
 	if err := v.send(s, true); err != nil {
 		return nil, err
 	}
-	v.base, v.found = s, nil
+	v.base = s
+	v.found = nil
 	err := v.settle(ctx)
 	return v.found, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/check"
@@ -21,11 +22,13 @@ type side struct {
 	runs    []plan.Run
 	// environ holds the caller's variables that mypy and its plugins read.
 	environ []string
+	// timeout is that of one plain run.
+	timeout time.Duration
 }
 
 // readSide gathers a side, and writes nothing.
 func (s *session) readSide(ctx context.Context, caller check.Env, program *owned.Program, snapshot *vfs.Snapshot, runs []plan.Run) (*side, error) {
-	read := &side{program: program, runs: runs}
+	read := &side{program: program, runs: runs, timeout: caller.Config.SubprocessTimeout()}
 	for _, variable := range []string{"MYPYPATH", "DJANGO_SETTINGS_MODULE"} {
 		if value := config.Lookup(caller.Environ, variable); value != "" {
 			read.environ = append(read.environ, variable+"="+value)
