@@ -9,6 +9,7 @@ import (
 
 	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/mcp/reply"
+	"shadowlens/internal/python/references"
 )
 
 var quotedLine = regexp.MustCompile(`line \d+`)
@@ -59,7 +60,10 @@ func (f fault) String() string {
 
 // faults compares the answer to an edit of one file with the true findings before and after it.
 func faults(impact *reply.Impact, path string, before, after []fact) (found []fault) {
-	introduced, fixed := factsOf(impact.Introduced), factsOf(impact.Fixed)
+	// No command line can confirm a broken reference.
+	introduced := slices.DeleteFunc(factsOf(impact.Introduced), func(f fact) bool { return f.Source == references.Name })
+	introducedCount := impact.IntroducedCount - (len(impact.Introduced) - len(introduced))
+	fixed := factsOf(impact.Fixed)
 	add := func(kind string, about fact) {
 		if f := (fault{kind: kind, about: about.unplaced()}); !slices.Contains(found, f) {
 			found = append(found, f)
@@ -83,9 +87,9 @@ func faults(impact *reply.Impact, path string, before, after []fact) (found []fa
 		}
 	}
 
-	if impact.IntroducedCount > len(introduced) || impact.FixedCount > len(fixed) {
+	if introducedCount > len(introduced) || impact.FixedCount > len(fixed) {
 		// The lists were cut, so the rest can be checked only in sum.
-		switch excess := impact.IntroducedCount - impact.FixedCount - (len(after) - len(before)); {
+		switch excess := introducedCount - impact.FixedCount - (len(after) - len(before)); {
 		case excess > 0:
 			add(falseAlarm, fact{})
 		case excess < 0:
