@@ -84,10 +84,14 @@ func (s *fakeSession) Check(ctx context.Context, job *check.Job) (check.Answer, 
 }
 
 func (s *fakeSession) findings(snapshot *vfs.Snapshot, path fspath.Abs) (found []finding.Finding) {
+	severity := finding.Error
+	if s.spec.Kind == api.KindFormat {
+		severity = finding.Info
+	}
 	for i, line := range strings.Split(snapshot.Tree().Content(path), "\n") {
 		if strings.Contains(line, string(s.spec.Name)) {
 			at := finding.Range{StartLine: i + 1, StartColumn: 1, EndLine: i + 1, EndColumn: 2}
-			found = append(found, finding.Finding{Source: s.spec.Name, Severity: finding.Error, Message: line[:min(len(line), 20)], File: snapshot.Rel(path), Range: at})
+			found = append(found, finding.Finding{Source: s.spec.Name, Severity: severity, Message: line[:min(len(line), 20)], File: snapshot.Rel(path), Range: at})
 		}
 	}
 	return found

@@ -89,6 +89,21 @@ func TestWhatASlowCheckerFindsComesWithTheNextAnswer(t *testing.T) {
 	}
 }
 
+func TestASlowFormattersAdviceComesWithTheNextAnswerToo(t *testing.T) {
+	slow, proceed := slowChecker()
+	slow.spec.Kind = api.KindFormat
+	f := newFixture(t, slow, newFake("other"))
+	f.request.Patience = time.Nanosecond
+	f.insert("todo: wrap")
+	proceed <- struct{}{}
+	close(proceed)
+
+	f.request.Patience = 0
+	if late := f.insert("todo: wrap").Effect.Late; len(late) != 1 || late[0].Blocks() {
+		t.Errorf("the next answer has %+v", late)
+	}
+}
+
 func TestAGateThatCannotWaitForASlowCheckerLetsTheUnaskedOneBlock(t *testing.T) {
 	slow, proceed := slowChecker()
 	defer close(proceed)

@@ -51,7 +51,8 @@ func (t *task) conclude(ctx context.Context, language check.Language, proposalID
 		return t.finish(ctx)
 	}
 	effect.Introduced = reviewed(effect.Introduced, t.outcomes)
-	effect.Late = slices.DeleteFunc(reviewed(t.late, t.outcomes), func(f finding.Finding) bool { return !f.Blocks() })
+	isWaived := func(f finding.Finding) bool { return !f.Blocks() && !t.Result.IsFormatter(f.Source) }
+	effect.Late = slices.DeleteFunc(reviewed(t.late, t.outcomes), isWaived)
 	// Editors know two verdicts. An unfinished check can show that a patch needs revision, but never that it passes.
 	if t.proposes() && (failure == nil || effect.Blocks()) {
 		effect.ProposalID = proposalID

@@ -47,24 +47,24 @@ func (p piece) finding(lines []string) finding.Finding {
 }
 
 // describe completes the sentence "The formatter would".
-func describe(old, new []string) string {
+func describe(written, formatted []string) string {
 	these := "this line"
-	if len(old) > 1 {
-		these = "these " + text.Counted(len(old), "line")
+	if len(written) > 1 {
+		these = "these " + text.Counted(len(written), "line")
 	}
-	quoted := strings.Join(new, "\n")
+	quoted := strings.Join(formatted, "\n")
 	switch {
-	case slices.Equal(old, new):
+	case slices.Equal(written, formatted):
 		return "end " + these + " as it does the others"
-	case len(old) == 0 && isBlank(new):
-		return "add " + text.Counted(len(new), "blank line") + " above this line"
-	case len(new) == 0:
+	case len(written) == 0 && isBlank(formatted):
+		return "add " + text.Counted(len(formatted), "blank line") + " above this line"
+	case len(formatted) == 0:
 		return "remove " + these
-	case isBlank(new):
-		return "replace " + these + " with " + text.Counted(len(new), "empty line")
-	case len(new) > maxQuotedLines || len(quoted) > maxQuotedBytes:
+	case isBlank(formatted):
+		return "replace " + these + " with " + text.Counted(len(formatted), "empty line")
+	case len(formatted) > maxQuotedLines || len(quoted) > maxQuotedBytes:
 		return "rewrite " + these + "; run it on the file"
-	case len(old) == 0:
+	case len(written) == 0:
 		return "add above this line:\n" + quoted
 	}
 	return "write " + these + " as:\n" + quoted
