@@ -38,6 +38,10 @@ func (o oracle) confirm(t *testing.T, s *fixture, st step, report *reply.Report)
 	if !finished(report) || len(report.Impact.Introduced) < report.Impact.IntroducedCount {
 		return
 	}
+	if st.batchTool != "" {
+		confirmBatch(t, s, st, report)
+		return
+	}
 	relevant := func(findings []finding.Finding) []finding.Finding {
 		return slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool {
 			isUncompared := f.Source == uv.Name || f.Source == references.Name || f.Code == "unformatted" || slices.Contains(st.unlike, f.Source)

@@ -103,6 +103,8 @@ func (s *fixture) play(t *testing.T, file string) {
 type step struct {
 	api.Request
 	title string
+	// batchTool, if set, is ty or pyrefly, which alone is compared with its command line. That runs in batchDir.
+	batchTool, batchDir string
 	// compared holds the answer to the command lines on every run. unlike names those that rightly say something else.
 	compared bool
 	unlike   []finding.Source
@@ -155,6 +157,9 @@ func (s *fixture) parseStep(t *testing.T, text string) step {
 			st.linter = value
 		case "mypy":
 			st.mypyArgs = append([]string{"--cache-dir", os.DevNull}, strings.Fields(value)...)
+		case "own_checker":
+			st.batchTool, st.batchDir, _ = strings.Cut(value, " ")
+			st.compared = true
 		case "unlike":
 			tool, _, _ := strings.Cut(value, ",")
 			st.unlike = append(st.unlike, finding.Source(tool))

@@ -97,7 +97,7 @@ func (s *session) checkDir(ctx context.Context, a *attempt, snapshot *vfs.Snapsh
 	if settings.file != "" {
 		run.Settings = layout.Path(settings.file)
 	}
-	if namedEnvironment(settings.paths(s.tool.EnvironmentKeys)) != "" && environment.ImportsSources() {
+	if s.tool.namedEnvironment(settings).OS() == environment.Path && environment.ImportsSources() {
 		run.Python = layout.Python
 	}
 	found, err := s.run(ctx, run, side)
@@ -118,7 +118,7 @@ func (s *session) checkDir(ctx context.Context, a *attempt, snapshot *vfs.Snapsh
 
 // environmentFor returns the environment that the settings name, or else the project's.
 func (s *session) environmentFor(ctx context.Context, a *attempt, settings settings) (*env.Env, error) {
-	named := namedEnvironment(settings.paths(s.tool.EnvironmentKeys))
+	named := s.tool.namedEnvironment(settings)
 	if named == "" || named.OS() == a.program.Environment.Path {
 		return a.program.Environment, nil
 	}
@@ -132,7 +132,8 @@ func (s *session) environmentFor(ctx context.Context, a *attempt, settings setti
 
 // namedEnvironment returns the directory of the environment, or of the interpreter, that a setting names.
 // One that does not exist is left for the tool to complain of.
-func namedEnvironment(paths []fspath.Abs) fspath.Abs {
+func (t *Tool) namedEnvironment(settings settings) fspath.Abs {
+	paths := settings.paths(t.EnvironmentKeys)
 	switch {
 	case len(paths) == 0 || !osutil.Exists(paths[0]):
 		return ""
