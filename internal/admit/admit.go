@@ -111,6 +111,10 @@ func (t *Task) chooseModes(req api.Request) error {
 // readTargets sets the targets and the patch. Every path is judged before any is read.
 func (t *Task) readTargets(req api.Request) error {
 	named := cleaned(req.ChangedFiles)
+	if !hasPatch(req) && len(req.Outside) > 0 {
+		t.Patch = &patch.Patch{}
+		return nil
+	}
 	if !hasPatch(req) {
 		if err := t.checkPaths(req.ChangedFiles); err != nil {
 			return err

@@ -49,9 +49,12 @@ type Request struct {
 	DiffOrigins []fspath.Rel `json:"diff_origins"`
 	// AlreadyApplied says that the patch is on disk, so that the baseline is its reverse.
 	AlreadyApplied bool `json:"already_applied"`
-	// Beyond, if set, is a project in the workspace where the patch has been checked already.
-	// Only what it does outside that directory is reported, and it does not become a proposal again.
-	Beyond fspath.Rel `json:"beyond,omitempty"`
+	// Beyond lists projects in the workspace where their part of the patch has been checked already. None holds another.
+	// A finding that enters or leaves one counts as fixed and introduced, and the patch does not become a proposal again.
+	Beyond []fspath.Rel `json:"beyond,omitempty"`
+	// Outside holds what was applied outside the workspace together with the patch, by paths from the top of the file system.
+	// The baseline is without that too. With it, the patch itself may be absent.
+	Outside []patch.Change `json:"outside,omitempty"`
 
 	Mode        string `json:"mode"`
 	SafetyMode  string `json:"safety_mode"`
@@ -62,6 +65,8 @@ type Request struct {
 	// Patience is how long the answer waits for the import bound and for slow checkers. It then says what it went without.
 	// Zero means as long as the request's timeout allows.
 	Patience time.Duration `json:"patience"`
+	// Limit, if set, is how long the answer waits for any checker. One that takes longer has failed, but stays warm.
+	Limit time.Duration `json:"limit,omitempty"`
 
 	// Notes are the front end's own, and are added to the result.
 	Notes []Note `json:"notes"`
@@ -72,6 +77,9 @@ const NoteUnresolvedImports = "unresolved_imports"
 
 // NoteUnresolvedImporter is the code of a note that names files whose unresolved import could mean a module that the patch alters.
 const NoteUnresolvedImporter = "unresolved_importer"
+
+// NoteNotTypeChecked is the code of the note which says that a type checker's configuration leaves out changed files.
+const NoteNotTypeChecked = "not_type_checked"
 
 // Depth says what an answer in standard mode may rest on.
 type Depth string

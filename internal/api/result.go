@@ -74,6 +74,9 @@ type Effect struct {
 	// Late holds what a slow checker has since found in the author's earlier patches: what blocks, and formatting advice.
 	// It does not bear on the decision.
 	Late []finding.Finding `json:"late"`
+	// OuterImports holds, by file, the lines whose import does not resolve but may mean code of a project around the workspace.
+	// A workspace with an environment or type settings of its own has none.
+	OuterImports map[fspath.Rel][]int `json:"outer_imports,omitempty"`
 	// SourceLines holds, by finding id, the redacted line on which each finding starts.
 	// It lacks those that would take it past a few megabytes.
 	SourceLines map[string]string `json:"source_lines"`

@@ -10,6 +10,7 @@ import (
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/finding"
+	"shadowlens/internal/patch"
 	"shadowlens/internal/project"
 	"shadowlens/internal/toolchain"
 )
@@ -83,6 +84,8 @@ type Core interface {
 	IsProject(target Target) bool
 	// Tools finds a target's tools without scanning its workspace. A root that would be refused counts as no workspace.
 	Tools(target Target) Tools
+	// Follow pairs findings that different checks gave before and after some changes, and returns the rest.
+	Follow(changes []patch.Change, before, after []finding.Finding) finding.Difference
 	// NewEngine returns an engine that keeps its mirrors in runtimeDir. It must be closed.
 	NewEngine(runtimeDir fspath.Abs, log zerolog.Logger) Engine
 }

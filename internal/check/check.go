@@ -130,14 +130,34 @@ type Job struct {
 	Depth api.Depth
 	// Background says that nobody waits for the answer, and that a request may interrupt the work.
 	Background bool
-	// Beyond, if set, is a directory whose own files are of no interest. Their findings are dropped, so a checker may pass them over.
-	Beyond fspath.Abs
+	// Beyond lists projects in the workspace that have checks of their own. Findings are paired only within one project.
+	Beyond []fspath.Abs
+	// Outside holds the paths outside the workspace at which the two sides differ too.
+	Outside []fspath.Abs
 	// Progress is told of each step. Total is 0 for a step that counts nothing.
 	Progress func(message string, done, total int)
 }
 
-// Wants reports whether findings in a file are of interest.
-func (j *Job) Wants(path fspath.Abs) bool { return j.Beyond == "" || !j.Beyond.Contains(path) }
+// ProjectOf returns the directory of Beyond that holds a path, or "".
+func (j *Job) ProjectOf(path fspath.Abs) fspath.Abs {
+	for _, dir := range j.Beyond {
+		if dir.Contains(path) {
+			return dir
+		}
+	}
+	return ""
+}
+
+// Wants reports whether a checker must look at a file. It may pass over a project of Beyond that holds the whole patch.
+func (j *Job) Wants(path fspath.Abs) bool {
+	dir := j.ProjectOf(path)
+	return dir == "" || j.Touches(func(changed fspath.Abs) bool { return !dir.Contains(changed) })
+}
+
+// Differs is like Touches, but also tries the paths of Outside.
+func (j *Job) Differs(test func(fspath.Abs) bool) bool {
+	return j.Touches(test) || slices.ContainsFunc(j.Outside, test)
+}
 
 // Touches reports whether a changed path satisfies the test.
 func (j *Job) Touches(test func(fspath.Abs) bool) bool { return slices.ContainsFunc(j.Changed, test) }
@@ -178,6 +198,9 @@ type Answer struct {
 	Unverified map[fspath.Abs]string
 	// Gaps name the checkers that the project configures and that did not run, where that does not fail the check.
 	Gaps []api.Gap
+
+	// OuterImports is for api.Effect.
+	OuterImports map[fspath.Rel][]int
 
 	Scope    api.Scope
 	Notes    []api.Note

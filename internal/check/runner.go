@@ -80,16 +80,28 @@ func (r *Result) compare(job *Job) {
 	if r.WholeFile {
 		revisions = nil
 	}
-	r.Difference = finding.Compare(r.Before, r.After, revisions)
-	unwanted := func(f finding.Finding) bool { return !job.Wants(job.Root.Join(f.File)) }
-	r.Introduced = slices.DeleteFunc(r.Introduced, unwanted)
-	r.Fixed = slices.DeleteFunc(r.Fixed, unwanted)
+	r.Difference = finding.Difference{}
+	for _, dir := range append([]fspath.Abs{""}, job.Beyond...) {
+		d := finding.Compare(job.findingsOf(dir, r.Before), job.findingsOf(dir, r.After), revisions)
+		r.Introduced = append(r.Introduced, d.Introduced...)
+		r.Fixed = append(r.Fixed, d.Fixed...)
+	}
+	slices.SortStableFunc(r.Introduced, finding.ByPosition)
+	slices.SortStableFunc(r.Fixed, finding.ByPosition)
 	if r.Partial {
 		r.Fixed = nil
 	}
 	if r.Fixes != nil && len(r.Introduced) > 0 {
 		r.SafeFixes = r.Fixes(r.Introduced)
 	}
+}
+
+// findingsOf returns the findings in the files for which ProjectOf gives dir.
+func (j *Job) findingsOf(dir fspath.Abs, findings []finding.Finding) []finding.Finding {
+	if len(j.Beyond) == 0 {
+		return findings
+	}
+	return slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool { return j.ProjectOf(j.Root.Join(f.File)) != dir })
 }
 
 // Warm starts the checker's process, if it keeps one and none runs.

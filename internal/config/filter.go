@@ -27,10 +27,13 @@ func (c Config) ExcludesDir(rel string, holds func(name string) bool) bool {
 	if rel == "" || rel == "." {
 		return false
 	}
-	return slices.Contains(excludedAnywhere, path.Base(rel)) ||
+	return IsAlwaysExcluded(path.Base(rel)) ||
 		slices.ContainsFunc(c.exclusions, func(pattern string) bool { return excludes(strings.TrimSuffix(pattern, "/"), rel) }) ||
 		holds("pyvenv.cfg") || holds("conda-meta")
 }
+
+// IsAlwaysExcluded reports whether a directory of this name is left out, whatever the settings.
+func IsAlwaysExcluded(name string) bool { return slices.Contains(excludedAnywhere, name) }
 
 // ExcludesFile reports whether an added exclusion names the file rel. It does not look at rel's ancestors.
 func (c Config) ExcludesFile(rel string) bool {

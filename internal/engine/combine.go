@@ -119,6 +119,9 @@ func combine(finished []outcome) *api.Effect {
 		effect.Introduced = append(effect.Introduced, o.Introduced...)
 		effect.Fixed = append(effect.Fixed, o.Fixed...)
 		effect.SafeFixes = append(effect.SafeFixes, o.SafeFixes...)
+		if o.OuterImports != nil {
+			effect.OuterImports = o.OuterImports
+		}
 		for _, path := range o.Checked {
 			checked[path] = true
 		}

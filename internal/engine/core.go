@@ -13,6 +13,7 @@ import (
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
+	"shadowlens/internal/patch"
 	"shadowlens/internal/project"
 	"shadowlens/internal/toolchain"
 	"shadowlens/internal/vfs"
@@ -44,6 +45,10 @@ func NewCore(language check.Language, checkers ...check.Checker) api.Core {
 func (c *core) Files() project.FileTypes { return c.files }
 
 func (c *core) Catalog() toolchain.Catalog { return c.catalog }
+
+func (c *core) Follow(changes []patch.Change, before, after []finding.Finding) finding.Difference {
+	return finding.Compare(before, after, revisions(withMoves(changes), c.language.Anchors))
+}
 
 func (c *core) IsProject(target api.Target) bool {
 	_, ok := openProject(c.rules(config.RuntimeDir(target.Caller.Environ)), target)

@@ -14,16 +14,24 @@ import (
 
 var errNoTime = errors.New("there was no time")
 
+// cancelAt ends a context with errNoTime. It sets no deadline, since a checker that misses one counts as hung and is stopped.
+func cancelAt(ctx context.Context, end time.Time) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	timer := time.AfterFunc(time.Until(end), func() { cancel(errNoTime) })
+	return ctx, func() {
+		timer.Stop()
+		cancel(nil)
+	}
+}
+
 func isNarrowed(o outcome) bool { return o.Narrowed && o.err == nil }
 
 // deepenInTime takes the outcomes to the import bound. One that does not get there stays narrowed, and has a note that says so.
 func (w *workspace) deepenInTime(ctx context.Context, t *task, outcomes []outcome) []outcome {
-	// This is no deadline, since a checker that misses a deadline counts as hung and is stopped.
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
 	longest := t.Config.RequestTimeout() * 9 / 10
 	patience := min(cmp.Or(t.patience, longest), longest)
-	defer time.AfterFunc(time.Until(t.started.Add(patience)), func() { cancel(errNoTime) }).Stop()
+	ctx, cancel := cancelAt(ctx, t.started.Add(patience))
+	defer cancel()
 
 	deepened := slices.Clone(outcomes)
 	for i, o := range outcomes {

@@ -54,3 +54,14 @@ func TestTheBackgroundCorrectsAProposalAndLogsWhy(t *testing.T) {
 		t.Errorf("the log is %s", log)
 	}
 }
+
+func TestACheckerThatOutlastsTheLimitWithholdsNoFindings(t *testing.T) {
+	stuck := newFake("stuck")
+	stuck.hangs = true
+	f := newFixture(t, newFake("todo"), stuck)
+	f.request.Limit = time.Second
+	result := f.insert("todo: new")
+	if result.Failure == nil || result.Failure.Code != api.TimedOut || len(result.NotChecked) != 1 || len(result.Effect.Introduced) != 1 {
+		t.Errorf("got %+v and %+v, want the one finding, and a gap for the other checker", result, result.Effect)
+	}
+}

@@ -35,8 +35,10 @@ type fakeChecker struct {
 	onPrepare func()
 	// hasHole makes its narrowed answer miss every finding, and stalls keeps it from ever reaching the import bound.
 	hasHole, stalls bool
-	unasked         *check.Unasked
-	sessions        atomic.Int64
+	// hangs keeps it from giving any answer.
+	hangs    bool
+	unasked  *check.Unasked
+	sessions atomic.Int64
 }
 
 func newFake(name string) *fakeChecker {
@@ -72,7 +74,7 @@ func (s *fakeSession) Check(ctx context.Context, job *check.Job) (check.Answer, 
 	switch {
 	case answer.Narrowed && s.hasHole:
 		return answer, nil
-	case !answer.Narrowed && s.stalls:
+	case s.hangs, !answer.Narrowed && s.stalls:
 		<-ctx.Done()
 		return answer, context.Cause(ctx)
 	}

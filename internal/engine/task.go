@@ -22,13 +22,14 @@ type task struct {
 	env     check.Env
 	author  api.Author
 	started time.Time
-	// beyond is the request's Beyond.
-	beyond fspath.Rel
+	// beyond and outside are the request's.
+	beyond  []fspath.Rel
+	outside []patch.Change
 	// changes are the patch's, with each deletion and creation that amount to a rename joined. newJob sets them.
 	changes []patch.Change
-	// depth and patience are the request's.
-	depth    api.Depth
-	patience time.Duration
+	// depth, patience and limit are the request's.
+	depth           api.Depth
+	patience, limit time.Duration
 
 	// job is set once the workspace has been scanned, and outcomes once the checkers have ended.
 	job      *check.Job
@@ -38,7 +39,9 @@ type task struct {
 }
 
 // proposes reports whether the task's patch becomes a proposal, if its check completes.
-func (t *task) proposes() bool { return t.Patch != nil && !t.Result.AlreadyApplied && t.beyond == "" }
+func (t *task) proposes() bool {
+	return t.Patch != nil && !t.Result.AlreadyApplied && len(t.beyond) == 0
+}
 
 // conclude returns the answer that the task's outcomes give. A patch that editors can show gets the proposal id.
 func (t *task) conclude(ctx context.Context, language check.Language, proposalID string) *api.Result {

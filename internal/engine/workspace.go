@@ -12,6 +12,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/check"
 	"shadowlens/internal/engine/board"
@@ -136,9 +137,7 @@ func (w *workspace) newJob(t *task, disk *vfs.Snapshot) *check.Job {
 		Env: t.env, Before: disk, After: disk, AsIs: t.Patch == nil,
 		Mode: t.Result.Mode,
 	}
-	if t.beyond != "" {
-		job.Beyond = t.Root.Join(t.beyond)
-	}
+	job.Beyond = lists.Map(t.beyond, t.Root.Join)
 	for _, rel := range t.Targets {
 		job.Changed = append(job.Changed, t.Root.Join(rel))
 	}
@@ -148,8 +147,10 @@ func (w *workspace) newJob(t *task, disk *vfs.Snapshot) *check.Job {
 		if t.Result.AlreadyApplied {
 			original = append(undoCreations(t.Root, t.Patch.Changes), original...)
 		}
-		job.Before = disk.With(original)
-		job.After = job.Before.With(patched)
+		outsideBefore, outsideAfter := sides(fspath.Top, t.outside)
+		job.Before = disk.With(slices.Concat(original, undoCreations(fspath.Top, t.outside), outsideBefore))
+		job.After = job.Before.With(slices.Concat(patched, outsideAfter))
+		job.Outside = lists.Map(outsideAfter, func(edit vfs.Edit) fspath.Abs { return edit.Path })
 		t.changes = withMoves(t.Patch.Changes)
 		job.Revisions = revisions(t.changes, w.core.language.Anchors)
 	}
@@ -170,7 +171,7 @@ func (w *workspace) check(ctx context.Context, t *task) error {
 		case l.runner.Spec().Slow:
 			slow[i] = startSlowCheck(l, t)
 		default:
-			running.Go(func() { outcomes[i] = l.check(ctx, job) })
+			running.Go(func() { outcomes[i] = checkInTime(ctx, l, t) })
 		}
 	}
 	running.Wait()
@@ -191,6 +192,20 @@ func (w *workspace) check(ctx context.Context, t *task) error {
 	t.outcomes = outcomes
 	t.late = w.collectLate(t)
 	return nil
+}
+
+// checkInTime gives up on a checker at the task's limit, so that the findings of the others still reach the caller.
+func checkInTime(ctx context.Context, l *lane, t *task) outcome {
+	if t.limit == 0 {
+		return l.check(ctx, t.job)
+	}
+	ctx, cancel := cancelAt(ctx, t.started.Add(t.limit))
+	defer cancel()
+	o := l.check(ctx, t.job)
+	if o.err != nil && errors.Is(context.Cause(ctx), errNoTime) {
+		o.err = api.Failf(api.TimedOut, "%s had not finished after %.0f s.", o.spec.Name, t.limit.Seconds())
+	}
+	return o
 }
 
 // answer concludes a task that has run, and publishes its proposal.

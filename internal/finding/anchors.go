@@ -33,6 +33,10 @@ type Statement struct {
 	Lead      string
 	Bindings  []Binding
 	IsComment bool
+	// Handles is the first statement of the block whose failures this one handles, or "". It tells equal handlers apart.
+	Handles string
+	// IsCell says that it is no code, but stands for a notebook's cell, and is the header of the statements there.
+	IsCell bool
 }
 
 // Binding is a name that a statement defines.

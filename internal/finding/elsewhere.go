@@ -15,7 +15,30 @@ func isElsewhere(before, after *placed) bool {
 	if from.other == to && leavesEntry(before, after) && leavesEntry(after, before) {
 		return true
 	}
-	return changesBranch(from, to)
+	return changesBranch(from, to) || handlesAnotherBlock(from, to) || changesCell(from, to)
+}
+
+// handlesAnotherBlock reports whether the block that the old handler had is still there, and is not the new one's.
+//
+//	 try: load()
+//	-except: pass
+//	+except OSError: pass
+//	+try: save()
+//	+except: pass
+func handlesAnotherBlock(from, to *statement) bool {
+	return from.Handles != "" && from.Handles != to.Handles &&
+		slices.ContainsFunc(to.owner.statements, func(s *statement) bool { return s.Handles == from.Handles })
+}
+
+// changesCell reports whether code goes to another cell that was there before, and leaves its like behind.
+func changesCell(from, to *statement) bool {
+	oldCell, newCell := from.cell(), to.cell()
+	if oldCell == nil || newCell == nil || oldCell.other == nil || newCell.other == nil || oldCell.other == newCell {
+		return false
+	}
+	return slices.ContainsFunc(to.owner.statements, func(s *statement) bool {
+		return !s.kept && s.Lead == from.Lead && s.cell() == oldCell.other
+	})
 }
 
 // leavesEntry reports whether the other finding stands outside an entry that holds this one, and that its statement has too.

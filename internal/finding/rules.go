@@ -171,7 +171,9 @@ func isRearranged(before, after *placed) bool {
 	if to.feeds(from) || from.feeds(to) || from.hunk == to.hunk && from.Lead == to.Lead {
 		return true
 	}
-	return !from.staysInPlace() && !to.staysInPlace()
+	leaves := !from.staysInPlace() || from.holdsHeaderOf(to)
+	enters := !to.staysInPlace() || to.holdsHeaderOf(from)
+	return leaves && enters
 }
 
 func expressionAnywhere(p *placed) []key {

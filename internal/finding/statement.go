@@ -95,11 +95,13 @@ func without(statements []*statement, unwanted func(*statement) bool) []*stateme
 	return slices.DeleteFunc(slices.Clone(statements), unwanted)
 }
 
-func isLinked(s *statement) bool                { return s.other != nil }
-func anyStatement(*statement) string            { return "" }
-func statementText(s *statement) string         { return s.Text }
-func statementLead(s *statement) string         { return s.Lead }
-func statementDepthAndText(s *statement) string { return strconv.Itoa(s.Depth) + " " + s.Text }
+func isLinked(s *statement) bool        { return s.other != nil }
+func anyStatement(*statement) string    { return "" }
+func statementText(s *statement) string { return s.Text + "\n" + s.Handles }
+func statementLead(s *statement) string { return s.Lead }
+func statementDepthAndText(s *statement) string {
+	return strconv.Itoa(s.Depth) + " " + statementText(s)
+}
 
 func (s *statement) link(after *statement) { s.other, after.other = after, s }
 
@@ -111,6 +113,25 @@ func (s *statement) feeds(user *statement) bool {
 	return user.other != nil && slices.ContainsFunc(s.Bindings, func(b Binding) bool {
 		return strings.Contains(user.other.Text+" ", " "+b.Name+" ")
 	})
+}
+
+// holdsHeaderOf reports whether s has taken in the header of a statement of the other side, which the patch removes.
+//
+//	-for x in xs:
+//	-    names.append(x.name)
+//	+names = [x.name for x in xs]
+func (s *statement) holdsHeaderOf(other *statement) bool {
+	header := other.header
+	return header != nil && !header.kept && !header.staysInPlace() && s.hunk == other.hunk &&
+		strings.Contains(s.Text, " "+strings.TrimSuffix(header.Text, ":"))
+}
+
+// cell returns the notebook's cell that holds a statement of the top level, or nil.
+func (s *statement) cell() *statement {
+	for s != nil && !s.IsCell {
+		s = s.header
+	}
+	return s
 }
 
 // movesWithNeighbor reports whether the statement before or after s goes to the same side of its equal.

@@ -24,6 +24,8 @@ type FileTypes struct {
 	Binaries []string
 	// Locks holds the names of lock files. They are large, so a scan leaves them to be read on demand.
 	Locks []string
+	// Places holds globs, from a project's root, of other files that a checker may read though no setting names them.
+	Places []string
 	// Projects holds the names of the files that make their directory a project's root.
 	Projects []string
 	// Hints holds the names of other entries which suggest that a directory is a project.
@@ -39,6 +41,7 @@ func (t FileTypes) Merge(other FileTypes) FileTypes {
 		Ignores:   lists.Union(t.Ignores, other.Ignores),
 		Binaries:  lists.Union(t.Binaries, other.Binaries),
 		Locks:     lists.Union(t.Locks, other.Locks),
+		Places:    lists.Union(t.Places, other.Places),
 		Projects:  lists.Union(t.Projects, other.Projects),
 		Hints:     lists.Union(t.Hints, other.Hints),
 	}

@@ -197,6 +197,9 @@ func (s *Snapshot) aliases(path fspath.Abs) []fspath.Abs {
 // apply changes a snapshot that With has not yet handed out.
 func (s *Snapshot) apply(path fspath.Abs, file *File) {
 	s.edits[path] = file
+	if !s.reaches(path) {
+		return
+	}
 	name := path.Base()
 	if i, listed := slices.BinarySearch(s.configs, path); listed && file == nil {
 		s.configs = slices.Delete(slices.Clone(s.configs), i, i+1)
@@ -218,6 +221,11 @@ func (s *Snapshot) apply(path fspath.Abs, file *File) {
 	case s.types.IsScanned(name):
 		s.tree = s.tree.Put(path, file)
 	}
+}
+
+// reaches reports whether a path lies in the workspace, or in an import root that Including has added.
+func (s *Snapshot) reaches(path fspath.Abs) bool {
+	return s.root.Contains(path) || slices.ContainsFunc(slices.Collect(path.Ancestors()), s.tree.HasDir)
 }
 
 // isEmptied reports whether the edits leave nothing in a directory.

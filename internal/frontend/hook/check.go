@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -12,112 +11,88 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/frontend/hook/turn"
 	"shadowlens/internal/frontend/summary"
-	"shadowlens/internal/patch"
-	"shadowlens/internal/project"
 )
 
-// checkApplied checks changes that are on disk. It adds them to the request.
-func (r *run) checkApplied(ctx context.Context, w workspace, changes []turn.Change, request api.Request) {
-	var applied []patch.Change
-	for _, change := range changes {
-		path := change.Path
-		_, err := os.Lstat(path.OS())
-		exists := err == nil
-		rel, admitted := w.admit(path)
-		if !admitted {
-			if r.covers(path) {
-				r.gaps = append(r.gaps, r.shown(path)+" is excluded, secret or linked")
-			}
-			continue
-		}
-		if rel == project.SettingsFile && r.breaksSettings(path, change) {
-			return
-		}
-		c := patch.Change{
-			Old: change.Before.Content, OldExecutable: change.Before.Executable,
-			New: change.After.Content, NewExecutable: change.After.Executable,
-		}
-		if change.Before.Exists {
-			c.OldPath = rel
-		}
-		if change.After.Exists {
-			c.NewPath = rel
-		}
-		if change.After.Exists || !exists { // otherwise it has only gone out of sight
-			applied = append(applied, c)
-		}
-	}
-	matters := func(c patch.Change) bool { return r.Files.Covers(c.Path().Base()) || r.Files.IsBinary(c.Path().Base()) }
-	if slices.ContainsFunc(applied, matters) {
-		request.Changes = applied
-		request.AlreadyApplied = true
-		r.check(ctx, w, request)
-	}
+// part is what one workspace is asked about an edit or a turn.
+type part struct {
+	workspace
+	request api.Request
+	// isOwn says that some of the changes belong to this workspace, and not to the projects in it.
+	isOwn bool
+	// hasMoved says that the request compares the workspace with the project that it was in another directory.
+	hasMoved bool
+	// result is nil if no checker has answered.
+	result *api.Result
 }
 
-// breaksSettings notes a change that leaves the project's settings such that no check can start.
-// It also notes new exclusions, since they hold on both sides of a check.
-func (r *run) breaksSettings(path fspath.Abs, change turn.Change) bool {
-	before, oldErr := r.settings.WithProject(change.Before.Content)
-	after, newErr := r.settings.WithProject(change.After.Content)
-	switch {
-	case oldErr != nil:
-	case newErr != nil:
-		r.add(1, r.shown(path)+" is no longer valid, so nothing else was checked: "+newErr.Error())
-		return true
-	case !before.HidesSameFiles(after):
-		r.gaps = append(r.gaps, r.shown(path)+" changes which files are excluded or secret")
-	}
-	return false
-}
-
-// check checks a patch in its workspace, and then in those around it.
+// check checks an edit in its workspace, and then in those around it.
 func (r *run) check(ctx context.Context, w workspace, request api.Request) {
-	enclosing := enclosingRoots(w.Root, r.home, r.Files)
-	request.Patience /= time.Duration(1 + len(enclosing))
-	if r.checkIn(ctx, w, request) {
-		r.checkEnclosing(ctx, w.Root, enclosing, request)
+	own := &part{workspace: w, request: request, isOwn: true}
+	r.checkParts(ctx, append([]*part{own}, r.enclosingParts(own)...), nil)
+}
+
+// checkParts checks parts, of which an inner one comes before those around it, and notes what is to blame.
+// changes are those of all parts, if they are on disk.
+func (r *run) checkParts(ctx context.Context, parts []*part, changes []change) {
+	var answered []*part
+	for i, p := range parts {
+		holdsAnswer := slices.ContainsFunc(answered, func(inner *part) bool { return p.Root.Contains(inner.Root) })
+		holdsPart := slices.ContainsFunc(parts[:i], func(inner *part) bool { return p.Root.Contains(inner.Root) })
+		if !p.isOwn && holdsPart && !holdsAnswer {
+			continue // it would only fail in the same way
+		}
+		if r.ask(ctx, p, len(parts)-i); p.result != nil {
+			answered = append(answered, p)
+		}
+	}
+	r.assignBlame(ctx, answered, changes)
+	for _, p := range answered {
+		effect := p.result.Effect
+		blocking := r.unreported(p.workspace, summary.Blocking(effect.Introduced))
+		r.add(len(blocking), r.describe(p.workspace, p.result, blocking)...)
+		r.late = append(r.late, r.describe(p.workspace, p.result, summary.Blocking(effect.Late))...)
+		r.addHelp(p.workspace, p.result)
+		r.addFormatting(p.workspace, p.result)
 	}
 }
 
-// checkIn checks a patch in one workspace, and reports whether any checker answered.
-func (r *run) checkIn(ctx context.Context, w workspace, request api.Request) bool {
-	request.Target = api.Target{Caller: api.NewCaller(w.Root, r.Environ), Root: w.Root.OS()}
-	request.Author = api.Author{ID: "hook:" + r.event.session(), Name: string(r.event.client)}
-	if r.event.moment != atStop {
-		request.Patience = r.patience(ctx)
-	}
-	result, err := r.Validator.Validate(ctx, request, nil)
-	if errors.Is(context.Cause(ctx), errSlow) {
-		r.warm(w.Root) // the check may have ended before it started its checkers
-	}
+// ask checks a part and notes its gaps. waiting counts it and the parts that share the time with it.
+func (r *run) ask(ctx context.Context, p *part, waiting int) {
+	result, err := r.validate(ctx, p.Root, p.request, waiting)
 	if !r.succeeded(ctx, err) {
-		return false
+		return
 	}
 	if failure := result.Unanswered(); failure != nil {
-		r.addFailure(ctx, failure, request.AlreadyApplied)
+		r.addFailure(ctx, failure, p.request.AlreadyApplied)
 	}
-	if request.Beyond != "" {
-		result.NotChecked = nil // The changed files were judged in their own workspace.
+	// What changed in a nested project was judged there.
+	result.NotChecked = slices.DeleteFunc(result.NotChecked, func(gap api.Gap) bool {
+		return !p.isOwn && len(p.request.Beyond) > 0 || p.nestedOf(gap.File) != ""
+	})
+	r.addGaps(ctx, p.workspace, result)
+	if result.Effect != nil {
+		p.result = result
 	}
-	r.addGaps(ctx, w, result)
-	if result.Effect == nil {
-		return false
-	}
-	blocking := r.unreported(w, summary.Blocking(result.Effect.Introduced))
-	r.add(len(blocking), r.describe(w, result, blocking)...)
-	r.late = append(r.late, r.describe(w, result, summary.Blocking(result.Effect.Late))...)
-	r.addHelp(w, result)
-	r.addFormatting(w, result)
-	return true
 }
 
-// patience is how long an edit waits for a slow checker: not at all, unless the answer decides whether the edit is made.
-func (r *run) patience(ctx context.Context) time.Duration {
-	if r.Deny && r.event.moment == beforeEdit {
-		return timeLeft(ctx)
+func (r *run) validate(ctx context.Context, root fspath.Abs, request api.Request, waiting int) (*api.Result, error) {
+	request.Target = api.Target{Caller: api.NewCaller(root, r.Environ), Root: root.OS()}
+	request.Author = api.Author{ID: "hook:" + r.event.session(), Name: string(r.event.client)}
+	request.Limit = timeLeft(ctx)
+	request.Patience = r.patience(ctx, waiting)
+	result, err := r.Validator.Validate(ctx, request, nil)
+	timedOut := err == nil && result.Failure != nil && result.Failure.Code == api.TimedOut
+	if timedOut || errors.Is(context.Cause(ctx), errSlow) {
+		r.warm(root) // the check may have ended before it started its checkers
+	}
+	return result, err
+}
+
+// patience is how long a check waits for a slow checker. An edit does not, unless the answer decides whether it is made.
+func (r *run) patience(ctx context.Context, waiting int) time.Duration {
+	if r.event.moment == atStop || r.Deny && r.event.moment == beforeEdit {
+		return timeLeft(ctx) / time.Duration(waiting)
 	}
 	return time.Nanosecond
 }
@@ -125,7 +100,7 @@ func (r *run) patience(ctx context.Context) time.Duration {
 // timeLeft is what a check may use of the event's time. The rest is for answering.
 func timeLeft(ctx context.Context) time.Duration {
 	deadline, _ := ctx.Deadline()
-	return time.Until(deadline) * 4 / 5
+	return time.Until(deadline) * 9 / 10
 }
 
 func (r *run) describe(w workspace, result *api.Result, findings []finding.Finding) (lines []string) {

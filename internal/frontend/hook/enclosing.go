@@ -1,7 +1,6 @@
 package hook
 
 import (
-	"context"
 	"io/fs"
 	"os"
 	"slices"
@@ -65,22 +64,30 @@ func holdsOtherCode(top, root fspath.Abs, files project.FileTypes) bool {
 	})
 }
 
-// checkEnclosing checks a workspace's patch again from each workspace around it, for what it breaks out there.
-// A package's own files are judged by its own settings and environment alone.
-func (r *run) checkEnclosing(ctx context.Context, inner fspath.Abs, roots []fspath.Abs, request api.Request) {
-	for _, root := range roots {
-		w := r.workspace(root)
-		request.Beyond, _ = root.Rel(inner)
-		request.Changes = lists.Map(request.Changes, func(c patch.Change) patch.Change {
-			c.OldPath = below(request.Beyond, c.OldPath)
-			c.NewPath = below(request.Beyond, c.NewPath)
-			return c
-		})
-		inner = root
-		if admitted, ok := w.admitted(request); ok {
-			r.checkIn(ctx, w, admitted)
+// enclosingParts restates an edit's part for each workspace around it, to find what the edit breaks out there.
+func (r *run) enclosingParts(inner *part) (parts []*part) {
+	request := inner.request
+	for _, root := range enclosingRoots(inner.Root, r.home, r.Files) {
+		outer := &part{workspace: r.workspace(root)}
+		nested, _ := root.Rel(inner.Root)
+		request.Beyond = []fspath.Rel{nested}
+		request.Changes = movedBelow(nested, request.Changes)
+		inner = outer
+		if admitted, ok := outer.admitted(request); ok {
+			outer.request = admitted
+			parts = append(parts, outer)
 		}
 	}
+	return parts
+}
+
+// movedBelow puts a directory in front of the paths of some changes.
+func movedBelow(dir fspath.Rel, changes []patch.Change) []patch.Change {
+	return lists.Map(changes, func(c patch.Change) patch.Change {
+		c.OldPath = below(dir, c.OldPath)
+		c.NewPath = below(dir, c.NewPath)
+		return c
+	})
 }
 
 // below puts a directory in front of a path, unless that is empty.
@@ -108,12 +115,15 @@ type problem struct {
 	message string
 }
 
+func (w workspace) identify(f finding.Finding) problem {
+	return problem{w.Root.Join(f.File), f.Range, f.Message}
+}
+
 // unreported returns the findings that no other check of this event has given, and remembers them.
 func (r *run) unreported(w workspace, findings []finding.Finding) []finding.Finding {
-	identify := func(f finding.Finding) problem { return problem{w.Root.Join(f.File), f.Range, f.Message} }
-	fresh := slices.DeleteFunc(findings, func(f finding.Finding) bool { return r.reported[identify(f)] })
+	fresh := slices.DeleteFunc(findings, func(f finding.Finding) bool { return r.reported[w.identify(f)] })
 	for _, f := range fresh {
-		r.reported[identify(f)] = true
+		r.reported[w.identify(f)] = true
 	}
 	return fresh
 }

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"time"
 
 	"shadowlens/internal/admit"
 	"shadowlens/internal/api"
@@ -128,7 +127,7 @@ func (r *run) after(ctx context.Context) {
 	}
 	first, err := r.turn.Claim(ctx, fmt.Sprintf("%s\x00%s\x00%s", e.path, earlier.Content, now.Content))
 	if r.succeeded(ctx, err) && first {
-		r.checkApplied(ctx, w, []turn.Change{{Path: e.path, Before: earlier, After: now}}, api.Request{})
+		r.checkApplied(ctx, []turn.Change{{Path: e.path, Tree: w.Root, Before: earlier, After: now}}, api.Narrowed)
 	}
 }
 
@@ -141,12 +140,7 @@ func (r *run) stop(ctx context.Context) {
 	}
 	changes, err := r.turn.Changes(ctx)
 	r.succeeded(ctx, err)
-	byRoot := r.groupByRoot(changes)
-	for i, root := range slices.Sorted(maps.Keys(byRoot)) {
-		// A turn's end has the last word. Each workspace gets its share of the time.
-		share := timeLeft(ctx) / time.Duration(len(byRoot)-i)
-		r.checkApplied(ctx, r.workspace(root), byRoot[root], api.Request{Depth: api.ImportBound, Patience: share})
-	}
+	r.checkApplied(ctx, changes, api.ImportBound) // a turn's end has the last word
 	if r.count == 0 {
 		return
 	}
@@ -154,22 +148,6 @@ func (r *run) stop(ctx context.Context) {
 	if !r.succeeded(ctx, err) || !first {
 		r.count = 0 // a block that is not on record could repeat for ever
 	}
-}
-
-func (r *run) groupByRoot(changes []turn.Change) map[fspath.Abs][]turn.Change {
-	byRoot := map[fspath.Abs][]turn.Change{}
-	roots := map[fspath.Abs]fspath.Abs{} // by directory
-	for _, change := range changes {
-		dir := change.Path.Dir()
-		if _, found := roots[dir]; !found {
-			roots[dir] = change.Tree // A project that is only linked into the tree is not the turn's work.
-			if osutil.RealPath(dir) == dir {
-				roots[dir] = r.rootOf(dir, change.Tree)
-			}
-		}
-		byRoot[roots[dir]] = append(byRoot[roots[dir]], change)
-	}
-	return byRoot
 }
 
 func readVersion(path fspath.Abs) (turn.Version, error) {

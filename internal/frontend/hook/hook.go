@@ -13,7 +13,9 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/config"
+	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/hook/turn"
+	"shadowlens/internal/patch"
 	"shadowlens/internal/project"
 )
 
@@ -28,6 +30,8 @@ type Options struct {
 	Validator Validator
 	// Files says which files the checkers read.
 	Files project.FileTypes
+	// Follow is that of api.Core. It is called only for changes in several projects.
+	Follow func(changes []patch.Change, before, after []finding.Finding) finding.Difference
 	// Warm is given a root that will soon be checked, and must not wait for a checker. It may be nil.
 	Warm func(root fspath.Abs)
 	// Dir is the process's directory, for a payload that names none.

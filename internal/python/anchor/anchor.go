@@ -9,11 +9,21 @@ import (
 
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/finding"
+	"shadowlens/internal/python/notebook"
 	"shadowlens/internal/python/syntax"
 )
 
-// Parse returns the anchors of a source, or none if it does not parse.
+// Parse returns the anchors of a source or a notebook, or none if it does not parse.
 func Parse(source string) finding.Anchors {
+	if strings.HasPrefix(source, "{") {
+		if n := notebook.Parse(source); len(n.Cells) > 0 {
+			return parseNotebook(n)
+		}
+	}
+	return parseCode(source)
+}
+
+func parseCode(source string) finding.Anchors {
 	tree, err := syntax.Parse(source)
 	if err != nil {
 		return finding.Anchors{}
@@ -50,6 +60,7 @@ type scope struct {
 }
 
 func (f *file) addBody(body []*syntax.Statement, outer scope) {
+	var tried *syntax.Statement
 	for _, s := range body {
 		in := outer
 		if s.Keyword == "def" || s.Keyword == "class" {
@@ -61,6 +72,11 @@ func (f *file) addBody(body []*syntax.Statement, outer scope) {
 		}
 		c := newCode(s.Tokens)
 		f.add(c, lead(s, c), in, bindings(s, c, in))
+		if s.Keyword == "try" {
+			tried = s.Body[0]
+		} else if s.Keyword == "except" && tried != nil {
+			f.statements[len(f.statements)-1].Handles = newCode(tried.Tokens).spell(0, len(tried.Tokens))
+		}
 		f.addComments(f.starts[f.lineAt(s.Tokens[len(s.Tokens)-1].End()-1)], in)
 		in.depth++
 		f.addBody(s.Body, in)

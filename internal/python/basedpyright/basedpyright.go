@@ -20,6 +20,8 @@ const (
 	name = "basedpyright"
 	// baselineKey is the setting that names the file of errors which the project has accepted.
 	baselineKey = "baselineFile"
+	// defaultBaseline is that file if no setting names one.
+	defaultBaseline = ".basedpyright/baseline.json"
 )
 
 // New returns the checker.
@@ -29,7 +31,7 @@ func New(environments *env.Finder) check.Checker {
 		Spec: check.Spec{
 			Name:  name,
 			Kind:  standard.Kind,
-			Files: standard.Files,
+			Files: standard.Files.Merge(project.FileTypes{Places: []string{defaultBaseline}}),
 			Package: toolchain.Package{
 				Registry: toolchain.NPM,
 				Name:     name,
@@ -59,7 +61,7 @@ func dialect() pyrightconfig.Dialect {
 	d.DefaultMode = "recommended"
 	d.Levels = append(d.Levels, "hint")
 	d.ListRules = []string{"allowedUntypedLibraries"}
-	d.DataFiles = map[string]string{baselineKey: ".basedpyright/baseline.json"}
+	d.DataFiles = map[string]string{baselineKey: defaultBaseline}
 	d.AbsolutePatterns = true
 	return d
 }

@@ -36,7 +36,7 @@ type session struct {
 func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, error) {
 	dirs := lists.Union(s.tool.configuredDirs(job.Before), s.tool.configuredDirs(job.After))
 	isConfig := s.configTest(job, dirs)
-	if !job.Touches(isConfig) && !job.Touches(python.IsImportable) && !job.Touches(s.isCode) {
+	if !job.Differs(isConfig) && !job.Differs(python.IsImportable) && !job.Touches(s.isCode) {
 		return check.Unconcerned(), nil
 	}
 	answer := check.Answer{Required: true, Reason: "the patch touches Python code or its configuration", Scope: api.ScopeWorkspace}

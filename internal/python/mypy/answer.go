@@ -73,7 +73,7 @@ func (c comparison) patchedMessages() []message {
 	}
 	for i, m := range messages {
 		if m.File == "" {
-			messages[i].File = c.job.After.Rel(c.job.Changed[0])
+			messages[i].File = c.job.After.Rel(slices.Concat(c.job.Changed, c.job.Outside)[0])
 			messages[i].Range = finding.Range{StartLine: 1, StartColumn: 1, EndLine: 1, EndColumn: 1}
 		}
 	}

@@ -26,7 +26,7 @@ func (checker) Spec() check.Spec {
 	return check.Spec{
 		Name:         name,
 		Kind:         api.KindType,
-		Files:        project.FileTypes{Settings: plan.SettingsNames()},
+		Files:        project.FileTypes{Settings: plan.SettingsNames(), Places: plan.ScriptPlaces()},
 		OwnProgram:   string(name),
 		Slow:         true,
 		IsConfigured: func(workspace *vfs.Snapshot) bool { return len(plan.For(workspace)) > 0 },

@@ -45,7 +45,7 @@ func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, erro
 	runsBefore, runsAfter := plan.For(job.Before, job.After), plan.For(job.After, job.Before)
 	settings := lists.Map(slices.Concat(runsBefore, runsAfter), func(run plan.Run) fspath.Abs { return run.Settings })
 	isRead := func(path fspath.Abs) bool { return python.IsImportable(path) || slices.Contains(settings, path) }
-	if len(runsAfter) == 0 || !job.Touches(isRead) && (len(job.Changed) == 0 || reflect.DeepEqual(runsBefore, runsAfter)) {
+	if len(runsAfter) == 0 || !job.Differs(isRead) && (len(job.Changed) == 0 || reflect.DeepEqual(runsBefore, runsAfter)) {
 		return check.Unconcerned(), nil
 	}
 	if len(runsBefore) == 0 { // the patch brings mypy in

@@ -73,7 +73,7 @@ func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, erro
 		return pyrightconfig.IsConfig(path) || oldState.Reads(path) || newState.Reads(path)
 	}
 	isScript := func(path fspath.Abs) bool { return newConfig != nil && slices.Contains(newConfig.Named(), path) }
-	if !job.Touches(isConfig) && !job.Touches(python.IsImportable) && !job.Touches(isScript) {
+	if !job.Differs(isConfig) && !job.Differs(python.IsImportable) && !job.Touches(isScript) {
 		return check.Unconcerned(), nil
 	}
 
@@ -125,6 +125,8 @@ func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, erro
 	answer.Covered = job.Touched(python.CountsByPresence)
 	answer.Skipped = skipped(job, after)
 	answer.Notes = append(answer.Notes, unresolvedImporters(job, &answer, before)...)
+	answer.Notes = append(answer.Notes, unscannedImports(before, after)...)
+	answer.OuterImports = outerImports(job, answer.After, after)
 	return answer, nil
 }
 
@@ -203,7 +205,7 @@ func untracked(name finding.Source, job *check.Job, after *view) []api.Note {
 	if len(skipped) == 0 {
 		return nil
 	}
-	return []api.Note{api.Notef("not_type_checked", "%s's configuration leaves out %d of the changed files, first %s%s",
+	return []api.Note{api.Notef(api.NoteNotTypeChecked, "%s's configuration leaves out %d of the changed files, first %s%s",
 		name, len(skipped), job.After.Rel(skipped[0]), after.whyUnreported(skipped[0]))}
 }
 

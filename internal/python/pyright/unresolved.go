@@ -38,7 +38,8 @@ func unresolvedImporters(job *check.Job, answer *check.Answer, v *view) (notes [
 			}
 			asked[spelling] = true
 			importers := slices.DeleteFunc(v.failedImporters(spelling.Key), func(path fspath.Abs) bool {
-				return !job.Wants(path) || v.hasOwnCopy(path, spelling.Key, base)
+				isJudged := job.ProjectOf(path) != "" && job.ProjectOf(path) == job.ProjectOf(module)
+				return isJudged || !job.Wants(path) || v.hasOwnCopy(path, spelling.Key, base)
 			})
 			if len(importers) > 0 && len(notes) < mostNamed {
 				notes = append(notes, v.importerNote(importers, spelling.Key, module, base))

@@ -16,6 +16,7 @@ import (
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/finding"
+	"shadowlens/internal/python/notebook"
 )
 
 var (
@@ -133,7 +134,7 @@ func splitLog(stderr []byte) (opened []string, rest []byte) {
 
 // findings converts the diagnostics of the wanted files.
 func (r run) findings(diagnostics []diagnostic) (findings []finding.Finding, err error) {
-	notebooks := map[fspath.Rel]*notebook{}
+	notebooks := map[fspath.Rel]*notebook.Notebook{}
 	for _, d := range diagnostics {
 		file, wanted := r.relative(d.Filename)
 		if !wanted {
@@ -145,9 +146,10 @@ func (r run) findings(diagnostics []diagnostic) (findings []finding.Finding, err
 				if err != nil {
 					return nil, err
 				}
-				notebooks[file] = parseNotebook(string(content))
+				notebooks[file] = notebook.Parse(string(content))
 			}
-			d.span = span{Start: notebooks[file].locate(d.Cell, d.Start), End: notebooks[file].locate(d.Cell, d.End)}
+			d.Start = position(notebooks[file].Locate(d.Cell, notebook.Position(d.Start)))
+			d.End = position(notebooks[file].Locate(d.Cell, notebook.Position(d.End)))
 			d.Fix.Edits = nil // they are edits of Python, and the file is JSON
 		}
 		findings = append(findings, d.finding(file, isRewritten(r.root.Join(file))))

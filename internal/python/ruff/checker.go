@@ -109,7 +109,7 @@ func (s session) Check(ctx context.Context, job *check.Job) (check.Answer, error
 	isCode := func(path fspath.Abs) bool {
 		return python.IsSource(path) || before.mayLint(path) || after.mayLint(path)
 	}
-	if !job.Touches(isConfig) && !job.Touches(isCode) {
+	if !job.Touches(isConfig) && !job.Touches(isCode) && !job.Differs(after.state.Reads) {
 		return check.Unconcerned(), nil
 	}
 	if err := cmp.Or(unusable, job.ValidateConfigs(Name, before.state, after.state)); err != nil {
@@ -169,7 +169,7 @@ func (s session) lintBoth(ctx context.Context, job *check.Job, before, after *si
 		}
 	}
 	// A fault in a file that the patch leaves alone is the original's too, even if that had nothing to lint.
-	if job.AsIs || after.state.Fault != nil && !job.Touches(after.state.Reads) {
+	if job.AsIs || after.state.Fault != nil && !job.Differs(after.state.Reads) {
 		before.state = after.state
 	}
 	if err := job.ValidateConfigs(Name, before.state, after.state); err != nil || before.state.Fault == nil {
@@ -195,7 +195,7 @@ func (s session) lint(ctx context.Context, job *check.Job, part *side, paths []f
 			run.Files = append(run.Files, s.mirror.Path(path))
 		}
 	}
-	if len(run.Files) > maxNamedFiles || len(run.Files) == 0 && job.Touches(part.state.Reads) {
+	if len(run.Files) > maxNamedFiles || len(run.Files) == 0 && job.Differs(part.state.Reads) {
 		run.Files = nil // ruff finds many files faster by itself, and must read a changed configuration even with none
 	}
 	outcome, err := Check(ctx, part.ruff, run)

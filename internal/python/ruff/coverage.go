@@ -7,6 +7,7 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/check"
+	"shadowlens/internal/python/notebook"
 )
 
 // addCoverage tells an answer which files ruff has linted, and why it left out any of the changed code.
@@ -26,7 +27,7 @@ func addCoverage(answer *check.Answer, job *check.Job, changed []fspath.Abs, bef
 			answer.Skipped[path] = "its settings or an ignore file leave the file out"
 		case !utf8.ValidString(file.Content):
 			answer.Skipped[path] = "it reads only UTF-8"
-		case path.Ext() == notebookExtension && isForeignNotebook(file.Content):
+		case path.Ext() == notebookExtension && notebook.IsForeign(file.Content):
 			answer.Skipped[path] = "the notebook is not in Python"
 		default:
 			answer.Checked = append(answer.Checked, path)

@@ -17,6 +17,10 @@ type Change struct {
 	// Path is absolute, and lies under Tree, the root that was recorded.
 	Path, Tree    fspath.Abs
 	Before, After Version
+	// Readers are the directories beside the file whose settings name it, or name a directory that holds it.
+	Readers []fspath.Abs
+	// NewRepository is the directory around the file that became a repository during the turn, or "".
+	NewRepository fspath.Abs
 }
 
 // Changes returns, by path, the files that differ from the turn's start. With an error, they are those that could be compared.
@@ -45,9 +49,12 @@ func (t *Turn) compare(ctx context.Context, s state, seen map[fspath.Abs]bool) (
 	if err != nil {
 		return nil, err
 	}
+	newCheckouts := slices.DeleteFunc(now.checkouts, func(dir fspath.Abs) bool { return slices.Contains(s.Checkouts, dir) })
 	// The files of a new worktree or clone are not the turn's work.
-	newCheckouts := slices.DeleteFunc(now.checkouts, func(dir fspath.Abs) bool { return slices.Contains(s.Nested, dir) })
-	unknown := slices.Concat(now.unreadable, now.oversized, s.Oversized, newCheckouts)
+	copies := slices.DeleteFunc(slices.Clone(newCheckouts), func(dir fspath.Abs) bool {
+		return slices.Contains(s.Nested, dir) || !isCopy(dir)
+	})
+	unknown := slices.Concat(now.unreadable, now.oversized, s.Oversized, copies)
 	// claim reports whether this tree is the first to compare a file.
 	claim := func(rel fspath.Rel) bool {
 		path := s.Root.Join(rel)
@@ -60,11 +67,17 @@ func (t *Turn) compare(ctx context.Context, s state, seen map[fspath.Abs]bool) (
 
 	var changes []Change
 	add := func(rel fspath.Rel, before, after pack) {
-		if claim(rel) {
-			changes = append(changes, Change{
-				Path: s.Root.Join(rel), Tree: s.Root, Before: before.version(rel, s.Executables), After: after.version(rel, now.executables),
-			})
+		if !claim(rel) {
+			return
 		}
+		c := Change{
+			Path: s.Root.Join(rel), Tree: s.Root, Before: before.version(rel, s.Executables), After: after.version(rel, now.executables),
+		}
+		c.Readers = now.names.readersOf(c.Path)
+		if i := slices.IndexFunc(newCheckouts, func(dir fspath.Abs) bool { return dir.Contains(c.Path) }); i >= 0 {
+			c.NewRepository = newCheckouts[i]
+		}
+		changes = append(changes, c)
 	}
 	for i, after := range split(now.files) {
 		if after.name() == s.Packs[i] {
@@ -85,6 +98,14 @@ func (t *Turn) compare(ctx context.Context, s state, seen map[fspath.Abs]bool) (
 		claim(rel)
 	}
 	return withoutAliases(changes), nil
+}
+
+// isCopy tells a worktree, a submodule or a clone from a directory in which `git init` was run.
+// Only a clone starts with the references of another repository.
+func isCopy(checkout fspath.Abs) bool {
+	git := checkout.Child(".git")
+	references, _ := osutil.ReadFile(git.Child("packed-refs")) // a new repository has none
+	return !osutil.IsDir(git) || len(references) > 0
 }
 
 // withoutAliases leaves out the changes that only repeat another under a symlink's name.

@@ -7,12 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/project"
 	"shadowlens/internal/vfs"
@@ -28,7 +30,11 @@ type state struct {
 	Project []byte
 	// Nested lists the projects and checkouts under the root.
 	Nested []fspath.Abs
-	Packs  [packCount]string
+	// Checkouts lists the checkouts alone.
+	Checkouts []fspath.Abs
+	Packs     [packCount]string
+	// Named lists the files that only settings made worth recording. They are compared even if the turn takes their names out.
+	Named []fspath.Abs
 	// Executables holds the files that had the executable bit.
 	Executables map[fspath.Rel]bool
 	// Oversized lists the notebooks that were too large to check.
@@ -48,6 +54,8 @@ func (t *Turn) RecordRoot(ctx context.Context, root fspath.Abs, earlier map[fspa
 		return err
 	}
 	s.Nested = slices.Concat(now.projects, now.checkouts)
+	s.Checkouts = now.checkouts
+	s.Named = slices.Collect(maps.Keys(now.names.files))
 	s.Executables = now.executables
 	s.Oversized = now.oversized
 	for path, version := range earlier {
@@ -108,6 +116,7 @@ type tree struct {
 	projects, checkouts   []fspath.Abs
 	unreadable, oversized []fspath.Abs
 	executables           map[fspath.Rel]bool
+	names                 *names
 }
 
 func (t *tree) add(rel fspath.Rel, file *vfs.File) {
@@ -117,9 +126,9 @@ func (t *tree) add(rel fspath.Rel, file *vfs.File) {
 	}
 }
 
-// addDocuments reads the notebooks and the like, apart from those that a check would refuse for their size.
-func (t *tree) addDocuments(snapshot *vfs.Snapshot, maxBytes int) {
-	for _, path := range snapshot.Documents() {
+// addUnscanned reads files that a scan does not keep, apart from those that a check would refuse for their size.
+func (t *tree) addUnscanned(snapshot *vfs.Snapshot, paths []fspath.Abs, maxBytes int) {
+	for _, path := range paths {
 		if !snapshot.Owns(path) {
 			continue
 		}
@@ -135,12 +144,15 @@ func (t *tree) addDocuments(snapshot *vfs.Snapshot, maxBytes int) {
 
 func (t *Turn) scan(ctx context.Context, s state) (tree, error) {
 	settings, _ := t.settings.WithProject(s.Project) // the check reports a fault in it
-	snapshot, err := new(vfs.Scanner).Scan(ctx, project.Project{Root: s.Root, Config: settings, Files: t.files})
+	p := project.Project{Root: s.Root, Config: settings, Files: t.files}
+	snapshot, err := new(vfs.Scanner).Scan(ctx, p)
 	if err != nil {
 		return tree{}, err
 	}
 	now := tree{files: map[fspath.Rel]string{}, executables: map[fspath.Rel]bool{}, unreadable: slices.Clone(snapshot.Unreadable())}
-	now.addDocuments(snapshot, settings.MaxChangedFileBytes)
+	now.names = findNames(p, snapshot)
+	named := slices.Collect(maps.Keys(now.names.files))
+	now.addUnscanned(snapshot, lists.Union(snapshot.Documents(), s.Named, named), settings.MaxChangedFileBytes)
 	for dir := range snapshot.Tree().Dirs() {
 		isNested := dir != snapshot.Root() && snapshot.Owns(dir.Child(".git"))
 		if isNested && osutil.Exists(dir.Child(".git")) {

@@ -152,3 +152,25 @@ func TestADamagedPackIsAnErrorAndNotACleanTurn(t *testing.T) {
 		t.Errorf("the error is %v", err)
 	}
 }
+
+func TestWhatSettingsNameIsRecordedWhateverItsName(t *testing.T) {
+	const settings = `{"extends": "../base.json", "include": ["bin/*", "my tool", ".env"]}`
+	turn, root := start(t, "app/pyrightconfig.json", settings, "base.json", `{"extends": "deep/base.json"}`, "deep/base.json", "1",
+		"app/bin/tool", "1", "app/my tool", "1", "app/.env", "1", "app/other.json", "1", "app/.basedpyright/baseline.json", "1")
+	write(t, root, "deep/base.json", "2", "app/bin/tool", "2", "app/bin/new", "2", "app/my tool", "2", "app/.env", "2",
+		"app/other.json", "2", "app/.basedpyright/baseline.json", "2")
+	expectChanges(t, turn, root,
+		"app/.basedpyright/baseline.json 1>2", "app/bin/new ->2", "app/bin/tool 1>2", "app/my tool 1>2", "deep/base.json 1>2")
+}
+
+func TestTheSettingsOfEveryCheckerAreRecorded(t *testing.T) {
+	turn, root := start(t, "a.py", "1")
+	write(t, root, "mypy.ini", "1", "pyrefly.toml", "1", "setup.cfg", "1", "tox.ini", "1", "ty.toml", "1")
+	expectChanges(t, turn, root, "mypy.ini ->1", "pyrefly.toml ->1", "setup.cfg ->1", "tox.ini ->1", "ty.toml ->1")
+}
+
+func TestANewRepositoryIsTheTurnsWorkAndACloneIsNot(t *testing.T) {
+	turn, root := start(t, "old/a.py", "1")
+	write(t, root, "old/.git/HEAD", "", "old/a.py", "2", "new/.git/HEAD", "", "new/a.py", "1", "clone/.git/packed-refs", "#", "clone/a.py", "1")
+	expectChanges(t, turn, root, "new/a.py ->1", "old/a.py 1>2")
+}

@@ -36,6 +36,11 @@ func scriptKinds() []scriptKind {
 	}
 }
 
+// ScriptPlaces returns globs that match at least the files of scriptKinds which are not Python.
+func ScriptPlaces() []string {
+	return []string{".github/workflows/*", ".*.y*ml", "tox.*", "scripts/*", "*[Mm]akefile", "*[Jj]ustfile"}
+}
+
 var (
 	yamlName      = regexp.MustCompile(`\.ya?ml$`)
 	gitlabName    = regexp.MustCompile(`^\.gitlab-ci\.yml$`)
