@@ -26,6 +26,8 @@ type FileTypes struct {
 	Locks []string
 	// Places holds globs, from a project's root, of other files that a checker may read though no setting names them.
 	Places []string
+	// Installs holds globs, from an excluded directory that is an environment, with a match for each installed version of a package.
+	Installs []string
 	// Projects holds the names of the files that make their directory a project's root.
 	Projects []string
 	// Hints holds the names of other entries which suggest that a directory is a project.
@@ -42,6 +44,7 @@ func (t FileTypes) Merge(other FileTypes) FileTypes {
 		Binaries:  lists.Union(t.Binaries, other.Binaries),
 		Locks:     lists.Union(t.Locks, other.Locks),
 		Places:    lists.Union(t.Places, other.Places),
+		Installs:  lists.Union(t.Installs, other.Installs),
 		Projects:  lists.Union(t.Projects, other.Projects),
 		Hints:     lists.Union(t.Hints, other.Hints),
 	}

@@ -17,6 +17,7 @@ func Language() check.Language {
 			Sources:  []string{".py", ".pyi"},
 			Settings: []string{"py.typed", "pyproject.toml"},
 			Binaries: []string{".so", ".pyd", ".dylib"},
+			Installs: []string{"lib/python*/site-packages/*.dist-info"},
 			Projects: []string{"pyproject.toml"},
 			Hints:    []string{"setup.cfg", "requirements.txt", "Pipfile", ".venv"},
 		},

@@ -28,6 +28,15 @@ type change struct {
 
 func (c change) root() fspath.Abs { return c.roots[0] }
 
+// isSeenFrom reports whether a workspace around the file's own takes it in. It does not take in a worktree that only lies there.
+func (c change) isSeenFrom(outer fspath.Abs) bool {
+	if slices.Contains(c.roots, outer) {
+		return true
+	}
+	top, inRepository := project.RepositoryTop(c.root())
+	return outer.Contains(c.root()) && (!inRepository || top.Contains(outer))
+}
+
 // checkApplied checks changes that are on disk. Every workspace compares with the state before all of them.
 func (r *run) checkApplied(ctx context.Context, found []turn.Change, depth api.Depth) {
 	changes := r.locate(found)
@@ -124,7 +133,7 @@ func (r *run) partOf(root fspath.Abs, changes []change) *part {
 		case c.root() == root:
 			p.isOwn = true
 			inside = append(inside, c)
-		case slices.Contains(c.roots, root) && p.admits(c.Path):
+		case c.isSeenFrom(root) && p.admits(c.Path):
 			nested = append(nested, c.root())
 			inside = append(inside, c)
 		}

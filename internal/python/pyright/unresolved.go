@@ -38,8 +38,7 @@ func unresolvedImporters(job *check.Job, answer *check.Answer, v *view) (notes [
 			}
 			asked[spelling] = true
 			importers := slices.DeleteFunc(v.failedImporters(spelling.Key), func(path fspath.Abs) bool {
-				isJudged := job.ProjectOf(path) != "" && job.ProjectOf(path) == job.ProjectOf(module)
-				return isJudged || !job.Wants(path) || v.hasOwnCopy(path, spelling.Key, base)
+				return !job.After.Tree().Has(path) || isJudgedElsewhere(job, path, module) || v.hasOwnCopy(path, spelling.Key, base)
 			})
 			if len(importers) > 0 && len(notes) < mostNamed {
 				notes = append(notes, v.importerNote(importers, spelling.Key, module, base))
@@ -47,6 +46,17 @@ func unresolvedImporters(job *check.Job, answer *check.Answer, v *view) (notes [
 		}
 	}
 	return notes
+}
+
+// isJudgedElsewhere reports whether a nested project's own check sees the importer, and the module where the patch leaves it.
+func isJudgedElsewhere(job *check.Job, importer, module fspath.Abs) bool {
+	for _, r := range job.Revisions {
+		if r.NewFile != "" && r.OldFile == job.Before.Rel(module) {
+			module = job.Root.Join(r.NewFile)
+			break
+		}
+	}
+	return !job.Wants(importer) || job.ProjectOf(importer) != "" && job.ProjectOf(importer) == job.ProjectOf(module)
 }
 
 func (v *view) importerNote(importers []fspath.Abs, key string, module, base fspath.Abs) api.Note {

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"slices"
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/base/text"
 )
 
 // Change is a file that differs from an earlier version.
@@ -97,7 +99,16 @@ func (t *Turn) compare(ctx context.Context, s state, seen map[fspath.Abs]bool) (
 		}
 		claim(rel)
 	}
-	return withoutAliases(changes), nil
+	return withoutAliases(changes), s.lostInstalls()
+}
+
+// lostInstalls returns an error if an installed package has gone. Both sides of a check have the environment as it is now.
+func (s state) lostInstalls() error {
+	lost := slices.DeleteFunc(slices.Clone(s.Installs), osutil.Exists)
+	if len(lost) == 0 {
+		return nil
+	}
+	return fmt.Errorf("it removed, moved or replaced %s, first %s", text.Counted(len(lost), "installed package"), s.Root.Display(lost[0]))
 }
 
 // isCopy tells a worktree, a submodule or a clone from a directory in which `git init` was run.

@@ -37,6 +37,8 @@ type state struct {
 	Named []fspath.Abs
 	// Executables holds the files that had the executable bit.
 	Executables map[fspath.Rel]bool
+	// Installs lists the records of the packages that are installed under the root.
+	Installs []fspath.Abs
 	// Oversized lists the notebooks that were too large to check.
 	Oversized []fspath.Abs
 }
@@ -56,6 +58,7 @@ func (t *Turn) RecordRoot(ctx context.Context, root fspath.Abs, earlier map[fspa
 	s.Nested = slices.Concat(now.projects, now.checkouts)
 	s.Checkouts = now.checkouts
 	s.Named = slices.Collect(maps.Keys(now.names.files))
+	s.Installs = now.installs
 	s.Executables = now.executables
 	s.Oversized = now.oversized
 	for path, version := range earlier {
@@ -116,6 +119,7 @@ type tree struct {
 	projects, checkouts   []fspath.Abs
 	unreadable, oversized []fspath.Abs
 	executables           map[fspath.Rel]bool
+	installs              []fspath.Abs
 	names                 *names
 }
 
@@ -153,6 +157,11 @@ func (t *Turn) scan(ctx context.Context, s state) (tree, error) {
 	now.names = findNames(p, snapshot)
 	named := slices.Collect(maps.Keys(now.names.files))
 	now.addUnscanned(snapshot, lists.Union(snapshot.Documents(), s.Named, named), settings.MaxChangedFileBytes)
+	for _, dir := range snapshot.Excluded() {
+		for _, pattern := range t.files.Installs {
+			now.installs = append(now.installs, glob(dir, pattern)...)
+		}
+	}
 	for dir := range snapshot.Tree().Dirs() {
 		isNested := dir != snapshot.Root() && snapshot.Owns(dir.Child(".git"))
 		if isNested && osutil.Exists(dir.Child(".git")) {

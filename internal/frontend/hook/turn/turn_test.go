@@ -174,3 +174,14 @@ func TestANewRepositoryIsTheTurnsWorkAndACloneIsNot(t *testing.T) {
 	write(t, root, "old/.git/HEAD", "", "old/a.py", "2", "new/.git/HEAD", "", "new/a.py", "1", "clone/.git/packed-refs", "#", "clone/a.py", "1")
 	expectChanges(t, turn, root, "new/a.py ->1", "old/a.py 1>2")
 }
+
+func TestAPackageThatGoesIsAnErrorAndOneThatComesIsNot(t *testing.T) {
+	const site = ".venv/lib/python3.12/site-packages/"
+	turn, root := start(t, site+"old-1.dist-info/METADATA", "")
+	write(t, root, site+"new-1.dist-info/METADATA", "")
+	expectChanges(t, turn, root)
+	testenv.Must(t, os.RemoveAll(filepath.Join(root, site, "old-1.dist-info")))
+	if _, err := turn.Changes(t.Context()); err == nil || !strings.Contains(err.Error(), "1 installed package, first "+site+"old-1") {
+		t.Errorf("the error is %v", err)
+	}
+}
