@@ -28,6 +28,8 @@ type FileTypes struct {
 	Places []string
 	// Installs holds globs, from an excluded directory that is an environment, with a match for each installed version of a package.
 	Installs []string
+	// ImportPaths holds such globs of the files that list directories to import from, one a line.
+	ImportPaths []string
 	// Projects holds the names of the files that make their directory a project's root.
 	Projects []string
 	// Hints holds the names of other entries which suggest that a directory is a project.
@@ -37,16 +39,17 @@ type FileTypes struct {
 // Merge returns the types that either value has.
 func (t FileTypes) Merge(other FileTypes) FileTypes {
 	return FileTypes{
-		Sources:   lists.Union(t.Sources, other.Sources),
-		Documents: lists.Union(t.Documents, other.Documents),
-		Settings:  lists.Union(t.Settings, other.Settings),
-		Ignores:   lists.Union(t.Ignores, other.Ignores),
-		Binaries:  lists.Union(t.Binaries, other.Binaries),
-		Locks:     lists.Union(t.Locks, other.Locks),
-		Places:    lists.Union(t.Places, other.Places),
-		Installs:  lists.Union(t.Installs, other.Installs),
-		Projects:  lists.Union(t.Projects, other.Projects),
-		Hints:     lists.Union(t.Hints, other.Hints),
+		Sources:     lists.Union(t.Sources, other.Sources),
+		Documents:   lists.Union(t.Documents, other.Documents),
+		Settings:    lists.Union(t.Settings, other.Settings),
+		Ignores:     lists.Union(t.Ignores, other.Ignores),
+		Binaries:    lists.Union(t.Binaries, other.Binaries),
+		Locks:       lists.Union(t.Locks, other.Locks),
+		Places:      lists.Union(t.Places, other.Places),
+		Installs:    lists.Union(t.Installs, other.Installs),
+		ImportPaths: lists.Union(t.ImportPaths, other.ImportPaths),
+		Projects:    lists.Union(t.Projects, other.Projects),
+		Hints:       lists.Union(t.Hints, other.Hints),
 	}
 }
 

@@ -14,12 +14,13 @@ import (
 func Language() check.Language {
 	return check.Language{
 		Files: project.FileTypes{
-			Sources:  []string{".py", ".pyi"},
-			Settings: []string{"py.typed", "pyproject.toml"},
-			Binaries: []string{".so", ".pyd", ".dylib"},
-			Installs: []string{"lib/python*/site-packages/*.dist-info"},
-			Projects: []string{"pyproject.toml"},
-			Hints:    []string{"setup.cfg", "requirements.txt", "Pipfile", ".venv"},
+			Sources:     []string{".py", ".pyi"},
+			Settings:    []string{"py.typed", "pyproject.toml"},
+			Binaries:    []string{".so", ".pyd", ".dylib"},
+			Installs:    []string{"lib/python*/site-packages/*.dist-info"},
+			ImportPaths: []string{"lib/python*/site-packages/*.pth"},
+			Projects:    []string{"pyproject.toml"},
+			Hints:       []string{"setup.cfg", "requirements.txt", "Pipfile", ".venv"},
 		},
 		Anchors:      Anchors,
 		Suppressions: suppress.Added,

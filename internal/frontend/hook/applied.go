@@ -115,7 +115,7 @@ func (r *run) otherReaders(changes []change, checked []fspath.Abs) (readers []fs
 	if len(readers) > maxReaders {
 		const mostNamed = 3
 		rest := text.Listed(lists.Map(readers[maxReaders:], r.shown), mostNamed)
-		r.gaps = append(r.gaps, "the settings of "+rest+" name files that changed, and too many projects do so to check each")
+		r.gaps = append(r.gaps, rest+" may use files that changed, and too many projects do to check each")
 		return readers[:maxReaders]
 	}
 	return readers

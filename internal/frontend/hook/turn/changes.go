@@ -19,7 +19,7 @@ type Change struct {
 	// Path is absolute, and lies under Tree, the root that was recorded.
 	Path, Tree    fspath.Abs
 	Before, After Version
-	// Readers are the directories beside the file whose settings name it, or name a directory that holds it.
+	// Readers are the directories whose settings or environment name the file, or a directory that holds it, outside them.
 	Readers []fspath.Abs
 	// NewRepository is the directory around the file that became a repository during the turn, or "".
 	NewRepository fspath.Abs

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/project"
 	"shadowlens/internal/vfs"
@@ -21,7 +22,7 @@ type names struct {
 	snapshot *vfs.Snapshot
 	// files holds those that exist, and that a scan passes over.
 	files map[fspath.Abs]bool
-	// readers holds, by path, the directories whose settings name it though it lies neither below nor above them.
+	// readers holds, by path, the directories whose settings or environment name it, though it lies outside them.
 	readers map[fspath.Abs][]fspath.Abs
 }
 
@@ -41,13 +42,26 @@ func findNames(p project.Project, snapshot *vfs.Snapshot) *names {
 			n.addPlaces(file.Dir())
 		}
 	}
+	for _, dir := range snapshot.Excluded() {
+		n.addEditable(dir)
+	}
 	return n
 }
 
 func (n *names) addPlaces(dir fspath.Abs) {
-	for _, pattern := range n.project.Files.Places {
-		for _, file := range glob(dir, pattern) {
-			n.add(file)
+	for _, file := range glob(dir, n.project.Files.Places...) {
+		n.add(file)
+	}
+}
+
+// addEditable makes the directory around an environment a reader of the source trees that are installed there.
+func (n *names) addEditable(environment fspath.Abs) {
+	for _, file := range glob(environment, n.project.Files.ImportPaths...) {
+		content, _ := n.snapshot.Read(file) // Python passes over it too
+		for line := range strings.Lines(string(content)) {
+			if dir := file.Dir().Resolve(strings.TrimSpace(line)); !environment.Dir().Contains(dir) {
+				n.readers[dir] = append(n.readers[dir], environment.Dir())
+			}
 		}
 	}
 }
@@ -95,7 +109,7 @@ func (n *names) readersOf(file fspath.Abs) (dirs []fspath.Abs) {
 	for named := range file.Ancestors() {
 		dirs = append(dirs, n.readers[named]...)
 	}
-	return dirs
+	return lists.Union(dirs)
 }
 
 // pathsIn takes each word and each quoted string of a text for a path from dir.
@@ -113,10 +127,12 @@ func pathsIn(content string, dir fspath.Abs) (paths []fspath.Abs) {
 	return paths
 }
 
-func glob(dir fspath.Abs, pattern string) (paths []fspath.Abs) {
-	matches, _ := fs.Glob(os.DirFS(dir.OS()), pattern) // a word need not be a pattern
-	for _, match := range matches {
-		paths = append(paths, dir.Resolve(match))
+func glob(dir fspath.Abs, patterns ...string) (paths []fspath.Abs) {
+	for _, pattern := range patterns {
+		matches, _ := fs.Glob(os.DirFS(dir.OS()), pattern) // a word need not be a pattern
+		for _, match := range matches {
+			paths = append(paths, dir.Resolve(match))
+		}
 	}
 	return paths
 }

@@ -158,9 +158,7 @@ func (t *Turn) scan(ctx context.Context, s state) (tree, error) {
 	named := slices.Collect(maps.Keys(now.names.files))
 	now.addUnscanned(snapshot, lists.Union(snapshot.Documents(), s.Named, named), settings.MaxChangedFileBytes)
 	for _, dir := range snapshot.Excluded() {
-		for _, pattern := range t.files.Installs {
-			now.installs = append(now.installs, glob(dir, pattern)...)
-		}
+		now.installs = append(now.installs, glob(dir, t.files.Installs...)...)
 	}
 	for dir := range snapshot.Tree().Dirs() {
 		isNested := dir != snapshot.Root() && snapshot.Owns(dir.Child(".git"))

@@ -185,3 +185,13 @@ func TestAPackageThatGoesIsAnErrorAndOneThatComesIsNot(t *testing.T) {
 		t.Errorf("the error is %v", err)
 	}
 }
+
+func TestAChangeKnowsTheProjectsThatReadItFromOutside(t *testing.T) {
+	turn, root := start(t, "lib/a.py", "1", "named/pyrightconfig.json", `{"extraPaths": ["../lib"]}`, "other/pyproject.toml", "")
+	write(t, root, "lib/a.py", "2", "editable/.venv/lib/python3.12/site-packages/lib.pth", root+"/lib\n")
+	changes, err := turn.Changes(t.Context())
+	testenv.Must(t, err)
+	if want := []string{root + "/editable", root + "/named"}; len(changes) != 1 || !slices.Equal(fspath.Strings(changes[0].Readers), want) {
+		t.Errorf("the changes are %+v, want one with the readers %q", changes, want)
+	}
+}
