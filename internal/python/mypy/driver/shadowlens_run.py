@@ -83,7 +83,7 @@ class Run:
         self.omitted: list[str] = []
         self.sources: list[BuildSource] = []
 
-    def build(self, fine_grained: bool) -> build.BuildResult:
+    def check(self, fine_grained: bool) -> build.BuildResult:
         """Check the project. Files that were only discovered are left out if they would stop the run."""
         options = self.configure()
         options.fine_grained_incremental = fine_grained
@@ -141,7 +141,7 @@ class Run:
         (self.duplicates if "found twice" in errors[-1] else self.messages).append(errors[-1])
         return True
 
-    def finished(self, graph: dict[str, build.State], messages: list[str]) -> Reply:
+    def finished(self, graph: build.Graph, messages: list[str]) -> Reply:
         mirror = self.request["mirror"]
         states = {os.path.abspath(state.path): state for state in graph.values() if state.path}
         read = [path for path in states if is_project(path, mirror)]
@@ -263,7 +263,7 @@ def main() -> None:
     gc.freeze()
     run = Run(json.loads(sys.stdin.readline()))
     try:
-        result = run.build(fine_grained=False)
+        result = run.check(fine_grained=False)
     except BaseException as error:  # noqa: BLE001  # A plugin may raise anything, or exit.
         send(replies, run.stopped(error))
     else:

@@ -38,7 +38,7 @@ class Refusal(Exception):
 
 class Project:
     def __init__(self, run: Run) -> None:
-        result = run.build(fine_grained=True)
+        result = run.check(fine_grained=True)
         self.run = run
         self.messages = result.errors
         self.fine = FineGrainedBuildManager(result)
