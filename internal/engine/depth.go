@@ -44,7 +44,7 @@ func (w *workspace) deepenInTime(ctx context.Context, t *task, outcomes []outcom
 			deepened[i] = deep
 			continue
 		}
-		deepened[i].Notes = append(o.Notes, api.Notef(api.NoteNarrowed,
+		deepened[i].Notes = append(deepened[i].Notes, api.Notef(api.NoteNarrowed,
 			"%s checked the code that can see the change, but not all of every file that imports it: %v",
 			o.spec.Name, cmp.Or(context.Cause(ctx), deep.err)))
 	}

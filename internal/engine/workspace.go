@@ -178,7 +178,7 @@ func (w *workspace) check(ctx context.Context, t *task) error {
 
 	for i, o := range outcomes {
 		if gap, ok := chosen.fallbacks[o.spec.Name]; ok && o.Required {
-			outcomes[i].Gaps = append(o.Gaps, gap)
+			outcomes[i].Gaps = append(outcomes[i].Gaps, gap)
 			t.Result.Notes = append(t.Result.Notes, api.Notef("checker_missing",
 				"the project configures %s, but %s gave this answer: %s", gap.Checker, o.spec.Name, gap.Reason))
 		}

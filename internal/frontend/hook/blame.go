@@ -18,7 +18,8 @@ func (r *run) assignBlame(ctx context.Context, parts []*part, changes []change) 
 	for _, p := range parts {
 		effect := p.result.Effect
 		isJudged := func(f finding.Finding) bool {
-			return p.nestedOf(f.File) != "" && !(f.Blocks() && handedOver[p.Root.Join(f.File)] == p)
+			isHandedOver := f.Blocks() && handedOver[p.Root.Join(f.File)] == p
+			return p.nestedOf(f.File) != "" && !isHandedOver
 		}
 		fromOutside := r.causedFromOutside(ctx, p)
 		effect.Introduced = slices.DeleteFunc(effect.Introduced, func(f finding.Finding) bool {
