@@ -31,7 +31,7 @@ OLD_PYRIGHT_HOME := $(TOOLS)/pyright-$(OLD_PYRIGHT_VERSION)
 OLD_PYRIGHT := $(OLD_PYRIGHT_HOME)/node_modules/.bin/pyright
 
 # What the tests' projects have in their own environments. A change to the list takes a new number.
-CHECKERS := python=3.12 mypy=1.20.0 pydantic=2.14.1 ty=0.0.28 pyrefly=0.59.1 black=26.5.1 ruff=0.15.9
+CHECKERS := python=3.12 mypy=1.20.0 pydantic=2.14.1 django=6.0.3 ty=0.0.28 pyrefly=0.59.1 black=26.5.1 ruff=0.15.9
 CHECKERS_HOME := $(TOOLS)/checkers-1
 MYPY := $(CHECKERS_HOME)/bin/mypy
 MYPY_DRIVER := internal/python/mypy/driver

@@ -163,9 +163,13 @@ func decodeOutput(t *testing.T, command *exec.Cmd, into any) {
 	testenv.Must(t, json.Unmarshal(output, into))
 }
 
-// interpreter returns a real Python that sees the packages of the workspace's pretended .venv.
+// interpreter returns a real Python that sees the packages of the workspace's .venv, which may be a pretended one.
 func interpreter(t *testing.T, root string) string {
 	t.Helper()
+	own := root + "/.venv/bin/python"
+	if base, _ := os.Readlink(own); base == testenv.Checker(t, "python") {
+		return own
+	}
 	venv := t.TempDir()
 	testenv.Must(t, commandIn(venv, "python3", "-m", "venv", "--without-pip", ".").Run())
 	pretended, _ := filepath.Glob(root + "/.venv/lib/*/site-packages")

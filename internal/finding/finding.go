@@ -63,3 +63,6 @@ func ByPosition(a, b Finding) int {
 		cmp.Compare(a.Message, b.Message),
 	)
 }
+
+// Mention is the code of advice about a removed name that some text still has.
+const Mention = "mention"

@@ -45,7 +45,12 @@ func TestCommandsBehaveAsTheScriptsSay(t *testing.T) {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return os.CopyFS(filepath.Join(env.WorkDir, "shop"), os.DirFS(demo))
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": expectStatus, "linktools": linkTools},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"status": expectStatus, "linktools": linkTools,
+			"venv": func(ts *testscript.TestScript, _ bool, args []string) {
+				testenv.MakeVenv(t, ts.MkAbs(args[0]), args[1:]...)
+			},
+		},
 	})
 }
 

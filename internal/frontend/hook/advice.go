@@ -64,13 +64,29 @@ func (r *run) formatting() string {
 	return strings.Join(lines, "\n")
 }
 
-// formattingForPerson is one line for a stop that does not block, since the agent hears nothing of that.
-func (r *run) formattingForPerson() string {
-	if len(r.unformatted) == 0 || r.event.moment != atStop {
+func (r *run) addMentions(w workspace, result *api.Result) {
+	mentions := slices.DeleteFunc(slices.Clone(result.Effect.Introduced), func(f finding.Finding) bool { return f.Code != finding.Mention })
+	r.mentions = lists.Union(r.mentions, r.describe(w, result, mentions))
+}
+
+// mentioned describes where a removed name is left, or returns "".
+func (r *run) mentioned() string {
+	if len(r.mentions) == 0 {
 		return ""
 	}
+	return joined(opening+"mentions of a removed name, which block nothing:", joined(lists.Map(r.mentions, r.line)...))
+}
+
+// adviceForPerson is for a stop that does not block, since the agent hears nothing of that.
+func (r *run) adviceForPerson() string {
+	if r.event.moment != atStop {
+		return ""
+	}
+	if len(r.unformatted) == 0 {
+		return r.mentioned()
+	}
 	places := lists.Map(r.unformatted, func(u unformatted) string { return u.place })
-	return opening + r.line("this turn left unformatted code at "+text.Listed(places, maxUnformatted))
+	return joined(r.mentioned(), opening+r.line("this turn left unformatted code at "+text.Listed(places, maxUnformatted)))
 }
 
 // verbatim makes a line of code printable and redacted, and keeps its spacing.

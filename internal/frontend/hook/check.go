@@ -54,6 +54,7 @@ func (r *run) checkParts(ctx context.Context, parts []*part, changes []change) {
 		r.late = append(r.late, r.describe(p.workspace, p.result, summary.Blocking(effect.Late))...)
 		r.addHelp(p.workspace, p.result)
 		r.addFormatting(p.workspace, p.result)
+		r.addMentions(p.workspace, p.result)
 	}
 }
 

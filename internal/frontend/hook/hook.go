@@ -69,6 +69,8 @@ type run struct {
 	// help holds the lines that follow the problems.
 	help        []string
 	unformatted []unformatted
+	// mentions describes the texts that still have a removed name.
+	mentions []string
 	// literals are those that the workspaces met so far want redacted.
 	literals []string
 }
@@ -93,9 +95,9 @@ func Answer(ctx context.Context, input []byte, options Options) (Reply, error) {
 	}
 
 	reply := Reply{Unchecked: r.unchecked()}
-	said := e.phrase(r.breakage(), joined(r.lateBreakage(), r.formatting()), reply.Unchecked, r.Deny)
+	said := e.phrase(r.breakage(), joined(r.lateBreakage(), r.mentioned(), r.formatting()), reply.Unchecked, r.Deny)
 	if r.count == 0 && e.client != cursor {
-		said.SystemMessage = joined(said.SystemMessage, r.formattingForPerson())
+		said.SystemMessage = joined(said.SystemMessage, r.adviceForPerson())
 	}
 	if said != (answer{}) || e.client == gemini || e.client == cursor {
 		reply.JSON, err = json.Marshal(said)

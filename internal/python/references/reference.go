@@ -17,7 +17,7 @@ const (
 	byString     kind = "broken-string"
 	byEntryPoint kind = "broken-entry-point"
 	// byMention is text that looks like the name, and that nothing is known to load.
-	byMention kind = "mention"
+	byMention kind = finding.Mention
 )
 
 // reference is a place in a file that needs a name to resolve.
