@@ -31,9 +31,13 @@ OLD_PYRIGHT_HOME := $(TOOLS)/pyright-$(OLD_PYRIGHT_VERSION)
 OLD_PYRIGHT := $(OLD_PYRIGHT_HOME)/node_modules/.bin/pyright
 
 # What the tests' projects have in their own environments. A change to the list takes a new number.
-CHECKERS := python=3.12 mypy=1.20.0 pydantic=2.14.1 ty=0.0.28 pyrefly=0.59.1 black=26.5.1 ruff=0.15.9
+CHECKERS := python=3.12 mypy=1.20.0 pydantic=2.14.1 django=6.0.3 ty=0.0.28 pyrefly=0.59.1 black=26.5.1 ruff=0.15.9
 CHECKERS_HOME := $(TOOLS)/checkers-1
 MYPY := $(CHECKERS_HOME)/bin/mypy
+MYPY_DRIVER := internal/python/mypy/driver
+
+# The first takes no setting on its command line, and the second gives a syntax error no code.
+OLD_RUFFS := $(TOOLS)/ruff-0.1.7/bin/ruff $(TOOLS)/ruff-0.5.2/bin/ruff
 
 CODE_SERVER_VERSION := 4.114
 CODE_SERVER_HOME := $(TOOLS)/code-server-$(CODE_SERVER_VERSION)
@@ -65,7 +69,7 @@ IN_VSCODE = $(TEST_PATH) CODE_SERVER="$(CURDIR)/$(CODE_SERVER)" VSIX="$(VSIX)" S
 # Whoever names PACKAGES means Go alone.
 EVERYTHING := $(filter file,$(origin PACKAGES))
 
-.PHONY: help build install tools optional-tools demo vsix dist package test test-short test-go test-differential test-editors test-nvim test-vscode screenshots chromium bench lint lint-editors clean
+.PHONY: help build install tools optional-tools demo vsix dist package test test-short test-go test-differential test-editors test-nvim test-vscode screenshots chromium bench lint lint-editors lint-python clean
 
 # The tests would starve each other, and the packages are staged in one place.
 .NOTPARALLEL:
@@ -138,7 +142,8 @@ test-short: ## Run the tests that need no outside tool
 test-go: export EARLIER_PYRIGHT_BIN = $(abspath $(dir $(EARLIER_PYRIGHT)))
 test-go: export OLD_PYRIGHT_BIN = $(abspath $(dir $(OLD_PYRIGHT)))
 test-go: export CHECKERS_BIN = $(abspath $(dir $(MYPY)))
-test-go: tools optional-tools $(EARLIER_PYRIGHT) $(OLD_PYRIGHT) $(MYPY) $(NVIM) $(PYTEST)
+test-go: export OLD_RUFF_PATHS = $(abspath $(OLD_RUFFS))
+test-go: tools optional-tools $(OLD_RUFFS) $(EARLIER_PYRIGHT) $(OLD_PYRIGHT) $(MYPY) $(NVIM) $(PYTEST)
 	$(TEST_PATH) go test -race -count=1 -timeout 20m $(PACKAGES)
 
 test-differential: tools ## Compare the scopes with strict mode on generated programs; SEED repeats a run, and ROUNDS sets its length
@@ -160,8 +165,13 @@ bench: export CHECKERS_BIN = $(abspath $(dir $(MYPY)))
 bench: tools $(MYPY) ## Run the benchmarks, which need micromamba; BENCH=Editor picks some
 	PATH="$(TOOLS_BIN):$$PATH" go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0 ./internal/bench
 
-lint: $(LINTER) $(if $(EVERYTHING),lint-editors) ## Lint Go, TypeScript and Lua; PACKAGES=./internal/patch narrows it, and the tests
+lint: $(LINTER) $(if $(EVERYTHING),lint-editors lint-python) ## Lint Go, Python, TypeScript and Lua; PACKAGES=./internal/patch narrows it, and the tests
 	$(LINTER) run $(PACKAGES)
+
+lint-python: $(MYPY)
+	$(MYPY) --strict --cache-dir /dev/null $(MYPY_DRIVER)
+	$(CHECKERS_HOME)/bin/ruff check --no-cache $(MYPY_DRIVER)
+	$(CHECKERS_HOME)/bin/ruff format --no-cache --check $(MYPY_DRIVER)
 
 lint-editors: $(NODE_MODULES)
 	npm --prefix $(VSCODE) run lint
@@ -225,6 +235,14 @@ $(MYPY):
 		$$conda create -y -q -p "$(CURDIR)/$(CHECKERS_HOME)" --override-channels -c conda-forge $(CHECKERS) >/dev/null && exit; \
 	done; \
 	echo "The tests need a project's checkers from conda-forge, which takes micromamba or conda." >&2; exit 1
+
+$(OLD_RUFFS): $(TOOLS)/ruff-%/bin/ruff:
+	@echo "Installing ruff $* in $(TOOLS)/ruff-$*"
+	@for conda in micromamba conda; do \
+		command -v $$conda >/dev/null || continue; \
+		$$conda create -y -q -p "$(CURDIR)/$(TOOLS)/ruff-$*" --override-channels -c conda-forge --no-deps ruff=$* >/dev/null && exit; \
+	done; \
+	echo "The tests need old releases of ruff from conda-forge, which takes micromamba or conda." >&2; exit 1
 
 $(CODE_SERVER):
 	@echo "Installing code-server $(CODE_SERVER_VERSION) in $(CODE_SERVER_HOME)"

@@ -7,9 +7,12 @@ import (
 	"shadowlens/internal/python"
 	"shadowlens/internal/python/basedpyright"
 	"shadowlens/internal/python/env"
+	"shadowlens/internal/python/format"
+	"shadowlens/internal/python/mypy"
 	"shadowlens/internal/python/owned"
 	"shadowlens/internal/python/pyrefly"
 	"shadowlens/internal/python/pyright"
+	"shadowlens/internal/python/references"
 	"shadowlens/internal/python/ruff"
 	"shadowlens/internal/python/testrun"
 	"shadowlens/internal/python/ty"
@@ -35,6 +38,7 @@ func New() Parts {
 func Core() api.Core { return New().Core }
 
 func newCore(environments *env.Finder) api.Core {
+	ruffs := ruff.NewFinder(environments)
 	language := python.Language()
 	language.InspectOwn = owned.Inspector(environments)
 	return engine.NewCore(language,
@@ -42,7 +46,11 @@ func newCore(environments *env.Finder) api.Core {
 		basedpyright.New(environments),
 		ty.New(environments),
 		pyrefly.New(environments),
-		ruff.Checker{},
+		ruff.Checker{Executables: ruffs},
+		format.Ruff(ruffs),
+		format.Black(environments),
+		mypy.New(environments),
 		uv.Checker{},
+		references.New(environments),
 	)
 }

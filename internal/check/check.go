@@ -65,6 +65,9 @@ type Spec struct {
 	IsConfigured func(workspace *vfs.Snapshot) bool
 	// Replaces names a checker in whose place this one runs.
 	Replaces finding.Source
+	// OwnCopy stands in for OwnProgram where the project's copy of the Package is no plain program. It runs nothing.
+	// It returns the version of that copy, or why the copy would not run, with its version if there is one.
+	OwnCopy func(ctx context.Context, env Env) (version string, err error)
 }
 
 // Environment is where a project's imports resolve.
@@ -127,16 +130,34 @@ type Job struct {
 	Depth api.Depth
 	// Background says that nobody waits for the answer, and that a request may interrupt the work.
 	Background bool
-	// Beyond, if set, is a directory whose own files are of no interest. Their findings are dropped, so a checker may pass them over.
-	Beyond fspath.Abs
-	// WantFixes asks for previews of safe fixes.
-	WantFixes bool
+	// Beyond lists projects in the workspace that have checks of their own. Findings are paired only within one project.
+	Beyond []fspath.Abs
+	// Outside holds the paths outside the workspace at which the two sides differ too.
+	Outside []fspath.Abs
 	// Progress is told of each step. Total is 0 for a step that counts nothing.
 	Progress func(message string, done, total int)
 }
 
-// Wants reports whether findings in a file are of interest.
-func (j *Job) Wants(path fspath.Abs) bool { return j.Beyond == "" || !j.Beyond.Contains(path) }
+// ProjectOf returns the directory of Beyond that holds a path, or "".
+func (j *Job) ProjectOf(path fspath.Abs) fspath.Abs {
+	for _, dir := range j.Beyond {
+		if dir.Contains(path) {
+			return dir
+		}
+	}
+	return ""
+}
+
+// Wants reports whether a checker must look at a file. It may pass over a project of Beyond that holds the whole patch.
+func (j *Job) Wants(path fspath.Abs) bool {
+	dir := j.ProjectOf(path)
+	return dir == "" || j.Touches(func(changed fspath.Abs) bool { return !dir.Contains(changed) })
+}
+
+// Differs is like Touches, but also tries the paths of Outside.
+func (j *Job) Differs(test func(fspath.Abs) bool) bool {
+	return j.Touches(test) || slices.ContainsFunc(j.Outside, test)
+}
 
 // Touches reports whether a changed path satisfies the test.
 func (j *Job) Touches(test func(fspath.Abs) bool) bool { return slices.ContainsFunc(j.Changed, test) }
@@ -172,20 +193,30 @@ type Answer struct {
 	// Skipped says why the checker left out a changed file of a kind that it reads, as in "its settings exclude the file".
 	// The engine puts the checker's name in front.
 	Skipped map[fspath.Abs]string
+	// Unverified says what went unchecked of the requirements that a file changes. It holds although the file is in a checker's
+	// lists, unless that is a checker of dependencies.
+	Unverified map[fspath.Abs]string
 	// Gaps name the checkers that the project configures and that did not run, where that does not fail the check.
 	Gaps []api.Gap
+
+	// OuterImports is for api.Effect.
+	OuterImports map[fspath.Rel][]int
 
 	Scope    api.Scope
 	Notes    []api.Note
 	Commands []proc.Record
 	// Fixes returns the tool's safe repairs of some introduced findings. It is nil for a tool that has none.
+	// It is called only if there are any.
 	Fixes func(introduced []finding.Finding) []api.SafeFix
+	// Review is given the introduced findings of all checkers, and returns those to report. It may be called at any later time.
+	// It is nil but for a checker that can find what another finds, or can explain another's finding better.
+	Review func(introduced []finding.Finding) []finding.Finding
 
-	// Unasked is set by a type checker that runs although the project does not configure it.
+	// Unasked is set by a checker that runs although the project does not configure it.
 	Unasked *Unasked
 }
 
-// Unasked says which findings block of a type checker that the project has not chosen. The others are advice.
+// Unasked says which findings block of a checker that the project has not chosen. The others are advice.
 type Unasked struct {
 	// BlocksAlone is asked when none of the project's own type checkers answers, and BlocksBeside when all do.
 	BlocksAlone, BlocksBeside func(introduced finding.Finding) bool

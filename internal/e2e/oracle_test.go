@@ -20,6 +20,7 @@ import (
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/mcp/reply"
+	"shadowlens/internal/python/references"
 	"shadowlens/internal/python/ruff"
 	"shadowlens/internal/python/uv"
 	"shadowlens/internal/testenv"
@@ -37,9 +38,14 @@ func (o oracle) confirm(t *testing.T, s *fixture, st step, report *reply.Report)
 	if !finished(report) || len(report.Impact.Introduced) < report.Impact.IntroducedCount {
 		return
 	}
+	if st.batchTool != "" {
+		confirmBatch(t, s, st, report)
+		return
+	}
 	relevant := func(findings []finding.Finding) []finding.Finding {
 		return slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool {
-			return f.Source == uv.Name || slices.Contains(st.unlike, f.Source) || st.Patch == nil && !slices.Contains(st.ChangedFiles, string(f.File))
+			isUncompared := f.Source == uv.Name || f.Source == references.Name || f.Code == "unformatted" || slices.Contains(st.unlike, f.Source)
+			return isUncompared || st.Patch == nil && !slices.Contains(st.ChangedFiles, string(f.File))
 		})
 	}
 	var before, after []finding.Finding
@@ -87,12 +93,35 @@ func withoutDigits(r rune) rune {
 // findings runs both command lines in a copy of the fixture, to which git has applied the patch.
 func (o oracle) findings(t *testing.T, s *fixture, st step, patch string) []finding.Finding {
 	t.Helper()
-	entries := listTree(t, s.top)
-	state := fmt.Sprint(entries, patch, st.unlike, st.typeChecker)
+	state := fmt.Sprint(listTree(t, s.top), patch, st.unlike, st.typeChecker, st.linter)
 	if known, ok := o[state]; ok {
 		return known
 	}
-	top := testenv.TempDir(t)
+	top, root := patchedCopy(t, s, st, patch)
+	typeChecker := pyrightSource
+	if st.typeChecker != "" {
+		typeChecker = st.typeChecker
+	}
+	var found []finding.Finding
+	if !slices.Contains(st.unlike, pyrightSource) {
+		found = pyrightSays(t, typeChecker, root)
+	}
+	if !slices.Contains(st.unlike, ruff.Name) {
+		found = append(found, ruffSays(t, strings.ReplaceAll(st.linter, s.top, top), root)...)
+	}
+	found = slices.DeleteFunc(found, func(f finding.Finding) bool { return !strings.HasPrefix(string(f.File), root+"/") })
+	for i, f := range found {
+		found[i].File, found[i].Message = fspath.Rel(strings.TrimPrefix(string(f.File), root+"/")), strings.ReplaceAll(f.Message, top, s.top)
+	}
+	o[state] = found
+	return found
+}
+
+// patchedCopy copies the fixture, and has git apply the patch there.
+func patchedCopy(t *testing.T, s *fixture, st step, patch string) (top, root string) {
+	t.Helper()
+	entries := listTree(t, s.top)
+	top = testenv.TempDir(t)
 	relocate := strings.NewReplacer(s.top, top).Replace
 	for _, path := range slices.Sorted(maps.Keys(entries)) {
 		switch e := entries[path]; {
@@ -104,7 +133,7 @@ func (o oracle) findings(t *testing.T, s *fixture, st step, patch string) []find
 			testenv.Must(t, os.WriteFile(relocate(path), []byte(relocate(e.Content)), e.Mode.Perm()))
 		}
 	}
-	root := relocate(s.root)
+	root = relocate(s.root)
 	if patch != "" {
 		file := filepath.Join(t.TempDir(), "patch")
 		testenv.Must(t, os.WriteFile(file, []byte(relocate(patch)), 0o600))
@@ -112,24 +141,7 @@ func (o oracle) findings(t *testing.T, s *fixture, st step, patch string) []find
 			t.Fatalf("%s: git apply: %v\n%s", st.title, err, output)
 		}
 	}
-
-	typeChecker := pyrightSource
-	if st.typeChecker != "" {
-		typeChecker = st.typeChecker
-	}
-	var found []finding.Finding
-	if !slices.Contains(st.unlike, pyrightSource) {
-		found = pyrightSays(t, typeChecker, root)
-	}
-	if !slices.Contains(st.unlike, ruff.Name) {
-		found = append(found, ruffSays(t, root)...)
-	}
-	found = slices.DeleteFunc(found, func(f finding.Finding) bool { return !strings.HasPrefix(string(f.File), root+"/") })
-	for i, f := range found {
-		found[i].File, found[i].Message = fspath.Rel(strings.TrimPrefix(string(f.File), root+"/")), strings.ReplaceAll(f.Message, top, s.top)
-	}
-	o[state] = found
-	return found
+	return top, root
 }
 
 func commandIn(dir, name string, args ...string) *exec.Cmd {
@@ -151,9 +163,13 @@ func decodeOutput(t *testing.T, command *exec.Cmd, into any) {
 	testenv.Must(t, json.Unmarshal(output, into))
 }
 
-// interpreter returns a real Python that sees the packages of the workspace's pretended .venv.
+// interpreter returns a real Python that sees the packages of the workspace's .venv, which may be a pretended one.
 func interpreter(t *testing.T, root string) string {
 	t.Helper()
+	own := root + "/.venv/bin/python"
+	if base, _ := os.Readlink(own); base == testenv.Checker(t, "python") {
+		return own
+	}
 	venv := t.TempDir()
 	testenv.Must(t, commandIn(venv, "python3", "-m", "venv", "--without-pip", ".").Run())
 	pretended, _ := filepath.Glob(root + "/.venv/lib/*/site-packages")
@@ -198,11 +214,15 @@ func pyrightSays(t *testing.T, tool finding.Source, root string) (found []findin
 	return found
 }
 
-func ruffSays(t *testing.T, root string) (found []finding.Finding) {
+// ruffSays asks the project's own ruff, or for "" the one on PATH.
+func ruffSays(t *testing.T, program, root string) (found []finding.Finding) {
 	t.Helper()
 	args := []string{"check", "--no-cache", "--output-format", "json"}
-	if settings, _ := commandIn(root, "ruff", "check", "--show-settings").Output(); !strings.Contains(string(settings), "Settings path:") {
-		args = append(args, "--select", "E9,F")
+	if program == "" {
+		program = "ruff"
+		if settings, _ := commandIn(root, program, "check", "--show-settings").Output(); !strings.Contains(string(settings), "Settings path:") {
+			args = append(args, "--select", "E9,F")
+		}
 	}
 	type position struct{ Row, Column int }
 	var output []struct {
@@ -210,7 +230,7 @@ func ruffSays(t *testing.T, root string) (found []finding.Finding) {
 		Start                   position `json:"location"`
 		End                     position `json:"end_location"`
 	}
-	decodeOutput(t, commandIn(root, "ruff", args...), &output)
+	decodeOutput(t, commandIn(root, program, args...), &output)
 	for _, d := range output {
 		found = append(found, finding.Finding{
 			Source: ruff.Name, Severity: finding.Warning, Code: d.Code, Message: d.Message, File: fspath.Rel(d.Filename),

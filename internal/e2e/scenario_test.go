@@ -71,7 +71,11 @@ func (s *fixture) play(t *testing.T, file string) {
 			if step.AlreadyApplied && report.Impact != nil && report.Impact.ProposalID != nil {
 				t.Errorf("%s: a patch that is on disk became a proposal", title)
 			}
-			if !step.AlreadyApplied && (step.compared || *commands || *update) {
+			switch {
+			case step.AlreadyApplied || !step.compared && !*commands && !*update:
+			case step.mypyArgs != nil:
+				confirmMypy(t, s, step, report)
+			default:
 				oracle.confirm(t, s, step, report)
 			}
 			got := s.abbreviate(render(report))
@@ -99,11 +103,17 @@ func (s *fixture) play(t *testing.T, file string) {
 type step struct {
 	api.Request
 	title string
+	// batchTool, if set, is ty or pyrefly, which alone is compared with its command line. That runs in batchDir.
+	batchTool, batchDir string
 	// compared holds the answer to the command lines on every run. unlike names those that rightly say something else.
 	compared bool
 	unlike   []finding.Source
 	// typeChecker is the command line to compare with, if that is not pyright.
 	typeChecker finding.Source
+	// linter is the path of the ruff to compare with, if that is the project's own.
+	linter string
+	// mypyArgs, if set, has mypy's errors compared with its command line in the place of all other comparing.
+	mypyArgs []string
 }
 
 var argument = regexp.MustCompile(`^([a-z_]+): ?(.*)\n`)
@@ -143,6 +153,13 @@ func (s *fixture) parseStep(t *testing.T, text string) step {
 			st.compared = true
 		case "type_checker":
 			st.typeChecker = finding.Source(value)
+		case "linter":
+			st.linter = value
+		case "mypy":
+			st.mypyArgs = append([]string{"--cache-dir", os.DevNull}, strings.Fields(value)...)
+		case "own_checker":
+			st.batchTool, st.batchDir, _ = strings.Cut(value, " ")
+			st.compared = true
 		case "unlike":
 			tool, _, _ := strings.Cut(value, ",")
 			st.unlike = append(st.unlike, finding.Source(tool))
@@ -204,10 +221,12 @@ func render(r *reply.Report) string {
 	}
 	list("+", plain(r.Impact.Introduced), r.Impact.IntroducedCount)
 	list("-", plain(r.Impact.Fixed), r.Impact.FixedCount)
+	previews := r.Impact.SafeFixPreviews
 	if r.FixPlan != nil {
-		for _, preview := range r.FixPlan.SafeFixPreviews {
-			add("preview\n%s", strings.TrimSuffix(preview.DiffPreview, "\n"))
-		}
+		previews = r.FixPlan.SafeFixPreviews
+	}
+	for _, preview := range previews {
+		add("preview\n%s", strings.TrimSuffix(preview.DiffPreview, "\n"))
 	}
 	return strings.Join(lines, "\n") + "\n"
 }

@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -9,6 +11,7 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/check"
+	"shadowlens/internal/finding"
 )
 
 // outcome is how one checker's part of a job ended.
@@ -46,18 +49,48 @@ func gather(result *api.Result, job *check.Job, outcomes []outcome) error {
 			api.Gap{Checker: o.spec.Name, Reason: reason, Repeated: reason == admit.Classify(deciding).Detail})
 	}
 	result.Notes = append(result.Notes, unreadable(job)...)
-	answered := slices.ContainsFunc(finished, func(o outcome) bool { return o.Required || len(o.Introduced) > 0 })
+	checkers := slices.DeleteFunc(slices.Clone(finished), func(o outcome) bool { return o.spec.Kind == api.KindFormat })
+	answered := slices.ContainsFunc(checkers, func(o outcome) bool { return o.Required || len(o.Introduced) > 0 })
 	if deciding != nil && !answered {
 		return deciding
 	}
 
-	missed := uncovered(job, finished)
+	missed := uncovered(job, checkers)
 	result.Effect = combine(finished)
 	result.Effect.NoneCovered = len(missed) > 0 && len(missed) == len(job.Changed)
+	reasons := unverified(finished)
 	for _, path := range missed {
-		result.NotChecked = append(result.NotChecked, api.Gap{File: job.After.Rel(path), Reason: whyUncovered(job, path, outcomes)})
+		reasons[path] = cmp.Or(reasons[path], whyUncovered(job, path, outcomes))
+	}
+	for _, path := range job.Touched(func(path fspath.Abs) bool { return reasons[path] != "" }) {
+		result.NotChecked = append(result.NotChecked, api.Gap{File: job.After.Rel(path), Reason: reasons[path]})
 	}
 	return deciding
+}
+
+// unverified returns, by file, why changed requirements went unchecked.
+func unverified(finished []outcome) map[fspath.Abs]string {
+	reasons := map[fspath.Abs]string{}
+	for _, o := range finished {
+		maps.Copy(reasons, o.Unverified)
+	}
+	for _, o := range finished {
+		if o.spec.Kind == api.KindDependency {
+			maps.DeleteFunc(reasons, func(path fspath.Abs, _ string) bool { return slices.Contains(o.Checked, path) })
+		}
+	}
+	return reasons
+}
+
+// reviewed returns what is left of some findings when the checkers have reviewed them.
+func reviewed(findings []finding.Finding, outcomes []outcome) []finding.Finding {
+	findings = slices.Clone(findings)
+	for _, o := range outcomes {
+		if o.Review != nil && o.err == nil {
+			findings = o.Review(findings)
+		}
+	}
+	return findings
 }
 
 // mostSevere returns the failure that decides, or nil if there is none. A panic comes first, so that it gets reported.
@@ -86,6 +119,9 @@ func combine(finished []outcome) *api.Effect {
 		effect.Introduced = append(effect.Introduced, o.Introduced...)
 		effect.Fixed = append(effect.Fixed, o.Fixed...)
 		effect.SafeFixes = append(effect.SafeFixes, o.SafeFixes...)
+		if o.OuterImports != nil {
+			effect.OuterImports = o.OuterImports
+		}
 		for _, path := range o.Checked {
 			checked[path] = true
 		}
@@ -105,8 +141,8 @@ func uncovered(job *check.Job, finished []outcome) []fspath.Abs {
 			covered[path] = true
 		}
 		for _, f := range slices.Concat(o.Introduced, o.Fixed) {
-			// Findings also go when the patch makes a checker skip their file.
-			if path := job.Root.Join(f.File); o.Skipped[path] == "" {
+			// Findings also go when the patch makes a checker skip their file. Advice may be about a file that nothing checks.
+			if path := job.Root.Join(f.File); o.Skipped[path] == "" && f.Blocks() {
 				covered[path] = true
 			}
 		}

@@ -13,6 +13,7 @@ import (
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
+	"shadowlens/internal/patch"
 	"shadowlens/internal/project"
 	"shadowlens/internal/toolchain"
 	"shadowlens/internal/vfs"
@@ -44,6 +45,10 @@ func NewCore(language check.Language, checkers ...check.Checker) api.Core {
 func (c *core) Files() project.FileTypes { return c.files }
 
 func (c *core) Catalog() toolchain.Catalog { return c.catalog }
+
+func (c *core) Follow(changes []patch.Change, before, after []finding.Finding) finding.Difference {
+	return finding.Compare(before, after, revisions(withMoves(changes), c.language.Anchors))
+}
 
 func (c *core) IsProject(target api.Target) bool {
 	_, ok := openProject(c.rules(config.RuntimeDir(target.Caller.Environ)), target)
@@ -99,7 +104,8 @@ func (c *core) choose(ctx context.Context, env check.Env, sides ...*vfs.Snapshot
 			continue
 		}
 		_, err := env.Tools.Path(ctx, spec.Package.Tools[0])
-		if _, missing := errors.AsType[*toolchain.MissingError](err); missing {
+		_, missing := errors.AsType[*toolchain.MissingError](err)
+		if missing && !hasOwnCopy(ctx, env, spec) {
 			leftOut[spec.Name] = true
 			chosen.fallbacks[spec.Replaces] = api.Gap{Checker: spec.Name, Reason: err.Error(), Repeated: true}
 		} else {
@@ -112,4 +118,13 @@ func (c *core) choose(ctx context.Context, env check.Env, sides ...*vfs.Snapshot
 		}
 	}
 	return chosen
+}
+
+// hasOwnCopy reports whether the project has a copy of a checker that may run, so that it can do without ours.
+func hasOwnCopy(ctx context.Context, env check.Env, spec check.Spec) bool {
+	if spec.OwnCopy == nil {
+		return false
+	}
+	_, err := spec.OwnCopy(ctx, env)
+	return err == nil
 }

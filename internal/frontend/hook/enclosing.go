@@ -1,10 +1,10 @@
 package hook
 
 import (
-	"context"
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
@@ -16,9 +16,12 @@ import (
 )
 
 // enclosingRoots returns the workspaces above a root that may hold callers of its code, the nearest first.
-// They are the projects around it in its repository or, failing those, the top of a repository with other projects.
+// They are the projects around it in its repository or, failing those, the top of a repository with other code.
 func enclosingRoots(root, home fspath.Abs, files project.FileTypes) (roots []fspath.Abs) {
 	top, inRepository := project.RepositoryTop(root)
+	for inRepository && isSubmodule(top) {
+		top, _ = project.RepositoryTop(top.Dir())
+	}
 	markers := files.Projects
 	if inRepository {
 		markers = slices.Concat(markers, files.Hints)
@@ -29,7 +32,7 @@ func enclosingRoots(root, home fspath.Abs, files project.FileTypes) (roots []fsp
 			roots = append(roots, dir)
 		}
 	}
-	if len(roots) == 0 && inRepository && top != root && !isTooWide(top, home) && holdsOtherProject(top, root, files) {
+	if len(roots) == 0 && inRepository && top != root && !isTooWide(top, home) && holdsOtherCode(top, root, files) {
 		return []fspath.Abs{top}
 	}
 	return roots
@@ -39,35 +42,52 @@ func holdsAny(dir fspath.Abs, names []string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return osutil.Exists(dir.Child(name)) })
 }
 
-// holdsOtherProject looks as deep as monorepos usually keep their projects. Hidden directories hold worktrees and caches.
-func holdsOtherProject(top, root fspath.Abs, files project.FileTypes) bool {
-	for _, pattern := range []string{"[^.]*/", "[^.]*/[^.]*/"} {
-		for _, marker := range files.Projects {
-			found, _ := fs.Glob(os.DirFS(top.OS()), pattern+marker) // the pattern is well formed
-			if slices.ContainsFunc(found, func(path string) bool { return !root.Contains(top.Resolve(path)) }) {
-				return true
-			}
-		}
+// isSubmodule tells a checkout that is part of the repository around it from a worktree or a clone that only lies there.
+func isSubmodule(checkout fspath.Abs) bool {
+	outer, found := project.GitTop(checkout.Dir())
+	if !found {
+		return false
 	}
-	return false
+	declared, _ := osutil.ReadFile(outer.Child(".gitmodules")) // most repositories have none
+	return strings.Contains(string(declared), "path = "+outer.Display(checkout)+"\n")
 }
 
-// checkEnclosing checks a workspace's patch again from each workspace around it, for what it breaks out there.
-// A package's own files are judged by its own settings and environment alone.
-func (r *run) checkEnclosing(ctx context.Context, inner fspath.Abs, roots []fspath.Abs, request api.Request) {
-	for _, root := range roots {
-		w := r.workspace(root)
-		request.Beyond, _ = root.Rel(inner)
-		request.Changes = lists.Map(request.Changes, func(c patch.Change) patch.Change {
-			c.OldPath = below(request.Beyond, c.OldPath)
-			c.NewPath = below(request.Beyond, c.NewPath)
-			return c
-		})
-		inner = root
-		if admitted, ok := w.admitted(request); ok {
-			r.checkIn(ctx, w, admitted)
+// holdsOtherCode looks as deep as monorepos usually keep their projects. Hidden directories hold worktrees and caches.
+func holdsOtherCode(top, root fspath.Abs, files project.FileTypes) bool {
+	isOtherCode := func(path string) bool {
+		file := top.Resolve(path)
+		return (files.MarksProject(file.Base()) || files.IsSource(file.Base())) && !root.Contains(file)
+	}
+	return slices.ContainsFunc([]string{"*", "[^.]*/*", "[^.]*/[^.]*/*"}, func(pattern string) bool {
+		found, _ := fs.Glob(os.DirFS(top.OS()), pattern) // the pattern is well formed
+		return slices.ContainsFunc(found, isOtherCode)
+	})
+}
+
+// enclosingParts restates an edit's part for each workspace around it, to find what the edit breaks out there.
+func (r *run) enclosingParts(inner *part) (parts []*part) {
+	request := inner.request
+	for _, root := range enclosingRoots(inner.Root, r.home, r.Files) {
+		outer := &part{workspace: r.workspace(root)}
+		nested, _ := root.Rel(inner.Root)
+		request.Beyond = []fspath.Rel{nested}
+		request.Changes = movedBelow(nested, request.Changes)
+		inner = outer
+		if admitted, ok := outer.admitted(request); ok {
+			outer.request = admitted
+			parts = append(parts, outer)
 		}
 	}
+	return parts
+}
+
+// movedBelow puts a directory in front of the paths of some changes.
+func movedBelow(dir fspath.Rel, changes []patch.Change) []patch.Change {
+	return lists.Map(changes, func(c patch.Change) patch.Change {
+		c.OldPath = below(dir, c.OldPath)
+		c.NewPath = below(dir, c.NewPath)
+		return c
+	})
 }
 
 // below puts a directory in front of a path, unless that is empty.
@@ -95,12 +115,15 @@ type problem struct {
 	message string
 }
 
+func (w workspace) identify(f finding.Finding) problem {
+	return problem{w.Root.Join(f.File), f.Range, f.Message}
+}
+
 // unreported returns the findings that no other check of this event has given, and remembers them.
 func (r *run) unreported(w workspace, findings []finding.Finding) []finding.Finding {
-	identify := func(f finding.Finding) problem { return problem{w.Root.Join(f.File), f.Range, f.Message} }
-	fresh := slices.DeleteFunc(findings, func(f finding.Finding) bool { return r.reported[identify(f)] })
+	fresh := slices.DeleteFunc(findings, func(f finding.Finding) bool { return r.reported[w.identify(f)] })
 	for _, f := range fresh {
-		r.reported[identify(f)] = true
+		r.reported[w.identify(f)] = true
 	}
 	return fresh
 }

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"time"
 
 	"shadowlens/internal/admit"
 	"shadowlens/internal/api"
@@ -123,12 +122,12 @@ func (r *run) after(ctx context.Context) {
 		return
 	}
 	r.turn.Drop(e.path)
-	if earlier.Exists == now.Exists && slices.Equal(earlier.Content, now.Content) {
+	if earlier.Equal(now) {
 		return
 	}
 	first, err := r.turn.Claim(ctx, fmt.Sprintf("%s\x00%s\x00%s", e.path, earlier.Content, now.Content))
 	if r.succeeded(ctx, err) && first {
-		r.checkApplied(ctx, w, []turn.Change{{Path: e.path, Before: earlier, After: now}}, api.Request{})
+		r.checkApplied(ctx, []turn.Change{{Path: e.path, Tree: w.Root, Before: earlier, After: now}}, api.Narrowed)
 	}
 }
 
@@ -141,20 +140,7 @@ func (r *run) stop(ctx context.Context) {
 	}
 	changes, err := r.turn.Changes(ctx)
 	r.succeeded(ctx, err)
-	byRoot := map[fspath.Abs][]turn.Change{}
-	roots := map[fspath.Abs]fspath.Abs{} // by directory
-	for _, change := range changes {
-		dir := change.Path.Dir()
-		if _, found := roots[dir]; !found {
-			roots[dir] = r.rootOf(dir, change.Tree)
-		}
-		byRoot[roots[dir]] = append(byRoot[roots[dir]], change)
-	}
-	for i, root := range slices.Sorted(maps.Keys(byRoot)) {
-		// A turn's end has the last word. Each workspace gets its share of the time.
-		share := timeLeft(ctx) / time.Duration(len(byRoot)-i)
-		r.checkApplied(ctx, r.workspace(root), byRoot[root], api.Request{Depth: api.ImportBound, Patience: share})
-	}
+	r.checkApplied(ctx, changes, api.ImportBound) // a turn's end has the last word
 	if r.count == 0 {
 		return
 	}

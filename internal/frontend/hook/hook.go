@@ -13,7 +13,9 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/config"
+	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/hook/turn"
+	"shadowlens/internal/patch"
 	"shadowlens/internal/project"
 )
 
@@ -28,6 +30,8 @@ type Options struct {
 	Validator Validator
 	// Files says which files the checkers read.
 	Files project.FileTypes
+	// Follow is that of api.Core. It is called only for changes in several projects.
+	Follow func(changes []patch.Change, before, after []finding.Finding) finding.Difference
 	// Warm is given a root that will soon be checked, and must not wait for a checker. It may be nil.
 	Warm func(root fspath.Abs)
 	// Dir is the process's directory, for a payload that names none.
@@ -62,6 +66,11 @@ type run struct {
 	reported       map[problem]bool
 	// late holds what a slow checker has found in earlier edits.
 	late []string
+	// help holds the lines that follow the problems.
+	help        []string
+	unformatted []unformatted
+	// mentions describes the texts that still have a removed name.
+	mentions []string
 	// literals are those that the workspaces met so far want redacted.
 	literals []string
 }
@@ -86,7 +95,10 @@ func Answer(ctx context.Context, input []byte, options Options) (Reply, error) {
 	}
 
 	reply := Reply{Unchecked: r.unchecked()}
-	said := e.phrase(r.breakage(), r.lateBreakage(), reply.Unchecked, r.Deny)
+	said := e.phrase(r.breakage(), joined(r.lateBreakage(), r.mentioned(), r.formatting()), reply.Unchecked, r.Deny)
+	if r.count == 0 && e.client != cursor {
+		said.SystemMessage = joined(said.SystemMessage, r.adviceForPerson())
+	}
 	if said != (answer{}) || e.client == gemini || e.client == cursor {
 		reply.JSON, err = json.Marshal(said)
 	}

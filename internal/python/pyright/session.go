@@ -28,6 +28,9 @@ type session struct {
 	*checker
 	backend backend
 	library library
+	// installation is the one that the latest caller gets, and trial is the latest start of a project's own.
+	installation *Installation
+	trial        trial
 
 	baseline check.Baseline[*view]
 	// disk is the latest view of the workspace without a patch. Work in the background goes on in the name of its caller.
@@ -58,8 +61,11 @@ func (s *session) Process() *proc.Child {
 
 func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, error) {
 	answer := check.Answer{Required: true, Reason: "the patch touches Python code or its configuration"}
-	oldConfig, oldState, oldErr := s.configure(ctx, job.Env, job.Before)
-	newConfig, newState, newErr := s.configure(ctx, job.Env, job.After)
+	if err := s.chooseInstallation(ctx, job.Env); err != nil {
+		return answer, err
+	}
+	oldConfig, oldState, oldErr := s.configure(ctx, job.Before)
+	newConfig, newState, newErr := s.configure(ctx, job.After)
 	if err := errors.Join(oldErr, newErr); err != nil {
 		return answer, err
 	}
@@ -67,7 +73,7 @@ func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, erro
 		return pyrightconfig.IsConfig(path) || oldState.Reads(path) || newState.Reads(path)
 	}
 	isScript := func(path fspath.Abs) bool { return newConfig != nil && slices.Contains(newConfig.Named(), path) }
-	if !job.Touches(isConfig) && !job.Touches(python.IsImportable) && !job.Touches(isScript) {
+	if !job.Differs(isConfig) && !job.Differs(python.IsImportable) && !job.Touches(isScript) {
 		return check.Unconcerned(), nil
 	}
 
@@ -76,7 +82,7 @@ func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, erro
 		return answer, err
 	}
 	if validate := s.variant.ValidateSettings; validate != nil {
-		if err := validate(ctx, s.backend.Host, job, oldConfig, newConfig); err != nil {
+		if err := validate(ctx, s.backend.Host, s.installation, job, oldConfig, newConfig); err != nil {
 			return answer, err
 		}
 	}
@@ -106,11 +112,12 @@ func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, erro
 	if err := s.confirmEnvironment(ctx, job.Env, before, after); err != nil {
 		return answer, err
 	}
+	answer.Version = s.installation.version(ctx, s.variant.commandLine())
 	answer.Scope = done.scope.width
 	answer.Narrowed = done.scope.narrowed
 	answer.Before = done.before.findingsIn(done.original)
 	answer.After = done.after.findingsIn(done.patched)
-	answer.Notes = slices.Concat(answer.Notes, after.notes, untracked(name, job, after), unresolvedImports(answer.Before))
+	answer.Notes = slices.Concat(answer.Notes, s.installation.notes, after.notes, untracked(name, job, after), unresolvedImports(answer.Before))
 	answer.Checked = slices.Concat(done.before.paths(), done.after.paths(), job.Touched(isConfig))
 	if len(oldConfig.Layers)+len(newConfig.Layers) == 0 && s.variant.Spec.IsConfigured == nil {
 		answer.Unasked = unasked(job, after)
@@ -118,6 +125,8 @@ func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, erro
 	answer.Covered = job.Touched(python.CountsByPresence)
 	answer.Skipped = skipped(job, after)
 	answer.Notes = append(answer.Notes, unresolvedImporters(job, &answer, before)...)
+	answer.Notes = append(answer.Notes, unscannedImports(before, after)...)
+	answer.OuterImports = outerImports(job, answer.After, after)
 	return answer, nil
 }
 
@@ -196,7 +205,7 @@ func untracked(name finding.Source, job *check.Job, after *view) []api.Note {
 	if len(skipped) == 0 {
 		return nil
 	}
-	return []api.Note{api.Notef("not_type_checked", "%s's configuration leaves out %d of the changed files, first %s%s",
+	return []api.Note{api.Notef(api.NoteNotTypeChecked, "%s's configuration leaves out %d of the changed files, first %s%s",
 		name, len(skipped), job.After.Rel(skipped[0]), after.whyUnreported(skipped[0]))}
 }
 
@@ -207,7 +216,7 @@ func unresolvedImports(original []finding.Finding) []api.Note {
 		return nil
 	}
 	first := unresolved[0]
-	return []api.Note{api.Notef("unresolved_imports",
+	return []api.Note{api.Notef(api.NoteUnresolvedImports,
 		"%d in the checked files, first at %s:%d, may hide breakage; install their packages (see shadowlens doctor)",
 		len(unresolved), first.File, first.Range.StartLine)}
 }

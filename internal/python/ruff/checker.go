@@ -28,28 +28,32 @@ const (
 )
 
 // Checker is ruff, as a value in the list of checkers.
-type Checker struct{}
+type Checker struct{ Executables *Finder }
 
 // Spec implements check.Checker.
 func (Checker) Spec() check.Spec {
 	return check.Spec{
-		Name:    Name,
-		Kind:    api.KindQuality,
-		Files:   fileTypes(),
-		Package: toolchain.Package{Registry: toolchain.PyPI, Name: "ruff", Version: Version, Tools: []toolchain.Tool{Program}},
+		Name:       Name,
+		Kind:       api.KindQuality,
+		Files:      fileTypes(),
+		OwnProgram: string(Program),
+		Package:    toolchain.Package{Registry: toolchain.PyPI, Name: "ruff", Version: Version, Tools: []toolchain.Tool{Program}},
 	}
 }
 
 // Open implements check.Checker.
-func (Checker) Open(host check.Host) check.Session { return session{mirror: host.Mirror} }
+func (c Checker) Open(host check.Host) check.Session {
+	return session{executables: c.Executables, host: host, mirror: host.Mirror, clean: &cleanRuns{}}
+}
 
 // Inspect implements check.Checker.
 func (Checker) Inspect(_ context.Context, env check.Env, disk *vfs.Snapshot) (*check.Environment, error) {
-	_, err := LoadConfig(disk, optionsFor(env, fspath.Top))
+	_, err := LoadConfig(disk, OptionsFor(env, fspath.Top))
 	return nil, err
 }
 
-func optionsFor(env check.Env, mirrorTop fspath.Abs) Options {
+// OptionsFor returns the options for a caller, and a mirror in which mirrorTop stands for "/".
+func OptionsFor(env check.Env, mirrorTop fspath.Abs) Options {
 	return Options{Home: config.Home(env.Environ), ConfigHome: config.UserConfigDir(env.Environ), MirrorTop: mirrorTop}
 }
 
@@ -65,11 +69,17 @@ func setsRequiresPython(job *check.Job) bool {
 }
 
 // session lints one workspace. It has a mirror of its own, so that it can run beside the type checker.
-type session struct{ mirror *mirror.Mirror }
+type session struct {
+	executables *Finder
+	host        check.Host
+	mirror      *mirror.Mirror
+	clean       *cleanRuns
+}
 
 // side is a snapshot with its ruff configuration, which is nil if that does not load.
 type side struct {
 	snapshot *vfs.Snapshot
+	ruff     Executable
 	config   *Config
 	state    check.Configuration
 	findings []finding.Finding
@@ -82,12 +92,14 @@ func (s session) Check(ctx context.Context, job *check.Job) (check.Answer, error
 	if err := s.mirror.Create(); err != nil {
 		return answer, err
 	}
-	version, unusable := job.Tools.Version(ctx, Program) // it matters only once ruff proves to be needed
-	options := optionsFor(job.Env, s.mirror.Path(fspath.Top))
-	options.Version = version
-	before, oldErr := s.load(job.Before, options)
+	ruff, unusable := s.executables.Find(ctx, s.host, job.Env) // it matters only once ruff proves to be needed
+	options := OptionsFor(job.Env, s.mirror.Path(fspath.Top))
+	options.Version = ruff.Version
+	options.Remedy = ruff.whyNotOwn()
+	options.KeepDefaults = ruff.isOwn
+	before, oldErr := s.load(job.Before, ruff, options)
 	options.ValidateProject = setsRequiresPython(job)
-	after, newErr := s.load(job.After, options)
+	after, newErr := s.load(job.After, ruff, options)
 	if err := errors.Join(oldErr, newErr); err != nil {
 		return answer, err
 	}
@@ -97,7 +109,7 @@ func (s session) Check(ctx context.Context, job *check.Job) (check.Answer, error
 	isCode := func(path fspath.Abs) bool {
 		return python.IsSource(path) || before.mayLint(path) || after.mayLint(path)
 	}
-	if !job.Touches(isConfig) && !job.Touches(isCode) {
+	if !job.Touches(isConfig) && !job.Touches(isCode) && !job.Differs(after.state.Reads) {
 		return check.Unconcerned(), nil
 	}
 	if err := cmp.Or(unusable, job.ValidateConfigs(Name, before.state, after.state)); err != nil {
@@ -108,17 +120,24 @@ func (s session) Check(ctx context.Context, job *check.Job) (check.Answer, error
 	paths, answer.Scope = scopeOf(job, before, after)
 	paths = slices.DeleteFunc(paths, func(path fspath.Abs) bool { return !isCode(path) && (!isConfig(path) || !isSettings(path)) })
 	answer.Checked = job.Touched(isConfig)
+	answer.Version = ruff.Version
 	answer.Notes = slices.Clone(after.config.Notes)
+	if !slices.ContainsFunc(answer.Notes, func(note api.Note) bool { return note.Code == noteRequiredVersion }) {
+		answer.Notes = append(answer.Notes, ruff.otherVersion(ctx, job.Env, job.After)...)
+	}
 	answer.Fixes = func(introduced []finding.Finding) []api.SafeFix { return previews(job.After, introduced) }
 	err := s.lintBoth(ctx, job, before, after, paths, &answer)
 	answer.Before, answer.After = before.findings, after.findings
+	if len(answer.After) > 0 {
+		answer.Unasked = unasked(ruff, before, after)
+	}
 	addCoverage(&answer, job, job.Touched(isCode), before, after)
 	return answer, err
 }
 
-func (s session) load(snapshot *vfs.Snapshot, options Options) (*side, error) {
+func (s session) load(snapshot *vfs.Snapshot, ruff Executable, options Options) (*side, error) {
 	loaded, err := LoadConfig(snapshot, options)
-	part := &side{snapshot: snapshot, config: loaded}
+	part := &side{snapshot: snapshot, ruff: ruff, config: loaded}
 	if err == nil {
 		part.state = check.Configuration{Sources: loaded.Sources, Outside: loaded.Outside}
 	}
@@ -139,16 +158,18 @@ func (s session) takeFault(part *side, err error) error {
 // lintBoth fills in each side's findings. Some faults of a configuration show only now, when ruff reads it.
 func (s session) lintBoth(ctx context.Context, job *check.Job, before, after *side, paths []fspath.Abs, answer *check.Answer) error {
 	lint := func(part *side) error { return s.takeFault(part, s.lint(ctx, job, part, paths, answer)) }
-	if before.state.Fault == nil && !job.AsIs {
+	if err := lint(after); err != nil {
+		return err
+	}
+	// Ruff also reads files that no snapshot holds, such as git's global ignore file. So no blame rests on an earlier run.
+	isClean := len(after.findings) == 0 && after.state.Fault == nil
+	if before.state.Fault == nil && !job.AsIs && (!isClean || !s.clean.recall(before, paths)) {
 		if err := lint(before); err != nil {
 			return err
 		}
 	}
-	if err := lint(after); err != nil {
-		return err
-	}
 	// A fault in a file that the patch leaves alone is the original's too, even if that had nothing to lint.
-	if job.AsIs || after.state.Fault != nil && !job.Touches(after.state.Reads) {
+	if job.AsIs || after.state.Fault != nil && !job.Differs(after.state.Reads) {
 		before.state = after.state
 	}
 	if err := job.ValidateConfigs(Name, before.state, after.state); err != nil || before.state.Fault == nil {
@@ -174,10 +195,10 @@ func (s session) lint(ctx context.Context, job *check.Job, part *side, paths []f
 			run.Files = append(run.Files, s.mirror.Path(path))
 		}
 	}
-	if len(run.Files) > maxNamedFiles || len(run.Files) == 0 && job.Touches(part.state.Reads) {
+	if len(run.Files) > maxNamedFiles || len(run.Files) == 0 && job.Differs(part.state.Reads) {
 		run.Files = nil // ruff finds many files faster by itself, and must read a changed configuration even with none
 	}
-	outcome, err := Check(ctx, job.Tools, run)
+	outcome, err := Check(ctx, part.ruff, run)
 	if outcome.Record.Command != "" {
 		answer.Commands = append(answer.Commands, outcome.Record)
 	}
@@ -203,6 +224,7 @@ func (s session) lint(ctx context.Context, job *check.Job, part *side, paths []f
 			part.opened = append(part.opened, job.Root.Join(file))
 		}
 	}
+	s.clean.remember(part, paths)
 	return nil
 }
 

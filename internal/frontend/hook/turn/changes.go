@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"slices"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/base/text"
 )
 
 // Change is a file that differs from an earlier version.
@@ -16,6 +19,10 @@ type Change struct {
 	// Path is absolute, and lies under Tree, the root that was recorded.
 	Path, Tree    fspath.Abs
 	Before, After Version
+	// Readers are the directories whose settings or environment name the file, or a directory that holds it, outside them.
+	Readers []fspath.Abs
+	// NewRepository is the directory around the file that became a repository during the turn, or "".
+	NewRepository fspath.Abs
 }
 
 // Changes returns, by path, the files that differ from the turn's start. With an error, they are those that could be compared.
@@ -27,7 +34,8 @@ func (t *Turn) Changes(ctx context.Context) (changes []Change, faults error) {
 		seen := map[fspath.Abs]bool{}
 		for _, s := range states {
 			found, err := t.compare(ctx, s, seen)
-			changes, faults = append(changes, found...), errors.Join(faults, err)
+			changes = append(changes, found...)
+			faults = errors.Join(faults, err)
 		}
 		return nil
 	})
@@ -43,9 +51,12 @@ func (t *Turn) compare(ctx context.Context, s state, seen map[fspath.Abs]bool) (
 	if err != nil {
 		return nil, err
 	}
+	newCheckouts := slices.DeleteFunc(now.checkouts, func(dir fspath.Abs) bool { return slices.Contains(s.Checkouts, dir) })
 	// The files of a new worktree or clone are not the turn's work.
-	newCheckouts := slices.DeleteFunc(now.checkouts, func(dir fspath.Abs) bool { return slices.Contains(s.Nested, dir) })
-	unknown := slices.Concat(now.unreadable, now.oversized, s.Oversized, newCheckouts)
+	copies := slices.DeleteFunc(slices.Clone(newCheckouts), func(dir fspath.Abs) bool {
+		return slices.Contains(s.Nested, dir) || !isCopy(dir)
+	})
+	unknown := slices.Concat(now.unreadable, now.oversized, s.Oversized, copies)
 	// claim reports whether this tree is the first to compare a file.
 	claim := func(rel fspath.Rel) bool {
 		path := s.Root.Join(rel)
@@ -58,11 +69,17 @@ func (t *Turn) compare(ctx context.Context, s state, seen map[fspath.Abs]bool) (
 
 	var changes []Change
 	add := func(rel fspath.Rel, before, after pack) {
-		if claim(rel) {
-			changes = append(changes, Change{
-				Path: s.Root.Join(rel), Tree: s.Root, Before: before.version(rel, s.Executables), After: after.version(rel, now.executables),
-			})
+		if !claim(rel) {
+			return
 		}
+		c := Change{
+			Path: s.Root.Join(rel), Tree: s.Root, Before: before.version(rel, s.Executables), After: after.version(rel, now.executables),
+		}
+		c.Readers = now.names.readersOf(c.Path)
+		if i := slices.IndexFunc(newCheckouts, func(dir fspath.Abs) bool { return dir.Contains(c.Path) }); i >= 0 {
+			c.NewRepository = newCheckouts[i]
+		}
+		changes = append(changes, c)
 	}
 	for i, after := range split(now.files) {
 		if after.name() == s.Packs[i] {
@@ -82,7 +99,38 @@ func (t *Turn) compare(ctx context.Context, s state, seen map[fspath.Abs]bool) (
 		}
 		claim(rel)
 	}
-	return changes, nil
+	return withoutAliases(changes), s.lostInstalls()
+}
+
+// lostInstalls returns an error if an installed package has gone. Both sides of a check have the environment as it is now.
+func (s state) lostInstalls() error {
+	lost := slices.DeleteFunc(slices.Clone(s.Installs), osutil.Exists)
+	if len(lost) == 0 {
+		return nil
+	}
+	return fmt.Errorf("it removed, moved or replaced %s, first %s", text.Counted(len(lost), "installed package"), s.Root.Display(lost[0]))
+}
+
+// isCopy tells a worktree, a submodule or a clone from a directory in which `git init` was run.
+// Only a clone starts with the references of another repository.
+func isCopy(checkout fspath.Abs) bool {
+	git := checkout.Child(".git")
+	references, _ := osutil.ReadFile(git.Child("packed-refs")) // a new repository has none
+	return !osutil.IsDir(git) || len(references) > 0
+}
+
+// withoutAliases leaves out the changes that only repeat another under a symlink's name.
+// A change to the link itself, or to a target outside the tree, stays.
+func withoutAliases(changes []Change) []Change {
+	originals := map[fspath.Abs]Version{}
+	for _, c := range changes {
+		originals[c.Path] = c.Before
+	}
+	return slices.DeleteFunc(changes, func(c Change) bool {
+		target := osutil.RealPath(c.Path)
+		original, changed := originals[target]
+		return target != c.Path && changed && original.Equal(c.Before)
+	})
 }
 
 // diff returns the paths at which two packs differ.

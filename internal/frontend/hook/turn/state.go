@@ -7,12 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/project"
 	"shadowlens/internal/vfs"
@@ -28,9 +30,15 @@ type state struct {
 	Project []byte
 	// Nested lists the projects and checkouts under the root.
 	Nested []fspath.Abs
-	Packs  [packCount]string
+	// Checkouts lists the checkouts alone.
+	Checkouts []fspath.Abs
+	Packs     [packCount]string
+	// Named lists the files that only settings made worth recording. They are compared even if the turn takes their names out.
+	Named []fspath.Abs
 	// Executables holds the files that had the executable bit.
 	Executables map[fspath.Rel]bool
+	// Installs lists the records of the packages that are installed under the root.
+	Installs []fspath.Abs
 	// Oversized lists the notebooks that were too large to check.
 	Oversized []fspath.Abs
 }
@@ -48,6 +56,9 @@ func (t *Turn) RecordRoot(ctx context.Context, root fspath.Abs, earlier map[fspa
 		return err
 	}
 	s.Nested = slices.Concat(now.projects, now.checkouts)
+	s.Checkouts = now.checkouts
+	s.Named = slices.Collect(maps.Keys(now.names.files))
+	s.Installs = now.installs
 	s.Executables = now.executables
 	s.Oversized = now.oversized
 	for path, version := range earlier {
@@ -103,11 +114,13 @@ func readStates(dir fspath.Abs) (states []state, faults error) {
 
 // tree is what is on disk under a root.
 type tree struct {
-	// files holds contents by relative path.
+	// files holds contents by relative path, also those that are reached through a symlink.
 	files                 map[fspath.Rel]string
 	projects, checkouts   []fspath.Abs
 	unreadable, oversized []fspath.Abs
 	executables           map[fspath.Rel]bool
+	installs              []fspath.Abs
+	names                 *names
 }
 
 func (t *tree) add(rel fspath.Rel, file *vfs.File) {
@@ -117,9 +130,9 @@ func (t *tree) add(rel fspath.Rel, file *vfs.File) {
 	}
 }
 
-// addDocuments reads the notebooks and the like, apart from those that a check would refuse for their size.
-func (t *tree) addDocuments(snapshot *vfs.Snapshot, maxBytes int) {
-	for _, path := range snapshot.Documents() {
+// addUnscanned reads files that a scan does not keep, apart from those that a check would refuse for their size.
+func (t *tree) addUnscanned(snapshot *vfs.Snapshot, paths []fspath.Abs, maxBytes int) {
+	for _, path := range paths {
 		if !snapshot.Owns(path) {
 			continue
 		}
@@ -135,12 +148,18 @@ func (t *tree) addDocuments(snapshot *vfs.Snapshot, maxBytes int) {
 
 func (t *Turn) scan(ctx context.Context, s state) (tree, error) {
 	settings, _ := t.settings.WithProject(s.Project) // the check reports a fault in it
-	snapshot, err := new(vfs.Scanner).Scan(ctx, project.Project{Root: s.Root, Config: settings, Files: t.files})
+	p := project.Project{Root: s.Root, Config: settings, Files: t.files}
+	snapshot, err := new(vfs.Scanner).Scan(ctx, p)
 	if err != nil {
 		return tree{}, err
 	}
 	now := tree{files: map[fspath.Rel]string{}, executables: map[fspath.Rel]bool{}, unreadable: slices.Clone(snapshot.Unreadable())}
-	now.addDocuments(snapshot, settings.MaxChangedFileBytes)
+	now.names = findNames(p, snapshot)
+	named := slices.Collect(maps.Keys(now.names.files))
+	now.addUnscanned(snapshot, lists.Union(snapshot.Documents(), s.Named, named), settings.MaxChangedFileBytes)
+	for _, dir := range snapshot.Excluded() {
+		now.installs = append(now.installs, glob(dir, t.files.Installs...)...)
+	}
 	for dir := range snapshot.Tree().Dirs() {
 		isNested := dir != snapshot.Root() && snapshot.Owns(dir.Child(".git"))
 		if isNested && osutil.Exists(dir.Child(".git")) {
@@ -148,11 +167,8 @@ func (t *Turn) scan(ctx context.Context, s state) (tree, error) {
 		}
 	}
 	for path, file := range snapshot.Tree().Files() {
-		if !snapshot.Owns(path) {
-			continue
-		}
 		now.add(snapshot.Rel(path), file)
-		if !t.files.MarksProject(path.Base()) {
+		if !snapshot.Owns(path) || !t.files.MarksProject(path.Base()) {
 			continue
 		}
 		now.projects = append(now.projects, path.Dir())

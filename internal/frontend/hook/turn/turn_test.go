@@ -64,6 +64,23 @@ func TestEditsCreationsAndDeletionsAreFound(t *testing.T) {
 	expectChanges(t, turn, root, "a.py \xff>2", "gone.py 1>-", "new/__init__.py ->", "uv.lock 1>2")
 }
 
+func TestAChangedLinkCountsAndAChangedTargetCountsOnce(t *testing.T) {
+	turn, root := start(t, "old/a.py", "1", "new/a.py", "2")
+	link := func(name, target string) { testenv.Must(t, os.Symlink(target, filepath.Join(root, name))) }
+	link("kept", "old")
+	link("kept.py", "old/a.py")
+	link("moved", "old")
+	link("removed", "new")
+	testenv.Must(t, turn.Reset(t.Context()))
+	testenv.Must(t, turn.RecordRoot(t.Context(), fspath.Abs(root), nil))
+
+	write(t, root, "old/a.py", "3")
+	testenv.Must(t, os.Remove(root+"/removed"))
+	testenv.Must(t, os.Remove(root+"/moved"))
+	link("moved", "new")
+	expectChanges(t, turn, root, "moved/a.py 1>2", "old/a.py 1>3", "removed/a.py 2>-")
+}
+
 func TestALiftedExclusionCreatesNoFiles(t *testing.T) {
 	const project = "tool.shadowlens.workspace_exclusions = ['old']"
 	turn, root := start(t, "pyproject.toml", project, "old/a.py", "1")
@@ -133,5 +150,48 @@ func TestADamagedPackIsAnErrorAndNotACleanTurn(t *testing.T) {
 	write(t, root, "a.py", "2")
 	if _, err := turn.Changes(t.Context()); err == nil || !strings.Contains(err.Error(), "damaged") {
 		t.Errorf("the error is %v", err)
+	}
+}
+
+func TestWhatSettingsNameIsRecordedWhateverItsName(t *testing.T) {
+	const settings = `{"extends": "../base.json", "include": ["bin/*", "my tool", ".env"]}`
+	turn, root := start(t, "app/pyrightconfig.json", settings, "base.json", `{"extends": "deep/base.json"}`, "deep/base.json", "1",
+		"app/bin/tool", "1", "app/my tool", "1", "app/.env", "1", "app/other.json", "1", "app/.basedpyright/baseline.json", "1")
+	write(t, root, "deep/base.json", "2", "app/bin/tool", "2", "app/bin/new", "2", "app/my tool", "2", "app/.env", "2",
+		"app/other.json", "2", "app/.basedpyright/baseline.json", "2")
+	expectChanges(t, turn, root,
+		"app/.basedpyright/baseline.json 1>2", "app/bin/new ->2", "app/bin/tool 1>2", "app/my tool 1>2", "deep/base.json 1>2")
+}
+
+func TestTheSettingsOfEveryCheckerAreRecorded(t *testing.T) {
+	turn, root := start(t, "a.py", "1")
+	write(t, root, "mypy.ini", "1", "pyrefly.toml", "1", "setup.cfg", "1", "tox.ini", "1", "ty.toml", "1")
+	expectChanges(t, turn, root, "mypy.ini ->1", "pyrefly.toml ->1", "setup.cfg ->1", "tox.ini ->1", "ty.toml ->1")
+}
+
+func TestANewRepositoryIsTheTurnsWorkAndACloneIsNot(t *testing.T) {
+	turn, root := start(t, "old/a.py", "1")
+	write(t, root, "old/.git/HEAD", "", "old/a.py", "2", "new/.git/HEAD", "", "new/a.py", "1", "clone/.git/packed-refs", "#", "clone/a.py", "1")
+	expectChanges(t, turn, root, "new/a.py ->1", "old/a.py 1>2")
+}
+
+func TestAPackageThatGoesIsAnErrorAndOneThatComesIsNot(t *testing.T) {
+	const site = ".venv/lib/python3.12/site-packages/"
+	turn, root := start(t, site+"old-1.dist-info/METADATA", "")
+	write(t, root, site+"new-1.dist-info/METADATA", "")
+	expectChanges(t, turn, root)
+	testenv.Must(t, os.RemoveAll(filepath.Join(root, site, "old-1.dist-info")))
+	if _, err := turn.Changes(t.Context()); err == nil || !strings.Contains(err.Error(), "1 installed package, first "+site+"old-1") {
+		t.Errorf("the error is %v", err)
+	}
+}
+
+func TestAChangeKnowsTheProjectsThatReadItFromOutside(t *testing.T) {
+	turn, root := start(t, "lib/a.py", "1", "named/pyrightconfig.json", `{"extraPaths": ["../lib"]}`, "other/pyproject.toml", "")
+	write(t, root, "lib/a.py", "2", "editable/.venv/lib/python3.12/site-packages/lib.pth", root+"/lib\n")
+	changes, err := turn.Changes(t.Context())
+	testenv.Must(t, err)
+	if want := []string{root + "/editable", root + "/named"}; len(changes) != 1 || !slices.Equal(fspath.Strings(changes[0].Readers), want) {
+		t.Errorf("the changes are %+v, want one with the readers %q", changes, want)
 	}
 }
