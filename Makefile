@@ -31,10 +31,17 @@ OLD_PYRIGHT_HOME := $(TOOLS)/pyright-$(OLD_PYRIGHT_VERSION)
 OLD_PYRIGHT := $(OLD_PYRIGHT_HOME)/node_modules/.bin/pyright
 
 # What the tests' projects have in their own environments. A change to the list takes a new number.
-CHECKERS := python=3.12 mypy=1.20.0 pydantic=2.14.1 django=6.0.3 ty=0.0.28 pyrefly=0.59.1 black=26.5.1 ruff=0.15.9
+CHECKERS := python=3.12 mypy=1.20.0 pydantic=2.14.1 django=6.0.3 pytest=9.1.1 ty=0.0.28 pyrefly=0.59.1 black=26.5.1 ruff=0.15.9
 CHECKERS_HOME := $(TOOLS)/checkers-1
 MYPY := $(CHECKERS_HOME)/bin/mypy
-MYPY_DRIVER := internal/python/mypy/driver
+
+# What a project's own environment has for its tests, on a Python with sys.monitoring and on the oldest that the recorder supports.
+RUNNERS := $(TOOLS)/runners-1/bin/pytest
+OLD_RUNNERS := $(TOOLS)/old-runners-1/bin/pytest
+
+# The Python that is embedded in the program, and that of the tests.
+PYTHON_SOURCE := internal/python/mypy/driver internal/python/testrun/recorder $(addprefix internal/verify/replica/,sitecustomize.py shadowlens_paths.pyi)
+PYTHON_TESTS := internal/base/proc/testdata
 
 # The first takes no setting on its command line, and the second gives a syntax error no code.
 OLD_RUFFS := $(TOOLS)/ruff-0.1.7/bin/ruff $(TOOLS)/ruff-0.5.2/bin/ruff
@@ -143,7 +150,9 @@ test-go: export EARLIER_PYRIGHT_BIN = $(abspath $(dir $(EARLIER_PYRIGHT)))
 test-go: export OLD_PYRIGHT_BIN = $(abspath $(dir $(OLD_PYRIGHT)))
 test-go: export CHECKERS_BIN = $(abspath $(dir $(MYPY)))
 test-go: export OLD_RUFF_PATHS = $(abspath $(OLD_RUFFS))
-test-go: tools optional-tools $(OLD_RUFFS) $(EARLIER_PYRIGHT) $(OLD_PYRIGHT) $(MYPY) $(NVIM) $(PYTEST)
+test-go: export RUNNERS_BIN = $(abspath $(dir $(RUNNERS)))
+test-go: export OLD_RUNNERS_BIN = $(abspath $(dir $(OLD_RUNNERS)))
+test-go: tools optional-tools $(RUNNERS) $(OLD_RUNNERS) $(OLD_RUFFS) $(EARLIER_PYRIGHT) $(OLD_PYRIGHT) $(MYPY) $(NVIM) $(PYTEST)
 	$(TEST_PATH) go test -race -count=1 -timeout 20m $(PACKAGES)
 
 test-differential: tools ## Compare the scopes with strict mode on generated programs; SEED repeats a run, and ROUNDS sets its length
@@ -169,9 +178,9 @@ lint: $(LINTER) $(if $(EVERYTHING),lint-editors lint-python) ## Lint Go, Python,
 	$(LINTER) run $(PACKAGES)
 
 lint-python: $(MYPY)
-	$(MYPY) --strict --cache-dir /dev/null $(MYPY_DRIVER)
-	$(CHECKERS_HOME)/bin/ruff check --no-cache $(MYPY_DRIVER)
-	$(CHECKERS_HOME)/bin/ruff format --no-cache --check $(MYPY_DRIVER)
+	$(MYPY) --strict --cache-dir /dev/null $(PYTHON_SOURCE)
+	$(CHECKERS_HOME)/bin/ruff check --no-cache --config scripts/ruff.toml $(PYTHON_SOURCE) $(PYTHON_TESTS)
+	$(CHECKERS_HOME)/bin/ruff format --no-cache --config scripts/ruff.toml --check $(PYTHON_SOURCE) $(PYTHON_TESTS)
 
 lint-editors: $(NODE_MODULES)
 	npm --prefix $(VSCODE) run lint
@@ -227,14 +236,17 @@ $(EARLIER_PYRIGHT):
 $(OLD_PYRIGHT):
 	npm install --prefix $(OLD_PYRIGHT_HOME) --ignore-scripts --no-audit --no-fund pyright@$(OLD_PYRIGHT_VERSION)
 
-$(MYPY):
-	@echo "Installing $(CHECKERS) in $(CHECKERS_HOME)"
+$(MYPY): NEEDED = $(CHECKERS)
+$(RUNNERS): NEEDED = python=3.12 pytest=9.1.1 pytest-cov=7.1.0 pytest-xdist=3.8.0 django=6.0.3 jinja2=3.1.6
+$(OLD_RUNNERS): NEEDED = python=3.9 pytest=8.4.1 pytest-cov=6.2.1
+$(MYPY) $(RUNNERS) $(OLD_RUNNERS):
+	@echo "Installing $(NEEDED) in $(@D:/bin=)"
 	@for conda in micromamba conda; do \
 		command -v $$conda >/dev/null || continue; \
-		rm -rf $(CHECKERS_HOME); \
-		$$conda create -y -q -p "$(CURDIR)/$(CHECKERS_HOME)" --override-channels -c conda-forge $(CHECKERS) >/dev/null && exit; \
+		rm -rf $(@D:/bin=); \
+		$$conda create -y -q -p "$(CURDIR)/$(@D:/bin=)" --override-channels -c conda-forge $(NEEDED) >/dev/null && exit; \
 	done; \
-	echo "The tests need a project's checkers from conda-forge, which takes micromamba or conda." >&2; exit 1
+	echo "The tests need a project's checkers and test runners from conda-forge, which takes micromamba or conda." >&2; exit 1
 
 $(OLD_RUFFS): $(TOOLS)/ruff-%/bin/ruff:
 	@echo "Installing ruff $* in $(TOOLS)/ruff-$*"

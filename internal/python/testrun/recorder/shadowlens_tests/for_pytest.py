@@ -18,7 +18,7 @@ _session = Session.open()
 
 
 def pytest_addoption(pluginmanager: pytest.PytestPluginManager) -> None:
-    global _session  # noqa: PLW0603 - A test may call pytest.main, and only the first configuration is ours.
+    global _session
     if _session:
         pluginmanager.register(Plugin(_session), "shadowlens-recorder")
     _session = None
@@ -75,7 +75,7 @@ class Plugin:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Wrapper:
-        in_file = collector.getparent(pytest.File) is not None and not isinstance(collector, pytest.Package)
+        in_file = any(isinstance(node, pytest.File) and not isinstance(node, pytest.Package) for node in collector.listchain())
         result = self._test(collector, "module" if in_file else "run")
         if self._session.reach and in_file:
             self._session.reach.collect(result.file)

@@ -148,9 +148,7 @@ class Session:
 
     def fail(self, result: Result, error: BaseException) -> None:
         """Give a result the message of an exception, and the last line of the result's own file that it passed."""
-        lines = [
-            line for frame, line in traceback.walk_tb(error.__traceback__) if self.relative(frame.f_code.co_filename) == result.file
-        ]
+        lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if self.relative(frame.f_code.co_filename) == result.file]
         if isinstance(error, SyntaxError) and error.lineno and self.relative(error.filename) == result.file:
             lines.append(error.lineno)
         described = traceback.format_exception_only(type(error), error)

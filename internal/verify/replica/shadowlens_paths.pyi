@@ -1,0 +1,3 @@
+"""The replica writes this module beside sitecustomize."""
+
+PATHS: dict[str, str]
