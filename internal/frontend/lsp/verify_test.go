@@ -224,7 +224,7 @@ func TestVerifyNamesWhatKeepsItFromRunning(t *testing.T) {
 	contains(t, e.Execute(commandWith(t, "verify", object{"proposalId": "gone", "root": s.root})), "not both")
 	contains(t, e.Execute(commandWith(t, "verify", object{"tests": "some"})), "must be all or affected")
 
-	testenv.Must(t, os.Remove(s.path("pyproject.toml")))
+	testenv.Must(t, os.Remove(s.path("pyproject.toml")), os.Remove(s.path("test_lib.py")))
 	equal(t, "verify", e.Execute(commandWith(t, "verify", object{"root": lsptest.URI(s.root)})), "")
 	contains(t, e.Message(), "No verify profile matches")
 	testenv.Must(t, os.WriteFile(s.profiles(), []byte("{"), 0o600))
