@@ -32,63 +32,73 @@ type trial struct {
 	passedOnce map[string]bool
 }
 
-// judge starts with the cheapest runs. A test may depend on those before it, so one that is left in doubt runs among more of them.
-func (t *trial) judge(ctx context.Context, failures []*record.Test) (verdicts, error) {
-	t.passedOnce = map[string]bool{}
-	t.limits.patience *= 2
+// A round is one way to run failed tests again.
+type round struct {
+	request func(failed []*record.Test) recorder.Request
+	// canClear says that the round runs at least what the first pass ran. In any other, a test may pass for lack of an earlier one.
+	canClear bool
+	// isRepeat says that the first pass has made this round with the change already, for the tests that it ran twice.
+	isRepeat bool
+}
+
+// rounds starts with the cheapest. A test may depend on those before it, so one that is left in doubt runs among more of them.
+func (t *trial) rounds() []round {
 	same := t.first.request
 	same.Record = false
 	same.KeepGoing = true
-
-	inFiles := func(tests []*record.Test) recorder.Request { return t.withFiles(t.alone(same, tests), tests) }
-	var rounds []func([]*record.Test) recorder.Request
+	alone := round{request: func(failed []*record.Test) recorder.Request { return t.alone(same, failed) }}
+	inFiles := round{request: func(failed []*record.Test) recorder.Request { return t.withFiles(t.alone(same, failed), failed) }}
+	whole := round{canClear: true, request: func([]*record.Test) recorder.Request {
+		return recorder.Request{KeepGoing: true, Imports: same.Imports, Compiles: same.Compiles}
+	}}
 	switch {
 	case same.Partial:
-		rounds = append(rounds,
-			func([]*record.Test) recorder.Request { return same },
-			func(tests []*record.Test) recorder.Request { return t.withFiles(same, tests) })
+		return []round{
+			{isRepeat: true, request: func([]*record.Test) recorder.Request { return same }},
+			{canClear: true, request: func(failed []*record.Test) recorder.Request { return t.withFiles(same, failed) }},
+			whole,
+		}
 	case t.recorded != nil:
-		rounds = append(rounds, func(tests []*record.Test) recorder.Request { return t.alone(same, tests) }, inFiles)
+		return []round{alone, inFiles, whole}
 	default: // Without a record, nothing would show that a test fails only for being alone.
-		rounds = append(rounds, inFiles)
+		return []round{inFiles, whole}
 	}
-	rounds = append(rounds, func([]*record.Test) recorder.Request {
-		return recorder.Request{KeepGoing: true, Imports: same.Imports, Compiles: same.Compiles}
-	})
+}
 
-	doubtful := failures
-	for i, request := range rounds {
-		if len(doubtful) == 0 {
+func (t *trial) judge(ctx context.Context, failures []*record.Test) (_ verdicts, err error) {
+	t.passedOnce = map[string]bool{}
+	t.limits.patience *= 2
+	for _, r := range t.rounds() {
+		if len(failures) == 0 {
 			break
 		}
-		var err error
-		if doubtful, err = t.round(ctx, request(doubtful), doubtful, i == 0); err != nil {
+		if failures, err = t.play(ctx, r, failures); err != nil {
 			return verdicts{}, err
 		}
 	}
-	t.failedBefore = append(t.failedBefore, doubtful...)
+	t.failedBefore = append(t.failedBefore, failures...)
 	return t.verdicts, nil
 }
 
-// round makes one request on both sides, and returns the tests that it leaves in doubt.
-func (t *trial) round(ctx context.Context, request recorder.Request, tests []*record.Test, isFirst bool) (doubtful []*record.Test, err error) {
+// play makes one round on both sides, and returns the tests that it leaves in doubt.
+func (t *trial) play(ctx context.Context, r round, failing []*record.Test) (doubtful []*record.Test, err error) {
+	request := r.request(failing)
 	// Chance can make a test fail once with the change and pass once without, so one that has wavered must do both twice.
 	times := 1
-	if slices.ContainsFunc(tests, func(test *record.Test) bool { return t.passedOnce[test.ID] }) {
+	if slices.ContainsFunc(failing, func(test *record.Test) bool { return t.passedOnce[test.ID] }) {
 		times = 2
 	}
-	failing := tests
 	for range times {
 		var passing []*record.Test
-		if failing, passing, err = t.runWith(ctx, request, failing, isFirst); err != nil {
+		if failing, passing, err = t.runWith(ctx, request, failing, r.isRepeat); err != nil {
 			return nil, err
 		}
 		for _, test := range passing {
 			switch {
-			case isFirst:
+			case !r.canClear:
 				t.passedOnce[test.ID] = true
 				doubtful = append(doubtful, test)
-			case t.passedOnce[test.ID]:
+			case t.passedOnce[test.ID] || !t.first.request.Partial:
 				t.flaky = append(t.flaky, test)
 			default:
 				t.needFile = append(t.needFile, test)
@@ -104,9 +114,7 @@ func (t *trial) round(ctx context.Context, request recorder.Request, tests []*re
 			switch {
 			case !without.test(test).Failed() && without.Repeats[test.ID] != record.Failed:
 				return false
-			case t.passedOnce[test.ID]:
-				t.flaky = append(t.flaky, test)
-			case t.recorded == nil && without.Test(test.ID) != nil || t.recorded[test.ID].Failed() || t.isUncollectable(without, test):
+			case t.recorded == nil && !t.passedOnce[test.ID] || t.recorded[test.ID].Failed() || t.isUncollectable(without, test):
 				t.failedBefore = append(t.failedBefore, test)
 			default:
 				doubtful = append(doubtful, test)
@@ -123,9 +131,9 @@ func (t *trial) isUncollectable(without *pass, test *record.Test) bool {
 }
 
 // runWith runs a request with the change, unless the first pass has repeated the tests already. One that does not run counts as failing.
-func (t *trial) runWith(ctx context.Context, request recorder.Request, tests []*record.Test, isFirst bool) (failing, passing []*record.Test, err error) {
+func (t *trial) runWith(ctx context.Context, request recorder.Request, tests []*record.Test, isRepeat bool) (failing, passing []*record.Test, err error) {
 	outcome := func(test *record.Test) record.Outcome { return t.first.Repeats[test.ID] }
-	if slices.ContainsFunc(tests, func(test *record.Test) bool { return !isFirst || outcome(test) == "" }) {
+	if slices.ContainsFunc(tests, func(test *record.Test) bool { return !isRepeat || outcome(test) == "" }) {
 		with, err := t.runOn(ctx, t.final, "running the failed tests again", request, t.limits)
 		if err != nil {
 			return nil, nil, err
