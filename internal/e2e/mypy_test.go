@@ -50,7 +50,7 @@ func confirmMypy(t *testing.T, s *fixture, st step, report *reply.Report) {
 	}
 	before, stoppedBefore := unlisted("", report.Impact.Fixed)
 	after, stoppedAfter := unlisted(*st.Patch, report.Impact.Introduced)
-	if stoppedAfter && len(report.Blockers) == 0 {
+	if stoppedAfter && !stoppedBefore && len(report.Blockers) == 0 {
 		t.Errorf("%s: the patch stops mypy, and passes", st.title)
 	}
 	if diff := cmp.Diff(before, after); diff != "" && !stoppedBefore && !stoppedAfter {

@@ -18,7 +18,9 @@ func ToolEnviron(catalog toolchain.Catalog, environ []string) []string {
 		"PATH=" + config.Lookup(environ, "PATH"),
 		// If no directory were named, a caller's HOME would choose one.
 		"SHADOWLENS_DATA_DIR=" + cmp.Or(config.DataDir(environ), os.DevNull),
-		config.UnconfinedVariable + "=" + config.Lookup(environ, config.UnconfinedVariable),
+	}
+	if value := config.Lookup(environ, config.UnconfinedVariable); value != "" {
+		entries = append(entries, config.UnconfinedVariable+"="+value)
 	}
 	for _, tool := range catalog.Tools() {
 		if path, variable := config.Pin(environ, string(tool)); path != "" {

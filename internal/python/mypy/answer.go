@@ -56,7 +56,7 @@ func (c comparison) fill(answer *check.Answer) error {
 	}
 	switch {
 	case c.after.stopped && (!blocks || c.before.stopped && !c.job.AsIs):
-		return api.Failf(api.ToolFailed, "mypy cannot check the project, also without the patch: %s. Mend that first.", cause(c.after.messages))
+		return &check.NotRunError{Reason: "it stops early, also without the patch: " + cause(c.after.messages)}
 	case len(undated) > 0 && !blocks:
 		return api.Failf(api.ToolFailed, "The patch mends what stopped mypy, which now finds %s on other lines, and cannot tell whether "+
 			"the patch causes that: %s. Apply the mend on its own, and then check the rest.", text.Counted(len(undated), "error"), cause(undated))
