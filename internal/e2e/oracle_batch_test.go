@@ -10,6 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/mcp/reply"
 	"shadowlens/internal/testenv"
@@ -63,6 +65,9 @@ func batchSays(t *testing.T, s *fixture, st step, patch string) (lines []string,
 		format, pattern = "min-text", pyreflyLine
 	}
 	command := commandIn(filepath.Join(root, st.batchDir), root+"/.venv/bin/"+st.batchTool, "check", "--output-format", format)
+	if script := fspath.FromOS(root).Join("scripts/types"); osutil.Exists(script) {
+		command = commandIn(root, "sh", script.OS(), "--output-format", format)
+	}
 	command.Env = append(command.Env, "VIRTUAL_ENV="+root+"/.venv")
 	output, err := command.Output()
 	if command.ProcessState.ExitCode() != 1 {

@@ -21,3 +21,16 @@ func Map[T, U any](items []T, convert func(T) U) []U {
 	}
 	return converted
 }
+
+// Strings returns a string that was decoded from TOML, YAML or JSON, or those of a decoded list.
+func Strings(value any) (found []string) {
+	switch value := value.(type) {
+	case string:
+		return []string{value}
+	case []any:
+		for _, item := range value {
+			found = append(found, Strings(item)...)
+		}
+	}
+	return found
+}

@@ -1,9 +1,10 @@
 // Package batch is what ty and pyrefly share. Each is fast enough to check the whole project for every patch,
-// so its answer is that of its plain command line, run on a staged copy of each side.
+// so its answer is that of the project's command line, run on a staged copy of each side.
 package batch
 
 import (
 	"context"
+	"regexp"
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/check"
@@ -11,6 +12,7 @@ import (
 	"shadowlens/internal/project"
 	"shadowlens/internal/python/env"
 	"shadowlens/internal/python/staged"
+	"shadowlens/internal/python/usage"
 	"shadowlens/internal/vfs"
 )
 
@@ -21,6 +23,11 @@ type Tool struct {
 	// ImportRootKeys are the dotted keys of the settings that name directories to import from.
 	// DataKeys name other files that it reads, and EnvironmentKeys name a Python environment or its interpreter.
 	ImportRootKeys, DataKeys, EnvironmentKeys []string
+	// Hooks are its ids in pre-commit.
+	Hooks []string
+	// ValueFlag matches the flags whose value may be the next word. KeptFlag matches those of a script's that a run takes over,
+	// each with its value. They decide findings, and neither write nor name another program.
+	ValueFlag, KeptFlag *regexp.Regexp
 
 	// Check checks the project in the run's directory. Its error is a *RefusalError if the tool ends without a report.
 	Check func(ctx context.Context, run *Run) (Report, error)
@@ -35,6 +42,7 @@ func (t *Tool) files() project.FileTypes {
 		Documents: []string{".ipynb"},
 		Settings:  []string{t.settingsFile(), project.SettingsFile},
 		Ignores:   []string{".gitignore", ".ignore"},
+		Places:    usage.ScriptPlaces(),
 	}
 }
 

@@ -23,6 +23,8 @@ type Run struct {
 	Dir, Settings fspath.Abs
 	// Python, if set, is the interpreter that must be used in place of the one that the settings name.
 	Python fspath.Abs
+	// Flags and Paths are those that the project's script passes.
+	Flags, Paths []string
 
 	*attempt
 	layout staged.Layout

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -34,9 +35,15 @@ type session struct {
 }
 
 func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, error) {
+	if len(s.tool.configuredDirs(job.After)) == 0 && s.tool.settingsFor(job.Before, job.Root).file == "" {
+		return check.Unconcerned(), nil // the patch takes the last call out of the scripts
+	}
 	dirs := lists.Union(s.tool.configuredDirs(job.Before), s.tool.configuredDirs(job.After))
 	isConfig := s.configTest(job, dirs)
-	if !job.Differs(isConfig) && !job.Differs(python.IsImportable) && !job.Touches(s.isCode) {
+	changesCalls := func(dir fspath.Abs) bool {
+		return !reflect.DeepEqual(s.tool.callsIn(job.Before, dir), s.tool.callsIn(job.After, dir))
+	}
+	if !job.Differs(isConfig) && !job.Differs(python.IsImportable) && !job.Touches(s.isCode) && !slices.ContainsFunc(dirs, changesCalls) {
 		return check.Unconcerned(), nil
 	}
 	answer := check.Answer{Required: true, Reason: "the patch touches Python code or its configuration", Scope: api.ScopeWorkspace}
@@ -63,7 +70,7 @@ func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, erro
 	for _, path := range job.Touched(s.isCode) {
 		if _, err := job.After.File(path); err == nil && !slices.Contains(after.checked, path) {
 			answer.Checked = slices.DeleteFunc(answer.Checked, func(checked fspath.Abs) bool { return checked == path })
-			answer.Skipped[path] = "its settings or an ignore file leave the file out"
+			answer.Skipped[path] = "the project does not have it check the file"
 		}
 	}
 	if job.AsIs {

@@ -52,7 +52,7 @@ func (t *Tool) settingsFor(workspace *vfs.Snapshot, dir fspath.Abs) settings {
 // settings of their own. Other settings below the root belong to examples, or to projects with other environments.
 func (t *Tool) configuredDirs(workspace *vfs.Snapshot) (dirs []fspath.Abs) {
 	root := workspace.Root()
-	if t.settingsFor(workspace, root).file != "" {
+	if t.settingsFor(workspace, root).file != "" || len(t.scriptedCalls(workspace, root)) > 0 {
 		dirs = append(dirs, root)
 	}
 	for _, path := range workspace.Configs() {
@@ -68,15 +68,8 @@ func (t *Tool) configuredDirs(workspace *vfs.Snapshot) (dirs []fspath.Abs) {
 // paths returns the paths that the settings have under the keys. A value is one path or a list.
 func (s settings) paths(keys []string) (paths []fspath.Abs) {
 	for _, key := range keys {
-		value := lookup(s.table, key)
-		items, isList := value.([]any)
-		if !isList {
-			items = []any{value}
-		}
-		for _, item := range items {
-			if written, ok := item.(string); ok {
-				paths = append(paths, s.file.Dir().Resolve(written))
-			}
+		for _, written := range lists.Strings(lookup(s.table, key)) {
+			paths = append(paths, s.file.Dir().Resolve(written))
 		}
 	}
 	return lists.Union(paths)

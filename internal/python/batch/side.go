@@ -31,6 +31,7 @@ type outcome struct {
 type runKey struct {
 	side                  staged.Key
 	dir                   fspath.Abs
+	call                  string
 	program, userSettings osutil.Stamp
 }
 
@@ -45,12 +46,14 @@ func (s *session) checkSide(ctx context.Context, a *attempt, snapshot *vfs.Snaps
 		if !snapshot.Tree().HasDir(dir) {
 			continue
 		}
-		one, err := s.checkDir(ctx, a, snapshot, dir)
-		if err != nil {
-			return outcome{}, err
+		for _, c := range s.tool.callsIn(snapshot, dir) {
+			one, err := s.checkCall(ctx, a, snapshot, dir, c)
+			if err != nil {
+				return outcome{}, err
+			}
+			all.checked = lists.Union(all.checked, one.checked)
+			all.findings = merge(all.findings, one.findings)
 		}
-		all.checked = lists.Union(all.checked, one.checked)
-		all.findings = merge(all.findings, one.findings)
 	}
 	return all, nil
 }
@@ -70,8 +73,8 @@ func merge(known, more []finding.Finding) []finding.Finding {
 	return known
 }
 
-// checkDir runs the tool in one directory, unless it remembers the outcome.
-func (s *session) checkDir(ctx context.Context, a *attempt, snapshot *vfs.Snapshot, dir fspath.Abs) (outcome, error) {
+// checkCall runs the tool once, unless it remembers the outcome.
+func (s *session) checkCall(ctx context.Context, a *attempt, snapshot *vfs.Snapshot, dir fspath.Abs, c call) (outcome, error) {
 	settings := s.tool.settingsFor(snapshot, dir)
 	environment, err := s.environmentFor(ctx, a, settings)
 	if err != nil {
@@ -82,7 +85,7 @@ func (s *session) checkDir(ctx context.Context, a *attempt, snapshot *vfs.Snapsh
 	if err != nil {
 		return outcome{}, err
 	}
-	key := runKey{side: side.Key, dir: dir}
+	key := runKey{side: side.Key, dir: dir, call: fmt.Sprintf("%q", c)}
 	key.program, _ = osutil.Stat(a.program.Path)
 	key.userSettings, _ = osutil.Stat(config.UserConfigDir(a.job.Environ).Child(string(s.tool.Name)).Child(s.tool.settingsFile()))
 	if known, found := s.recall(key); found {
@@ -93,7 +96,7 @@ func (s *session) checkDir(ctx context.Context, a *attempt, snapshot *vfs.Snapsh
 	if err != nil {
 		return outcome{}, err
 	}
-	run := &Run{attempt: a, layout: layout, Dir: layout.Path(dir)}
+	run := &Run{attempt: a, layout: layout, Dir: layout.Path(dir), Flags: c.flags, Paths: c.paths}
 	if settings.file != "" {
 		run.Settings = layout.Path(settings.file)
 	}

@@ -12,6 +12,7 @@ import (
 	"shadowlens/internal/project"
 	"shadowlens/internal/python/env"
 	"shadowlens/internal/python/mypy/plan"
+	"shadowlens/internal/python/usage"
 	"shadowlens/internal/vfs"
 )
 
@@ -26,7 +27,7 @@ func (checker) Spec() check.Spec {
 	return check.Spec{
 		Name:         name,
 		Kind:         api.KindType,
-		Files:        project.FileTypes{Settings: plan.SettingsNames(), Places: plan.ScriptPlaces()},
+		Files:        project.FileTypes{Settings: plan.SettingsNames(), Places: usage.ScriptPlaces()},
 		OwnProgram:   string(name),
 		Slow:         true,
 		IsConfigured: func(workspace *vfs.Snapshot) bool { return len(plan.For(workspace)) > 0 },

@@ -26,6 +26,10 @@ var (
 	badSettings = regexp.MustCompile(`Fatal configuration error|No (?:Python )?files matched|is matched by .project-excludes`)
 	// coveredFile matches a line that is a path and nothing else, in the output of dump-config.
 	coveredFile = regexp.MustCompile(`(?m)^ +(/.*)$`)
+
+	valueFlag = regexp.MustCompile(`^(?:-[cjo]|--(?:config|output(?:-format)?|project-excludes|(?:search|site-package|typeshed)-path|baseline|` +
+		`python-(?:version|platform|interpreter(?:-path)?)|error|warn|ignore|min-severity|color|threads))$`)
+	keptFlag = regexp.MustCompile(`^--(?:project-excludes|python-version|python-platform|error|warn|ignore|min-severity)=`)
 )
 
 // New returns the checker.
@@ -35,9 +39,16 @@ func New(environments *env.Finder) check.Checker {
 		ImportRootKeys:  []string{"search-path", "search_path"},
 		DataKeys:        []string{"baseline"},
 		EnvironmentKeys: []string{"python-interpreter-path", "python-interpreter", "python_interpreter"},
+		Hooks:           []string{"pyrefly-check"},
+		ValueFlag:       valueFlag,
+		KeptFlag:        keptFlag,
 		Check:           checkProject,
 		WarnAbout: func(run *batch.Run, file string) []string {
-			return arguments(run, "check", "--config", run.Settings.OS(), "--warn", "unknown-name", file)
+			args := arguments(run, "check", "--warn", "unknown-name", file)
+			if run.Settings != "" {
+				args = append(args, "--config", run.Settings.OS())
+			}
+			return args
 		},
 	}, environments)
 }
@@ -46,11 +57,11 @@ func arguments(run *batch.Run, args ...string) []string {
 	if run.Python != "" {
 		args = append(args, "--python-interpreter-path", run.Python.OS())
 	}
-	return args
+	return append(args, run.Flags...)
 }
 
 func checkProject(ctx context.Context, run *batch.Run) (report batch.Report, err error) {
-	result, err := run.Exec(ctx, arguments(run, "check", "--output-format", "json")...)
+	result, err := run.Exec(ctx, append(arguments(run, "check", "--output-format", "json"), run.Paths...)...)
 	if err != nil {
 		return report, err
 	}
@@ -61,7 +72,7 @@ func checkProject(ctx context.Context, run *batch.Run) (report batch.Report, err
 		complaint := strings.TrimSpace(progressLine.ReplaceAllString(string(result.Stderr), ""))
 		return report, run.Refusal(cmp.Or(strings.TrimPrefix(complaint, "ERROR "), "it printed no report"), badSettings.MatchString(complaint))
 	}
-	listing, err := run.Exec(ctx, arguments(run, "dump-config", "--max-files", "all")...)
+	listing, err := run.Exec(ctx, append(arguments(run, "dump-config", "--max-files", "all"), run.Paths...)...)
 	return batch.Report{
 		Findings: lists.Map(output.Errors, diagnostic.finding),
 		Checked:  lists.Map(coveredFile.FindAllStringSubmatch(string(listing.Stdout), -1), func(match []string) string { return match[1] }),

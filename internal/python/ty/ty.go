@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 
 	"shadowlens/internal/base/fspath"
@@ -25,6 +26,11 @@ const unreadableStatus = 2
 var (
 	logLine     = regexp.MustCompile(`(?m)^\d{4}-\d\d-\d\d [\d:.]+ .*\n`)
 	checkedFile = regexp.MustCompile(`(?m) DEBUG Checking file '(.*)'$`)
+
+	valueFlag = regexp.MustCompile(`^(?:-c|--(?:project|python|venv|typeshed|custom-typeshed-dir|extra-search-path|(?:python|target)-version|` +
+		`(?:python-)?platform|error|warn|ignore|config(?:-file)?|output-format|exclude|color))$`)
+	keptFlag = regexp.MustCompile(`^--(?:(?:python|target)-version|(?:python-)?platform|error|warn|ignore|exclude|` +
+		`error-on-warning|(?:no-)?(?:force-exclude|respect-ignore-files))(?:=|$)`)
 )
 
 // New returns the checker.
@@ -33,6 +39,9 @@ func New(environments *env.Finder) check.Checker {
 		Name:            Name,
 		ImportRootKeys:  []string{"environment.root", "environment.extra-paths", "src.root"},
 		EnvironmentKeys: []string{"environment.python"},
+		Hooks:           []string{"ty"},
+		ValueFlag:       valueFlag,
+		KeptFlag:        keptFlag,
 		Check:           checkProject,
 		WarnAbout: func(run *batch.Run, file string) []string {
 			return arguments(run, "--warn", "unresolved-reference", file)
@@ -45,12 +54,12 @@ func arguments(run *batch.Run, more ...string) []string {
 	if run.Python != "" {
 		args = append(args, "--python", run.Python.OS())
 	}
-	return append(args, more...)
+	return slices.Concat(args, run.Flags, more)
 }
 
 func checkProject(ctx context.Context, run *batch.Run) (report batch.Report, err error) {
 	// GitLab's is the one format in JSON, and only the log tells which files were checked.
-	result, err := run.Exec(ctx, arguments(run, "--output-format", "gitlab", "-vv")...)
+	result, err := run.Exec(ctx, append(arguments(run, "--output-format", "gitlab", "-vv"), run.Paths...)...)
 	if err != nil {
 		return report, err
 	}

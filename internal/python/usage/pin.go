@@ -32,7 +32,7 @@ func Pins(workspace *vfs.Snapshot, tool Tool) (pins []Pin) {
 			}
 		}
 	}
-	for _, h := range hooks(workspace, tool) {
+	for _, h := range hooks(workspace, tops(workspace), tool) {
 		if match := releaseTag.FindStringSubmatch(h.revision); match != nil {
 			pins = append(pins, Pin{match[1], h.config.path})
 		}

@@ -27,20 +27,23 @@ type filter struct {
 
 // hook is one of pre-commit's hooks.
 type hook struct {
-	filter `yaml:",inline"`
-	ID     string   `yaml:"id"`
-	Entry  string   `yaml:"entry"`
-	Args   []string `yaml:"args"`
+	filter        `yaml:",inline"`
+	ID            string   `yaml:"id"`
+	Entry         string   `yaml:"entry"`
+	Args          []string `yaml:"args"`
+	PassFilenames *bool    `yaml:"pass_filenames"`
 
 	// The rest comes from around the hook.
 	config   file
 	general  filter
 	revision string
+	// arguments follow the tool's Command, in the entry or in Args.
+	arguments []string
 }
 
 // hooks returns the hooks that run a tool. A file that pre-commit could not read has none.
-func hooks(workspace *vfs.Snapshot, tool Tool) (found []hook) {
-	for f := range filesWith(workspace, preCommitPlaces(), tool.Command[0]) {
+func hooks(workspace *vfs.Snapshot, tops []fspath.Abs, tool Tool) (found []hook) {
+	for f := range filesBelow(workspace, tops, preCommitPlaces(), tool.Command[0]) {
 		var config struct {
 			filter `yaml:",inline"`
 			Repos  []struct {
@@ -57,15 +60,32 @@ func hooks(workspace *vfs.Snapshot, tool Tool) (found []hook) {
 				h.general = config.filter
 				h.revision = repo.Rev
 				if args, runs := tool.argumentsIn(h.Entry + " " + strings.Join(h.Args, " ")); runs {
-					h.Args = args
+					h.arguments = args
 					found = append(found, h)
 				} else if h.Entry == "" && slices.Contains(tool.Hooks, h.ID) {
+					h.arguments = h.Args
 					found = append(found, h)
 				}
 			}
 		}
 	}
 	return found
+}
+
+// call reports false for an entry that does more than start the tool.
+func (h hook) call(tool Tool) (call Call, ok bool) {
+	switch {
+	case h.Entry != "":
+		call, ok = tool.callIn(append(strings.Fields(h.Entry), h.Args...))
+	case h.Args == nil:
+		call, ok = Call{Args: tool.HookArgs}, true
+	default:
+		call, ok = Call{Args: h.Args}, true
+	}
+	call.GetsFiles = h.PassFilenames == nil || *h.PassFilenames
+	call.Include = h.Files
+	call.Exclude = slices.DeleteFunc([]string{h.Exclude, h.general.Exclude}, func(pattern string) bool { return pattern == "" })
+	return call, ok
 }
 
 func (h hook) covers(path fspath.Abs) bool {

@@ -27,6 +27,8 @@ type Tool struct {
 	// Hooks are its ids in pre-commit, and Action is its GitHub action.
 	Hooks  []string
 	Action string
+	// HookArgs are those that its hook has unless the project sets others.
+	HookArgs []string
 }
 
 // Run is one place where a project runs a tool.
@@ -39,8 +41,8 @@ type Run struct {
 
 // Runs returns where pre-commit, the project's scripts and its CI run a tool.
 func Runs(workspace *vfs.Snapshot, tool Tool) (runs []Run) {
-	for _, h := range hooks(workspace, tool) {
-		runs = append(runs, Run{Args: h.Args, Covers: h.covers})
+	for _, h := range hooks(workspace, tops(workspace), tool) {
+		runs = append(runs, Run{Args: h.arguments, Covers: h.covers})
 	}
 	for f := range filesWith(workspace, commandPlaces(), tool.Command[0]) {
 		for _, line := range slices.AppendSeq(f.actionCommands(tool), f.linesWith(tool.Command[0])) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/text"
 	"shadowlens/internal/project"
 	"shadowlens/internal/vfs"
 )
@@ -58,17 +59,24 @@ func tops(workspace *vfs.Snapshot) []fspath.Abs {
 	return []fspath.Abs{root}
 }
 
-// filesWith yields the files in the places that hold a text.
-func filesWith(workspace *vfs.Snapshot, places []place, text string) iter.Seq[file] {
+// filesWith yields the files in the places that hold a name.
+func filesWith(workspace *vfs.Snapshot, places []place, name string) iter.Seq[file] {
+	return filesBelow(workspace, tops(workspace), places, name)
+}
+
+func filesBelow(workspace *vfs.Snapshot, tops []fspath.Abs, places []place, name string) iter.Seq[file] {
 	return func(yield func(file) bool) {
-		for _, top := range tops(workspace) {
+		for _, top := range tops {
 			for _, p := range places {
 				for _, entry := range workspace.List(top.Join(p.dir)) {
 					if entry.IsDir || entry.IsLink || !p.names.MatchString(entry.Path.Base()) {
 						continue
 					}
 					found, err := workspace.File(entry.Path)
-					if err == nil && strings.Contains(found.Content, text) && !yield(file{top, entry.Path, found.Content}) {
+					if err != nil || !strings.Contains(found.Content, name) {
+						continue
+					}
+					if !yield(file{top, entry.Path, strings.TrimPrefix(found.Content, text.BOM)}) {
 						return
 					}
 				}
@@ -77,11 +85,11 @@ func filesWith(workspace *vfs.Snapshot, places []place, text string) iter.Seq[fi
 	}
 }
 
-// linesWith yields the lines that hold a text, without their comments.
-func (f file) linesWith(text string) iter.Seq[string] {
+// linesWith yields the lines that hold a name, without their comments.
+func (f file) linesWith(name string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for line := range strings.Lines(strings.ReplaceAll(f.content, "\\\n", " ")) {
-			if line, _, _ = strings.Cut(line, "#"); strings.Contains(line, text) && !yield(line) {
+			if line, _, _ = strings.Cut(line, "#"); strings.Contains(line, name) && !yield(line) {
 				return
 			}
 		}

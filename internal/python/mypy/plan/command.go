@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"shadowlens/internal/python/usage"
 )
 
 // command is a call of mypy that a script makes.
@@ -31,63 +33,38 @@ var (
 	// otherJobFlag matches those with which mypy checks none of the project.
 	otherJobFlag = regexp.MustCompile(`^(?:-[Vhc]|--(?:version|help|command))$`)
 	moduleFlag   = regexp.MustCompile(`^(?:-[pm]|--package|--module)$`)
-
-	// launcher matches the words before a program that only start it, as in `uv run --frozen python -m mypy`.
-	launcher = regexp.MustCompile(`^(?:(?:-|@|if|then|do|!|time|env|exec|\$\S+|\w+=\S*) )*` +
-		`(?:(?:\S*/)?(?:(?:uv|poetry|pdm|hatch|pipenv|rye|pixi|conda|pipx) (?:-\S+ )*run|uvx)(?: -\S+(?: [^-\s]\S*)?)* )?` +
-		`(?:(?:\S*python[\d.]*\}?|\$\S+)(?: -\w+)* -\w*m )?$`)
-	program    = regexp.MustCompile(`^[@-]?(?:\S*[/})])?mypy$`)
-	assignment = regexp.MustCompile(`^(?:MYPYPATH|DJANGO_SETTINGS_MODULE)=[^$]*$`)
+	readVariable = regexp.MustCompile(`^(?:MYPYPATH|DJANGO_SETTINGS_MODULE)=`)
 )
 
-// parseCommand reads the words of one command. It reports false unless they have mypy check something.
-func parseCommand(words []string) (c command, ok bool) {
-	for i, word := range words {
-		if program.MatchString(word) && launcher.MatchString(strings.Join(append(slices.Clone(words[:i]), ""), " ")) {
-			c, ok = parseArguments(words[i+1:])
-			c.environ = slices.DeleteFunc(slices.Clone(words[:i]), func(word string) bool { return !assignment.MatchString(word) })
-			if ok {
-				break
-			}
-		}
+func tool() usage.Tool {
+	return usage.Tool{
+		Command:  []string{"mypy"},
+		Hooks:    []string{"mypy"},
+		HookArgs: []string{"--ignore-missing-imports", "--scripts-are-modules"},
 	}
-	return c, ok
 }
 
-// parseArguments leaves out a flag whose value only the script knows. If that holds for a target, it leaves out all of them.
-func parseArguments(words []string) (c command, ok bool) {
-	for len(words) > 0 {
-		word := words[0]
-		words = words[1:]
-		if !strings.HasPrefix(word, "-") {
-			c.targets = append(c.targets, word)
-			continue
-		}
-		name, value, hasValue := strings.Cut(word, "=")
-		if !hasValue && valueFlag.MatchString(name) && len(words) > 0 {
-			value = words[0]
-			words = words[1:]
-			word = name + "=" + value
-		}
-		switch {
+// commandOf reports false unless a call has mypy check something.
+func commandOf(call usage.Call) (c command, ok bool) {
+	var flags []string
+	flags, c.targets = call.Split(valueFlag)
+	for _, flag := range flags {
+		switch name, value, _ := strings.Cut(flag, "="); {
 		case otherJobFlag.MatchString(name):
 			return command{}, false
 		case moduleFlag.MatchString(name):
 			c.targets = append(c.targets, name, value)
-		case name == "--" || idleFlag.MatchString(name) || isUnknown(word):
 		case name == "--config-file" || name == "--config":
 			c.settings = path.Clean(value)
-		default:
-			c.flags = append(c.flags, word)
+		case !idleFlag.MatchString(name):
+			c.flags = append(c.flags, flag)
 		}
 	}
-	if slices.ContainsFunc(c.targets, isUnknown) {
-		c.targets = nil
+	c.environ = slices.DeleteFunc(call.Environ, func(variable string) bool { return !readVariable.MatchString(variable) })
+	if call.GetsFiles && len(c.targets) == 0 {
+		c.isHook = true
+		c.include = call.Include
+		c.exclude = call.Exclude
 	}
 	return c, true
 }
-
-var placeholder = regexp.MustCompile("\\$[\\w({]|\\{[{a-zA-Z]|`")
-
-// isUnknown reports whether a word holds a variable or the output of another command.
-func isUnknown(word string) bool { return placeholder.MatchString(word) }

@@ -11,6 +11,7 @@ import (
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/python/usage"
 	"shadowlens/internal/vfs"
 )
 
@@ -59,8 +60,12 @@ type planner struct {
 // scripted returns the runs of the first kind of script in a directory that has any.
 // Of several commands for the same files it takes the first, since the others try more platforms or versions.
 func (p planner) scripted(dir fspath.Abs) (runs []Run) {
-	for commands := range scripts(p.workspace, dir) {
-		for _, c := range commands {
+	for calls := range usage.Calls(p.workspace, dir, tool()) {
+		for _, call := range calls {
+			c, checks := commandOf(call)
+			if !checks {
+				continue
+			}
 			run := p.newRun(dir, c)
 			isRepeated := slices.ContainsFunc(runs, func(earlier Run) bool { return slices.Equal(earlier.Targets, run.Targets) })
 			// Where the settings name the files, the hook is only a quick check of those that a commit changes.

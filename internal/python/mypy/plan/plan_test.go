@@ -67,6 +67,7 @@ func TestAPlanIsWhatTheProjectEvidentlyRuns(t *testing.T) {
 		{"mypy --strict all", files{"Makefile": "lint:\n\t$(PYTHON) -m mypy --strict $(shell git ls-files '*.py')\n"}},
 		{"MYPYPATH=src mypy -p a", files{"scripts/lint.sh": "MYPYPATH=src python3 -Im mypy -p a \"$@\"\n"}},
 		{"mypy --strict src", workflow("    - run: |\n        pip install mypy\n        uv run --group dev mypy --install-types \\\n          --strict src\n")},
+		{"mypy src", workflow("    - run: uv run --with mypy mypy src\n")},
 		{"mypy src; mypy tests", workflow("    - run: mypy --python-version ${{ matrix.v }} src; mypy --platform win32 src && mypy tests\n")},
 		{"mypy --exclude=(a|b)/ . with ci.ini", files{"ci.ini": "[mypy]\n", ".gitlab-ci.yml": "t:\n  script: [\"mypy --config-file ci.ini --exclude '(a|b)/' .\"]\n"}},
 		{"mypy src", files{"tox.ini": "[testenv]\ndeps =\n  mypy\ncommands =\n  pytest\n  typing: mypy {posargs:src}\n"}},

@@ -8,6 +8,7 @@ import (
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/ini"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/project"
 	"shadowlens/internal/vfs"
@@ -84,27 +85,14 @@ func tomlValues(content string) map[string][]string {
 	}
 	values := map[string][]string{}
 	for key, value := range table {
-		values[key] = stringsOf(value)
+		values[key] = lists.Strings(value)
 	}
 	return values
 }
 
-// stringsOf returns a decoded string, or those of a decoded list.
-func stringsOf(value any) (found []string) {
-	switch value := value.(type) {
-	case string:
-		return []string{value}
-	case []any:
-		for _, item := range value {
-			found = append(found, stringsOf(item)...)
-		}
-	}
-	return found
-}
-
 // items splits lists at any of the separators.
-func items(lists []string, separators string) (found []string) {
-	for _, list := range lists {
+func items(values []string, separators string) (found []string) {
+	for _, list := range values {
 		for _, item := range strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
 			if item = strings.TrimSpace(item); item != "" {
 				found = append(found, item)

@@ -1,4 +1,4 @@
-package plan
+package usage
 
 import (
 	"regexp"
@@ -17,11 +17,11 @@ var (
 	quoted = regexp.MustCompile(`"([^"]*)"|'([^']*)'`)
 )
 
-// commandsIn returns the calls of mypy in a script. Those after a change of directory belong to another project.
+// command holds the words of one command.
+type command = []string
+
+// commandsIn returns the commands of a script. Those after a change of directory belong to another project.
 func commandsIn(script string) (commands []command) {
-	if !strings.Contains(script, "mypy") {
-		return nil
-	}
 	script = passedOn.ReplaceAllString(expand(strings.NewReplacer("\r\n", "\n", "\\\r\n", " ", "\\\n", " ").Replace(script)), "$1")
 	var words []string
 	hasMoved := false
@@ -29,8 +29,8 @@ func commandsIn(script string) (commands []command) {
 		switch {
 		case t[0] == '#' || strings.HasPrefix(strings.TrimLeft(t, "012"), ">"):
 		case slices.Contains([]string{"&&", "||", "|", ";", "\n"}, t):
-			if c, ok := parseCommand(words); ok && !hasMoved {
-				commands = append(commands, c)
+			if len(words) > 0 && !hasMoved {
+				commands = append(commands, words)
 			}
 			hasMoved = t != "\n" && (hasMoved || len(words) > 0 && strings.TrimLeft(words[0], "@(") == "cd")
 			words = nil
