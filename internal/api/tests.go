@@ -33,7 +33,7 @@ type Tests struct {
 	Fixed        []TestFailure `json:"fixed"`
 	// Flaky holds the tests that failed with the change, and then passed with it.
 	Flaky []TestFailure `json:"flaky,omitempty"`
-	// Untested holds the changed functions that no test runs.
+	// Untested holds the changed functions that no test was seen to run. A process that a test starts may have run them.
 	Untested []Function `json:"untested,omitempty"`
 	// WhyAll says why every test was run though only the affected ones were asked for, as in "there was no record yet".
 	WhyAll string `json:"why_all,omitempty"`

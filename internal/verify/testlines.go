@@ -78,9 +78,10 @@ func nameLines(run *api.Run, tests *api.Tests) (lines []string) {
 	}
 	addTests("Flaky, since they also passed", tests.Flaky)
 	addTests("Fixed", tests.Fixed)
-	add("Changed functions that no test runs", len(tests.Untested), listedUpTo(maxNamed, tests.Untested, func(f api.Function) string {
+	untested := listedUpTo(maxNamed, tests.Untested, func(f api.Function) string {
 		return code(fmt.Sprintf("%s:%d %s", f.File, f.Line, f.Name))
-	}))
+	})
+	add("Changed functions that no test was seen to run", len(tests.Untested), untested)
 	return lines
 }
 

@@ -4,30 +4,14 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/lists"
-	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/config"
 	"shadowlens/internal/python/testrun/impact"
 	"shadowlens/internal/python/testrun/record"
 	"shadowlens/internal/suite"
 )
-
-// retryBudget bounds the recorded time of the old failures that are tried again on every run.
-const retryBudget = 2 * time.Second
-
-// baseline is what a change is compared with.
-type baseline struct {
-	// record is nil if nothing is known.
-	record *record.Record
-	tree   impact.Tree
-	// state is nil if the files can no longer be had.
-	state *state
-	// justFailed holds the tests that have failed there during this run.
-	justFailed map[string]bool
-}
 
 // RunAffected implements suite.Runner.
 func (r *runner) RunAffected(ctx context.Context, job *suite.Job) (api.Command, error) {
@@ -63,95 +47,6 @@ func (r *runner) RunAffected(ctx context.Context, job *suite.Job) (api.Command, 
 	return s.report(u.pass, tests, failed), s.restore(ctx)
 }
 
-// latestBaseline returns the state of the workspace's last run without a change, and the old failures to try again.
-func (s *session) latestBaseline() (base *baseline, retry []*record.Test) {
-	base = &baseline{record: s.store.Latest(s.job.Dir)}
-	if base.record == nil {
-		// Another worktree's record saves time, but is no earlier state of this one.
-		if base.record = s.store.Nearest(record.State{Files: s.final.Files, Packages: s.packages}); base.record == nil {
-			return base, nil
-		}
-		base.record.StillBroken = nil
-	}
-	base.tree = s.treeOf(base.record)
-	overlay := suite.Overlay{}
-	base.state = &state{Tree: base.tree, overlay: overlay}
-	for _, file := range record.ChangedFiles(base.tree.Files, s.final.Files) {
-		overlay[file] = nil
-		if base.tree.Has(file) {
-			content, err := base.tree.Read(file)
-			overlay[file] = &suite.File{Content: content, Executable: osutil.CanExecute(s.original.Join(file))}
-			if err != nil {
-				base.state = nil
-			}
-		}
-	}
-	retry = sample(base.record.Failures())
-	for _, test := range base.record.Failures() {
-		if slices.Contains(base.record.StillBroken, test.ID) {
-			retry = append(retry, test)
-		}
-	}
-	return base, retry
-}
-
-// recordBaseline brings the record up to the state before a change.
-// A recorded failure may have come from outside, as from a database that was down. Then its reach is too short, so some are tried again.
-func (s *session) recordBaseline(ctx context.Context, before *state) (*baseline, error) {
-	base := &baseline{tree: before.Tree, state: before, justFailed: map[string]bool{}}
-	base.record = s.store.Nearest(record.State{Files: before.Files, Packages: s.packages})
-	from := before.Tree
-	var retry []*record.Test
-	if base.record != nil {
-		from = s.treeOf(base.record)
-		retry = sample(base.record.Failures())
-		if len(retry)+len(s.changedVariables(base.record))+len(record.ChangedFiles(from.Files, before.Files)) == 0 && !base.record.IsIncomplete() {
-			s.startLatest(base)
-			return base, nil
-		}
-	}
-	for {
-		u, err := s.update(ctx, "recording the tests without the change", base.record, from, before, retry)
-		if err != nil {
-			return nil, err
-		}
-		base.record = u.record
-		if u.pass != nil {
-			for _, test := range u.pass.Failures() {
-				base.justFailed[test.ID] = true
-			}
-		}
-		hasRecovered := slices.ContainsFunc(retry, func(test *record.Test) bool { return !base.justFailed[test.ID] })
-		retry = slices.DeleteFunc(base.record.Failures(), func(test *record.Test) bool { return base.justFailed[test.ID] || test.Hung })
-		from = before.Tree
-		if !hasRecovered || len(retry) == 0 {
-			s.logUnsaved(s.store.Save(base.record, before.Read))
-			s.startLatest(base)
-			return base, nil
-		}
-	}
-}
-
-// startLatest gives a workspace's first run without a change something to compare with.
-func (s *session) startLatest(base *baseline) {
-	if !s.store.HasLatest(s.job.Dir) {
-		s.logUnsaved(s.store.SaveLatest(s.job.Dir, base.record, base.tree.Read))
-	}
-}
-
-// sample returns the quickest failures that fit the budget, and at least one. It leaves out those that hang.
-func sample(failures []*record.Test) []*record.Test {
-	failures = slices.DeleteFunc(failures, func(test *record.Test) bool { return test.Hung })
-	slices.SortStableFunc(failures, func(a, b *record.Test) int { return cmp.Compare(a.Duration, b.Duration) })
-	var total time.Duration
-	for i, test := range failures {
-		if total += test.Duration; total > retryBudget && i > 0 {
-			return failures[:i]
-		}
-	}
-	return failures
-}
-
 // judge sorts the failures of an update.
 func (s *session) judge(ctx context.Context, base *baseline, u *update) (v verdicts, err error) {
 	if u.pass == nil {
@@ -161,15 +56,16 @@ func (s *session) judge(ctx context.Context, base *baseline, u *update) (v verdi
 		return verdicts{failedBefore: u.pass.Failures()}, nil
 	}
 	recorded := base.record.ByID()
+	canCompare := base.state != nil && !u.pass.exit.TimedOut
 	var suspects []*record.Test
 	for _, test := range u.pass.Failures() {
 		earlier := cmp.Or(recorded[test.ID], collectionFailure(base.record, test))
 		switch {
 		case slices.Contains(base.record.StillBroken, test.ID) && s.job.Change == nil:
 			v.broken = append(v.broken, test)
-		case earlier.Failed() && (base.justFailed[earlier.ID] || s.job.Change == nil || earlier.Hung):
+		case earlier.Failed() && (!canCompare || s.isKnownFailure(base, earlier, test)):
 			v.failedBefore = append(v.failedBefore, test)
-		case base.state == nil || u.pass.exit.TimedOut:
+		case u.pass.exit.TimedOut:
 			v.broken = append(v.broken, test)
 		default:
 			suspects = append(suspects, test)
@@ -179,12 +75,21 @@ func (s *session) judge(ctx context.Context, base *baseline, u *update) (v verdi
 	return t.judge(ctx, suspects)
 }
 
+// isKnownFailure reports whether a recorded failure accounts for a present one. It may have had a cause that has since gone.
+func (s *session) isKnownFailure(base *baseline, earlier, now *record.Test) bool {
+	if base.justFailed[earlier.ID] || earlier.Hung && now.Hung {
+		return true
+	}
+	return s.job.Change == nil && (earlier.Message == now.Message || len(base.state.overlay) == 0)
+}
+
 // summarize also corrects the new record by the verdicts.
 func (s *session) summarize(base *baseline, u *update, v verdicts) *api.Tests {
 	now := u.record.ByID()
 	for _, test := range slices.Concat(v.flaky, v.needFile) {
 		if kept := now[test.ID]; kept != nil {
 			kept.Outcome = record.Passed
+			u.record.Doubt(kept) // It was recorded only as far as it got.
 			kept.NeedsFile = kept.NeedsFile || slices.Contains(v.needFile, test)
 		}
 	}

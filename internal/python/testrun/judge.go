@@ -21,7 +21,8 @@ type verdicts struct {
 type trial struct {
 	*session
 	// first is the pass in which they failed.
-	first  *pass
+	first *pass
+	// before is nil if its files can no longer be had. Then only a test that passes again is cleared.
 	before *state
 	// recorded holds the outcomes without the change, if any are known.
 	recorded map[string]*record.Test
@@ -105,7 +106,7 @@ func (t *trial) play(ctx context.Context, r round, failing []*record.Test) (doub
 			}
 		}
 	}
-	for i := 0; i < times && len(failing) > 0; i++ {
+	for i := 0; i < times && len(failing) > 0 && t.before != nil; i++ {
 		without, err := t.runOn(ctx, t.before, "running the failed tests without the change", request, t.limits)
 		if err != nil {
 			return nil, err
@@ -114,7 +115,7 @@ func (t *trial) play(ctx context.Context, r round, failing []*record.Test) (doub
 			switch {
 			case !without.test(test).Failed() && without.Repeats[test.ID] != record.Failed:
 				return false
-			case t.recorded == nil && !t.passedOnce[test.ID] || t.recorded[test.ID].Failed() || t.isUncollectable(without, test):
+			case t.isOld(without, test):
 				t.failedBefore = append(t.failedBefore, test)
 			default:
 				doubtful = append(doubtful, test)
@@ -126,11 +127,20 @@ func (t *trial) play(ctx context.Context, r round, failing []*record.Test) (doub
 	return doubtful, nil
 }
 
-func (t *trial) isUncollectable(without *pass, test *record.Test) bool {
-	return collectionFailure(&without.Record, test) != nil
+// isOld reports whether a failure without the change can be believed. A test may also fail for lack of an earlier one.
+func (t *trial) isOld(without *pass, test *record.Test) bool {
+	switch {
+	case test.Subject == record.Import || collectionFailure(&without.Record, test) != nil:
+		return true
+	case t.recorded == nil:
+		return !t.passedOnce[test.ID]
+	default:
+		return t.recorded[test.ID].Failed()
+	}
 }
 
-// runWith runs a request with the change, unless the first pass has repeated the tests already. One that does not run counts as failing.
+// runWith runs a request with the change, unless the first pass has repeated the tests already.
+// A test that does not run counts as failing.
 func (t *trial) runWith(ctx context.Context, request recorder.Request, tests []*record.Test, isRepeat bool) (failing, passing []*record.Test, err error) {
 	outcome := func(test *record.Test) record.Outcome { return t.first.Repeats[test.ID] }
 	if slices.ContainsFunc(tests, func(test *record.Test) bool { return !isRepeat || outcome(test) == "" }) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"shadowlens/internal/base/fspath"
@@ -48,7 +49,11 @@ func (p *pass) test(wanted *record.Test) *record.Test {
 }
 
 func collectionFailure(r *record.Record, wanted *record.Test) *record.Test {
-	i := slices.IndexFunc(r.Tests, func(t *record.Test) bool { return t.Subject == record.TestModule && t.File == wanted.File })
+	i := slices.IndexFunc(r.Tests, func(t *record.Test) bool {
+		// Pytest may fail to collect one class, and run the rest of its file.
+		covers := !strings.Contains(t.ID, "::") || strings.HasPrefix(wanted.ID+"::", t.ID+"::")
+		return t.Subject == record.TestModule && t.File == wanted.File && covers
+	})
 	if i < 0 {
 		return nil
 	}

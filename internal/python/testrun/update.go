@@ -14,6 +14,7 @@ import (
 	"shadowlens/internal/suite"
 )
 
+// smallSuite is the number of tests below which a selection is run however much of the suite it holds.
 const smallSuite = 50
 
 // An update is the record of a state, and how it was made from that of another.
@@ -75,7 +76,7 @@ func (s *session) runSelected(ctx context.Context, step string, u *update, old *
 		selection.Choose(test)
 	}
 	request, chosen := requestFor(old, selection)
-	// Chosen tests run twice, so a whole run is then cheaper. In a small suite neither costs much.
+	// Chosen tests run twice, so a whole run is then cheaper.
 	if len(old.Tests) >= smallSuite && totalTime(chosen) > totalTime(old.Tests)/2 {
 		selection.WhyAll = "most of them can reach the change"
 		return nil

@@ -1,13 +1,11 @@
 package impact
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/python/imports"
-	"shadowlens/internal/python/syntax"
 	"shadowlens/internal/python/testrun/record"
 )
 
@@ -92,6 +90,9 @@ func (s *selector) changeSource(file fspath.Rel) {
 	if isNew || !s.after.Has(file) {
 		s.changePresence(file)
 	}
+	if len(e.added) > 0 { // It may have gained its first test, as under --doctest-modules.
+		s.Files[file] = true
+	}
 	if !s.loaded[file] {
 		if isNew && !s.isTestModule(file) && isPackaged(s.after, file) { // A framework may discover it, as Django does admin.py.
 			s.changeEffects(s.after, file, file, map[fspath.Rel]bool{})
@@ -100,7 +101,10 @@ func (s *selector) changeSource(file fspath.Rel) {
 	}
 	for _, p := range e.rewritten() {
 		s.changeBody(before, p)
-		s.changeUnseenCallers(before, p)
+		// A compiler such as numba may run a decorated function in Python's place, and a cache may answer for it.
+		if !p.isPlain && len(s.entries(before, p)) == 0 || p.keepsResult && p.class == nil {
+			s.changeCallers(p)
+		}
 	}
 	for _, p := range e.removed {
 		s.changeHead(before, p)
@@ -111,7 +115,9 @@ func (s *selector) changeSource(file fspath.Rel) {
 		s.changeHead(after, p)
 		s.changeImport(p, after, before, s.after)
 	}
-	s.CollectAll = s.CollectAll || len(e.removed) > 0 && !s.isTestModule(file) && losesName(e)
+	if !s.isTestModule(file) && losesName(e) {
+		s.CollectAll = true
+	}
 }
 
 func losesName(e *edit) bool {
@@ -158,64 +164,5 @@ func (s *selector) changePresence(file fspath.Rel) {
 		s.all("%s is named like a module of the standard library", file)
 	default:
 		s.changeName(name{text: moduleName(file)})
-	}
-}
-
-// changeImport takes in an import that one version of a module has, in the tree, and the other version lacks.
-// Beyond the name that it binds, an import has the effects of the module that it loads.
-func (s *selector) changeImport(p *part, has, lacks *module, tree Tree) {
-	if p.kind != importPart {
-		return
-	}
-	s.CollectAll = s.CollectAll || !s.isTestModule(has.file)
-	targets := s.targets(tree, has.file, p)
-	for _, target := range targets {
-		if !slices.ContainsFunc(lacks.parts, func(other *part) bool { return other.mayImport(lacks.file, target) }) && !s.staysLoaded(target) {
-			s.changeEffects(tree, has.file, target, map[fspath.Rel]bool{})
-		}
-	}
-	isUsed := slices.ContainsFunc(has.parts, func(other *part) bool { return other.mentions(name{file: has.file, text: p.names[0]}, has.file) })
-	isLibrary := len(targets) == 0 && p.imported.Level == 0 && !imports.IsStandard(p.imported.Module[0])
-	if p.names[0] == "*" || isLibrary && !isUsed || slices.Equal(p.imported.Module, []string{"__future__"}) {
-		s.changeModule(has.file, at(has, p)+" is an import whose effects cannot be followed")
-	}
-}
-
-// targets returns the project's files that an import may load.
-func (s *selector) targets(tree Tree, importer fspath.Rel, p *part) []fspath.Rel {
-	if p.kind != importPart {
-		return nil
-	}
-	isOther := func(file fspath.Rel) bool { return !isPython(file) || file == importer || !p.mayImport(importer, file) }
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(tree.Files)), isOther)
-}
-
-// staysLoaded reports whether a module is loaded in both states, since an unchanged one imports it unconditionally.
-func (s *selector) staysLoaded(file fspath.Rel) bool {
-	return s.loaded[file] && slices.ContainsFunc(s.loadedWith(moduleName(file)), func(m *module) bool {
-		return m.file != file && s.before.Files[m.file] == s.after.Files[m.file] && !s.isTestModule(m.file) &&
-			slices.ContainsFunc(m.parts, func(p *part) bool { return p.mayImport(m.file, file) && isUnconditional(p.headTokens) })
-	})
-}
-
-func isUnconditional(conditions []syntax.Token) bool { return len(conditions) == 0 }
-
-// changeEffects takes in a module that an importer starts or stops loading, and what that loads in turn.
-func (s *selector) changeEffects(tree Tree, importer, file fspath.Rel, seen map[fspath.Rel]bool) {
-	if seen[file] || s.WhyAll != "" {
-		return
-	}
-	seen[file] = true
-	m, err := tree.module(file)
-	if err != nil || slices.ContainsFunc(m.parts, func(p *part) bool { return !s.isPlain(p) }) {
-		s.changeModule(importer, string(file)+" starts or stops being imported, which may have effects")
-		return
-	}
-	for _, p := range m.parts {
-		for _, target := range s.targets(tree, file, p) {
-			if !s.staysLoaded(target) {
-				s.changeEffects(tree, importer, target, seen)
-			}
-		}
 	}
 }

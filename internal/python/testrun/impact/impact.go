@@ -51,6 +51,8 @@ type selector struct {
 	changed      map[int32]bool
 	changedNames map[name]bool
 	queue        []name
+	// changedCaches holds the files for which changeCaches has run.
+	changedCaches map[fspath.Rel]bool
 }
 
 // Select compares the state of a record, which before holds, with another. Variables names those that have another value.
@@ -85,7 +87,7 @@ func newSelector(r *record.Record, before, after Tree) *selector {
 		record: r, before: before, after: after, sites: map[record.Site][]int32{},
 		loaded: map[fspath.Rel]bool{}, handed: map[fspath.Rel]bool{}, withTests: map[fspath.Rel]bool{},
 		sources: map[fspath.Rel]string{}, modules: map[fspath.Rel]*module{}, plainBases: map[string]bool{},
-		changed: map[int32]bool{}, changedNames: map[name]bool{},
+		changed: map[int32]bool{}, changedNames: map[name]bool{}, changedCaches: map[fspath.Rel]bool{},
 	}
 	for i, site := range r.Sites {
 		file := fspath.Rel(site.Name)
@@ -145,6 +147,7 @@ func (s *selector) changeIndex(i int32) {
 			s.all("%s is used before any test starts", s.describe(site))
 		} else {
 			s.changeModule(file, fmt.Sprintf("%s is used while %s is imported", s.describe(site), file))
+			s.changeCaches(file)
 		}
 	}
 }
@@ -215,40 +218,4 @@ func (s *Selection) Move(site record.Site) (record.Site, bool) {
 	}
 	site.Line = later.first
 	return site, true
-}
-
-// Function is a function as it is after the change.
-type Function struct {
-	Name string
-	File fspath.Rel
-	Line int
-}
-
-// Untested returns the functions that the change adds or edits, and that nothing entered according to the record made after it.
-func (s *Selection) Untested(after *record.Record) (untested []Function) {
-	entered := map[*part]bool{}
-	for i, isReached := range after.Reached() {
-		site := after.Sites[i]
-		if e := s.edits[fspath.Rel(site.Name)]; e != nil && isReached && site.Kind == record.Function {
-			entered[e.after.partAt(site.Line)] = true
-		}
-	}
-	for _, file := range slices.Sorted(maps.Keys(s.edits)) {
-		e := s.edits[file]
-		changed := slices.Clone(e.added)
-		for _, p := range e.rewritten() {
-			changed = append(changed, e.later[p])
-		}
-		for _, p := range e.after.parts {
-			if p.kind == functionPart && !entered[p] && slices.Contains(changed, p) && !isDeclaration(p) {
-				untested = append(untested, Function{p.qualifiedName(), file, p.first})
-			}
-		}
-	}
-	return untested
-}
-
-// isDeclaration reports whether a function has no code to run, as with an overload or a protocol's member.
-func isDeclaration(function *part) bool {
-	return slices.Contains([]string{"", "...", "pass"}, strings.TrimSpace(function.body))
 }

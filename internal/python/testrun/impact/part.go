@@ -32,10 +32,12 @@ type part struct {
 
 	// head is the text that runs when the module is imported, under its conditions. Body is what runs when a function is called.
 	head, body string
-	// headTokens leaves out the annotations of a plain function, which nothing evaluates to any effect.
-	headTokens, bodyTokens []syntax.Token
+	// headTokens leaves out the annotations of a plain function, which matter only to code that inspects its signature.
+	headTokens, bodyTokens, signature []syntax.Token
 	// isPlain says that running the head does nothing but bind the names. For a class, its bases have a say too.
 	isPlain bool
+	// keepsResult says that a function looks like a cache, so that a later call may not run all that the first one did.
+	keepsResult bool
 
 	// imported is set for an import, with at most one name. Bases is set for a class.
 	imported syntax.Import
@@ -127,6 +129,11 @@ func (s *splitter) addClause(in scope, clause *syntax.Statement) scope {
 	p.names = symbols.BoundNames(clause)
 	p.isPlain = hasOnlyPlainCalls(clause.Tokens)
 	inside := in.under(header, clause.Tokens)
+	if clause.Keyword == "try" { // Whichever statement raises decides which of the others run, and which handler.
+		for _, statement := range clause.Body {
+			inside = inside.under(s.text(statement.Tokens), statement.Tokens)
+		}
+	}
 	s.addBlock(inside, clause.Body)
 	return inside
 }
@@ -139,6 +146,8 @@ func (s *splitter) addFunction(in scope, def *syntax.Statement) {
 	}
 	p := s.add(in, functionPart, def.Span, s.source[header.Start:header.End], slices.Concat(def.Decorators...))
 	p.names = []string{def.Name}
+	p.signature = def.Tokens[2:]
+	p.keepsResult = slices.ContainsFunc(slices.Concat(def.Decorators...), isCacheName) || slices.ContainsFunc(def.Body, isGlobal)
 	p.body = s.source[header.End:def.Span.End]
 	p.bodyTokens = s.within(syntax.Span{Start: header.End, End: def.Span.End})
 	p.isPlain = hasOnlyPlainDecorators(def) && hasOnlyPlainCalls(defaults(def.Tokens))
@@ -151,6 +160,12 @@ func (s *splitter) addFunction(in scope, def *syntax.Statement) {
 		p.head += "\nyield" // Calling a generator does not enter it.
 	}
 }
+
+func isCacheName(t syntax.Token) bool {
+	return strings.Contains(t.Text, "cache") || strings.Contains(t.Text, "memo")
+}
+
+func isGlobal(s *syntax.Statement) bool { return s.Keyword == "global" }
 
 // defaults returns the tokens of the default values in a function's header.
 func defaults(header []syntax.Token) (tokens []syntax.Token) {

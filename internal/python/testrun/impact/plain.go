@@ -72,7 +72,7 @@ func (s *selector) isPlainBase(name string) bool {
 			switch {
 			case p.kind == classPart && p.names[0] == name:
 				isDefined = true
-				if slices.Contains(p.bases, "type") || slices.Contains(p.bases, "ABCMeta") && !strings.Contains(p.head, "metaclass") || !s.isPlain(p) {
+				if isMetaclass(p) || !s.isPlain(p) {
 					return false
 				}
 			case p.class != nil && p.class.names[0] == name && slices.Contains(p.names, "__init_subclass__"):
@@ -82,4 +82,9 @@ func (s *selector) isPlainBase(name string) bool {
 	}
 	s.plainBases[name] = isDefined || slices.Contains(plainBases, name) || exceptionName.MatchString(name)
 	return s.plainBases[name]
+}
+
+func isMetaclass(class *part) bool {
+	extendsABCMeta := slices.Contains(class.bases, "ABCMeta") && !strings.Contains(class.head, "metaclass")
+	return extendsABCMeta || slices.Contains(class.bases, "type")
 }

@@ -118,7 +118,7 @@ func Update(old, ran *Record, move func(Site) (Site, bool), isGone func(*Test) b
 		}
 	}
 	for i, isReached := range b.Reached() {
-		if !isReached {
+		if !isReached && b.Sites[i].Kind != Unknown {
 			b.Unclaimed = append(b.Unclaimed, int32(i))
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/suite"
 )
 
@@ -160,6 +161,15 @@ func (r *Record) Reached() []bool {
 		mark(reach)
 	}
 	return reached
+}
+
+// Doubt notes that a test may reach anything, so that the next change runs it again.
+func (r *Record) Doubt(test *Test) {
+	unknown := Site{Kind: Unknown}
+	if !slices.Contains(r.Sites, unknown) {
+		r.Sites = append(r.Sites, unknown)
+	}
+	test.Reach = lists.Union(test.Reach, Reach{int32(slices.Index(r.Sites, unknown))})
 }
 
 // ChangedFiles returns the files in which two states differ, sorted.

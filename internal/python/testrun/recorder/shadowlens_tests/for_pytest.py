@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Generator
+from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any
 
@@ -24,13 +25,23 @@ def pytest_addoption(pluginmanager: pytest.PytestPluginManager) -> None:
     _session = None
 
 
+@dataclass
+class Fixture:
+    """A fixture that outlives a test."""
+
+    sites: set[Site] = field(default_factory=set)
+    # This holds the file of each test that has used it since it was last set up, by the test's id.
+    users: dict[str, str] = field(default_factory=dict)
+
+
 class Plugin:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._attempt: Attempt | None = None
         self._is_repeat = False
-        # This holds what each fixture that outlives a test has reached, by its place and name.
-        self._fixtures: dict[str, set[Site]] = {}
+        self._fixtures: dict[tuple[str, str], Fixture] = {}
+        # This holds what is to be added to some tests' results, once the running test has ended.
+        self._additions: list[tuple[Result, set[Site]]] = []
         self._files: dict[object, str] = {}
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -124,18 +135,36 @@ class Plugin:
         if outcome.excinfo:
             self._session.fail(attempt.result, outcome.excinfo[1])
         self._session.end(attempt)
+        for result, sites in self._additions:
+            self._session.report(result, sites)
+        self._additions.clear()
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> Wrapper:
         if fixturedef.scope == "function" or not self._session.reach:
             yield
             return
-        sites = self._fixtures.setdefault(f"{fixturedef.baseid}::{fixturedef.argname}", set())
+        fixture = self._fixtures.setdefault((fixturedef.baseid, fixturedef.argname), Fixture())
+        # The finalizer that is added last runs first, so these two steps enclose the fixture's own teardown.
+        teardown = self._follow_teardown(fixture)
+        fixturedef.addfinalizer(lambda: next(teardown, None))
+        outer = self._session.switch(fixture.sites)
+        yield
+        self._session.switch(outer)
+        fixturedef.addfinalizer(lambda: next(teardown, None))
+        if outer is not None:
+            outer |= fixture.sites
+
+    def _follow_teardown(self, fixture: Fixture) -> Generator[None, None, None]:
+        """Credit a teardown to the fixture's users. The test after which it runs may not be one of them."""
+        sites: set[Site] = set()
         outer = self._session.switch(sites)
         yield
         self._session.switch(outer)
-        if outer is not None:
-            outer |= sites
+        sites -= fixture.sites
+        if sites:
+            self._additions += [(Result(test, file), sites) for test, file in fixture.users.items()]
+        fixture.users.clear()
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> Wrapper:
@@ -144,7 +173,9 @@ class Plugin:
             return
         # The request's own list also has the fixtures that the test asked for as it ran.
         for used in getattr(getattr(item, "_request", None), "_fixture_defs", {}).values():
-            self._attempt.sites |= self._fixtures.get(f"{used.baseid}::{used.argname}", set())
+            if fixture := self._fixtures.get((used.baseid, used.argname)):
+                self._attempt.sites |= fixture.sites
+                fixture.users[item.nodeid] = self._attempt.result.file
         if report.failed and call.excinfo:
             described = Result(report.nodeid, self._attempt.result.file)
             self._session.fail(described, call.excinfo.value)
@@ -164,6 +195,8 @@ class Plugin:
         if report.when != "call":
             self._attempt.overhead += report.duration
         if self._is_repeat:
+            if report.failed and report.when == "teardown":  # The first run left the wider fixtures standing.
+                self._additions.append((self._attempt.result, set()))
             report.outcome = "passed"
 
     @pytest.hookimpl(tryfirst=True)

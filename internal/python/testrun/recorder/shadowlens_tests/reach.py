@@ -8,6 +8,7 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
+from opcode import opmap
 from os import getcwd
 from os.path import join, realpath
 from types import CodeType, FrameType, ModuleType
@@ -49,6 +50,7 @@ _MACHINERY = (
     "warnings",
     "_py_warnings",
 )
+_IMPORT_SYSTEM = ("_frozen_importlib", "importlib._bootstrap", "_pytest.assertion", __name__)
 # These import a module by name only to reach a name that the project's own source spells out.
 _RESOLVERS = ("pkgutil", "unittest.", "mock.", "_pytest.")
 
@@ -72,6 +74,7 @@ class Reach:
         self._functions: dict[tuple[str, int], tuple[Site, bool]] = {}
         self._processes = repr(itertools.count(1))
         self._listener = Listener(self._on_call)
+        self._note_loaded_modules()
         self._audit()
         self._wrap_import_module()
         self._wrap_environ()
@@ -97,6 +100,13 @@ class Reach:
         file = self._file(getattr(module, "__file__", None) or "")
         if file:
             self.shared[START_UP].add(Site("handed", file))
+
+    def _note_loaded_modules(self) -> None:
+        """Credit the start-up with the whole text of each module that came before the recorder, as a plugin may."""
+        for module in list(sys.modules.values()):
+            path = getattr(module, "__dict__", {}).get("__file__") or ""
+            if path.endswith(".py") and not path.startswith((sys.prefix, sys.base_prefix)) and (file := self._file(path)):
+                self.shared[START_UP] |= {Site("module", file), Site("file", file)}
 
     def _relative(self, path: str) -> str:
         real = realpath(join(getcwd(), path))
@@ -163,7 +173,7 @@ class Reach:
         self.shared[START_UP].add(Site("module", file))
         if self._in_test:
             self._context.add(Site("module", file))
-        if not self._is_import():
+        if not self._is_import() or self._is_import_by_name():
             self.shared[START_UP].add(Site("handed", file))
         self._has_imported = True
         self._listener.follow(code, functions_in(code))
@@ -177,6 +187,13 @@ class Reach:
             if not _module_of(frame).startswith((*_MACHINERY, __name__)):
                 break
         return False
+
+    def _is_import_by_name(self) -> bool:
+        """Tell a call of __import__, as in Flask's `config.from_object`, from an import statement."""
+        caller = next(frame for frame in _frames() if not _module_of(frame).startswith(_IMPORT_SYSTEM))
+        if _module_of(caller).startswith(("importlib", "runpy", *_RESOLVERS)):
+            return False
+        return caller.f_code.co_code[caller.f_lasti] != opmap["IMPORT_NAME"]
 
     def _on_open(self, arguments: tuple[Any, ...]) -> None:
         path, _mode, flags = arguments
@@ -208,7 +225,7 @@ class Reach:
     def _on_process(self, arguments: tuple[Any, ...]) -> None:
         # Outside tests, libraries start helpers such as ldconfig and git, and xdist starts its workers.
         may_be_python = not arguments or "python" in repr(arguments[:2])
-        if may_be_python and any(self._importers()):
+        if may_be_python and any(self._owns(frame) and _module_of(frame) != "__main__" for frame in _frames()):
             self._credit(UNKNOWN)
         elif self._in_test:
             self._context.add(UNKNOWN)
