@@ -32,7 +32,7 @@ type Inspection struct {
 // CheckerState says what a check in a workspace would do about one checker.
 type CheckerState struct {
 	Name finding.Source `json:"name"`
-	// Default says that it is used in every project. Any other is listed because this project configures it.
+	// Default says that it is used although the project does not configure it.
 	Default bool `json:"default"`
 	Runs    bool `json:"runs"`
 	// Own says that the program is that of the project's environment.

@@ -63,6 +63,8 @@ type Spec struct {
 
 	// IsConfigured, if set, limits the checker to the workspaces that use it.
 	IsConfigured func(workspace *vfs.Snapshot) bool
+	// HasSettings tells whether a workspace configures a checker that runs in every one. Only an inspection asks.
+	HasSettings func(workspace *vfs.Snapshot) bool
 	// Replaces names a checker in whose place this one runs.
 	Replaces finding.Source
 	// OwnCopy stands in for OwnProgram where the project's copy of the Package is no plain program. It runs nothing.

@@ -28,7 +28,7 @@ func (e *engine) inspectCheckers(ctx context.Context, env check.Env, disk *vfs.S
 		}
 		state := e.core.inspectPrograms(ctx, host, env, spec)
 		state.Name = spec.Name
-		state.Default = !isConfigured
+		state.Default = !isConfigured && (spec.HasSettings == nil || !spec.HasSettings(disk))
 		_, err := checker.Inspect(ctx, env, disk)
 		if notRun, ok := errors.AsType[*check.NotRunError](err); ok && state.Runs {
 			state.Runs = false

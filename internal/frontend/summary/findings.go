@@ -35,7 +35,8 @@ func CauseOf(r *api.Result, f finding.Finding) Cause {
 }
 
 // Ranked reorders findings that are in order of position, so that any prefix says as much as it can.
-// Errors come before warnings, each cause appears once before any appears twice, and causes are taken from each file in turn.
+// One finding of each checker that blocks comes first. After that errors come before warnings, each cause appears once
+// before any appears twice, and causes are taken from each file in turn.
 func Ranked(r *api.Result, findings []finding.Finding) []finding.Finding {
 	type entry struct {
 		finding.Finding
@@ -58,11 +59,15 @@ func Ranked(r *api.Result, findings []finding.Finding) []finding.Finding {
 	slices.SortStableFunc(entries, func(a, b entry) int {
 		return cmp.Or(BySeverity(a.Finding, b.Finding), cmp.Compare(a.repeat, b.repeat), cmp.Compare(a.round, b.round))
 	})
-	ranked := make([]finding.Finding, len(entries))
-	for i, e := range entries {
-		ranked[i] = e.Finding
+	var first, rest []finding.Finding
+	for _, e := range entries {
+		if e.Blocks() && !slices.ContainsFunc(first, func(f finding.Finding) bool { return f.Source == e.Source }) {
+			first = append(first, e.Finding)
+		} else {
+			rest = append(rest, e.Finding)
+		}
 	}
-	return ranked
+	return append(first, rest...)
 }
 
 // SevereFirst returns a copy with errors before warnings, and otherwise in the same order. It is never nil.

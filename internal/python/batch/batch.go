@@ -11,6 +11,7 @@ import (
 	"shadowlens/internal/finding"
 	"shadowlens/internal/project"
 	"shadowlens/internal/python/env"
+	"shadowlens/internal/python/owned"
 	"shadowlens/internal/python/staged"
 	"shadowlens/internal/python/usage"
 	"shadowlens/internal/vfs"
@@ -54,6 +55,7 @@ func New(tool Tool, environments *env.Finder) check.Checker {
 type checker struct {
 	tool         *Tool
 	environments *env.Finder
+	versions     owned.Versions
 }
 
 func (c *checker) Spec() check.Spec {

@@ -1,19 +1,15 @@
 package batch
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/lists"
-	"shadowlens/internal/base/osutil"
-	"shadowlens/internal/base/text"
 	"shadowlens/internal/check"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/python"
@@ -29,9 +25,6 @@ type session struct {
 	stage *staged.Stage
 	// recent holds the outcomes of the latest runs, the newest first.
 	recent []remembered
-	// version is that of the program with the stamp versionOf.
-	version   string
-	versionOf osutil.Stamp
 }
 
 func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, error) {
@@ -51,11 +44,11 @@ func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, erro
 	if err != nil {
 		return answer, err
 	}
-	a := &attempt{job: job, host: s.host, program: program}
-	if answer.Version, err = s.askVersion(ctx, a); err != nil {
+	if answer.Version, err = s.versions.Of(ctx, s.host, program); err != nil {
 		return answer, err
 	}
 	job.Progress(fmt.Sprint("Running ", s.tool.Name), 0, 0)
+	a := &attempt{job: job, host: s.host, program: program}
 	before, after, err := s.checkBoth(ctx, a, dirs, &answer)
 	answer.Commands = a.records
 	if err != nil {
@@ -92,26 +85,6 @@ func (s *session) configTest(job *check.Job, dirs []fspath.Abs) func(fspath.Abs)
 		data = append(data, s.tool.settingsFor(job.After, dir).paths(s.tool.DataKeys)...)
 	}
 	return func(path fspath.Abs) bool { return s.tool.files().IsConfig(path.Base()) || slices.Contains(data, path) }
-}
-
-// askVersion also shows that the program starts at all.
-func (s *session) askVersion(ctx context.Context, a *attempt) (string, error) {
-	stamp, _ := osutil.Stat(a.program.Path) // a program that has just gone fails below
-	if s.version != "" && stamp == s.versionOf {
-		return s.version, nil
-	}
-	result, err := (&Run{attempt: a, Dir: fspath.Top}).Exec(ctx, "--version")
-	if err != nil {
-		return "", err
-	}
-	words := strings.Fields(string(result.Stdout))
-	if result.Record.ExitCode != 0 || len(words) < 2 {
-		complaint := cmp.Or(text.LastLine(string(result.Stderr)), "it printed no version")
-		return "", &check.NotRunError{Reason: fmt.Sprintf("%s does not start (%s); install it again", a.job.Root.Display(a.program.Path), complaint)}
-	}
-	s.version = words[1]
-	s.versionOf = stamp
-	return s.version, nil
 }
 
 // checkBoth checks the two sides, and says who is to blame if the tool refuses one.

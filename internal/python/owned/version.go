@@ -1,14 +1,20 @@
 package owned
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"sync"
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/base/proc"
+	"shadowlens/internal/base/text"
 	"shadowlens/internal/check"
 )
+
+var printedVersion = regexp.MustCompile(`\d+\.\d+[\w.+-]*`)
 
 // Versions asks programs for their versions, and remembers each until its file changes.
 // The zero value is ready, and is safe for concurrent use.
@@ -36,4 +42,22 @@ func (v *Versions) Of(ctx context.Context, host check.Host, p *Program) (string,
 		v.known.Store(file, version)
 	}
 	return version, err
+}
+
+// askVersion also shows that the program starts at all.
+func (p *Program) askVersion(ctx context.Context, host check.Host) (string, error) {
+	command, err := p.Command(host, "--version")
+	if err != nil {
+		return "", err
+	}
+	command.Dir = Scratch(host).OS()
+	result, err := proc.Run(ctx, command, p.caller.Config.SubprocessTimeout())
+	if err != nil {
+		return "", err
+	}
+	if result.Record.ExitCode != 0 {
+		complaint := cmp.Or(text.LastLine(string(result.Stderr)), fmt.Sprint("status ", result.Record.ExitCode))
+		return "", &check.NotRunError{Reason: fmt.Sprintf("%s does not start (%s); install it again", p.caller.Root.Display(p.Path), complaint)}
+	}
+	return printedVersion.FindString(string(result.Stdout)), nil
 }

@@ -69,6 +69,7 @@ func Standard() Variant {
 func New(variant Variant, environments *env.Finder) check.Checker {
 	c := &checker{variant: &variant, environments: environments}
 	variant.Spec.OwnCopy = c.ownCopy
+	variant.Spec.HasSettings = c.hasSettings
 	return c
 }
 
@@ -78,6 +79,12 @@ type checker struct {
 }
 
 func (c *checker) Spec() check.Spec { return c.variant.Spec }
+
+// hasSettings also counts settings that do not load.
+func (c *checker) hasSettings(workspace *vfs.Snapshot) bool {
+	loaded, err := pyrightconfig.Load(workspace, c.variant.Dialect)
+	return err != nil || len(loaded.Layers) > 0
+}
 
 func (c *checker) Open(host check.Host) check.Session {
 	return &session{checker: c, backend: backend{Host: host, variant: c.variant}}

@@ -46,6 +46,7 @@ func (c checker) Check(ctx context.Context, job *check.Job) (check.Answer, error
 	var faults []fault
 	if len(s.losses) > 0 {
 		answer.Required = true
+		answer.Version = "built-in"
 		answer.Reason = "the patch removes a name"
 		if faults, err = s.run(ctx); err != nil {
 			return answer, err

@@ -33,12 +33,19 @@ type Checker struct{ Executables *Finder }
 // Spec implements check.Checker.
 func (Checker) Spec() check.Spec {
 	return check.Spec{
-		Name:       Name,
-		Kind:       api.KindQuality,
-		Files:      fileTypes(),
-		OwnProgram: string(Program),
-		Package:    toolchain.Package{Registry: toolchain.PyPI, Name: "ruff", Version: Version, Tools: []toolchain.Tool{Program}},
+		Name:        Name,
+		Kind:        api.KindQuality,
+		Files:       fileTypes(),
+		OwnProgram:  string(Program),
+		HasSettings: hasSettings,
+		Package:     toolchain.Package{Registry: toolchain.PyPI, Name: "ruff", Version: Version, Tools: []toolchain.Tool{Program}},
 	}
+}
+
+// hasSettings also counts settings that do not load, and leaves out the user's own.
+func hasSettings(workspace *vfs.Snapshot) bool {
+	loaded, err := LoadConfig(workspace, Options{MirrorTop: fspath.Top})
+	return err != nil || loaded.HasSettings
 }
 
 // Open implements check.Checker.

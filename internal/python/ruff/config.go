@@ -86,7 +86,7 @@ type Options struct {
 	KeepDefaults bool
 	// Home is what "~" and $HOME stand for.
 	Home string
-	// ConfigHome holds the user's settings, as ~/.config does.
+	// ConfigHome holds the user's settings, as ~/.config does. If it is "", none are read.
 	ConfigHome fspath.Abs
 	// ValidateProject has ruff read the root's pyproject.toml even in a project without ruff settings, and fail on a fault in it.
 	ValidateProject bool

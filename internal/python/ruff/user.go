@@ -55,6 +55,9 @@ func layerName(depth int) string {
 
 // userSettings returns the settings of the user's own file, followed by those that it extends.
 func (l *loader) userSettings() (layers []table, err error) {
+	if l.ConfigHome == "" {
+		return nil, nil
+	}
 	for _, name := range []string{dotRuffTOML, ruffTOML, pyprojectTOML} {
 		first := l.open(l.ConfigHome.Child("ruff").Child(name))
 		if first == nil {

@@ -209,7 +209,7 @@ func TestFindingsOfOneKindCodeAndFileShareABlocker(t *testing.T) {
 		Title: "Patch needs revision", Detail: "Introduces 3 errors and 1 warning in 3 files. Checked 2 files.",
 		BlockerCount: 3, WarningCount: 1,
 	})
-	equal(t, "target files", r.FixPlan.TargetFiles, []string{"b.py", "c.py", "a.py"})
+	equal(t, "target files", r.FixPlan.TargetFiles, []string{"b.py", "a.py", "c.py"})
 	equal(t, "grouped", []int{r.Evidence.GroupedDiagnosticCount, len(r.Evidence.CompressedGroups)}, []int{2, 1})
 	equal(t, "truncated", r.Evidence.DiagnosticsTruncated, false)
 }

@@ -34,8 +34,8 @@ func TestWideBreakageIsSampledAcrossFiles(t *testing.T) {
 	files := map[string]bool{}
 	for _, f := range r.Impact.Introduced {
 		files[string(f.File)] = true
-		equal(t, "severity", f.Severity, finding.Error)
 	}
+	equal(t, "the other checker's finding is listed", files["a.py"], true)
 	if listed := len(r.Impact.Introduced); listed < 15 || len(files) != listed {
 		t.Errorf("listed %d findings in %d files; want at least 15, each in its own", listed, len(files))
 	}
