@@ -168,9 +168,11 @@ func (s *selector) isTestModule(file fspath.Rel) bool {
 	if !isPython(file) {
 		return s.withTests[file]
 	}
-	name := moduleName(file)
-	return file.Base() != "__init__.py" && (strings.HasPrefix(name, "test") || strings.HasSuffix(name, "_test")) &&
-		(s.withTests[file] || !s.before.Has(file))
+	name := strings.TrimSuffix(file.Base(), ".py")
+	if !s.before.Has(file) { // Only the name can tell, and a testing.py is rather a library.
+		return name == "tests" || strings.HasPrefix(name, "test_") || strings.HasSuffix(name, "_test")
+	}
+	return s.withTests[file] && (strings.HasPrefix(name, "test") || strings.HasSuffix(name, "_test"))
 }
 
 func (s *selector) chooseTests() {

@@ -85,6 +85,11 @@ func TestSelectChoosesTheTestsThatCanReachAnEdit(t *testing.T) {
 			old: "1", new: "2", want: "make",
 		},
 		{
+			title: "a function may import a module itself, and pass it on",
+			shop:  "RATE = 1\n", app: "def make():\n    import shop\n    return configure(shop)\n" + other,
+			old: "1", new: "2", want: "make",
+		},
+		{
 			title: "a statement of a try decides whether the others run",
 			shop:  "try:\n    from os import sep\n    FAST = True\nexcept ImportError:\n    FAST = False\ndef mode(): return FAST\n" + other,
 			old:   "sep", new: "missing", want: "mode",
@@ -124,5 +129,13 @@ func TestSelectChoosesTheTestsThatCanReachAnEdit(t *testing.T) {
 				t.Errorf("chose %q, want %q. %s", got, c.want, selection.WhyAll)
 			}
 		})
+	}
+}
+
+func TestANewModuleIsImportedThoughItsNameStartsLikeATests(t *testing.T) {
+	after := treeOf(sources{"testing.py": "import missing\n", "test_new.py": "import missing\n"})
+	selection := Select(&record.Record{}, treeOf(nil), after, nil)
+	if want := []fspath.Rel{"testing.py"}; !slices.Equal(selection.Imports, want) {
+		t.Errorf("imports %v, want %v", selection.Imports, want)
 	}
 }

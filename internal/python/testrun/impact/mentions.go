@@ -92,3 +92,13 @@ func (a *moduleAccess) readsAnyName(tokens []syntax.Token) bool {
 	}
 	return slices.ContainsFunc(a.modules, func(module string) bool { return passesOn(tokens, module) })
 }
+
+// importsAndReads is readsAnyName for a function that may import the file's module itself.
+func importsAndReads(body []syntax.Token, file fspath.Rel) bool {
+	if file == "" || !hasImport(body) {
+		return false
+	}
+	names := []string{moduleName(file)}
+	local := moduleAccess{aliases: names, modules: names}
+	return local.readsAnyName(body)
+}

@@ -66,7 +66,7 @@ func (s *selector) spreadIn(m *module, n name) {
 		}
 		bodyUses := usesName(p.bodyTokens, n.text, isOwn || hasImport(p.bodyTokens))
 		isQuoted := quotes(p.bodyTokens, n.text) || p.kind == functionPart && quotes(p.headTokens, n.text)
-		if bodyUses || isQuoted || access.readsAnyName(p.bodyTokens) {
+		if bodyUses || isQuoted || access.readsAnyName(p.bodyTokens) || importsAndReads(p.bodyTokens, n.file) {
 			s.changeBody(m, p)
 		}
 		if p.class == nil && usesName(p.signature, n.text, isOwn) {
