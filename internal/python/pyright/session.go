@@ -121,6 +121,7 @@ func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, erro
 	answer.Checked = slices.Concat(done.before.paths(), done.after.paths(), job.Touched(isConfig))
 	if len(oldConfig.Layers)+len(newConfig.Layers) == 0 && s.variant.Spec.IsConfigured == nil {
 		answer.Unasked = unasked(job, after)
+		answer.Before = withoutLostAttributes(answer.Before, before, after)
 	}
 	answer.Covered = job.Touched(python.CountsByPresence)
 	answer.Skipped = skipped(job, after)
