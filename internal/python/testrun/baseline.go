@@ -31,7 +31,7 @@ type baseline struct {
 func (s *session) latestBaseline() (base *baseline, retry []*record.Test) {
 	base = &baseline{record: s.store.Latest(s.job.Dir)}
 	if base.record == nil {
-		// Another worktree's record saves time, but is no earlier state of this one.
+		// A new worktree starts from a state that another has recorded, and inherits none of its blame.
 		if base.record = s.store.Nearest(record.State{Files: s.final.Files, Packages: s.packages}); base.record == nil {
 			return base, nil
 		}
