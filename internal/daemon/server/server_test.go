@@ -65,7 +65,7 @@ func TestTheDaemonInheritsNoLimitOrSecret(t *testing.T) {
 		"API_TOKEN=x", "SHADOWLENS_MAX_PATCH_BYTES=1", "VIRTUAL_ENV=/v", "NODE_OPTIONS=--inspect",
 	}, wire.Dir{Path: "/run/a"})
 	want := []string{
-		"PATH=/bin", "SHADOWLENS_DATA_DIR=/home/a/.local/share/shadowlens", "SHADOWLENS_UV=/opt/uv",
+		"PATH=/bin", "SHADOWLENS_DATA_DIR=/home/a/.local/share/shadowlens", "SHADOWLENS_UNCONFINED=", "SHADOWLENS_UV=/opt/uv",
 		"LANG=C", "HOME=/home/a", "SHADOWLENS_RUNTIME_DIR=/run/a",
 	}
 	if !slices.Equal(got, want) {

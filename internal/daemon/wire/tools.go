@@ -18,9 +18,8 @@ func ToolEnviron(catalog toolchain.Catalog, environ []string) []string {
 		"PATH=" + config.Lookup(environ, "PATH"),
 		// If no directory were named, a caller's HOME would choose one.
 		"SHADOWLENS_DATA_DIR=" + cmp.Or(config.DataDir(environ), os.DevNull),
-	}
-	if value := config.Lookup(environ, config.UnconfinedVariable); value != "" {
-		entries = append(entries, config.UnconfinedVariable+"="+value)
+		// It is named even if it is empty, so that it overrides a caller's.
+		config.UnconfinedVariable + "=" + config.Lookup(environ, config.UnconfinedVariable),
 	}
 	for _, tool := range catalog.Tools() {
 		if path, variable := config.Pin(environ, string(tool)); path != "" {
