@@ -33,11 +33,14 @@ func (s *selector) changeBody(m *module, p *part) {
 	}
 }
 
-// entries returns the indexes of the sites at which a part was entered.
+// entries returns the indexes of the sites at which a part was entered, from the top down.
 func (s *selector) entries(m *module, p *part) []int32 {
-	return slices.DeleteFunc(slices.Clone(s.sitesOf(record.Function, string(m.file))), func(i int32) bool {
-		return s.record.Sites[i].Line < p.first || s.record.Sites[i].Line > p.last
+	line := func(i int32) int { return s.record.Sites[i].Line }
+	inside := slices.DeleteFunc(slices.Clone(s.sitesOf(record.Function, string(m.file))), func(i int32) bool {
+		return line(i) < p.first || line(i) > p.last
 	})
+	slices.SortFunc(inside, func(a, b int32) int { return line(a) - line(b) })
+	return inside
 }
 
 // changeCallers takes in a function whose callers may get its result without entering it.
