@@ -33,6 +33,8 @@ type trial struct {
 	passedOnce map[string]bool
 }
 
+const largeSuite = 1000
+
 // A round is one way to run failed tests again.
 type round struct {
 	request func(failed []*record.Test) recorder.Request
@@ -40,6 +42,8 @@ type round struct {
 	canClear bool
 	// isRepeat says that the first pass has made this round with the change already, for the tests that it ran twice.
 	isRepeat bool
+	// isLong says that the round runs the whole of a large suite.
+	isLong bool
 }
 
 // rounds starts with the cheapest. A test may depend on those before it, so one that is left in doubt runs among more of them.
@@ -49,7 +53,8 @@ func (t *trial) rounds() []round {
 	same.KeepGoing = true
 	alone := round{request: func(failed []*record.Test) recorder.Request { return t.alone(same, failed) }}
 	inFiles := round{request: func(failed []*record.Test) recorder.Request { return t.withFiles(t.alone(same, failed), failed) }}
-	whole := round{canClear: true, request: func([]*record.Test) recorder.Request {
+	isLong := max(len(t.recorded), len(t.first.Collected)) >= largeSuite
+	whole := round{canClear: true, isLong: isLong, request: func([]*record.Test) recorder.Request {
 		return recorder.Request{KeepGoing: true, Imports: same.Imports, Compiles: same.Compiles}
 	}}
 	switch {
@@ -72,6 +77,11 @@ func (t *trial) judge(ctx context.Context, failures []*record.Test) (_ verdicts,
 	for _, r := range t.rounds() {
 		if len(failures) == 0 {
 			break
+		}
+		// The verdict stands, and one more name is not worth several whole runs.
+		if r.isLong && len(t.broken) > 0 {
+			t.broken = append(t.broken, failures...)
+			return t.verdicts, nil
 		}
 		if failures, err = t.play(ctx, r, failures); err != nil {
 			return verdicts{}, err

@@ -124,6 +124,8 @@ class Plugin:
             run(item=item, nextitem=following)
             self._is_repeat = False
             options.tbstyle = style
+            if self._session.is_moot:
+                break
         return True
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)

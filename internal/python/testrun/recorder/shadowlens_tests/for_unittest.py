@@ -40,6 +40,8 @@ class RecordedSuite(unittest.TestSuite):
     def __iter__(self) -> Iterator[Any]:
         wider: dict[object, set[Site]] = {}
         for test in self._tests_to_run:
+            if self._session.is_moot:
+                break
             described = describe(self._session, test)
             copies = [test, copy.copy(test)] if described.id in self._session.repeat else [test]
             for index, one in enumerate(copies):

@@ -72,6 +72,8 @@ class Session:
         self._imports: list[str] = request["imports"] or []
         self._compiles: list[str] = request["compiles"] or []
 
+        # Once a result is seen to be cached, all the tests will run, so the rest of a selection need not.
+        self.is_moot = False
         self._pid = getpid()
         self._started = monotonic()
         self._working_directory = os.getcwd()
@@ -132,6 +134,7 @@ class Session:
         self.switch(None)
         # What a test does less often the second time has left its result somewhere, where other tests can find it.
         is_cached = attempt.is_repeat and self.reach is not None and bool(self._first_counts - self.reach.counts)
+        self.is_moot = self.is_moot or is_cached
         self._send(
             "end",
             **asdict(attempt.result),
