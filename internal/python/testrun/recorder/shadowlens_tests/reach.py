@@ -45,6 +45,7 @@ _MACHINERY = (
     "importlib_metadata",
     "pkg_resources",
     "_pytest",
+    "hypothesis.internal.constants_ast",
     "unittest.loader",
     "traceback",
     "warnings",
