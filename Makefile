@@ -238,7 +238,7 @@ $(OLD_PYRIGHT):
 
 $(MYPY): NEEDED = $(CHECKERS)
 $(RUNNERS): NEEDED = python=3.12 pytest=9.1.1 pytest-cov=7.1.0 pytest-xdist=3.8.0 django=6.0.3 jinja2=3.1.6
-$(OLD_RUNNERS): NEEDED = python=3.9 pytest=8.4.1 pytest-cov=6.2.1
+$(OLD_RUNNERS): NEEDED = python=3.9 pytest=8.4.1 pytest-cov=6.2.1 hypothesis=6.138.2
 $(MYPY) $(RUNNERS) $(OLD_RUNNERS):
 	@echo "Installing $(NEEDED) in $(@D:/bin=)"
 	@for conda in micromamba conda; do \
