@@ -18,23 +18,6 @@ import (
 	"shadowlens/internal/patch"
 )
 
-// blockKey is claimed by the one stop that blocks in a turn.
-const blockKey = "block"
-
-// begin starts a turn. It checks nothing, but has the checkers started while the agent thinks.
-func (r *run) begin(ctx context.Context) {
-	if !r.succeeded(ctx, r.turn.Reset(ctx)) {
-		return
-	}
-	for _, dir := range r.event.dirs {
-		if root := r.rootOf(dir, dir); root != "" {
-			r.succeeded(ctx, r.turn.RecordRoot(ctx, r.workspace(root).Root, nil))
-			r.warm(root)
-		}
-	}
-	_ = r.turn.Prune() // the next prompt tries again
-}
-
 // before checks an edit that is about to be made, which also publishes it.
 func (r *run) before(ctx context.Context) {
 	e := r.event.edit
@@ -128,25 +111,6 @@ func (r *run) after(ctx context.Context) {
 	first, err := r.turn.Claim(ctx, fmt.Sprintf("%s\x00%s\x00%s", e.path, earlier.Content, now.Content))
 	if r.succeeded(ctx, err) && first {
 		r.checkApplied(ctx, []turn.Change{{Path: e.path, Tree: w.Root, Before: earlier, After: now}}, api.Narrowed)
-	}
-}
-
-// stop checks all that the turn has changed, unless it has been blocked already or was broken off.
-func (r *run) stop(ctx context.Context) {
-	e := r.event
-	if e.StopHookActive || e.LoopCount > 0 || e.Status == "aborted" || e.Status == "error" || r.turn.Claimed(blockKey) {
-		_ = r.turn.Reset(ctx) // the next prompt does so too
-		return
-	}
-	changes, err := r.turn.Changes(ctx)
-	r.succeeded(ctx, err)
-	r.checkApplied(ctx, changes, api.ImportBound) // a turn's end has the last word
-	if r.count == 0 {
-		return
-	}
-	first, err := r.turn.Claim(context.WithoutCancel(ctx), blockKey)
-	if !r.succeeded(ctx, err) || !first {
-		r.count = 0 // a block that is not on record could repeat for ever
 	}
 }
 
