@@ -21,13 +21,14 @@ func mustNotKnow() map[string][]string {
 	core := []string{"engine", "check", "python"}
 	belowAPI := slices.Concat(outer, core, []string{"api", "admit", "vfs", "verify"})
 	return map[string][]string{
-		"base":           slices.Concat(belowAPI, []string{"patch", "finding", "config", "project", "toolchain", "trust"}),
+		"base":           slices.Concat(belowAPI, []string{"patch", "finding", "config", "project", "toolchain", "trust", "git"}),
 		"patch":          belowAPI,
 		"finding":        belowAPI,
 		"config":         belowAPI,
 		"project":        belowAPI,
 		"toolchain":      belowAPI,
 		"trust":          belowAPI,
+		"git":            belowAPI,
 		"vfs":            slices.Concat(outer, core, []string{"api", "admit", "verify"}),
 		"api":            slices.Concat(outer, core, []string{"admit", "vfs", "verify"}),
 		"admit":          slices.Concat(outer, core, []string{"vfs", "verify"}),

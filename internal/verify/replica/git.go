@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 
 	"shadowlens/internal/base/fspath"
-	"shadowlens/internal/base/proc"
-	"shadowlens/internal/config"
+	"shadowlens/internal/git"
 	"shadowlens/internal/project"
 )
 
@@ -87,32 +85,17 @@ func (b *builder) addTrackedSecrets(ctx context.Context) error {
 }
 
 // gitFiles returns what git ls-files lists in a directory. Without git, or a repository that it accepts, that is nothing.
-//
-// The command runs no hook and no filter. The repository's settings could still name a file monitor, or a program that
-// fetches the objects that a partial clone lacks, so both are turned off.
 func (b *builder) gitFiles(ctx context.Context, dir fspath.Abs, flags ...string) map[fspath.Abs]bool {
-	if _, inRepository := project.RepositoryTop(b.root); !inRepository {
-		return nil
-	}
-	git, err := exec.LookPath("git")
+	repository, err := git.Open(dir, b.opts.Environ)
 	if err != nil {
 		return nil
 	}
-	command := proc.Command{
-		Path: git,
-		Args: append([]string{"-c", "core.fsmonitor=", "ls-files", "-z"}, flags...),
-		Dir:  dir.OS(),
-		Env: []string{
-			"GIT_ALLOW_PROTOCOL=",
-			"HOME=" + config.Home(b.opts.Environ),
-			"XDG_CONFIG_HOME=" + config.UserConfigDir(b.opts.Environ).OS(),
-		},
-	}
-	result, _ := proc.Run(ctx, command, b.opts.Config.SubprocessTimeout()) // whatever it has listed is still true
-	names := strings.Split(string(result.Stdout), "\x00")
+	ctx, cancel := context.WithTimeout(ctx, b.opts.Config.SubprocessTimeout())
+	defer cancel()
+	names, _ := repository.Files(ctx, dir, flags...)
 	files := map[fspath.Abs]bool{}
-	for _, name := range names[:len(names)-1] {
-		files[dir.Resolve(name)] = true
+	for _, name := range names {
+		files[repository.Top.Join(name)] = true
 	}
 	return files
 }

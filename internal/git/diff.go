@@ -1,0 +1,191 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
+	"shadowlens/internal/base/osutil"
+)
+
+// The modes that git gives to what it tracks.
+const (
+	modeAbsent     = "000000"
+	modeRegular    = "100644"
+	modeExecutable = "100755"
+	modeSymlink    = "120000"
+	modeSubmodule  = "160000"
+)
+
+// Difference is a path at which two states differ. Read gives its contents.
+type Difference struct {
+	Path     fspath.Rel
+	old, new version
+}
+
+// version is what one state has at a path.
+type version struct {
+	mode string
+	// object names the content. It is "" for what is absent, or is to be read from the disk.
+	object string
+}
+
+func (v version) isFile() bool { return v.mode == modeRegular || v.mode == modeExecutable }
+
+// Opaque says what is at the path if either side is no regular file, and is otherwise "".
+func (d Difference) Opaque() string {
+	switch {
+	case d.old.mode == modeSymlink || d.new.mode == modeSymlink:
+		return "a symbolic link"
+	case d.old.mode == modeSubmodule || d.new.mode == modeSubmodule:
+		return "a submodule"
+	}
+	return ""
+}
+
+// Since returns how the disk differs from a revision. Untracked files count, unless git ignores them.
+// Before the first commit, HEAD is empty.
+func (r Repository) Since(ctx context.Context, revision string) ([]Difference, error) {
+	tree, err := r.tree(ctx, revision)
+	if err != nil {
+		return nil, err
+	}
+	return r.diffDisk(ctx, "diff-index", tree)
+}
+
+// Staged returns how the index differs from HEAD.
+func (r Repository) Staged(ctx context.Context) ([]Difference, error) {
+	unmerged, err := r.Files(ctx, r.Top, "--unmerged")
+	if err != nil {
+		return nil, err
+	}
+	if len(unmerged) > 0 {
+		_, name, _ := strings.Cut(string(unmerged[0]), "\t")
+		return nil, fmt.Errorf("%s has a merge conflict; resolve it and run `git add`", name)
+	}
+	tree, err := r.tree(ctx, "HEAD")
+	if err != nil {
+		return nil, err
+	}
+	return r.diff(ctx, "diff-index", "--cached", tree)
+}
+
+// Unstaged returns how the disk differs from the index. Untracked files count, unless git ignores them.
+func (r Repository) Unstaged(ctx context.Context) ([]Difference, error) {
+	return r.diffDisk(ctx, "diff-files")
+}
+
+// tree returns the name of a revision's tree.
+func (r Repository) tree(ctx context.Context, revision string) (string, error) {
+	name, err := r.run(ctx, "", "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{tree}")
+	switch {
+	case foundNothing(err) && revision == "HEAD":
+		name, err = r.run(ctx, "", "hash-object", "-t", "tree", "--stdin")
+	case foundNothing(err):
+		return "", fmt.Errorf("git knows no revision %q in %s; a shallow clone may have to fetch it", revision, r.Top)
+	}
+	return strings.TrimSpace(name), err
+}
+
+// diff runs one of git's commands that compare two states.
+func (r Repository) diff(ctx context.Context, command string, args ...string) ([]Difference, error) {
+	flags := []string{command, "--raw", "-z", "--no-renames", "--ita-invisible-in-index", "--ignore-submodules=dirty"}
+	output, err := r.run(ctx, "", slices.Concat(flags, args, []string{"--"})...)
+	if err != nil {
+		return nil, err
+	}
+	var found []Difference
+	for pair := range slices.Chunk(fields(output), 2) {
+		var d Difference
+		if _, err := fmt.Sscanf(pair[0], ":%s %s %s %s", &d.old.mode, &d.new.mode, &d.old.object, &d.new.object); err != nil {
+			return nil, fmt.Errorf("read the output of git %s: %w", command, err)
+		}
+		for _, v := range []*version{&d.old, &d.new} {
+			if strings.Trim(v.object, "0") == "" {
+				v.object = ""
+			}
+		}
+		d.Path = fspath.Rel(pair[1])
+		found = append(found, d)
+	}
+	return found, nil
+}
+
+// diffDisk is diff for a command whose second state is the disk.
+func (r Repository) diffDisk(ctx context.Context, command string, args ...string) ([]Difference, error) {
+	r, err := r.withoutFilters(ctx)
+	if err != nil {
+		return nil, err
+	}
+	found, err := r.diff(ctx, command, args...)
+	if err != nil {
+		return nil, err
+	}
+	if found, err = r.withUntracked(ctx, found); err != nil {
+		return nil, err
+	}
+	if found, err = r.withoutTouched(ctx, found); err != nil {
+		return nil, err
+	}
+	for i := range found {
+		found[i].new.object = "" // the disk may have other line endings than the object
+	}
+	return found, nil
+}
+
+// withUntracked adds the files that git neither tracks nor ignores. It leaves out other repositories.
+func (r Repository) withUntracked(ctx context.Context, found []Difference) ([]Difference, error) {
+	untracked, err := r.Files(ctx, r.Top, "--others", "--exclude-standard")
+	indexes := map[fspath.Rel]int{}
+	for i, d := range found {
+		indexes[d.Path] = i
+	}
+	for _, path := range untracked {
+		onDisk := version{mode: modeOnDisk(r.Top.Join(path))}
+		switch i, isListed := indexes[path]; {
+		case onDisk.mode == modeAbsent:
+		case isListed: // after `git rm --cached`
+			found[i].new = onDisk
+		default:
+			found = append(found, Difference{Path: path, old: version{mode: modeAbsent}, new: onDisk})
+		}
+	}
+	return found, err
+}
+
+func modeOnDisk(path fspath.Abs) string {
+	info, err := os.Lstat(path.OS())
+	switch {
+	case err != nil || info.IsDir():
+		return modeAbsent
+	case !info.Mode().IsRegular():
+		return modeSymlink
+	case osutil.IsExecutable(info.Mode()):
+		return modeExecutable
+	}
+	return modeRegular
+}
+
+// withoutTouched leaves out the files that git has listed only for their time stamps.
+func (r Repository) withoutTouched(ctx context.Context, found []Difference) ([]Difference, error) {
+	const pathsPerCommand = 500
+	suspects := slices.DeleteFunc(slices.Clone(found), func(d Difference) bool {
+		return !d.new.isFile() || d.new.mode != d.old.mode || d.new.object != ""
+	})
+	same := map[fspath.Rel]bool{}
+	for some := range slices.Chunk(suspects, pathsPerCommand) {
+		paths := lists.Map(some, func(d Difference) string { return string(d.Path) })
+		objects, err := r.run(ctx, "", append([]string{"hash-object", "--"}, paths...)...)
+		if err != nil {
+			return nil, err
+		}
+		for i, object := range strings.Fields(objects) {
+			same[some[i].Path] = object == some[i].old.object
+		}
+	}
+	return slices.DeleteFunc(found, func(d Difference) bool { return same[d.Path] }), nil
+}
