@@ -15,7 +15,7 @@ import (
 	"shadowlens/internal/project"
 )
 
-// edit is what one call of an editing tool does: it changes one file, or it is a Codex envelope.
+// edit is what one call of an editing tool does: it changes one file, or it is an apply_patch envelope.
 type edit struct {
 	// path is real and absolute. steps is empty if the tool's arguments do not say what happens to the file.
 	path  fspath.Abs
@@ -38,45 +38,76 @@ type arguments struct {
 	ExpectedReplacements int             `json:"expected_replacements"`
 	Edits                []arguments     `json:"edits"`
 	Command              json.RawMessage `json:"command"`
+
+	copilotArguments
+	opencodeArguments
+}
+
+type copilotArguments struct {
+	FileText *string `json:"file_text"`
+	OldStr   *string `json:"old_str"`
+	NewStr   *string `json:"new_str"`
+	Input    string  `json:"input"`
+}
+
+type opencodeArguments struct {
+	File       string  `json:"filePath"`
+	Old        *string `json:"oldString"`
+	New        *string `json:"newString"`
+	Everywhere bool    `json:"replaceAll"`
+	PatchText  string  `json:"patchText"`
 }
 
 func isEditTool(name string) bool {
-	return slices.Contains([]string{"Edit", "Write", "MultiEdit", "StrReplace", "apply_patch", "replace", "write_file"}, name)
+	return slices.Contains([]string{
+		"Edit", "Write", "MultiEdit", "StrReplace", "apply_patch", "replace", "write_file", "edit", "write", "create",
+	}, name)
 }
 
 func parseEdit(input json.RawMessage, dir fspath.Abs) (edit, error) {
 	var quoted string
 	if json.Unmarshal(input, &quoted) == nil {
+		if !json.Valid([]byte(quoted)) && strings.Contains(quoted, "*** Begin Patch") { // Copilot sends an envelope bare
+			return parseEnvelope(quoted, dir), nil
+		}
 		input = []byte(quoted)
 	}
 	var args arguments
 	if err := json.Unmarshal(input, &args); err != nil {
 		return edit{}, fmt.Errorf("the tool's arguments are not those of an edit: %w", err)
 	}
-	name := cmp.Or(args.FilePath, args.Path)
+	name := cmp.Or(args.FilePath, args.Path, args.File)
 	if name == "" {
-		var envelope string
-		if err := json.Unmarshal(args.Command, &envelope); err != nil {
-			return edit{}, fmt.Errorf("the tool's arguments hold neither a file_path nor a patch: %w", err)
+		envelope := cmp.Or(args.PatchText, args.Input)
+		if envelope == "" {
+			if err := json.Unmarshal(args.Command, &envelope); err != nil {
+				return edit{}, fmt.Errorf("the tool's arguments hold neither a file_path nor a patch: %w", err)
+			}
 		}
 		return parseEnvelope(envelope, dir), nil
 	}
 
 	e := edit{path: realPath(dir, name)}
 	for _, step := range append([]arguments{args}, args.Edits...) {
-		content := cmp.Or(step.Content, step.Contents)
-		switch {
-		case content != nil:
-			e.steps = append(e.steps, patch.Edit{Path: e.path.OS(), Content: content})
-		case step.OldString == nil || step.NewString == nil:
-		case *step.OldString == "" && len(e.steps) == 0: // the clients' way to create a file
-			e.steps = append(e.steps, patch.Edit{Path: e.path.OS(), Content: step.NewString})
-		default:
-			all := step.ReplaceAll || step.AllowMultiple || step.ExpectedReplacements > 1
-			e.steps = append(e.steps, patch.Edit{Path: e.path.OS(), OldString: step.OldString, NewString: step.NewString, ReplaceAll: all})
-		}
+		e.addStep(step)
 	}
 	return e, nil
+}
+
+func (e *edit) addStep(args arguments) {
+	content := cmp.Or(args.Content, args.Contents, args.FileText)
+	from := cmp.Or(args.OldString, args.OldStr, args.Old)
+	to := cmp.Or(args.NewString, args.NewStr, args.New)
+	switch {
+	case content != nil:
+		e.steps = append(e.steps, patch.Edit{Path: e.path.OS(), Content: content})
+	case from == nil || to == nil:
+	case *from == "" && len(e.steps) == 0: // the clients' way to create a file
+		e.steps = append(e.steps, patch.Edit{Path: e.path.OS(), Content: to})
+	default:
+		all := args.ReplaceAll || args.Everywhere || args.AllowMultiple || args.ExpectedReplacements > 1
+		e.steps = append(e.steps, patch.Edit{Path: e.path.OS(), OldString: from, NewString: to, ReplaceAll: all})
+	}
 }
 
 // parseEnvelope gives only the file at fault for an envelope that cannot be read.

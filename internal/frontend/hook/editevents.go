@@ -20,6 +20,9 @@ import (
 
 // before checks an edit that is about to be made, which also publishes it.
 func (r *run) before(ctx context.Context) {
+	if r.isRepeated(ctx) && !r.Deny {
+		return
+	}
 	e := r.event.edit
 	if e.envelope != nil {
 		r.beforeEnvelope(ctx, e.envelope)
@@ -38,6 +41,16 @@ func (r *run) before(ctx context.Context) {
 	if len(e.steps) > 0 {
 		r.check(ctx, w, api.Request{Edits: e.steps})
 	}
+}
+
+// isRepeated reports whether another hook has been sent this event, as when a plugin runs beside a project's own hooks.
+func (r *run) isRepeated(ctx context.Context) bool {
+	id := r.event.callID()
+	if id == "" {
+		return false
+	}
+	first, err := r.turn.Claim(ctx, id)
+	return err == nil && !first
 }
 
 // beforeEnvelope checks, in each workspace that an envelope reaches, the part that lies there.

@@ -1,4 +1,4 @@
-// Package hook answers the hooks of Claude Code, Codex, Gemini CLI and Cursor, each in its own dialect.
+// Package hook answers the hooks of Claude Code, Codex, Gemini CLI, Copilot CLI, opencode and Cursor, each in its own dialect.
 // It never grants a permission, and any fault of its own lets the agent through.
 package hook
 

@@ -16,14 +16,16 @@ import (
 type client string
 
 const (
-	claude client = "Claude Code"
-	codex  client = "Codex"
-	gemini client = "Gemini CLI"
-	cursor client = "Cursor"
+	claude   client = "Claude Code"
+	codex    client = "Codex"
+	gemini   client = "Gemini CLI"
+	cursor   client = "Cursor"
+	copilot  client = "Copilot CLI"
+	opencode client = "opencode"
 )
 
 // hearsBeforeEdit reports whether the client gives the model a hook's text without stopping the edit.
-func (c client) hearsBeforeEdit() bool { return c == claude || c == codex }
+func (c client) hearsBeforeEdit() bool { return c != gemini && c != cursor }
 
 // moment is what an event means, whatever the client calls it.
 type moment int
@@ -41,6 +43,8 @@ const (
 // payload is the union of what the clients send.
 type payload struct {
 	Event          string          `json:"hook_event_name"`
+	Client         string          `json:"client"`
+	Timestamp      json.RawMessage `json:"timestamp"`
 	SessionID      string          `json:"session_id"`
 	ConversationID string          `json:"conversation_id"`
 	TurnID         string          `json:"turn_id"`
@@ -49,6 +53,7 @@ type payload struct {
 	WorkspaceRoots []string        `json:"workspace_roots"`
 	Prompt         string          `json:"prompt"`
 	ToolName       string          `json:"tool_name"`
+	ToolUseID      string          `json:"tool_use_id"`
 	ToolInput      json.RawMessage `json:"tool_input"`
 	StopHookActive bool            `json:"stop_hook_active"`
 	LoopCount      int             `json:"loop_count"`
@@ -92,12 +97,16 @@ func parse(input []byte, processDir fspath.Abs) (*event, error) {
 	return e, err
 }
 
-// dialect tells who sent the payload, and when. Cursor also runs hooks that were registered for Claude Code.
+// dialect tells who sent the payload, and when. Cursor and Copilot also run hooks that were registered for Claude Code.
 func (p payload) dialect() (client, moment) {
 	sender := claude
 	switch {
 	case p.CursorVersion != "":
 		sender = cursor
+	case p.Client == string(opencode):
+		sender = opencode
+	case p.Timestamp != nil && p.TurnID == "":
+		sender = copilot
 	case p.TurnID != "" || p.ToolName == "apply_patch":
 		sender = codex
 	}
@@ -133,6 +142,14 @@ func (p payload) dialect() (client, moment) {
 }
 
 func (e *event) session() string { return cmp.Or(e.ConversationID, e.SessionID, string(e.dirs[0])) }
+
+// callID tells one call of a tool from any other, even with the same arguments. It is "" if the payload cannot.
+func (e *event) callID() string {
+	if e.ToolUseID == "" && e.Timestamp == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s %s %s %s", e.Event, e.ToolUseID, e.Timestamp, e.ToolInput)
+}
 
 // continuesTurn reports whether the prompt is our own block, which some clients submit as a message.
 func (e *event) continuesTurn() bool { return strings.Contains(e.Prompt, opening+turnDid+" ") }

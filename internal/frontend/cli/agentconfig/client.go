@@ -46,10 +46,10 @@ type format interface {
 func Clients() []Client {
 	server := object{{"command", Program}, {"args", array{"mcp"}}}
 	typedServer := append(object{{"type", "stdio"}}, server...)
-	claudeStyle := func(editTools string) hooks {
-		return hooks{grouped: true, unit: time.Second, events: []event{
+	claudeStyle := func(editTools string, more ...event) hooks {
+		return hooks{grouped: true, unit: time.Second, events: append([]event{
 			{"PreToolUse", editTools, editTimeout}, {"UserPromptSubmit", "", editTimeout}, {"Stop", "", stopTimeout},
-		}}
+		}, more...)}
 	}
 	const geminiEdits = "replace|write_file"
 	geminiHooks := hooks{grouped: true, unit: time.Millisecond, events: []event{
@@ -66,7 +66,7 @@ func Clients() []Client {
 			NextStep: "start Claude Code in this project and approve the shadowlens server; /mcp and /hooks show what it loaded.",
 			files: []file{
 				{".mcp.json", jsonFile{servers{"mcpServers", typedServer}}},
-				{".claude/settings.json", jsonFile{claudeStyle("Edit|Write|MultiEdit")}},
+				{".claude/settings.json", jsonFile{claudeStyle("Edit|Write|MultiEdit|NotebookEdit", event{"PostToolBatch", "", editTimeout})}},
 			},
 		},
 		{
