@@ -11,12 +11,13 @@ import (
 )
 
 func (a *app) mcpCommand() *cobra.Command {
-	return &cobra.Command{
+	var concise bool
+	cmd := &cobra.Command{
 		Use:   "mcp",
 		Short: "Serve a coding agent over the Model Context Protocol",
 		Long: `Serve the tools validate_patch, inspect_workspace and verify on standard input and output,
 until the input ends. A coding agent starts this command itself, once it is registered.`,
-		Example:           "  claude mcp add shadowlens -- shadowlens mcp",
+		Example:           "  claude mcp add shadowlens -- shadowlens mcp --concise",
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: action(func(cmd *cobra.Command, _ []string) error {
@@ -27,10 +28,12 @@ until the input ends. A coding agent starts this command itself, once it is regi
 				runner := a.verifyRunner(service)
 				defer runner.Close()
 				return mcp.Serve(ctx, mcp.Options{
-					Files: a.Core.Files(), ToolNames: a.Core.Catalog().ToolNames(),
+					Files: a.Core.Files(), ToolNames: a.Core.Catalog().ToolNames(), Concise: concise,
 					Service: service, Runner: runner, Caller: caller, Version: a.Version, In: a.Stdin, Out: a.Stdout, Log: a.logger(),
 				})
 			})
 		}),
 	}
+	cmd.Flags().BoolVar(&concise, "concise", false, "save tokens: short descriptions and replies, and only the affected tests for a patch")
+	return cmd
 }

@@ -93,7 +93,7 @@ func (r *run) rootsOf(c turn.Change) []fspath.Abs {
 	if dir := c.Path.Dir(); osutil.RealPath(dir) == dir {
 		root = cmp.Or(r.rootOf(dir, c.Tree), root)
 	}
-	roots := append([]fspath.Abs{root}, enclosingRoots(root, r.home, r.Files)...)
+	roots := append([]fspath.Abs{root}, project.EnclosingRoots(root, r.home, r.Files)...)
 	if c.NewRepository != "" { // its callers are where they were
 		roots = append(roots, r.rootsOf(turn.Change{Path: c.NewRepository, Tree: c.Tree})...)
 	}

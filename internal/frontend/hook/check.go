@@ -12,6 +12,7 @@ import (
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/summary"
+	"shadowlens/internal/project"
 )
 
 // part is what one workspace is asked about an edit or a turn.
@@ -154,7 +155,9 @@ func (r *run) addGaps(ctx context.Context, w workspace, result *api.Result) {
 	}
 }
 
-func (r *run) isNested(w workspace) bool { return len(enclosingRoots(w.Root, r.home, r.Files)) > 0 }
+func (r *run) isNested(w workspace) bool {
+	return len(project.EnclosingRoots(w.Root, r.home, r.Files)) > 0
+}
 
 // hasTold reports whether an earlier edit of the turn has told of a checker that does not run. A stop tells it again.
 func (r *run) hasTold(ctx context.Context, gap api.Gap) bool {

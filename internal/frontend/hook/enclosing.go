@@ -1,73 +1,20 @@
 package hook
 
 import (
-	"io/fs"
-	"os"
 	"slices"
-	"strings"
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/lists"
-	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/patch"
 	"shadowlens/internal/project"
 )
 
-// enclosingRoots returns the workspaces above a root that may hold callers of its code, the nearest first.
-// They are the projects around it in its repository or, failing those, the top of a repository with other code.
-func enclosingRoots(root, home fspath.Abs, files project.FileTypes) (roots []fspath.Abs) {
-	top, inRepository := project.RepositoryTop(root)
-	for inRepository && isSubmodule(top) {
-		top, _ = project.RepositoryTop(top.Dir())
-	}
-	markers := files.Projects
-	if inRepository {
-		markers = slices.Concat(markers, files.Hints)
-	}
-	for dir := root; dir != top && !isTooWide(dir.Dir(), home); {
-		dir = dir.Dir()
-		if holdsAny(dir, markers) {
-			roots = append(roots, dir)
-		}
-	}
-	if len(roots) == 0 && inRepository && top != root && !isTooWide(top, home) && holdsOtherCode(top, root, files) {
-		return []fspath.Abs{top}
-	}
-	return roots
-}
-
-func holdsAny(dir fspath.Abs, names []string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return osutil.Exists(dir.Child(name)) })
-}
-
-// isSubmodule tells a checkout that is part of the repository around it from a worktree or a clone that only lies there.
-func isSubmodule(checkout fspath.Abs) bool {
-	outer, found := project.GitTop(checkout.Dir())
-	if !found {
-		return false
-	}
-	declared, _ := osutil.ReadFile(outer.Child(".gitmodules")) // most repositories have none
-	return strings.Contains(string(declared), "path = "+outer.Display(checkout)+"\n")
-}
-
-// holdsOtherCode looks as deep as monorepos usually keep their projects. Hidden directories hold worktrees and caches.
-func holdsOtherCode(top, root fspath.Abs, files project.FileTypes) bool {
-	isOtherCode := func(path string) bool {
-		file := top.Resolve(path)
-		return (files.MarksProject(file.Base()) || files.IsSource(file.Base())) && !root.Contains(file)
-	}
-	return slices.ContainsFunc([]string{"*", "[^.]*/*", "[^.]*/[^.]*/*"}, func(pattern string) bool {
-		found, _ := fs.Glob(os.DirFS(top.OS()), pattern) // the pattern is well formed
-		return slices.ContainsFunc(found, isOtherCode)
-	})
-}
-
 // enclosingParts restates an edit's part for each workspace around it, to find what the edit breaks out there.
 func (r *run) enclosingParts(inner *part) (parts []*part) {
 	request := inner.request
-	for _, root := range enclosingRoots(inner.Root, r.home, r.Files) {
+	for _, root := range project.EnclosingRoots(inner.Root, r.home, r.Files) {
 		outer := &part{workspace: r.workspace(root)}
 		nested, _ := root.Rel(inner.Root)
 		request.Beyond = []fspath.Rel{nested}

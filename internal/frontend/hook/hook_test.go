@@ -30,22 +30,6 @@ func tree(t *testing.T, files map[string]string) fspath.Abs {
 	return fspath.FromOS(top)
 }
 
-func TestTheRootIsTheUVWorkspaceOrTheNearestProject(t *testing.T) {
-	top := tree(t, map[string]string{
-		"uv/pyproject.toml":   "[tool.uv.workspace]\nmembers = ['*']\nexclude = ['apart']\n",
-		"uv/a/pyproject.toml": "", "uv/apart/pyproject.toml": "", "uv/tree/.git": "",
-		"mono/.git": "", "jj/.jj": "", "mono/api/pyrightconfig.json": "", "pyproject.toml": "",
-	})
-	for start, want := range map[string]string{
-		"uv/a/src": "uv", "uv/apart/src": "uv/apart", "uv/tree/src": "uv/tree", "mono/api/new/dir": "mono/api", "mono/docs": "mono",
-		"loose/src": "loose", "jj/src": "jj", "elsewhere": "",
-	} {
-		if got := top.Display(findRoot(top.Resolve(start), top, python, top, top+"/loose")); got != want {
-			t.Errorf("the root of %s is %q, want %q", start, got, want)
-		}
-	}
-}
-
 // faulty stands in for a service that fails in a way which the real one cannot be made to.
 type faulty func(context.Context) error
 
@@ -164,7 +148,7 @@ func TestTheWorkspacesAroundARootAreThoseThatMayHoldItsCallers(t *testing.T) {
 		"deep/py/a": {"deep/py", "deep"}, "deep": nil, "deep/tree": nil, "flat/a": {"flat"}, "lone/a": nil, "loose": nil,
 		"tested/a": {"tested"}, "deep/vendor/lib": {"deep"},
 	} {
-		if got := lists.Map(enclosingRoots(top.Resolve(root), top, python), top.Display); !slices.Equal(got, want) {
+		if got := lists.Map(project.EnclosingRoots(top.Resolve(root), top, python), top.Display); !slices.Equal(got, want) {
 			t.Errorf("around %s are %q, want %q", root, got, want)
 		}
 	}

@@ -21,6 +21,19 @@ type schema struct {
 	Required    []string          `json:"required,omitempty"`
 }
 
+// undescribed returns the schema without its descriptions, at any depth.
+func (s schema) undescribed() schema {
+	s.Description = ""
+	if s.Items != nil {
+		s.Items = new(s.Items.undescribed())
+	}
+	s.Properties = maps.Clone(s.Properties)
+	for name, property := range s.Properties {
+		s.Properties[name] = property.undescribed()
+	}
+	return s
+}
+
 // parameter is an optional argument of a tool: how it is described, and where its value goes.
 type parameter struct {
 	name   string

@@ -36,11 +36,16 @@ type router struct {
 	lifetime context.Context
 	// connection identifies the client as an author.
 	connection string
+	concise    bool
 	log        zerolog.Logger
 }
 
 func (r *router) add(sdk *mcp.Server, tool *mcp.Tool, newCall func() call) {
-	tool.InputSchema = schemaOf(newCall().parameters())
+	arguments := schemaOf(newCall().parameters())
+	tool.InputSchema = arguments
+	if r.concise {
+		shorten(tool, arguments)
+	}
 	sdk.AddTool(tool, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		return r.handle(ctx, req, newCall())
 	})

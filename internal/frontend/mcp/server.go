@@ -16,17 +16,15 @@ import (
 	"shadowlens/internal/verify"
 )
 
-const instructions = `shadowlens tells you what a change would break in a Python project, in any file, before you write it.
-1. Before you change Python code, above all a signature, a name or a type that other files use, call validate_patch with the change:
-edits (old_string and new_string, as in your edit tool), a diff, a Codex envelope or SEARCH/REPLACE blocks.
-It reports only the pyright and ruff findings that the change introduces or fixes.
-2. On revise_patch, add the fixes and send the whole change again. Calls do not add up: each starts from the files on disk.
-3. On apply_patch, write the change with your own tools. validate_patch never writes it for you.
-4. Call verify to run the project's own tests, linters and build, in any language: after your edits or, with the proposal_id
-from validate_patch, on a private copy before them. It runs the project's code. For a slow suite, give wait_seconds.
-If you edited first, call validate_patch with the output of git diff and already_applied: true.
+const instructions = whenToCall +
+	`validate_patch takes edits (old_string and new_string, as in your edit tool), a diff, a Codex envelope or SEARCH/REPLACE blocks.
+It reports only the findings that the change introduces or fixes, in any file, and writes nothing.
+On revise_patch, send only the fixes, with impact.proposal_id as base_proposal_id. Without that, a call starts from the files on disk.
+On apply_patch, write the whole change yourself, or run: shadowlens proposal ID | git apply
+If you edited first, send the output of git diff with already_applied: true.
+verify runs the project's code, in any language. With a proposal_id it runs on a private copy, before your edits.
 Call inspect_workspace only when a result points at missing tools, the configuration or the Python environment.
-Give workspace_root (directory, for verify) when you work outside the server's directory, as in a git worktree.`
+In a git worktree, use absolute paths, or give workspace_root (directory, for verify).`
 
 // Service is the part of api.Service that the tools use.
 type Service interface {
@@ -46,6 +44,9 @@ type Options struct {
 	Runner *verify.Runner
 	// Caller goes with every request.
 	Caller api.Caller
+	// Concise shortens the instructions and the tools' descriptions. It makes concise replies the default,
+	// and the affected tests the default for verifying a patch.
+	Concise bool
 	// Version is what the server tells its clients.
 	Version string
 	// In and Out carry one JSON-RPC message per line. Serve closes neither.
@@ -65,13 +66,17 @@ func Serve(ctx context.Context, opts Options) error {
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
 
+	greeting := instructions
+	if opts.Concise {
+		greeting = conciseInstructions
+	}
 	sdk := mcp.NewServer(&mcp.Implementation{Name: "shadowlens", Version: opts.Version}, &mcp.ServerOptions{
-		Instructions: instructions,
+		Instructions: greeting,
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 		// The SDK narrates each session at the info level.
 		Logger: slog.New(zerolog.NewSlogHandler(opts.Log.Level(max(opts.Log.GetLevel(), zerolog.WarnLevel)))),
 	})
-	r := &router{lifetime: calls, connection: uuid.NewString(), log: opts.Log}
+	r := &router{lifetime: calls, connection: uuid.NewString(), concise: opts.Concise, log: opts.Log}
 	r.add(sdk, validatePatchTool(), func() call { return &validatePatch{target: newTarget(opts)} })
 	r.add(sdk, inspectWorkspaceTool(), func() call { return &inspectWorkspace{target: newTarget(opts), toolNames: opts.ToolNames} })
 	r.add(sdk, verifyTool(), func() call { return &verifyCall{target: newTarget(opts), runner: opts.Runner, files: opts.Files} })

@@ -9,12 +9,13 @@ import (
 // target is what a call to any tool holds: the service to ask, and the workspace to ask about.
 type target struct {
 	api.Target
+	responseFormat
 
 	service Service
 }
 
 func newTarget(opts Options) target {
-	return target{api.Target{Caller: opts.Caller}, opts.Service}
+	return target{api.Target{Caller: opts.Caller}, responseFormat{conciseServer: opts.Concise}, opts.Service}
 }
 
 func (t *target) rootParameter() parameter {

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -56,12 +57,13 @@ func (v *validatePatch) parameters() []parameter {
 			"List up to this many introduced findings, and as many fixed (0 to 200). Without it, the reply is cut to 8,000 bytes."),
 		textParameter("request_id", &r.RequestID, "Echoed in the reply. Default: a UUID."),
 		v.overridesParameter(),
+		v.formatParameter("full (default), or concise: only the decision, the findings with their lines, ready fixes and what was not checked."),
 	}
 }
 
 func (v *validatePatch) run(ctx context.Context, author api.Author, progress func(api.Progress)) ([]byte, error) {
-	if v.list.unknownKey != nil {
-		return nil, v.list.unknownKey
+	if err := cmp.Or(v.checkFormat(), v.list.unknownKey); err != nil {
+		return nil, err
 	}
 	v.request.Target = v.Target
 	v.request.Author = author
@@ -70,10 +72,17 @@ func (v *validatePatch) run(ctx context.Context, author api.Author, progress fun
 	if err != nil {
 		return nil, err
 	}
-	return reply.Build(result, v.request.MaxFindings).JSON(), nil
+	return v.render(result, v.request.MaxFindings), nil
+}
+
+func (v *validatePatch) render(result *api.Result, maxFindings *int) []byte {
+	if v.isConcise() {
+		return reply.BuildConcise(result, maxFindings, v.Caller.Dir).JSON()
+	}
+	return reply.Build(result, maxFindings).JSON()
 }
 
 func (v *validatePatch) refuse(failure *api.Failure) *mcp.CallToolResult {
 	v.request.Target = v.Target
-	return result(reply.Build(api.FailedResult(v.request, v.settings(), failure), nil).JSON())
+	return result(v.render(api.FailedResult(v.request, v.settings(), failure), nil))
 }

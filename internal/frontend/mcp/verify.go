@@ -82,14 +82,15 @@ func (v *verifyCall) request(ctx context.Context) (req verify.Request, err error
 		}
 		req.Wait = new(time.Duration(*v.waitSeconds) * time.Second)
 	}
-	if req.Affected, err = api.WantsAffected(v.tests, false); err != nil {
-		return req, api.Failf(api.BadArgument, "%v", err)
-	}
 	if v.list.unknownKey != nil {
 		return req, v.list.unknownKey
 	}
 	if err := v.dropEmptyArguments(); err != nil {
 		return req, err
+	}
+	hasPatch := v.patch != nil || v.list.edits != nil || v.proposalID != nil
+	if req.Affected, err = api.WantsAffected(v.tests, v.conciseServer && hasPatch); err != nil {
+		return req, api.Failf(api.BadArgument, "%v", err)
 	}
 	switch {
 	case v.patch != nil || v.list.edits != nil:

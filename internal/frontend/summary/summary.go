@@ -32,10 +32,10 @@ func Verdict(r *api.Result) (title, detail string) {
 		detail = whyNothingChecked(r)
 	case r.Decision() == api.ApplyPatch:
 		title = "Checks passed"
-		detail = "Introduces no errors or warnings. " + extent(r)
+		detail = "Introduces no errors or warnings. " + extent(r, r.NotChecked)
 	default:
 		title = "Patch needs revision"
-		detail = "Introduces " + breakage(r.Effect) + ". " + extent(r)
+		detail = "Introduces " + breakage(r.Effect) + ". " + extent(r, r.NotChecked)
 	}
 	if n := len(r.Effect.Suppressions); n > 0 {
 		detail += " Adds " + text.Counted(n, "suppression") + ", which may hide findings."
@@ -48,6 +48,20 @@ func Verdict(r *api.Result) (title, detail string) {
 		detail += " A safe-fix preview is" + withheld
 	}
 	return title, detail
+}
+
+// Short is a verdict for a reader who is shown the decision, the gaps and the suppressions beside it.
+func Short(r *api.Result) string {
+	title, detail := Verdict(r)
+	switch {
+	case r.Unanswered() != nil || r.NothingChanged():
+		return title + ". " + detail
+	case r.NothingChecked():
+		return title + "; verify can test it."
+	case r.Decision() == api.ApplyPatch:
+		return extent(r, nil)
+	}
+	return "Introduces " + breakage(r.Effect) + ". " + extent(r, nil)
 }
 
 // Title names a reason not to apply a patch.
@@ -104,10 +118,10 @@ func whyNothingChecked(r *api.Result) string {
 	return detail
 }
 
-func extent(r *api.Result) string {
+func extent(r *api.Result, gaps []api.Gap) string {
 	checked := "Checked " + text.Counted(r.Effect.FilesChecked, "file") + "."
-	if gaps := GapNames(r.NotChecked); gaps != "" {
-		checked += " Not checked: " + gaps + "."
+	if names := GapNames(gaps); names != "" {
+		checked += " Not checked: " + names + "."
 	}
 	if r.Mode == config.Quick {
 		checked += " Quick mode does not check their importers."

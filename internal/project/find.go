@@ -1,0 +1,108 @@
+package project
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
+)
+
+// FindRoot returns the workspace of the real directory start, or "" if it has none that may be checked.
+// Where nothing marks a project, that is the first fallback which holds start.
+func FindRoot(start, home fspath.Abs, files FileTypes, fallbacks ...fspath.Abs) fspath.Abs {
+	var nearest fspath.Abs
+	for dir := start; !holdsHome(dir, home); dir = dir.Dir() {
+		if isUVWorkspaceOf(dir, cmp.Or(nearest, dir)) {
+			return dir
+		}
+		if IsRepositoryTop(dir) {
+			return cmp.Or(nearest, dir)
+		}
+		if nearest == "" && holdsAny(dir, files.Projects) {
+			nearest = dir
+		}
+	}
+	for _, dir := range fallbacks {
+		if nearest == "" && dir.Contains(start) && !holdsHome(dir, home) {
+			nearest = dir
+		}
+	}
+	return nearest
+}
+
+func holdsHome(dir, home fspath.Abs) bool { return dir == fspath.Top || dir.Contains(home) }
+
+// isUVWorkspaceOf reports whether dir declares a uv workspace that does not exclude the member.
+func isUVWorkspaceOf(dir, member fspath.Abs) bool {
+	var declared struct {
+		Tool struct {
+			UV struct {
+				Workspace *struct{ Exclude []string }
+			}
+		}
+	}
+	content, err := osutil.ReadFile(dir.Child(SettingsFile))
+	if err != nil || toml.Unmarshal(content, &declared) != nil || declared.Tool.UV.Workspace == nil {
+		return false
+	}
+	return !slices.ContainsFunc(declared.Tool.UV.Workspace.Exclude, func(pattern string) bool {
+		excluded, _ := path.Match(path.Clean(pattern), dir.Display(member)) // a bad pattern excludes nothing
+		return excluded
+	})
+}
+
+// EnclosingRoots returns the workspaces above a root that may hold callers of its code, the nearest first.
+// They are the projects around it in its repository or, failing those, the top of a repository with other code.
+func EnclosingRoots(root, home fspath.Abs, files FileTypes) (roots []fspath.Abs) {
+	top, inRepository := RepositoryTop(root)
+	for inRepository && isSubmodule(top) {
+		top, _ = RepositoryTop(top.Dir())
+	}
+	markers := files.Projects
+	if inRepository {
+		markers = slices.Concat(markers, files.Hints)
+	}
+	for dir := root; dir != top && !holdsHome(dir.Dir(), home); {
+		dir = dir.Dir()
+		if holdsAny(dir, markers) {
+			roots = append(roots, dir)
+		}
+	}
+	if len(roots) == 0 && inRepository && top != root && !holdsHome(top, home) && holdsOtherCode(top, root, files) {
+		return []fspath.Abs{top}
+	}
+	return roots
+}
+
+func holdsAny(dir fspath.Abs, names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return osutil.Exists(dir.Child(name)) })
+}
+
+// isSubmodule tells a checkout that is part of the repository around it from a worktree or a clone that only lies there.
+func isSubmodule(checkout fspath.Abs) bool {
+	outer, found := GitTop(checkout.Dir())
+	if !found {
+		return false
+	}
+	declared, _ := osutil.ReadFile(outer.Child(".gitmodules")) // most repositories have none
+	return strings.Contains(string(declared), "path = "+outer.Display(checkout)+"\n")
+}
+
+// holdsOtherCode looks as deep as monorepos usually keep their projects. Hidden directories hold worktrees and caches.
+func holdsOtherCode(top, root fspath.Abs, files FileTypes) bool {
+	isOtherCode := func(path string) bool {
+		file := top.Resolve(path)
+		return (files.MarksProject(file.Base()) || files.IsSource(file.Base())) && !root.Contains(file)
+	}
+	return slices.ContainsFunc([]string{"*", "[^.]*/*", "[^.]*/[^.]*/*"}, func(pattern string) bool {
+		found, _ := fs.Glob(os.DirFS(top.OS()), pattern) // the pattern is well formed
+		return slices.ContainsFunc(found, isOtherCode)
+	})
+}
