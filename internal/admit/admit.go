@@ -32,6 +32,8 @@ type Task struct {
 	// Patch is nil when the targets are to be checked as they are.
 	Patch   *patch.Patch
 	Targets []fspath.Rel
+	// Without is the request's.
+	Without []patch.Change
 }
 
 // Open finds a target's workspace and layers its settings: the environment's, the project's, and the request's.
@@ -57,7 +59,7 @@ func (r Rules) Open(target api.Target) (p project.Project, rootErr, configErr er
 
 // Admit checks a request's arguments and applies its patch in memory.
 func (r Rules) Admit(req api.Request) *Task {
-	t := &Task{Result: api.NewResult(req)}
+	t := &Task{Result: api.NewResult(req), Without: req.Without}
 	if err := t.admit(r, req); err != nil {
 		Fail(&t.Result, err)
 	}

@@ -67,11 +67,16 @@ func Candidates(req api.Request, files project.FileTypes) ([]Candidate, error) {
 			toCheck = append(toCheck, Candidate{Request: req})
 			continue
 		}
-		result.Root = root.OS()
-		result.Effect = &api.Effect{Scope: api.ScopeChangedFiles}
-		empty = append(empty, Candidate{Request: req, Result: result.Finish(repo.Config)})
+		empty = append(empty, repo.emptyCandidate(req, result))
 	}
 	return append(toCheck, empty...), nil
+}
+
+// emptyCandidate finishes the result of a request that leaves nothing to check.
+func (r repository) emptyCandidate(req api.Request, result api.Result) Candidate {
+	result.Root = r.Root.OS()
+	result.Effect = &api.Effect{Scope: api.ScopeChangedFiles}
+	return Candidate{Request: req, Result: result.Finish(r.Config)}
 }
 
 // likeliest rules out each origin that fits only some of the files that another fits. A deleted file fits none.

@@ -109,7 +109,7 @@ func (t *Task) fit(draft *patch.Draft) (*patch.Patch, error) {
 		if slices.Contains(twins, rel) && !isSpeltAsOnDisk(t.Root, rel) {
 			return patch.Original{}, fs.ErrNotExist
 		}
-		return t.ReadTarget(fspath.Rel(rel))
+		return t.readWithout(fspath.Rel(rel))
 	}
 	tooLarge := func(path string) error {
 		return &config.LimitError{Subject: path, Key: "max_changed_file_bytes", Limit: int64(cfg.MaxChangedFileBytes)}
@@ -139,6 +139,19 @@ func (t *Task) fit(draft *patch.Draft) (*patch.Patch, error) {
 		}
 	}
 	return fitted, nil
+}
+
+// readWithout reads a target as it was before the changes that neither side is to have.
+func (t *Task) readWithout(rel fspath.Rel) (patch.Original, error) {
+	fromTop, _ := fspath.Top.Rel(t.Root.Join(rel))
+	i := slices.IndexFunc(t.Without, func(c patch.Change) bool { return c.Path() == fromTop })
+	switch {
+	case i < 0:
+		return t.ReadTarget(rel)
+	case t.Without[i].OldPath == "":
+		return patch.Original{}, fs.ErrNotExist
+	}
+	return patch.Original{Content: t.Without[i].Old, Executable: t.Without[i].OldExecutable}, nil
 }
 
 // isSpeltAsOnDisk reports whether each directory on the way to a path lists the next component letter for letter.

@@ -43,7 +43,7 @@ func (r repository) parse(input string, origins []fspath.Rel) (*patch.Draft, err
 // It tells the result what it left out.
 func (r repository) filter(draft *patch.Draft, origins []fspath.Rel, result *api.Result) (kept *patch.Draft, err error) {
 	origin := origins[0]
-	var passedOver []string
+	var skipped []skippedFile
 	kept = draft.Filter(func(s *patch.Section) bool {
 		if !canMove(s) {
 			return true // it is admitted or refused as any patch is
@@ -57,22 +57,46 @@ func (r repository) filter(draft *patch.Draft, origins []fspath.Rel, result *api
 			reason, err = r.rebase(s)
 		}
 		if reason != "" {
-			passedOver = append(passedOver, name+" ("+reason+")")
-			file := fspath.Rel(r.Root.Display(r.top.Join(fspath.Rel(name))))
-			result.NotChecked = append(result.NotChecked, api.Gap{File: file, Reason: "passed over (" + reason + ")", Repeated: true})
+			skipped = append(skipped, skippedFile{fspath.Rel(name), reason})
 		}
 		return reason == ""
 	})
 
-	const mostNamed = 20
-	if len(passedOver) > 0 {
-		result.Notes = append(result.Notes, api.Note{Code: api.NotePassedOver, Text: text.Listed(passedOver, mostNamed)})
-	}
+	gaps, notes := r.describe(skipped)
+	result.NotChecked = append(result.NotChecked, gaps...)
+	result.Notes = append(result.Notes, notes...)
 	if len(origins) > 1 && kept.Size() > 0 {
 		result.Notes = append(result.Notes, api.Notef("paths_in_doubt", "the disk does not show where the diff's paths start, "+
 			"so each possibility must pass; this answer starts them at %s", r.top.Join(origin)))
 	}
 	return kept, err
+}
+
+// skippedFile is a file that is passed over. Its name starts at the repository's top.
+type skippedFile struct {
+	name   fspath.Rel
+	reason string
+}
+
+// Two of the reasons to pass over a file.
+const (
+	outsideRoot = "outside the root"
+	overLimit   = "over max_changed_file_bytes"
+)
+
+// describe returns what a result says of the files that were passed over.
+func (r repository) describe(skipped []skippedFile) (gaps []api.Gap, notes []api.Note) {
+	if len(skipped) == 0 {
+		return nil, nil
+	}
+	var named []string
+	for _, file := range skipped {
+		named = append(named, string(file.name)+" ("+file.reason+")")
+		shown := fspath.Rel(r.Root.Display(r.top.Join(file.name)))
+		gaps = append(gaps, api.Gap{File: shown, Reason: "passed over (" + file.reason + ")", Repeated: true})
+	}
+	const mostNamed = 20
+	return gaps, []api.Note{{Code: api.NotePassedOver, Text: text.Listed(named, mostNamed)}}
 }
 
 // canMove reports whether a section is git's own, and has paths that stay below whatever directory they start at.
@@ -114,7 +138,7 @@ func (r repository) inWorkspace(name string) (rel fspath.Rel, reason string) {
 	abs := r.top.Join(fspath.Rel(name))
 	rel, inside := r.Root.Rel(abs)
 	if !inside {
-		return "", "outside the root"
+		return "", outsideRoot
 	}
 	isSource := r.Files.IsSource(rel.Base())
 	// The checkers read a source that has other hard links, so its refusal must stand.
@@ -124,7 +148,7 @@ func (r repository) inWorkspace(name string) (rel fspath.Rel, reason string) {
 	}
 	stamp, _ := osutil.Lstat(abs) // a missing file has no size
 	if stamp.Size > int64(r.Config.MaxChangedFileBytes) && !isSource && !r.Files.IsLock(rel.Base()) {
-		return "", "over max_changed_file_bytes"
+		return "", overLimit
 	}
 	return rel, ""
 }

@@ -99,5 +99,6 @@ func NewResult(req Request) Result {
 		SafetyMode:     config.SafetyMode(req.SafetyMode),
 		AlreadyApplied: req.AlreadyApplied,
 		Notes:          slices.Clone(req.Notes),
+		NotChecked:     slices.Clone(req.NotChecked),
 	}
 }

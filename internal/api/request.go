@@ -55,6 +55,8 @@ type Request struct {
 	// Outside holds what was applied outside the workspace together with the patch, by paths from the top of the file system.
 	// The baseline is without that too. With it, the patch itself may be absent.
 	Outside []patch.Change `json:"outside,omitempty"`
+	// Without holds changes on disk that neither side is to have, by paths from the top of the file system. None is a rename.
+	Without []patch.Change `json:"without,omitempty"`
 
 	Mode        string `json:"mode"`
 	SafetyMode  string `json:"safety_mode"`
@@ -68,8 +70,9 @@ type Request struct {
 	// Limit, if set, is how long the answer waits for any checker. One that takes longer has failed, but stays warm.
 	Limit time.Duration `json:"limit,omitempty"`
 
-	// Notes are the front end's own, and are added to the result.
-	Notes []Note `json:"notes"`
+	// Notes and NotChecked are the front end's own, and are added to the result.
+	Notes      []Note `json:"notes"`
+	NotChecked []Gap  `json:"not_checked,omitempty"`
 }
 
 // NoteUnresolvedImports is the code of the note that counts the imports in the checked files that did not resolve before the patch.

@@ -133,6 +133,10 @@ func (w *workspace) recovering(work func() error) error {
 }
 
 func (w *workspace) newJob(t *task, disk *vfs.Snapshot) *check.Job {
+	if len(t.Without) > 0 {
+		earlier, _ := sides(fspath.Top, t.Without)
+		disk = disk.With(append(undoCreations(fspath.Top, t.Without), earlier...))
+	}
 	job := &check.Job{
 		Env: t.env, Before: disk, After: disk, AsIs: t.Patch == nil,
 		Mode: t.Result.Mode,

@@ -36,6 +36,9 @@ type version struct {
 
 func (v version) isFile() bool { return v.mode == modeRegular || v.mode == modeExecutable }
 
+// IsCreation reports whether the first state lacks the path.
+func (d Difference) IsCreation() bool { return d.old.mode == modeAbsent }
+
 // Opaque says what is at the path if either side is no regular file, and is otherwise "".
 func (d Difference) Opaque() string {
 	switch {

@@ -78,6 +78,12 @@ type Section struct {
 // Binary is the Opaque of a file that git does not take for text.
 const Binary = "binary"
 
+// InLFS is the Opaque of a file in whose place git holds a text that starts with LFSPointer.
+const (
+	InLFS      = "kept in Git LFS"
+	LFSPointer = "version https://git-lfs."
+)
+
 // Path is the file's name after the section or, for a deletion, before it.
 func (s *Section) Path() string { return cmp.Or(s.NewPath, s.OldPath) }
 

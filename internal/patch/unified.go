@@ -122,8 +122,8 @@ func (p *parser) opaqueHere() string {
 	switch {
 	case binaryLine.MatchString(p.line(p.at)):
 		return Binary
-	case strings.HasPrefix(p.line(p.at), "@@") && hasSign(first) && strings.HasPrefix(first[1:], "version https://git-lfs."):
-		return "kept in Git LFS"
+	case strings.HasPrefix(p.line(p.at), "@@") && hasSign(first) && strings.HasPrefix(first[1:], LFSPointer):
+		return InLFS
 	}
 	return ""
 }

@@ -30,11 +30,14 @@ const (
 )
 
 type checkOptions struct {
-	root     string
-	mode     string
-	format   string
-	json     bool
-	applied  bool
+	root    string
+	mode    string
+	format  string
+	json    bool
+	applied bool
+	staged  bool
+	// since is nil without the flag. An empty revision, as from an unset variable, is an error.
+	since    *string
 	verify   bool
 	affected bool
 }
@@ -47,11 +50,13 @@ func (a *app) checkCommand() *cobra.Command {
 		Long: `Show the findings that a patch would introduce or fix, without applying it.
 PATCH is a file that holds a unified or git diff. Without one, or with -, read standard input.
 With --applied, show what a change that is on disk already has broken.
+With --staged or --since, take the change from git.
 
 Exit status: 0 the checks passed, 1 the patch needs revision, 2 bad usage or a refusal, 3 could not check.`,
 		Example: `  shadowlens check fix.patch
   git diff HEAD feature | shadowlens check --mode strict
-  git diff HEAD | shadowlens check --applied
+  shadowlens check --staged
+  shadowlens check --since origin/main --format github
   shadowlens check --verify --affected fix.patch
   shadowlens check --json --root ../api fix.patch`,
 		Args: cobra.MaximumNArgs(1),
@@ -62,6 +67,12 @@ Exit status: 0 the checks passed, 1 the patch needs revision, 2 bad usage or a r
 		"check the changed files (quick), all that the patch can reach (standard), or every file (strict)")
 	offer(cmd, "mode", string(config.Quick), string(config.Standard), string(config.Strict))
 	cmd.Flags().BoolVar(&opts.applied, "applied", false, "the patch is on disk already, as the output of git diff is")
+	cmd.Flags().BoolVar(&opts.staged, "staged", false, "compare git's index with HEAD, whatever the disk holds")
+	cmd.Flags().Func("since", "compare the disk, with its untracked files, against a git `revision`", func(revision string) error {
+		opts.since = &revision
+		return nil
+	})
+	cmd.MarkFlagsMutuallyExclusive("applied", "staged", "since")
 	cmd.Flags().StringVar(&opts.format, "format", "", "print text (the default), json, github (annotations) or sarif")
 	offer(cmd, "format", formatText, formatJSON, formatGitHub, formatSARIF)
 	cmd.Flags().BoolVar(&opts.json, "json", false, "print the report that an agent would get, as --format json does")
@@ -88,6 +99,8 @@ func (o *checkOptions) chooseFormat() error {
 	}
 	return nil
 }
+
+func (o *checkOptions) readsGit() bool { return o.staged || o.since != nil }
 
 func (o *checkOptions) forCI() bool { return o.format == formatGitHub || o.format == formatSARIF }
 
@@ -122,38 +135,58 @@ func failureCode(err error) api.FailureCode {
 
 // validate checks the patch, and verifies it if asked. It prints the text format itself, ahead of the slow verification.
 func (a *app) validate(ctx context.Context, args []string, opts checkOptions) (result *api.Result, verified *verifyResult, err error) {
-	patch, err := a.readPatch(args, a.settings.MaxPatchBytes)
-	if err != nil {
-		return nil, nil, err
+	request := api.Request{Author: api.Author{ID: "cli", Name: "command line"}, AlreadyApplied: opts.applied, Mode: opts.mode}
+	if opts.applied || opts.readsGit() || opts.forCI() { // a gate has the last word
+		request.Depth = api.ImportBound
 	}
-	err = a.withService(ctx, func(ctx context.Context, service api.Service, caller api.Caller) (err error) {
-		request := api.Request{
-			Target: api.Target{Caller: caller, Root: opts.root}, Author: api.Author{ID: "cli", Name: "command line"},
-			Patch: &patch, AlreadyApplied: opts.applied, Mode: opts.mode,
+	if !opts.readsGit() {
+		patch, err := a.readPatch(args, a.settings.MaxPatchBytes)
+		if err != nil {
+			return nil, nil, err
 		}
-		if opts.applied || opts.forCI() { // a gate has the last word
-			request.Depth = api.ImportBound
+		request.Patch = &patch
+	} else if len(args) > 0 {
+		return nil, nil, refuse("--staged and --since take the change from git, and no patch such as %s", args[0])
+	}
+	err = a.withService(ctx, func(ctx context.Context, service api.Service, caller api.Caller) error {
+		request.Target = api.Target{Caller: caller, Root: opts.root}
+		candidates, err := a.candidates(ctx, request, opts)
+		if err != nil {
+			return refuse("%w", err)
 		}
-		result, err = a.validateCandidates(ctx, service, request)
+		result, err = a.validateCandidates(ctx, service, candidates)
 		if err == nil && opts.format == formatText {
 			p := a.newPage(a.Stdout)
 			p.Result(result)
 			err = p.Print(a.Stdout)
 		}
 		if err == nil && opts.verify && result.Unanswered() == nil {
-			verified = a.newVerifyResult(a.verifyChecked(ctx, service, request, result.Effect.ProposalID, opts.affected))
+			verified = a.newVerifyResult(a.verifyChecked(ctx, service, candidates, result.Effect.ProposalID, opts.affected))
 		}
 		return err
 	})
 	return result, verified, err
 }
 
-// validateCandidates checks each way to read the patch. It returns the first result that does not pass, or else the first.
-func (a *app) validateCandidates(ctx context.Context, service api.Service, request api.Request) (*api.Result, error) {
-	candidates, err := admit.Candidates(request, a.Core.Files())
-	if err != nil {
-		return nil, refuse("%w", err)
+// candidates returns the ways to read the change, of which there is at least one.
+func (a *app) candidates(ctx context.Context, request api.Request, opts checkOptions) ([]admit.Candidate, error) {
+	git := admit.Git{Files: a.Core.Files(), Environ: a.Environ}
+	switch {
+	case opts.since != nil:
+		since, err := git.Since(ctx, request, *opts.since)
+		return []admit.Candidate{since}, err
+	case opts.staged:
+		staged, err := git.Staged(ctx, request)
+		if unstaged := staged.Request.Without; opts.verify && len(unstaged) > 0 {
+			err = fmt.Errorf("--verify runs the files on disk, and /%s is not as staged; stage or stash it", unstaged[0].Path())
+		}
+		return []admit.Candidate{staged}, err
 	}
+	return admit.Candidates(request, a.Core.Files())
+}
+
+// validateCandidates returns the first result that does not pass, or else the first.
+func (a *app) validateCandidates(ctx context.Context, service api.Service, candidates []admit.Candidate) (_ *api.Result, err error) {
 	var first *api.Result
 	for _, candidate := range candidates {
 		result := candidate.Result

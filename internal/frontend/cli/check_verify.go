@@ -40,7 +40,8 @@ func (a *app) newVerifyResult(run *api.Run, err error) *verifyResult {
 }
 
 // verifyChecked runs the project's checks on a patch that has been validated.
-func (a *app) verifyChecked(ctx context.Context, service api.Service, request api.Request, proposalID string, affected bool) (*api.Run, error) {
+func (a *app) verifyChecked(ctx context.Context, service api.Service, candidates []admit.Candidate, proposalID string, affected bool) (*api.Run, error) {
+	request := candidates[0].Request
 	req := verify.Request{Affected: affected}
 	// As a proposal, the run shows beside the patch in editors. The proposal may have ended, or its daemon may have gone.
 	if proposalID != "" && !request.AlreadyApplied {
@@ -52,7 +53,7 @@ func (a *app) verifyChecked(ctx context.Context, service api.Service, request ap
 	case request.AlreadyApplied: // the workspace itself holds the patch
 		root, err = project.Locate(request.Root, request.Caller.Dir, a.Environ)
 		if affected && err == nil {
-			req.Applied, err = a.appliedChanges(request)
+			req.Applied, err = a.appliedChanges(candidates)
 			req.Affected = len(req.Applied) > 0 // Without them, the patch's failures could pass for old ones.
 		}
 	case req.Proposal == nil:
@@ -66,10 +67,13 @@ func (a *app) verifyChecked(ctx context.Context, service api.Service, request ap
 }
 
 // appliedChanges returns what a patch on disk has changed in the workspace, or nothing if that is in doubt.
-func (a *app) appliedChanges(request api.Request) ([]patch.Change, error) {
-	candidates, err := admit.Candidates(request, a.Core.Files())
-	if err != nil || len(candidates) != 1 || candidates[0].Result != nil {
-		return nil, err
+func (a *app) appliedChanges(candidates []admit.Candidate) ([]patch.Change, error) {
+	if len(candidates) != 1 || candidates[0].Result != nil {
+		return nil, nil
+	}
+	// A file that was passed over may be a test's data, or a module that it imports.
+	if len(candidates[0].Request.NotChecked) > 0 {
+		return nil, nil
 	}
 	_, changes, err := admit.Fit(candidates[0].Request, a.Core.Files())
 	return changes, err
