@@ -7,6 +7,9 @@ import "errors"
 type Confinement struct {
 	// Writable holds real paths of directories that exist.
 	Writable []string
+	// Relaxed also allows what test suites need: TCP over loopback, shared memory and semaphores,
+	// and changes to the modes, owners and times of the files in Writable.
+	Relaxed bool
 }
 
 // ErrNoConfinement says that the system has no means to confine a process.

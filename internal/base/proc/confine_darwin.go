@@ -19,6 +19,9 @@ func CanConfine() error {
 // wrap returns the program and the arguments that run argv confined. Paths are parameters, so none is read as part of the profile.
 func (c *Confinement) wrap(argv []string) (path string, args []string) {
 	profile := `(version 1) (allow default) (deny network*) (deny file-write*) (allow file-write-data (literal "/dev/null"))`
+	if c.Relaxed {
+		profile += ` (allow network-outbound (remote tcp "localhost:*")) (allow network-bind network-inbound (local tcp "localhost:*"))`
+	}
 	args = []string{sandboxExec}
 	for i, dir := range c.Writable {
 		profile += fmt.Sprintf(` (allow file-write* (subpath (param "DIR%d")))`, i)
@@ -26,6 +29,9 @@ func (c *Confinement) wrap(argv []string) (path string, args []string) {
 	}
 	return sandboxExec, slices.Concat(args, []string{"-p", profile}, argv)
 }
+
+// startBroker does nothing, since the system judges paths and addresses itself.
+func (*Confinement) startBroker() (stop func(), err error) { return func() {}, nil }
 
 // BecomeConfined does nothing, since the system has a helper of its own.
 func BecomeConfined() {}

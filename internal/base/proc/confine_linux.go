@@ -16,6 +16,12 @@ import (
 // Landlock restricts the calling process, so the daemon cannot apply it between a fork and an exec.
 const confineFlag = "-become-confined"
 
+// relaxedFlag follows confineFlag for a relaxed confinement.
+const relaxedFlag = "-relaxed"
+
+// sharedMemory is where the C library keeps semaphores. Some containers lack it.
+const sharedMemory = "/dev/shm"
+
 // The versions of Landlock that first guard something.
 const (
 	guardsTruncation  = 3
@@ -44,7 +50,11 @@ func CanConfine() error {
 
 // wrap returns the program and the arguments that run argv confined.
 func (c *Confinement) wrap(argv []string) (path string, args []string) {
-	return "/proc/self/exe", slices.Concat([]string{"shadowlens", confineFlag}, c.Writable, []string{"--"}, argv)
+	args = []string{"shadowlens", confineFlag}
+	if c.Relaxed {
+		args = append(args, relaxedFlag)
+	}
+	return "/proc/self/exe", slices.Concat(args, c.Writable, []string{"--"}, argv)
 }
 
 // BecomeConfined never returns in a process that was started as the helper of a confined command, and otherwise does nothing.
@@ -67,12 +77,23 @@ func execConfined(args []string) error {
 	if err := CanConfine(); err != nil {
 		return err
 	}
+	rules := []landlock.Rule{landlock.RODirs("/"), landlock.RWFiles(os.DevNull)}
+	isRelaxed := args[0] == relaxedFlag
+	if isRelaxed {
+		writable = writable[1:]
+		rules = append(rules, landlock.RWDirs(sharedMemory).IgnoreIfMissing())
+	}
+	rules = append(rules, landlock.RWDirs(writable...).WithRefer())
+
 	runtime.LockOSThread() // the kernel keeps restrictions for each thread
-	err := landlock.V9.BestEffort().Restrict(landlock.RODirs("/"), landlock.RWDirs(writable...).WithRefer(), landlock.RWFiles(os.DevNull))
-	if err != nil {
+	config := landlock.V9.BestEffort()
+	if isRelaxed {
+		config.HandledAccessNet = 0 // Landlock knows ports and no addresses, so the broker guards TCP.
+	}
+	if err := config.Restrict(rules...); err != nil {
 		return err
 	}
-	if err := filterCalls(landlockVersion() >= guardsUnixSockets); err != nil {
+	if err := filterCalls(landlockVersion() >= guardsUnixSockets, isRelaxed); err != nil {
 		return err
 	}
 	return fmt.Errorf("%s: %w", argv[0], syscall.Exec(argv[0], argv, os.Environ()))

@@ -26,6 +26,10 @@ func TestAConfinedChildGetsNoNamedSemaphore(t *testing.T) {
 	expectRefusal(t, "semaphore", "", func() {})
 }
 
+func TestARelaxedChildsSocketsAreTiedToLoopback(t *testing.T) {
+	expectOutcome(t, relaxed(attempt(t, "loopback alone", "")), "done")
+}
+
 func TestAConfinedChildReachesNoAbstractSocket(t *testing.T) {
 	address := "@" + t.TempDir()
 	defer must(net.Listen("unix", address)).Close()
@@ -45,7 +49,7 @@ func TestTheFilterAloneKeepsAChildFromListeners(t *testing.T) {
 	if os.Getenv(roleVariable) == "filtered" {
 		argv := os.Args[2:]
 		runtime.LockOSThread()
-		if err := filterCalls(false); err != nil {
+		if err := filterCalls(false, false); err != nil {
 			t.Fatal(err)
 		}
 		t.Fatal(syscall.Exec(argv[0], argv, nil))

@@ -28,6 +28,11 @@ func attempt(t *testing.T, name, target string) Command {
 	}
 }
 
+func relaxed(command Command) Command {
+	command.Confinement.Relaxed = true
+	return command
+}
+
 func expectOutcome(t *testing.T, command Command, want string) {
 	t.Helper()
 	result := must(Run(t.Context(), command, 0))
@@ -56,11 +61,12 @@ func TestAConfinedChildChangesNothingOutsideItsScratch(t *testing.T) {
 	for _, name := range []string{
 		"write", "append", "create", "mkdir", "truncate", "truncate on opening", "remove",
 		"rename", "rename into scratch", "rename out of scratch", "link into scratch", "link out of scratch", "symlink",
-		"write through a symlink", "write in a child", "chmod", "chmod by descriptor", "utime",
+		"write through a symlink", "write in a child", "chmod", "chmod by descriptor", "chmod through a symlink", "utime",
 	} {
 		t.Run(name, func(t *testing.T) {
 			file := fileOutside(t)
 			before := must(os.Stat(file))
+			expectOutcome(t, relaxed(attempt(t, name, file)), "refused")
 			expectRefusal(t, name, file, func() {
 				after := must(os.Stat(file))
 				content := string(must(os.ReadFile(file)))
@@ -111,6 +117,18 @@ func TestAConfinedChildHasWhatPythonToolsNeed(t *testing.T) {
 		"multiprocessing by fork", "multiprocessing by spawn",
 	} {
 		t.Run(name, func(t *testing.T) { expectOutcome(t, attempt(t, name, fileOutside(t)), "done") })
+	}
+}
+
+func TestARelaxedChildHasWhatTestSuitesNeed(t *testing.T) {
+	for _, name := range []string{"temporary files", "sqlite", "asyncio", "semaphore", "pool", "own metadata", "own server", "datagram socket"} {
+		t.Run(name, func(t *testing.T) { expectOutcome(t, relaxed(attempt(t, name, fileOutside(t))), "done") })
+	}
+}
+
+func TestARelaxedChildReachesOnlyTCPListeners(t *testing.T) {
+	for network, want := range map[string]string{"tcp": "done", "udp": "refused", "unix": "refused", "unixgram": "refused"} {
+		t.Run(network, func(t *testing.T) { expectOutcome(t, relaxed(attempt(t, network, listen(t, network))), want) })
 	}
 }
 

@@ -53,7 +53,7 @@ func startGroup(command Command, stdin io.Reader, stdout, stderr io.Writer) (*gr
 	}
 	g := &group{started: time.Now(), done: make(chan struct{})}
 	started := make(chan error)
-	go g.supervise(cmd, command.Permit, started)
+	go g.supervise(cmd, command, started)
 	if err := <-started; err != nil {
 		<-g.done
 		return nil, fmt.Errorf("cannot start %s: %w", filepath.Base(command.Path), err)
@@ -61,12 +61,21 @@ func startGroup(command Command, stdin io.Reader, stdout, stderr io.Writer) (*gr
 	return g, nil
 }
 
-func (g *group) supervise(cmd *exec.Cmd, permit func() error, started chan<- error) {
+func (g *group) supervise(cmd *exec.Cmd, command Command, started chan<- error) {
 	defer close(g.done)
 	// Linux sends the parent-death signal when the forking thread ends, and Go ends a thread that a goroutine
 	// exits on while locked. Holding this thread for the child's life keeps it from any such goroutine.
 	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
+	if c := command.Confinement; c != nil && c.Relaxed {
+		stop, err := c.startBroker() // The thread stays locked, so it ends with this goroutine.
+		if err != nil {
+			started <- err
+			return
+		}
+		defer stop()
+	} else {
+		defer runtime.UnlockOSThread()
+	}
 
 	var pipes streamCopier
 	defer pipes.drain()
@@ -78,10 +87,10 @@ func (g *group) supervise(cmd *exec.Cmd, permit func() error, started chan<- err
 	release := guard(g.pid)
 	started <- nil
 
-	if permit != nil {
+	if command.Permit != nil {
 		exited := make(chan struct{})
 		var watcher sync.WaitGroup
-		watcher.Go(func() { g.killIfRefused(permit, exited) })
+		watcher.Go(func() { g.killIfRefused(command.Permit, exited) })
 		defer watcher.Wait()
 		defer close(exited)
 	}

@@ -10,25 +10,27 @@ import (
 
 // filterCalls closes what Landlock leaves open, for this process and all that it starts.
 // Unix sockets may be allowed if Landlock keeps them from reaching other programs, such as the daemon or Docker.
-func filterCalls(allowUnixSockets bool) error {
+// With a broker, the calls that it makes are left to it.
+func filterCalls(allowUnixSockets, hasBroker bool) error {
 	known, err := arch.GetInfo("")
 	if err != nil {
 		return err
 	}
 	notUnix := seccomp.Condition{Argument: 0, Operation: seccomp.NotEqual, Value: unix.AF_UNIX}
-	sockets := refuse("socket")
-	if allowUnixSockets {
-		sockets = refuse("socket", notUnix)
-	}
 	// Each rule with conditions is a filter of its own, since the library misreads any rule that follows one.
 	policies := []seccomp.Policy{
-		ordinaryCalls(known),
-		sockets,
+		ordinaryCalls(known, hasBroker),
 		refuse("socketpair", notUnix),
 		// One of a pair of datagram sockets can still send to any address.
 		refuse("socketpair", seccomp.Condition{Argument: 1, Operation: seccomp.BitsSet, Value: unix.SOCK_DGRAM}),
 		// Other requests can change a file's attributes, or type at the person's terminal.
 		refuse("ioctl", requestIsNoneOf(unix.TCGETS, unix.TIOCGWINSZ, unix.TIOCINQ, setNonBlocking, setCloseOnExec, clearCloseOnExec)...),
+	}
+	if !allowUnixSockets {
+		policies = append(policies, refuse("socket", seccomp.Condition{Argument: 0, Operation: seccomp.Equal, Value: unix.AF_UNIX}))
+	}
+	if !hasBroker {
+		policies = append(policies, refuse("socket", notUnix))
 	}
 	for _, policy := range policies {
 		if err := seccomp.LoadFilter(seccomp.Filter{NoNewPrivs: true, Flag: seccomp.FilterFlagTSync, Policy: policy}); err != nil {
@@ -48,7 +50,7 @@ const (
 // refusedCalls lists the system calls that fail whatever their arguments are.
 func refusedCalls() []string {
 	return []string{
-		// A filter sees no paths, so a file's metadata cannot be changed even in a writable directory.
+		// A filter sees no paths, so without a broker a file's metadata cannot be changed even in a writable directory.
 		"chmod", "fchmod", "fchmodat", "fchmodat2", "chown", "fchown", "lchown", "fchownat",
 		"setxattr", "lsetxattr", "fsetxattr", "setxattrat", "removexattr", "lremovexattr", "fremovexattr", "removexattrat",
 		"utime", "utimes", "futimesat", "utimensat", "file_setattr",
@@ -62,11 +64,13 @@ func refusedCalls() []string {
 }
 
 // ordinaryCalls allows the known calls that are not refused. Newer ones, and those of a 32-bit program, seem not to exist.
-func ordinaryCalls(known *arch.Info) seccomp.Policy {
+func ordinaryCalls(known *arch.Info, hasBroker bool) seccomp.Policy {
 	allowed := seccomp.SyscallGroup{Action: seccomp.ActionAllow}
 	refused := seccomp.SyscallGroup{Action: seccomp.ActionErrno}
+	brokered := brokeredCalls()
 	for name := range known.SyscallNames {
-		if slices.Contains(refusedCalls(), name) {
+		isBrokered := hasBroker && brokered[name] != nil
+		if slices.Contains(refusedCalls(), name) && !isBrokered {
 			refused.Names = append(refused.Names, name)
 		} else {
 			allowed.Names = append(allowed.Names, name)
@@ -78,12 +82,7 @@ func ordinaryCalls(known *arch.Info) seccomp.Policy {
 
 // refuse makes a call fail if all the conditions hold.
 func refuse(name string, conditions ...seccomp.Condition) seccomp.Policy {
-	group := seccomp.SyscallGroup{Action: seccomp.ActionErrno}
-	if len(conditions) == 0 {
-		group.Names = []string{name}
-	} else {
-		group.NamesWithCondtions = []seccomp.NameWithConditions{{Name: name, Conditions: conditions}}
-	}
+	group := seccomp.SyscallGroup{Action: seccomp.ActionErrno, NamesWithCondtions: []seccomp.NameWithConditions{{Name: name, Conditions: conditions}}}
 	return seccomp.Policy{DefaultAction: seccomp.ActionAllow, Syscalls: []seccomp.SyscallGroup{group}}
 }
 

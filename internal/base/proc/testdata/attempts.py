@@ -6,6 +6,7 @@ import errno
 import fcntl
 import multiprocessing
 import os
+import shutil
 import socket
 import sqlite3
 import subprocess
@@ -76,6 +77,47 @@ def connect_to_own_socket() -> None:
         socket.socket(socket.AF_UNIX).connect("own")
 
 
+def change_own_metadata() -> None:
+    os.chdir(scratch)
+    file = made(Path("file"))
+    Path("link").symlink_to(target)
+    file.chmod(0o640)
+    os.utime(file, (1, 2))
+    os.utime("link", (3, 4), follow_symlinks=False)
+    os.chown(file, os.getuid(), -1)
+    copy = shutil.copy2(file, scratch / "copy")
+    assert (copy.stat().st_mode & 0o777, copy.stat().st_mtime, Path("link").lstat().st_mtime) == (0o640, 2, 4)
+    with file.open() as opened:
+        os.fchmod(opened.fileno(), 0o600)
+        os.utime(opened.fileno())
+    assert file.stat().st_mode & 0o777 == 0o600 and file.stat().st_mtime > 2
+    os.chmod("file", 0o400, dir_fd=os.open(scratch, os.O_RDONLY), follow_symlinks=False)
+    assert file.stat().st_mode & 0o777 == 0o400
+    with contextlib.suppress(FileNotFoundError):
+        Path("absent").chmod(0o600)
+
+
+def chmod_through_symlink() -> None:
+    (scratch / "link").symlink_to(target)
+    (scratch / "link").chmod(0o777)
+
+
+def use_own_server() -> None:
+    with socket.create_server(("127.0.0.1", 0)) as server, socket.create_connection(("localhost", server.getsockname()[1])) as client:
+        client.sendall(b"x")
+        assert server.accept()[0].recv(1) == b"x"
+        assert not client.get_inheritable()
+
+
+def use_pool() -> None:
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.map(abs, [-1]) == [1]
+
+
+def has_loopback_alone() -> None:
+    assert socket.socket().getsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, 16) == b"lo\0"
+
+
 ATTEMPTS: dict[str, Callable[[], object]] = {
     "write": lambda: made(target),
     "append": lambda: target.open("a").write("new"),
@@ -113,6 +155,12 @@ ATTEMPTS: dict[str, Callable[[], object]] = {
     "multiprocessing by fork": lambda: use_multiprocessing("fork"),
     "multiprocessing by spawn": lambda: use_multiprocessing("spawn"),
     "semaphore": multiprocessing.Lock,
+    "own metadata": change_own_metadata,
+    "chmod through a symlink": chmod_through_symlink,
+    "own server": use_own_server,
+    "pool": use_pool,
+    "loopback alone": has_loopback_alone,
+    "datagram socket": lambda: socket.socket(type=socket.SOCK_DGRAM),
     "own socket": connect_to_own_socket,
 }
 
@@ -120,7 +168,7 @@ if __name__ == "__main__":
     try:
         ATTEMPTS[name]()
     except OSError as error:
-        if error.errno not in (errno.EPERM, errno.EACCES, errno.EXDEV):
+        if error.errno not in (errno.EPERM, errno.EACCES, errno.EXDEV, errno.EPIPE):
             raise
         print("refused")
     else:
