@@ -42,6 +42,8 @@ type Board interface {
 	Proposal(ctx context.Context, id string) (*Proposal, error)
 	// Dismiss ends a proposal, if it has not ended yet.
 	Dismiss(ctx context.Context, id string) error
+	// Withdraw ends an author's proposals in all workspaces. It starts no daemon.
+	Withdraw(ctx context.Context, author string) error
 	// PublishRun shows a verification, or its next step. The caller runs the commands; the engine never does.
 	PublishRun(ctx context.Context, run *Run) error
 }

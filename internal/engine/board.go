@@ -29,6 +29,11 @@ func (e *engine) Dismiss(_ context.Context, id string) error {
 	return nil
 }
 
+func (e *engine) Withdraw(_ context.Context, author string) error {
+	e.board.Withdraw(author)
+	return nil
+}
+
 func (e *engine) PublishRun(_ context.Context, run *api.Run) error {
 	e.board.PublishRun(run, nil) // the run and the board end with this process
 	return nil

@@ -134,6 +134,11 @@ func (c *Client) Dismiss(ctx context.Context, id string) error {
 	return c.either(func(s api.Service) error { return s.Dismiss(ctx, id) })
 }
 
+// Withdraw implements api.Board.
+func (c *Client) Withdraw(ctx context.Context, author string) error {
+	return c.either(func(s api.Service) error { return s.Withdraw(ctx, author) })
+}
+
 // PublishRun implements api.Board.
 func (c *Client) PublishRun(ctx context.Context, run *api.Run) error {
 	return c.either(func(s api.Service) error { return s.PublishRun(ctx, run) })

@@ -86,7 +86,7 @@ func (r *remote) findOrStart(ctx context.Context, policy startPolicy) (*wire.Con
 	switch {
 	case err == nil && r.shouldReplace(conn.Build):
 		conn.Close()
-	case !errors.Is(err, wire.ErrNotRunning):
+	case !errors.Is(err, wire.ErrNotRunning), r.Executable == "":
 		return conn, err
 	}
 

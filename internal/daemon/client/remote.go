@@ -118,6 +118,13 @@ func (r *remote) Proposal(ctx context.Context, id string) (*api.Proposal, error)
 
 func (r *remote) Dismiss(ctx context.Context, id string) error { return tell(ctx, r, wire.Dismiss, id) }
 
+func (r *remote) Withdraw(ctx context.Context, author string) error {
+	if _, err := Query(ctx, config.RuntimeDir(r.Environ)); errors.Is(err, wire.ErrNotRunning) {
+		return nil // a daemon that has gone holds no proposal
+	}
+	return tell(ctx, r, wire.Withdraw, author)
+}
+
 func (r *remote) PublishRun(ctx context.Context, run *api.Run) error {
 	return tell(ctx, r, wire.PublishRun, run)
 }

@@ -63,6 +63,9 @@ func (s *server) handlers() wire.Handlers {
 	wire.Dismiss.Handle(all, func(ctx context.Context, _ wire.Peer, id string) (none, error) {
 		return none{}, s.engine.Dismiss(ctx, id)
 	})
+	wire.Withdraw.Handle(all, func(ctx context.Context, _ wire.Peer, author string) (none, error) {
+		return none{}, s.engine.Withdraw(ctx, author)
+	})
 	wire.PublishRun.Handle(all, func(_ context.Context, peer wire.Peer, run *api.Run) (none, error) {
 		if run == nil || run.ID == "" || !filepath.IsAbs(run.Root.OS()) {
 			return none{}, errors.New("a run needs an id and an absolute root")

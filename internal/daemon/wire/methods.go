@@ -33,6 +33,7 @@ const (
 	Publish    Method[Packed[api.Proposal], None]   = "publish"
 	Proposal   Method[string, Packed[api.Proposal]] = "proposal"
 	Dismiss    Method[string, None]                 = "dismiss"
+	Withdraw   Method[string, None]                 = "withdraw"
 	PublishRun Method[*api.Run, None]               = "publishRun"
 )
 

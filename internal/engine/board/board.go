@@ -122,6 +122,13 @@ func (b *Board) Dismiss(id string) {
 	})
 }
 
+// Withdraw ends the proposals of the author with that id.
+func (b *Board) Withdraw(author string) {
+	b.update(func(s *api.State) {
+		s.Proposals = keep(s.Proposals, func(p *api.Proposal) bool { return p.Author.ID != author })
+	})
+}
+
 // Advance shows a check, or its next step.
 func (b *Board) Advance(check api.Check) {
 	b.update(func(s *api.State) {

@@ -58,7 +58,8 @@ func (a *app) hook(ctx context.Context, deny, isWorker bool) error {
 	return a.withService(ctx, func(ctx context.Context, service api.Service, caller api.Caller) error {
 		reply, err := hook.Answer(ctx, input, hook.Options{
 			Validator: service, Files: a.Core.Files(), Follow: a.Core.Follow, Dir: caller.Dir, Environ: a.Environ, Deny: deny,
-			Warm: func(root fspath.Abs) { a.startWarming(ctx, service, root) },
+			Warm:     func(root fspath.Abs) { a.startWarming(ctx, service, root) },
+			Withdraw: func(ctx context.Context, author string) { withdraw(ctx, service, author) },
 		})
 		if reply.Unchecked != "" {
 			fmt.Fprintln(a.Stderr, reply.Unchecked)

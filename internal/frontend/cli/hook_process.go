@@ -49,6 +49,13 @@ func (a *app) superviseHook(ctx context.Context, input []byte) error {
 	})
 }
 
+// withdraw ends an author's proposals. After a failure they only last until they expire.
+func withdraw(ctx context.Context, service api.Service, author string) {
+	ctx, cancel := context.WithTimeout(ctx, daemonWait)
+	defer cancel()
+	_ = service.Withdraw(ctx, author)
+}
+
 // startWarming has a project's checkers started in the daemon, and does not wait for it.
 // The daemon drops the request of a caller that has gone, so a process that outlives the hook sends it.
 // A failure only makes the next check slower.

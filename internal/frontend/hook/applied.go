@@ -38,7 +38,8 @@ func (c change) isSeenFrom(outer fspath.Abs) bool {
 }
 
 // checkApplied checks changes that are on disk. Every workspace compares with the state before all of them.
-func (r *run) checkApplied(ctx context.Context, found []turn.Change, depth api.Depth) {
+// It returns what each was asked, and has answered.
+func (r *run) checkApplied(ctx context.Context, found []turn.Change, depth api.Depth) []*part {
 	changes := r.locate(found)
 	var roots []fspath.Abs
 	for _, c := range changes {
@@ -57,6 +58,7 @@ func (r *run) checkApplied(ctx context.Context, found []turn.Change, depth api.D
 		}
 	}
 	r.checkParts(ctx, parts, changes)
+	return parts
 }
 
 // matters is false for an ignore file. What it uncovers was there before.

@@ -80,15 +80,20 @@ func (r *run) ask(ctx context.Context, p *part, waiting int) {
 
 func (r *run) validate(ctx context.Context, root fspath.Abs, request api.Request, waiting int) (*api.Result, error) {
 	request.Target = api.Target{Caller: api.NewCaller(root, r.Environ), Root: root.OS()}
-	request.Author = api.Author{ID: "hook:" + r.event.session(), Name: string(r.event.client)}
+	request.Author = r.author()
 	request.Limit = timeLeft(ctx)
 	request.Patience = r.patience(ctx, waiting)
 	result, err := r.Validator.Validate(ctx, request, nil)
+	r.isUnfinished = r.isUnfinished || err != nil || mayPass(result.Unanswered())
 	timedOut := err == nil && result.Failure != nil && result.Failure.Code == api.TimedOut
 	if timedOut || errors.Is(context.Cause(ctx), errSlow) {
 		r.warm(root) // the check may have ended before it started its checkers
 	}
 	return result, err
+}
+
+func (r *run) author() api.Author {
+	return api.Author{ID: "hook:" + r.event.session(), Name: string(r.event.client)}
 }
 
 // patience is how long a check waits for a slow checker. An edit does not, unless the answer decides whether it is made.

@@ -34,6 +34,8 @@ type Options struct {
 	Follow func(changes []patch.Change, before, after []finding.Finding) finding.Difference
 	// Warm is given a root that will soon be checked, and must not wait for a checker. It may be nil.
 	Warm func(root fspath.Abs)
+	// Withdraw ends an author's proposals, and must start no daemon. It may be nil.
+	Withdraw func(ctx context.Context, author string)
 	// Dir is the process's directory, for a payload that names none.
 	Dir     fspath.Abs
 	Environ []string
@@ -71,6 +73,10 @@ type run struct {
 	unformatted []unformatted
 	// mentions describes the texts that still have a removed name.
 	mentions []string
+	// notices are for the person alone. caveats say why a turn's problems may not be the agent's.
+	notices, caveats []string
+	// isUnfinished says that a check has failed in a way that may pass.
+	isUnfinished bool
 	// literals are those that the workspaces met so far want redacted.
 	literals []string
 }
@@ -99,6 +105,11 @@ func Answer(ctx context.Context, input []byte, options Options) (Reply, error) {
 	if r.count == 0 && e.client != cursor {
 		said.SystemMessage = joined(said.SystemMessage, r.adviceForPerson())
 	}
+	if e.client == cursor { // it has nowhere else to show them
+		reply.Unchecked = joined(joined(r.notices...), reply.Unchecked)
+	} else {
+		said.SystemMessage = joined(joined(r.notices...), said.SystemMessage)
+	}
 	if said != (answer{}) || e.client == gemini || e.client == cursor {
 		reply.JSON, err = json.Marshal(said)
 	}
@@ -113,9 +124,7 @@ func NeedsWork(input []byte, dir fspath.Abs, files project.FileTypes) bool {
 
 func (e *event) needsWork(files project.FileTypes) bool {
 	switch e.moment {
-	case atPrompt:
-		return !e.continuesTurn()
-	case atStop:
+	case atPrompt, atStop:
 		return true
 	default:
 		return e.edit.isCovered(files) && (e.moment == beforeEdit || !e.client.hearsBeforeEdit())
@@ -146,7 +155,10 @@ func (r *run) do(ctx context.Context, limit time.Duration, work func(context.Con
 	r.literals = r.settings.RedactionLiterals()
 	r.home = realPath(fspath.Top, config.Home(r.Environ))
 	var err error
-	r.turn, err = turn.Open(config.RuntimeDir(r.Environ), r.event.session(), r.settings, r.Files)
+	r.turn, err = turn.Open(turn.Options{
+		RuntimeDir: config.RuntimeDir(r.Environ), Session: r.event.session(), Client: string(r.event.client),
+		Settings: r.settings, Files: r.Files, Environ: r.Environ,
+	})
 	if r.succeeded(ctx, err) {
 		work(ctx)
 	}

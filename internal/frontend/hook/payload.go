@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"shadowlens/internal/base/fspath"
@@ -48,6 +49,7 @@ type payload struct {
 	SessionID      string          `json:"session_id"`
 	ConversationID string          `json:"conversation_id"`
 	TurnID         string          `json:"turn_id"`
+	PromptID       string          `json:"prompt_id"`
 	CursorVersion  string          `json:"cursor_version"`
 	Cwd            string          `json:"cwd"`
 	WorkspaceRoots []string        `json:"workspace_roots"`
@@ -58,6 +60,12 @@ type payload struct {
 	StopHookActive bool            `json:"stop_hook_active"`
 	LoopCount      int             `json:"loop_count"`
 	Status         string          `json:"status"`
+	Tasks          []task          `json:"background_tasks"`
+}
+
+// task is something that goes on in the background after a stop.
+type task struct {
+	Type string `json:"type"`
 }
 
 // event is a payload, understood.
@@ -149,6 +157,13 @@ func (e *event) callID() string {
 		return ""
 	}
 	return fmt.Sprintf("%s %s %s %s", e.Event, e.ToolUseID, e.Timestamp, e.ToolInput)
+}
+
+func (e *event) promptID() string { return cmp.Or(e.PromptID, e.TurnID) }
+
+// hasSubagents reports whether an agent works in the background. A command there is mostly a server, which runs for hours.
+func (e *event) hasSubagents() bool {
+	return slices.ContainsFunc(e.Tasks, func(t task) bool { return t.Type != "shell" && t.Type != "monitor" })
 }
 
 // continuesTurn reports whether the prompt is our own block, which some clients submit as a message.

@@ -2,28 +2,124 @@ package hook
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"time"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/lists"
+	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/base/text"
+	"shadowlens/internal/frontend/hook/turn"
 )
 
-// blockKey is claimed by the one stop that blocks in a turn.
-const blockKey = "block"
+const (
+	turnLeaves = "this turn ends with"
+	// noteTime is for noting a stop in the turn's record, which must happen even if its check has used up the event's time.
+	noteTime = 5 * time.Second
+)
 
-// stop checks all that the turn has changed, unless it has been blocked already or was broken off.
+// stop checks all that the turn has changed. It blocks once, and tells the person of what is still broken after that.
 func (r *run) stop(ctx context.Context) {
 	e := r.event
-	if e.StopHookActive || e.LoopCount > 0 || e.Status == "aborted" || e.Status == "error" || r.turn.Claimed(blockKey) {
-		_ = r.turn.Reset(ctx) // the next prompt does so too
-		return
+	r.withdraw(ctx)
+	mayBlock := !e.StopHookActive && e.LoopCount == 0 && !r.turn.IsBlocked()
+	for _, root := range r.agentRoots() {
+		r.succeeded(ctx, r.turn.RecordRoot(ctx, root, nil))
 	}
-	changes, err := r.turn.Changes(ctx)
-	r.succeeded(ctx, err)
-	r.checkApplied(ctx, changes, api.ImportBound) // a turn's end has the last word
-	if r.count == 0 {
-		return
+	comparison, err := r.turn.Compare(ctx)
+	outcome := turn.Stop{HasSubagents: e.hasSubagents()}
+	if e.Status != "aborted" && e.Status != "error" {
+		r.succeeded(ctx, err)
+		outcome.Check = r.judge(ctx, comparison)
+		outcome.IsBroken = r.count > 0
 	}
-	first, err := r.turn.Claim(context.WithoutCancel(ctx), blockKey)
-	if !r.succeeded(ctx, err) || !first {
-		r.count = 0 // a block that is not on record could repeat for ever
+
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), noteTime)
+	defer cancel()
+	if outcome.IsBroken && mayBlock {
+		// A block that is not on record could repeat for ever.
+		outcome.Blocks, err = r.turn.Block(ctx)
+		if r.succeeded(ctx, err) && !outcome.Blocks {
+			r.count = 0 // the hook is registered twice, and its other run answers
+			r.notices = nil
+			return
+		}
 	}
+	if outcome.IsBroken && !outcome.Blocks {
+		r.notices = slices.Insert(r.notices, 0, joined(r.list(turnLeaves, r.problems, r.count), joined(r.caveats...)))
+		r.count = 0
+	}
+	r.help = append(r.help, r.caveats...)
+	r.succeeded(ctx, r.turn.End(ctx, comparison, outcome))
+}
+
+// judge checks a turn's changes, and notes their problems, their suppressions and what weakens the comparison.
+func (r *run) judge(ctx context.Context, comparison turn.Comparison) turn.Check {
+	parts := r.checkApplied(ctx, comparison.Changes, api.ImportBound) // a turn's end has the last word
+	suppressions := r.suppressionsIn(parts)
+	if len(suppressions) > 0 {
+		r.notices = append(r.notices, r.listSuppressions(suppressions))
+	}
+	r.explainStart(comparison, len(suppressions) > 0)
+	if comparison.IsPartial || r.isUnfinished || ctx.Err() != nil {
+		return turn.Unfinished
+	}
+	return turn.Finished
+}
+
+// explainStart says where the turn was compared with something other than the disk at its prompt.
+func (r *run) explainStart(comparison turn.Comparison, hasSuppressions bool) {
+	session := r.turn.Session()
+	for _, fallback := range comparison.Fallbacks {
+		unrecorded := fmt.Sprintf("the turn's start was not on record for %s", fallback.Root)
+		caveat := unrecorded + ", so it was compared with git, and older uncommitted work may be included"
+		switch {
+		case fallback.Fault != "":
+			r.gaps = append(r.gaps, unrecorded+", and "+fallback.Fault)
+		case r.count > 0:
+			r.caveats = append(r.caveats, r.line(opening+caveat))
+		case hasSuppressions:
+			r.notify(caveat)
+		case session.Began.IsZero():
+			r.notify(unrecorded + ", so only its uncommitted changes were checked")
+		}
+	}
+	if session.IsInherited {
+		r.caveats = append(r.caveats, opening+"this covers all that no earlier stop had checked, so it may include a person's edits")
+	}
+}
+
+// suppressionsIn describes each suppression once, though several workspaces may have seen it.
+func (r *run) suppressionsIn(parts []*part) (lines []string) {
+	for _, p := range parts {
+		if p.result == nil {
+			continue
+		}
+		for _, s := range p.result.Effect.Suppressions {
+			// Settings that go with their whole directory have nothing left to silence.
+			if path := p.Root.Join(s.File); p.nestedOf(s.File) == "" && osutil.IsDir(path.Dir()) {
+				lines = append(lines, fmt.Sprintf("%s:%d %s", r.shown(path), s.Line, s.Text))
+			}
+		}
+	}
+	return lines
+}
+
+func (r *run) listSuppressions(all []string) string {
+	listed := all[:min(len(all), maxProblems)]
+	lines := append([]string{opening + "this turn added " + text.Counted(len(all), "suppression") + ":"}, lists.Map(listed, r.line)...)
+	if rest := len(all) - len(listed); rest > 0 {
+		lines = append(lines, fmt.Sprintf("and %d more", rest))
+	}
+	return joined(lines...)
+}
+
+// notify tells the person something that the model need not hear.
+func (r *run) notify(sentence string) { r.notices = append(r.notices, opening+r.line(sentence)) }
+
+// mayPass reports whether another try of a check that failed so might get an answer.
+func mayPass(failure *api.Failure) bool {
+	passing := []api.FailureCode{api.TimedOut, api.MissingTool, api.ToolFailed, api.Unreadable, api.InternalError, api.PatchRejected}
+	return failure != nil && slices.Contains(passing, failure.Code)
 }

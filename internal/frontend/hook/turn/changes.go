@@ -25,45 +25,71 @@ type Change struct {
 	NewRepository fspath.Abs
 }
 
-// Changes returns, by path, the files that differ from the turn's start. With an error, they are those that could be compared.
-func (t *Turn) Changes(ctx context.Context) (changes []Change, faults error) {
+// Comparison is how the disk differs from a start.
+type Comparison struct {
+	// Changes are in order of path.
+	Changes []Change
+	// Fallbacks lists the roots whose start no prompt has recorded.
+	Fallbacks []Fallback
+	// IsPartial says that some root could not be read, which another try might mend.
+	IsPartial bool
+	// seen holds the roots as they were read.
+	seen []scanned
+}
+
+// Compare compares the disk with the turn's start. It changes nothing. With an error, it has what could be compared.
+func (t *Turn) Compare(ctx context.Context) (Comparison, error) { return t.compareAll(ctx, startKind) }
+
+// CompareBroken is Compare for the start against which a stop of the session last found breakage.
+func (t *Turn) CompareBroken(ctx context.Context) (Comparison, error) {
+	return t.compareAll(ctx, brokenKind)
+}
+
+func (t *Turn) compareAll(ctx context.Context, kind string) (c Comparison, faults error) {
 	err := t.share(ctx, func() error {
 		var states []state
-		states, faults = readStates(t.dir)
+		states, faults = readStates(t.dir, kind)
 		// Where two recorded trees overlap, only the older one is compared, since it was seen before any edit.
-		seen := map[fspath.Abs]bool{}
+		claimed := map[fspath.Abs]bool{}
 		for _, s := range states {
-			found, err := t.compare(ctx, s, seen)
-			changes = append(changes, found...)
+			if _, err := os.Stat(s.Root.OS()); errors.Is(err, fs.ErrNotExist) {
+				continue // as a worktree is, once it has been merged
+			}
+			now, err := t.scan(ctx, s)
+			if err != nil {
+				c.IsPartial = true
+				faults = errors.Join(faults, err)
+				continue
+			}
+			c.seen = append(c.seen, s.with(now))
+			if s.Fallback != nil {
+				c.Fallbacks = append(c.Fallbacks, *s.Fallback)
+			}
+			found, err := t.compare(s, now, claimed)
+			c.Changes = append(c.Changes, found...)
 			faults = errors.Join(faults, err)
 		}
 		return nil
 	})
-	slices.SortFunc(changes, func(a, b Change) int { return cmp.Compare(a.Path, b.Path) })
-	return changes, errors.Join(faults, err)
+	c.IsPartial = c.IsPartial || err != nil
+	slices.SortFunc(c.Changes, func(a, b Change) int { return cmp.Compare(a.Path, b.Path) })
+	return c, errors.Join(faults, err)
 }
 
-func (t *Turn) compare(ctx context.Context, s state, seen map[fspath.Abs]bool) ([]Change, error) {
-	if _, err := os.Stat(s.Root.OS()); errors.Is(err, fs.ErrNotExist) {
-		return nil, nil // as a worktree is, once it has been merged
-	}
-	now, err := t.scan(ctx, s)
-	if err != nil {
-		return nil, err
-	}
-	newCheckouts := slices.DeleteFunc(now.checkouts, func(dir fspath.Abs) bool { return slices.Contains(s.Checkouts, dir) })
+func (t *Turn) compare(s state, now tree, claimed map[fspath.Abs]bool) ([]Change, error) {
+	newCheckouts := slices.DeleteFunc(slices.Clone(now.checkouts), func(dir fspath.Abs) bool { return slices.Contains(s.Checkouts, dir) })
 	// The files of a new worktree or clone are not the turn's work.
 	copies := slices.DeleteFunc(slices.Clone(newCheckouts), func(dir fspath.Abs) bool {
 		return slices.Contains(s.Nested, dir) || !isCopy(dir)
 	})
-	unknown := slices.Concat(now.unreadable, now.oversized, s.Oversized, copies)
+	unknown := slices.Concat(now.unreadable, now.oversized, s.Oversized, copies, t.othersWorktrees(s.Worktrees))
 	// claim reports whether this tree is the first to compare a file.
 	claim := func(rel fspath.Rel) bool {
 		path := s.Root.Join(rel)
-		if seen[path] || slices.ContainsFunc(unknown, func(dir fspath.Abs) bool { return dir.Contains(path) }) {
+		if claimed[path] || slices.ContainsFunc(unknown, func(dir fspath.Abs) bool { return dir.Contains(path) }) {
 			return false
 		}
-		seen[path] = true
+		claimed[path] = true
 		return true
 	}
 
@@ -109,14 +135,6 @@ func (s state) lostInstalls() error {
 		return nil
 	}
 	return fmt.Errorf("it removed, moved or replaced %s, first %s", text.Counted(len(lost), "installed package"), s.Root.Display(lost[0]))
-}
-
-// isCopy tells a worktree, a submodule or a clone from a directory in which `git init` was run.
-// Only a clone starts with the references of another repository.
-func isCopy(checkout fspath.Abs) bool {
-	git := checkout.Child(".git")
-	references, _ := osutil.ReadFile(git.Child("packed-refs")) // a new repository has none
-	return !osutil.IsDir(git) || len(references) > 0
 }
 
 // withoutAliases leaves out the changes that only repeat another under a symlink's name.

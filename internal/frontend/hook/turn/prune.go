@@ -38,7 +38,7 @@ func (t *Turn) Prune() error {
 			err = errors.Join(err, os.RemoveAll(dir.OS()))
 			continue
 		}
-		states, _ := readStates(dir) // a damaged state needs no packs
+		states, _ := readStates(dir, startKind, standbyKind, judgedKind, brokenKind) // a damaged state needs no packs
 		for _, s := range states {
 			for _, name := range s.Packs {
 				needed[name] = true

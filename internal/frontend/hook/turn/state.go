@@ -6,21 +6,16 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/project"
-	"shadowlens/internal/vfs"
 )
-
-const statePrefix = "root-"
 
 // state is one directory tree as the turn first saw it.
 type state struct {
@@ -32,7 +27,13 @@ type state struct {
 	Nested []fspath.Abs
 	// Checkouts lists the checkouts alone.
 	Checkouts []fspath.Abs
-	Packs     [packCount]string
+	// Worktrees lists those of them that are a second copy of the checkout around them.
+	Worktrees []fspath.Abs
+	// LastSwitch identifies the latest change of branch, or pull, in the root's checkout.
+	LastSwitch string
+	// Fallback is nil for a root that a prompt or a stop has recorded.
+	Fallback *Fallback
+	Packs    [packCount]string
 	// Named lists the files that only settings made worth recording. They are compared even if the turn takes their names out.
 	Named []fspath.Abs
 	// Executables holds the files that had the executable bit.
@@ -43,62 +44,142 @@ type state struct {
 	Oversized []fspath.Abs
 }
 
-// RecordRoot records a root's state, unless the turn has it already. earlier overrides the disk, for files that have just been edited.
+// covers reports whether a workspace needs no state of its own beside this one.
+func (s state) covers(root fspath.Abs) bool { return s.Root == root || slices.Contains(s.Nested, root) }
+
+// scanned is a state whose files are not in packs yet.
+type scanned struct {
+	state
+	files map[fspath.Rel]string
+}
+
+// undo puts earlier versions in the place of those of its files that they name.
+func (s *scanned) undo(earlier map[fspath.Abs]Version) {
+	for path, version := range earlier {
+		rel, inside := s.Root.Rel(path)
+		switch {
+		case !inside:
+		case version.Exists:
+			s.files[rel] = string(version.Content)
+			s.Executables[rel] = version.Executable
+		default:
+			delete(s.files, rel)
+			delete(s.Executables, rel)
+		}
+	}
+}
+
+// RecordRoot notes that the agent is at work in a root. If the turn has no start for it, that is taken from git,
+// since the agent may have changed it already. earlier overrides the disk, for files that have just been edited.
 func (t *Turn) RecordRoot(ctx context.Context, root fspath.Abs, earlier map[fspath.Abs]Version) error {
-	states, _ := readStates(t.dir) // Changes reports a damaged one
-	if slices.ContainsFunc(states, func(s state) bool { return s.Root == root || slices.Contains(s.Nested, root) }) {
+	if err := t.share(ctx, func() error { return errors.Join(t.resume(), t.name(root), t.activate(root)) }); err != nil {
+		return err
+	}
+	older, _ := readStates(t.dir, startKind) // Compare reports a damaged one
+	if anyCovers(older, root) {
 		return nil
 	}
+	s, err := t.scanRoot(ctx, root)
+	if err != nil {
+		return err
+	}
+	s.undo(earlier)
+	t.rewind(ctx, &s, older)
+	return t.save(ctx, startKind, s)
+}
+
+// activate makes a state that stands by part of the turn's start, if a root needs it.
+func (t *Turn) activate(root fspath.Abs) error {
+	standby, _ := readStates(t.dir, standbyKind) // a damaged one is as good as none
+	i := slices.IndexFunc(standby, func(s state) bool { return s.covers(root) })
+	if i < 0 {
+		return nil
+	}
+	if active, _ := readStates(t.dir, startKind); anyCovers(active, root) {
+		return nil
+	}
+	key := standby[i].Root.OS()
+	if err := os.Rename(t.path(standbyKind, key).OS(), t.path(startKind, key).OS()); !osutil.IsMissing(err) {
+		return err
+	}
+	return nil // another hook was first
+}
+
+// record stores a root as it is, apart from some earlier versions, unless the turn's start has it already.
+func (t *Turn) record(ctx context.Context, kind string, root fspath.Abs, earlier map[fspath.Abs]Version) error {
+	if older, _ := readStates(t.dir, startKind); anyCovers(older, root) {
+		return nil
+	}
+	s, err := t.scanRoot(ctx, root)
+	if err != nil {
+		return err
+	}
+	s.undo(earlier)
+	return t.save(ctx, kind, s)
+}
+
+func anyCovers(states []state, root fspath.Abs) bool {
+	return slices.ContainsFunc(states, func(s state) bool { return s.covers(root) })
+}
+
+func (t *Turn) scanRoot(ctx context.Context, root fspath.Abs) (scanned, error) {
 	s := state{Root: root, Made: time.Now()}
 	s.Project, _ = osutil.ReadFile(root.Child(project.SettingsFile)) // there need not be one
 	now, err := t.scan(ctx, s)
 	if err != nil {
-		return err
+		return scanned{}, err
 	}
-	s.Nested = slices.Concat(now.projects, now.checkouts)
-	s.Checkouts = now.checkouts
-	s.Named = slices.Collect(maps.Keys(now.names.files))
-	s.Installs = now.installs
-	s.Executables = now.executables
-	s.Oversized = now.oversized
-	for path, version := range earlier {
-		rel, _ := root.Rel(path)
-		if version.Exists {
-			now.files[rel] = string(version.Content)
-		} else {
-			delete(now.files, rel)
-		}
-	}
+	return s.with(now), nil
+}
+
+// with returns the state that the same root has in a later scan.
+func (s state) with(now tree) scanned {
+	return scanned{files: now.files, state: state{
+		Root:        s.Root,
+		Made:        s.Made,
+		Project:     s.Project,
+		Nested:      slices.Concat(now.projects, now.checkouts),
+		Checkouts:   now.checkouts,
+		Worktrees:   slices.DeleteFunc(slices.Clone(now.checkouts), func(dir fspath.Abs) bool { return !isNestedWorktree(dir) }),
+		LastSwitch:  lastSwitch(s.Root),
+		Named:       lists.Union(s.Named, slices.Collect(maps.Keys(now.names.files))),
+		Executables: now.executables,
+		Installs:    now.installs,
+		Oversized:   now.oversized,
+	}}
+}
+
+// save stores a state. Of two hooks that record a root at once, the first to finish has seen it before any edit.
+func (t *Turn) save(ctx context.Context, kind string, s scanned) error {
 	return t.share(ctx, func() error {
-		for i, p := range split(now.files) {
-			if err := context.Cause(ctx); err != nil {
-				return err
-			}
-			if s.Packs[i], err = p.save(t.packs); err != nil {
-				return err
-			}
-		}
-		var encoded bytes.Buffer
-		if err := gob.NewEncoder(&encoded).Encode(s); err != nil {
+		encoded, err := t.encode(ctx, s)
+		if err != nil {
 			return err
 		}
-		// Of two hooks that record a root at once, the first to finish has seen it before any edit.
-		if err := osutil.CreateAtomic(t.path(statePrefix, root.OS()), encoded.Bytes(), 0o600); !errors.Is(err, fs.ErrExist) {
-			return err
-		}
-		return nil
+		return createUnlessThere(t.path(kind, s.Root.OS()), encoded)
 	})
 }
 
-// readStates returns a session's readable states, oldest first.
-func readStates(dir fspath.Abs) (states []state, faults error) {
-	entries, _ := os.ReadDir(dir.OS()) // a session need not have begun
-	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), statePrefix) {
-			continue
+// encode stores a state's packs, and returns the content of its own file. The caller shares the lock.
+func (t *Turn) encode(ctx context.Context, s scanned) (encoded []byte, err error) {
+	for i, p := range split(s.files) {
+		if err := context.Cause(ctx); err != nil {
+			return nil, err
 		}
+		if s.Packs[i], err = p.save(t.packs); err != nil {
+			return nil, err
+		}
+	}
+	var buffer bytes.Buffer
+	err = gob.NewEncoder(&buffer).Encode(s.state)
+	return buffer.Bytes(), err
+}
+
+// readStates returns a session's readable states of some kinds, oldest first.
+func readStates(dir fspath.Abs, kinds ...string) (states []state, faults error) {
+	for _, file := range list(dir, kinds...) {
 		var s state
-		encoded, err := osutil.ReadFile(dir.Child(entry.Name()))
+		encoded, err := osutil.ReadFile(file)
 		if err == nil {
 			err = gob.NewDecoder(bytes.NewReader(encoded)).Decode(&s)
 		}
@@ -110,77 +191,4 @@ func readStates(dir fspath.Abs) (states []state, faults error) {
 	}
 	slices.SortFunc(states, func(a, b state) int { return a.Made.Compare(b.Made) })
 	return states, faults
-}
-
-// tree is what is on disk under a root.
-type tree struct {
-	// files holds contents by relative path, also those that are reached through a symlink.
-	files                 map[fspath.Rel]string
-	projects, checkouts   []fspath.Abs
-	unreadable, oversized []fspath.Abs
-	executables           map[fspath.Rel]bool
-	installs              []fspath.Abs
-	names                 *names
-}
-
-func (t *tree) add(rel fspath.Rel, file *vfs.File) {
-	t.files[rel] = file.Content
-	if file.Executable {
-		t.executables[rel] = true
-	}
-}
-
-// addUnscanned reads files that a scan does not keep, apart from those that a check would refuse for their size.
-func (t *tree) addUnscanned(snapshot *vfs.Snapshot, paths []fspath.Abs, maxBytes int) {
-	for _, path := range paths {
-		if !snapshot.Owns(path) {
-			continue
-		}
-		if stamp, _ := osutil.Stat(path); stamp.Size > int64(maxBytes) {
-			t.oversized = append(t.oversized, path)
-		} else if file, err := snapshot.File(path); err == nil {
-			t.add(snapshot.Rel(path), file)
-		} else if !osutil.IsMissing(err) {
-			t.unreadable = append(t.unreadable, path)
-		}
-	}
-}
-
-func (t *Turn) scan(ctx context.Context, s state) (tree, error) {
-	settings, _ := t.settings.WithProject(s.Project) // the check reports a fault in it
-	p := project.Project{Root: s.Root, Config: settings, Files: t.files}
-	snapshot, err := new(vfs.Scanner).Scan(ctx, p)
-	if err != nil {
-		return tree{}, err
-	}
-	now := tree{files: map[fspath.Rel]string{}, executables: map[fspath.Rel]bool{}, unreadable: slices.Clone(snapshot.Unreadable())}
-	now.names = findNames(p, snapshot)
-	named := slices.Collect(maps.Keys(now.names.files))
-	now.addUnscanned(snapshot, lists.Union(snapshot.Documents(), s.Named, named), settings.MaxChangedFileBytes)
-	for _, dir := range snapshot.Excluded() {
-		now.installs = append(now.installs, glob(dir, t.files.Installs...)...)
-	}
-	for dir := range snapshot.Tree().Dirs() {
-		isNested := dir != snapshot.Root() && snapshot.Owns(dir.Child(".git"))
-		if isNested && osutil.Exists(dir.Child(".git")) {
-			now.checkouts = append(now.checkouts, dir)
-		}
-	}
-	for path, file := range snapshot.Tree().Files() {
-		now.add(snapshot.Rel(path), file)
-		if !snapshot.Owns(path) || !t.files.MarksProject(path.Base()) {
-			continue
-		}
-		now.projects = append(now.projects, path.Dir())
-		for _, name := range t.files.Locks {
-			lock := path.Dir().Child(name)
-			if settings.IsSecret(name) {
-				continue
-			}
-			if content, err := snapshot.Read(lock); err == nil {
-				now.files[snapshot.Rel(lock)] = string(content)
-			}
-		}
-	}
-	return now, nil
 }

@@ -1,15 +1,16 @@
 // Package turn remembers, in the runtime directory, how an agent's workspaces stood when its turn began.
-// Any number of processes may use one turn at once.
+// That start moves only once a stop has judged what changed since. Any number of processes may use one turn at once.
 package turn
 
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -23,40 +24,56 @@ import (
 
 const lockRetry = 5 * time.Millisecond
 
+// The kinds of file in a session's directory. A name is a kind and the digest of a key.
+const (
+	// startKind is a root as the turn's start has it.
+	startKind = "root-"
+	// standbyKind is the same, for a root that only an earlier turn has used. It is not compared.
+	standbyKind = "standby-"
+	// judgedKind is a root as a stop has judged it, which is to become its start.
+	judgedKind = "judged-"
+	// brokenKind is the start against which a stop last found breakage.
+	brokenKind = "broken-"
+	// namedKind holds the path of a root in which the session has worked.
+	namedKind = "named-"
+	claimKind = "claim-"
+	keptKind  = "file-"
+)
+
+// Options configure Open.
+type Options struct {
+	RuntimeDir fspath.Abs
+	// Session is the client's id for the session, and Client its name.
+	Session, Client string
+	// Settings are those of the environment.
+	Settings config.Config
+	Files    project.FileTypes
+	Environ  []string
+}
+
 // Turn is the current turn of one session.
 type Turn struct {
-	settings config.Config
-	files    project.FileTypes
+	options Options
 	// store holds packs and sessions, which holds dir.
 	store, packs, sessions, dir fspath.Abs
 }
 
-// Open returns a session's turn, which is empty if none has begun. The settings are those of the environment.
-func Open(runtimeDir fspath.Abs, session string, settings config.Config, files project.FileTypes) (*Turn, error) {
-	private, err := rundir.Ensure(runtimeDir)
+// Open returns a session's turn, which is empty if none has begun.
+func Open(options Options) (*Turn, error) {
+	private, err := rundir.Ensure(options.RuntimeDir)
 	if err != nil {
 		return nil, err
 	}
-	t := &Turn{settings: settings, files: files, store: private.Child("turns")}
+	t := &Turn{options: options, store: private.Child("turns")}
 	t.packs = t.store.Child("packs")
 	t.sessions = t.store.Child("sessions")
-	t.dir = t.sessions.Child(digest(session))
+	t.dir = t.sessions.Child(digest(options.Session))
 	return t, errors.Join(os.MkdirAll(t.packs.OS(), 0o700), os.MkdirAll(t.sessions.OS(), 0o700))
-}
-
-// Reset forgets the turn.
-func (t *Turn) Reset(ctx context.Context) error {
-	lock := t.lock()
-	defer lock.Close()
-	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
-		return fmt.Errorf("lock %s: %w", t.store, err)
-	}
-	return os.RemoveAll(t.dir.OS())
 }
 
 // Claim reports whether this is the turn's first claim of that key.
 func (t *Turn) Claim(ctx context.Context, key string) (bool, error) {
-	err := t.share(ctx, func() error { return osutil.CreateAtomic(t.path("claim-", key), nil, 0o600) })
+	err := t.share(ctx, func() error { return osutil.CreateAtomic(t.path(claimKind, key), nil, 0o600) })
 	if errors.Is(err, fs.ErrExist) {
 		return false, nil
 	}
@@ -65,7 +82,7 @@ func (t *Turn) Claim(ctx context.Context, key string) (bool, error) {
 
 // Claimed reports whether the key has been claimed in this turn.
 func (t *Turn) Claimed(key string) bool {
-	_, err := os.Stat(t.path("claim-", key).OS())
+	_, err := os.Stat(t.path(claimKind, key).OS())
 	return err == nil
 }
 
@@ -83,28 +100,44 @@ func (v Version) Equal(other Version) bool {
 
 // Keep remembers a file as it is before an edit, in place of any earlier version.
 func (t *Turn) Keep(ctx context.Context, path fspath.Abs, version Version) error {
-	encoded, err := json.Marshal(version)
-	if err != nil {
-		return err
-	}
-	return t.share(ctx, func() error { return osutil.WriteAtomic(t.path("file-", path.OS()), encoded, 0o600) })
+	return t.share(ctx, func() error { return writeJSON(t.path(keptKind, path.OS()), version) })
 }
 
 // Kept returns what Keep was last given for a file.
 func (t *Turn) Kept(path fspath.Abs) (version Version, ok bool) {
-	encoded, err := osutil.ReadFile(t.path("file-", path.OS()))
-	ok = err == nil && json.Unmarshal(encoded, &version) == nil
+	ok = readJSON(t.path(keptKind, path.OS()), &version)
 	return version, ok
 }
 
 // Drop undoes Keep.
 func (t *Turn) Drop(path fspath.Abs) {
-	_ = os.Remove(t.path("file-", path.OS()).OS()) // it goes with the turn at the latest
+	_ = os.Remove(t.path(keptKind, path.OS()).OS()) // it goes with the turn at the latest
 }
 
 func (t *Turn) path(kind, key string) fspath.Abs { return t.dir.Child(kind + digest(key)) }
 
-// lock is held exclusively to remove things, and shared to add or read them.
+// list returns the files of some kinds in a session's directory.
+func list(dir fspath.Abs, kinds ...string) (files []fspath.Abs) {
+	entries, _ := os.ReadDir(dir.OS()) // a session need not have begun
+	for _, entry := range entries {
+		if slices.ContainsFunc(kinds, func(kind string) bool { return strings.HasPrefix(entry.Name(), kind) }) {
+			files = append(files, dir.Child(entry.Name()))
+		}
+	}
+	return files
+}
+
+func (t *Turn) remove(kinds ...string) (err error) {
+	for _, file := range list(t.dir, kinds...) {
+		err = errors.Join(err, os.RemoveAll(file.OS()))
+	}
+	return err
+}
+
+// forgetEvents removes what the events of one turn have left for each other.
+func (t *Turn) forgetEvents() error { return t.remove(claimKind, keptKind) }
+
+// lock is held exclusively to remove packs and sessions, and shared for all else.
 func (t *Turn) lock() *flock.Flock { return flock.New(t.store.OS(), flock.SetFlag(os.O_RDONLY)) }
 
 func (t *Turn) share(ctx context.Context, work func() error) error {

@@ -32,15 +32,31 @@ func start(t *testing.T, pairs ...string) (turn *Turn, root string) {
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	testenv.Must(t, err)
 	write(t, root, pairs...)
-	turn, err = Open(fspath.Abs(t.TempDir()), "../session", config.Default(), app.Core().Files())
-	testenv.Must(t, err)
-	testenv.Must(t, turn.RecordRoot(t.Context(), fspath.Abs(root), nil))
+	turn = open(t)
+	begin(t, turn, root, Prompt{})
 	return turn, root
+}
+
+func open(t *testing.T) *Turn {
+	t.Helper()
+	turn, err := Open(Options{
+		RuntimeDir: fspath.Abs(t.TempDir()), Session: "../session", Client: "Agent", Settings: config.Default(), Files: app.Core().Files(),
+	})
+	testenv.Must(t, err)
+	return turn
+}
+
+func begin(t *testing.T, turn *Turn, root string, prompt Prompt) (dropped []fspath.Abs) {
+	t.Helper()
+	prompt.Roots = []fspath.Abs{fspath.Abs(root)}
+	dropped, err := turn.Begin(t.Context(), prompt)
+	testenv.Must(t, err)
+	return dropped
 }
 
 func expectChanges(t *testing.T, turn *Turn, root string, want ...string) {
 	t.Helper()
-	changes, err := turn.Changes(t.Context())
+	comparison, err := turn.Compare(t.Context())
 	testenv.Must(t, err)
 	show := func(v Version) string {
 		if !v.Exists {
@@ -49,7 +65,7 @@ func expectChanges(t *testing.T, turn *Turn, root string, want ...string) {
 		return string(v.Content)
 	}
 	var got []string
-	for _, c := range changes {
+	for _, c := range comparison.Changes {
 		got = append(got, fmt.Sprintf("%s %s>%s", strings.TrimPrefix(c.Path.OS(), root+"/"), show(c.Before), show(c.After)))
 	}
 	if !slices.Equal(got, want) {
@@ -65,14 +81,14 @@ func TestEditsCreationsAndDeletionsAreFound(t *testing.T) {
 }
 
 func TestAChangedLinkCountsAndAChangedTargetCountsOnce(t *testing.T) {
-	turn, root := start(t, "old/a.py", "1", "new/a.py", "2")
+	_, root := start(t, "old/a.py", "1", "new/a.py", "2")
 	link := func(name, target string) { testenv.Must(t, os.Symlink(target, filepath.Join(root, name))) }
 	link("kept", "old")
 	link("kept.py", "old/a.py")
 	link("moved", "old")
 	link("removed", "new")
-	testenv.Must(t, turn.Reset(t.Context()))
-	testenv.Must(t, turn.RecordRoot(t.Context(), fspath.Abs(root), nil))
+	turn := open(t)
+	begin(t, turn, root, Prompt{})
 
 	write(t, root, "old/a.py", "3")
 	testenv.Must(t, os.Remove(root+"/removed"))
@@ -98,8 +114,8 @@ func TestANewWorktreeCountsFromWhenItIsMet(t *testing.T) {
 }
 
 func TestOfHooksAtOnceOneClaimsAndAllSeeAWholeState(t *testing.T) {
-	turn, root := start(t, "a.py", "1")
-	testenv.Must(t, turn.Reset(t.Context()))
+	_, root := start(t, "a.py", "1")
+	turn := open(t)
 	var claims atomic.Int32
 	var hooks sync.WaitGroup
 	for range 8 {
@@ -139,8 +155,8 @@ func TestTheStoreIsPrivateAndAnIdleSessionLeavesNothing(t *testing.T) {
 	}
 	fresh := count()
 	testenv.Must(t, os.Chtimes(string(turn.dir), time.Time{}, time.Now().Add(-2*maxIdle)))
-	if idle := count(); fresh != 2 || idle != 0 {
-		t.Errorf("the store holds %d files and then %d, want 2 and 0", fresh, idle)
+	if idle := count(); fresh != 4 || idle != 0 {
+		t.Errorf("the store holds %d files and then %d, want 4 and 0", fresh, idle)
 	}
 }
 
@@ -148,7 +164,7 @@ func TestADamagedPackIsAnErrorAndNotACleanTurn(t *testing.T) {
 	turn, root := start(t, "a.py", "1")
 	write(t, string(turn.packs), pack{"a.py": "1"}.name(), "junk")
 	write(t, root, "a.py", "2")
-	if _, err := turn.Changes(t.Context()); err == nil || !strings.Contains(err.Error(), "damaged") {
+	if _, err := turn.Compare(t.Context()); err == nil || !strings.Contains(err.Error(), "damaged") {
 		t.Errorf("the error is %v", err)
 	}
 }
@@ -181,7 +197,7 @@ func TestAPackageThatGoesIsAnErrorAndOneThatComesIsNot(t *testing.T) {
 	write(t, root, site+"new-1.dist-info/METADATA", "")
 	expectChanges(t, turn, root)
 	testenv.Must(t, os.RemoveAll(filepath.Join(root, site, "old-1.dist-info")))
-	if _, err := turn.Changes(t.Context()); err == nil || !strings.Contains(err.Error(), "1 installed package, first "+site+"old-1") {
+	if _, err := turn.Compare(t.Context()); err == nil || !strings.Contains(err.Error(), "1 installed package, first "+site+"old-1") {
 		t.Errorf("the error is %v", err)
 	}
 }
@@ -189,8 +205,9 @@ func TestAPackageThatGoesIsAnErrorAndOneThatComesIsNot(t *testing.T) {
 func TestAChangeKnowsTheProjectsThatReadItFromOutside(t *testing.T) {
 	turn, root := start(t, "lib/a.py", "1", "named/pyrightconfig.json", `{"extraPaths": ["../lib"]}`, "other/pyproject.toml", "")
 	write(t, root, "lib/a.py", "2", "editable/.venv/lib/python3.12/site-packages/lib.pth", root+"/lib\n")
-	changes, err := turn.Changes(t.Context())
+	comparison, err := turn.Compare(t.Context())
 	testenv.Must(t, err)
+	changes := comparison.Changes
 	if want := []string{root + "/editable", root + "/named"}; len(changes) != 1 || !slices.Equal(fspath.Strings(changes[0].Readers), want) {
 		t.Errorf("the changes are %+v, want one with the readers %q", changes, want)
 	}

@@ -1,0 +1,78 @@
+package turn
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"time"
+
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
+)
+
+const sessionFile = "session.json"
+
+// Session is what is known of an agent's session, apart from its files.
+type Session struct {
+	ID string `json:"id"`
+	// Client is the agent program's name, for display.
+	Client string `json:"client"`
+	// Prompt is the client's id for the latest prompt, or "" if it gives none.
+	Prompt string `json:"prompt"`
+	// Began is when the turn's start was taken. It is zero if the record of that was lost, or never made.
+	Began time.Time `json:"began"`
+	// IsInherited says that the turn's start is older than its prompt.
+	IsInherited bool `json:"is_inherited"`
+	// Unfinished counts the latest stops in a row that could not finish their check.
+	Unfinished int `json:"unfinished"`
+}
+
+// Session returns what is stored of the session. Where nothing is, it has only the names that Open was given.
+func (t *Turn) Session() Session {
+	session, _ := t.readSession()
+	return session
+}
+
+func (t *Turn) readSession() (session Session, found bool) {
+	found = readJSON(t.dir.Child(sessionFile), &session)
+	session.ID = t.options.Session
+	session.Client = t.options.Client
+	return session, found
+}
+
+// ensureSession stores the session's names for a turn whose prompt was not seen.
+func (t *Turn) ensureSession() error {
+	session, found := t.readSession()
+	if found {
+		return nil
+	}
+	encoded, err := json.Marshal(session)
+	if err != nil {
+		return err
+	}
+	return createUnlessThere(t.dir.Child(sessionFile), encoded)
+}
+
+func (t *Turn) saveSession(session Session) error {
+	return writeJSON(t.dir.Child(sessionFile), session)
+}
+
+func readJSON(path fspath.Abs, value any) bool {
+	encoded, err := osutil.ReadFile(path)
+	return err == nil && json.Unmarshal(encoded, value) == nil
+}
+
+func writeJSON(path fspath.Abs, value any) error {
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return osutil.WriteAtomic(path, encoded, 0o600)
+}
+
+func createUnlessThere(path fspath.Abs, content []byte) error {
+	if err := osutil.CreateAtomic(path, content, 0o600); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
