@@ -14,11 +14,15 @@ import (
 	"strings"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 )
 
 const (
 	prefix       = "SHADOWLENS_"
 	compatPrefix = "AGENT_QUALITY_MCP_"
+
+	runtimeDirVariable = prefix + "RUNTIME_DIR"
+	dataDirVariable    = prefix + "DATA_DIR"
 
 	// maxSeconds keeps a timeout from overflowing a time.Duration.
 	maxSeconds = math.MaxInt32
@@ -31,6 +35,22 @@ func Relevant(environ []string) []string {
 	return filter(withoutIndexCredentials(environ), func(key string) bool {
 		return isLocale(key) || isOurs(key) || isForUV(key) || slices.Contains(placeVariables, key)
 	})
+}
+
+// VerifyVariable names the file with the user's settings for verify.
+const VerifyVariable = "VERIFY_MCP_CONFIG"
+
+// Variables lists the variables that a server reads, for a client that passes on only those that it is told of.
+// tools are the names of the programs that can be pinned.
+func Variables(tools []string) []string {
+	names := []string{runtimeDirVariable, dataDirVariable, UnconfinedVariable, VerifyVariable, "MYPYPATH", "DJANGO_SETTINGS_MODULE"}
+	for _, setting := range new(Config).variables() {
+		names = append(names, setting.name())
+	}
+	for _, tool := range tools {
+		names = append(names, pinVariables(tool)...)
+	}
+	return lists.Union(names, placeVariables, lockOptions, lockLocations)
 }
 
 // placeVariables say where programs, packages and their settings are.
@@ -87,8 +107,7 @@ func Lookup(environ []string, key string) string {
 
 // Pin returns the path that environ fixes for a tool, and the variable that holds it. Both are empty if there is none.
 func Pin(environ []string, tool string) (path, variable string) {
-	name := strings.ToUpper(strings.ReplaceAll(tool, "-", "_"))
-	for _, variable := range []string{prefix + name, compatPrefix + name} {
+	for _, variable := range pinVariables(tool) {
 		if path := Lookup(environ, variable); path != "" {
 			return path, variable
 		}
@@ -96,11 +115,16 @@ func Pin(environ []string, tool string) (path, variable string) {
 	return "", ""
 }
 
+func pinVariables(tool string) []string {
+	name := strings.ToUpper(strings.ReplaceAll(tool, "-", "_"))
+	return []string{prefix + name, compatPrefix + name}
+}
+
 // FromEnviron returns the defaults as changed by the SHADOWLENS_<KEY> variables. With an error it returns the defaults.
 func FromEnviron(environ []string) (Config, error) {
 	c := Default()
 	for _, setting := range c.variables() {
-		variable := prefix + strings.ToUpper(setting.key)
+		variable := setting.name()
 		if text := strings.TrimSpace(Lookup(environ, variable)); text != "" {
 			if err := setting.set(text); err != nil {
 				return Default(), fmt.Errorf("%s, which sets %s: %w", variable, setting.key, err)
@@ -123,6 +147,8 @@ type variable struct {
 	key string
 	set func(text string) error
 }
+
+func (v variable) name() string { return prefix + strings.ToUpper(v.key) }
 
 func (c *Config) variables() []variable {
 	return []variable{
@@ -168,12 +194,12 @@ func parsePositive(limit int) func(string) (int, error) {
 
 // RuntimeDir names the directory of the daemon's socket, lock, log and mirrors. It neither creates nor checks it.
 func RuntimeDir(environ []string) fspath.Abs {
-	return fspath.Abs(cmp.Or(directory(environ, prefix+"RUNTIME_DIR"), "/tmp/shadowlens-"+strconv.Itoa(os.Getuid())))
+	return fspath.Abs(cmp.Or(directory(environ, runtimeDirVariable), "/tmp/shadowlens-"+strconv.Itoa(os.Getuid())))
 }
 
 // DataDir names the directory of the installed tools. It is empty for a user who has no home and has named none.
 func DataDir(environ []string) string {
-	if dir := directory(environ, prefix+"DATA_DIR"); dir != "" {
+	if dir := directory(environ, dataDirVariable); dir != "" {
 		return dir
 	}
 	if home := Home(environ); home != "" {

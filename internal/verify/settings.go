@@ -21,8 +21,6 @@ import (
 	"shadowlens/internal/config"
 )
 
-const settingsVariable = "VERIFY_MCP_CONFIG"
-
 const defaultSettings = `{
   "timeoutMs": 600000,
   "profiles": {
@@ -78,7 +76,7 @@ func (s settings) isDefault(name string) bool {
 
 // settingsPath returns the user's file as the user wrote it, so a relative path starts at the working directory.
 func settingsPath(environ []string) string {
-	return expandHome(cmp.Or(config.Lookup(environ, settingsVariable), "~/.config/verify-mcp.json"), config.Home(environ))
+	return expandHome(cmp.Or(config.Lookup(environ, config.VerifyVariable), "~/.config/verify-mcp.json"), config.Home(environ))
 }
 
 // peekSettings returns what loadSettings would, and writes nothing.
@@ -93,13 +91,13 @@ func peekSettings(environ []string) (settings, error) {
 func loadSettings(environ []string) (settings, error) {
 	path := settingsPath(environ)
 	if strings.HasPrefix(path, "~/") {
-		return settings{}, fmt.Errorf("there is no home directory to hold %s; set HOME or %s", path, settingsVariable)
+		return settings{}, fmt.Errorf("there is no home directory to hold %s; set HOME or %s", path, config.VerifyVariable)
 	}
 	file := fspath.Abs(path)
 	content, err := osutil.ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		if err := writeDefaults(file); err != nil {
-			return settings{}, fmt.Errorf("cannot create the configuration %s: %w; set %s to another place", path, err, settingsVariable)
+			return settings{}, fmt.Errorf("cannot create the configuration %s: %w; set %s to another place", path, err, config.VerifyVariable)
 		}
 		content, err = osutil.ReadFile(file)
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,16 +18,17 @@ import (
 )
 
 type initOptions struct {
-	root           string
-	dryRun, remove bool
+	root                        string
+	user, tests, dryRun, remove bool
 }
 
 func (a *app) initCommand() *cobra.Command {
 	var options initOptions
 	cmd := &cobra.Command{
 		Use:   "init CLIENT",
-		Short: "Register with a coding agent in this project",
-		Long: `Add the MCP server and the hooks to a coding agent's files in this project.
+		Short: "Register with a coding agent, in this project or for all of yours",
+		Long: `Add the MCP server and the hooks to a coding agent's files in this project, or with --user
+to your own. Entries that an earlier release wrote are brought up to date.
 Whatever else those files hold is kept, as are your changes to shadowlens's entries.
 
 CLIENT is one of ` + strings.Join(agentconfig.Names(), ", ") + `. VS Code gets only the server.
@@ -42,8 +44,12 @@ At a terminal it then asks whether to trust the project, as ` + "`shadowlens tru
 		}),
 	}
 	rootFlag(cmd, &options.root)
+	cmd.Flags().BoolVar(&options.user, "user", false, "write the client's settings for you, which hold in every project")
+	cmd.Flags().BoolVar(&options.tests, "tests", false, "have the hooks run the affected tests at a turn's end, in a trusted project")
 	cmd.Flags().BoolVar(&options.dryRun, "dry-run", false, "show what would change, and write nothing")
 	cmd.Flags().BoolVar(&options.remove, "remove", false, "take shadowlens out of the client's files")
+	cmd.MarkFlagsMutuallyExclusive("user", "root")
+	cmd.MarkFlagsMutuallyExclusive("tests", "remove")
 	return cmd
 }
 
@@ -52,17 +58,12 @@ func (a *app) initClient(name string, options initOptions) error {
 	if err != nil {
 		return refuse("%w", err)
 	}
-	root, err := a.projectDir(options.root)
+	if options.tests && client.ServerOnly {
+		return refuse("--tests is a flag of the hooks, and %s gets none", client.Title)
+	}
+	plan, err := a.planInit(client, options)
 	if err != nil {
 		return err
-	}
-	makePlan := client.Add
-	if options.remove {
-		makePlan = client.Remove
-	}
-	plan, err := makePlan(root)
-	if err != nil {
-		return refuse("%w\nNothing was written in %s.", err, root)
 	}
 	if !options.dryRun {
 		if err := plan.Apply(); err != nil {
@@ -75,21 +76,54 @@ func (a *app) initClient(name string, options initOptions) error {
 		if options.dryRun {
 			addDiff(p, a.scrub(patch.Diff([]patch.Change{asPatch(change)})))
 		} else {
-			p.Line(format.Plain.Of(pastTense(change.Action)), format.Bold.Of(string(change.Path)))
+			p.Line(format.Plain.Of(pastTense(change.Action)), format.Bold.Of(plan.Name(change)))
 		}
-		if change.StillCalls {
-			a.warn(string(change.Path) + " keeps a call of `shadowlens hook` that is joined to another command. Take it out by hand.")
-		}
+		a.warnOfLeftovers(plan.Name(change), change)
 	}
 	if !options.remove && !a.isOnPath(agentconfig.Program) {
 		a.warn("`shadowlens` is not on PATH, so " + client.Title + " will not find it. Add " + filepath.Dir(a.Executable) + " to PATH.")
 	}
 	p.Gap()
 	addInitVerdict(p, client, plan, options)
-	if err := p.Print(a.Stdout); err != nil || options.remove || options.dryRun {
+	if options.remove || options.dryRun {
+		return p.Print(a.Stdout)
+	}
+	addNextSteps(p, client, options)
+	if err := p.Print(a.Stdout); err != nil || options.user {
 		return err
 	}
-	return a.offerTrust(root)
+	return a.offerTrust(plan.Root)
+}
+
+func (a *app) planInit(client agentconfig.Client, options initOptions) (plan agentconfig.Plan, err error) {
+	scope := agentconfig.User(a.Environ)
+	where := ""
+	if !options.user {
+		root, err := a.projectDir(options.root)
+		if err != nil {
+			return plan, err
+		}
+		scope = agentconfig.Project(root)
+		where = " in " + root.OS()
+	}
+	if options.remove {
+		plan, err = client.Remove(scope)
+	} else {
+		plan, err = client.Add(scope, agentconfig.Options{Tests: options.tests, Variables: config.Variables(a.Core.Catalog().ToolNames())})
+	}
+	if err != nil {
+		return plan, refuse("%w\nNothing was written%s.", err, where)
+	}
+	return plan, nil
+}
+
+func (a *app) warnOfLeftovers(name string, change agentconfig.Change) {
+	if change.StillCalls {
+		a.warn(name + " keeps a call of `shadowlens hook` that is joined to another command. Take it out by hand.")
+	}
+	if change.Edited {
+		a.warn(name + " differs from what `shadowlens init` writes, so it was left alone. Delete it if you do not need your version.")
+	}
 }
 
 // projectDir resolves --root. In the home directory, a client would take the files for its settings in every project.
@@ -99,7 +133,7 @@ func (a *app) projectDir(named string) (fspath.Abs, error) {
 		return "", refuse("find the current directory: %w", err)
 	}
 	dir, err := project.Locate(named, fspath.FromOS(current), a.Environ)
-	const remedy = "is not a project: run this in a project, or name one with --root"
+	const remedy = "is not a project: run this in a project, name one with --root, or pass --user"
 	switch {
 	case err != nil:
 		return "", refuse("find the project: %w", err)
@@ -158,6 +192,9 @@ func addDiff(p *format.Page, text string) {
 func addInitVerdict(p *format.Page, client agentconfig.Client, plan agentconfig.Plan, options initOptions) {
 	changes := slices.ContainsFunc(plan.Changes, func(c agentconfig.Change) bool { return c.Action != agentconfig.Keep })
 	where := client.Title + " in " + plan.Root.OS() + "."
+	if options.user {
+		where = client.Title + " in all your projects."
+	}
 	switch {
 	case options.dryRun && changes:
 		p.Line(format.Plain.Of("Nothing was written. Run this without --dry-run to make these changes for " + where))
@@ -171,7 +208,22 @@ func addInitVerdict(p *format.Page, client agentconfig.Client, plan agentconfig.
 	default:
 		p.Line(format.Green.Of("✓ "), format.Plain.Of("Already registered with "+where))
 	}
-	if !options.remove && !options.dryRun {
-		p.Line(format.Bold.Of("Next: "), format.Plain.Of(client.NextStep))
+}
+
+// addNextSteps says what init cannot do for the person.
+func addNextSteps(p *format.Page, client agentconfig.Client, options initOptions) {
+	step := client.NextStep
+	if options.user {
+		step = client.UserStep
+	}
+	p.Line(format.Bold.Of("Next: "), format.Plain.Of(step))
+	p.Line(format.Bold.Of("Tools: "), format.Plain.Of(client.Approval))
+	if options.tests {
+		p.Line(format.Bold.Of("Tests: "), format.Plain.Of("they run only in a project that you have trusted with `shadowlens trust`."))
+	}
+	if client.MissedBelowRoot != "" && !options.user {
+		p.Line(format.Yellow.Of("Note: "), format.Plain.Of(fmt.Sprintf(
+			"started in a subdirectory, %s does not load %s. `shadowlens init %s --user`, or the plugin, works from anywhere.",
+			client.Title, client.MissedBelowRoot, client.Name)))
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // Apply carries out the plan. Each file is replaced in one step, and none before all the new contents are on the disk.
@@ -13,7 +14,7 @@ import (
 func (p Plan) Apply() error {
 	root, err := os.OpenRoot(p.Root.OS())
 	if err != nil {
-		return fmt.Errorf("open the project: %w", err)
+		return fmt.Errorf("open %s: %w", p.Root, err)
 	}
 	defer root.Close()
 
@@ -22,23 +23,21 @@ func (p Plan) Apply() error {
 		if c.Action == Keep {
 			continue
 		}
-		// A directory such as .claude must not be left empty by a deletion or a failure, unless a symlink leads to it.
-		dir := c.target.Dir()
-		_, missing := root.Stat(string(dir))
-		if (missing != nil || c.Action == Delete) && dir == c.Path.Dir() && dir != "." {
-			defer func() { _ = root.Remove(string(dir)) }() // fails, as it should, unless the directory ends up empty
+		// A directory such as .claude must not be left empty by a deletion or a failure.
+		if _, missing := root.Stat(string(c.target.Dir())); missing != nil || c.Action == Delete {
+			defer c.removeEmptyDirs(root)
 		}
 		if c.Action == Delete {
 			continue
 		}
 		defer func() { _ = root.Remove(string(c.target) + suffix) }() // gone already if all went well
 		if err := c.stage(root, string(c.target)+suffix); err != nil {
-			return fmt.Errorf("write %s: %w", c.Path, err)
+			return fmt.Errorf("write %s: %w", p.Name(c), err)
 		}
 	}
 	for _, c := range p.Changes {
-		if now, err := read(p.Root, c.Path); err != nil || now.Before != c.Before || now.target != c.target {
-			return fmt.Errorf("%s changed in the meantime, so nothing was written: run the command again", c.Path)
+		if now, err := read(c.location); err != nil || now.Before != c.Before || now.target != c.target {
+			return fmt.Errorf("%s changed in the meantime, so nothing was written: run the command again", p.Name(c))
 		}
 	}
 	for _, c := range p.Changes {
@@ -49,28 +48,36 @@ func (p Plan) Apply() error {
 			err = root.Remove(string(c.target))
 		}
 		if err != nil {
-			return fmt.Errorf("replace %s: %w", c.Path, err)
+			return fmt.Errorf("replace %s: %w", p.Name(c), err)
 		}
 	}
 	return nil
 }
 
-// stage writes the new content beside the file, with the file's permissions or else the user's default ones.
+// removeEmptyDirs removes the directories in the file's name that are empty, unless a symlink leads to them.
+func (c Change) removeEmptyDirs(root *os.Root) {
+	if c.target != c.Path {
+		return
+	}
+	dir := c.Path.Dir()
+	for range strings.Count(string(c.location.name), "/") {
+		_ = root.Remove(string(dir)) // fails, as it should, unless the directory is empty
+		dir = dir.Dir()
+	}
+}
+
+// stage writes the new content beside the file, with the file's permissions.
 func (c Change) stage(root *os.Root, name string) error {
 	if err := root.MkdirAll(filepath.Dir(name), 0o777); err != nil {
 		return err
 	}
-	mode := os.FileMode(0o666)
-	if c.exists {
-		mode = c.mode
-	}
-	staged, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	staged, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, c.mode)
 	if err != nil {
 		return err
 	}
 	_, err = staged.WriteString(c.After)
 	if c.exists {
-		err = errors.Join(err, staged.Chmod(mode)) // the umask may have narrowed it
+		err = errors.Join(err, staged.Chmod(c.mode)) // the umask may have narrowed it
 	}
 	return errors.Join(err, staged.Sync(), staged.Close())
 }

@@ -10,16 +10,16 @@ import (
 func smallServer() jsonFile { return jsonFile{servers{"s", object{{"command", "x"}}}} }
 
 func smallHooks() jsonFile {
-	return jsonFile{hooks{grouped: true, unit: stopTimeout, events: []event{{"Stop", "", stopTimeout}}}}
+	return jsonFile{hooks{grouped: true, handler: claudeHandler, events: []event{{name: "Stop", timeout: stopTimeout}}}}
 }
 
 // roundTrip adds to before, checks that adding again does nothing and that removing restores before, and returns the addition's result.
 func roundTrip(t interface{ Fatalf(string, ...any) }, f format, before string) string {
-	added, err := f.add(before)
+	added, err := f.add(before, Options{})
 	if err != nil || added == before {
 		t.Fatalf("adding to %q gave %q, %v", before, added, err)
 	}
-	if again, err := f.add(added); err != nil || again != added {
+	if again, err := f.add(added, Options{}); err != nil || again != added {
 		t.Fatalf("adding again to %q gave %q, %v", added, again, err)
 	}
 	if rest, _, err := f.remove(added); err != nil || rest != before {
@@ -29,8 +29,8 @@ func roundTrip(t interface{ Fatalf(string, ...any) }, f format, before string) s
 }
 
 func TestAnAdditionFollowsTheFilesLayoutAndRemovalUndoesIt(t *testing.T) {
-	const block = "[mcp_servers.shadowlens]\n" + tomlEntry
-	const inline = `shadowlens = { command = "shadowlens", args = ["mcp"], tool_timeout_sec = 630 }`
+	const block = "[mcp_servers.shadowlens]\ncommand = \"shadowlens\"\nargs = [\"mcp\", \"--concise\"]\ntool_timeout_sec = 630"
+	const inline = `shadowlens = { command = "shadowlens", args = ["mcp", "--concise"], tool_timeout_sec = 630 }`
 	for name, c := range map[string]struct {
 		format        format
 		before, after string
@@ -50,7 +50,7 @@ func TestAnAdditionFollowsTheFilesLayoutAndRemovalUndoesIt(t *testing.T) {
 		},
 		"another hook of the event": {
 			smallHooks(), `{"hooks": {"Stop": [{"hooks": [{"command": "not-shadowlens hook"}]}]}}`,
-			`{"hooks": {"Stop": [{"hooks": [{"command": "not-shadowlens hook"}]}, {"hooks": [{"type": "command", "command": "shadowlens hook", "timeout": 1}]}]}}`,
+			`{"hooks": {"Stop": [{"hooks": [{"command": "not-shadowlens hook"}]}, {"hooks": [{"type": "command", "command": "` + guard + `shadowlens hook", "timeout": 70}]}]}}`,
 		},
 		"TOML with CRLF":            {tomlFile{}, "a = 1 # one\r\n", "a = 1 # one\r\n\r\n" + strings.ReplaceAll(block, "\n", "\r\n") + "\r\n"},
 		"TOML without a last break": {tomlFile{}, "mcp_servers.a.command = 'a'", "mcp_servers.a.command = 'a'\n\n" + block},
@@ -92,10 +92,10 @@ func TestTheUsersVersionOfAnEntryIsKeptAndCanBeRemoved(t *testing.T) {
 		"a quoted path":     {smallHooks(), stop(`{"command": "'/my bin/shadowlens' hook --deny"}`), `{}`},
 		"flags first":       {smallHooks(), stop(`{"command": "A=b shadowlens --log-level debug hook 2>&1"}`), `{}`},
 		"separate args":     {smallHooks(), stop(`{"command": "shadowlens", "args": ["hook"]}`), `{}`},
-		"a shared group":    {smallHooks(), stop(`{"command": "shadowlens hook"}, {"command": "a"}`), stop(`{"command": "a"}`)},
+		"a shared group":    {smallHooks(), stop(`{"command": "` + guard + `shadowlens hook"}, {"command": "a"}`), stop(`{"command": "a"}`)},
 		"a joined command":  {smallHooks(), stop(`{"command": "a && shadowlens hook"}`), stop(`{"command": "a && shadowlens hook"}`)},
 		"another event": {
-			smallHooks(), `{"hooks": {"on": true, "Stop": [{"hooks": [{"command": "shadowlens hook"}]}], "X": [{"hooks": [{"command": "shadowlens hook"}]}]}}`,
+			smallHooks(), `{"hooks": {"on": true, "Stop": [{"hooks": [{"command": "/bin/shadowlens hook"}]}], "X": [{"hooks": [{"command": "shadowlens hook"}]}]}}`,
 			`{"hooks": {"on": true}}`,
 		},
 		"TOML with a subtable": {
@@ -106,7 +106,7 @@ func TestTheUsersVersionOfAnEntryIsKeptAndCanBeRemoved(t *testing.T) {
 		"last in inline tables": {tomlFile{}, "mcp_servers = { a = {}, shadowlens = {} }\n", "mcp_servers = { a = {} }\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if got, err := c.format.add(c.text); err != nil || got != c.text {
+			if got, err := c.format.add(c.text, Options{}); err != nil || got != c.text {
 				t.Errorf("adding gave %q, %v", got, err)
 			}
 			if got, _, err := c.format.remove(c.text); err != nil || got != c.rest {
@@ -132,7 +132,7 @@ func TestAFileOfTheWrongShapeIsRefusedWithTheCause(t *testing.T) {
 		{tomlFile{}, "a = 1\nb = \n", "not valid TOML: line 2"},
 		{tomlFile{}, "[[mcp_servers]]\n", `"mcp_servers" is not a table`},
 	} {
-		_, addErr := c.format.add(c.text)
+		_, addErr := c.format.add(c.text, Options{})
 		_, _, removeErr := c.format.remove(c.text)
 		for _, err := range []error{addErr, removeErr} {
 			if err == nil || !strings.Contains(err.Error(), c.cause) {

@@ -1,65 +1,104 @@
 package agentconfig
 
 import (
-	"regexp"
+	"cmp"
 	"slices"
 	"strings"
 	"time"
 )
 
-// hookCommand matches a command line that runs the hook, under any directory or wrapper and with any flags.
-var hookCommand = regexp.MustCompile(`(^|[\s/"';&|(])` + Program + `["']?(\s+--log-level\s+\w+|\s+--\S+)*\s+hook($|[\s"';&|)])`)
-
-// commandSeparator matches what joins two commands in a shell; the & of 2>&1 does not.
-var commandSeparator = regexp.MustCompile(`[;|\n]|[^>]&[^>]`)
-
 // hooks are the calls of `shadowlens hook` in a client's own format.
 type hooks struct {
 	// grouped says that an event lists groups, each with a matcher and handlers, and not the handlers themselves.
 	grouped bool
-	// unit is the unit in which the client's file states a timeout.
-	unit   time.Duration
-	events []event
+	handler func(e event, command string) object
+	events  []event
 }
 
 type event struct {
 	name, matcher string
-	timeout       time.Duration
+	// formerMatcher is what an earlier release wrote.
+	formerMatcher string
+	// title is what the client shows while the hook runs, if it takes one.
+	title   string
+	timeout time.Duration
 }
 
-func (h hooks) entry(e event) object {
-	handler := object{{"command", Program + " hook"}, {"timeout", int64(e.timeout / h.unit)}}
+func (e event) seconds() int64 { return int64(e.timeout / time.Second) }
+
+func (e event) withMatcher(entry object) object {
+	if e.matcher == "" {
+		return entry
+	}
+	return append(object{{"matcher", e.matcher}}, entry...)
+}
+
+func (h hooks) entry(e event, command string) object {
+	handler := h.handler(e, command)
+	if e.title != "" {
+		handler = append(handler, member{"name", e.title})
+	}
 	if !h.grouped {
 		return handler
 	}
-	group := object{{"hooks", array{append(object{{"type", "command"}}, handler...)}}}
-	if e.matcher != "" {
-		group = append(object{{"matcher", e.matcher}}, group...)
-	}
-	return group
+	return e.withMatcher(object{{"hooks", array{handler}}})
 }
 
-func (h hooks) addOne(text string, root *node) (string, error) {
+func (h hooks) addOne(text string, root *node, options Options) (string, error) {
 	table, err := root.member("hooks", '{')
 	if err != nil {
 		return text, err
 	}
 	for _, e := range h.events {
-		list, calls, err := h.calls(table, e.name)
-		switch {
-		case err != nil:
+		calls, err := h.calls(table, e.name)
+		if err != nil {
 			return text, err
-		case len(calls) > 0:
-			continue
-		case table == nil:
-			return insert(text, root, member{"hooks", object{{e.name, array{h.entry(e)}}}}), nil
-		case list == nil:
-			return insert(text, table, member{e.name, array{h.entry(e)}}), nil
-		default:
-			return insert(text, list, member{value: h.entry(e)}), nil
+		}
+		if len(calls) == 0 {
+			return appendAt(text, root, h.entry(e, h.commandToCopy(table)), "hooks", e.name)
+		}
+		for _, call := range calls {
+			if next := h.upgradeOne(text, e, call, options); next != text {
+				return next, nil
+			}
 		}
 	}
 	return text, nil
+}
+
+// commandToCopy returns the command for an event that lacks one: that of another event, with the user's path and flags, or else ours.
+func (h hooks) commandToCopy(table *node) string {
+	for _, e := range h.events {
+		calls, _ := h.calls(table, e.name) // addOne reports a fault when it comes to that event
+		for _, call := range calls {
+			if command := commandOf(call); call.find("args", '[') == nil && !isJoined(command.literal) {
+				return command.literal
+			}
+		}
+	}
+	return guard + plainCall
+}
+
+// upgradeOne makes one splice in a handler that runs the hook, and keeps what the user chose in it.
+func (h hooks) upgradeOne(text string, e event, call *node, options Options) string {
+	command := commandOf(call)
+	if args := call.find("args", '['); args != nil {
+		if line := commandLine(call); withFlags(line, options) != line {
+			return insert(text, args, member{value: testsFlag})
+		}
+	} else if line := withFlags(guarded(command.literal), options); line != command.literal {
+		return replace(text, command, line)
+	}
+	if e.title != "" && !call.has("name") {
+		return insert(text, call, member{"name", e.title})
+	}
+	// A group's matcher also holds for the user's other handlers in it.
+	if h.grouped && e.formerMatcher != "" && len(call.parent.children) == 1 {
+		if matcher := call.parent.parent.find("matcher", '"'); matcher != nil && matcher.literal == e.formerMatcher {
+			return replace(text, matcher, e.matcher)
+		}
+	}
+	return text
 }
 
 // removeOne also looks under events that the user added. It leaves a call that shares its line with another command.
@@ -69,12 +108,12 @@ func (h hooks) removeOne(text string, root *node) (string, error) {
 		return text, err
 	}
 	for _, list := range table.children {
-		_, calls, err := h.calls(table, list.key)
+		calls, err := h.calls(table, list.key)
 		if err != nil && slices.ContainsFunc(h.events, func(e event) bool { return e.name == list.key }) {
 			return text, err // any other key may be a setting of the client's, with a shape of its own
 		}
 		for _, call := range calls {
-			if commandSeparator.MatchString(commandLine(call)) {
+			if isJoined(commandLine(call)) {
 				continue
 			}
 			if h.grouped && call.isOnlyChild(text) {
@@ -86,24 +125,25 @@ func (h hooks) removeOne(text string, root *node) (string, error) {
 	return text, nil
 }
 
-// calls returns an event's list, and the handlers in it that run the hook.
-func (h hooks) calls(table *node, name string) (list *node, calls []*node, err error) {
-	if list, err = table.member(name, '['); err != nil {
-		return nil, nil, err
+// calls returns the handlers of an event that run the hook.
+func (h hooks) calls(table *node, name string) (calls []*node, err error) {
+	list, err := table.member(name, '[')
+	if err != nil {
+		return nil, err
 	}
 	entries, err := list.objects()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	for _, entry := range entries {
 		handlers := []*node{entry}
 		if h.grouped {
 			inner, err := entry.member("hooks", '[')
 			if err != nil {
-				return nil, nil, err
+				return nil, err
 			}
 			if handlers, err = inner.objects(); err != nil {
-				return nil, nil, err
+				return nil, err
 			}
 		}
 		for _, handler := range handlers {
@@ -112,20 +152,19 @@ func (h hooks) calls(table *node, name string) (list *node, calls []*node, err e
 			}
 		}
 	}
-	return list, calls, nil
+	return calls, nil
+}
+
+// commandOf returns a handler's command, which is nil for another kind of handler.
+func commandOf(handler *node) *node {
+	return cmp.Or(handler.find("command", '"'), handler.find("bash", '"'))
 }
 
 // commandLine returns what a handler runs, which is nothing for one that is not a command.
 func commandLine(handler *node) string {
-	command, err := handler.member("command", '"')
-	if err != nil || command == nil {
+	command := commandOf(handler)
+	if command == nil {
 		return ""
 	}
-	words := []string{command.literal}
-	if args, err := handler.member("args", '['); err == nil && args != nil {
-		for _, arg := range args.children {
-			words = append(words, arg.literal)
-		}
-	}
-	return strings.Join(words, " ")
+	return strings.Join(append([]string{command.literal}, handler.find("args", '[').literals()...), " ")
 }

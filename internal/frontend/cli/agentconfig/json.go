@@ -2,19 +2,20 @@ package agentconfig
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
 // part is one thing that a JSON file needs. Each method makes one splice, or returns the text itself when it is done.
 type part interface {
-	addOne(text string, root *node) (string, error)
+	addOne(text string, root *node, options Options) (string, error)
 	removeOne(text string, root *node) (string, error)
 }
 
 // jsonFile is the format of a JSON file that needs these parts.
 type jsonFile []part
 
-func (f jsonFile) add(text string) (string, error) {
+func (f jsonFile) add(text string, options Options) (string, error) {
 	if isOnlyComments(text) {
 		lineEnd := lineEndOf(text)
 		if text != "" && !strings.HasSuffix(text, "\n") {
@@ -22,7 +23,7 @@ func (f jsonFile) add(text string) (string, error) {
 		}
 		text += "{}" + lineEnd
 	}
-	return f.repeatUntilDone(text, part.addOne)
+	return f.repeatUntilDone(text, func(p part, text string, root *node) (string, error) { return p.addOne(text, root, options) })
 }
 
 func (f jsonFile) remove(text string) (string, bool, error) {
@@ -66,44 +67,42 @@ func isOnlyComments(text string) bool {
 	return err == nil && root.start > len(text)
 }
 
-// servers is the MCP server's entry in the table under key. An entry that is there already is the user's, whatever it says.
-type servers struct {
-	key   string
-	entry object
+// allowList is the list, at table.list, of the tools that a client runs without asking.
+type allowList struct {
+	table, list string
+	tools       []string
 }
 
-func (s servers) find(root *node) (table, entry *node, err error) {
-	if table, err = root.member(s.key, '{'); err != nil {
-		return nil, nil, err
-	}
-	entry, err = table.member(Program, '{')
-	return table, entry, err
-}
-
-func (s servers) addOne(text string, root *node) (string, error) {
-	table, entry, err := s.find(root)
-	switch {
-	case err != nil || entry != nil:
-		return text, err
-	case table == nil:
-		return insert(text, root, member{s.key, object{{Program, s.entry}}}), nil
-	default:
-		return insert(text, table, member{Program, s.entry}), nil
-	}
-}
-
-func (s servers) removeOne(text string, root *node) (string, error) {
-	_, entry, err := s.find(root)
-	if err != nil || entry == nil {
+func (a allowList) addOne(text string, root *node, _ Options) (string, error) {
+	_, allowed, err := root.listAt(a.table, a.list)
+	if err != nil {
 		return text, err
 	}
-	return cut(text, entry.withEmptiedParents(text)), nil
+	for _, tool := range a.tools {
+		if !slices.Contains(allowed.literals(), tool) {
+			return appendAt(text, root, tool, a.table, a.list)
+		}
+	}
+	return text, nil
 }
 
-// version is the number that Cursor requires of its hooks file. Other hooks need it too, so it is never removed.
+func (a allowList) removeOne(text string, root *node) (string, error) {
+	_, allowed, err := root.listAt(a.table, a.list)
+	if err != nil || allowed == nil {
+		return text, err
+	}
+	for _, entry := range slices.Backward(allowed.children) {
+		if slices.Contains(a.tools, entry.literal) {
+			return cut(text, entry.withEmptiedParents(text)), nil
+		}
+	}
+	return text, nil
+}
+
+// version is the number that Cursor and Copilot require of a hooks file. Other hooks need it too, so it is never removed.
 type version struct{}
 
-func (version) addOne(text string, root *node) (string, error) {
+func (version) addOne(text string, root *node, _ Options) (string, error) {
 	number, err := root.member("version", '0')
 	switch {
 	case err != nil:

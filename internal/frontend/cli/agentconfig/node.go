@@ -3,9 +3,12 @@ package agentconfig
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"shadowlens/internal/base/lists"
 )
 
 // node is a JSON value and its place in the text.
@@ -84,6 +87,36 @@ func (n *node) member(key string, kind hujson.Kind) (*node, error) {
 		return nil, nil
 	}
 	return found, found.expect(kind)
+}
+
+// listAt returns the object n[table] and the array n[table][list]. Each is nil if it is absent.
+func (n *node) listAt(table, list string) (outer, inner *node, err error) {
+	if outer, err = n.member(table, '{'); err != nil {
+		return nil, nil, err
+	}
+	inner, err = outer.member(list, '[')
+	return outer, inner, err
+}
+
+// find is member for what is only read: a value of another shape is the user's business, and counts as absent.
+func (n *node) find(key string, kind hujson.Kind) *node {
+	found, err := n.member(key, kind)
+	if err != nil {
+		return nil
+	}
+	return found
+}
+
+func (n *node) has(key string) bool {
+	return slices.ContainsFunc(n.children, func(child *node) bool { return child.key == key })
+}
+
+// literals returns the leaves of an array, or none if it is absent.
+func (n *node) literals() []string {
+	if n == nil {
+		return nil
+	}
+	return lists.Map(n.children, func(child *node) string { return child.literal })
 }
 
 func (n *node) expect(kind hujson.Kind) error {

@@ -15,7 +15,8 @@ import (
 
 const (
 	byteOrderMark = "\uFEFF"
-	maxFileBytes  = 5_000_000
+	// maxFileBytes leaves room for ~/.claude.json, in which Claude Code also keeps its state.
+	maxFileBytes = 50_000_000
 )
 
 // Action is what happens to a file.
@@ -31,72 +32,78 @@ const (
 
 // Change is what a plan does to one file.
 type Change struct {
-	// Path is the client's name for the file, relative to the project.
+	// Path is the client's name for the file, relative to the plan's root.
 	Path          fspath.Rel
 	Action        Action
 	Before, After string
 	// StillCalls says that a removal leaves a call of the hook, which the user has joined to another command.
 	StillCalls bool
+	// Edited says that a file which is ours alone is kept, since it holds more than we wrote.
+	Edited bool
 
+	location location
 	// target is Path with its symlinks resolved.
 	target fspath.Rel
 	exists bool
-	mode   fs.FileMode
+	// mode is that of the file, or else the one to create it with.
+	mode fs.FileMode
 }
 
 // Plan holds a change for each of a client's files. Making one writes nothing.
 type Plan struct {
+	// Root is the project, or / for the user's own files.
 	Root    fspath.Abs
 	Changes []Change
 }
 
-// Add plans to register shadowlens in the project at root, which must be a real path.
-func (c Client) Add(root fspath.Abs) (Plan, error) {
-	return c.plan(root, func(f format, change *Change, text string) (string, error) {
+// Add plans to register shadowlens, or to bring its entries up to date.
+func (c Client) Add(scope Scope, options Options) (Plan, error) {
+	return c.plan(scope, func(f format, change *Change, text string) (string, error) {
 		if !change.exists {
 			change.Action = Create
 		}
-		return f.add(text)
+		return f.add(text, options)
 	})
 }
 
 // Remove plans the reverse of Add.
-func (c Client) Remove(root fspath.Abs) (Plan, error) {
-	return c.plan(root, func(f format, change *Change, text string) (string, error) {
+func (c Client) Remove(scope Scope) (Plan, error) {
+	return c.plan(scope, func(f format, change *Change, text string) (string, error) {
 		rest, emptied, err := f.remove(text)
 		// Add writes no byte order mark, so a file that has one is the user's. Deleting a link's target would break the link.
 		hasBOM := text != change.Before
-		if emptied && !hasBOM && !isSymlink(root.Join(change.Path)) {
+		if emptied && !hasBOM && !isSymlink(change.location.path()) {
 			change.Action = Delete
 			rest = ""
 		}
-		change.StillCalls = hookCommand.MatchString(rest)
+		change.StillCalls = err == nil && hookCommand.MatchString(rest)
 		return rest, err
 	})
 }
 
-func (c Client) plan(root fspath.Abs, edit func(format, *Change, string) (string, error)) (Plan, error) {
-	plan := Plan{Root: root}
+// edit returns a file's new text, and may set the change's action.
+type edit func(f format, change *Change, text string) (string, error)
+
+func (c Client) plan(scope Scope, edit edit) (Plan, error) {
+	var plan Plan
 	var errs []error
 	for _, f := range c.files {
-		change, err := read(root, f.path)
+		at, err := scope.locate(f)
+		if err != nil {
+			return Plan{}, err
+		}
+		if at.name == "" {
+			continue
+		}
+		change, err := planFile(at, f.format, edit)
 		if err == nil && slices.ContainsFunc(plan.Changes, func(other Change) bool { return other.target == change.target }) {
 			err = fmt.Errorf("a symlink makes it the same file as another of %s's", c.Title)
 		}
-		text, hasBOM := strings.CutPrefix(change.Before, byteOrderMark)
-		if err == nil {
-			change.After, err = edit(f.format, &change, text)
-		}
 		if err != nil {
-			errs = append(errs, fmt.Errorf("%s: %w", f.path, err))
+			errs = append(errs, fmt.Errorf("%s: %w", display(at.root, at.path()), err))
 			continue
 		}
-		if hasBOM {
-			change.After = byteOrderMark + change.After
-		}
-		if change.Action == Keep && change.After != change.Before {
-			change.Action = Update
-		}
+		plan.Root = at.root
 		plan.Changes = append(plan.Changes, change)
 	}
 	if len(errs) > 0 {
@@ -105,16 +112,48 @@ func (c Client) plan(root fspath.Abs, edit func(format, *Change, string) (string
 	return plan, nil
 }
 
-// read returns a change that holds the current state of a file, and no edit yet.
-func read(root fspath.Abs, path fspath.Rel) (Change, error) {
-	target, err := resolve(root, path)
+func planFile(at location, f format, edit edit) (Change, error) {
+	change, err := read(at)
 	if err != nil {
 		return Change{}, err
 	}
-	info, err := os.Stat(root.Join(target).OS())
+	text, hasBOM := strings.CutPrefix(change.Before, byteOrderMark)
+	change.After, err = edit(f, &change, text)
+	change.Edited = errors.Is(err, errEdited)
+	if err != nil && !change.Edited {
+		return Change{}, err
+	}
+	if hasBOM {
+		change.After = byteOrderMark + change.After
+	}
+	if change.Action == Keep && change.After != change.Before {
+		change.Action = Update
+	}
+	return change, nil
+}
+
+// Name names a change's file from its project, or in full if it is one of the user's own.
+func (p Plan) Name(c Change) string { return display(p.Root, c.location.path()) }
+
+func display(root, path fspath.Abs) string {
+	if root == fspath.Top {
+		return path.OS()
+	}
+	return root.Display(path)
+}
+
+// read returns a change that holds the current state of a file, and no edit yet.
+func read(at location) (Change, error) {
+	path, _ := at.root.Rel(at.path())
+	target, err := resolve(at.root, path)
+	if err != nil {
+		return Change{}, err
+	}
+	change := Change{Path: path, location: at, target: target, mode: at.newMode}
+	info, err := os.Stat(at.root.Join(target).OS())
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return Change{Path: path, target: target}, nil
+		return change, nil
 	case err != nil:
 		return Change{}, err
 	case !info.Mode().IsRegular():
@@ -122,14 +161,17 @@ func read(root fspath.Abs, path fspath.Rel) (Change, error) {
 	case info.Size() > maxFileBytes:
 		return Change{}, fmt.Errorf("larger than %d bytes", maxFileBytes)
 	}
-	content, err := osutil.ReadFile(root.Join(target))
+	content, err := osutil.ReadFile(at.root.Join(target))
 	if err != nil {
 		return Change{}, err
 	}
 	if !utf8.Valid(content) {
 		return Change{}, errors.New("not UTF-8 text")
 	}
-	return Change{Path: path, Before: string(content), target: target, exists: true, mode: info.Mode().Perm()}, nil
+	change.Before = string(content)
+	change.exists = true
+	change.mode = info.Mode().Perm()
+	return change, nil
 }
 
 // resolve follows the symlinks in a path whose end need not exist, as long as they stay inside root.
@@ -142,7 +184,7 @@ func resolve(root fspath.Abs, path fspath.Rel) (fspath.Rel, error) {
 		}
 		target, err := osutil.EvalSymlinks(resolved)
 		if err != nil {
-			return "", fmt.Errorf("the symlink %s leads nowhere: %w", root.Display(resolved), err)
+			return "", fmt.Errorf("the symlink %s leads nowhere: %w", display(root, resolved), err)
 		}
 		if !root.Contains(target) {
 			return "", fmt.Errorf("the symlink %s leads out of the project, to %s", root.Display(resolved), target)

@@ -11,15 +11,17 @@ import (
 	"shadowlens/internal/testenv"
 )
 
-// plan makes a plan for Claude Code with Client.Add or Client.Remove.
-func plan(t *testing.T, edit func(Client, fspath.Abs) (Plan, error), root string) Plan {
+// plan makes a plan for Claude Code with add or Client.Remove.
+func plan(t *testing.T, edit func(Client, Scope) (Plan, error), root string) Plan {
 	t.Helper()
 	client, err := Find("claude")
 	testenv.Must(t, err)
-	p, err := edit(client, fspath.FromOS(root))
+	p, err := edit(client, Project(fspath.FromOS(root)))
 	testenv.Must(t, err)
 	return p
 }
+
+func add(c Client, scope Scope) (Plan, error) { return c.Add(scope, Options{}) }
 
 func readFile(t *testing.T, path string) (string, os.FileMode) {
 	t.Helper()
@@ -35,7 +37,7 @@ func TestAByteOrderMarkAndPermissionsSurvive(t *testing.T) {
 		testenv.Must(t, os.WriteFile(path, []byte(before), 0o600))
 		testenv.Must(t, os.Chmod(path, 0o660))
 
-		testenv.Must(t, plan(t, Client.Add, root).Apply())
+		testenv.Must(t, plan(t, add, root).Apply())
 		if got, _ := readFile(t, path); !strings.HasPrefix(got, byteOrderMark+"{") || !strings.Contains(got, Program) {
 			t.Errorf("adding gave %q", got)
 		}
@@ -48,7 +50,7 @@ func TestAByteOrderMarkAndPermissionsSurvive(t *testing.T) {
 
 func TestAnEditSinceThePlanStopsAllWritingAndLeavesNoLitter(t *testing.T) {
 	root := testenv.TempDir(t)
-	outdated := plan(t, Client.Add, root)
+	outdated := plan(t, add, root)
 	path := filepath.Join(root, ".mcp.json")
 	testenv.Must(t, os.WriteFile(path, []byte("{}"), 0o600))
 
@@ -64,7 +66,7 @@ func TestAnEditSinceThePlanStopsAllWritingAndLeavesNoLitter(t *testing.T) {
 
 func TestAFileWithoutAValueGetsOne(t *testing.T) {
 	for before, start := range map[string]string{"": "{\n", "// to do": "// to do\n{\n"} {
-		if got, err := smallServer().add(before); err != nil || !strings.HasPrefix(got, start+`  "s": {`) {
+		if got, err := smallServer().add(before, Options{}); err != nil || !strings.HasPrefix(got, start+`  "s": {`) {
 			t.Errorf("%q gave %q, %v", before, got, err)
 		}
 	}

@@ -37,6 +37,26 @@ func insert(text string, parent *node, m member) string {
 	return text[:last.end] + "," + text[last.end:at] + addition + text[at:]
 }
 
+// appendAt returns the text with value at the end of the array root[table][list]. It adds those two where they are missing.
+func appendAt(text string, root *node, value any, table, list string) (string, error) {
+	outer, inner, err := root.listAt(table, list)
+	switch {
+	case err != nil:
+		return text, err
+	case outer == nil:
+		return insert(text, root, member{table, object{{list, array{value}}}}), nil
+	case inner == nil:
+		return insert(text, outer, member{list, array{value}}), nil
+	default:
+		return insert(text, inner, member{value: value}), nil
+	}
+}
+
+// replace returns the text with a string in the place of n's value.
+func replace(text string, n *node, value string) string {
+	return text[:n.start] + layout{}.render(member{value: value}, "") + text[n.end:]
+}
+
 // layoutOf returns the layout of the document that holds n.
 func layoutOf(text string, n *node) layout {
 	for n.parent != nil {

@@ -4,35 +4,52 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-	"github.com/pelletier/go-toml/v2/unstable"
+
+	"shadowlens/internal/base/lists"
 )
 
 const (
 	tomlTable = "mcp_servers"
-	// tomlEntry raises Codex's default timeout for a tool call above a request's own deadline of 600 s.
-	tomlEntry = `command = "` + Program + `"` + "\n" + `args = ["mcp"]` + "\n" + "tool_timeout_sec = 630"
+	// variablesKey lists the variables that Codex passes on to the server.
+	variablesKey  = "env_vars"
+	tomlLineWidth = 120
 )
 
 // tomlFile is Codex's config.toml, with the MCP server's entry.
 type tomlFile struct{}
 
-func (tomlFile) add(text string) (string, error) {
-	if present, err := hasTOMLEntry(text); err != nil || present {
+func (tomlFile) add(text string, options Options) (string, error) {
+	present, err := hasTOMLEntry(text)
+	if err != nil {
 		return text, err
+	}
+	if !present {
+		text = withTOMLEntry(text)
+	}
+	return checkSplicedTOML(withVariables(withConciseFlag(text), options.Variables), true)
+}
+
+// withTOMLEntry adds the entry, still without its variables.
+func withTOMLEntry(text string) string {
+	lines := []string{
+		"command = " + strconv.Quote(Program),
+		"args = [" + quoteAll([]string{serverCommand, conciseFlag}) + "]",
+		fmt.Sprint("tool_timeout_sec = ", toolTimeout.Seconds()),
 	}
 	for _, s := range statements(text) {
 		if s.brace > 0 && slices.Equal(s.path, []string{tomlTable}) { // no header can extend an inline table
-			entry := " " + Program + " = { " + strings.ReplaceAll(tomlEntry, "\n", ", ") + " }"
+			entry := " " + Program + " = { " + strings.Join(lines, ", ") + " }"
 			if len(s.members) > 0 {
 				entry += ","
 			}
-			return checkSplicedTOML(text[:s.brace+1]+entry+text[s.brace+1:], true)
+			return text[:s.brace+1] + entry + text[s.brace+1:]
 		}
 	}
-	block := "[" + tomlTable + "." + Program + "]\n" + tomlEntry
+	block := "[" + tomlTable + "." + Program + "]\n" + strings.Join(lines, "\n")
 	switch {
 	case text == "":
 		block += "\n"
@@ -41,7 +58,64 @@ func (tomlFile) add(text string) (string, error) {
 	default:
 		block = "\n\n" + block
 	}
-	return checkSplicedTOML(text+strings.ReplaceAll(block, "\n", lineEndOf(text)), true)
+	return text + strings.ReplaceAll(block, "\n", lineEndOf(text))
+}
+
+func withConciseFlag(text string) string {
+	settings := serverSettings(statements(text))
+	args := settings["args"]
+	if !args.isArray || !lacksConcise(strings.Join(settings["command"].texts, " "), args.texts) {
+		return text
+	}
+	return text[:args.textsEnd] + ", " + strconv.Quote(conciseFlag) + text[args.textsEnd:]
+}
+
+// withVariables adds the names that the entry does not pass on yet. An entry without a command is a remote server, and takes none.
+func withVariables(text string, names []string) string {
+	settings := serverSettings(statements(text))
+	listed, isListed := settings[variablesKey]
+	command, hasCommand := settings["command"]
+	missing := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(listed.texts, name) })
+	if len(missing) == 0 || !hasCommand {
+		return text
+	}
+	lineEnd := lineEndOf(text)
+	if isListed {
+		if !listed.isArray {
+			return text
+		}
+		bracket := listed.keyEnd + strings.IndexByte(text[listed.keyEnd:], '[') + 1
+		return text[:bracket] + wrap(missing, lineEnd) + text[bracket:]
+	}
+	// Beside `shadowlens.command = ...`, the new key needs the same dotted start.
+	setting := text[command.start:command.keyStart] + variablesKey + " = [" + wrap(missing, lineEnd) + lineEnd + "]"
+	if command.isInline {
+		return text[:command.end] + ", " + setting + text[command.end:]
+	}
+	last := command
+	for _, s := range settings {
+		if s.end > last.end {
+			last = s
+		}
+	}
+	restOfLine, _, _ := strings.Cut(text[last.end:], "\n")
+	at := last.end + len(strings.TrimSuffix(restOfLine, "\r"))
+	return text[:at] + lineEnd + indentAt(text, command.start) + setting + text[at:]
+}
+
+func quoteAll(texts []string) string { return strings.Join(lists.Map(texts, strconv.Quote), ", ") }
+
+// wrap writes the elements of an array on indented lines of their own, each with its comma.
+func wrap(texts []string, lineEnd string) string {
+	var lines []string
+	for _, text := range texts {
+		element := " " + strconv.Quote(text) + ","
+		if len(lines) == 0 || len(lines[len(lines)-1]+element) > tomlLineWidth {
+			lines = append(lines, " ")
+		}
+		lines[len(lines)-1] += element
+	}
+	return lineEnd + strings.Join(lines, lineEnd)
 }
 
 func (tomlFile) remove(text string) (string, bool, error) {
@@ -99,73 +173,4 @@ func checkSplicedTOML(text string, wanted bool) (string, error) {
 		return "", fmt.Errorf("%q is laid out in a way that cannot be edited safely", tomlTable)
 	}
 	return text, nil
-}
-
-// statement is a table's header, or a key with its value.
-type statement struct {
-	path       []string
-	start, end int
-	header     bool
-	// An inline table opens at brace, and holds members.
-	brace   int
-	members []statement
-}
-
-// statements lists the top-level statements of a valid document.
-func statements(text string) []statement {
-	var parser unstable.Parser
-	parser.Reset([]byte(text))
-	var all []statement
-	var table []string
-	for parser.NextExpression() {
-		s := newStatement(parser.Expression(), table)
-		if s.header {
-			table = s.path
-		}
-		all = append(all, s)
-	}
-	return all
-}
-
-func newStatement(expression *unstable.Node, table []string) statement {
-	s := statement{header: expression.Kind != unstable.KeyValue}
-	if !s.header {
-		s.path = slices.Clone(table)
-	}
-	for keys := expression.Key(); keys.Next(); {
-		s.path = append(s.path, string(keys.Node().Data))
-		s.start, s.end = byteRange(keys.Node()) // a header has one line, and any of its keys finds that
-	}
-	if s.header {
-		return s
-	}
-	s.start, s.end = byteRange(expression)
-	if value := expression.Value(); value.Kind == unstable.InlineTable {
-		s.brace, _ = byteRange(value)
-		for members := value.Children(); members.Next(); {
-			s.members = append(s.members, newStatement(members.Node(), s.path))
-		}
-	}
-	return s
-}
-
-func byteRange(n *unstable.Node) (start, end int) {
-	return int(n.Raw.Offset), int(n.Raw.Offset + n.Raw.Length)
-}
-
-func (s statement) isServerEntry() bool {
-	return len(s.path) >= 2 && s.path[0] == tomlTable && s.path[1] == Program
-}
-
-// cutLines returns the text without the statement's lines, nor the empty line above a header.
-func (s statement) cutLines(text string) string {
-	before := text[:lineStart(text, s.start)]
-	if above := trimLineEnd(before); s.header && strings.HasSuffix(above, "\n") {
-		before = above
-	}
-	_, after, ended := strings.Cut(text[s.end:], "\n")
-	if !ended {
-		return trimLineEnd(before)
-	}
-	return before + after
 }

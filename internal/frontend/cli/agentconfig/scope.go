@@ -1,0 +1,63 @@
+package agentconfig
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/config"
+)
+
+// Scope says whose files are meant: a project's, or the user's own.
+type Scope struct {
+	// project is empty for the user.
+	project fspath.Abs
+	environ []string
+}
+
+// Project is the scope of the project at root, which must be a real path.
+func Project(root fspath.Abs) Scope { return Scope{project: root} }
+
+// User is the scope of the user who has these variables.
+func User(environ []string) Scope { return Scope{environ: environ} }
+
+// userPath is where a client keeps one of the user's files.
+type userPath struct {
+	// variable names the directory. Where it is not set, that is dir in the home directory.
+	variable string
+	dir      fspath.Rel
+	name     fspath.Rel
+}
+
+// location is where a file lies in one scope.
+type location struct {
+	// root is the directory that no symlink may lead out of. The user's own files are often links, and may lead anywhere.
+	root fspath.Abs
+	// base is the real directory in which name starts. It is never removed.
+	base fspath.Abs
+	name fspath.Rel
+	// newMode is for a file that is created. A client later adds secrets to the user's own.
+	newMode fs.FileMode
+}
+
+func (l location) path() fspath.Abs { return l.base.Join(l.name) }
+
+// locate finds a file. The name is empty if this scope has no such file.
+func (s Scope) locate(f file) (location, error) {
+	if s.project != "" {
+		return location{s.project, s.project, f.inProject, 0o666}, nil
+	}
+	dir := config.Lookup(s.environ, f.forUser.variable)
+	switch home := config.Home(s.environ); {
+	case dir == "" && !filepath.IsAbs(home):
+		return location{}, errors.New("there is no home directory: set HOME")
+	case dir == "":
+		dir = filepath.Join(home, string(f.forUser.dir))
+	case !filepath.IsAbs(dir):
+		return location{}, fmt.Errorf("%s is %q, which is not an absolute path", f.forUser.variable, dir)
+	}
+	return location{fspath.Top, osutil.RealPath(fspath.FromOS(dir)), f.forUser.name, 0o600}, nil
+}
