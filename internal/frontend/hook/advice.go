@@ -15,6 +15,30 @@ import (
 
 const maxUnformatted = 3
 
+// advice is what the checks of an event have found.
+type advice struct {
+	// problems are some of the count that were found.
+	problems []string
+	count    int
+	reported map[problem]bool
+	// help holds the lines that follow the problems.
+	help        []string
+	unformatted []unformatted
+	// mentions describes the texts that still have a removed name.
+	mentions []string
+
+	introduced, fixed []sighting
+	// misfit says that we cannot tell what the edit does to its file, and unanswered that a check did not finish.
+	misfit, unanswered bool
+}
+
+func noAdvice() advice { return advice{reported: map[problem]bool{}} }
+
+// dependsOnAnswer reports whether the other edits of the model's answer, or the client's loose matching, may change the advice.
+func (a advice) dependsOnAnswer() bool {
+	return a.count > 0 || len(a.unformatted) > 0 || len(a.mentions) > 0 || a.misfit
+}
+
 // unformatted is a place that the project's formatter would rewrite.
 type unformatted struct{ place, message string }
 

@@ -35,7 +35,7 @@ func (e *event) phrase(breakage, advice, unchecked string, deny bool) answer {
 		return e.deny(all + "\nThe edit was not made.")
 	case e.moment == afterEdit && e.client == cursor:
 		return answer{AdditionalContext: all}
-	case e.moment == afterEdit, e.moment == beforeEdit && e.client.hearsBeforeEdit():
+	case e.moment == afterEdit, e.moment == afterBatch, e.moment == beforeEdit && e.client.hearsBeforeEdit():
 		return answer{SystemMessage: unchecked, Specific: &specific{Event: e.Event, Context: all}}
 	case e.moment == beforeEdit, e.client == cursor:
 		return answer{} // the first is told after the edit; Cursor has nowhere to show the rest

@@ -50,12 +50,26 @@ func (r *run) checkParts(ctx context.Context, parts []*part, changes []change) {
 	r.assignBlame(ctx, answered, changes)
 	for _, p := range answered {
 		effect := p.result.Effect
+		if r.event.moment != atStop {
+			dropUnused(effect)
+		}
 		blocking := r.unreported(p.workspace, summary.Blocking(effect.Introduced))
 		r.add(len(blocking), r.describe(p.workspace, p.result, blocking)...)
-		r.late = append(r.late, r.describe(p.workspace, p.result, summary.Blocking(effect.Late))...)
+		r.introduced = append(r.introduced, r.sightings(p.workspace, blocking)...)
+		r.fixed = append(r.fixed, r.sightings(p.workspace, effect.Fixed)...)
+		r.addLate(ctx, p)
 		r.addHelp(p.workspace, p.result)
 		r.addFormatting(p.workspace, p.result)
 		r.addMentions(p.workspace, p.result)
+	}
+}
+
+// addLate tells of each problem once, although an edit may be checked both before and after it is made.
+func (r *run) addLate(ctx context.Context, p *part) {
+	for _, line := range r.describe(p.workspace, p.result, summary.Blocking(p.result.Effect.Late)) {
+		if !slices.Contains(r.problems, line) && r.isFirst(ctx, "late "+line) {
+			r.late = append(r.late, line)
+		}
 	}
 }
 
@@ -63,6 +77,7 @@ func (r *run) checkParts(ctx context.Context, parts []*part, changes []change) {
 func (r *run) ask(ctx context.Context, p *part, waiting int) {
 	result, err := r.validate(ctx, p.Root, p.request, waiting)
 	if !r.succeeded(ctx, err) {
+		r.unanswered = true
 		return
 	}
 	if failure := result.Unanswered(); failure != nil {
@@ -114,7 +129,7 @@ func (r *run) describe(w workspace, result *api.Result, findings []finding.Findi
 	for _, f := range summary.SevereFirst(summary.Sample(result, findings)) {
 		place := fmt.Sprintf("%s:%d:%d", r.shown(w.Root.Join(f.File)), f.Range.StartLine, f.Range.StartColumn)
 		rule := strings.TrimSpace(string(f.Source) + " " + f.Code)
-		lines = append(lines, fmt.Sprintf("%s %s (%s): %s", place, f.Severity, rule, f.Message))
+		lines = append(lines, fmt.Sprintf("%s %s (%s): %s", place, f.Severity, rule, joinLines(f.Message)))
 	}
 	return lines
 }
@@ -125,7 +140,9 @@ func (r *run) addFailure(ctx context.Context, failure *api.Failure, applied bool
 		r.add(1, failure.Detail)
 	case failure.Code == api.PatchRejected && !applied:
 		// The client will say that the edit does not fit. If it makes it fit, a later event checks the result.
+		r.misfit = true
 	default:
+		r.unanswered = true
 		r.succeeded(ctx, fmt.Errorf("%s: %w", summary.Title(failure.Kind()), failure))
 	}
 }
@@ -169,8 +186,7 @@ func (r *run) hasTold(ctx context.Context, gap api.Gap) bool {
 	if r.event.moment == atStop {
 		return false
 	}
-	first, err := r.turn.Claim(ctx, fmt.Sprintf("gap\x00%s\x00%s", gap.Checker, gap.Reason))
-	return err == nil && !first
+	return !r.isFirst(ctx, fmt.Sprintf("gap\x00%s\x00%s", gap.Checker, gap.Reason))
 }
 
 func (r *run) add(count int, problems ...string) {

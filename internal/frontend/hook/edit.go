@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -20,6 +21,9 @@ type edit struct {
 	// path is real and absolute. steps is empty if the tool's arguments do not say what happens to the file.
 	path  fspath.Abs
 	steps []patch.Edit
+
+	// cell is set for an edit of a notebook, whose steps depend on the notebook's text.
+	cell *cellEdit
 
 	// envelope has real and absolute paths, since Codex starts them at its own directory, which need not be a root.
 	envelope *patch.Draft
@@ -41,6 +45,7 @@ type arguments struct {
 
 	copilotArguments
 	opencodeArguments
+	cellEdit
 }
 
 type copilotArguments struct {
@@ -60,7 +65,7 @@ type opencodeArguments struct {
 
 func isEditTool(name string) bool {
 	return slices.Contains([]string{
-		"Edit", "Write", "MultiEdit", "StrReplace", "apply_patch", "replace", "write_file", "edit", "write", "create",
+		"Edit", "Write", "MultiEdit", "NotebookEdit", "StrReplace", "apply_patch", "replace", "write_file", "edit", "write", "create",
 	}, name)
 }
 
@@ -75,6 +80,9 @@ func parseEdit(input json.RawMessage, dir fspath.Abs) (edit, error) {
 	var args arguments
 	if err := json.Unmarshal(input, &args); err != nil {
 		return edit{}, fmt.Errorf("the tool's arguments are not those of an edit: %w", err)
+	}
+	if args.Notebook != "" {
+		return edit{path: realPath(dir, args.Notebook), cell: &args.cellEdit}, nil
 	}
 	name := cmp.Or(args.FilePath, args.Path, args.File)
 	if name == "" {
@@ -124,6 +132,8 @@ func parseEnvelope(envelope string, dir fspath.Abs) edit {
 		return true
 	})}
 }
+
+func (e edit) equal(other edit) bool { return reflect.DeepEqual(e, other) }
 
 // isCovered reports whether a checker reads any file that the edit touches.
 func (e edit) isCovered(files project.FileTypes) bool {

@@ -20,14 +20,26 @@ import (
 
 // before checks an edit that is about to be made, which also publishes it.
 func (r *run) before(ctx context.Context) {
-	if r.isRepeated(ctx) && !r.Deny {
+	isRepeated := r.isRepeated(ctx)
+	if isRepeated && !r.Deny {
 		return
 	}
 	e := r.event.edit
 	if e.envelope != nil {
 		r.beforeEnvelope(ctx, e.envelope)
-		return
+	} else {
+		r.beforeFile(ctx, e)
 	}
+	switch {
+	case r.refuses():
+	case isRepeated:
+		r.advice = noAdvice()
+	case r.event.client.hearsBeforeEdit():
+		r.followUp(ctx)
+	}
+}
+
+func (r *run) beforeFile(ctx context.Context, e edit) {
 	w := r.workspaceOf(e.path)
 	if !w.admits(e.path) {
 		return
@@ -38,19 +50,24 @@ func (r *run) before(ctx context.Context) {
 			r.succeeded(ctx, r.turn.Keep(ctx, e.path, now))
 		}
 	}
-	if len(e.steps) > 0 {
-		r.check(ctx, w, api.Request{Edits: e.steps})
+	r.checkProposed(ctx, w, e.withCellSteps())
+	if r.dependsOnAnswer() && !r.refuses() && r.turn.IsMarked(sendsBatches) {
+		r.holdAdvice(ctx, w, e.path)
 	}
 }
+
+func (r *run) refuses() bool { return r.Deny && r.count > 0 }
 
 // isRepeated reports whether another hook has been sent this event, as when a plugin runs beside a project's own hooks.
 func (r *run) isRepeated(ctx context.Context) bool {
 	id := r.event.callID()
-	if id == "" {
-		return false
-	}
-	first, err := r.turn.Claim(ctx, id)
-	return err == nil && !first
+	return id != "" && !r.isFirst(ctx, id)
+}
+
+// isFirst claims a key for the turn. If that fails it says yes, since it is better to speak twice than never.
+func (r *run) isFirst(ctx context.Context, key string) bool {
+	first, err := r.turn.Claim(ctx, key)
+	return first || err != nil
 }
 
 // beforeEnvelope checks, in each workspace that an envelope reaches, the part that lies there.
@@ -118,12 +135,8 @@ func (r *run) after(ctx context.Context) {
 		return
 	}
 	r.turn.Drop(e.path)
-	if earlier.Equal(now) {
-		return
-	}
-	first, err := r.turn.Claim(ctx, fmt.Sprintf("%s\x00%s\x00%s", e.path, earlier.Content, now.Content))
-	if r.succeeded(ctx, err) && first {
-		r.checkApplied(ctx, []turn.Change{{Path: e.path, Tree: w.Root, Before: earlier, After: now}}, api.Narrowed)
+	if r.isFirst(ctx, fmt.Sprintf("%s\x00%s\x00%s", e.path, earlier.Content, now.Content)) {
+		r.afterMade(ctx, turn.Change{Path: e.path, Tree: w.Root, Before: earlier})
 	}
 }
 

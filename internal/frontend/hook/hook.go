@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"shadowlens/internal/api"
@@ -18,6 +19,9 @@ import (
 	"shadowlens/internal/patch"
 	"shadowlens/internal/project"
 )
+
+// editLimit bounds the work on an edit.
+const editLimit = 10 * time.Second
 
 // Validator is the part of api.Checks that a hook uses.
 type Validator interface {
@@ -62,17 +66,13 @@ type run struct {
 	home     fspath.Abs
 	turn     *turn.Turn
 
-	// problems are some of the count that were found. gaps say why something went unchecked.
-	problems, gaps []string
-	count          int
-	reported       map[problem]bool
+	advice
+	// gaps say why something went unchecked.
+	gaps []string
 	// late holds what a slow checker has found in earlier edits.
 	late []string
-	// help holds the lines that follow the problems.
-	help        []string
-	unformatted []unformatted
-	// mentions describes the texts that still have a removed name.
-	mentions []string
+	// mended holds the file of each reported problem that the edit fixes.
+	mended []string
 	// notices are for the person alone. caveats say why a turn's problems may not be the agent's.
 	notices, caveats []string
 	// isUnfinished says that a check has failed in a way that may pass.
@@ -87,21 +87,23 @@ func Answer(ctx context.Context, input []byte, options Options) (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	r := &run{Options: options, event: e, reported: map[problem]bool{}}
+	r := &run{Options: options, event: e, advice: noAdvice()}
 	switch {
+	case e.moment == afterBatch:
+		r.do(ctx, editLimit, r.endBatch)
 	case !e.needsWork(options.Files):
 	case e.moment == atPrompt:
 		r.do(ctx, 10*time.Second, r.begin)
 	case e.moment == atStop:
 		r.do(ctx, 60*time.Second, r.stop)
 	case e.moment == beforeEdit:
-		r.do(ctx, 10*time.Second, r.before)
+		r.do(ctx, editLimit, r.before)
 	default:
-		r.do(ctx, 10*time.Second, r.after)
+		r.do(ctx, editLimit, r.after)
 	}
 
 	reply := Reply{Unchecked: r.unchecked()}
-	said := e.phrase(r.breakage(), joined(r.lateBreakage(), r.mentioned(), r.formatting()), reply.Unchecked, r.Deny)
+	said := e.phrase(r.breakage(), joined(r.mending(), r.lateBreakage(), r.mentioned(), r.formatting()), reply.Unchecked, r.Deny)
 	if r.count == 0 && e.client != cursor {
 		said.SystemMessage = joined(said.SystemMessage, r.adviceForPerson())
 	}
@@ -126,6 +128,8 @@ func (e *event) needsWork(files project.FileTypes) bool {
 	switch e.moment {
 	case atPrompt, atStop:
 		return true
+	case afterBatch:
+		return slices.ContainsFunc(e.ToolCalls, func(call toolCall) bool { return isEditTool(call.Name) })
 	default:
 		return e.edit.isCovered(files) && (e.moment == beforeEdit || !e.client.hearsBeforeEdit())
 	}

@@ -38,6 +38,8 @@ const (
 	// fileWritten lies between beforeEdit and afterEdit, and takes no answer.
 	fileWritten
 	afterEdit
+	// afterBatch follows all the calls of one answer of the model.
+	afterBatch
 	atStop
 )
 
@@ -57,6 +59,9 @@ type payload struct {
 	ToolName       string          `json:"tool_name"`
 	ToolUseID      string          `json:"tool_use_id"`
 	ToolInput      json.RawMessage `json:"tool_input"`
+	ToolCalls      []toolCall      `json:"tool_calls"`
+	TranscriptPath string          `json:"transcript_path"`
+	AgentID        string          `json:"agent_id"`
 	StopHookActive bool            `json:"stop_hook_active"`
 	LoopCount      int             `json:"loop_count"`
 	Status         string          `json:"status"`
@@ -66,6 +71,12 @@ type payload struct {
 // task is something that goes on in the background after a stop.
 type task struct {
 	Type string `json:"type"`
+}
+
+// toolCall is one call of a batch.
+type toolCall struct {
+	Name string `json:"tool_name"`
+	ID   string `json:"tool_use_id"`
 }
 
 // event is a payload, understood.
@@ -125,6 +136,8 @@ func (p payload) dialect() (client, moment) {
 		return sender, beforeEdit
 	case "PostToolUse":
 		return sender, afterEdit
+	case "PostToolBatch":
+		return sender, afterBatch
 	case "Stop":
 		return sender, atStop
 	case "BeforeAgent":
@@ -153,10 +166,14 @@ func (e *event) session() string { return cmp.Or(e.ConversationID, e.SessionID, 
 
 // callID tells one call of a tool from any other, even with the same arguments. It is "" if the payload cannot.
 func (e *event) callID() string {
-	if e.ToolUseID == "" && e.Timestamp == nil {
+	id := e.ToolUseID + string(e.Timestamp)
+	for _, call := range e.ToolCalls {
+		id += call.ID
+	}
+	if id == "" {
 		return ""
 	}
-	return fmt.Sprintf("%s %s %s %s", e.Event, e.ToolUseID, e.Timestamp, e.ToolInput)
+	return e.Event + id + string(e.ToolInput)
 }
 
 func (e *event) promptID() string { return cmp.Or(e.PromptID, e.TurnID) }

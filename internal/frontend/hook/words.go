@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/base/text"
 )
@@ -29,7 +30,7 @@ func (r *run) breakage() string {
 	}
 	subject := editWould
 	switch r.event.moment {
-	case afterEdit:
+	case afterEdit, afterBatch:
 		subject = editDid
 	case atStop:
 		subject = turnDid
@@ -68,7 +69,12 @@ func (r *run) unchecked() string {
 		what = "this turn was not fully checked: "
 	default:
 	}
-	gaps := slices.Compact(slices.Clone(r.gaps))
+	var gaps []string
+	for _, gap := range r.gaps {
+		if !slices.Contains(gaps, gap) {
+			gaps = append(gaps, gap)
+		}
+	}
 	var lines []string
 	for _, gap := range gaps[:min(len(gaps), maxGaps)] {
 		lines = append(lines, opening+what+r.line(gap))
@@ -79,6 +85,12 @@ func (r *run) unchecked() string {
 // joined puts each part that is not empty on lines of its own.
 func joined(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), "\n")
+}
+
+// joinLines puts a checker's message on one line, and keeps its sentences apart.
+func joinLines(message string) string {
+	lines := lists.Map(strings.Split(message, "\n"), strings.TrimSpace)
+	return strings.ReplaceAll(strings.ReplaceAll(joined(lines...), ":\n", ": "), "\n", "; ")
 }
 
 // line makes one short, printable and redacted line of any text.

@@ -38,6 +38,7 @@ const (
 	namedKind = "named-"
 	claimKind = "claim-"
 	keptKind  = "file-"
+	noteKind  = "note-"
 )
 
 // Options configure Open.
@@ -135,7 +136,7 @@ func (t *Turn) remove(kinds ...string) (err error) {
 }
 
 // forgetEvents removes what the events of one turn have left for each other.
-func (t *Turn) forgetEvents() error { return t.remove(claimKind, keptKind) }
+func (t *Turn) forgetEvents() error { return t.remove(claimKind, keptKind, noteKind) }
 
 // lock is held exclusively to remove packs and sessions, and shared for all else.
 func (t *Turn) lock() *flock.Flock { return flock.New(t.store.OS(), flock.SetFlag(os.O_RDONLY)) }

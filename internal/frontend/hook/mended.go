@@ -1,0 +1,48 @@
+package hook
+
+import (
+	"context"
+	"fmt"
+
+	"shadowlens/internal/base/lists"
+	"shadowlens/internal/base/text"
+	"shadowlens/internal/finding"
+	"shadowlens/internal/frontend/hook/turn"
+	"shadowlens/internal/frontend/summary"
+)
+
+// Advice that could not be held may be out of date by the time the model reads it. So the edit that mends it says so.
+
+// sighting is a finding without its position, which edits move.
+type sighting struct{ file, rule, message string }
+
+func (s sighting) key() string { return fmt.Sprintf("%q", s) }
+
+func (r *run) sightings(w workspace, findings []finding.Finding) []sighting {
+	return lists.Map(summary.Blocking(findings), func(f finding.Finding) sighting {
+		return sighting{r.shown(w.Root.Join(f.File)), f.Code, f.Message}
+	})
+}
+
+// followUp remembers the problems that an edit's advice tells of, and notes which of the earlier ones the edit fixes.
+func (r *run) followUp(ctx context.Context) {
+	told := turn.NotesOn[bool](r.turn, "told "+r.event.AgentID)
+	for _, s := range r.fixed {
+		if told.Remove(s.key()) {
+			r.mended = append(r.mended, s.file)
+		}
+	}
+	for _, s := range r.introduced {
+		_ = told.Add(ctx, s.key(), true) // without the note, its fix goes unmentioned
+	}
+}
+
+// mending describes what the edit fixes of the problems that were reported, or returns "".
+func (r *run) mending() string {
+	if len(r.mended) == 0 {
+		return ""
+	}
+	const mostNamed = 3
+	files := text.Listed(lists.Union(r.mended), mostNamed)
+	return opening + r.line(fmt.Sprintf("this edit fixes %s reported earlier, in %s", text.Counted(len(r.mended), "problem"), files))
+}
