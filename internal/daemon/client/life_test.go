@@ -150,6 +150,21 @@ func TestAClientWithNoExecutableLeavesAnOlderDaemonRunning(t *testing.T) {
 	}
 }
 
+func TestWithdrawingReachesADaemonAndStartsNone(t *testing.T) {
+	f := newFixture(t)
+	c := f.client(newer)
+	f.must(c.Withdraw(t.Context(), "ann"))
+	if f.dir().HasSocket() {
+		t.Error("a daemon was started")
+	}
+	p := f.proposal("ann")
+	f.must(c.Publish(t.Context(), p))
+	f.must(c.Withdraw(t.Context(), p.Author.ID))
+	if left, err := c.Proposal(t.Context(), p.ID); left != nil || err != nil {
+		t.Errorf("the proposal is %+v (%v), want none", left, err)
+	}
+}
+
 func TestAnOlderProtocolWorksAloneAndSaysWhy(t *testing.T) {
 	f := newToolFixture(t)
 	pid := f.start(f.client(newer)).PID

@@ -38,6 +38,18 @@ func expect(t *testing.T, b *Board, want ...string) {
 	}
 }
 
+func TestAnAuthorsProposalsAreWithdrawnInAllWorkspaces(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := New()
+		defer b.Close()
+		b.Publish(offer("first", "ann", "/shop"))
+		b.Publish(offer("other", "bob", "/shop"))
+		b.Publish(offer("elsewhere", "ann", "/mill"))
+		b.Withdraw("ann")
+		expect(t, b, "other")
+	})
+}
+
 func TestAnAuthorHasOneProposalInEachWorkspace(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := New()

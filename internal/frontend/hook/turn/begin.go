@@ -36,7 +36,9 @@ type Prompt struct {
 // has made it impossible to tell from other changes. dropped lists the files for which that is so.
 func (t *Turn) Begin(ctx context.Context, p Prompt) (dropped []fspath.Abs, err error) {
 	session, isKnown := t.readSession()
-	if p.ID != "" && p.ID == session.Prompt || p.RepeatsBlock && t.IsBlocked() {
+	isMidTurn := p.ID != "" && p.ID == session.Prompt
+	hasLostRecord := p.IsReport && !isKnown
+	if isMidTurn || hasLostRecord || p.RepeatsBlock && t.IsBlocked() {
 		return nil, t.recordRoots(ctx, p.Roots)
 	}
 	session.Prompt = p.ID
@@ -52,10 +54,13 @@ func (t *Turn) Begin(ctx context.Context, p Prompt) (dropped []fspath.Abs, err e
 	}
 	switched := t.switchedCheckouts()
 	isOutdated := isStale || len(switched) > 0
-	switch {
-	case p.IsReport && !hasEnded, p.IsReport && !isOutdated, !hasEnded && !isOutdated:
+	// A subagent that reports may have been at work for hours, and may have merged its own branch.
+	wasAwaited := p.IsReport && !hasEnded
+	mayHaveWorked := p.IsReport || !hasEnded
+	if wasAwaited || mayHaveWorked && !isOutdated {
 		return nil, t.inherit(ctx, session, p.Roots)
-	case !hasEnded:
+	}
+	if !hasEnded {
 		comparison, _ := t.Compare(ctx) // what cannot be compared cannot be kept
 		unjudged = comparison.Changes
 	}
