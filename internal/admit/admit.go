@@ -11,6 +11,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/config"
 	"shadowlens/internal/patch"
 	"shadowlens/internal/project"
@@ -73,7 +74,7 @@ func (t *Task) admit(rules Rules, req api.Request) error {
 	var rootErr, configErr error
 	t.Project, rootErr, configErr = rules.Open(req.Target)
 	t.Result.Root = cmp.Or(t.Root.OS(), req.Root)
-	if err := cmp.Or(t.chooseModes(req), rootErr); err != nil {
+	if err := cmp.Or(t.chooseModes(req), rootErr, checkBaseArguments(req)); err != nil {
 		return err
 	}
 
@@ -112,6 +113,7 @@ func (t *Task) chooseModes(req api.Request) error {
 
 // readTargets sets the targets and the patch. Every path is judged before any is read.
 func (t *Task) readTargets(req api.Request) error {
+	req.ChangedFiles = lists.Map(req.ChangedFiles, func(name string) string { return fromOrigin(t.Root, req.Origin, name) })
 	named := cleaned(req.ChangedFiles)
 	if !hasPatch(req) && len(req.Outside) > 0 {
 		t.Patch = &patch.Patch{}
@@ -131,22 +133,33 @@ func (t *Task) readTargets(req api.Request) error {
 	if err != nil {
 		return err
 	}
-	sources := draft.Sources()
-	targets := draft.Targets()
-	if err := cmp.Or(t.checkPaths(sources), t.checkPaths(targets, draft.Vacated()...)); err != nil {
+	whole, err := t.putOnBase(draft, req.Base)
+	if err != nil {
 		return err
 	}
-	t.setTargets(targets)
+	if err := t.checkDraft(whole); err != nil {
+		return err
+	}
+	t.setTargets(whole.Targets())
+	sources := draft.Sources()
+	targets := draft.Targets()
 	if len(named) > 0 && !slices.Equal(named, targets) && !slices.Equal(named, cleaned(slices.Concat(targets, sources))) {
 		return mismatch(named, targets)
 	}
-	t.Patch, err = t.fit(draft)
+	t.Patch, err = t.fit(whole)
+	if misfit, ok := errors.AsType[*patch.Error](err); ok && len(req.Base) > 0 {
+		return &patch.Error{File: misfit.File, Hunk: misfit.Hunk, Reason: "with the base proposal applied: " + misfit.Reason}
+	}
 	if err == nil && len(req.Changes) > 0 {
 		// A small edit to a large file is a small patch, however it is sent. So is a deletion, which takes an envelope one line.
 		written := slices.DeleteFunc(slices.Clone(t.Patch.Changes), func(c patch.Change) bool { return c.NewPath == "" })
 		return t.setPatchBytes(len(patch.Diff(written)))
 	}
 	return err
+}
+
+func (t *Task) checkDraft(draft *patch.Draft) error {
+	return cmp.Or(t.checkPaths(draft.Sources()), t.checkPaths(draft.Targets(), draft.Vacated()...))
 }
 
 func (t *Task) setTargets(judged []string) {

@@ -1,6 +1,7 @@
 package admit
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -27,9 +28,13 @@ func (t *Task) parse(req api.Request) (*patch.Draft, error) {
 		input = *req.Patch
 	}
 	options := patch.Options{
-		Strict: t.Config.StrictPatches, MaxFileBytes: t.Config.MaxChangedFileBytes, RootName: filepath.Base(t.Root.OS()),
+		Strict: t.Config.StrictPatches, MaxFileBytes: t.Config.MaxChangedFileBytes, RootName: cmp.Or(req.Origin, t.Root).Base(),
 		Relative: func(path string) string { return relativeTo(t.Root, path) },
-		Exists:   func(rel string) bool { return osutil.Exists(t.Root.Join(fspath.Rel(rel))) },
+		Exists: func(name string) bool {
+			rel := fromOrigin(t.Root, req.Origin, name)
+			return osutil.Exists(t.Root.Resolve(rel)) || writes(req.Base, fspath.Rel(rel))
+		},
+		FromOrigin: func(name string) string { return fromOrigin(t.Root, req.Origin, name) },
 	}
 	switch {
 	case input != "" && len(req.Edits) > 0:
@@ -103,14 +108,7 @@ func relativeTo(root fspath.Abs, path string) string {
 // fit applies a draft in the direction that was asked for. If it fits only in the other, the error says so.
 func (t *Task) fit(draft *patch.Draft) (*patch.Patch, error) {
 	cfg := t.Config
-	twins := patch.Twins(draft.Targets())
-	read := func(rel string) (patch.Original, error) {
-		// Where the file system ignores case, both names of a file that is renamed to its twin would find it.
-		if slices.Contains(twins, rel) && !isSpeltAsOnDisk(t.Root, rel) {
-			return patch.Original{}, fs.ErrNotExist
-		}
-		return t.readWithout(fspath.Rel(rel))
-	}
+	read := t.reader(draft)
 	tooLarge := func(path string) error {
 		return &config.LimitError{Subject: path, Key: "max_changed_file_bytes", Limit: int64(cfg.MaxChangedFileBytes)}
 	}
@@ -152,6 +150,18 @@ func (t *Task) readWithout(rel fspath.Rel) (patch.Original, error) {
 		return patch.Original{}, fs.ErrNotExist
 	}
 	return patch.Original{Content: t.Without[i].Old, Executable: t.Without[i].OldExecutable}, nil
+}
+
+// reader returns the function through which a draft reads its files.
+func (t *Task) reader(draft *patch.Draft) func(string) (patch.Original, error) {
+	twins := patch.Twins(draft.Targets())
+	return func(rel string) (patch.Original, error) {
+		// Where the file system ignores case, both names of a file that is renamed to its twin would find it.
+		if slices.Contains(twins, rel) && !isSpeltAsOnDisk(t.Root, rel) {
+			return patch.Original{}, fs.ErrNotExist
+		}
+		return t.readWithout(fspath.Rel(rel))
+	}
 }
 
 // isSpeltAsOnDisk reports whether each directory on the way to a path lists the next component letter for letter.

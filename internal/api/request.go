@@ -44,6 +44,12 @@ type Request struct {
 	Patch   *string        `json:"patch"`
 	Edits   []patch.Edit   `json:"edits"`
 	Changes []patch.Change `json:"changes"`
+	// Origin, if set, is the real directory at which the relative paths of Patch, Edits and ChangedFiles start. Otherwise the root is.
+	Origin fspath.Abs `json:"origin,omitempty"`
+	// Base holds the changes of a proposal, by paths from the root. The patch applies on top of them, and the answer is for both.
+	Base []patch.Change `json:"base,omitempty"`
+	// Unpublished keeps the patch from becoming a proposal, since it is part of another workspace's.
+	Unpublished bool `json:"unpublished,omitempty"`
 	// DiffOrigins, if set, says that Patch is git's diff of the whole repository, and that what cannot be checked is passed over.
 	// It lists the directories at which the diff's paths may start, as seen from the repository's top. The first is used.
 	DiffOrigins []fspath.Rel `json:"diff_origins"`

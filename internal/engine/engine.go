@@ -39,7 +39,7 @@ func (c *core) NewEngine(runtimeDir fspath.Abs, log zerolog.Logger) api.Engine {
 func (e *engine) Validate(ctx context.Context, req api.Request, progress func(api.Progress)) (*api.Result, error) {
 	t := &task{
 		started: time.Now(), author: req.Author, depth: req.Depth, patience: req.Patience, limit: req.Limit,
-		beyond: req.Beyond, outside: req.Outside,
+		unpublished: req.Unpublished, beyond: req.Beyond, outside: req.Outside,
 	}
 	t.Task = e.rules.Admit(req)
 	t.env = e.core.env(req.Target, t.Project)

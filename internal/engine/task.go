@@ -25,6 +25,8 @@ type task struct {
 	// beyond and outside are the request's.
 	beyond  []fspath.Rel
 	outside []patch.Change
+	// unpublished is the request's too.
+	unpublished bool
 	// changes are the patch's, with each deletion and creation that amount to a rename joined. newJob sets them.
 	changes []patch.Change
 	// depth, patience and limit are the request's.
@@ -40,7 +42,7 @@ type task struct {
 
 // proposes reports whether the task's patch becomes a proposal, if its check completes.
 func (t *task) proposes() bool {
-	return t.Patch != nil && !t.Result.AlreadyApplied && len(t.beyond) == 0
+	return t.Patch != nil && !t.Result.AlreadyApplied && len(t.beyond) == 0 && !t.unpublished
 }
 
 // conclude returns the answer that the task's outcomes give. A patch that editors can show gets the proposal id.

@@ -20,6 +20,8 @@ type Options struct {
 	// Relative turns a clean absolute path inside the workspace into a relative one, and returns any other as it is. It serves
 	// edits and envelopes, which agents write with absolute paths. Nil leaves them all absolute.
 	Relative func(path string) string
+	// FromOrigin turns a relative path, as the patch has it, into one from the workspace's root. Nil leaves them all as they are.
+	FromOrigin func(path string) string
 	// MaxFileBytes, unless 0, stops edits that multiply a file's size far beyond it, before they fill the memory.
 	MaxFileBytes int
 }
@@ -29,7 +31,14 @@ func (o Options) nativePath(name string) string {
 	if o.Relative != nil && strings.HasPrefix(path, "/") {
 		return o.Relative(path)
 	}
-	return path
+	return o.rootedPath(path)
+}
+
+func (o Options) rootedPath(path string) string {
+	if o.FromOrigin == nil {
+		return path
+	}
+	return targetPath(o.FromOrigin(path))
 }
 
 // Draft is a patch that has been parsed but not yet fitted to any file. Its paths may be unsafe.
@@ -179,6 +188,14 @@ func (d *Draft) Filter(keep func(*Section) bool) *Draft {
 	}
 	filtered.repairs = d.repairs.without(dropped)
 	return &filtered
+}
+
+// Then returns a draft that applies next to the result of d.
+func (d *Draft) Then(next *Draft) *Draft {
+	both := *next
+	both.commits = slices.Concat(d.commits, next.commits)
+	both.foreign = true
+	return &both
 }
 
 // MapPaths replaces each path that the section has.

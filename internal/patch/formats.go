@@ -20,11 +20,20 @@ func parseText(d *Draft, input string, options Options) error {
 		case isEnvelope:
 			return p.readEnvelopes(options)
 		case isBlock:
-			return p.readBlocks()
+			return p.readRooted(p.readBlocks, options)
 		}
 	}
 	p.trees = p.findTrees()
-	return p.readUnified()
+	return p.readRooted(p.readUnified, options)
+}
+
+// readRooted reads a format whose names must be compared as they were written, and only then starts them at the root.
+func (p *parser) readRooted(read func() error, options Options) error {
+	err := read()
+	for _, s := range p.draft.Sections() {
+		s.MapPaths(options.rootedPath)
+	}
+	return err
 }
 
 func (p *parser) startsDiff(i int) bool {

@@ -25,7 +25,7 @@ func FindRoot(start, home fspath.Abs, files FileTypes, fallbacks ...fspath.Abs) 
 		if IsRepositoryTop(dir) {
 			return cmp.Or(nearest, dir)
 		}
-		if nearest == "" && holdsAny(dir, files.Projects) {
+		if nearest == "" && HoldsAny(dir, files.Projects) {
 			nearest = dir
 		}
 	}
@@ -71,7 +71,7 @@ func EnclosingRoots(root, home fspath.Abs, files FileTypes) (roots []fspath.Abs)
 	}
 	for dir := root; dir != top && !holdsHome(dir.Dir(), home); {
 		dir = dir.Dir()
-		if holdsAny(dir, markers) {
+		if HoldsAny(dir, markers) {
 			roots = append(roots, dir)
 		}
 	}
@@ -81,7 +81,8 @@ func EnclosingRoots(root, home fspath.Abs, files FileTypes) (roots []fspath.Abs)
 	return roots
 }
 
-func holdsAny(dir fspath.Abs, names []string) bool {
+// HoldsAny reports whether a directory has an entry with one of the names.
+func HoldsAny(dir fspath.Abs, names []string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return osutil.Exists(dir.Child(name)) })
 }
 

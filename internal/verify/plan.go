@@ -73,6 +73,9 @@ func newPlan(ctx context.Context, req Request, opts Options, load func(environ [
 	if err := cmp.Or(p.configure(environ), p.checkPreconditions()); err != nil {
 		return nil, err
 	}
+	for _, note := range req.Notes {
+		p.note(note)
+	}
 	all, err := load(environ)
 	if err != nil {
 		return nil, err

@@ -51,6 +51,8 @@ type Request struct {
 	Affected bool
 	// Applied, in place of a patch, holds changes to Dir that are on disk already. Affected then asks for the tests that they can reach.
 	Applied []patch.Change
+	// Notes are the caller's own sentences for the report.
+	Notes []string
 	// Wait, if set, is how long to wait for the end. A run that is still going then is returned as it stands, and goes on.
 	Wait *time.Duration
 }

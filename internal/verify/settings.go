@@ -79,6 +79,15 @@ func settingsPath(environ []string) string {
 	return expandHome(cmp.Or(config.Lookup(environ, config.VerifyVariable), "~/.config/verify-mcp.json"), config.Home(environ))
 }
 
+// Markers returns the names of the files by which the profiles know a project. It is empty if the settings cannot be read.
+func Markers(environ []string) (markers []string) {
+	all, _ := peekSettings(environ) // a run reports the fault
+	for _, profile := range all.profiles {
+		markers = append(markers, profile.markers...)
+	}
+	return markers
+}
+
 // peekSettings returns what loadSettings would, and writes nothing.
 func peekSettings(environ []string) (settings, error) {
 	if !osutil.Exists(fspath.Abs(settingsPath(environ))) {

@@ -55,12 +55,14 @@ type Request struct {
 type content struct {
 	Patch   string
 	Changes []patch.Change
+	Base    []patch.Change
 }
 
 // PackRequest prepares a request for the socket.
 func PackRequest(req api.Request) (Request, error) {
-	c := content{Changes: req.Changes}
+	c := content{Base: req.Base, Changes: req.Changes}
 	req.Changes = req.Changes[:0]
+	req.Base = nil
 	if req.Patch != nil {
 		c.Patch = *req.Patch
 		req.Patch = new("")
@@ -80,5 +82,6 @@ func (r Request) Unpack() (api.Request, error) {
 		req.Patch = &c.Patch
 	}
 	req.Changes = append(req.Changes, c.Changes...)
+	req.Base = c.Base
 	return req, nil
 }

@@ -16,6 +16,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/config"
+	"shadowlens/internal/frontend/around"
 	"shadowlens/internal/frontend/cli/format"
 	"shadowlens/internal/frontend/mcp/reply"
 	"shadowlens/internal/verify"
@@ -192,7 +193,7 @@ func (a *app) validateCandidates(ctx context.Context, service api.Service, candi
 		result := candidate.Result
 		if result == nil {
 			progress := a.newProgress()
-			result, err = service.Validate(ctx, candidate.Request, progress.show)
+			result, err = a.validateWidely(ctx, service, candidate.Request, progress.show)
 			progress.clear()
 		}
 		if err != nil || result.Decision() != api.ApplyPatch {
@@ -201,6 +202,15 @@ func (a *app) validateCandidates(ctx context.Context, service api.Service, candi
 		first = cmp.Or(first, result)
 	}
 	return first, nil
+}
+
+// validateWidely also looks for callers around the working directory, unless --root has drawn the line.
+func (a *app) validateWidely(ctx context.Context, service api.Service, req api.Request, progress func(api.Progress)) (*api.Result, error) {
+	if req.Root != "" {
+		return service.Validate(ctx, req, progress)
+	}
+	files := a.Core.Files()
+	return around.Validator{Service: service, Files: files, Surroundings: admit.NewSurroundings(req.Caller, files, nil)}.Validate(ctx, req, progress)
 }
 
 // printResult prints what validate has not.

@@ -105,7 +105,7 @@ the pyright and ruff findings that the patch introduces or fixes, in any file.`,
 	offer(root, "log-level", logLevelNames()...)
 	root.PersistentFlags().BoolVar(&a.noDaemon, "no-daemon", false, "work in this process alone, sharing nothing with editors or later runs")
 	root.AddCommand(a.checkCommand(), a.daemonCommand(), a.doctorCommand(), a.hookCommand(), a.initCommand(),
-		a.lspCommand(), a.mcpCommand(), a.toolsCommand(), a.trustCommand(), a.verifyCommand())
+		a.lspCommand(), a.mcpCommand(), a.proposalCommand(), a.toolsCommand(), a.trustCommand(), a.verifyCommand())
 	return root
 }
 

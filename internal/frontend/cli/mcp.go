@@ -8,6 +8,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/frontend/mcp"
+	"shadowlens/internal/verify"
 )
 
 func (a *app) mcpCommand() *cobra.Command {
@@ -28,7 +29,7 @@ until the input ends. A coding agent starts this command itself, once it is regi
 				runner := a.verifyRunner(service)
 				defer runner.Close()
 				return mcp.Serve(ctx, mcp.Options{
-					Files: a.Core.Files(), ToolNames: a.Core.Catalog().ToolNames(), Concise: concise,
+					Files: a.Core.Files(), ToolNames: a.Core.Catalog().ToolNames(), Markers: verify.Markers(a.Environ), Concise: concise,
 					Service: service, Runner: runner, Caller: caller, Version: a.Version, In: a.Stdin, Out: a.Stdout, Log: a.logger(),
 				})
 			})

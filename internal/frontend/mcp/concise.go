@@ -18,10 +18,12 @@ const (
 const whenToCall = "Before you change Python code, call validate_patch with the change to see what it would break; " +
 	"after your edits, call verify to run the tests.\n"
 
+const whereToWork = "Relative paths start at the server's directory. In a git worktree, give workspace_root (directory, for verify)."
+
 const conciseInstructions = whenToCall +
 	`On revise_patch, send only the fixes, with the reply's proposal_id as base_proposal_id.
 On apply_patch, write the whole change yourself, or run: shadowlens proposal ID | git apply
-In a git worktree, use absolute paths, or give workspace_root (directory, for verify).`
+` + whereToWork
 
 // brief is how a concise server describes a tool. The arguments that it leaves out are accepted all the same.
 type brief struct {
@@ -39,6 +41,7 @@ func briefOf(tool string) brief {
 			map[string]string{
 				"edits":              "Applied in order. Each is {path, old_string, new_string, replace_all?}, {path, content} or {path, delete: true}.",
 				"patch_unified_diff": "Instead of edits: a diff, a Codex envelope or SEARCH/REPLACE blocks.",
+				"base_proposal_id":   "Apply on top of this proposal, not of the files on disk.",
 				"already_applied":    "The change is on disk already; send its git diff.",
 				"workspace_root":     root,
 				"response_format":    "Default: concise.",

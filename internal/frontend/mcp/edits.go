@@ -16,7 +16,7 @@ type editList struct {
 
 func editFields(e *patch.Edit) []parameter {
 	return []parameter{
-		textParameter("path", &e.Path, "The file: relative to the workspace, or absolute and inside it."),
+		textParameter("path", &e.Path, "The file: absolute, or relative to workspace_root or else to the server's directory."),
 		textParameter("old_string", &e.OldString, "The exact text to replace. It must occur once, unless replace_all is set."),
 		textParameter("new_string", &e.NewString, "What replaces old_string."),
 		boolean("replace_all", &e.ReplaceAll, "true: replace every occurrence of old_string."),

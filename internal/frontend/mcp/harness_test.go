@@ -44,6 +44,10 @@ func (s service) Proposal(ctx context.Context, id string) (*api.Proposal, error)
 	return nil, s(ctx, api.Request{RequestID: id}, nil)
 }
 
+func (service) Publish(context.Context, *api.Proposal) error { return nil }
+
+func (service) Dismiss(context.Context, string) error { return nil }
+
 func passing(context.Context, api.Request, func(api.Progress)) error { return nil }
 
 // hanging says when a call has started, and when it has been cancelled.
@@ -69,16 +73,20 @@ type server struct {
 func serve(t *testing.T, s service) *server { return serveWith(t, s, nil, zerolog.Nop()) }
 
 func serveWith(t *testing.T, s service, runner *verify.Runner, log zerolog.Logger) *server {
+	return serveAs(t, mcpserver.Options{Service: s, Runner: runner, Caller: api.Caller{Dir: "/shop"}, Log: log})
+}
+
+func serveAs(t *testing.T, opts mcpserver.Options) *server {
 	serverIn, in := io.Pipe()
 	out, serverOut := io.Pipe()
 	ctx, cancel := context.WithCancel(t.Context())
 	ended := make(chan struct{})
+	opts.Version = "1.2.3"
+	opts.In, opts.Out = serverIn, serverOut
 	go func() {
 		defer close(ended)
 		defer serverOut.Close()
-		if err := mcpserver.Serve(ctx, mcpserver.Options{
-			Service: s, Runner: runner, Caller: api.Caller{Dir: "/shop"}, Version: "1.2.3", In: serverIn, Out: serverOut, Log: log,
-		}); err != nil {
+		if err := mcpserver.Serve(ctx, opts); err != nil {
 			t.Errorf("Serve: %v", err)
 		}
 	}()

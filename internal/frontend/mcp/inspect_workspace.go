@@ -32,6 +32,9 @@ func (i *inspectWorkspace) parameters() []parameter {
 }
 
 func (i *inspectWorkspace) run(ctx context.Context, _ api.Author, _ func(api.Progress)) ([]byte, error) {
+	if i.Root == "" {
+		i.Root = i.surroundings().Own().OS()
+	}
 	inspection, err := i.service.Inspect(ctx, i.Target)
 	if err != nil {
 		return nil, err

@@ -19,6 +19,8 @@ import (
 type call interface {
 	// parameters describes the tool's arguments, each bound to a field of this call.
 	parameters() []parameter
+	// followAgent moves the call to the worktree that the agent has entered. It returns a result if the client must be asked first.
+	followAgent(req *mcp.CallToolRequest) *mcp.CallToolResult
 	// run returns the text of the reply, and answer wraps that.
 	run(ctx context.Context, author api.Author, progress func(api.Progress)) ([]byte, error)
 	answer(reply []byte) *mcp.CallToolResult
@@ -63,6 +65,9 @@ func (r *router) handle(ctx context.Context, req *mcp.CallToolRequest, c call) (
 	// To ignore an argument is to answer another question: a misspelt patch would leave only clean files to check.
 	if len(unknown) > 0 {
 		return c.refuse(&api.Failure{Code: api.BadArgument, Detail: unknownDetail(unknown, c.parameters())}), nil
+	}
+	if question := c.followAgent(req); question != nil {
+		return question, nil
 	}
 
 	reply, err := r.run(ctx, req, c)

@@ -12,6 +12,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/frontend/around"
 	"shadowlens/internal/project"
 	"shadowlens/internal/verify"
 )
@@ -24,13 +25,13 @@ On apply_patch, write the whole change yourself, or run: shadowlens proposal ID 
 If you edited first, send the output of git diff with already_applied: true.
 verify runs the project's code, in any language. With a proposal_id it runs on a private copy, before your edits.
 Call inspect_workspace only when a result points at missing tools, the configuration or the Python environment.
-In a git worktree, use absolute paths, or give workspace_root (directory, for verify).`
+` + whereToWork
 
 // Service is the part of api.Service that the tools use.
 type Service interface {
-	Validate(ctx context.Context, req api.Request, progress func(api.Progress)) (*api.Result, error)
+	around.Service
 	Inspect(ctx context.Context, target api.Target) (*api.Inspection, error)
-	Proposal(ctx context.Context, id string) (*api.Proposal, error)
+	Dismiss(ctx context.Context, id string) error
 }
 
 // Options configure Serve. Service, Runner, In and Out are required.
@@ -40,6 +41,8 @@ type Options struct {
 	Service Service
 	// ToolNames lists the programs that the checkers need.
 	ToolNames []string
+	// Markers lists the files by which verify knows a project in any language.
+	Markers []string
 	// Runner serves verify. Runs may outlast their calls, and Serve, until its owner closes it.
 	Runner *verify.Runner
 	// Caller goes with every request.
@@ -76,10 +79,11 @@ func Serve(ctx context.Context, opts Options) error {
 		// The SDK narrates each session at the info level.
 		Logger: slog.New(zerolog.NewSlogHandler(opts.Log.Level(max(opts.Log.GetLevel(), zerolog.WarnLevel)))),
 	})
+	remembered := &bases{}
 	r := &router{lifetime: calls, connection: uuid.NewString(), concise: opts.Concise, log: opts.Log}
-	r.add(sdk, validatePatchTool(), func() call { return &validatePatch{target: newTarget(opts)} })
-	r.add(sdk, inspectWorkspaceTool(), func() call { return &inspectWorkspace{target: newTarget(opts), toolNames: opts.ToolNames} })
-	r.add(sdk, verifyTool(), func() call { return &verifyCall{target: newTarget(opts), runner: opts.Runner, files: opts.Files} })
+	r.add(sdk, validatePatchTool(), func() call { return &validatePatch{target: newTarget(opts, remembered)} })
+	r.add(sdk, inspectWorkspaceTool(), func() call { return &inspectWorkspace{target: newTarget(opts, remembered), toolNames: opts.ToolNames} })
+	r.add(sdk, verifyTool(), func() call { return &verifyCall{target: newTarget(opts, remembered), runner: opts.Runner} })
 
 	if err := sdk.Run(ctx, conn); err != nil && ctx.Err() == nil {
 		return fmt.Errorf("serve MCP: %w", err)

@@ -41,7 +41,7 @@ func TestToolsHaveFlatDescribedSchemasAndOnlyVerifyIsNotReadOnly(t *testing.T) {
 			equal(t, "clients show all of the texts", max(len(tool.Description), len(greeting.Instructions)) < 2000, true)
 			arguments[tool.Name] = len(schema.Properties)
 		}
-		equal(t, "tools", arguments, map[string]int{"validate_patch": 11, "inspect_workspace": 2, "verify": 6})
+		equal(t, "tools", arguments, map[string]int{"validate_patch": 12, "inspect_workspace": 2, "verify": 7})
 	})
 }
 

@@ -7,6 +7,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/frontend/around"
 	"shadowlens/internal/frontend/mcp/reply"
 )
 
@@ -18,9 +21,9 @@ func validatePatchTool() *mcp.Tool {
 			"that other files use. Send the change as `edits` or as `patch_unified_diff`. It is applied to a private copy and checked " +
 			"with pyright and ruff. The reply lists only what the change introduces or fixes, also in files that it does not touch, " +
 			"so a first try finds the callers for you.\n" +
-			"Nothing is written and calls do not add up: each starts from the files on disk, so send the whole change, for all its files, every time.\n" +
+			"Nothing is written. A call starts from the files on disk or, with base_proposal_id, from an earlier proposal.\n" +
 			"Read `decision` first. apply_patch: the static checks passed; now write the change with your own edit tools. " +
-			"revise_patch: add fixes for impact.introduced and send it all again; if impact is null the change did not fit, " +
+			"revise_patch: send fixes for impact.introduced, with impact.proposal_id as base_proposal_id; if impact is null the change did not fit, " +
 			"and blockers shows the real text. fix_tooling, request_human_review, reject_request: the check did not finish, " +
 			"and blockers says why. impact.not_checked names what no checker covered.\n" +
 			"If you have written the change already, send it (`git diff` is best) with already_applied. No tests are run: that is `verify`.",
@@ -43,7 +46,8 @@ func (v *validatePatch) parameters() []parameter {
 			"{path, old_string, new_string, replace_all?}, {path, content} or {path, delete: true}. Give this or patch_unified_diff."),
 		textParameter("patch_unified_diff", &r.Patch,
 			"The change as text: a unified or git diff, a Codex `*** Begin Patch` envelope, or SEARCH/REPLACE blocks under their files' paths. "+
-				"Paths are relative to the workspace. Hunks are placed by their text, so line numbers need not be exact."),
+				"Paths are relative, as in edits. Hunks are placed by their text, so line numbers need not be exact."),
+		v.baseParameter(),
 		boolean("already_applied", &r.AlreadyApplied, "true: the change is on disk already, and is compared with the files as they were before it. "+
 			"It must show the old text, which edits with content or delete do not."),
 		v.rootParameter(),
@@ -65,19 +69,46 @@ func (v *validatePatch) run(ctx context.Context, author api.Author, progress fun
 	if err := cmp.Or(v.checkFormat(), v.list.unknownKey); err != nil {
 		return nil, err
 	}
-	v.request.Target = v.Target
 	v.request.Author = author
 	v.request.Edits = v.list.edits
-	result, err := v.service.Validate(ctx, v.request, progress)
+	req, under, err := v.place(ctx, v.request)
 	if err != nil {
 		return nil, err
+	}
+	validate := v.service.Validate
+	if v.Root == "" {
+		validate = around.Validator{Service: v.service, Files: v.files, Surroundings: v.surroundings(), Within: true}.Validate
+	}
+	result, err := validate(ctx, req, progress)
+	if err != nil {
+		return nil, err
+	}
+	if result.Effect != nil && result.Effect.ProposalID != "" {
+		v.remember(ctx, result.Effect.ProposalID, under.proposal)
 	}
 	return v.render(result, v.request.MaxFindings), nil
 }
 
+// remember keeps a new proposal as a base for later calls. It is no reason to withhold the answer if that fails.
+func (v *validatePatch) remember(ctx context.Context, id string, under *api.Proposal) {
+	made, _ := v.service.Proposal(ctx, id)
+	if made == nil {
+		return
+	}
+	v.bases.remember(base{made, v.Root})
+	// The board replaces an author's proposal only within one workspace.
+	if under != nil && under.Author.ID == made.Author.ID && under.Root != made.Root {
+		_ = v.service.Dismiss(ctx, under.ID)
+	}
+}
+
 func (v *validatePatch) render(result *api.Result, maxFindings *int) []byte {
 	if v.isConcise() {
-		return reply.BuildConcise(result, maxFindings, v.Caller.Dir).JSON()
+		origin := fspath.FromOS(result.Root)
+		if v.Root == "" {
+			origin = osutil.RealPath(v.Caller.Dir)
+		}
+		return reply.BuildConcise(result, maxFindings, origin).JSON()
 	}
 	return reply.Build(result, maxFindings).JSON()
 }

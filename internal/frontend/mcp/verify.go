@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -33,7 +34,6 @@ func verifyTool() *mcp.Tool {
 type verifyCall struct {
 	target
 
-	files             project.FileTypes
 	runner            *verify.Runner
 	proposalID, patch *string
 	list              editList
@@ -43,11 +43,12 @@ type verifyCall struct {
 
 func (v *verifyCall) parameters() []parameter {
 	return []parameter{
-		textParameter("directory", &v.Root, "The project's directory. Default: the proposal's workspace, or else the server's working directory."),
+		textParameter("directory", &v.Root, "The project's directory. Default: the proposal's workspace, or the project that holds the patch, or else the server's."),
 		textParameter("proposal_id", &v.proposalID, "impact.proposal_id from your latest validate_patch: run on a copy with that patch applied. "+
 			"Leave it out once you have written the patch."),
 		textParameter("patch_unified_diff", &v.patch, "Instead of proposal_id: a patch that is not written yet, in any format of validate_patch."),
 		v.list.parameter("Instead of proposal_id: edits that are not written yet, as for validate_patch."),
+		v.baseParameter(),
 		textParameter("tests", &v.tests, "all (default): the whole suite, and any failure fails it. "+
 			"affected: only the tests that the patch can reach, and only new failures fail it. The first call records the whole suite. "+
 			"Without a patch it compares with the last such call, so make one before you edit.", api.AllTests, api.AffectedTests),
@@ -94,18 +95,61 @@ func (v *verifyCall) request(ctx context.Context) (req verify.Request, err error
 	}
 	switch {
 	case v.patch != nil || v.list.edits != nil:
-		var root fspath.Abs
-		root, req.Changes, err = admit.Fit(api.Request{Target: v.Target, Patch: v.patch, Edits: v.list.edits}, v.files)
-		req.Dir = root.OS()
+		err = v.addPatch(ctx, &req)
+	case v.baseID != "":
+		err = api.Failf(api.BadArgument, "base_proposal_id needs edits or patch_unified_diff; to test a proposal as it is, give proposal_id")
 	case v.proposalID != nil:
-		req.Proposal, err = v.service.Proposal(ctx, *v.proposalID)
-		if err == nil && req.Proposal == nil {
-			err = api.Failf(api.BadArgument, "unknown proposal %.80q: a proposal ends when it is replaced or dismissed, "+
-				"when one of its files changes, and after 30 minutes; "+
-				"if you have written the patch, leave proposal_id out, and else call validate_patch again", *v.proposalID)
-		}
+		err = v.addProposal(ctx, &req)
+	case v.Root == "" && !project.HoldsAny(v.Caller.Dir, v.markers):
+		req.Dir = v.surroundings().Own().OS()
 	}
 	return req, err
+}
+
+func (v *verifyCall) addPatch(ctx context.Context, req *verify.Request) error {
+	placed, _, err := v.place(ctx, api.Request{Patch: v.patch, Edits: v.list.edits})
+	if err != nil {
+		return err
+	}
+	root, changes, err := admit.Fit(placed, v.files)
+	if err != nil {
+		return err
+	}
+	req.Dir = root.OS()
+	req.Changes = changes
+	req.Notes = v.untested(root)
+	return nil
+}
+
+func (v *verifyCall) addProposal(ctx context.Context, req *verify.Request) error {
+	p, err := v.service.Proposal(ctx, *v.proposalID)
+	if err != nil {
+		return err
+	}
+	if p == nil {
+		return api.Failf(api.BadArgument, "unknown proposal %.80q: a proposal ends when it is replaced or dismissed, "+
+			"when one of its files changes, and after 30 minutes; "+
+			"if you have written the patch, leave proposal_id out, and else call validate_patch again", *v.proposalID)
+	}
+	dir, _ := project.Locate(v.Root, v.Caller.Dir, v.Caller.Environ) // the runner reports a bad directory
+	if v.Root != "" && slices.Contains(v.surroundings().Around(p.Root), dir) {
+		req.Changes, _ = admit.Restate(p.Changes, p.Root, dir)
+		return nil
+	}
+	req.Proposal = p
+	req.Notes = v.untested(p.Root)
+	return nil
+}
+
+// untested names the projects around a root that the caller has not chosen itself.
+func (v *verifyCall) untested(root fspath.Abs) (notes []string) {
+	if v.Root != "" {
+		return nil
+	}
+	for _, outer := range v.surroundings().Around(root) {
+		notes = append(notes, "Not tested: the code around this project, in "+outer.OS()+". Give that as directory.")
+	}
+	return notes
 }
 
 // dropEmptyArguments allows for clients that fill in every argument, and refuses a call that names two patches.

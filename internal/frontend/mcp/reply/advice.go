@@ -39,7 +39,7 @@ func (f *facts) actions() []Action {
 		actions = []Action{{
 			ID: "edit-patch", Kind: "edit", Title: "Revise the patch", Details: "See fix_plan.", ExpectedResult: "No blockers.",
 		}, {
-			ID: "rerun-validate-patch", Kind: "rerun", Title: "Validate again", Details: "Send the whole revised patch.",
+			ID: "rerun-validate-patch", Kind: "rerun", Title: "Validate again", Details: "Send the whole revised patch, or the fixes with base_proposal_id.",
 			SafeToRun: true, ExpectedResult: "apply_patch",
 		}}
 	case api.FixTooling:
@@ -77,7 +77,7 @@ func (f *facts) fixPlan() *FixPlan {
 		Strategy:    "resolve_findings",
 		Steps:       []string{"Resolve impact.introduced, by extending the patch to those lines or by changing what breaks them."},
 		TargetFiles: []string{}, SafeFixPreviews: []Preview{}, RelatedBlockerIDs: []string{},
-		RerunHint: "Diff against the files on disk: this patch was not applied.",
+		RerunHint: "This patch was not applied. Diff against the files on disk, or build on it with base_proposal_id.",
 	}
 	if f.AlreadyApplied {
 		plan.RerunHint = "The patch is on disk. After mending it, send the whole change with already_applied."

@@ -28,7 +28,7 @@ type Concise struct {
 	// Error says why the check did not finish, and Remedy is a command that cures it.
 	Error  string   `json:"error,omitempty"`
 	Remedy []string `json:"remedy,omitempty"`
-	// WorkspaceRoot is set if the reply's paths start at another directory than the caller's own.
+	// WorkspaceRoot is where the paths in Fixes start, if that is not the caller's own directory.
 	WorkspaceRoot string           `json:"workspace_root,omitempty"`
 	Introduced    []ConciseFinding `json:"introduced,omitempty"`
 	// Fixes are whole diffs that apply on top of the patch.
@@ -52,27 +52,54 @@ type ConciseFinding struct {
 // JSON returns the compact text of the reply, which is what the size limits measure.
 func (c *Concise) JSON() []byte { return text.CompactJSON(c) }
 
-// BuildConcise renders a finished result for a caller whose own paths start at origin. maxFindings, if set, caps the list.
+// BuildConcise renders a finished result. It names files as a caller in origin can send them back. maxFindings, if set, caps the list.
 //
 // To keep to its size it shortens texts, down to a width at which they still say what they are about.
 // It never leaves out what qualifies the decision, even if that takes more room.
 func BuildConcise(result *api.Result, maxFindings *int, origin fspath.Abs) *Concise {
 	const narrowest, step = 60, 20
-	f := gather(result, maxFindings)
+	f := gather(seenFrom(origin, result), maxFindings)
 	width := paragraphBytes
-	for width > narrowest && !f.fitsConcisely(width, origin) {
+	for width > narrowest && !f.fitsConcisely(width) {
 		width -= step
 	}
-	c := f.conciseFrame(width, origin)
+	c := f.conciseFrame(width)
 	if f.Effect != nil {
-		f.addOthers(c, width)
+		f.addOthers(c, width, origin)
 	}
 	return c
 }
 
-func (f *facts) fitsConcisely(width int, origin fspath.Abs) bool {
+// seenFrom returns a copy of a result whose paths start at origin, or are absolute if they lie outside it.
+func seenFrom(origin fspath.Abs, result *api.Result) *api.Result {
+	root := fspath.FromOS(result.Root)
+	if root == origin || result.Effect == nil {
+		return result
+	}
+	move := func(file *fspath.Rel) {
+		if *file != "" {
+			*file = fspath.Rel(origin.Display(root.Join(*file)))
+		}
+	}
+	r := *result
+	r.Effect = new(*r.Effect)
+	r.NotChecked = movedEach(r.NotChecked, func(gap *api.Gap) { move(&gap.File) })
+	r.Effect.Introduced = movedEach(r.Effect.Introduced, func(f *finding.Finding) { move(&f.File) })
+	r.Effect.Suppressions = movedEach(r.Effect.Suppressions, func(s *api.Suppression) { move(&s.File) })
+	r.Effect.SafeFixes = movedEach(r.Effect.SafeFixes, func(fix *api.SafeFix) { move(&fix.File) })
+	return &r
+}
+
+func movedEach[T any](items []T, move func(*T)) []T {
+	return lists.Map(items, func(item T) T {
+		move(&item)
+		return item
+	})
+}
+
+func (f *facts) fitsConcisely(width int) bool {
 	const forOtherFindings = MaxBytes / 2
-	return len(f.conciseFrame(width, origin).JSON()) <= min(f.conciseLimit(), MaxBytes-forOtherFindings)
+	return len(f.conciseFrame(width).JSON()) <= min(f.conciseLimit(), MaxBytes-forOtherFindings)
 }
 
 func (f *facts) conciseLimit() int {
@@ -86,7 +113,7 @@ func (f *facts) conciseLimit() int {
 }
 
 // conciseFrame returns what a concise reply cannot do without: the verdict, all that qualifies it, and the first finding.
-func (f *facts) conciseFrame(width int, origin fspath.Abs) *Concise {
+func (f *facts) conciseFrame(width int) *Concise {
 	const filesNamed = 3
 	c := &Concise{Decision: f.decision, Summary: summary.Short(f.Result)}
 	c.NotChecked = abridged(summary.GapLines(f.NotChecked, filesNamed), width)
@@ -105,14 +132,11 @@ func (f *facts) conciseFrame(width int, origin fspath.Abs) *Concise {
 			c.Introduced = []ConciseFinding{f.conciseFinding(f.introduced[0], width)}
 		}
 	}
-	if f.Root != origin.OS() && len(f.introduced)+len(c.SuppressionsAdded) > 0 {
-		c.WorkspaceRoot = text.ClipJSON(f.Root, pathBytes)
-	}
 	return c
 }
 
 // addOthers adds the other findings, and then the fixes, while there is room. The summary says what was left out.
-func (f *facts) addOthers(c *Concise, width int) {
+func (f *facts) addOthers(c *Concise, width int, origin fspath.Abs) {
 	const listCut, fixesCut = " Lists %d of %d findings.", " Not all fixes fit."
 	limit := f.conciseLimit()
 	if f.SafetyMode == config.PreviewSafeFixes {
@@ -129,7 +153,14 @@ func (f *facts) addOthers(c *Concise, width int) {
 		c.Summary += fmt.Sprintf(listCut, len(c.Introduced), len(f.introduced))
 	}
 	fixes := f.conciseFixes()
+	isElsewhere := f.Root != origin.OS()
+	if isElsewhere {
+		b.room -= len(`,"workspace_root":""`) + text.JSONSize(f.Root)
+	}
 	offer(&b, &c.Fixes, fixes...)
+	if isElsewhere && len(c.Fixes) > 0 {
+		c.WorkspaceRoot = f.Root
+	}
 	if len(c.Fixes) < len(fixes) {
 		c.Summary += fixesCut
 	}

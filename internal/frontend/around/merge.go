@@ -1,0 +1,174 @@
+package around
+
+import (
+	"context"
+	"maps"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/finding"
+	"shadowlens/internal/patch"
+)
+
+// merger adds the answers of other workspaces to the result for root.
+type merger struct {
+	root   fspath.Abs
+	result *api.Result
+	ids    finding.IDs
+	// changed is set once the result says something that its proposal does not.
+	changed bool
+}
+
+// addInner takes all that a project within the workspace says of its own files. answer is nil if it was not asked.
+func (m *merger) addInner(inner fspath.Abs, answer *api.Result) {
+	if answer == nil {
+		return
+	}
+	name := string(m.fromRoot(inner))
+	if failure := answer.Unanswered(); failure != nil && m.result.Failure == nil {
+		m.result.Failure = &api.Failure{Code: failure.Code, Detail: "In " + name + ": " + failure.Detail, Remedy: failure.Remedy}
+		m.changed = true
+	}
+	for _, note := range answer.Notes {
+		m.result.Notes = append(m.result.Notes, api.Notef(note.Code, "in %s: %s", name, note.Text))
+	}
+	for _, gap := range answer.NotChecked {
+		if gap.File != "" {
+			gap.File = m.fromRoot(inner.Join(gap.File))
+		}
+		if !slices.Contains(m.result.NotChecked, gap) {
+			m.result.NotChecked = append(m.result.NotChecked, gap)
+		}
+	}
+	if answer.Effect != nil {
+		m.result.Effect.NoneCovered = m.result.Effect.NoneCovered && answer.Effect.NoneCovered
+		m.addFindings(inner, answer, func(finding.Finding) bool { return true })
+	}
+}
+
+// addOuter takes what a project around the workspace finds outside the directories of beyond, and reports whether it finished.
+// answer is nil if it was not asked.
+func (m *merger) addOuter(outer fspath.Abs, beyond []fspath.Rel, answer *api.Result) bool {
+	if answer == nil {
+		return false
+	}
+	failure := answer.Unanswered()
+	if failure != nil {
+		reason := "callers in this project around the workspace may be broken; " + failure.Detail
+		m.result.NotChecked = append(m.result.NotChecked, api.Gap{File: m.fromRoot(outer), Reason: reason})
+		m.changed = true
+	}
+	if answer.Effect == nil {
+		return false
+	}
+	handedOver := m.handOverImports(answer)
+	m.addFindings(outer, answer, func(f finding.Finding) bool {
+		file := outer.Join(f.File)
+		isJudged := slices.ContainsFunc(beyond, func(rel fspath.Rel) bool { return outer.Join(rel).Contains(file) })
+		return !isJudged || handedOver[file]
+	})
+	return failure == nil
+}
+
+// handOverImports drops the findings about imports that may mean code around the workspace, and returns their files.
+// The outer answer judges those files instead, provided that it has checked all types.
+func (m *merger) handOverImports(outer *api.Result) map[fspath.Abs]bool {
+	skipsTypes := slices.ContainsFunc(outer.Notes, func(note api.Note) bool { return note.Code == api.NoteNotTypeChecked })
+	if skipsTypes || outer.Unanswered() != nil {
+		return nil
+	}
+	files := map[fspath.Abs]bool{}
+	effect := m.result.Effect
+	effect.Introduced = slices.DeleteFunc(slices.Clone(effect.Introduced), func(f finding.Finding) bool {
+		isOuterImport := m.result.KindOf(f.Source) == api.KindType && slices.Contains(effect.OuterImports[f.File], f.Range.StartLine)
+		if isOuterImport {
+			files[m.root.Join(f.File)] = true
+			m.changed = true
+		}
+		return isOuterImport
+	})
+	effect.OuterImports = nil
+	return files
+}
+
+// addFindings adds the wanted findings of another workspace's answer, unless the result has them already.
+func (m *merger) addFindings(other fspath.Abs, answer *api.Result, wanted func(finding.Finding) bool) {
+	type problem struct {
+		file    fspath.Rel
+		at      finding.Range
+		message string
+		blocks  bool
+	}
+	effect := m.result.Effect
+	known := map[problem]bool{}
+	for _, f := range effect.Introduced {
+		known[problem{f.File, f.Range, f.Message, f.Blocks()}] = true
+	}
+	lines := map[string]string{}
+	maps.Copy(lines, effect.SourceLines)
+	introduced := slices.Clone(effect.Introduced) // the proposal may share the list
+	for _, f := range answer.Effect.Introduced {
+		file := m.fromRoot(other.Join(f.File))
+		if !wanted(f) || known[problem{file, f.Range, f.Message, f.Blocks()}] {
+			continue
+		}
+		id := m.ids.Next("o", f.ID)
+		lines[id] = answer.Effect.SourceLines[f.ID]
+		f.ID = id
+		f.File = file
+		introduced = append(introduced, f)
+		m.changed = true
+	}
+	slices.SortFunc(introduced, finding.ByPosition)
+	effect.Introduced = introduced
+	effect.SourceLines = lines
+	effect.FilesChecked = max(effect.FilesChecked, answer.Effect.FilesChecked) // the workspaces overlap
+	for _, check := range answer.Checks {
+		isListed := slices.ContainsFunc(m.result.Checks, func(listed api.CheckStatus) bool { return listed.Tool == check.Tool })
+		if check.Completed && !isListed {
+			m.result.Checks = append(m.result.Checks, check)
+		}
+	}
+}
+
+func (m *merger) fromRoot(path fspath.Abs) fspath.Rel {
+	rel, _ := filepath.Rel(m.root.OS(), path.OS()) // both are absolute
+	return fspath.Rel(filepath.ToSlash(rel))
+}
+
+// republish replaces the patch's proposal, so that no editor shows a tick which the result has taken back.
+func (m *merger) republish(ctx context.Context, service Service) error {
+	effect := m.result.Effect
+	if !m.changed || effect.ProposalID == "" {
+		return nil
+	}
+	first, err := service.Proposal(ctx, effect.ProposalID)
+	if first == nil {
+		return err
+	}
+	p := *first
+	p.ID = uuid.NewString()
+	p.Made = time.Now()
+	p.Introduced = effect.Introduced
+	p.NotChecked = m.result.NotChecked
+	p.Decision = api.RevisePatch
+	if m.result.Decision() == api.ApplyPatch {
+		p.Decision = api.ApplyPatch
+	}
+	p.Sources = map[fspath.Rel][]byte{}
+	maps.Copy(p.Sources, first.Sources)
+	for _, f := range p.Introduced {
+		isWritten := slices.ContainsFunc(p.Changes, func(c patch.Change) bool { return c.NewPath == f.File })
+		if !isWritten && p.Sources[f.File] == nil {
+			p.Sources[f.File], _ = osutil.ReadFile(m.root.Join(f.File)) // an editor marks nothing in a file that is gone
+		}
+	}
+	effect.ProposalID = p.ID
+	return service.Publish(ctx, &p)
+}
