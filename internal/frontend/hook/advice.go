@@ -28,8 +28,8 @@ type advice struct {
 	mentions []string
 
 	introduced, fixed []sighting
-	// misfit says that we cannot tell what the edit does to its file, and unanswered that a check did not finish.
-	misfit, unanswered bool
+	// misfit says that we cannot tell what the edit does to its file.
+	misfit bool
 }
 
 func noAdvice() advice { return advice{reported: map[problem]bool{}} }

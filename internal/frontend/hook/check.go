@@ -77,7 +77,6 @@ func (r *run) addLate(ctx context.Context, p *part) {
 func (r *run) ask(ctx context.Context, p *part, waiting int) {
 	result, err := r.validate(ctx, p.Root, p.request, waiting)
 	if !r.succeeded(ctx, err) {
-		r.unanswered = true
 		return
 	}
 	if failure := result.Unanswered(); failure != nil {
@@ -142,7 +141,6 @@ func (r *run) addFailure(ctx context.Context, failure *api.Failure, applied bool
 		// The client will say that the edit does not fit. If it makes it fit, a later event checks the result.
 		r.misfit = true
 	default:
-		r.unanswered = true
 		r.succeeded(ctx, fmt.Errorf("%s: %w", summary.Title(failure.Kind()), failure))
 	}
 }

@@ -135,6 +135,18 @@ func parseEnvelope(envelope string, dir fspath.Abs) edit {
 
 func (e edit) equal(other edit) bool { return reflect.DeepEqual(e, other) }
 
+// fits reports whether the edit's steps apply to its file as it is now.
+func (e edit) fits(w workspace) bool {
+	draft, err := patch.FromEdits(e.steps, patch.Options{
+		Relative:     func(path string) string { return w.Root.Display(fspath.FromOS(path)) },
+		MaxFileBytes: w.Config.MaxChangedFileBytes,
+	})
+	if err == nil {
+		_, err = draft.Apply(w.original)
+	}
+	return err == nil
+}
+
 // isCovered reports whether a checker reads any file that the edit touches.
 func (e edit) isCovered(files project.FileTypes) bool {
 	if e.envelope == nil {

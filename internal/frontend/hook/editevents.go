@@ -89,7 +89,7 @@ func (r *run) beforeEnvelope(ctx context.Context, envelope *patch.Draft) {
 			s.MapPaths(func(path string) string { return root.Display(fspath.Abs(path)) })
 			return belongs
 		})
-		fitted, err := part.Apply(func(rel string) (patch.Original, error) { return w.ReadTarget(fspath.Rel(rel)) })
+		fitted, err := part.Apply(w.original)
 		if err != nil {
 			r.addFailure(ctx, admit.Classify(err), false)
 			continue
@@ -97,6 +97,8 @@ func (r *run) beforeEnvelope(ctx context.Context, envelope *patch.Draft) {
 		r.check(ctx, w, api.Request{Changes: fitted.Changes})
 	}
 }
+
+func (w workspace) original(rel string) (patch.Original, error) { return w.ReadTarget(fspath.Rel(rel)) }
 
 // workspaceOfSection returns the workspace that admits both paths of a part of an envelope, or else one without a root.
 func (r *run) workspaceOfSection(s *patch.Section) workspace {

@@ -28,10 +28,15 @@ func (r *run) holdAdvice(ctx context.Context, w workspace, path fspath.Abs) {
 	}
 }
 
-// endBatch follows the last call of an answer, whatever its tools were.
-func (r *run) endBatch(ctx context.Context) {
+// markBatches follows any answer, whatever its tools were.
+func (r *run) markBatches(context.Context) {
 	_ = r.turn.Mark(sendsBatches) // without the mark, advice comes with each edit
-	if r.event.needsWork(r.Files) && !r.isRepeated(ctx) {
+}
+
+// endBatch follows an answer with edits.
+func (r *run) endBatch(ctx context.Context) {
+	r.markBatches(ctx)
+	if !r.isRepeated(ctx) {
 		r.checkHeld(ctx)
 	}
 }
@@ -53,17 +58,20 @@ func (r *run) checkHeld(ctx context.Context) {
 	}
 }
 
-// afterMade holds a file that an edit has changed, and checks the held files unless the answer has another edit that will.
+// afterMade holds a file that an edit has changed, and checks the held files unless a later edit of the answer will.
+// Gemini CLI drops what we say after an edit that has failed, so that one checks nothing, and none waits for it.
 func (r *run) afterMade(ctx context.Context, made turn.Change) {
 	r.succeeded(ctx, r.held().Add(ctx, made.Path.OS(), made))
-	rest := r.event.restOfGeminiAnswer()
-	switch {
-	case len(rest) == 0:
-		r.checkHeld(ctx)
-		r.followUp(ctx)
-	case !slices.ContainsFunc(rest[1:], r.isChecked):
-		r.checkHeld(ctx)
+	if rest := r.event.restOfGeminiAnswer(); r.event.hasFailed() || len(rest) > 1 && r.willBeChecked(rest[1:]) {
+		return
 	}
+	r.checkHeld(ctx)
+	r.followUp(ctx)
+}
+
+// willBeChecked reports whether any of some edits is to a file that we check, and fits it.
+func (r *run) willBeChecked(edits []edit) bool {
+	return slices.ContainsFunc(edits, func(e edit) bool { return r.isChecked(e) && e.fits(r.workspaceOf(e.path)) })
 }
 
 func (r *run) isChecked(e edit) bool {

@@ -89,9 +89,12 @@ func Answer(ctx context.Context, input []byte, options Options) (Reply, error) {
 	}
 	r := &run{Options: options, event: e, advice: noAdvice()}
 	switch {
+	case e.moment == afterBatch && !e.needsWork(options.Files):
+		r.do(ctx, editLimit, r.markBatches)
+		return Reply{}, nil // there was no edit, so none went unchecked
+	case !e.needsWork(options.Files):
 	case e.moment == afterBatch:
 		r.do(ctx, editLimit, r.endBatch)
-	case !e.needsWork(options.Files):
 	case e.moment == atPrompt:
 		r.do(ctx, 10*time.Second, r.begin)
 	case e.moment == atStop:
@@ -129,7 +132,10 @@ func (e *event) needsWork(files project.FileTypes) bool {
 	case atPrompt, atStop:
 		return true
 	case afterBatch:
-		return slices.ContainsFunc(e.ToolCalls, func(call toolCall) bool { return isEditTool(call.Name) })
+		return slices.ContainsFunc(e.ToolCalls, func(call toolCall) bool {
+			made, ok := e.editOf(call.Name, call.Input)
+			return ok && made.isCovered(files)
+		})
 	default:
 		return e.edit.isCovered(files) && (e.moment == beforeEdit || !e.client.hearsBeforeEdit())
 	}

@@ -59,6 +59,7 @@ type payload struct {
 	ToolName       string          `json:"tool_name"`
 	ToolUseID      string          `json:"tool_use_id"`
 	ToolInput      json.RawMessage `json:"tool_input"`
+	ToolResponse   json.RawMessage `json:"tool_response"`
 	ToolCalls      []toolCall      `json:"tool_calls"`
 	TranscriptPath string          `json:"transcript_path"`
 	AgentID        string          `json:"agent_id"`
@@ -75,8 +76,9 @@ type task struct {
 
 // toolCall is one call of a batch.
 type toolCall struct {
-	Name string `json:"tool_name"`
-	ID   string `json:"tool_use_id"`
+	Name  string          `json:"tool_name"`
+	ID    string          `json:"tool_use_id"`
+	Input json.RawMessage `json:"tool_input"`
 }
 
 // event is a payload, understood.
@@ -163,6 +165,23 @@ func (p payload) dialect() (client, moment) {
 }
 
 func (e *event) session() string { return cmp.Or(e.ConversationID, e.SessionID, string(e.dirs[0])) }
+
+// editOf reads another call than the event's own. It reports false unless that is an edit of one file.
+func (e *event) editOf(tool string, input json.RawMessage) (edit, bool) {
+	if !isEditTool(tool) {
+		return edit{}, false
+	}
+	parsed, err := parseEdit(input, e.dirs[0])
+	return parsed, err == nil && parsed.path != ""
+}
+
+// hasFailed reports whether Gemini CLI says that the tool gave an error.
+func (e *event) hasFailed() bool {
+	var response struct {
+		Error *struct{} `json:"error"`
+	}
+	return json.Unmarshal(e.ToolResponse, &response) == nil && response.Error != nil
+}
 
 // callID tells one call of a tool from any other, even with the same arguments. It is "" if the payload cannot.
 func (e *event) callID() string {

@@ -75,13 +75,14 @@ func (r *run) checkTogether(ctx context.Context, w workspace, own edit, all []ed
 	}
 	alone := r.advice
 	r.advice = noAdvice()
+	r.isUnfinished = false
 	r.checkEdits(ctx, w, all...)
 	if r.misfit { // one of the others will fail, or has been made since
 		r.advice = noAdvice()
 		r.checkEdits(ctx, w, own)
 		return
 	}
-	if r.unanswered {
+	if r.isUnfinished {
 		r.advice = alone
 	}
 	if r.count > 0 && !r.Deny && !r.isFirst(ctx, "together "+string(r.event.Timestamp)+joined(r.problems...)) {

@@ -80,10 +80,7 @@ func (r *run) copilotAnswer(ctx context.Context) []edit {
 
 func (e *event) editsAmong(calls []transcriptCall) (edits []edit) {
 	for _, call := range calls {
-		if !isEditTool(call.Name) {
-			continue
-		}
-		if parsed, err := parseEdit(call.Args, e.dirs[0]); err == nil && parsed.path != "" {
+		if parsed, ok := e.editOf(call.Name, call.Args); ok {
 			edits = append(edits, parsed)
 		}
 	}
