@@ -59,7 +59,8 @@ func (t *Turn) End(ctx context.Context, c Comparison, stop Stop) error {
 	}
 	isJudged := stop.Check == Finished || stop.Check == Unfinished && session.Unfinished >= maxUnfinished
 	// What a subagent has broken may be half of its work, so the stop after its report judges that again.
-	moves := isJudged && !(stop.IsBroken && stop.HasSubagents)
+	mayBeHalfDone := stop.IsBroken && stop.HasSubagents
+	moves := isJudged && !mayBeHalfDone
 	// A client that gives its prompts ids goes on after a block without any event. The others submit the block as a prompt.
 	goesOn := stop.HasSubagents || stop.Blocks && session.Prompt != ""
 
