@@ -52,6 +52,7 @@ CODE_SERVER := $(CODE_SERVER_HOME)/bin/code-server
 
 VSCODE := editors/vscode
 NODE_MODULES := $(VSCODE)/node_modules/.package-lock.json
+OPENCODE_PLUGIN := internal/frontend/cli/agentconfig/files/opencode.js
 
 GOOS ?= $(shell go env GOOS)
 GOARCH ?= $(shell go env GOARCH)
@@ -184,6 +185,8 @@ lint-python: $(MYPY)
 
 lint-editors: $(NODE_MODULES)
 	npm --prefix $(VSCODE) run lint
+	$(VSCODE)/node_modules/.bin/tsc --project $(dir $(OPENCODE_PLUGIN))
+	$(VSCODE)/node_modules/.bin/eslint --config $(VSCODE)/eslint.config.mjs $(OPENCODE_PLUGIN)
 	$(IN_NVIM) lint
 
 $(NODE_MODULES): $(VSCODE)/package-lock.json

@@ -70,6 +70,7 @@ func (a *app) doctor(ctx context.Context, root string, asJSON bool) error {
 		if inspection.ConfigIssue == nil {
 			all = append(all, a.diagnoseVerify(ctx, root, caller))
 		}
+		all = append(all, a.diagnoseAgents(untrustedDir(root, caller))...)
 		all = append(all, diagnoseRuntimeDir(config.RuntimeDir(a.Environ)), a.diagnoseDaemon(ctx, target))
 		return ctx.Err()
 	})

@@ -109,12 +109,18 @@ func (a *app) planInit(client agentconfig.Client, options initOptions) (plan age
 	if options.remove {
 		plan, err = client.Remove(scope)
 	} else {
-		plan, err = client.Add(scope, agentconfig.Options{Tests: options.tests, Variables: config.Variables(a.Core.Catalog().ToolNames())})
+		wanted := a.agentOptions()
+		wanted.Tests = options.tests
+		plan, err = client.Add(scope, wanted)
 	}
 	if err != nil {
 		return plan, refuse("%w\nNothing was written%s.", err, where)
 	}
 	return plan, nil
+}
+
+func (a *app) agentOptions() agentconfig.Options {
+	return agentconfig.Options{Variables: config.Variables(a.Core.Catalog().ToolNames())}
 }
 
 func (a *app) warnOfLeftovers(name string, change agentconfig.Change) {
@@ -190,7 +196,7 @@ func addDiff(p *format.Page, text string) {
 }
 
 func addInitVerdict(p *format.Page, client agentconfig.Client, plan agentconfig.Plan, options initOptions) {
-	changes := slices.ContainsFunc(plan.Changes, func(c agentconfig.Change) bool { return c.Action != agentconfig.Keep })
+	changes := plan.HasChanges()
 	where := client.Title + " in " + plan.Root.OS() + "."
 	if options.user {
 		where = client.Title + " in all your projects."

@@ -56,6 +56,11 @@ type Plan struct {
 	Changes []Change
 }
 
+// HasChanges reports whether the plan does anything.
+func (p Plan) HasChanges() bool {
+	return slices.ContainsFunc(p.Changes, func(c Change) bool { return c.Action != Keep })
+}
+
 // Add plans to register shadowlens, or to bring its entries up to date.
 func (c Client) Add(scope Scope, options Options) (Plan, error) {
 	return c.plan(scope, func(f format, change *Change, text string) (string, error) {

@@ -11,7 +11,7 @@ const STOP_TIMEOUT_MS = 70_000;
 
 /**
  * @import { Plugin } from "@opencode-ai/plugin"
- * @import { Message, UserMessage } from "@opencode-ai/sdk"
+ * @import { Message, Part, UserMessage } from "@opencode-ai/sdk"
  *
  * @typedef {object} Answer
  * @property {string} [decision]
@@ -24,6 +24,19 @@ const STOP_TIMEOUT_MS = 70_000;
  * @property {boolean} answered Whether the model has ended its answer, which it has not after an abort or a refusal.
  * @property {string} [block] The reason for which the turn was continued.
  */
+
+const isHeadless = process.argv.includes("run");
+
+// A block that is sent while `opencode run` is closing starts the plugin a second time, and the two must agree.
+/** @type {Map<string, Turn>} The latest turn of each session that a person prompts. */
+const turns = new Map();
+/** @type {Set<Promise<void>>} The stops that are being checked, or whose block is being answered. */
+const stops = new Set();
+
+/** @param {Part[]} parts */
+function textOf(parts) {
+  return parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
+}
 
 /**
  * Runs the hook. A missing program, a crash and a time-out all count as no answer.
@@ -47,13 +60,8 @@ function runHook(payload, timeout) {
 
 /** @type {Plugin} */
 export const Shadowlens = async ({ client, directory }) => {
-  const isHeadless = process.argv.includes("run");
-  /** @type {Map<string, Turn>} The latest turn of each session that a person prompts. */
-  const turns = new Map();
   /** @type {Map<string, string>} The advice on each edit that is under way. */
   const advice = new Map();
-  /** @type {Set<Promise<void>>} */
-  const stops = new Set();
 
   /**
    * Returns the session that a person prompts. A subagent's session is a child, and its edits belong to that one's turn.
@@ -93,7 +101,18 @@ export const Shadowlens = async ({ client, directory }) => {
     turn.block = reason;
     if (isHeadless) process.stderr.write(`${reason}\n`);
     const { agent, model } = turn.prompt;
-    await client.session.prompt({ path: { id }, body: { agent, model, parts: [{ type: "text", text: reason }] } });
+    const reply = await client.session.prompt({ path: { id }, body: { agent, model, parts: [{ type: "text", text: reason }] } });
+    if (isHeadless) process.stderr.write(`${textOf(reply.data?.parts ?? [])}\n`);
+  }
+
+  /**
+   * `opencode run` refuses whatever needs the person's permission, but only until the first stop. Later, a question would wait forever.
+   * @param {{type: string, properties: object}} event The SDK's types lack this event.
+   */
+  async function refuseLateQuestion({ type, properties }) {
+    if (type !== "permission.asked" || !isHeadless || stops.size === 0) return;
+    const { id, sessionID } = /** @type {{id: string, sessionID: string}} */ (properties);
+    await client.postSessionIdPermissionsPermissionId({ path: { id: sessionID, permissionID: id }, body: { response: "reject" } });
   }
 
   /** @param {string} id */
@@ -101,7 +120,9 @@ export const Shadowlens = async ({ client, directory }) => {
     const turn = turns.get(id);
     if (!turn?.answered) return;
     turn.answered = false;
-    const stopping = stop(id, turn).finally(() => stops.delete(stopping));
+    const stopping = stop(id, turn)
+      .catch(() => {}) // opencode is closing, or the session is gone
+      .finally(() => stops.delete(stopping));
     stops.add(stopping);
   }
 
@@ -115,7 +136,7 @@ export const Shadowlens = async ({ client, directory }) => {
 
   return {
     async "chat.message"({ sessionID }, { message, parts }) {
-      const prompt = parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
+      const prompt = textOf(parts);
       if (prompt === turns.get(sessionID)?.block || (await topSession(sessionID)) !== sessionID) return;
       turns.set(sessionID, { prompt: message, answered: false });
       await send("UserPromptSubmit", sessionID, { prompt });
@@ -137,11 +158,12 @@ export const Shadowlens = async ({ client, directory }) => {
     async event({ event }) {
       if (event.type === "message.updated") onMessage(event.properties.info);
       if (event.type === "session.idle") onIdle(event.properties.sessionID);
+      await refuseLateQuestion(event);
     },
 
     // `opencode run` ends as soon as the session is idle, and waits only for this.
     async dispose() {
-      while (isHeadless && stops.size > 0) await Promise.allSettled(stops);
+      while (isHeadless && stops.size > 0) await Promise.all(stops);
     },
   };
 };
