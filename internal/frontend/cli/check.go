@@ -150,7 +150,7 @@ func (a *app) validate(ctx context.Context, args []string, opts checkOptions) (r
 		return nil, nil, refuse("--staged and --since take the change from git, and no patch such as %s", args[0])
 	}
 	err = a.withService(ctx, func(ctx context.Context, service api.Service, caller api.Caller) error {
-		request.Target = api.Target{Caller: caller, Root: opts.root}
+		request.Target = a.checkTarget(caller, opts)
 		candidates, err := a.candidates(ctx, request, opts)
 		if err != nil {
 			return refuse("%w", err)
@@ -167,6 +167,14 @@ func (a *app) validate(ctx context.Context, args []string, opts checkOptions) (r
 		return err
 	})
 	return result, verified, err
+}
+
+// checkTarget says where to check. The paths of a patch start at the working directory, but git's changes are those of its whole project.
+func (a *app) checkTarget(caller api.Caller, opts checkOptions) api.Target {
+	if opts.root == "" && opts.readsGit() {
+		caller.Dir = admit.NewSurroundings(caller, a.Core.Files(), nil).Own()
+	}
+	return api.Target{Caller: caller, Root: opts.root}
 }
 
 // candidates returns the ways to read the change, of which there is at least one.
@@ -210,7 +218,11 @@ func (a *app) validateWidely(ctx context.Context, service api.Service, req api.R
 		return service.Validate(ctx, req, progress)
 	}
 	files := a.Core.Files()
-	return around.Validator{Service: service, Files: files, Surroundings: admit.NewSurroundings(req.Caller, files, nil)}.Validate(ctx, req, progress)
+	validator := around.Validator{
+		Service: service, Files: files, Surroundings: admit.NewSurroundings(req.Caller, files, nil),
+		Within: req.Patch == nil, // git's changes are those of every project in the repository
+	}
+	return validator.Validate(ctx, req, progress)
 }
 
 // printResult prints what validate has not.
@@ -218,9 +230,9 @@ func (a *app) printResult(result *api.Result, verified *verifyResult, opts check
 	var out []byte
 	switch {
 	case opts.format == formatGitHub:
-		out = format.GitHub(result, a.rootFromTop(opts.root))
+		out = format.GitHub(result, a.rootFromTop(opts))
 	case opts.format == formatSARIF:
-		out = format.SARIF(result, a.rootFromTop(opts.root), a.Version)
+		out = format.SARIF(result, a.rootFromTop(opts), a.Version)
 	case opts.format == formatJSON:
 		report := reply.Build(result, nil)
 		var object any = report
@@ -238,9 +250,10 @@ func (a *app) printResult(result *api.Result, verified *verifyResult, opts check
 }
 
 // rootFromTop returns a workspace's path from the top of its repository. It is "" at the top, and outside any repository.
-func (a *app) rootFromTop(named string) fspath.Rel {
+func (a *app) rootFromTop(opts checkOptions) fspath.Rel {
 	dir, _ := os.Getwd() // without it, and for a bad root, the check has failed and names no file
-	root, _ := project.Locate(named, fspath.FromOS(dir), a.Environ)
+	target := a.checkTarget(api.NewCaller(fspath.FromOS(dir), a.Environ), opts)
+	root, _ := project.Locate(target.Root, target.Caller.Dir, a.Environ)
 	top, _ := project.GitTop(root)
 	rel, _ := top.Rel(root)
 	return rel
