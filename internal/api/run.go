@@ -31,6 +31,8 @@ type Run struct {
 	ProposalID string `json:"proposal_id,omitempty"`
 	// Affected says that only the tests which a change can reach were asked for, and that only new failures count.
 	Affected bool `json:"affected,omitempty"`
+	// Confined says that the commands could write only in a replica, and had no network but loopback.
+	Confined bool `json:"confined,omitempty"`
 	// LeftOut names the secret files that the replica lacks.
 	LeftOut []string `json:"left_out,omitempty"`
 	// Notes are sentences on what runs, and on what does not.

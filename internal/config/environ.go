@@ -194,8 +194,15 @@ func parsePositive(limit int) func(string) (int, error) {
 
 // RuntimeDir names the directory of the daemon's socket, lock, log and mirrors. It neither creates nor checks it.
 func RuntimeDir(environ []string) fspath.Abs {
-	return fspath.Abs(cmp.Or(directory(environ, runtimeDirVariable), "/tmp/shadowlens-"+strconv.Itoa(os.Getuid())))
+	return fspath.Abs(cmp.Or(directory(environ, runtimeDirVariable), "/tmp/"+ownDirName()))
 }
+
+// SpareRuntimeDir names the directory in which a process works alone if the runtime directory is read-only, as in an agent's sandbox.
+func SpareRuntimeDir(environ []string) fspath.Abs {
+	return fspath.Abs(cmp.Or(directory(environ, "TMPDIR"), "/tmp")).Child(ownDirName())
+}
+
+func ownDirName() string { return "shadowlens-" + strconv.Itoa(os.Getuid()) }
 
 // DataDir names the directory of the installed tools. It is empty for a user who has no home and has named none.
 func DataDir(environ []string) string {
@@ -229,6 +236,18 @@ const UnconfinedVariable = prefix + "UNCONFINED"
 
 // Unconfined reports whether UnconfinedVariable is on.
 func Unconfined(environ []string) bool { return Lookup(environ, UnconfinedVariable) == "1" }
+
+// SandboxVariable has verify's commands confined.
+const SandboxVariable = prefix + "SANDBOX"
+
+// Sandbox reports whether SandboxVariable is on. A value that is neither on nor off is an error, lest a typing mistake lift it.
+func Sandbox(environ []string) (bool, error) {
+	on, err := parseBool(cmp.Or(strings.TrimSpace(Lookup(environ, SandboxVariable)), "0"))
+	if err != nil {
+		return false, fmt.Errorf("%s: %w", SandboxVariable, err)
+	}
+	return on, nil
+}
 
 // Home returns HOME, else the account's home directory, else "".
 func Home(environ []string) string {

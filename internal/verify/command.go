@@ -31,15 +31,12 @@ func (j *job) runTests(ctx context.Context, sh shell, runner suite.Runner, show 
 	if err != nil {
 		return api.Command{}, err
 	}
-	defer func() {
-		if err := scratch.Remove(); err != nil {
-			j.opts.Log.Warn().Err(err).Msg("the recorder's directory was not removed")
-		}
-	}()
+	defer j.remove(scratch)
 	shown := time.Now()
 	job := &suite.Job{
 		Project: suite.Project{Dir: p.dir, Config: p.config, Environ: p.environ},
-		Scratch: scratch.Dir, Shell: sh.runWith, Log: j.opts.Log,
+		Scratch: scratch.Dir, Shell: sh.confinedTo(scratch.Dir).runWith, Log: j.opts.Log,
+		Confined: p.confined, Resumes: p.unasked, OnlyRecord: p.onlyRecord,
 		Progress: func(message string, done, total int) {
 			if time.Since(shown) >= stepInterval {
 				shown = time.Now()
@@ -52,7 +49,7 @@ func (j *job) runTests(ctx context.Context, sh shell, runner suite.Runner, show 
 	}
 	if p.patched() {
 		job.Change = &suite.Change{After: sh.replica.Overlay(p.changes)}
-	} else if p.affected && len(p.applied) > 0 {
+	} else if p.unasked || p.affected && len(p.applied) > 0 {
 		job.Change = &suite.Change{Before: sh.replica.ReverseOverlay(p.applied)}
 	}
 	if p.affected {

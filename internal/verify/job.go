@@ -18,6 +18,7 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/base/rundir"
 	"shadowlens/internal/verify/replica"
 )
 
@@ -47,7 +48,7 @@ type job struct {
 func (p *plan) newRun() *api.Run {
 	run := &api.Run{
 		ID: uuid.NewString(), Root: p.dir, PID: os.Getpid(), Patched: p.patched(), ProposalID: p.proposalID, Affected: p.affected,
-		Status: api.Running, Started: time.Now(), Notes: p.notes,
+		Confined: p.confined, Status: api.Running, Started: time.Now(), Notes: p.notes,
 	}
 	for _, r := range p.settings.profiles {
 		profile := api.Profile{Name: p.scrub(r.name), Marker: r.markers[0]}
@@ -86,7 +87,7 @@ func (j *job) publish(ctx context.Context, draft *api.Run) {
 	j.run = run
 	j.changed = make(chan struct{})
 	j.mu.Unlock()
-	if j.opts.Publish == nil {
+	if j.opts.Publish == nil || j.plan.onlyRecord {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
@@ -185,7 +186,7 @@ func (j *job) runProfiles(ctx context.Context, run *api.Run) (err error) {
 	if p.needsReplica() {
 		made, err := replica.Make(ctx, replica.Options{
 			RuntimeDir: j.opts.RuntimeDir, Root: p.tree.OS(), Config: p.config, Changes: p.changes, Environ: p.environ,
-			Tracked: p.trusted, Keep: p.affected,
+			Tracked: p.trusted, Keep: p.affected, Confined: p.confined,
 		})
 		if err != nil {
 			return fmt.Errorf("cannot make a shadow copy of %s: %w", p.tree, err)
@@ -210,6 +211,16 @@ func (j *job) runProfiles(ctx context.Context, run *api.Run) (err error) {
 		defer func() { run.Doubts = p.doubts(made) }() // some arise only as the commands run
 	}
 
+	if p.confined {
+		temporary, err := rundir.NewScratch(j.opts.RuntimeDir, "tmp")
+		if err != nil {
+			return err
+		}
+		defer j.remove(temporary)
+		sh.temporary = temporary.Dir
+		sh = sh.confinedTo(append(sh.replica.Dirs(), temporary.Dir)...)
+	}
+
 	for i, r := range p.settings.profiles {
 		sh.environ = adjust(j.opts.Environ)
 		if r.activated {
@@ -217,7 +228,7 @@ func (j *job) runProfiles(ctx context.Context, run *api.Run) (err error) {
 		}
 		commands := run.Profiles[i].Commands
 		for n, text := range r.commands {
-			if n > 0 && commands[n-1].Status != api.Passed {
+			if n > 0 && commands[n-1].Status != api.Passed && !p.unasked {
 				commands[n].Status = api.Skipped
 				continue
 			}
@@ -239,4 +250,10 @@ func (j *job) runProfiles(ctx context.Context, run *api.Run) (err error) {
 		}
 	}
 	return nil
+}
+
+func (j *job) remove(scratch *rundir.Scratch) {
+	if err := scratch.Remove(); err != nil {
+		j.opts.Log.Warn().Err(err).Msg("a scratch directory was not removed")
+	}
 }

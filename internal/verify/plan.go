@@ -15,6 +15,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/proc"
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/config"
 	"shadowlens/internal/patch"
@@ -31,6 +32,9 @@ type plan struct {
 	applied    []patch.Change
 	proposalID string
 	affected   bool
+	unasked    bool
+	onlyRecord bool
+	confined   bool
 	config     config.Config
 	redactor   *redact.Redactor
 	// environ is the caller's environment, with the project's own activated if a profile asks for that.
@@ -56,7 +60,7 @@ func Preview(ctx context.Context, req Request, opts Options) (*api.Run, error) {
 
 func newPlan(ctx context.Context, req Request, opts Options, load func(environ []string) (settings, error)) (*plan, error) {
 	environ := opts.Environ
-	p := &plan{changes: req.Changes, applied: req.Applied, affected: req.Affected, environ: environ}
+	p := &plan{changes: req.Changes, applied: req.Applied, affected: req.Affected, unasked: req.Unasked, onlyRecord: req.OnlyRecord, environ: environ}
 	if req.Proposal != nil {
 		p.tree = req.Proposal.Root
 		p.changes = req.Proposal.Changes
@@ -69,6 +73,9 @@ func newPlan(ctx context.Context, req Request, opts Options, load func(environ [
 	p.tree = cmp.Or(p.tree, p.dir)
 	if !p.tree.Contains(p.dir) {
 		return nil, fmt.Errorf("the proposal is for %s, and the directory %s is not in it; leave the directory out", p.tree, p.dir)
+	}
+	if err := p.decideConfinement(proc.CanConfine()); err != nil {
+		return nil, err
 	}
 	if err := cmp.Or(p.configure(environ), p.checkPreconditions()); err != nil {
 		return nil, err
@@ -83,6 +90,12 @@ func newPlan(ctx context.Context, req Request, opts Options, load func(environ [
 	p.trusted = trust.Check(environ, p.tree) == nil
 	if err := p.chooseProfiles(ctx, opts.Language, all); err != nil {
 		return nil, cmp.Or(ctx.Err(), errors.New(p.scrub(err.Error())))
+	}
+	if p.unasked {
+		p.keepTestRunners(opts.Language)
+	}
+	if p.confined {
+		p.note(confinedNote)
 	}
 	if len(p.settings.profiles) == 0 {
 		p.note("Add a profile to " + settingsPath(environ) + ", or name the commands of a trusted project in [tool.shadowlens.verify] " +
@@ -118,7 +131,7 @@ func resolve(base, dir string) (fspath.Abs, error) {
 
 func (p *plan) patched() bool { return len(p.changes) > 0 }
 
-func (p *plan) needsReplica() bool { return p.patched() || p.affected }
+func (p *plan) needsReplica() bool { return p.patched() || p.affected || p.confined }
 
 // configure reads what the workspace wants excluded and redacted. Only a replica cannot do without that:
 // on the real tree, a broken pyproject.toml is for the project's own commands to report.
@@ -174,7 +187,7 @@ func (p *plan) hasMarker(marker string) bool {
 // key is equal for two plans of one directory and one patch, however that was given.
 func (p *plan) key() string {
 	changes, _ := json.Marshal([][]patch.Change{p.changes, p.applied}) // it holds nothing that could fail
-	return fmt.Sprintf("%s\x00%s\x00%x\x00%t", p.dir, p.tree, sha256.Sum256(changes), p.affected)
+	return fmt.Sprintf("%s\x00%s\x00%x\x00%v", p.dir, p.tree, sha256.Sum256(changes), []bool{p.affected, p.unasked, p.onlyRecord})
 }
 
 func (p *plan) scrub(text string) string {

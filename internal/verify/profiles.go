@@ -46,6 +46,18 @@ func (p *plan) chooseProfiles(ctx context.Context, language suite.Language, all 
 	return nil
 }
 
+// keepTestRunners drops every other command, and the profiles that are left with none.
+func (p *plan) keepTestRunners(language suite.Language) {
+	var kept []profileConfig
+	for _, r := range p.settings.profiles {
+		r.commands = slices.DeleteFunc(slices.Clone(r.commands), func(text string) bool { return language.Recognize(text) == nil })
+		if len(r.commands) > 0 {
+			kept = append(kept, r)
+		}
+	}
+	p.settings.profiles = kept
+}
+
 func activatedProfile(name, marker string, commands []string) profileConfig {
 	return profileConfig{name: name, markers: []string{marker}, commands: commands, activated: true}
 }

@@ -53,6 +53,11 @@ type Request struct {
 	Applied []patch.Change
 	// Notes are the caller's own sentences for the report.
 	Notes []string
+	// Unasked, with Affected, says that no person or agent has asked for the run. It then needs trust, and is confined.
+	// Only test runners run, since no other command can tell a new failure from an old one. Applied is the change, even if it is empty.
+	Unasked bool
+	// OnlyRecord, with Unasked, ends the run once it has recorded the tests without Applied. Editors are not told of it.
+	OnlyRecord bool
 	// Wait, if set, is how long to wait for the end. A run that is still going then is returned as it stands, and goes on.
 	Wait *time.Duration
 }

@@ -33,6 +33,9 @@ type shell struct {
 	// replica is nil in the real tree.
 	replica *replica.Replica
 	logName string
+	// writable and temporary are the directories of a confined shell.
+	writable  []fspath.Abs
+	temporary fspath.Abs
 }
 
 // run carries out one command. The error is for one that could not start, or was cancelled.
@@ -48,6 +51,7 @@ func (s shell) run(ctx context.Context, text string) (exit suite.Exit, err error
 	defer cancel()
 	started := time.Now()
 	sh := proc.Command{Path: "/bin/sh", Args: []string{"-c", launcher, "sh", text}, Dir: s.dir.OS(), Env: s.environ}
+	s.restrict(&sh)
 	exit.Code, err = proc.Stream(timed, sh, out)
 	command := &exit.Report
 	command.Duration = time.Since(started)

@@ -1,6 +1,7 @@
 package osutil
 
 import (
+	"errors"
 	"io/fs"
 	"syscall"
 
@@ -17,6 +18,11 @@ func IsExecutable(mode fs.FileMode) bool { return mode&0o100 != 0 }
 
 // CanExecute reports whether this process may run the file.
 func CanExecute(path fspath.Abs) bool { return unix.Access(path.OS(), unix.X_OK) == nil }
+
+// IsReadOnly reports whether err says that a file system, a sandbox or the permissions forbid a write.
+func IsReadOnly(err error) bool {
+	return errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrPermission)
+}
 
 // LinkCount returns the number of hard links to a file.
 func LinkCount(info fs.FileInfo) uint64 {

@@ -25,6 +25,12 @@ func StartDaemon(cmd *exec.Cmd) (hasExited func() bool, err error) {
 	}, cmd.Start()
 }
 
+// LowerPriority makes a command that StartDaemon has started, and all that it starts, yield the processor to other programs.
+func LowerPriority(cmd *exec.Cmd) error {
+	const niceness = 10
+	return syscall.Setpriority(syscall.PRIO_PGRP, cmd.Process.Pid, niceness)
+}
+
 // IsNotListening reports whether the error of a dial says that no process listens on the socket.
 func IsNotListening(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, syscall.ENOTSOCK)

@@ -92,6 +92,19 @@ func NewScratch(runtimeDir fspath.Abs, kind string) (*Scratch, error) {
 	return scratch, nil
 }
 
+// Writable returns the runtime directory or, if that is read-only, the spare one. Any other fault is left for its user to report.
+func Writable(runtimeDir, spare fspath.Abs) fspath.Abs {
+	// A sandbox can refuse a write that the permissions allow, so only an attempt tells.
+	probe, err := NewScratch(runtimeDir, "probe")
+	if osutil.IsReadOnly(err) {
+		return spare
+	}
+	if err == nil {
+		_ = probe.Remove() // the next sweep takes it
+	}
+	return runtimeDir
+}
+
 // Remove deletes the directory.
 func (s *Scratch) Remove() error {
 	return errors.Join(osutil.RemoveAll(s.Dir), s.lock.Close())

@@ -12,6 +12,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/rundir"
 	"shadowlens/internal/config"
 	"shadowlens/internal/daemon/wire"
 	"shadowlens/internal/toolchain"
@@ -178,7 +179,8 @@ func (c *Client) fallback(err error) (api.Engine, error) {
 		return nil, api.ErrClosed
 	}
 	if c.local == nil {
-		c.local = c.daemon.Core.NewEngine(config.RuntimeDir(c.daemon.Environ), c.daemon.Log)
+		dir := rundir.Writable(config.RuntimeDir(c.daemon.Environ), config.SpareRuntimeDir(c.daemon.Environ))
+		c.local = c.daemon.Core.NewEngine(dir, c.daemon.Log)
 	}
 	return c.local, nil
 }

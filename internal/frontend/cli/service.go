@@ -7,6 +7,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/rundir"
 	"shadowlens/internal/config"
 	"shadowlens/internal/daemon/client"
 )
@@ -53,7 +54,12 @@ func (a *app) withCaller(ctx context.Context, work func(context.Context, api.Cal
 }
 
 func (a *app) newEngine() api.Engine {
-	return a.Core.NewEngine(config.RuntimeDir(a.Environ), a.logger())
+	return a.Core.NewEngine(a.ownRuntimeDir(), a.logger())
+}
+
+// ownRuntimeDir is the runtime directory for what this process does without the daemon.
+func (a *app) ownRuntimeDir() fspath.Abs {
+	return rundir.Writable(config.RuntimeDir(a.Environ), config.SpareRuntimeDir(a.Environ))
 }
 
 func (a *app) newClient(onNotice func(string)) *client.Client {

@@ -12,7 +12,6 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/redact"
-	"shadowlens/internal/config"
 	"shadowlens/internal/frontend/cli/format"
 	"shadowlens/internal/verify"
 )
@@ -116,7 +115,7 @@ func statusOfRun(run *api.Run, otherwise int) int {
 
 func (a *app) verifyRunner(service api.Service) *verify.Runner {
 	return verify.NewRunner(verify.Options{
-		RuntimeDir: config.RuntimeDir(a.Environ), Environ: a.Environ, Language: a.Language, Publish: service.PublishRun, Log: a.logger(),
+		RuntimeDir: a.ownRuntimeDir(), Environ: a.Environ, Language: a.Language, Publish: service.PublishRun, Log: a.logger(),
 	})
 }
 

@@ -32,7 +32,15 @@ func (r *runner) RunAffected(ctx context.Context, job *suite.Job) (api.Command, 
 	} else if base, err = s.recordBaseline(ctx, s.stateOf(job.Change.Before)); err != nil {
 		return api.Command{}, err
 	}
-	u, err := s.update(ctx, "running the affected tests", base.record, base.tree, s.final, extra)
+	if job.OnlyRecord {
+		return s.report(nil, nil, false), s.restore(ctx)
+	}
+	from := base
+	if progress, suspects := s.progressSince(base); progress != nil {
+		from = progress
+		extra = suspects
+	}
+	u, err := s.update(ctx, "running the affected tests", from.record, from.tree, s.final, extra)
 	if err != nil {
 		return api.Command{}, err
 	}
@@ -45,6 +53,22 @@ func (r *runner) RunAffected(ctx context.Context, job *suite.Job) (api.Command, 
 	// A runner that cannot start, or finds no test, has shown nothing, whatever it did before.
 	failed := len(v.broken) > 0 || u.record.IsIncomplete() || tests.Total == 0
 	return s.report(u.pass, tests, failed), s.restore(ctx)
+}
+
+// progressSince returns a recorded state that is nearer to the final one than the baseline is, or nil if the job may use none.
+// The tests that fail there, and not in the baseline, must run again to be judged.
+func (s *session) progressSince(base *baseline) (progress *baseline, suspects []*record.Test) {
+	if !s.job.Resumes {
+		return nil, nil
+	}
+	near := s.store.Nearest(record.State{Files: s.final.Files, Packages: s.packages})
+	distance := func(r *record.Record) int { return len(record.ChangedFiles(r.Files, s.final.Files)) }
+	if near == nil || near.IsIncomplete() || distance(near) >= distance(base.record) {
+		return nil, nil
+	}
+	before := base.record.ByID()
+	suspects = slices.DeleteFunc(near.Failures(), func(test *record.Test) bool { return before[test.ID].Failed() })
+	return &baseline{record: near, tree: s.treeOf(near)}, suspects
 }
 
 // judge sorts the failures of an update.
@@ -124,13 +148,14 @@ func (s *session) summarize(base *baseline, u *update, v verdicts) *api.Tests {
 
 // keep saves the new record: the next run may find the change on disk.
 func (s *session) keep(r *record.Record, v verdicts) {
-	if s.job.Change != nil {
+	// An import is tried only while its file differs from the record, so no later run may go on from the state that it broke.
+	breaksImport := slices.ContainsFunc(v.broken, func(test *record.Test) bool { return test.Subject == record.Import })
+	switch {
+	case breaksImport && (s.job.Change == nil || s.job.Resumes):
+	case s.job.Change != nil:
 		s.logUnsaved(s.store.Save(r, s.final.Read))
-		return
-	}
-	r.StillBroken = lists.Map(v.broken, func(test *record.Test) string { return test.ID })
-	// An import is tried only while its file differs from the record, so the state that it broke must not become the baseline.
-	if !slices.ContainsFunc(v.broken, func(test *record.Test) bool { return test.Subject == record.Import }) {
+	default:
+		r.StillBroken = lists.Map(v.broken, func(test *record.Test) string { return test.ID })
 		s.logUnsaved(s.store.SaveLatest(s.job.Dir, r, s.final.Read))
 	}
 }

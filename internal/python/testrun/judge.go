@@ -44,14 +44,26 @@ type round struct {
 	isRepeat bool
 	// isLong says that the round runs the whole of a large suite.
 	isLong bool
+	// isConfirmed says that the failures need no second run with the change.
+	isConfirmed bool
+}
+
+// sameRequest returns the first pass's request, for a run that only checks outcomes.
+func (t *trial) sameRequest() recorder.Request {
+	same := t.first.request
+	same.Record = false
+	same.KeepGoing = true
+	return same
+}
+
+// aloneRound runs the failed tests and no others.
+func (t *trial) aloneRound() round {
+	return round{request: func(failed []*record.Test) recorder.Request { return t.alone(t.sameRequest(), failed) }}
 }
 
 // rounds starts with the cheapest. A test may depend on those before it, so one that is left in doubt runs among more of them.
 func (t *trial) rounds() []round {
-	same := t.first.request
-	same.Record = false
-	same.KeepGoing = true
-	alone := round{request: func(failed []*record.Test) recorder.Request { return t.alone(same, failed) }}
+	same := t.sameRequest()
 	inFiles := round{request: func(failed []*record.Test) recorder.Request { return t.withFiles(t.alone(same, failed), failed) }}
 	isLong := max(len(t.recorded), len(t.first.Collected)) >= largeSuite
 	whole := round{canClear: true, isLong: isLong, request: func([]*record.Test) recorder.Request {
@@ -65,7 +77,7 @@ func (t *trial) rounds() []round {
 			whole,
 		}
 	case t.recorded != nil:
-		return []round{alone, inFiles, whole}
+		return []round{t.aloneRound(), inFiles, whole}
 	default: // Without a record, nothing would show that a test fails only for being alone.
 		return []round{inFiles, whole}
 	}
@@ -74,6 +86,9 @@ func (t *trial) rounds() []round {
 func (t *trial) judge(ctx context.Context, failures []*record.Test) (_ verdicts, err error) {
 	t.passedOnce = map[string]bool{}
 	t.limits.patience *= 2
+	if failures, err = t.judgeHangs(ctx, failures); err != nil {
+		return verdicts{}, err
+	}
 	for _, r := range t.rounds() {
 		if len(failures) == 0 {
 			break
@@ -91,6 +106,25 @@ func (t *trial) judge(ctx context.Context, failures []*record.Test) (_ verdicts,
 	return t.verdicts, nil
 }
 
+// judgeHangs tries the tests that hang on their own, and returns the failures that are left to judge.
+// Once the change is to blame for a hang, any wider run would hang again, so the other failures get only the narrowest round.
+func (t *trial) judgeHangs(ctx context.Context, failures []*record.Test) (left []*record.Test, err error) {
+	hung := t.limits.newHangs(failures)
+	if len(hung) == 0 || t.recorded == nil {
+		return failures, nil
+	}
+	others := slices.DeleteFunc(slices.Clone(failures), func(test *record.Test) bool { return slices.Contains(hung, test) })
+	alone := t.aloneRound()
+	alone.isConfirmed = len(hung) >= confirmingHangs
+	brokenBefore := len(t.broken)
+	if left, err = t.play(ctx, alone, hung); err != nil || len(t.broken) == brokenBefore {
+		return append(left, others...), err
+	}
+	doubtful, err := t.play(ctx, t.aloneRound(), others)
+	t.broken = slices.Concat(t.broken, left, doubtful)
+	return nil, err
+}
+
 // play makes one round on both sides, and returns the tests that it leaves in doubt.
 func (t *trial) play(ctx context.Context, r round, failing []*record.Test) (doubtful []*record.Test, err error) {
 	request := r.request(failing)
@@ -99,7 +133,7 @@ func (t *trial) play(ctx context.Context, r round, failing []*record.Test) (doub
 	if slices.ContainsFunc(failing, func(test *record.Test) bool { return t.passedOnce[test.ID] }) {
 		times = 2
 	}
-	for range times {
+	for i := 0; i < times && !r.isConfirmed; i++ {
 		var passing []*record.Test
 		if failing, passing, err = t.runWith(ctx, request, failing, r.isRepeat); err != nil {
 			return nil, err

@@ -3,7 +3,6 @@ package testrun
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -20,6 +19,8 @@ const (
 	pollInterval = 100 * time.Millisecond
 	// mostRestarts bounds how often the runner starts again after a test has hung, or has ended the process.
 	mostRestarts = 2
+	// confirmingHangs is how many newly hanging tests show that the code hangs. Any more would only cost their limits.
+	confirmingHangs = 2
 )
 
 // The ids of failures that are no test's.
@@ -27,8 +28,6 @@ const (
 	outsideTests = "(outside any test)"
 	exitStatus   = "(the runner's exit status)"
 )
-
-var errHung = errors.New("a test hangs")
 
 // A pass is one run of some tests on one state of the project.
 type pass struct {
@@ -106,6 +105,14 @@ func (l limits) hung(events *recorder.Reader) (id string, limit time.Duration) {
 	return "", 0
 }
 
+// newHangs returns the tests that have hung, and are not recorded as hanging.
+func (l limits) newHangs(tests []*record.Test) []*record.Test {
+	return slices.DeleteFunc(slices.Clone(tests), func(test *record.Test) bool {
+		earlier := l.recorded[test.ID]
+		return !test.Hung || test.Subject != record.OneTest || earlier != nil && earlier.Hung
+	})
+}
+
 // run makes a pass over the state that the copy holds now. After a test that hangs or ends the process, it goes on with the rest.
 func (s *session) run(ctx context.Context, step string, request recorder.Request, l limits) (*pass, error) {
 	request.Top = s.top
@@ -118,8 +125,12 @@ func (s *session) run(ctx context.Context, step string, request recorder.Request
 		if restarts == 0 {
 			p.exit = exit
 		}
-		if !lostTest || exit.TimedOut || !request.KeepGoing || restarts == mostRestarts {
+		hangs := len(l.newHangs(p.Tests))
+		if !lostTest || exit.TimedOut || !request.KeepGoing || restarts == mostRestarts || hangs == confirmingHangs {
 			return p, nil
+		}
+		if hangs > 0 && restarts == 0 {
+			l.patience *= 2 // The next hang is to confirm this one, so it must not come from the same burst of load.
 		}
 		request.Skip = slices.Clone(request.Skip)
 		for _, test := range p.Tests {
@@ -137,15 +148,15 @@ func (s *session) start(ctx context.Context, step string, request recorder.Reque
 		return exit, false, fmt.Errorf("write a request for the recorder: %w", err)
 	}
 	events := recorder.NewReader(dir, p.Results)
-	running, kill := context.WithCancelCause(ctx)
-	defer kill(nil)
+	running, kill := context.WithCancel(ctx)
+	defer kill()
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
 		exit, err = s.job.Shell(running, s.commandFor(request), s.pythonPath, environ...)
 	}()
 	hungID, limit := s.follow(step, p, events, l, ended)
-	kill(errHung)
+	kill()
 	<-ended
 	if err != nil && (limit == 0 || ctx.Err() != nil) {
 		return exit, false, err
@@ -198,8 +209,13 @@ const noTestsStatus = 5
 func (s *session) follow(step string, p *pass, events *recorder.Reader, l limits, ended <-chan struct{}) (id string, limit time.Duration) {
 	ticker := time.NewTicker(pollInterval)
 	defer ticker.Stop()
+	var collected, wanted int
 	for limit == 0 {
-		s.job.Progress(step, len(p.Tests), len(p.wanted()))
+		if collected != len(p.Collected) {
+			collected = len(p.Collected)
+			wanted = len(p.wanted())
+		}
+		s.job.Progress(step, len(p.Tests), wanted)
 		select {
 		case <-ended:
 			return "", 0

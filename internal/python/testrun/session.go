@@ -64,7 +64,11 @@ func (r *runner) newSession(job *suite.Job, recorderParent fspath.Abs) (*session
 	repositoryTop, _ := project.RepositoryTop(job.Dir)
 	place, _ := repositoryTop.Rel(job.Dir)
 	inCopy, _ := s.original.Rel(job.Dir)
-	s.store = record.NewStore(config.CacheDir(job.Environ), trust.RepositoryOf(job.Environ, job.Dir).OS(), string(place), string(inCopy), r.text)
+	keys := []string{trust.RepositoryOf(job.Environ, job.Dir).OS(), string(place), string(inCopy), r.text}
+	if job.Confined {
+		keys = append(keys, "confined")
+	}
+	s.store = record.NewStore(config.CacheDir(job.Environ), keys...)
 	var err error
 	s.pythonPath, err = recorder.Install(recorderParent)
 	return s, err

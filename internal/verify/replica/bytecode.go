@@ -39,7 +39,7 @@ func (c bytecode) remove(path fspath.Abs) error {
 	seen := map[fspath.Abs]bool{path: true}
 	for ; len(names) > 0; names = names[1:] {
 		name := names[0]
-		if err := errors.Join(osutil.RemoveAll(c.dirOf(name)), removeCompiled(c.dirOf(name.Dir()), name.Base())); err != nil {
+		if err := c.removeKept(name); err != nil {
 			return err
 		}
 		for link, end := range c.aliases {
@@ -50,6 +50,16 @@ func (c bytecode) remove(path fspath.Abs) error {
 		}
 	}
 	return nil
+}
+
+// removeKept deletes what is kept under one name. A command may have left a link on the way, through which nothing must be deleted.
+func (c bytecode) removeKept(name fspath.Abs) error {
+	for dir := c.dirOf(name.Dir()); dir != c.prefix && c.prefix.Contains(dir); dir = dir.Dir() {
+		if _, err := os.Readlink(dir.OS()); err == nil && osutil.RealPath(dir.Dir()) == dir.Dir() {
+			return os.Remove(dir.OS())
+		}
+	}
+	return errors.Join(osutil.RemoveAll(c.dirOf(name)), removeCompiled(c.dirOf(name.Dir()), name.Base()))
 }
 
 // removeCompiled deletes what any interpreter or plugin has made of a source, such as a.cpython-312-pytest-8.4.2.pyc of a.py.

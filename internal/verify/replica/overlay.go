@@ -31,16 +31,25 @@ func (r *Replica) Overlay(changes []patch.Change) suite.Overlay {
 }
 
 // ReverseOverlay returns the state before some changes to the root, which are on disk already.
-// A file that the replica leaves out is left out of that state too.
+// A file that the replica leaves out is left out of that state too, and one in a linked directory stays as it is.
 func (r *Replica) ReverseOverlay(changes []patch.Change) suite.Overlay {
 	var reversed []patch.Change
 	for _, c := range changes {
-		if c.OldPath == c.NewPath && r.base.find(r.toReplica(r.root).Join(c.NewPath)) == nil {
+		if c.OldPath == c.NewPath && r.base.find(r.toReplica(r.root).Join(c.NewPath)) == nil || r.isBehindLink(c.Path()) {
 			continue
 		}
 		reversed = append(reversed, patch.Change{OldPath: c.NewPath, NewPath: c.OldPath, New: c.Old, NewExecutable: c.OldExecutable})
 	}
 	return r.Overlay(reversed)
+}
+
+func (r *Replica) isBehindLink(file fspath.Rel) bool {
+	for dir := file.Dir(); dir != "."; dir = dir.Dir() {
+		if n := r.base.find(r.toReplica(r.root).Join(dir)); n != nil && n.kind == fs.ModeSymlink {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *Replica) fromTop(file fspath.Rel) fspath.Rel {

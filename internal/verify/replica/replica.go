@@ -34,6 +34,8 @@ type Options struct {
 	Environ []string
 	// Keep asks for a replica in config.CacheDir, which stays there with its bytecode for the next run.
 	Keep bool
+	// Confined keeps the replica apart from those of other runs, which would execute the bytecode that its commands leave.
+	Confined bool
 	// Tracked has the files that git tracks copied even if they are named like secrets. It is for a trusted project.
 	Tracked bool
 }
@@ -104,7 +106,7 @@ func (r *Replica) claimScratch(o Options) error {
 }
 
 func (r *Replica) claimSlot(ctx context.Context, o Options) error {
-	s, err := takeSlot(ctx, config.CacheDir(o.Environ), r.root)
+	s, err := takeSlot(ctx, config.CacheDir(o.Environ), r.root, o.Confined)
 	if err != nil {
 		return err
 	}
@@ -146,6 +148,14 @@ func (r *Replica) Real(text string) string { return r.toReal.Replace(text) }
 
 // Top returns the real directory that was copied, and its copy.
 func (r *Replica) Top() (original, copied fspath.Abs) { return r.top, r.toReplica(r.top) }
+
+// Dirs returns the directories in which commands are meant to write.
+func (r *Replica) Dirs() []fspath.Abs {
+	if prefix := r.syncer.bytecode.prefix; prefix != "" {
+		return []fspath.Abs{r.home, prefix}
+	}
+	return []fspath.Abs{r.home}
+}
 
 // Close removes a temporary replica, and releases a kept one for the next run.
 func (r *Replica) Close() error { return r.release() }

@@ -39,11 +39,15 @@ func (s *slot) files() fspath.Abs { return s.dir.Child("files") }
 func (s *slot) bytecode() fspath.Abs { return s.dir.Child("bytecode") }
 
 // takeSlot returns the first free slot of a workspace, and waits for one if need be.
-func takeSlot(ctx context.Context, cache, workspace fspath.Abs) (*slot, error) {
+func takeSlot(ctx context.Context, cache, workspace fspath.Abs, confined bool) (*slot, error) {
 	if cache == "" {
 		return nil, errors.New("there is no cache directory; set HOME or XDG_CACHE_HOME")
 	}
-	s, err := waitForSlot(ctx, cache, workspace)
+	name := fmt.Sprintf("%.8x", sha256.Sum256([]byte(workspace)))
+	if confined {
+		name += "-confined"
+	}
+	s, err := waitForSlot(ctx, cache, name)
 	if err == nil {
 		if err = s.open(workspace); err != nil {
 			err = errors.Join(err, s.lock.Close())
@@ -55,7 +59,7 @@ func takeSlot(ctx context.Context, cache, workspace fspath.Abs) (*slot, error) {
 	return s, err
 }
 
-func waitForSlot(ctx context.Context, cache, workspace fspath.Abs) (*slot, error) {
+func waitForSlot(ctx context.Context, cache fspath.Abs, name string) (*slot, error) {
 	parent, err := rundir.EnsurePrivate(cache.Child("replicas"))
 	if err != nil {
 		return nil, err
@@ -65,10 +69,9 @@ func waitForSlot(ctx context.Context, cache, workspace fspath.Abs) (*slot, error
 			return nil, err
 		}
 	}
-	key := sha256.Sum256([]byte(workspace))
 	for {
 		for n := range slotsPerWorkspace {
-			if s, err := trySlot(parent.Child(fmt.Sprintf("%x-%d", key[:8], n))); s != nil || err != nil {
+			if s, err := trySlot(parent.Child(fmt.Sprintf("%s-%d", name, n))); s != nil || err != nil {
 				return s, err
 			}
 		}

@@ -47,7 +47,7 @@ func (s *syncer) start(ctx context.Context, want layout, sites []fspath.Abs) err
 	}
 	for _, site := range s.manifest.changedSites(sites) {
 		// An installer would have removed this bytecode, and a package's new files may have the size and the time of the old.
-		if err := osutil.RemoveAll(s.bytecode.dirOf(site)); err != nil {
+		if err := s.bytecode.removeKept(site); err != nil {
 			return err
 		}
 	}
