@@ -43,7 +43,7 @@ const VerifyVariable = "VERIFY_MCP_CONFIG"
 // Variables lists the variables that a server reads, for a client that passes on only those that it is told of.
 // tools are the names of the programs that can be pinned.
 func Variables(tools []string) []string {
-	names := []string{runtimeDirVariable, dataDirVariable, UnconfinedVariable, VerifyVariable, "MYPYPATH", "DJANGO_SETTINGS_MODULE"}
+	names := []string{runtimeDirVariable, dataDirVariable, UnconfinedVariable, SandboxVariable, VerifyVariable, "MYPYPATH", "DJANGO_SETTINGS_MODULE"}
 	for _, setting := range new(Config).variables() {
 		names = append(names, setting.name())
 	}

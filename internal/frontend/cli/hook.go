@@ -17,9 +17,13 @@ import (
 // maxPayloadBytes leaves room for an edit of the largest file, escaped, and the tool's echo of it.
 const maxPayloadBytes = 64 << 20
 
+type hookFlags struct {
+	deny, tests, isWorker bool
+}
+
 func (a *app) hookCommand() *cobra.Command {
-	var deny, isWorker bool
-	var toWarm string
+	var flags hookFlags
+	var toWarm, toTest string
 	cmd := &cobra.Command{
 		Use:   "hook",
 		Short: "Answer a coding agent's hook",
@@ -33,18 +37,24 @@ Exit status: always 0.`,
 			if toWarm != "" {
 				return a.warm(cmd.Context(), fspath.FromOS(toWarm))
 			}
-			return a.hook(cmd.Context(), deny, isWorker)
+			if toTest != "" {
+				return a.runTurnTests(cmd.Context(), toTest)
+			}
+			return a.hook(cmd.Context(), flags)
 		}),
 	}
-	cmd.Flags().BoolVar(&deny, "deny", false, "refuse an edit that introduces breakage, instead of advising")
-	cmd.Flags().BoolVar(&isWorker, workerFlag, false, "answer in this process")
+	cmd.Flags().BoolVar(&flags.deny, "deny", false, "refuse an edit that introduces breakage, instead of advising")
+	cmd.Flags().BoolVar(&flags.tests, "tests", false, "at a turn's end, also run the affected tests of a trusted project, confined")
+	cmd.Flags().StringVar(&toTest, runTestsFlag, "", "only run the tests that this request names")
+	cmd.Flags().BoolVar(&flags.isWorker, workerFlag, false, "answer in this process")
 	cmd.Flags().StringVar(&toWarm, warmFlag, "", "only have the daemon warm this workspace")
 	cmd.Flags().Lookup(workerFlag).Hidden = true
 	cmd.Flags().Lookup(warmFlag).Hidden = true
+	cmd.Flags().Lookup(runTestsFlag).Hidden = true
 	return cmd
 }
 
-func (a *app) hook(ctx context.Context, deny, isWorker bool) error {
+func (a *app) hook(ctx context.Context, flags hookFlags) error {
 	input, err := io.ReadAll(io.LimitReader(a.Stdin, maxPayloadBytes+1))
 	if err != nil {
 		return fmt.Errorf("read the hook's payload: %w", err)
@@ -52,12 +62,17 @@ func (a *app) hook(ctx context.Context, deny, isWorker bool) error {
 	if len(input) > maxPayloadBytes {
 		return fmt.Errorf("the hook's payload is over %d bytes, and went unchecked", maxPayloadBytes)
 	}
-	if dir, _ := os.Getwd(); !isWorker && hook.NeedsWork(input, fspath.FromOS(dir), a.Core.Files()) {
+	if dir, _ := os.Getwd(); !flags.isWorker && hook.NeedsWork(input, fspath.FromOS(dir), a.Core.Files()) {
 		return a.superviseHook(ctx, input)
+	}
+	var tester hook.Tester
+	if flags.tests {
+		tester = hookTester{a}
 	}
 	return a.withService(ctx, func(ctx context.Context, service api.Service, caller api.Caller) error {
 		reply, err := hook.Answer(ctx, input, hook.Options{
-			Validator: service, Files: a.Core.Files(), Follow: a.Core.Follow, Dir: caller.Dir, Environ: a.Environ, Deny: deny,
+			Validator: service, Files: a.Core.Files(), Follow: a.Core.Follow, Dir: caller.Dir, Environ: a.Environ, Deny: flags.deny,
+			Tester:   tester,
 			Warm:     func(root fspath.Abs) { a.startWarming(ctx, service, root) },
 			Withdraw: func(ctx context.Context, author string) { withdraw(ctx, service, author) },
 		})

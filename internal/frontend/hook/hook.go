@@ -40,6 +40,8 @@ type Options struct {
 	Warm func(root fspath.Abs)
 	// Withdraw ends an author's proposals, and must start no daemon. It may be nil.
 	Withdraw func(ctx context.Context, author string)
+	// Tester, if set, has a stop run the affected tests.
+	Tester Tester
 	// Dir is the process's directory, for a payload that names none.
 	Dir     fspath.Abs
 	Environ []string

@@ -18,6 +18,7 @@ func (r *run) begin(ctx context.Context) {
 	const mostNamed = 3
 	e := r.event
 	roots := r.agentRoots()
+	began := r.turn.Session().Began
 	dropped, err := r.turn.Begin(ctx, turn.Prompt{
 		ID:           e.promptID(),
 		Roots:        roots,
@@ -31,6 +32,7 @@ func (r *run) begin(ctx context.Context) {
 	}
 	r.withdraw(ctx)
 	for _, root := range roots {
+		r.succeeded(ctx, r.beginTests(ctx, root, began, len(dropped) > 0))
 		r.warm(root)
 	}
 	_ = r.turn.Prune() // the next prompt tries again

@@ -28,7 +28,9 @@ func (r *run) stop(ctx context.Context) {
 	outcome := turn.Stop{HasSubagents: e.hasSubagents()}
 	if e.Status != "aborted" && e.Status != "error" {
 		r.succeeded(ctx, err)
+		tested := r.startTests(ctx, comparison.Changes)
 		outcome.Check = r.judge(ctx, comparison)
+		r.awaitTests(ctx, tested, mayBlock || outcome.HasSubagents)
 		outcome.IsBroken = r.count > 0
 	}
 

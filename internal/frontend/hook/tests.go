@@ -1,0 +1,257 @@
+package hook
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
+	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/base/text"
+	"shadowlens/internal/frontend/hook/turn"
+	"shadowlens/internal/patch"
+	"shadowlens/internal/trust"
+	"shadowlens/internal/verify"
+)
+
+const (
+	// maxUntested is how long changes that the tests have not judged stay the agent's.
+	maxUntested = 12 * time.Hour
+	// maxTestedProjects bounds the projects below one root whose tests a stop starts.
+	maxTestedProjects = 4
+	maxNamedTests     = 3
+	maxTestIDBytes    = 150
+)
+
+// Tester runs tests in processes that outlive the hook, so that a long run is not wasted.
+type Tester interface {
+	// Record starts a request, and does not wait for it.
+	Record(ctx context.Context, req verify.TurnRequest)
+	// Start starts a request. wait must be called, and gives up when ctx ends.
+	Start(ctx context.Context, req verify.TurnRequest) (wait func() (verify.Verdict, error))
+}
+
+// beginTests notes all files at a prompt, and has their tests recorded while the agent works.
+// began is when the turn's start was taken before this prompt, and hasDropped says that the prompt has given up older changes.
+func (r *run) beginTests(ctx context.Context, root fspath.Abs, began time.Time, hasDropped bool) error {
+	if r.Tester == nil || !r.mayHaveTests(root) {
+		return nil
+	}
+	start, err := verify.OpenStart(r.Environ, root, r.event.session())
+	if err != nil {
+		return err
+	}
+	before, isJudged := start.Load()
+	switch isNewTurn := !r.turn.Session().Began.Equal(began); {
+	case before == nil, isNewTurn && isJudged, hasDropped:
+	case isNewTurn && time.Since(before.Taken) > maxUntested:
+		r.notify("the tests never judged an earlier turn, and after a long pause its changes do not count as this turn's")
+	default:
+		return start.Save(before, false)
+	}
+	now, err := start.Take(ctx)
+	if err != nil {
+		return err
+	}
+	if err := start.Save(now, false); err != nil {
+		return err
+	}
+	// The last stop's run has recorded the state that it left.
+	if isNew := before == nil || len(start.Changed(before, now)) > 0; isNew && verify.MayRunUnasked(r.Environ, root) == nil {
+		r.Tester.Record(ctx, verify.TurnRequest{Root: root, Session: r.event.session(), Dir: root, OnlyRecord: true})
+	}
+	start.Prune()
+	return nil
+}
+
+// mayHaveTests spares a directory of another kind the copying of its files. One that a person has trusted is never spared.
+func (r *run) mayHaveTests(root fspath.Abs) bool {
+	return r.Files.LooksLikeProject(root) || trust.Check(r.Environ, root) == nil
+}
+
+// testedRoot holds the runs that a stop has started for one root.
+type testedRoot struct {
+	start       *verify.Start
+	before, now *verify.Snapshot
+	runs        []testRun
+}
+
+type testRun struct {
+	dir  fspath.Abs
+	wait func() (verify.Verdict, error)
+}
+
+// startTests starts the tests of each project that the turn has changed. The changes are those that the turn's own record shows.
+func (r *run) startTests(ctx context.Context, changes []turn.Change) (tested []*testedRoot) {
+	if r.Tester == nil {
+		return nil
+	}
+	roots := slices.DeleteFunc(r.agentRoots(), func(root fspath.Abs) bool { return !r.mayHaveTests(root) })
+	for _, root := range lists.Union(roots, lists.Map(changes, func(c turn.Change) fspath.Abs { return c.Tree })) {
+		t, err := r.compareFiles(ctx, root, changes)
+		if err != nil {
+			r.testsDidNotRun(cmp.Or(context.Cause(ctx), err).Error())
+			continue
+		}
+		for _, dir := range r.projectsToTest(root, t.start.Changed(t.before, t.now)) {
+			if err := verify.MayRunUnasked(r.Environ, dir); err != nil {
+				r.testsDidNotRun(err.Error())
+				continue
+			}
+			t.runs = append(t.runs, testRun{dir, r.Tester.Start(ctx, verify.TurnRequest{Root: root, Session: r.event.session(), Dir: dir})})
+		}
+		tested = append(tested, t)
+	}
+	return tested
+}
+
+func (r *run) testsDidNotRun(reason string) {
+	r.gaps = append(r.gaps, "the tests did not run: "+reason)
+}
+
+// compareFiles returns a root's files at the turn's start and now. Where no prompt has noted them, the turn's own record must do.
+func (r *run) compareFiles(ctx context.Context, root fspath.Abs, changes []turn.Change) (_ *testedRoot, err error) {
+	t := &testedRoot{}
+	if t.start, err = verify.OpenStart(r.Environ, root, r.event.session()); err != nil {
+		return nil, err
+	}
+	if t.now, err = t.start.Take(ctx); err != nil {
+		return nil, err
+	}
+	if t.before, _ = t.start.Load(); t.before != nil {
+		return t, nil
+	}
+	r.gaps = append(r.gaps, fmt.Sprintf("no prompt noted the files of %s, so its tests were not compared across changes to templates or data", root))
+	if t.before, err = t.start.Undo(t.now, changesUnder(root, changes)); err != nil {
+		return nil, err
+	}
+	return t, t.start.Save(t.before, false)
+}
+
+func changesUnder(root fspath.Abs, changes []turn.Change) []patch.Change {
+	var inside []change
+	for _, c := range changes {
+		if root.Contains(c.Path) {
+			inside = append(inside, change{Change: c})
+		}
+	}
+	return seenFrom(root, inside)
+}
+
+// projectsToTest returns the project of each changed file, and the root too if that is a project of its own.
+func (r *run) projectsToTest(root fspath.Abs, changed []fspath.Rel) (projects []fspath.Abs) {
+	for _, dir := range lists.Union(lists.Map(changed, fspath.Rel.Dir)) {
+		own := r.rootOf(root.Join(dir), root)
+		if !root.Contains(own) {
+			own = root
+		}
+		projects = append(projects, own)
+	}
+	isInRoot := func(name string) bool { return osutil.Exists(root.Child(name)) }
+	if len(changed) > 0 && slices.ContainsFunc(r.Files.Projects, isInRoot) {
+		projects = append(projects, root)
+	}
+	if projects = lists.Union(projects); len(projects) > maxTestedProjects {
+		rest := text.Listed(lists.Map(projects[maxTestedProjects:], r.shown), maxNamedTests)
+		r.gaps = append(r.gaps, "the tests of "+rest+" did not run, since the turn has changed too many projects")
+		return projects[:maxTestedProjects]
+	}
+	return projects
+}
+
+// awaitTests notes what the runs find, and moves each start past what they have judged.
+// mayGoOn says that a broken turn will have another stop, which must then judge the same changes again.
+func (r *run) awaitTests(ctx context.Context, tested []*testedRoot, mayGoOn bool) {
+	seen := map[string]bool{}
+	for _, t := range tested {
+		isJudged := true
+		for _, started := range t.runs {
+			verdict, err := started.wait()
+			if err != nil {
+				isJudged = false
+				r.noteUnfinished(ctx, err, t.start.LastVerdict(started.dir, t.before))
+				continue
+			}
+			r.noteVerdict(started.dir, verdict, seen)
+			if session := r.turn.Session(); len(verdict.Tests.Broken) > 0 && !session.IsInherited && t.before.Taken.Before(session.Began) {
+				r.caveats = append(r.caveats, opening+"the tests cover all that no earlier run had judged, so that may include a person's edits")
+			}
+		}
+		next := t.now
+		if !isJudged || r.count > 0 && mayGoOn {
+			next = t.before
+		}
+		r.succeeded(context.WithoutCancel(ctx), t.start.Save(next, isJudged))
+	}
+}
+
+// noteUnfinished is given the last verdict on a part of the same changes.
+func (r *run) noteUnfinished(ctx context.Context, err error, earlier verify.Verdict) {
+	gap := "the tests are unfinished; they go on in the background, and the next stop judges these changes again"
+	if ctx.Err() == nil {
+		gap = "the tests are unfinished: " + err.Error()
+	}
+	r.gaps = slices.Insert(r.gaps, 0, gap)
+	if broken := earlier.Tests.Broken; len(broken) > 0 {
+		r.notify("the last run that finished found " + text.Counted(len(broken), "broken test") + ": " + testNames(broken))
+	}
+}
+
+// noteVerdict passes over the broken tests in seen, since a project and one around it may both run them.
+func (r *run) noteVerdict(dir fspath.Abs, v verify.Verdict, seen map[string]bool) {
+	if v.Error != "" {
+		r.testsDidNotRun(v.Error)
+	}
+	r.gaps = append(r.gaps, v.Gaps...)
+	for _, f := range differentFirst(v.Tests.Broken) {
+		place := r.shown(dir.Resolve(f.File))
+		if f.Line > 0 {
+			place += fmt.Sprint(":", f.Line)
+		}
+		if key := place + " " + f.Test; !seen[key] {
+			seen[key] = true
+			r.add(1, fmt.Sprintf("%s broken test (%s): %s", place, text.ClipJSON(f.ID, maxTestIDBytes), f.Message))
+		}
+	}
+	if len(v.Tests.Broken) > 0 && v.Confined {
+		r.help = append(r.help, "The tests ran confined, on a copy: they could write only there, and had no network but loopback.")
+	}
+	if old := v.Tests.FailedBefore; len(old) > 0 {
+		r.notify(describeOldFailures(old, v.Confined, r.count == 0))
+	}
+}
+
+// describeOldFailures leaves out the names beside a block, where they would be taken for the turn's.
+func describeOldFailures(old []api.TestFailure, confined, withNames bool) string {
+	sentence := "not checked: " + text.Counted(len(old), "test") + " that failed without this turn's changes too"
+	if confined {
+		sentence += ", perhaps only for being confined, which `shadowlens verify` is not"
+	}
+	if withNames {
+		sentence += ": " + testNames(old)
+	}
+	return sentence
+}
+
+func testNames(tests []api.TestFailure) string {
+	return text.Listed(lists.Map(tests, func(f api.TestFailure) string { return f.ID }), maxNamedTests)
+}
+
+// differentFirst puts one failure with each message ahead of the rest, since only a few are listed.
+func differentFirst(failures []api.TestFailure) []api.TestFailure {
+	var firsts, rest []api.TestFailure
+	messages := map[string]bool{}
+	for _, f := range failures {
+		if messages[f.Message] {
+			rest = append(rest, f)
+		} else {
+			firsts = append(firsts, f)
+		}
+		messages[f.Message] = true
+	}
+	return append(firsts, rest...)
+}
