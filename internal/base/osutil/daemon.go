@@ -27,7 +27,7 @@ func StartDaemon(cmd *exec.Cmd) (hasExited func() bool, err error) {
 
 // LowerPriority makes a command that StartDaemon has started, and all that it starts, yield the processor to other programs.
 func LowerPriority(cmd *exec.Cmd) error {
-	const niceness = 10
+	const niceness = 5 // with more, it would starve on a busy machine while someone waits for it
 	return syscall.Setpriority(syscall.PRIO_PGRP, cmd.Process.Pid, niceness)
 }
 
