@@ -60,7 +60,7 @@ func (r *run) refuses() bool { return r.Deny && r.count > 0 }
 
 // isRepeated reports whether another hook has been sent this event, as when a plugin runs beside a project's own hooks.
 func (r *run) isRepeated(ctx context.Context) bool {
-	id := r.event.callID()
+	id := r.event.id()
 	return id != "" && !r.isFirst(ctx, id)
 }
 

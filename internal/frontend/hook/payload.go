@@ -183,8 +183,8 @@ func (e *event) hasFailed() bool {
 	return json.Unmarshal(e.ToolResponse, &response) == nil && response.Error != nil
 }
 
-// callID tells one call of a tool from any other, even with the same arguments. It is "" if the payload cannot.
-func (e *event) callID() string {
+// id tells the event from any other, even a call with the same arguments. It is "" if the payload cannot.
+func (e *event) id() string {
 	id := e.ToolUseID + string(e.Timestamp)
 	for _, call := range e.ToolCalls {
 		id += call.ID
@@ -195,7 +195,8 @@ func (e *event) callID() string {
 	return e.Event + id + string(e.ToolInput)
 }
 
-func (e *event) promptID() string { return cmp.Or(e.PromptID, e.TurnID) }
+// promptID is the same for a prompt that is sent to two hooks and, where the client has ids, for one in mid-turn.
+func (e *event) promptID() string { return cmp.Or(e.PromptID, e.TurnID, string(e.Timestamp)) }
 
 // hasSubagents reports whether an agent works in the background. A command there is mostly a server, which runs for hours.
 func (e *event) hasSubagents() bool {

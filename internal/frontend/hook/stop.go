@@ -18,6 +18,9 @@ const (
 
 // stop checks all that the turn has changed. It blocks once, and tells the person of what is still broken after that.
 func (r *run) stop(ctx context.Context) {
+	if r.isRepeated(ctx) && r.turn.IsBlocked() {
+		return
+	}
 	e := r.event
 	r.withdraw(ctx)
 	mayBlock := !e.StopHookActive && e.LoopCount == 0 && !r.turn.IsBlocked()
