@@ -178,10 +178,10 @@ func opencode() Client {
 		Name: "opencode", Title: "opencode",
 		NextStep: "start opencode here. It loads the server and the plugin without a question.",
 		UserStep: "restart opencode.",
-		Approval: "by default opencode runs them all unasked. `verify` runs the project's code: " +
+		Approval: "the two that only read need no approval. `verify` runs the project's code, and by default opencode does not ask: " +
 			`to be asked first, set "shadowlens_verify" to "ask" under "permission".`,
 		files: []file{
-			{"opencode.json", own("opencode/opencode.json"), jsonFile{servers{"mcp", entry}}},
+			{"opencode.json", own("opencode/opencode.json"), jsonFile{servers{"mcp", entry}, allowRules(readOnlyTools("shadowlens_"))}},
 			{".opencode/plugins/shadowlens.js", own("opencode/plugins/shadowlens.js"), wholeFile(opencodePlugin)},
 		},
 	}

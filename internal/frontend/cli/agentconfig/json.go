@@ -2,7 +2,6 @@ package agentconfig
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -65,38 +64,6 @@ func (f jsonFile) repeatUntilDone(text string, step func(part, string, *node) (s
 func isOnlyComments(text string) bool {
 	root, err := parseJSON(text + "\n{}")
 	return err == nil && root.start > len(text)
-}
-
-// allowList is the list, at table.list, of the tools that a client runs without asking.
-type allowList struct {
-	table, list string
-	tools       []string
-}
-
-func (a allowList) addOne(text string, root *node, _ Options) (string, error) {
-	_, allowed, err := root.listAt(a.table, a.list)
-	if err != nil {
-		return text, err
-	}
-	for _, tool := range a.tools {
-		if !slices.Contains(allowed.literals(), tool) {
-			return appendAt(text, root, tool, a.table, a.list)
-		}
-	}
-	return text, nil
-}
-
-func (a allowList) removeOne(text string, root *node) (string, error) {
-	_, allowed, err := root.listAt(a.table, a.list)
-	if err != nil || allowed == nil {
-		return text, err
-	}
-	for _, entry := range slices.Backward(allowed.children) {
-		if slices.Contains(a.tools, entry.literal) {
-			return cut(text, entry.withEmptiedParents(text)), nil
-		}
-	}
-	return text, nil
 }
 
 // version is the number that Cursor and Copilot require of a hooks file. Other hooks need it too, so it is never removed.
