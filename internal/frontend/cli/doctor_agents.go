@@ -19,8 +19,8 @@ func (a *app) diagnoseAgents(root fspath.Abs) []format.Diagnosis {
 }
 
 func (a *app) diagnoseAgent(client agentconfig.Client, scope agentconfig.Scope, where, flag string) []format.Diagnosis {
-	if removal, err := client.Remove(scope); err != nil || !removal.HasChanges() {
-		return nil // a fault in a file that may not even name shadowlens is the client's to report
+	if !client.IsRegistered(scope) {
+		return nil
 	}
 	row := format.Healthy.Row(client.Title, "registered "+where)
 	if update, err := client.Add(scope, a.agentOptions()); err != nil || update.HasChanges() {

@@ -127,6 +127,9 @@ func (a *app) warnOfLeftovers(name string, change agentconfig.Change) {
 	if change.StillCalls {
 		a.warn(name + " keeps a call of `shadowlens hook` that is joined to another command. Take it out by hand.")
 	}
+	if change.KeptFor != "" {
+		a.warn(name + " keeps the server, since " + change.KeptFor + " reads it too.")
+	}
 	if change.Edited {
 		a.warn(name + " differs from what `shadowlens init` writes, so it was left alone. Delete it if you do not need your version.")
 	}

@@ -42,6 +42,15 @@ type file struct {
 	inProject fspath.Rel
 	forUser   userPath
 	format    format
+	// onlyIfThere says that the file is never created.
+	onlyIfThere bool
+	sharedWith  sharer
+}
+
+// sharer is another client that reads a project's file. While its own file of hooks calls ours, a removal leaves the shared one.
+type sharer struct {
+	title string
+	hooks fspath.Rel
 }
 
 // format edits a file's text, which has no byte order mark. Both edits return the text itself when there is nothing to do.

@@ -26,6 +26,11 @@ var (
 	geminiPolicy string
 )
 
+const (
+	claudeHooks  = ".claude/settings.json"
+	copilotHooks = ".github/hooks/shadowlens.json"
+)
+
 const asksAboutVerify = "the two that only read need no approval. `verify` runs the project's code, so you are asked first."
 
 // readOnlyTools names the tools that are safe to allow, as a client does that puts prefix before them.
@@ -38,6 +43,8 @@ func server() object {
 }
 
 func typedServer() object { return append(object{{"type", "stdio"}}, server()...) }
+
+func typedServers() jsonFile { return jsonFile{servers{"mcpServers", typedServer()}} }
 
 func claudeHandler(e event, command string) object {
 	return object{{"type", "command"}, {"command", command}, {"timeout", e.seconds()}}
@@ -58,10 +65,13 @@ func claude() Client {
 		Approval:        asksAboutVerify,
 		MissedBelowRoot: "the hooks",
 		files: []file{
-			{".mcp.json", userPath{variable, ".", ".claude.json"}, jsonFile{servers{"mcpServers", typedServer()}}},
 			{
-				".claude/settings.json", userPath{variable, ".claude", "settings.json"},
-				jsonFile{calls, allowList{"permissions", "allow", readOnlyTools("mcp__shadowlens__")}},
+				inProject: ".mcp.json", forUser: userPath{variable, ".", ".claude.json"}, format: typedServers(),
+				sharedWith: sharer{"Copilot CLI", copilotHooks},
+			},
+			{
+				inProject: claudeHooks, forUser: userPath{variable, ".claude", "settings.json"},
+				format: jsonFile{calls, allowList{"permissions", "allow", readOnlyTools("mcp__shadowlens__")}},
 			},
 		},
 	}
@@ -80,8 +90,8 @@ func codex() Client {
 		UserStep: "start Codex, and trust the hooks when it asks. It skips new and changed hooks until then.",
 		Approval: asksAboutVerify,
 		files: []file{
-			{".codex/config.toml", userPath{variable, ".codex", "config.toml"}, tomlFile{}},
-			{".codex/hooks.json", userPath{variable, ".codex", "hooks.json"}, jsonFile{calls}},
+			{inProject: ".codex/config.toml", forUser: userPath{variable, ".codex", "config.toml"}, format: tomlFile{}},
+			{inProject: ".codex/hooks.json", forUser: userPath{variable, ".codex", "hooks.json"}, format: jsonFile{calls}},
 		},
 	}
 }
@@ -105,12 +115,14 @@ func copilot() Client {
 		UserStep: "restart Copilot CLI; /mcp shows what it loaded.",
 		Approval: asksAboutVerify,
 		files: []file{
-			{".github/mcp.json", own("mcp-config.json"), jsonFile{servers{"mcpServers", typedServer()}}},
-			{".github/hooks/shadowlens.json", own("hooks/shadowlens.json"), jsonFile{version{}, calls}},
+			{inProject: ".github/mcp.json", forUser: own("mcp-config.json"), format: typedServers()},
+			// Where there is a .mcp.json, Copilot reads it instead. A new one would hide the user's other servers.
+			{inProject: ".mcp.json", format: typedServers(), onlyIfThere: true, sharedWith: sharer{"Claude Code", claudeHooks}},
+			{inProject: copilotHooks, forUser: own("hooks/shadowlens.json"), format: jsonFile{version{}, calls}},
 			// Copilot drops a server's own instructions.
 			{
-				".github/instructions/shadowlens.instructions.md", own("instructions/shadowlens.instructions.md"),
-				wholeFile(copilotInstructions),
+				inProject: ".github/instructions/shadowlens.instructions.md", forUser: own("instructions/shadowlens.instructions.md"),
+				format: wholeFile(copilotInstructions),
 			},
 		},
 	}
@@ -133,8 +145,8 @@ func cursor() Client {
 		UserStep: "restart Cursor, and see that shadowlens is enabled in its MCP settings.",
 		Approval: "Cursor asks before each. Do not let it run `verify` unasked: that runs the project's code.",
 		files: []file{
-			{".cursor/mcp.json", userPath{dir: ".", name: ".cursor/mcp.json"}, jsonFile{servers{"mcpServers", typedServer()}}},
-			{".cursor/hooks.json", userPath{dir: ".", name: ".cursor/hooks.json"}, jsonFile{version{}, calls}},
+			{inProject: ".cursor/mcp.json", forUser: userPath{dir: ".", name: ".cursor/mcp.json"}, format: typedServers()},
+			{inProject: ".cursor/hooks.json", forUser: userPath{dir: ".", name: ".cursor/hooks.json"}, format: jsonFile{version{}, calls}},
 		},
 	}
 }
@@ -174,6 +186,7 @@ func gemini() Client {
 func opencode() Client {
 	own := func(name fspath.Rel) userPath { return userPath{"XDG_CONFIG_HOME", ".config", name} }
 	entry := object{{"type", "local"}, {"command", array{Program, serverCommand, conciseFlag}}}
+	settings := jsonFile{schema("https://opencode.ai/config.json"), servers{"mcp", entry}, allowRules(readOnlyTools("shadowlens_"))}
 	return Client{
 		Name: "opencode", Title: "opencode",
 		NextStep: "start opencode here. It loads the server and the plugin without a question.",
@@ -181,8 +194,8 @@ func opencode() Client {
 		Approval: "the two that only read need no approval. `verify` runs the project's code, and by default opencode does not ask: " +
 			`to be asked first, set "shadowlens_verify" to "ask" under "permission".`,
 		files: []file{
-			{"opencode.json", own("opencode/opencode.json"), jsonFile{servers{"mcp", entry}, allowRules(readOnlyTools("shadowlens_"))}},
-			{".opencode/plugins/shadowlens.js", own("opencode/plugins/shadowlens.js"), wholeFile(opencodePlugin)},
+			{inProject: "opencode.json", forUser: own("opencode/opencode.json"), format: settings},
+			{inProject: ".opencode/plugins/shadowlens.js", forUser: own("opencode/plugins/shadowlens.js"), format: wholeFile(opencodePlugin)},
 		},
 	}
 }
@@ -197,6 +210,6 @@ func vscode() Client {
 		NextStep: `open this project in VS Code and start shadowlens from "MCP: List Servers".`,
 		UserStep: `start shadowlens from "MCP: List Servers" in VS Code.`,
 		Approval: asksAboutVerify,
-		files:    []file{{".vscode/mcp.json", own, jsonFile{servers{"servers", typedServer()}}}},
+		files:    []file{{inProject: ".vscode/mcp.json", forUser: own, format: jsonFile{servers{"servers", typedServer()}}}},
 	}
 }

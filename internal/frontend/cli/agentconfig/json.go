@@ -34,8 +34,8 @@ func (f jsonFile) remove(text string) (string, bool, error) {
 		return text, false, err
 	}
 	bare := strings.Join(strings.Fields(rest), "")
-	_, versioned := f[0].(version)
-	return rest, bare == "{}" || versioned && bare == `{"version":1}`, nil
+	first, isHeading := f[0].(heading)
+	return rest, bare == "{}" || isHeading && bare == first.alone(), nil
 }
 
 // repeatUntilDone repeats a step for each part until the text stops changing.
@@ -66,8 +66,31 @@ func isOnlyComments(text string) bool {
 	return err == nil && root.start > len(text)
 }
 
-// version is the number that Cursor and Copilot require of a hooks file. Other hooks need it too, so it is never removed.
+// heading is a file's first part, if that is about the file and not about shadowlens.
+// It is never removed, but a file that holds nothing else is empty.
+type heading interface {
+	// alone is such a file, without spaces.
+	alone() string
+}
+
+// schema is the "$schema" of a new file. Without one, opencode would change the committed file at its first start.
+type schema string
+
+func (s schema) alone() string { return `{"$schema":"` + string(s) + `"}` }
+
+func (s schema) addOne(text string, root *node, _ Options) (string, error) {
+	if len(root.children) > 0 {
+		return text, nil
+	}
+	return insert(text, root, member{"$schema", string(s)}), nil
+}
+
+func (schema) removeOne(text string, _ *node) (string, error) { return text, nil }
+
+// version is the number that Cursor and Copilot require of a hooks file.
 type version struct{}
+
+func (version) alone() string { return `{"version":1}` }
 
 func (version) addOne(text string, root *node, _ Options) (string, error) {
 	number, err := root.member("version", '0')

@@ -40,6 +40,8 @@ type Change struct {
 	StillCalls bool
 	// Edited says that a file which is ours alone is kept, since it holds more than we wrote.
 	Edited bool
+	// KeptFor is the title of another client for whose sake a removal leaves the file as it is.
+	KeptFor string
 
 	location location
 	// target is Path with its symlinks resolved.
@@ -63,18 +65,22 @@ func (p Plan) HasChanges() bool {
 
 // Add plans to register shadowlens, or to bring its entries up to date.
 func (c Client) Add(scope Scope, options Options) (Plan, error) {
-	return c.plan(scope, func(f format, change *Change, text string) (string, error) {
+	return c.plan(scope, func(f file, change *Change, text string) (string, error) {
 		if !change.exists {
 			change.Action = Create
 		}
-		return f.add(text, options)
+		return f.format.add(text, options)
 	})
 }
 
 // Remove plans the reverse of Add.
 func (c Client) Remove(scope Scope) (Plan, error) {
-	return c.plan(scope, func(f format, change *Change, text string) (string, error) {
-		rest, emptied, err := f.remove(text)
+	return c.plan(scope, func(f file, change *Change, text string) (string, error) {
+		rest, emptied, err := f.format.remove(text)
+		if rest != text && scope.isRegistered(f.sharedWith) {
+			change.KeptFor = f.sharedWith.title
+			return text, err
+		}
 		// Add writes no byte order mark, so a file that has one is the user's. Deleting a link's target would break the link.
 		hasBOM := text != change.Before
 		if emptied && !hasBOM && !isSymlink(change.location.path()) {
@@ -86,8 +92,15 @@ func (c Client) Remove(scope Scope) (Plan, error) {
 	})
 }
 
+// IsRegistered reports whether the client's own files hold any of our entries.
+func (c Client) IsRegistered(scope Scope) bool {
+	c.files = slices.DeleteFunc(slices.Clone(c.files), func(f file) bool { return f.onlyIfThere })
+	removal, err := c.Remove(scope)
+	return err == nil && removal.HasChanges()
+}
+
 // edit returns a file's new text, and may set the change's action.
-type edit func(f format, change *Change, text string) (string, error)
+type edit func(f file, change *Change, text string) (string, error)
 
 func (c Client) plan(scope Scope, edit edit) (Plan, error) {
 	var plan Plan
@@ -97,10 +110,10 @@ func (c Client) plan(scope Scope, edit edit) (Plan, error) {
 		if err != nil {
 			return Plan{}, err
 		}
-		if at.name == "" {
+		if at.name == "" || f.onlyIfThere && !osutil.Exists(at.path()) {
 			continue
 		}
-		change, err := planFile(at, f.format, edit)
+		change, err := planFile(at, f, edit)
 		if err == nil && slices.ContainsFunc(plan.Changes, func(other Change) bool { return other.target == change.target }) {
 			err = fmt.Errorf("a symlink makes it the same file as another of %s's", c.Title)
 		}
@@ -117,7 +130,7 @@ func (c Client) plan(scope Scope, edit edit) (Plan, error) {
 	return plan, nil
 }
 
-func planFile(at location, f format, edit edit) (Change, error) {
+func planFile(at location, f file, edit edit) (Change, error) {
 	change, err := read(at)
 	if err != nil {
 		return Change{}, err

@@ -45,6 +45,15 @@ type location struct {
 
 func (l location) path() fspath.Abs { return l.base.Join(l.name) }
 
+// isRegistered reports whether the other client has our hooks in this project.
+func (s Scope) isRegistered(other sharer) bool {
+	if s.project == "" || other.hooks == "" {
+		return false
+	}
+	found, err := read(location{root: s.project, base: s.project, name: other.hooks})
+	return err == nil && hookCommand.MatchString(found.Before)
+}
+
 // locate finds a file. The name is empty if this scope has no such file.
 func (s Scope) locate(f file) (location, error) {
 	if s.project != "" {
