@@ -14,10 +14,14 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/app"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/proc"
 	"shadowlens/internal/testenv"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	proc.BecomeConfined()
+	goleak.VerifyTestMain(m)
+}
 
 // fixture is a project with one profile. Its commands find a directory outside the project in $OUT.
 type fixture struct {

@@ -105,7 +105,11 @@ func (r *Runner) Verify(ctx context.Context, req Request, progress func(*api.Run
 	if req.Wait != nil {
 		waitOver = time.After(*req.Wait)
 	}
-	p, err := newPlan(ctx, req, r.opts, loadSettings)
+	load := loadSettings
+	if req.Unasked {
+		load = peekSettings
+	}
+	p, err := newPlan(ctx, req, r.opts, load)
 	if err != nil {
 		return nil, err
 	}

@@ -8,8 +8,14 @@ import (
 	"testing"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/proc"
 	"shadowlens/internal/testenv"
 )
+
+func TestMain(m *testing.M) {
+	proc.BecomeConfined()
+	m.Run()
+}
 
 func TestTheRuntimeDirectoryBecomesPrivateOrIsRefused(t *testing.T) {
 	top := testenv.TempDir(t)
@@ -78,5 +84,26 @@ func TestASweepNeverTakesADirectoryThatIsBeingMade(t *testing.T) {
 		scratch, err := NewScratch(dir, "stage")
 		testenv.Must(t, err)
 		testenv.Must(t, os.WriteFile(scratch.Dir.OS()+"/file", nil, 0o600), scratch.Remove())
+	}
+}
+
+// The child is this test again, confined as by an agent's sandbox.
+func TestOnlyAReadOnlyRuntimeDirectoryGivesWayToTheSpareOne(t *testing.T) {
+	if dir := os.Getenv("RUNTIME_DIR"); dir != "" {
+		t.Skip("chose", Writable(fspath.Abs(dir), "/spare"))
+	}
+	testenv.SkipIfShort(t)
+	top := testenv.TempDir(t)
+	testenv.WriteFile(t, top+"/open/file", "")
+	self, err := os.Executable()
+	testenv.Must(t, err)
+	for dir, want := range map[string]string{"open/run": top + "/open/run", "open/file": top + "/open/file", "closed": "/spare"} {
+		result, err := proc.Run(t.Context(), proc.Command{
+			Path: self, Args: []string{"-test.v", "-test.run=" + t.Name()}, Env: []string{"RUNTIME_DIR=" + top + "/" + dir},
+			Confinement: &proc.Confinement{Writable: []string{top + "/open"}},
+		}, 0)
+		if err != nil || !strings.Contains(string(result.Stdout), "chose "+want+"\n") {
+			t.Errorf("%s gave %s%s and %v, want %s", dir, result.Stdout, result.Stderr, err, want)
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -62,5 +63,15 @@ func TestTheBytecodeOfADirectoryThatHasGoneIsRemoved(t *testing.T) {
 	testenv.Must(t, c.removeOrphans())
 	if !osutil.Exists(live) || osutil.Exists(orphan) {
 		t.Errorf("the live one stays: %v; the orphan stays: %v", osutil.Exists(live), osutil.Exists(orphan))
+	}
+}
+
+func TestNothingIsRemovedThroughALinkAmongTheBytecode(t *testing.T) {
+	c := bytecode{prefix: fspath.FromOS(testenv.TempDir(t))}
+	outside := testenv.TempDir(t)
+	testenv.WriteFile(t, outside+"/shop/a.txt", "")
+	testenv.Must(t, os.Symlink(outside, c.dirOf("/src").OS()), c.remove("/src/shop/a.py"))
+	if !exists(outside, "shop/a.txt") || osutil.Exists(c.dirOf("/src")) {
+		t.Error("the link was followed, or was left")
 	}
 }
