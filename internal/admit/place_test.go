@@ -21,10 +21,11 @@ func TestARequestWithoutARootGetsTheProjectThatHoldsItsFiles(t *testing.T) {
 		"shop/a/pyproject.toml": "", "shop/a/lib.py": x, "shop/b/pyproject.toml": "", "shop/b/lib.py": x,
 		"shop/old/requirements.txt": "", "shop/old/lib.py": x, "shop/tool/go.mod": "", "shop/tool/lib.py": x,
 		"shop/.venv/dep/pyproject.toml": "", "shop/.venv/dep/lib.py": x, "shop/.agent/w/.git": "", "shop/.agent/w/lib.py": x,
-		"other/.git/HEAD": "", "other/lib.py": x, "loose/lib.py": x,
+		"other/.git/HEAD": "", "other/lib.py": x, "loose/lib.py": x, "shop/site/manage.py": x,
 	}).Caller.Dir
 	testenv.Must(t, os.Symlink(top.Child("other").OS(), top.Resolve("shop/link").OS()))
 	files := project.FileTypes{Sources: []string{".py"}, Projects: []string{"pyproject.toml"}, Hints: []string{"requirements.txt"}}
+	files.Runners = []string{"manage.py"}
 	edit := func(paths ...string) api.Request {
 		return api.Request{Edits: lists.Map(paths, func(path string) patch.Edit {
 			return patch.Edit{Path: strings.Replace(path, "$", string(top), 1), Content: new("x = 2\n")}
@@ -51,6 +52,7 @@ func TestARequestWithoutARootGetsTheProjectThatHoldsItsFiles(t *testing.T) {
 		{"a worktree", "shop", edit("$/shop/.agent/w/lib.py"), "shop/.agent/w: lib.py"},
 		{"another repository", "shop", edit("$/other/lib.py"), "other: lib.py"},
 		{"a project of an older kind", "shop/old", edit("lib.py"), "shop/old: lib.py"},
+		{"a project with its own runner", "shop/site", edit("manage.py"), "shop/site: manage.py"},
 		{"a project in another language", "shop/tool", edit("lib.py"), "shop/tool: lib.py"},
 		{"a directory that the project excludes", "shop/node_modules/own", edit("lib.py"), "shop/node_modules/own: lib.py"},
 		{"no project", "loose", edit("lib.py"), "loose: lib.py"},

@@ -34,6 +34,8 @@ type FileTypes struct {
 	Projects []string
 	// Hints holds the names of other entries which suggest that a directory is a project.
 	Hints []string
+	// Runners holds the names of the files by which a directory is installed or tested on its own.
+	Runners []string
 }
 
 // Merge returns the types that either value has.
@@ -50,6 +52,7 @@ func (t FileTypes) Merge(other FileTypes) FileTypes {
 		ImportPaths: lists.Union(t.ImportPaths, other.ImportPaths),
 		Projects:    lists.Union(t.Projects, other.Projects),
 		Hints:       lists.Union(t.Hints, other.Hints),
+		Runners:     lists.Union(t.Runners, other.Runners),
 	}
 }
 

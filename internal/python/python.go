@@ -21,6 +21,7 @@ func Language() check.Language {
 			ImportPaths: []string{"lib/python*/site-packages/*.pth"},
 			Projects:    []string{"pyproject.toml"},
 			Hints:       []string{"setup.cfg", "requirements.txt", "Pipfile", ".venv"},
+			Runners:     []string{"setup.py", "manage.py", "pytest.ini", "tox.ini"},
 		},
 		Anchors:      Anchors,
 		Suppressions: suppress.Added,

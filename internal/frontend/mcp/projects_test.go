@@ -176,3 +176,20 @@ func TestAPatchIsJudgedInEveryProjectThatItBearsOn(t *testing.T) {
 	testenv.WriteFile(t, r.top.Child("pyproject.toml").OS(), "[tool.shadowlens]\nno_such_setting = 1\n")
 	expectSaid(t, session, "validate_patch", replacing("", "prices/lib.py", "int)", "int, tax: int)").String(), "not_checked", "may be broken")
 }
+
+func TestOnlyAConciseServerTestsAPatchByItsAffectedTests(t *testing.T) {
+	r := newRepository(t, map[string]string{"pyproject.toml": "", "lib.py": totalSource})
+	const edits = `"edits":[{"path":"lib.py","content":""}]`
+	for _, test := range []struct {
+		concise      bool
+		args         string
+		wantAffected bool
+	}{{true, edits, true}, {true, edits + `,"tests":"all"`, false}, {true, "", false}, {false, edits, false}} {
+		r.opts.Concise = test.concise
+		said := textOf(callTool(t, r.serveIn(".").connect("", nil), "verify", "{"+test.args+"}"))
+		// Only a report on the affected tests says which commands it could not narrow.
+		if !strings.HasPrefix(said, "verify: PASSED") || strings.Contains(said, "Run whole") != test.wantAffected {
+			t.Errorf("%+v gave %s", test, said)
+		}
+	}
+}
