@@ -27,7 +27,7 @@ func (a *app) hookCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "hook",
 		Short: "Answer a coding agent's hook",
-		Long: `Read one hook event of Claude Code, Codex, Gemini CLI or Cursor from standard input, and answer in its dialect.
+		Long: `Read one hook event of a coding agent from standard input, and answer in its dialect.
 An edit that breaks something gets advice. A turn that ends with new breakage is blocked once.
 "shadowlens init" registers this command.
 
