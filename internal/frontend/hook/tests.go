@@ -25,6 +25,8 @@ const (
 	maxTestedProjects = 4
 	maxNamedTests     = 3
 	maxTestIDBytes    = 150
+
+	ranConfined = "The tests ran confined, on a copy: they could write only there, and had no network but loopback."
 )
 
 // Tester runs tests in processes that outlive the hook, so that a long run is not wasted.
@@ -217,8 +219,8 @@ func (r *run) noteVerdict(dir fspath.Abs, v verify.Verdict, seen map[string]bool
 			r.add(1, fmt.Sprintf("%s broken test (%s): %s", place, text.ClipJSON(f.ID, maxTestIDBytes), f.Message))
 		}
 	}
-	if len(v.Tests.Broken) > 0 && v.Confined {
-		r.help = append(r.help, "The tests ran confined, on a copy: they could write only there, and had no network but loopback.")
+	if len(v.Tests.Broken) > 0 && v.Confined && !slices.Contains(r.help, ranConfined) {
+		r.help = append(r.help, ranConfined)
 	}
 	if old := v.Tests.FailedBefore; len(old) > 0 {
 		r.notify(describeOldFailures(old, v.Confined, r.count == 0))
