@@ -39,8 +39,8 @@ type Start struct {
 // savedStart is the content of a start's file.
 type savedStart struct {
 	Snapshot
-	// Judged says that the tests have been told of all changes up to the snapshot.
-	Judged bool
+	// JudgedAt is when a stop had the tests' verdict on all changes. It is zero once the agent is known to have gone on.
+	JudgedAt time.Time
 }
 
 // OpenStart returns the start of a session in a real directory. It may hold no snapshot yet.
@@ -71,18 +71,22 @@ func (s *Start) contentFile(hash suite.Hash) fspath.Abs {
 	return s.contents().Child(fmt.Sprintf("%x", hash))
 }
 
-// Load returns what Save was last given, or nil if that is missing or damaged.
-func (s *Start) Load() (snapshot *Snapshot, isJudged bool) {
+// Load returns what Save was last given, or nil if that is missing or damaged. judgedAt is zero unless it was saved as judged.
+func (s *Start) Load() (snapshot *Snapshot, judgedAt time.Time) {
 	var saved savedStart
 	if loadValue(s.file(), &saved) != nil {
-		return nil, false
+		return nil, time.Time{}
 	}
-	return &saved.Snapshot, saved.Judged
+	return &saved.Snapshot, saved.JudgedAt
 }
 
 // Save moves the start to a snapshot.
 func (s *Start) Save(snapshot *Snapshot, isJudged bool) error {
-	return saveValue(s.file(), savedStart{Snapshot: *snapshot, Judged: isJudged})
+	saved := savedStart{Snapshot: *snapshot}
+	if isJudged {
+		saved.JudgedAt = time.Now()
+	}
+	return saveValue(s.file(), saved)
 }
 
 func loadValue[T any](file fspath.Abs, value *T) error {

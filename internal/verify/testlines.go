@@ -77,6 +77,7 @@ func nameLines(run *api.Run, tests *api.Tests) (lines []string) {
 		addTests("Failing, but not known to be new", tests.FailedBefore)
 	}
 	addTests("Flaky, since they also passed", tests.Flaky)
+	addTests("Passed before, and now skipped", tests.NewlySkipped)
 	addTests("Fixed", tests.Fixed)
 	untested := listedUpTo(maxNamed, tests.Untested, func(f api.Function) string {
 		return code(fmt.Sprintf("%s:%d %s", f.File, f.Line, f.Name))

@@ -29,7 +29,7 @@ func (s shell) tidy(c *api.Command) {
 	if tests == nil {
 		return
 	}
-	for _, list := range []*[]api.TestFailure{&tests.Broken, &tests.FailedBefore, &tests.Fixed, &tests.Flaky} {
+	for _, list := range []*[]api.TestFailure{&tests.Broken, &tests.FailedBefore, &tests.Fixed, &tests.Flaky, &tests.NewlySkipped} {
 		*list = s.cleanFailures(*list)
 	}
 	tests.Untested = lists.Map(tests.Untested, func(f api.Function) api.Function {

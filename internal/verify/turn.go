@@ -56,6 +56,17 @@ func (s *Start) LastVerdict(dir fspath.Abs, since *Snapshot) Verdict {
 	return saved.Verdict
 }
 
+// ExpireVerdict keeps a verdict that has been told from serving again.
+// The agent may mend its cause and change no file, as by installing a package or starting a database.
+func (s *Start) ExpireVerdict(dir fspath.Abs) error {
+	var saved savedVerdict
+	if loadValue(s.verdictFile(dir), &saved) != nil {
+		return nil //nolint:nilerr // one that cannot be read cannot serve either
+	}
+	saved.After = ""
+	return saveValue(s.verdictFile(dir), saved)
+}
+
 // VerifyTurn runs tests that nobody has asked for. One such run goes on in a project at a time, in whichever process.
 // Another waits, and takes the saved verdict if no file has changed since. A request for a record does not wait, and is dropped.
 func (r *Runner) VerifyTurn(ctx context.Context, req TurnRequest) (Verdict, error) {

@@ -18,7 +18,6 @@ func (r *run) begin(ctx context.Context) {
 	const mostNamed = 3
 	e := r.event
 	roots := r.agentRoots()
-	began := r.turn.Session().Began
 	dropped, err := r.turn.Begin(ctx, turn.Prompt{
 		ID:           e.promptID(),
 		Roots:        roots,
@@ -32,7 +31,7 @@ func (r *run) begin(ctx context.Context) {
 	}
 	r.withdraw(ctx)
 	for _, root := range roots {
-		r.succeeded(ctx, r.beginTests(ctx, root, began, len(dropped) > 0))
+		r.succeeded(ctx, r.beginTests(ctx, root, len(dropped) > 0))
 		r.warm(root)
 	}
 	_ = r.turn.Prune() // the next prompt tries again

@@ -38,8 +38,8 @@ type Tester interface {
 }
 
 // beginTests notes all files at a prompt, and has their tests recorded while the agent works.
-// began is when the turn's start was taken before this prompt, and hasDropped says that the prompt has given up older changes.
-func (r *run) beginTests(ctx context.Context, root fspath.Abs, began time.Time, hasDropped bool) error {
+// hasDropped says that the prompt has given up older changes.
+func (r *run) beginTests(ctx context.Context, root fspath.Abs, hasDropped bool) error {
 	if r.Tester == nil || !r.mayHaveTests(root) {
 		return nil
 	}
@@ -47,10 +47,12 @@ func (r *run) beginTests(ctx context.Context, root fspath.Abs, began time.Time, 
 	if err != nil {
 		return err
 	}
-	before, isJudged := start.Load()
-	switch isNewTurn := !r.turn.Session().Began.Equal(began); {
-	case before == nil, isNewTurn && isJudged, hasDropped:
-	case isNewTurn && time.Since(before.Taken) > maxUntested:
+	before, judgedAt := start.Load()
+	restarted := r.turn.Session().Restarted // perhaps by another hook that was sent this prompt, such as a plugin's
+	isAfterVerdict := !judgedAt.IsZero() && restarted.After(judgedAt)
+	switch {
+	case before == nil, isAfterVerdict, hasDropped:
+	case restarted.Sub(before.Taken) > maxUntested:
 		r.notify("the tests never judged an earlier turn, and after a long pause its changes do not count as this turn's")
 	default:
 		return start.Save(before, false)
@@ -179,7 +181,8 @@ func (r *run) awaitTests(ctx context.Context, tested []*testedRoot, mayGoOn bool
 				continue
 			}
 			r.noteVerdict(started.dir, verdict, seen)
-			if session := r.turn.Session(); len(verdict.Tests.Broken) > 0 && !session.IsInherited && t.before.Taken.Before(session.Began) {
+			r.succeeded(context.WithoutCancel(ctx), t.start.ExpireVerdict(started.dir))
+			if session := r.turn.Session(); len(verdict.Tests.Broken) > 0 && !session.IsInherited && t.before.Taken.Before(session.Restarted) {
 				r.caveats = append(r.caveats, opening+"the tests cover all that no earlier run had judged, so that may include a person's edits")
 			}
 		}
@@ -216,7 +219,7 @@ func (r *run) noteVerdict(dir fspath.Abs, v verify.Verdict, seen map[string]bool
 		}
 		if key := place + " " + f.Test; !seen[key] {
 			seen[key] = true
-			r.add(1, fmt.Sprintf("%s broken test (%s): %s", place, text.ClipJSON(f.ID, maxTestIDBytes), f.Message))
+			r.add(1, describeBroken(f, place))
 		}
 	}
 	if len(v.Tests.Broken) > 0 && v.Confined && !slices.Contains(r.help, ranConfined) {
@@ -225,6 +228,16 @@ func (r *run) noteVerdict(dir fspath.Abs, v verify.Verdict, seen map[string]bool
 	if old := v.Tests.FailedBefore; len(old) > 0 {
 		r.notify(describeOldFailures(old, v.Confined, r.count == 0))
 	}
+	if skipped := v.Tests.NewlySkipped; len(skipped) > 0 {
+		r.notify("this turn turned off " + text.Counted(len(skipped), "test") + " that passed before: " + testNames(skipped))
+	}
+}
+
+func describeBroken(f api.TestFailure, place string) string {
+	if f.File == "" && f.Test == "" {
+		return "broken test run in " + place + ": " + f.Message
+	}
+	return fmt.Sprintf("%s broken test (%s): %s", place, text.ClipJSON(f.ID, maxTestIDBytes), f.Message)
 }
 
 // describeOldFailures leaves out the names beside a block, where they would be taken for the turn's.

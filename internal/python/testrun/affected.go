@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/lists"
 	"shadowlens/internal/config"
 	"shadowlens/internal/python/testrun/impact"
@@ -137,6 +138,7 @@ func (s *session) summarize(base *baseline, u *update, v verdicts) *api.Tests {
 			}
 			return now[test.ID] != nil
 		}))
+		tests.NewlySkipped = s.failures(newlySkipped(base.record, u.record))
 	}
 	if len(v.broken) == 0 || !u.pass.isCutShort {
 		tests.Untested = lists.Map(u.selection.Untested(u.record), func(f impact.Function) api.Function {
@@ -144,6 +146,26 @@ func (s *session) summarize(base *baseline, u *update, v verdicts) *api.Tests {
 		})
 	}
 	return tests
+}
+
+// newlySkipped returns the tests that a change has turned off, since one that is skipped cannot show that it is broken.
+// A module that skips itself, as with pytest.importorskip, leaves no entry at all.
+func newlySkipped(before, after *record.Record) []*record.Test {
+	now := after.ByID()
+	hasEntries := map[fspath.Rel]bool{}
+	for _, test := range after.Tests {
+		hasEntries[test.File] = true
+	}
+	isOff := func(test *record.Test) bool {
+		if entry := now[test.ID]; entry != nil {
+			return entry.Outcome == record.Skipped
+		}
+		_, fileExists := after.Files[test.File]
+		return fileExists && !hasEntries[test.File]
+	}
+	return slices.DeleteFunc(slices.Clone(before.Tests), func(test *record.Test) bool {
+		return test.Subject != record.OneTest || test.Outcome != record.Passed || !isOff(test)
+	})
 }
 
 // keep saves the new record: the next run may find the change on disk.

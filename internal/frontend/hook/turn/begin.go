@@ -113,6 +113,7 @@ func (t *Turn) recordRoots(ctx context.Context, roots []fspath.Abs) error {
 func (t *Turn) restart(ctx context.Context, session Session, roots []fspath.Abs, unjudged []Change) error {
 	former, _ := readStates(t.dir, startKind, standbyKind) // a damaged one is about to go
 	session.Began = time.Now()
+	session.Restarted = session.Began
 	session.IsInherited = len(unjudged) > 0
 	err := t.share(ctx, func() error {
 		return errors.Join(t.forgetEvents(), t.remove(startKind, standbyKind, judgedKind, endFile), t.saveSession(session))

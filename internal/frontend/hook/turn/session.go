@@ -21,6 +21,8 @@ type Session struct {
 	Prompt string `json:"prompt"`
 	// Began is when the turn's start was taken. It is zero if the record of that was lost, or never made.
 	Began time.Time `json:"began"`
+	// Restarted is when a prompt last took the disk as the turn's start. Unlike Began, no stop moves it.
+	Restarted time.Time `json:"restarted"`
 	// IsInherited says that the turn's start is older than its prompt.
 	IsInherited bool `json:"is_inherited"`
 	// Unfinished counts the latest stops in a row that could not finish their check.
