@@ -85,7 +85,7 @@ func (c *comparison) leaveOutUnstaged(ctx context.Context) error {
 		return d.Opaque() != "" || reason != "" && !isOutside || d.IsCreation() && !isRead
 	})
 	changes, err := c.read(ctx, unstaged)
-	c.request.Without = rebased(changes, c.top, fspath.Top)
+	c.request.Without, _ = Restate(changes, c.top, fspath.Top)
 	return err
 }
 
@@ -116,8 +116,8 @@ func (c *comparison) candidate(ctx context.Context, found []git.Difference) (Can
 	}
 
 	req := c.request
-	req.Changes = rebased(changes, c.top, c.Root)
-	req.Outside = rebased(outsideChanges, c.top, fspath.Top)
+	req.Changes, _ = Restate(changes, c.top, c.Root)
+	req.Outside, _ = Restate(outsideChanges, c.top, fspath.Top)
 	req.NotChecked, req.Notes = c.describe(c.skipped)
 	if len(req.Changes)+len(req.Outside) == 0 {
 		return c.emptyCandidate(req, api.NewResult(req)), nil
@@ -156,17 +156,4 @@ func (c *comparison) skipUnlessText(change patch.Change) bool {
 
 func (c *comparison) skip(name fspath.Rel, reason string) {
 	c.skipped = append(c.skipped, skippedFile{name, reason})
-}
-
-// rebased returns changes whose paths start at from with paths that start at to. It returns nil for none.
-func rebased(changes []patch.Change, from, to fspath.Abs) (moved []patch.Change) {
-	for _, change := range changes {
-		for _, name := range []*fspath.Rel{&change.OldPath, &change.NewPath} {
-			if *name != "" {
-				*name, _ = to.Rel(from.Join(*name))
-			}
-		}
-		moved = append(moved, change)
-	}
-	return moved
 }

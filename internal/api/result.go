@@ -77,6 +77,8 @@ type Effect struct {
 	// OuterImports holds, by file, the lines whose import does not resolve but may mean code of a project around the workspace.
 	// A workspace with an environment or type settings of its own has none.
 	OuterImports map[fspath.Rel][]int `json:"outer_imports,omitempty"`
+	// UnresolvedImporters lists the files whose import does not resolve, but may mean a module that the patch alters.
+	UnresolvedImporters []fspath.Rel `json:"unresolved_importers,omitempty"`
 	// SourceLines holds, by finding id, the redacted line on which each finding starts.
 	// It lacks those that would take it past a few megabytes.
 	SourceLines map[string]string `json:"source_lines"`

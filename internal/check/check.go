@@ -201,8 +201,9 @@ type Answer struct {
 	// Gaps name the checkers that the project configures and that did not run, where that does not fail the check.
 	Gaps []api.Gap
 
-	// OuterImports is for api.Effect.
-	OuterImports map[fspath.Rel][]int
+	// OuterImports and UnresolvedImporters are for api.Effect.
+	OuterImports        map[fspath.Rel][]int
+	UnresolvedImporters []fspath.Rel
 
 	Scope    api.Scope
 	Notes    []api.Note

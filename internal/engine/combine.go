@@ -119,6 +119,7 @@ func combine(finished []outcome) *api.Effect {
 		effect.Introduced = append(effect.Introduced, o.Introduced...)
 		effect.Fixed = append(effect.Fixed, o.Fixed...)
 		effect.SafeFixes = append(effect.SafeFixes, o.SafeFixes...)
+		effect.UnresolvedImporters = append(effect.UnresolvedImporters, o.UnresolvedImporters...)
 		if o.OuterImports != nil {
 			effect.OuterImports = o.OuterImports
 		}

@@ -51,13 +51,17 @@ func (d Difference) Opaque() string {
 }
 
 // Since returns how the disk differs from a revision. Untracked files count, unless git ignores them.
-// Before the first commit, HEAD is empty.
+// Before the first commit, HEAD is empty. A submodule differs if it is at another commit, or has uncommitted changes.
 func (r Repository) Since(ctx context.Context, revision string) ([]Difference, error) {
 	tree, err := r.tree(ctx, revision)
 	if err != nil {
 		return nil, err
 	}
-	return r.diffDisk(ctx, "diff-index", tree)
+	found, err := r.diffDisk(ctx, "diff-index", tree)
+	if err != nil {
+		return nil, err
+	}
+	return r.withEditedSubmodules(ctx, found)
 }
 
 // Staged returns how the index differs from HEAD.

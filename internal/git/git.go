@@ -48,9 +48,12 @@ func Open(dir fspath.Abs, environ []string) (Repository, error) {
 	return Repository{Top: top, program: program, environ: append(kept, emptyVariable+"=")}, nil
 }
 
-// concernsGit reports whether a variable leads to the user's settings, or to the index that `git commit -a` is about to commit.
+// indexVariable names the index that `git commit -a` is about to commit.
+const indexVariable = "GIT_INDEX_FILE"
+
+// concernsGit reports whether a variable leads to the user's settings, or to the index.
 func concernsGit(entry string) bool {
-	prefixes := []string{"HOME=", "XDG_CONFIG_HOME=", "GIT_CONFIG_", "GIT_INDEX_FILE="}
+	prefixes := []string{"HOME=", "XDG_CONFIG_HOME=", "GIT_CONFIG_", indexVariable + "="}
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
 }
 

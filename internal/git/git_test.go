@@ -81,6 +81,10 @@ func TestEachPairOfStatesIsCompared(t *testing.T) {
 		"a deletion and a mode":                 {`printf 1 >a; touch b; commit; rm a; chmod +x b; git add -A`, `a "1" -; b "" ""+x`, `a "1" -; b "" ""+x`, ``},
 		"a time stamp alone":                    {`printf 1 >a; commit; touch -t 200101010000 a`, ``, ``, ``},
 		"line endings that git converts":        {`echo 1 >a; commit; git config core.autocrlf true; printf '1\r\n' >a`, ``, ``, ``},
+		"an edited submodule and an untouched one": {
+			`for s in a b; do git init -q $s; (cd $s; printf 1 >f; git add f; git -c user.name=t -c user.email=t@example.com commit -qm f); done
+			commit; printf 2 >a/f`, `a is a submodule`, ``, ``,
+		},
 		"links and large files": {
 			`seq 100 >a; commit; rm a; seq 100 >b; ln -s b c`,
 			`a is oversized; b is oversized; c is a symbolic link`, ``, `a is oversized; b is oversized; c is a symbolic link`,

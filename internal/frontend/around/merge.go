@@ -25,18 +25,15 @@ type merger struct {
 	changed bool
 }
 
-// addInner takes all that a project within the workspace says of its own files. answer is nil if it was not asked.
+// addInner takes all that a project within the workspace says of its own files.
 func (m *merger) addInner(inner fspath.Abs, answer *api.Result) {
-	if answer == nil {
-		return
-	}
 	name := string(m.fromRoot(inner))
 	if failure := answer.Unanswered(); failure != nil && m.result.Failure == nil {
 		m.result.Failure = &api.Failure{Code: failure.Code, Detail: "In " + name + ": " + failure.Detail, Remedy: failure.Remedy}
 		m.changed = true
 	}
 	for _, note := range answer.Notes {
-		m.result.Notes = append(m.result.Notes, api.Notef(note.Code, "in %s: %s", name, note.Text))
+		m.addNote(inner, note)
 	}
 	for _, gap := range answer.NotChecked {
 		if gap.File != "" {
@@ -53,27 +50,38 @@ func (m *merger) addInner(inner fspath.Abs, answer *api.Result) {
 }
 
 // addOuter takes what a project around the workspace finds outside the directories of beyond, and reports whether it finished.
-// answer is nil if it was not asked.
 func (m *merger) addOuter(outer fspath.Abs, beyond []fspath.Rel, answer *api.Result) bool {
-	if answer == nil {
-		return false
-	}
-	failure := answer.Unanswered()
-	if failure != nil {
-		reason := "callers in this project around the workspace may be broken; " + failure.Detail
-		m.result.NotChecked = append(m.result.NotChecked, api.Gap{File: m.fromRoot(outer), Reason: reason})
-		m.changed = true
-	}
-	if answer.Effect == nil {
-		return false
-	}
 	handedOver := m.handOverImports(answer)
-	m.addFindings(outer, answer, func(f finding.Finding) bool {
+	m.addCallers(outer, answer, func(f finding.Finding) bool {
 		file := outer.Join(f.File)
 		isJudged := slices.ContainsFunc(beyond, func(rel fspath.Rel) bool { return outer.Join(rel).Contains(file) })
 		return !isJudged || handedOver[file]
 	})
-	return failure == nil
+	return answer.Unanswered() == nil
+}
+
+// addCallers takes the wanted findings of a project that only uses the patched code, and says where it may have missed some.
+func (m *merger) addCallers(other fspath.Abs, answer *api.Result, wanted func(finding.Finding) bool) {
+	if failure := answer.Unanswered(); failure != nil {
+		m.addGap(other, "callers in this project may be broken; "+failure.Detail)
+	}
+	for _, note := range answer.Notes {
+		if note.Code == api.NoteUnresolvedImporter || note.Code == api.NoteNarrowed {
+			m.addNote(other, note)
+		}
+	}
+	if answer.Effect != nil {
+		m.addFindings(other, answer, wanted)
+	}
+}
+
+func (m *merger) addNote(other fspath.Abs, note api.Note) {
+	m.result.Notes = append(m.result.Notes, api.Notef(note.Code, "in %s: %s", m.fromRoot(other), note.Text))
+}
+
+func (m *merger) addGap(other fspath.Abs, reason string) {
+	m.result.NotChecked = append(m.result.NotChecked, api.Gap{File: m.fromRoot(other), Reason: reason})
+	m.changed = true
 }
 
 // handOverImports drops the findings about imports that may mean code around the workspace, and returns their files.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 
+	"shadowlens/internal/admit"
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/lists"
@@ -140,19 +141,20 @@ func (r *run) partOf(root fspath.Abs, changes []change) *part {
 			inside = append(inside, c)
 		}
 	}
-	if former := r.formerRoot(root, inside, changes); former != "" {
+	edits := seenFrom(root, inside)
+	if move, found := admit.FindMove(root, edits, seenFrom(fspath.Top, changes), r.Files); found {
 		p.hasMoved = true
-		inside = asIfAt(root, former, inside, changes)
-		if former.Dir() != root.Dir() {
-			r.gaps = append(r.gaps, r.shown(root)+" was compared as if it had always been there, so a path out of it may have broken")
+		edits = move.Edits
+		if doubt := move.Doubt(); doubt != "" {
+			r.gaps = append(r.gaps, r.shown(root)+" "+doubt)
 		}
 	}
-	for _, c := range inside {
-		if c.Path == root.Child(project.SettingsFile) && r.breaksSettings(c.Change) {
+	for _, c := range edits {
+		if c.Path() == project.SettingsFile && r.breaksSettings(root, c) {
 			return nil
 		}
 	}
-	if len(inside) == 0 && (p.hasMoved || len(outside) == 0) {
+	if len(edits) == 0 && (p.hasMoved || len(outside) == 0) {
 		return nil
 	}
 	for _, dir := range lists.Union(nested) {
@@ -160,7 +162,7 @@ func (r *run) partOf(root fspath.Abs, changes []change) *part {
 			p.request.Beyond = append(p.request.Beyond, rel)
 		}
 	}
-	p.request.Changes = seenFrom(root, inside)
+	p.request.Changes = edits
 	p.request.Outside = seenFrom(fspath.Top, outside)
 	return p
 }
@@ -183,16 +185,17 @@ func seenFrom(dir fspath.Abs, changes []change) (stated []patch.Change) {
 
 // breaksSettings notes a change that leaves the project's settings such that no check can start.
 // It also notes new exclusions, since they hold on both sides of a check.
-func (r *run) breaksSettings(c turn.Change) bool {
-	before, oldErr := r.settings.WithProject(c.Before.Content)
-	after, newErr := r.settings.WithProject(c.After.Content)
+func (r *run) breaksSettings(root fspath.Abs, c patch.Change) bool {
+	name := r.shown(root.Join(c.Path()))
+	before, oldErr := r.settings.WithProject(c.Old)
+	after, newErr := r.settings.WithProject(c.New)
 	switch {
 	case oldErr != nil:
 	case newErr != nil:
-		r.add(1, r.shown(c.Path)+" is no longer valid, so nothing else was checked: "+newErr.Error())
+		r.add(1, name+" is no longer valid, so nothing else was checked: "+newErr.Error())
 		return true
 	case !before.HidesSameFiles(after):
-		r.gaps = append(r.gaps, r.shown(c.Path)+" changes which files are excluded or secret")
+		r.gaps = append(r.gaps, name+" changes which files are excluded or secret")
 	}
 	return false
 }

@@ -3,9 +3,9 @@ package hook
 import (
 	"slices"
 
+	"shadowlens/internal/admit"
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
-	"shadowlens/internal/base/lists"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/patch"
 	"shadowlens/internal/project"
@@ -18,7 +18,7 @@ func (r *run) enclosingParts(inner *part) (parts []*part) {
 		outer := &part{workspace: r.workspace(root)}
 		nested, _ := root.Rel(inner.Root)
 		request.Beyond = []fspath.Rel{nested}
-		request.Changes = movedBelow(nested, request.Changes)
+		request.Changes, _ = admit.Restate(request.Changes, inner.Root, root)
 		inner = outer
 		if admitted, ok := outer.admitted(request); ok {
 			outer.request = admitted
@@ -26,23 +26,6 @@ func (r *run) enclosingParts(inner *part) (parts []*part) {
 		}
 	}
 	return parts
-}
-
-// movedBelow puts a directory in front of the paths of some changes.
-func movedBelow(dir fspath.Rel, changes []patch.Change) []patch.Change {
-	return lists.Map(changes, func(c patch.Change) patch.Change {
-		c.OldPath = below(dir, c.OldPath)
-		c.NewPath = below(dir, c.NewPath)
-		return c
-	})
-}
-
-// below puts a directory in front of a path, unless that is empty.
-func below(dir, path fspath.Rel) fspath.Rel {
-	if path == "" {
-		return ""
-	}
-	return dir + "/" + path
 }
 
 // admitted returns a request without the changes that the workspace excludes, and whether anything is left of it.

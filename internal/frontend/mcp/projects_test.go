@@ -177,6 +177,16 @@ func TestAPatchIsJudgedInEveryProjectThatItBearsOn(t *testing.T) {
 	expectSaid(t, session, "validate_patch", replacing("", "prices/lib.py", "int)", "int, tax: int)").String(), "not_checked", "may be broken")
 }
 
+func TestAProjectThatImportsThePatchByItsOwnSettingsIsChecked(t *testing.T) {
+	r := newRepository(t, map[string]string{
+		"prices/pyproject.toml": "", "prices/lib.py": totalSource,
+		"web/pyproject.toml": "[tool.pyright]\nextraPaths = ['../prices']\n", "web/use.py": "from lib import total\n\ntotal(3)\nold: int = ''\n",
+	})
+	session := r.serveIn(".").connect("", nil)
+	first := expectFindings(t, session, replacing("", "prices/lib.py", "int)", "int, tax: int)"), "web/use.py total(3)")
+	expectFindings(t, session, replacing(first, "prices/lib.py", "tax: int", "tax: int = 0"))
+}
+
 func TestOnlyAConciseServerTestsAPatchByItsAffectedTests(t *testing.T) {
 	r := newRepository(t, map[string]string{"pyproject.toml": "", "lib.py": totalSource})
 	const edits = `"edits":[{"path":"lib.py","content":""}]`

@@ -125,7 +125,9 @@ func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, erro
 	}
 	answer.Covered = job.Touched(python.CountsByPresence)
 	answer.Skipped = skipped(job, after)
-	answer.Notes = append(answer.Notes, unresolvedImporters(job, &answer, before)...)
+	importers, notes := unresolvedImporters(job, &answer, before)
+	answer.UnresolvedImporters = importers
+	answer.Notes = append(answer.Notes, notes...)
 	answer.Notes = append(answer.Notes, unscannedImports(before, after)...)
 	answer.OuterImports = outerImports(job, answer.After, after)
 	return answer, nil

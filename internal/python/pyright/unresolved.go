@@ -20,7 +20,7 @@ const mostNamed = 3
 
 // unresolvedImporters names the files with an import that does not resolve, and that could mean a module which the patch alters.
 // Python may well find the module, through a path that is computed or an import hook, but pyright does not tie the two.
-func unresolvedImporters(job *check.Job, answer *check.Answer, v *view) (notes []api.Note) {
+func unresolvedImporters(job *check.Job, answer *check.Answer, v *view) (all []fspath.Rel, notes []api.Note) {
 	altered := job.Changed
 	if answer.Scope == api.ScopeReachable {
 		altered = slices.Concat(altered, answer.Checked)
@@ -40,12 +40,13 @@ func unresolvedImporters(job *check.Job, answer *check.Answer, v *view) (notes [
 			importers := slices.DeleteFunc(v.failedImporters(spelling.Key), func(path fspath.Abs) bool {
 				return !job.After.Tree().Has(path) || isJudgedElsewhere(job, path, module) || v.hasOwnCopy(path, spelling.Key, base)
 			})
+			all = append(all, lists.Map(importers, v.snapshot.Rel)...)
 			if len(importers) > 0 && len(notes) < mostNamed {
 				notes = append(notes, v.importerNote(importers, spelling.Key, module, base))
 			}
 		}
 	}
-	return notes
+	return lists.Union(all), notes
 }
 
 // isJudgedElsewhere reports whether a nested project's own check sees the importer, and the module where the patch leaves it.
