@@ -27,11 +27,16 @@ type Service interface {
 	Publish(ctx context.Context, p *api.Proposal) error
 }
 
+// Follower pairs the findings before some changes with those after them.
+type Follower func(changes []patch.Change, before, after []finding.Finding) finding.Difference
+
 // Validator gives one answer for all the projects that a patch bears on.
 type Validator struct {
 	Service      Service
 	Files        project.FileTypes
 	Surroundings admit.Surroundings
+	// Follow is that of api.Core. It is called only for changes in several projects.
+	Follow Follower
 	// Within asks for the projects within the workspace too.
 	Within bool
 }
@@ -87,28 +92,6 @@ type search struct {
 	progress func(api.Progress)
 	// asked lists the workspaces that have answered, and importers the files in which they could not follow the patch.
 	asked, importers []fspath.Abs
-}
-
-func (s *search) checkInner(ctx context.Context) error {
-	all, _ := admit.Restate(s.changes, s.root, fspath.Top)
-	for _, inner := range s.innerRoots(s.root, s.changes) {
-		req := s.restate(inner)
-		if move, found := admit.FindMove(inner, req.Changes, all, s.Files); found && req.AlreadyApplied {
-			req.Changes = move.Edits
-			if doubt := move.Doubt(); doubt != "" {
-				s.addGap(inner, "it "+doubt)
-			}
-		}
-		if len(req.Changes) == 0 {
-			continue
-		}
-		answer, err := s.ask(ctx, inner, req)
-		if err != nil {
-			return err
-		}
-		s.addInner(inner, answer)
-	}
-	return nil
 }
 
 func (s *search) checkOuter(ctx context.Context, roots []fspath.Abs) error {
@@ -170,21 +153,6 @@ func (s *search) noteAnswer(root fspath.Abs, answer *api.Result) {
 
 func (v Validator) isCovered(c patch.Change) bool {
 	return v.Files.Covers(c.OldPath.Base()) || v.Files.Covers(c.NewPath.Base())
-}
-
-// innerRoots returns the projects below a root that hold some of the changes.
-func (v Validator) innerRoots(root fspath.Abs, changes []patch.Change) (roots []fspath.Abs) {
-	for _, c := range changes {
-		for _, rel := range []fspath.Rel{c.OldPath, c.NewPath} {
-			if !v.Within || rel == "" || !v.isCovered(c) {
-				continue
-			}
-			if inner := v.Surroundings.RootOf(root.Join(rel)); inner != root && root.Contains(inner) {
-				roots = append(roots, inner)
-			}
-		}
-	}
-	return lists.Union(roots)
 }
 
 // restate returns the request for another workspace, without the changes that it excludes.

@@ -219,7 +219,7 @@ func (a *app) validateWidely(ctx context.Context, service api.Service, req api.R
 	}
 	files := a.Core.Files()
 	validator := around.Validator{
-		Service: service, Files: files, Surroundings: admit.NewSurroundings(req.Caller, files, nil),
+		Service: service, Files: files, Follow: a.Core.Follow, Surroundings: admit.NewSurroundings(req.Caller, files, nil),
 		Within: req.Patch == nil, // git's changes are those of every project in the repository
 	}
 	return validator.Validate(ctx, req, progress)

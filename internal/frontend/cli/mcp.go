@@ -29,7 +29,8 @@ until the input ends. A coding agent starts this command itself, once it is regi
 				runner := a.verifyRunner(service)
 				defer runner.Close()
 				return mcp.Serve(ctx, mcp.Options{
-					Files: a.Core.Files(), ToolNames: a.Core.Catalog().ToolNames(), Markers: verify.Markers(a.Environ), Concise: concise,
+					Files: a.Core.Files(), Follow: a.Core.Follow, ToolNames: a.Core.Catalog().ToolNames(),
+					Markers: verify.Markers(a.Environ), Concise: concise,
 					Service: service, Runner: runner, Caller: caller, Version: a.Version, In: a.Stdin, Out: a.Stdout, Log: a.logger(),
 				})
 			})

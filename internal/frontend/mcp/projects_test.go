@@ -51,7 +51,7 @@ func newRepository(t *testing.T, files map[string]string) *repository {
 	runner := verify.NewRunner(verify.Options{Language: app.New().Language, RuntimeDir: runtimeDir, Environ: environ})
 	t.Cleanup(runner.Close)
 	r.opts = mcpserver.Options{
-		Service: r.engine, Runner: runner, Files: app.Core().Files(), Markers: verify.Markers(environ),
+		Service: r.engine, Runner: runner, Files: app.Core().Files(), Follow: app.Core().Follow, Markers: verify.Markers(environ),
 		Caller: api.NewCaller(r.top, environ), Concise: true,
 	}
 	return r
@@ -185,6 +185,12 @@ func TestAProjectThatImportsThePatchByItsOwnSettingsIsChecked(t *testing.T) {
 	session := r.serveIn(".").connect("", nil)
 	first := expectFindings(t, session, replacing("", "prices/lib.py", "int)", "int, tax: int)"), "web/use.py total(3)")
 	expectFindings(t, session, replacing(first, "prices/lib.py", "tax: int", "tax: int = 0"))
+
+	// Code that goes to another project keeps its old findings.
+	const old = "old: int = ''\n"
+	moving := replacing("", "web/use.py", old, "")
+	moving.Edits = append(moving.Edits, patch.Edit{Path: "prices/old.py", Content: new(old)})
+	expectFindings(t, session, moving)
 }
 
 func TestOnlyAConciseServerTestsAPatchByItsAffectedTests(t *testing.T) {

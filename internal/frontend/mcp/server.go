@@ -39,6 +39,8 @@ type Options struct {
 	// Files says which files the checkers read.
 	Files   project.FileTypes
 	Service Service
+	// Follow is that of api.Core. It is called only for a patch in several projects.
+	Follow around.Follower
 	// ToolNames lists the programs that the checkers need.
 	ToolNames []string
 	// Markers lists the files by which verify knows a project in any language.
@@ -81,7 +83,7 @@ func Serve(ctx context.Context, opts Options) error {
 	})
 	remembered := &bases{}
 	r := &router{lifetime: calls, connection: uuid.NewString(), concise: opts.Concise, log: opts.Log}
-	r.add(sdk, validatePatchTool(), func() call { return &validatePatch{target: newTarget(opts, remembered)} })
+	r.add(sdk, validatePatchTool(), func() call { return &validatePatch{target: newTarget(opts, remembered), follow: opts.Follow} })
 	r.add(sdk, inspectWorkspaceTool(), func() call { return &inspectWorkspace{target: newTarget(opts, remembered), toolNames: opts.ToolNames} })
 	r.add(sdk, verifyTool(), func() call { return &verifyCall{target: newTarget(opts, remembered), runner: opts.Runner} })
 

@@ -35,6 +35,7 @@ type validatePatch struct {
 	target
 	structured
 
+	follow  around.Follower
 	request api.Request
 	list    editList
 }
@@ -77,7 +78,7 @@ func (v *validatePatch) run(ctx context.Context, author api.Author, progress fun
 	}
 	validate := v.service.Validate
 	if v.Root == "" {
-		validate = around.Validator{Service: v.service, Files: v.files, Surroundings: v.surroundings(), Within: true}.Validate
+		validate = around.Validator{Service: v.service, Files: v.files, Follow: v.follow, Surroundings: v.surroundings(), Within: true}.Validate
 	}
 	result, err := validate(ctx, req, progress)
 	if err != nil {
