@@ -21,6 +21,9 @@ const (
 	modeSubmodule  = "160000"
 )
 
+// modeSparse is our own, for a file that a sparse checkout leaves off the disk.
+const modeSparse = "sparse"
+
 // Difference is a path at which two states differ. Read gives its contents.
 type Difference struct {
 	Path     fspath.Rel
@@ -46,6 +49,8 @@ func (d Difference) Opaque() string {
 		return "a symbolic link"
 	case d.old.mode == modeSubmodule || d.new.mode == modeSubmodule:
 		return "a submodule"
+	case d.new.mode == modeSparse:
+		return "not checked out"
 	}
 	return ""
 }
@@ -92,6 +97,8 @@ func (r Repository) tree(ctx context.Context, revision string) (string, error) {
 	switch {
 	case foundNothing(err) && revision == "HEAD":
 		name, err = r.run(ctx, "", "hash-object", "-t", "tree", "--stdin")
+	case foundNothing(err) && strings.Contains(revision, ".."):
+		return "", fmt.Errorf("%q is a range; name one revision, such as the output of `git merge-base`", revision)
 	case foundNothing(err):
 		return "", fmt.Errorf("git knows no revision %q in %s; a shallow clone may have to fetch it", revision, r.Top)
 	}
@@ -138,8 +145,11 @@ func (r Repository) diffDisk(ctx context.Context, command string, args ...string
 	if found, err = r.withoutTouched(ctx, found); err != nil {
 		return nil, err
 	}
-	for i := range found {
+	for i, d := range found {
 		found[i].new.object = "" // the disk may have other line endings than the object
+		if d.new.isFile() && !osutil.Exists(r.Top.Join(d.Path)) {
+			found[i].new.mode = modeSparse
+		}
 	}
 	return found, nil
 }

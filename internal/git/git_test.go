@@ -104,6 +104,15 @@ func TestEachPairOfStatesIsCompared(t *testing.T) {
 	}
 }
 
+func TestAFileThatIsNotCheckedOutIsNamed(t *testing.T) {
+	repository := repositoryAfter(t, `mkdir far; printf 1 >far/a; commit; printf 2 >far/a; commit; git sparse-checkout set near`)
+	found, err := repository.Since(t.Context(), "HEAD~")
+	testenv.Must(t, err)
+	if got := describe(t, repository, found); got != "far/a is not checked out" {
+		t.Errorf("found %s", got)
+	}
+}
+
 func TestNothingThatTheSettingsNameIsRun(t *testing.T) {
 	repository := repositoryAfter(t, `printf 1 >a; echo 'a filter=x=y' >.gitattributes; commit; printf 2 >a
 		git config filter.x=y.clean 'touch ran; cat'; git config filter.x=y.required true; git config core.fsmonitor 'touch ran'`)
@@ -118,7 +127,8 @@ func TestAnErrorNamesItsCause(t *testing.T) {
 	repository := repositoryAfter(t, `echo 1 >a; commit; git checkout -qb other; echo 2 >a; commit; git checkout -q -; echo 3 >a; commit; ! git merge other`)
 	_, unknown := repository.Since(t.Context(), "--output=x")
 	_, conflict := repository.Staged(t.Context())
-	for cause, err := range map[string]error{`no revision "--output=x"`: unknown, "a has a merge conflict": conflict} {
+	_, ranged := repository.Since(t.Context(), "other...HEAD")
+	for cause, err := range map[string]error{`no revision "--output=x"`: unknown, "a has a merge conflict": conflict, "is a range": ranged} {
 		if err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want %q", err, cause)
 		}
