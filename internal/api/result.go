@@ -82,6 +82,8 @@ type Effect struct {
 	// SourceLines holds, by finding id, the redacted line on which each finding starts.
 	// It lacks those that would take it past a few megabytes.
 	SourceLines map[string]string `json:"source_lines"`
+	// Cells holds, by id, where each introduced finding of a changed notebook lies in its cell. Its range is one of the JSON text.
+	Cells map[string]finding.CellPosition `json:"cells,omitempty"`
 	// Suppressions do not block.
 	Suppressions []Suppression `json:"suppressions"`
 

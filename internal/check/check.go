@@ -25,6 +25,8 @@ type Language struct {
 	Files project.FileTypes
 	// Anchors describes the statements of a source text, so that a finding can be followed through an edit.
 	Anchors finding.AnchorFunc
+	// Cells, if set, returns by id where the findings of a notebook lie in its cells. It returns nil for any other file.
+	Cells func(file fspath.Rel, content string, findings []finding.Finding) map[string]finding.CellPosition
 	// Suppressions returns what a patch does to silence the checkers.
 	Suppressions func(changes []patch.Change) []api.Suppression
 	// InspectOwn is needed if a checker has an OwnProgram.

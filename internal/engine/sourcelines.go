@@ -1,12 +1,14 @@
 package engine
 
 import (
+	"maps"
 	"strings"
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/base/text"
+	"shadowlens/internal/check"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/vfs"
 )
@@ -38,4 +40,22 @@ func (t *task) sourceLines(effect *api.Effect) map[string]string {
 	add(t.job.After, effect.Introduced)
 	add(t.job.Before, effect.Fixed)
 	return lines
+}
+
+// cellPositions returns, by id, where the findings in the changed notebooks lie. A snapshot holds no notebook's text.
+func (t *task) cellPositions(language check.Language, findings []finding.Finding) map[string]finding.CellPosition {
+	if language.Cells == nil {
+		return nil
+	}
+	byFile := map[fspath.Rel][]finding.Finding{}
+	for _, f := range findings {
+		byFile[f.File] = append(byFile[f.File], f)
+	}
+	positions := map[string]finding.CellPosition{}
+	for _, c := range t.changes {
+		if inFile := byFile[c.NewPath]; len(inFile) > 0 {
+			maps.Copy(positions, language.Cells(c.NewPath, string(c.New), inFile))
+		}
+	}
+	return positions
 }

@@ -69,6 +69,7 @@ func (t *task) conclude(ctx context.Context, language check.Language, proposalID
 	}
 	result := t.finish(ctx)
 	result.Effect.SourceLines = t.sourceLines(result.Effect)
+	result.Effect.Cells = t.cellPositions(language, result.Effect.Introduced)
 	return result
 }
 

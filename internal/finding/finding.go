@@ -28,6 +28,15 @@ type Range struct {
 	EndColumn   int `json:"end_column"`
 }
 
+// CellPosition is a place in a notebook. Its numbers count from 1, and Cell counts the cells of every type.
+type CellPosition struct {
+	Cell int `json:"cell"`
+	// ID is the cell's own, which an older format lacks.
+	ID     string `json:"id"`
+	Line   int    `json:"line"`
+	Column int    `json:"column"`
+}
+
 // Finding is one message of one checker.
 type Finding struct {
 	// ID is empty until the finding enters a report.

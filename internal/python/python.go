@@ -7,6 +7,7 @@ import (
 	"shadowlens/internal/finding"
 	"shadowlens/internal/project"
 	"shadowlens/internal/python/anchor"
+	"shadowlens/internal/python/notebook"
 	"shadowlens/internal/python/suppress"
 )
 
@@ -24,6 +25,7 @@ func Language() check.Language {
 			Runners:     []string{"setup.py", "manage.py", "pytest.ini", "tox.ini"},
 		},
 		Anchors:      Anchors,
+		Cells:        cells,
 		Suppressions: suppress.Added,
 	}
 }
@@ -41,3 +43,17 @@ func CountsByPresence(path fspath.Abs) bool { return IsImportable(path) && !IsSo
 
 // Anchors describes the statements of a source, so that findings can be followed through an edit.
 func Anchors(source string) finding.Anchors { return anchor.Parse(source) }
+
+func cells(file fspath.Rel, content string, findings []finding.Finding) map[string]finding.CellPosition {
+	if file.Ext() != ".ipynb" {
+		return nil
+	}
+	n := notebook.Parse(content)
+	positions := map[string]finding.CellPosition{}
+	for _, f := range findings {
+		if cell, at := n.InCell(notebook.Position{Row: f.Range.StartLine, Column: f.Range.StartColumn}); cell > 0 {
+			positions[f.ID] = finding.CellPosition{Cell: cell, ID: n.Cells[cell-1].ID, Line: at.Row, Column: at.Column}
+		}
+	}
+	return positions
+}

@@ -126,11 +126,24 @@ func timeLeft(ctx context.Context) time.Duration {
 
 func (r *run) describe(w workspace, result *api.Result, findings []finding.Finding) (lines []string) {
 	for _, f := range summary.SevereFirst(summary.Sample(result, findings)) {
-		place := fmt.Sprintf("%s:%d:%d", r.shown(w.Root.Join(f.File)), f.Range.StartLine, f.Range.StartColumn)
+		place := r.shown(w.Root.Join(f.File)) + ":" + positionOf(f, result.Effect)
 		rule := strings.TrimSpace(string(f.Source) + " " + f.Code)
 		lines = append(lines, fmt.Sprintf("%s %s (%s): %s", place, f.Severity, rule, joinLines(f.Message)))
 	}
 	return lines
+}
+
+// positionOf gives a notebook's finding by its cell, since a model sees and edits the cells, and never the JSON.
+func positionOf(f finding.Finding, effect *api.Effect) string {
+	at, isInCell := effect.Cells[f.ID]
+	switch {
+	case !isInCell:
+		return fmt.Sprintf("%d:%d", f.Range.StartLine, f.Range.StartColumn)
+	case at.ID == "":
+		return fmt.Sprintf("cell %d:%d:%d", at.Cell, at.Line, at.Column)
+	default:
+		return fmt.Sprintf("cell %d (id %s):%d:%d", at.Cell, at.ID, at.Line, at.Column)
+	}
 }
 
 func (r *run) addFailure(ctx context.Context, failure *api.Failure, applied bool) {

@@ -48,11 +48,9 @@ func (r *run) beginTests(ctx context.Context, root fspath.Abs, hasDropped bool) 
 		return err
 	}
 	before, judgedAt := start.Load()
-	restarted := r.turn.Session().Restarted // perhaps by another hook that was sent this prompt, such as a plugin's
-	isAfterVerdict := !judgedAt.IsZero() && restarted.After(judgedAt)
 	switch {
-	case before == nil, isAfterVerdict, hasDropped:
-	case restarted.Sub(before.Taken) > maxUntested:
+	case before == nil, r.hasRestartedSince(judgedAt), hasDropped:
+	case r.turn.Session().Restarted.Sub(before.Taken) > maxUntested:
 		r.notify("the tests never judged an earlier turn, and after a long pause its changes do not count as this turn's")
 	default:
 		return start.Save(before, false)
@@ -70,6 +68,11 @@ func (r *run) beginTests(ctx context.Context, root fspath.Abs, hasDropped bool) 
 	}
 	start.Prune()
 	return nil
+}
+
+// hasRestartedSince reports whether a new turn has begun since a verdict, whichever of the session's hooks has begun it.
+func (r *run) hasRestartedSince(judgedAt time.Time) bool {
+	return !judgedAt.IsZero() && r.turn.Session().Restarted.After(judgedAt)
 }
 
 // mayHaveTests spares a directory of another kind the copying of its files. One that a person has trusted is never spared.
@@ -126,7 +129,9 @@ func (r *run) compareFiles(ctx context.Context, root fspath.Abs, changes []turn.
 	if t.now, err = t.start.Take(ctx); err != nil {
 		return nil, err
 	}
-	if t.before, _ = t.start.Load(); t.before != nil {
+	// A prompt notes only the agent's own roots, so another may still have the start of an earlier turn.
+	if before, judgedAt := t.start.Load(); before != nil && !r.hasRestartedSince(judgedAt) {
+		t.before = before
 		return t, nil
 	}
 	r.gaps = append(r.gaps, fmt.Sprintf("no prompt noted the files of %s, so its tests were not compared across changes to templates or data", root))

@@ -1,6 +1,10 @@
 package agentconfig
 
-import "slices"
+import (
+	"path"
+	"slices"
+	"strings"
+)
 
 // allowList is the list, at table.list, of the tools that a client runs without asking.
 type allowList struct {
@@ -49,11 +53,19 @@ func (a allowRules) addOne(text string, root *node, _ Options) (string, error) {
 	}
 	rules := root.find(rulesKey, '{')
 	for _, tool := range a {
-		if rules != nil && !rules.has(tool) {
+		if rules != nil && !hasRuleFor(rules, tool) {
 			return insert(text, rules, member{tool, allow}), nil
 		}
 	}
 	return text, nil
+}
+
+// hasRuleFor also counts a pattern that names our server, such as "shadowlens_*". A later rule of ours would override it.
+func hasRuleFor(rules *node, tool string) bool {
+	return rules.has(tool) || slices.ContainsFunc(rules.children, func(rule *node) bool {
+		matches, _ := path.Match(rule.key, tool) // a malformed pattern matches nothing
+		return matches && strings.Contains(rule.key, Program)
+	})
 }
 
 func (a allowRules) removeOne(text string, root *node) (string, error) {
