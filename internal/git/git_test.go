@@ -79,8 +79,12 @@ func TestEachPairOfStatesIsCompared(t *testing.T) {
 		"a file that is only meant to be added": {`printf 1 >a; commit; printf 2 >b; git add -N b`, `b - "2"`, ``, `b - "2"`},
 		"a file that is no longer tracked":      {`printf 1 >a; commit; git rm -q --cached a`, ``, `a "1" -`, `a - "1"`},
 		"a deletion and a mode":                 {`printf 1 >a; touch b; commit; rm a; chmod +x b; git add -A`, `a "1" -; b "" ""+x`, `a "1" -; b "" ""+x`, ``},
-		"a time stamp alone":                    {`printf 1 >a; commit; touch -t 200101010000 a`, ``, ``, ``},
-		"line endings that git converts":        {`echo 1 >a; commit; git config core.autocrlf true; printf '1\r\n' >a`, ``, ``, ``},
+		"files that git is told not to look at": {
+			`printf 1 | tee a b c >d; commit; git update-index --assume-unchanged a b c; git update-index --skip-worktree d; printf 2 | tee a >d; rm b`,
+			`a "1" "2"; b "1" -; d "1" "2"`, ``, `a "1" "2"; b "1" -; d "1" "2"`,
+		},
+		"a time stamp alone":             {`printf 1 >a; commit; touch -t 200101010000 a`, ``, ``, ``},
+		"line endings that git converts": {`echo 1 >a; commit; git config core.autocrlf true; printf '1\r\n' >a`, ``, ``, ``},
 		"an edited submodule and an untouched one": {
 			`for s in a b; do git init -q $s; (cd $s; printf 1 >f; git add f; git -c user.name=t -c user.email=t@example.com commit -qm f); done
 			commit; printf 2 >a/f`, `a is a submodule`, ``, ``,
