@@ -26,6 +26,13 @@ type Proposal struct {
 	Made    time.Time      `json:"made"`
 	Changes []patch.Change `json:"changes"`
 
+	// Revision counts the times that Changes were fitted again to files that had changed.
+	Revision int `json:"revision"`
+	// Version counts all that the board has changed of the proposal, so a watcher can tell whether its copy is the latest.
+	Version int `json:"version"`
+	// Rechecking says that the disk has changed, and that the verdict below is still the one from before.
+	Rechecking bool `json:"rechecking"`
+
 	// Corrected says that a deeper check has replaced the answer which the author was given. That happens at most once.
 	Corrected bool `json:"corrected"`
 	// Decision is apply_patch or revise_patch. A patch whose check did not finish becomes a proposal only if it needs revision.

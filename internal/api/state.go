@@ -1,6 +1,10 @@
 package api
 
-import "shadowlens/internal/base/fspath"
+import (
+	"time"
+
+	"shadowlens/internal/base/fspath"
+)
 
 // State is all that an editor shows, at one moment. Each list starts with its oldest entry. It is immutable.
 type State struct {
@@ -8,6 +12,19 @@ type State struct {
 	Checks    []Check     `json:"checks"`
 	// Runs holds, for each real tree, proposal, and root's other patches, the latest result and any verification under way.
 	Runs []*Run `json:"runs"`
+	// Ended holds the proposals that have lately ended for a reason that nobody chose.
+	Ended []Ending `json:"ended"`
+}
+
+// Ending says why a proposal has ended.
+type Ending struct {
+	// ID is the proposal's.
+	ID     string     `json:"id"`
+	Author Author     `json:"author"`
+	Root   fspath.Abs `json:"root"`
+	// Reason completes the sentence "The patch has ended:".
+	Reason string    `json:"reason"`
+	At     time.Time `json:"at"`
 }
 
 // Check is a validation that is under way.
