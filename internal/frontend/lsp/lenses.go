@@ -38,6 +38,9 @@ func (v *view) label(title string) protocol.Command {
 // lensKey changes whenever the editor should ask for lenses again. After an edit the editor does so by itself.
 func (v *view) lensKey() string {
 	key := fmt.Sprintln(v.revision)
+	for _, p := range v.proposals {
+		key += fmt.Sprintln(v.proposalTitle(p))
+	}
 	for _, r := range v.runs {
 		key += fmt.Sprintln(r.ID, v.lensTitle(r, r.Profiles))
 	}

@@ -109,10 +109,16 @@ type fileName struct {
 	URI    string         `json:"uri"`
 	OldURI *string        `json:"oldUri"`
 	Status overlay.Status `json:"status"`
+	// OldPath is nil unless the file is renamed.
+	OldPath *fspath.Rel `json:"oldPath"`
+	Label   string      `json:"label"`
 }
 
 func (v *view) fileNameOf(p *overlay.Proposal, file *overlay.File) fileName {
-	named := fileName{Path: file.Path, URI: string(v.uriOf(p.Root.Join(file.Path))), Status: file.Status}
+	named := fileName{Path: file.Path, URI: string(v.uriOf(p.Root.Join(file.Path))), Status: file.Status, Label: file.Label}
+	if file.Status == overlay.Renamed {
+		named.OldPath = &file.OldPath
+	}
 	if file.OldPath != "" {
 		named.OldURI = new(string(v.uriOf(p.Root.Join(file.OldPath))))
 	}
@@ -131,7 +137,7 @@ func (s *server) previewTexts(_ context.Context, t target) (any, error) {
 		return nil, invalidParams("%v", err)
 	}
 	s.lastPreviewed.set(p.ID)
-	reply := previewReply{ProposalID: p.ID, Title: verdict(p)}
+	reply := previewReply{ProposalID: p.ID, Title: v.proposalTitle(p)}
 	for _, file := range files {
 		reply.Files = append(reply.Files, previewText{
 			v.fileNameOf(p, file), file.Original.String(), file.Patched.String(), jsonrpc.LSP(v.patchedDiagnostics(file)),

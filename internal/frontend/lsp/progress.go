@@ -40,7 +40,7 @@ func (s *server) reportProgress(ctx context.Context) {
 			if !begun {
 				created++
 				bar.token = s.createProgress(ctx, fmt.Sprintf("%s/%d", name, created))
-				title := editor.plainLabel("Checking a patch by " + authorName(check.Author))
+				title := editor.plainLabel("Checking a patch " + s.view().byWhom(check.Root, check.Author))
 				s.sendProgress(bar.token, &protocol.WorkDoneProgressBegin{Kind: "begin", Title: title, Message: &step})
 			} else if bar.shown != check {
 				s.sendProgress(bar.token, &protocol.WorkDoneProgressReport{Kind: "report", Message: &step})

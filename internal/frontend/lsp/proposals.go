@@ -28,7 +28,7 @@ func (s *server) dismiss(ctx context.Context, v *view, t target) error {
 	return s.Service.Dismiss(ctx, t.ProposalID)
 }
 
-// proposalDiagnostics shows the proposals' findings on the real files. They are warnings, since nothing is broken yet.
+// proposalDiagnostics shows the proposals' findings on the real files.
 func (v *view) proposalDiagnostics(add addDiagnostic) {
 	for _, p := range v.proposals {
 		for _, file := range p.Files {
@@ -38,7 +38,7 @@ func (v *view) proposalDiagnostics(add addDiagnostic) {
 			for _, doc := range v.documents(p.Root.Join(file.OldPath)) {
 				for _, f := range file.Findings {
 					if at, ok := v.findingRange(doc, file, f); ok {
-						d := diagnostic(f.Finding, at, protocol.DiagnosticSeverityWarning)
+						d := diagnostic(f.Finding, at, proposedSeverity(f.Finding))
 						d.RelatedInformation = v.related(p, f.Cause)
 						add(doc, d)
 					}
@@ -46,6 +46,14 @@ func (v *view) proposalDiagnostics(add addDiagnostic) {
 			}
 		}
 	}
+}
+
+// proposedSeverity is never an error, since nothing is broken yet.
+func proposedSeverity(f finding.Finding) protocol.DiagnosticSeverity {
+	if f.Blocks() {
+		return protocol.DiagnosticSeverityWarning
+	}
+	return protocol.DiagnosticSeverityInformation
 }
 
 func diagnostic(f finding.Finding, at protocol.Range, severity protocol.DiagnosticSeverity) protocol.Diagnostic {
@@ -76,7 +84,7 @@ func (v *view) related(p *overlay.Proposal, cause overlay.Hunk) []protocol.Diagn
 	}
 	return []protocol.DiagnosticRelatedInformation{{
 		Location: protocol.Location{URI: doc.uri, Range: v.rangeIn(doc.text, cause.File.OverlayOn(doc.text).HunkSpan(cause))},
-		Message:  v.client.plainMessage(fmt.Sprintf("The patch by %s %s", authorName(p.Author), effect)),
+		Message:  v.client.plainMessage(fmt.Sprintf("The patch by %s %s", v.distinctAuthor(p.Root, p.Author), effect)),
 	}}
 }
 
@@ -103,7 +111,7 @@ func (v *view) proposalLenses(doc document) []protocol.CodeLens {
 
 // lensesFor returns a proposal's verdict and its commands, above one line.
 func (v *view) lensesFor(p *overlay.Proposal, path fspath.Rel, line int) []protocol.CodeLens {
-	verdictLens := lensesAt(line, v.label(verdict(p)+v.runPhrase(p.ID)))
+	verdictLens := lensesAt(line, v.label(v.proposalTitle(p)))
 	commands := v.proposalCommands(p, path, "", "")
 	if _, affected := v.latestRuns(p.ID); affected != nil {
 		commands = append(commands, v.runAllCommand(p, "Run all tests")...)
@@ -147,8 +155,8 @@ func (v *view) proposalActions(doc document) []protocol.Command {
 
 // actionsFor returns a proposal's commands, and a preview of each new file other than the one at path.
 func (v *view) actionsFor(p *overlay.Proposal, path fspath.Rel) []protocol.Command {
-	whose := "the patch by " + authorName(p.Author)
-	actions := v.proposalCommands(p, path, " "+whose, " ("+findingsPhrase(p)+")")
+	whose := "the patch " + v.byWhom(p.Root, p.Author)
+	actions := v.proposalCommands(p, path, " "+whose, " ("+v.proposalVerdict(p).outcome()+")")
 	actions = append(actions, v.runAllCommand(p, "Run all tests on "+whose)...)
 	limit := len(actions) + maxNewFileActions
 	for _, file := range p.Files {

@@ -9,6 +9,9 @@ import (
 )
 
 type runSummary struct {
+	standing
+
+	Author     *string          `json:"author"`
 	ID         string           `json:"id"`
 	Root       fspath.Abs       `json:"root"`
 	Status     api.Status       `json:"status"`
@@ -55,10 +58,14 @@ type failureSummary struct {
 
 func (v *view) runSummary(r *locatedRun) runSummary {
 	s := runSummary{
-		ID: r.ID, Root: r.Root, Status: r.Status, Title: r.headline(r.Profiles), Started: r.Started,
+		standing: v.standing(r.Root, v.runVerdict(r, r.Profiles)),
+		ID:       r.ID, Root: r.Root, Status: r.Status, Title: v.runTitle(r, r.Profiles), Started: r.Started,
 		Outdated: v.outdated[r.ID], Patched: r.Patched, ProposalID: orNull(r.ProposalID),
 		Commands: []commandSummary{}, Failures: []failureSummary{},
 		Affected: r.Affected, Tests: (*testCounts)(api.CountTests(r.Commands())),
+	}
+	if r.proposal != nil {
+		s.Author = new(v.distinctAuthor(r.Root, r.proposal.Author))
 	}
 	if r.ended() {
 		s.Ended = &r.Ended

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/text"
 )
 
@@ -18,47 +19,52 @@ const (
 	maxFailureRunes = 120
 )
 
-// headline sums up some of a run's profiles in one line.
-func (r *locatedRun) headline(profiles []api.Profile) string {
-	var names []string
-	for _, profile := range profiles {
-		names = append(names, oneLine(profile.Name, maxAuthorRunes))
-	}
-	subject := strings.Join(names, ", ")
-	switch {
-	case len(profiles) == 0:
+// runTitle sums up some of a run's profiles in one line.
+func (v *view) runTitle(r *locatedRun, profiles []api.Profile) string {
+	if len(profiles) == 0 {
 		return "? No verify profile matches " + r.Root.OS()
+	}
+	names := lists.Map(profiles, func(p api.Profile) string { return oneLine(p.Name, maxAuthorRunes) })
+	subject := "Verify " + strings.Join(names, ", ")
+	switch {
 	case r.proposal != nil:
-		subject += " with the proposal by " + authorName(r.proposal.Author)
+		subject += " with the proposal by " + v.distinctAuthor(r.Root, r.proposal.Author)
 	case r.Patched:
 		subject += " with a patch that is not applied"
 	}
-	sign, detail := r.outcome(profiles)
-	return fmt.Sprintf("%s Verify %s: %s", sign, subject, detail)
+	return v.runVerdict(r, profiles).title(subject + v.inFolder(r.Root))
 }
 
-func (r *locatedRun) outcome(profiles []api.Profile) (sign, detail string) {
+func (v *view) runVerdict(r *locatedRun, profiles []api.Profile) (vd verdict) {
 	commands := commandsOf(profiles)
 	passed := len(withStatus(commands, api.Passed))
 	tally := fmt.Sprintf("%d of %s passed", passed, text.Counted(len(commands), "command"))
 	if !r.ended() {
-		return "…", runningPhrase(commands) + ", " + tally
+		return verdict{{levelRunning, runningPhrase(commands)}, {levelIdle, tally}}
 	}
 	counts := api.CountTests(commands)
-	tally = strings.Join(append([]string{tally}, r.testPhrases(counts)...), ", ")
 	failed := withStatus(commands, api.Failed)
 	switch {
 	case failsWithNothingNew(commands):
-		return "⚠", "no new failure, " + tally
+		vd.add(levelWarning, "no new failure")
 	case len(failed) > 0:
-		return "✗", failurePhrase(failed) + ", " + tally
+		vd.add(levelFailed, failurePhrase(failed))
 	case len(r.Doubts) > 0:
-		doubt := r.Doubts[0]
-		return "?", tally + ", but may miss the patch: " + oneLine(doubt.Subject, maxCommandRunes) + " " + doubt.Reason
-	case r.Affected && counts != nil && (counts.Ran == 0 || counts.NotReached > 0):
-		return "?", tally
+		vd.add(levelUnchecked, "tests may miss the patch")
+		vd.add(levelPassed, oneLine(r.Doubts[0].Subject, maxCommandRunes)+" "+r.Doubts[0].Reason)
+	case passed == 0 || r.Affected && counts != nil && counts.Ran == 0:
+		vd.add(levelUnchecked, "no test ran")
+	case passed < len(commands) || counts != nil && counts.NotReached > 0:
+		vd.add(levelUnchecked, "not all tests ran")
 	}
-	return "✓", tally
+	if v.outdated[r.ID] {
+		vd.add(levelUnchecked, "out of date")
+	}
+	vd.add(levelPassed, tally)
+	for _, phrase := range r.testPhrases(counts) {
+		vd.add(levelIdle, phrase)
+	}
+	return vd
 }
 
 func withStatus(commands []api.Command, status api.Status) []api.Command {
@@ -153,22 +159,10 @@ func (v *view) withOutdatedNote(r *locatedRun, title string) string {
 
 func (v *view) lensTitle(r *locatedRun, profiles []api.Profile) string {
 	if !r.ended() {
-		return r.headline(profiles)
+		return v.runTitle(r, profiles)
 	}
 	// Round(0) selects the wall clock, since the monotonic one stands still while a laptop sleeps.
-	return v.withOutdatedNote(r, r.headline(profiles)+" · "+age(time.Since(r.Ended.Round(0))))
-}
-
-// runPhrase is what the latest runs of a proposal add to its verdict.
-func (v *view) runPhrase(proposalID string) (phrase string) {
-	whole, affected := v.latestRuns(proposalID)
-	for _, r := range []*locatedRun{whole, affected} {
-		if r != nil {
-			sign, detail := r.outcome(r.Profiles)
-			phrase += v.withOutdatedNote(r, fmt.Sprintf(" · %s Verify: %s", sign, detail))
-		}
-	}
-	return phrase
+	return v.withOutdatedNote(r, v.runTitle(r, profiles)+" · "+age(time.Since(r.Ended.Round(0))))
 }
 
 func (f locatedFailure) description() string {

@@ -3,6 +3,7 @@ package lsp
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"shadowlens/internal/api"
@@ -16,12 +17,26 @@ import (
 
 // summary is the result of shadowlens/state, and the params of shadowlens/stateChanged.
 type summary struct {
+	Status    status            `json:"status"`
 	Proposals []proposalSummary `json:"proposals"`
 	Checks    []checkSummary    `json:"checks"`
 	Runs      []runSummary      `json:"runs"`
 }
 
+// standing is what proposals, runs and turns all tell of themselves.
+type standing struct {
+	Level   level  `json:"level"`
+	Outcome string `json:"outcome"`
+	Folder  string `json:"folder"`
+}
+
+func (v *view) standing(root fspath.Abs, vd verdict) standing {
+	return standing{vd.level(), vd.outcome(), v.folderName(root)}
+}
+
 type proposalSummary struct {
+	standing
+
 	ID       string        `json:"id"`
 	Author   string        `json:"author"`
 	Root     fspath.Abs    `json:"root"`
@@ -31,8 +46,15 @@ type proposalSummary struct {
 	Counts   counts        `json:"counts"`
 	Files    []fileSummary `json:"files"`
 	// NothingChecked says that the patch passes only because no checker looked at it.
-	NothingChecked bool         `json:"nothingChecked"`
-	NotChecked     []gapSummary `json:"notChecked"`
+	NothingChecked bool                 `json:"nothingChecked"`
+	NotChecked     []gapSummary         `json:"notChecked"`
+	Suppressions   []suppressionSummary `json:"suppressions"`
+}
+
+type suppressionSummary struct {
+	Path     fspath.Rel `json:"path"`
+	Text     string     `json:"text"`
+	Location any        `json:"location"`
 }
 
 // gapSummary has no path if it stands for a checker.
@@ -60,12 +82,14 @@ type findingSummary struct {
 	Code     string           `json:"code"`
 	Source   finding.Source   `json:"source"`
 	Location any              `json:"location"`
+	Blocking bool             `json:"blocking"`
 }
 
 type checkSummary struct {
 	ID      string     `json:"id"`
 	Author  string     `json:"author"`
 	Root    fspath.Abs `json:"root"`
+	Folder  string     `json:"folder"`
 	Message string     `json:"message"`
 	Done    int        `json:"done"`
 	Total   int        `json:"total"`
@@ -96,8 +120,9 @@ func (v *view) summary() summary {
 	s := summary{Proposals: []proposalSummary{}, Checks: []checkSummary{}, Runs: []runSummary{}}
 	for _, p := range v.proposals {
 		entry := proposalSummary{
-			ID: p.ID, Author: authorName(p.Author), Root: p.Root, Made: p.Made, Decision: p.Decision,
-			Title: verdict(p), Counts: count(p), NothingChecked: p.NothingChecked, NotChecked: lists.Map(p.NotChecked, gapSummaryOf),
+			standing: v.standing(p.Root, v.proposalVerdict(p)), Suppressions: v.suppressionSummaries(p),
+			ID: p.ID, Author: v.distinctAuthor(p.Root, p.Author), Root: p.Root, Made: p.Made, Decision: p.Decision,
+			Title: v.proposalTitle(p), Counts: count(p), NothingChecked: p.NothingChecked, NotChecked: lists.Map(p.NotChecked, gapSummaryOf),
 		}
 		for _, file := range p.Files {
 			entry.Files = append(entry.Files, fileSummary{v.fileNameOf(p, file), v.findingSummaries(p, file)})
@@ -105,20 +130,38 @@ func (v *view) summary() summary {
 		s.Proposals = append(s.Proposals, entry)
 	}
 	for _, c := range v.checks {
-		s.Checks = append(s.Checks, checkSummary{c.ID, authorName(c.Author), c.Root, redact.Printable(c.Message), c.Done, c.Total})
+		s.Checks = append(s.Checks, checkSummary{
+			c.ID, v.distinctAuthor(c.Root, c.Author), c.Root, v.folderName(c.Root), redact.Printable(c.Message), c.Done, c.Total,
+		})
 	}
 	for _, r := range v.runs {
 		s.Runs = append(s.Runs, v.runSummary(r))
 	}
+	s.Status = v.status(s)
 	return s
 }
 
 func (v *view) findingSummaries(p *overlay.Proposal, file *overlay.File) []findingSummary {
 	summaries := []findingSummary{}
 	for _, f := range file.Findings {
-		entry := findingSummary{Message: redact.Printable(f.Message), Severity: f.Severity, Code: f.Code, Source: f.Source}
+		entry := findingSummary{Message: redact.Printable(f.Message), Severity: f.Severity, Code: f.Code, Source: f.Source, Blocking: f.Blocks()}
 		if file.OldPath != "" {
 			entry.Location = v.findingLocation(p.Root.Join(file.OldPath), file, f)
+		}
+		summaries = append(summaries, entry)
+	}
+	return summaries
+}
+
+func (v *view) suppressionSummaries(p *overlay.Proposal) []suppressionSummary {
+	summaries := []suppressionSummary{}
+	for _, s := range p.Suppressions {
+		entry := suppressionSummary{Path: s.File, Text: redact.Printable(s.Text)}
+		i := slices.IndexFunc(p.Files, func(f *overlay.File) bool { return f.Path == s.File && f.OldPath != "" })
+		if i >= 0 {
+			if line := p.Files[i].LocateLine(s.Line - 1); line != nil {
+				entry.Location = v.findingLocation(p.Root.Join(p.Files[i].OldPath), p.Files[i], *line)
+			}
 		}
 		summaries = append(summaries, entry)
 	}

@@ -2,9 +2,11 @@ package lsp
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/lsp/overlay"
@@ -35,48 +37,119 @@ func count(p *overlay.Proposal) counts {
 	return c
 }
 
-// verdict sums a proposal up in one line. It is not escaped.
-func verdict(p *overlay.Proposal) string {
-	sign := "✓"
-	switch {
-	case p.Decision != api.ApplyPatch:
-		sign = "✗"
-	case p.NothingChecked:
-		sign = "?"
-	case len(p.Suppressions) > 0:
-		sign = "⚠" // the patch may pass only because of them
-	}
-	return fmt.Sprintf("%s Patch by %s: %s", sign, authorName(p.Author), findingsPhrase(p))
+// fact is one thing that a verdict says. One of levelIdle is only a detail.
+type fact struct {
+	level  level
+	phrase string
 }
 
-func findingsPhrase(p *overlay.Proposal) string {
-	var parts []string
-	add := func(n int, format string) {
-		if n == 1 {
-			parts = append(parts, fmt.Sprintf(format, n, ""))
-		} else if n > 1 {
-			parts = append(parts, fmt.Sprintf(format, n, "s"))
+// verdict is all that is known of a proposal, a run or a turn. Its texts are not escaped.
+type verdict []fact
+
+func (vd *verdict) add(l level, phrase string) {
+	if f := (fact{l, phrase}); !slices.Contains(*vd, f) {
+		*vd = append(*vd, f)
+	}
+}
+
+// addCount adds nothing for 0. The noun's plural ending takes the place of the %s in it.
+func (vd *verdict) addCount(l level, n int, noun string) {
+	if n == 1 {
+		vd.add(l, "1 "+fmt.Sprintf(noun, ""))
+	} else if n > 1 {
+		vd.add(l, fmt.Sprintf("%d "+noun, n, "s"))
+	}
+}
+
+func (vd verdict) level() level {
+	return worst(lists.Map(vd, func(f fact) level { return f.level })...)
+}
+
+// phrases returns those of the worst facts, and then the others, worst first.
+func (vd verdict) phrases() (outcome, details []string) {
+	sorted := slices.SortedStableFunc(slices.Values(vd), func(a, b fact) int { return worstFirst(a.level, b.level) })
+	for _, f := range sorted {
+		if f.level == sorted[0].level {
+			outcome = append(outcome, f.phrase)
+		} else {
+			details = append(details, f.phrase)
 		}
 	}
+	return outcome, details
+}
+
+func (vd verdict) outcome() string {
+	outcome, _ := vd.phrases()
+	return strings.Join(outcome, ", ")
+}
+
+// title puts the outcome first, since narrow views cut the end: "✗ 2 new errors · Patch by robot: 1 note".
+func (vd verdict) title(subject string) string {
+	title := fmt.Sprintf("%s %s · %s", vd.level().sign(), vd.outcome(), subject)
+	if _, details := vd.phrases(); len(details) > 0 {
+		title += ": " + strings.Join(details, ", ")
+	}
+	return title
+}
+
+// checkersVerdict says what the checkers have found in a change, and what they have left out.
+func checkersVerdict(p *overlay.Proposal) (vd verdict) {
 	c := count(p)
-	add(c.Errors, "%d new error%s")
-	add(c.Warnings, "%d new warning%s")
+	vd.addCount(levelFailed, c.Errors, "new error%s")
+	vd.addCount(levelFailed, c.Warnings, "new warning%s")
+	if len(vd) == 0 && p.Decision != api.ApplyPatch {
+		vd.add(levelFailed, "needs revision")
+	}
+	vd.addCount(levelWarning, c.Suppressions, "suppression%s added") // the change may pass only because of them
 	if p.NothingChecked {
-		parts = append(parts, "nothing was checked")
-	} else if len(parts) == 0 {
-		parts = append(parts, "no new problems")
+		vd.add(levelUnchecked, "nothing was checked")
+	} else {
+		if p.Mode == config.Quick {
+			vd.add(levelUnchecked, "only the changed files were checked")
+		}
+		if len(p.NotChecked) > 0 {
+			vd.add(levelUnchecked, "not checked: "+oneLine(report.GapNames(p.NotChecked), maxMessageRunes))
+		}
+		vd.add(levelPassed, noNewProblems)
 	}
-	add(c.Infos, "%d note%s")
-	add(c.Fixed, "%d finding%s fixed")
-	add(c.Suppressions, "%d suppression%s added")
-	if p.NothingChecked {
-		return strings.Join(parts, ", ")
+	vd.addCount(levelIdle, c.Infos, "note%s")
+	vd.addCount(levelIdle, c.Fixed, "finding%s fixed")
+	return vd.withoutFalseComfort()
+}
+
+const noNewProblems = "no new problems"
+
+// withoutFalseComfort does not let "no new problems" stand beside a failure or a warning.
+func (vd verdict) withoutFalseComfort() verdict {
+	if vd.level().rank() < levelWarning.rank() {
+		return vd
 	}
-	if p.Mode == config.Quick {
-		parts = append(parts, "only the changed files were checked")
+	return slices.DeleteFunc(vd, func(f fact) bool { return f.phrase == noNewProblems })
+}
+
+// proposalVerdict joins what the checkers say of a proposal with what its runs say.
+func (v *view) proposalVerdict(p *overlay.Proposal) verdict {
+	vd := checkersVerdict(p)
+	var latest *locatedRun
+	for _, r := range v.runs {
+		if r.ProposalID != p.ID || len(r.Profiles) == 0 {
+			continue
+		}
+		run := v.runVerdict(r, r.Profiles)
+		vd.add(run.level(), run.outcome())
+		if r.ended() {
+			latest = r
+		}
 	}
-	if len(p.NotChecked) > 0 {
-		parts = append(parts, "not checked: "+oneLine(report.GapNames(p.NotChecked), maxMessageRunes))
+	if latest != nil {
+		for _, phrase := range latest.testPhrases(api.CountTests(latest.Commands())) {
+			vd.add(levelIdle, phrase)
+		}
 	}
-	return strings.Join(parts, ", ")
+	return vd.withoutFalseComfort()
+}
+
+// proposalTitle sums a proposal up in one line.
+func (v *view) proposalTitle(p *overlay.Proposal) string {
+	return v.proposalVerdict(p).title("Patch " + v.byWhom(p.Root, p.Author))
 }

@@ -96,9 +96,9 @@ func (s *server) verify(_ context.Context, v *view, t target) error {
 		case err != nil:
 			s.showMessage(protocol.MessageTypeError, "could not verify: "+err.Error())
 		case result.Status == api.Passed && len(result.Profiles) > 0:
-			s.showMessage(protocol.MessageTypeInfo, (&locatedRun{Run: result, proposal: p}).headline(result.Profiles))
+			s.showMessage(protocol.MessageTypeInfo, s.view().runTitle(&locatedRun{Run: result, proposal: p}, result.Profiles))
 		default:
-			s.showMessage(protocol.MessageTypeWarning, (&locatedRun{Run: result, proposal: p}).headline(result.Profiles))
+			s.showMessage(protocol.MessageTypeWarning, s.view().runTitle(&locatedRun{Run: result, proposal: p}, result.Profiles))
 		}
 	})
 	return nil
@@ -110,7 +110,7 @@ func (s *server) runWithProgress(ctx context.Context, request verify.Request, to
 	token = s.createProgress(ctx, token)
 	title := "Verifying " + filepath.Base(request.Dir)
 	if request.Proposal != nil {
-		title = "Verifying the patch by " + authorName(request.Proposal.Author)
+		title = "Verifying the patch " + s.view().byWhom(request.Proposal.Root, request.Proposal.Author)
 	}
 	s.sendProgress(token, &protocol.WorkDoneProgressBegin{Kind: "begin", Title: editor.plainLabel(title), Cancellable: new(true)})
 	defer s.sendProgress(token, &protocol.WorkDoneProgressEnd{Kind: "end"})

@@ -7,6 +7,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/patch"
@@ -38,7 +39,9 @@ type File struct {
 	// Path is the name after the patch. A deleted file keeps its old name here.
 	Path fspath.Rel
 	// OldPath is the name on disk today. It is empty for a created file.
-	OldPath           fspath.Rel
+	OldPath fspath.Rel
+	// Label is the shortest end of Path that tells the file from the proposal's others.
+	Label             string
 	Original, Patched *Text
 	// Content is the patched file as it would be stored.
 	Content  []byte
@@ -86,6 +89,10 @@ func New(source *api.Proposal, types project.FileTypes) *Proposal {
 		located.hasOriginal = file.Status != Created && (known || file.Status != Untouched)
 		located.Cause = causes.of(file, located)
 		file.Findings = append(file.Findings, located)
+	}
+	labels := fspath.ShortestEnds(lists.Map(p.Files, func(f *File) fspath.Rel { return f.Path }))
+	for _, file := range p.Files {
+		file.Label = labels[file.Path]
 	}
 	return p
 }

@@ -1,0 +1,67 @@
+package lsp
+
+import (
+	"slices"
+	"strings"
+
+	"shadowlens/internal/base/lists"
+)
+
+// status is the worst state in the window, for a status bar.
+type status struct {
+	Level level `json:"level"`
+	// Text holds only counts and fixed words, so it needs no escaping.
+	Text string `json:"text"`
+	// Lines are the titles of all that is shown, worst first.
+	Lines []string `json:"lines"`
+}
+
+// statusItem is one thing that the status stands for.
+type statusItem struct {
+	level    level
+	title    string
+	counts   counts
+	failures int
+}
+
+func (v *view) status(s summary) status {
+	var items []statusItem
+	for _, p := range s.Proposals {
+		items = append(items, statusItem{level: p.Level, title: p.Title, counts: p.Counts})
+	}
+	for _, r := range v.runs {
+		vd := v.runVerdict(r, r.Profiles)
+		items = append(items, statusItem{level: vd.level(), title: v.runTitle(r, r.Profiles), failures: len(v.markedFailures(r))})
+	}
+	for _, c := range v.checks {
+		items = append(items, statusItem{level: levelRunning, title: "… Checking a patch " + v.byWhom(c.Root, c.Author)})
+	}
+	slices.SortStableFunc(items, func(a, b statusItem) int { return worstFirst(a.level, b.level) })
+	overall := worst(lists.Map(items, func(item statusItem) level { return item.level })...)
+	lines := lists.Map(items, func(item statusItem) string { return item.title })
+	return status{overall, statusText(overall, items), append([]string{}, lines...)}
+}
+
+// statusText counts what makes the window's level, or else names that level.
+func statusText(overall level, items []statusItem) string {
+	var sum counts
+	var failures int
+	for _, item := range items {
+		sum.Errors += item.counts.Errors
+		sum.Warnings += item.counts.Warnings
+		sum.Suppressions += item.counts.Suppressions
+		failures += item.failures
+	}
+	var counted verdict
+	counted.addCount(levelFailed, sum.Errors, "error%s")
+	counted.addCount(levelFailed, sum.Warnings, "warning%s")
+	counted.addCount(levelFailed, failures, "failure%s")
+	counted.addCount(levelWarning, sum.Suppressions, "suppression%s")
+	if phrases, _ := counted.phrases(); len(phrases) > 0 && counted.level() == overall {
+		return strings.Join(phrases, ", ")
+	}
+	return map[level]string{
+		levelPassed: "passed", levelRunning: "checking", levelUnchecked: "not fully checked",
+		levelWarning: "old failures", levelFailed: "failed", levelBroken: "cannot check",
+	}[overall]
+}
