@@ -52,6 +52,12 @@ function M.loses(text)
   end)
 end
 
+--- The lines of the open quickfix window.
+---@return string
+function M.list()
+  return M.text(vim.fn.getqflist({ qfbufnr = 0 }).qfbufnr)
+end
+
 ---@param text string
 function M.is_told(text)
   world.await('the notice ' .. text, function()

@@ -98,7 +98,7 @@ return {
       vim.fn.setqflist({ { text = 'theirs' } })
       vim.cmd('Shadowlens dismiss')
       world.await('the list to empty', function()
-        return vim.fn.getqflist({ id = ours, size = 0 }).size == 0
+        return vim.fn.getqflist({ id = ours, items = 0 }).items[1].text:find('Nothing to show')
       end)
       editor.equal(vim.fn.getqflist()[1].text, 'theirs')
     end,
@@ -108,14 +108,12 @@ return {
     function()
       local first = editor.propose()
       editor.propose(world.read('harmless.patch'), 'other')
-      editor.contains(require('shadowlens').status(), '(+1 more)')
       editor.will_pick('other')
       vim.cmd('Shadowlens dismiss')
       world.await('one proposal', function()
-        return require('shadowlens').status() == '✗ Patch by robot: 2 new errors'
+        return #vim.fn.getcompletion('Shadowlens apply ', 'cmdline') == 1
       end)
-      local subcommands = { 'apply', 'dismiss', 'list', 'log', 'preview', 'verify', 'verify-all' }
-      editor.equal(vim.fn.getcompletion('Shadowlens ', 'cmdline'), subcommands)
+      editor.equal(vim.fn.getcompletion('Shadowlens v', 'cmdline'), { 'verify', 'verify-all' })
       editor.equal(vim.fn.getcompletion('Shadowlens apply ', 'cmdline'), { first })
       editor.equal(vim.fn.getcompletion('silent Shadowlens preview src/shop/i', 'cmdline'), { 'src/shop/invoice.py' })
       editor.equal(vim.fn.getcompletion('Shadowlens list ', 'cmdline'), {})
@@ -129,7 +127,7 @@ return {
       vim.cmd.split('pyproject.toml')
       vim.cmd('Shadowlens verify')
       editor.sees('✗ test_sum failed: assert (1 + 1) == 3 | Run again | Show log\n')
-      editor.sees('[project] ✗ Verify python: 1 failing test')
+      editor.sees('[project]\n✗ Verify python: 1 failing test')
       editor.contains(require('shadowlens').status(), '✗ Verify python: 1 failing test')
       vim.cmd('Shadowlens log')
       editor.sees('test session starts')
@@ -147,8 +145,9 @@ return {
       editor.sees('2 new errors · ✓ Verify: 1 of 1 command passed, affected tests only')
       vim.cmd('Shadowlens verify-all')
       editor.sees('2 new errors · ⚠ Verify: no new failure')
-      editor.contains(require('shadowlens').status(), 'no new failure, 0 of 1 command passed, 1 failed before')
-      editor.contains(require('shadowlens').status(), 'affected tests only')
+      vim.cmd('Shadowlens list')
+      editor.contains(editor.list(), 'no new failure')
+      editor.contains(editor.list(), 'affected tests only')
       vim.fn.delete('test_find.py')
       vim.fn.delete('test_old.py')
     end,

@@ -12,6 +12,13 @@ function M.is_file(buf)
   return api.nvim_buf_is_loaded(buf) and vim.bo[buf].buftype == '' and vim.startswith(name, '/')
 end
 
+--- A repository of dotfiles does not make the home directory a project.
+---@param directory? string
+---@return boolean
+function M.is_too_wide(directory)
+  return directory == '/' or directory == vim.uv.os_homedir()
+end
+
 --- The project of a file buffer or, for any other buffer, of the current directory.
 ---@param buf? integer
 ---@return string?
@@ -19,8 +26,7 @@ function M.root(buf)
   local from = buf and M.is_file(buf) and vim.fs.dirname(api.nvim_buf_get_name(buf)) or vim.fn.getcwd()
   local marker = vim.fs.find(config.options.root_markers, { path = from, upward = true })[1]
   local root = marker and vim.fs.dirname(marker)
-  -- A repository of dotfiles does not make the home directory a project.
-  return root ~= '/' and root ~= vim.uv.os_homedir() and root or nil
+  return not M.is_too_wide(root) and root or nil
 end
 
 ---@param client vim.lsp.Client

@@ -1,7 +1,8 @@
 --- :Shadowlens and its completion.
 local attach = require('shadowlens.attach')
+local choose = require('shadowlens.choose')
 local config = require('shadowlens.config')
-local preview = require('shadowlens.preview')
+local guide = require('shadowlens.guide')
 local quickfix = require('shadowlens.quickfix')
 local server = require('shadowlens.server')
 local state = require('shadowlens.state')
@@ -11,79 +12,99 @@ local M = {}
 
 local START_TIMEOUT_MS = 5000
 
---- What an argument can name, by the word that names it.
----@alias shadowlens.Targets table<string, { proposalId: string, path?: string }>
+---@class shadowlens.Subcommand
+---@field run fun(verb: string, target?: any)
+---@field targets? fun(): table<string, any> what its argument can name, by the word that names it
+---@field noun? string what such a word is
 
----@return shadowlens.Targets
-local function proposals()
-  local targets = {}
-  for _, proposal in ipairs(state.current.proposals) do
-    targets[proposal.id] = { proposalId = proposal.id }
-  end
-  return targets
+---@return string
+local function current_root()
+  return attach.root(vim.api.nvim_get_current_buf()) or vim.fn.getcwd()
 end
 
---- A file means the previewed proposal's, else that of the latest proposal that has it.
----@return shadowlens.Targets
-local function files()
-  local targets = {}
-  local previewed = state.proposal(preview.current() or '')
-  for _, proposal in ipairs(vim.list_extend(vim.list_slice(state.current.proposals), { previewed })) do
-    for _, file in ipairs(proposal.files) do
-      targets[text.name(file.path)] = { proposalId = proposal.id, path = file.path }
-    end
-  end
-  return targets
-end
-
---- Runs a command on the target, else on the previewed or the only proposal, else on the one that the person picks.
----@param verb string
----@param target? table
----@param tests? 'all'
-local function on_proposal(verb, target, tests)
-  ---@param chosen? table
-  local function execute(chosen)
-    server.execute(verb, chosen and vim.tbl_extend('error', chosen, { tests = tests }))
-  end
-  local all = state.current.proposals
-  local previewed = preview.current()
-  local id = previewed or #all == 1 and all[1].id
-  if target or id or #all == 0 then
-    return execute(target or id and { proposalId = id, implied = not previewed } or nil)
-  end
-  vim.ui.select(vim.iter(all):rev():totable(), {
-    prompt = ('Proposal to %s:'):format(verb),
-    format_item = function(proposal)
-      return text.line(proposal.title)
+--- A subcommand that hands a turn or a proposal to `act`.
+---@param kinds shadowlens.Kind[]
+---@param noun string
+---@param act fun(verb: string, target?: shadowlens.Target)
+---@param names? fun(kinds: shadowlens.Kind[]): table<string, shadowlens.Target> by default the ids
+---@return shadowlens.Subcommand
+local function on_change(kinds, noun, act, names)
+  return {
+    noun = noun,
+    targets = function()
+      return (names or choose.ids)(kinds)
     end,
-  }, function(proposal)
-    if proposal then
-      execute({ proposalId = proposal.id })
-    end
-  end)
+    run = function(verb, target)
+      if target then
+        return act(verb, target)
+      end
+      choose.one(kinds, verb, function(chosen)
+        act(verb, chosen)
+      end)
+    end,
+  }
 end
 
 ---@param tests? 'all' without it, a proposal gets the affected tests
----@return fun(verb: string, target?: table)
+---@return shadowlens.Subcommand
 local function verify(tests)
-  return function(_, target)
+  return on_change({ 'proposals' }, 'proposal', function(_, target)
     if not config.options.verify then
-      text.notify('verify is turned off in setup()')
-    elseif #state.current.proposals > 0 then
-      on_proposal('verify', target, tests)
-    else
-      server.execute('verify', { root = attach.root(vim.api.nvim_get_current_buf()) or vim.fn.getcwd() })
+      return text.notify('verify is turned off in setup()')
     end
+    server.execute('verify', vim.tbl_extend('error', target or { root = current_root() }, { tests = tests }))
+  end)
+end
+
+---@param target? shadowlens.Target
+local function copy(_, target)
+  if not target then
+    return text.notify('no turn is shown, so there is nothing to copy')
+  end
+  server.execute('copyTurn', target)
+end
+
+--- Runs a step of the set-up in the current project, which need not have a marker.
+---@param step fun(root: string, client?: string)
+---@return fun(verb: string, client?: string)
+local function in_project(step)
+  return function(_, client)
+    local root = current_root()
+    if attach.is_too_wide(root) then
+      return text.notify(('%s is not a project: open a file of one, or :cd to it'):format(root))
+    end
+    server.add_root(root)
+    step(root, client)
   end
 end
 
----@type table<string, { run: fun(verb: string, target?: table), targets?: (fun(): shadowlens.Targets), noun?: string }>
+---@param root string
+local function try_sample(root)
+  server.execute('trySample', { root = root })
+  quickfix.open()
+end
+
+---@return table<string, string>
+local function clients()
+  local names = {}
+  for _, name in ipairs(guide.clients) do
+    names[name] = name
+  end
+  return names
+end
+
+---@type table<string, shadowlens.Subcommand>
 local subcommands = {
-  preview = { run = on_proposal, targets = files, noun = 'file of a proposal' },
-  apply = { run = on_proposal, targets = proposals, noun = 'proposal' },
-  dismiss = { run = on_proposal, targets = proposals, noun = 'proposal' },
-  verify = { run = verify(), targets = proposals, noun = 'proposal' },
-  ['verify-all'] = { run = verify('all'), targets = proposals, noun = 'proposal' },
+  preview = on_change({ 'turns', 'proposals' }, 'file of a proposal or turn', server.execute, choose.files),
+  apply = on_change({ 'proposals' }, 'proposal', server.execute),
+  dismiss = on_change({ 'ended', 'turns', 'proposals' }, 'proposal or turn', server.execute),
+  copy = on_change({ 'turns' }, 'turn', copy),
+  verify = verify(),
+  ['verify-all'] = verify('all'),
+  init = { run = in_project(guide.init), targets = clients, noun = 'client; use one of ' .. table.concat(guide.clients, ', ') },
+  install = { run = guide.install },
+  trust = { run = in_project(guide.trust) },
+  sample = { run = in_project(try_sample) },
   list = { run = quickfix.open },
   log = {
     run = function()
@@ -130,7 +151,8 @@ local function run(words)
     return text.notify(('unknown subcommand "%s"; use one of %s'):format(verb, table.concat(sorted_keys(subcommands), ', ')))
   elseif #words > (subcommand.targets and 2 or 1) then
     return text.notify(('too many arguments for %s'):format(verb))
-  elseif not prepare() then
+  elseif not prepare() and verb ~= 'list' then
+    -- The list needs no server, and says why there is none.
     return
   end
   local target = argument and subcommand.targets()[argument]
@@ -160,7 +182,7 @@ end
 function M.define()
   vim.api.nvim_create_user_command('Shadowlens', function(call)
     run(call.fargs)
-  end, { nargs = '*', complete = complete, desc = "Act on an agent's proposed patch" })
+  end, { nargs = '*', complete = complete, desc = "Act on an agent's turn or proposed patch" })
 end
 
 return M

@@ -1,4 +1,5 @@
---- Shows what a coding agent's patch would break. `shadowlens lsp` decides everything, and this plugin draws it.
+--- Shows what a coding agent's turn has broken, and what its patch would break.
+--- `shadowlens lsp` decides everything, and this plugin draws it.
 local M = {}
 
 --- Defines :Shadowlens and attaches the server to files, open now or later. Plugin managers do not source the
@@ -15,19 +16,22 @@ function M.setup(options)
     group = group,
     pattern = 'ShadowlensState',
     callback = function()
+      require('shadowlens.turn').reload_files()
       require('shadowlens.preview').follow()
       require('shadowlens.quickfix').follow()
       vim.cmd.redrawstatus({ bang = true })
     end,
   })
+  vim.api.nvim_create_autocmd('FileType', { group = group, pattern = 'qf', callback = require('shadowlens.quickfix').colour })
+  vim.api.nvim_create_autocmd({ 'WinResized', 'BufWinEnter' }, { group = group, callback = require('shadowlens.lenses').fit })
   require('shadowlens.command').define()
   require('shadowlens.attach').watch(group)
 end
 
---- One line on the latest check, proposal or run, as plain text. Empty if there is none.
+--- One line on the worst state in the editor, as plain text. Empty if there is nothing to show.
 ---@return string
 function M.status()
-  return require('shadowlens.state').summary()
+  return require('shadowlens.titles').status()
 end
 
 --- status() with each % doubled, for places that read their text as a 'statusline' format.

@@ -1,38 +1,66 @@
 --- Draws the server's lenses. vim.lsp.codelens can only be turned on for all servers of a buffer at once; in 0.11 it takes
 --- no refresh from a server, and in 0.12 none after the buffer's first edit.
+local layout = require('shadowlens.layout')
 local text = require('shadowlens.text')
 
 local api = vim.api
 local M = {}
 
+-- The sign column opens when a mark arrives, and no event tells of that.
+local SIGN_WIDTH = 2
+
 local namespace = api.nvim_create_namespace('shadowlens.lenses')
-local verdict_colours = { ['✗'] = 'DiagnosticError', ['✓'] = 'DiagnosticOk' }
 
 --- A buffer has one request under way at most. `again` says that its answer is out of date already.
----@type table<integer, { client: vim.lsp.Client, asking?: boolean, again?: boolean }>
+---@type table<integer, { client: vim.lsp.Client, asking?: boolean, again?: boolean, lenses?: lsp.CodeLens[], width?: integer }>
 local watched = {}
 
+--- The columns for text in the narrowest window of a buffer.
 ---@param buf integer
----@param lenses lsp.CodeLens[]
-local function draw(buf, lenses)
-  local rows = {}
-  for _, lens in ipairs(lenses) do
-    local row, title = lens.range.start.line, text.line(lens.command.title)
-    if rows[row] then
-      table.insert(rows[row], { ' | ', 'LspCodeLensSeparator' })
-    end
-    rows[row] = rows[row] or {}
-    table.insert(rows[row], { title, verdict_colours[vim.fn.strcharpart(title, 0, 1)] or 'LspCodeLens' })
+---@return integer
+local function width_of(buf)
+  local width = vim.o.columns
+  for _, win in ipairs(vim.fn.win_findbuf(buf)) do
+    local info = vim.fn.getwininfo(win)[1]
+    width = math.min(width, info.width - info.textoff - SIGN_WIDTH)
   end
+  return width
+end
+
+---@param buf integer
+---@param row integer
+---@param titles string[]
+---@param width integer
+local function draw_row(buf, row, titles, width)
+  local line = api.nvim_buf_get_lines(buf, row, row + 1, false)[1]
+  if not line then
+    return
+  end
+  local lines = layout.lenses(titles, vim.fn.strdisplaywidth(line:match('^%s*')), width)
+  -- A virtual line above the first would be scrolled out of view.
+  api.nvim_buf_set_extmark(buf, namespace, row, 0, { virt_lines = lines, virt_lines_above = row > 0 })
+end
+
+---@param buf integer
+local function draw(buf)
+  local watch, rows = watched[buf], {}
+  for _, lens in ipairs(watch.lenses) do
+    local row = lens.range.start.line
+    rows[row] = rows[row] or {}
+    table.insert(rows[row], text.line(lens.command.title))
+  end
+  watch.width = width_of(buf)
   api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
-  for row, chunks in pairs(rows) do
-    local line = api.nvim_buf_get_lines(buf, row, row + 1, false)[1]
-    if row == 0 then
-      -- A virtual line above the first would be scrolled out of view.
-      api.nvim_buf_set_extmark(buf, namespace, 0, 0, { virt_text = chunks, hl_mode = 'combine' })
-    elseif line then
-      table.insert(chunks, 1, { (' '):rep(vim.fn.strdisplaywidth(line:match('^%s*'))) })
-      api.nvim_buf_set_extmark(buf, namespace, row, 0, { virt_lines = { chunks }, virt_lines_above = true })
+  for row, titles in pairs(rows) do
+    draw_row(buf, row, titles, watch.width)
+  end
+end
+
+--- Lays the lenses out again where a window's width has changed.
+function M.fit()
+  for buf, watch in pairs(watched) do
+    if watch.lenses and #watch.lenses > 0 and watch.width ~= width_of(buf) then
+      draw(buf)
     end
   end
 end
@@ -53,7 +81,8 @@ local function refresh(buf)
     if watch.again then
       refresh(buf)
     elseif watched[buf] == watch then
-      draw(buf, lenses or {})
+      watch.lenses = lenses or {}
+      draw(buf)
     end
   end, buf)
 end

@@ -1,6 +1,7 @@
---- The window below a preview's diff, which lists the proposal's files and findings.
+--- The window below a preview's diff, which lists the files and findings of its turn or proposal.
 local pane = require('shadowlens.pane')
 local text = require('shadowlens.text')
+local titles = require('shadowlens.titles')
 
 local api = vim.api
 local M = {}
@@ -18,16 +19,17 @@ local severities = {
 ---@field line? integer a finding's line in the patched text, from 1
 
 ---@param win integer
+---@param title string
 ---@param preview shadowlens.Preview
 ---@return integer buf
 ---@return shadowlens.OutlineRow[] rows
-function M.fill(win, preview)
+function M.fill(win, title, preview)
   local rows, lines, colours = {}, {}, {}
   local function add(row, line, colour)
     rows[#rows + 1], lines[#lines + 1], colours[#colours + 1] = row, line, colour
   end
   for index, file in ipairs(preview.files) do
-    add({ file = index }, (' %s (%s)'):format(text.name(file.path), file.status), 'Directory')
+    add({ file = index }, (' %s (%s)'):format(titles.file(file), file.status), 'Directory')
     for _, finding in ipairs(file.diagnostics) do
       local line, severity = finding.range.start.line + 1, severities[finding.severity]
       local message = text.line(finding.message):gsub('^Proposed patch: ', '')
@@ -36,7 +38,8 @@ function M.fill(win, preview)
   end
   local buf = pane.fill(win, {
     name = 'findings',
-    title = preview.title .. '   <CR> show · <Tab> next file · q close',
+    title = title,
+    keys = '<CR> show · <Tab> next file · q close',
     lines = lines,
     options = { number = false, relativenumber = false, signcolumn = 'no', cursorline = true, winfixheight = true },
   })

@@ -1,12 +1,21 @@
---- The read-only windows of a preview. Nothing here changes a global option.
+--- The plugin's read-only windows. Nothing here changes a global option.
 local text = require('shadowlens.text')
 
 local api = vim.api
 local M = {}
 
+--- A narrow window cuts the keys off first.
+---@param win integer
+---@param title string
+---@param keys? string
+function M.set_title(win, title, keys)
+  local winbar = (' %s%%< %%= %s'):format(text.statusline(title), keys and keys .. ' ' or '')
+  api.nvim_set_option_value('winbar', winbar, { win = win, scope = 'local' })
+end
+
 --- Gives a window a new buffer, which is wiped when it leaves the window.
 ---@param win integer
----@param content { name: string, title: string, lines: string[], options: table<string, any> }
+---@param content { name: string, title: string, keys?: string, lines: string[], options: table<string, any> }
 ---@return integer buf
 function M.fill(win, content)
   local buf = api.nvim_create_buf(false, true)
@@ -17,7 +26,8 @@ function M.fill(win, content)
   vim.bo[buf].modifiable = false
   api.nvim_buf_set_name(buf, ('shadowlens://%d/%s'):format(buf, text.name(content.name)))
   api.nvim_win_set_buf(win, buf)
-  local options = vim.tbl_extend('keep', content.options, { winbar = ' ' .. text.statusline(content.title), wrap = false })
+  M.set_title(win, content.title, content.keys)
+  local options = vim.tbl_extend('keep', content.options, { wrap = false })
   for name, value in pairs(options) do
     api.nvim_set_option_value(name, value, { win = win, scope = 'local' })
   end

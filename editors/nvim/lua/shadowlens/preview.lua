@@ -1,14 +1,17 @@
---- A tab page with one file of a proposal as a diff, above the list of its files and findings.
+--- A tab page with one file of a turn or a proposal as a diff, above the list of its files and findings.
 local outline = require('shadowlens.outline')
 local pane = require('shadowlens.pane')
 local server = require('shadowlens.server')
 local state = require('shadowlens.state')
 local text = require('shadowlens.text')
+local titles = require('shadowlens.titles')
 
 local api = vim.api
 local M = {}
 
 ---@class shadowlens.PreviewPage
+---@field target shadowlens.Target
+---@field change? shadowlens.Change what the state said when the preview was last asked for
 ---@field preview shadowlens.Preview
 ---@field encoding 'utf-8'|'utf-16'|'utf-32'
 ---@field origin integer the window to go back to
@@ -48,7 +51,7 @@ local function map_keys(shown, buf)
   for key, step in pairs({ ['<Tab>'] = 1, ['<S-Tab>'] = -1 }) do
     vim.keymap.set('n', key, function()
       show(shown, (shown.file - 1 + step) % #shown.preview.files + 1)
-    end, { buffer = buf, desc = step > 0 and 'Next file of the proposal' or 'Previous file of the proposal' })
+    end, { buffer = buf, desc = step > 0 and 'Next file of the preview' or 'Previous file of the preview' })
   end
   vim.keymap.set('n', 'q', M.close, { buffer = buf, nowait = true, desc = 'Close the preview' })
 end
@@ -68,19 +71,39 @@ local function find_change()
   end
 end
 
-function show(shown, index, line)
-  local file, wins, bufs = shown.preview.files[index], shown.wins, shown.bufs
-  if not is_whole(shown) then
-    return M.open(shown.preview.proposalId, file.path)
+--- An older server gives only the old URI.
+---@param file shadowlens.File
+---@return string
+local function old_name(file)
+  if file.status == 'renamed' then
+    return file.oldPath or vim.fs.basename(vim.uri_to_fname(file.oldUri))
   end
-  local name = text.name(file.path)
-  local old_name = file.status == 'renamed' and text.name(vim.fs.basename(vim.uri_to_fname(file.oldUri))) or name
+  return file.oldUri and (file.label or file.path) or 'no such file'
+end
+
+---@param shown shadowlens.PreviewPage
+---@param index integer
+local function fill_sides(shown, index)
+  local file, wins, bufs = shown.preview.files[index], shown.wins, shown.bufs
+  local before, after = 'Now', 'With the patch'
+  if shown.target.turnId then
+    before, after = "At the turn's start", 'Now'
+  end
+  local name = text.name(file.label or file.path)
   shown.file = index
-  bufs.before = pane.side(wins.before, file.path, 'Now: ' .. (file.oldUri and old_name or 'no such file'), file.original)
-  bufs.after = pane.side(wins.after, file.path, ('With the patch: %s (%s)'):format(name, file.status), file.patched)
+  bufs.before = pane.side(wins.before, file.path, ('%s: %s'):format(before, text.name(old_name(file))), file.original)
+  bufs.after = pane.side(wins.after, file.path, ('%s: %s (%s)'):format(after, name, file.status), file.patched)
   pane.mark(bufs.after, file.diagnostics, shown.encoding)
   map_keys(shown, bufs.before)
   map_keys(shown, bufs.after)
+end
+
+function show(shown, index, line)
+  local file, wins, bufs = shown.preview.files[index], shown.wins, shown.bufs
+  if not is_whole(shown) then
+    return M.open(vim.tbl_extend('error', shown.target, { path = file.path }))
+  end
+  fill_sides(shown, index)
   for row, entry in ipairs(shown.rows) do
     if entry.file == index and entry.line == line then
       api.nvim_win_set_cursor(wins.outline, { row, 0 })
@@ -96,60 +119,116 @@ function show(shown, index, line)
   end
 end
 
+---@param shown shadowlens.PreviewPage
+local function fill_outline(shown)
+  local title = shown.target.turnId and titles.turn or titles.proposal
+  local change = state.change(shown.target)
+  local buf, rows = outline.fill(shown.wins.outline, change and title(change) or shown.preview.title, shown.preview)
+  shown.bufs.outline, shown.rows = buf, rows
+  map_keys(shown, buf)
+  vim.keymap.set('n', '<CR>', function()
+    local row = rows[vim.fn.line('.')]
+    show(shown, row.file, row.line)
+  end, { buffer = buf, desc = 'Show this file or finding' })
+end
+
+---@param target shadowlens.Target
 ---@param preview shadowlens.Preview
 ---@param encoding 'utf-8'|'utf-16'|'utf-32'
 ---@return shadowlens.PreviewPage
-local function lay_out(preview, encoding)
+local function lay_out(target, preview, encoding)
   local origin = api.nvim_get_current_win()
   vim.cmd.tabnew()
   vim.bo.bufhidden = 'wipe'
   local wins = { before = api.nvim_get_current_win() }
   wins.after = api.nvim_open_win(0, false, { split = 'right' })
   wins.outline = api.nvim_open_win(0, false, { split = 'below', win = -1 })
-  local buf, rows = outline.fill(wins.outline, preview)
-  ---@type shadowlens.PreviewPage
-  local shown = {
+  return {
+    target = target,
+    change = state.change(target),
     preview = preview,
     encoding = encoding,
     origin = origin,
     tab = api.nvim_get_current_tabpage(),
     wins = wins,
-    bufs = { outline = buf },
-    rows = rows,
+    bufs = {},
+    rows = {},
     file = 1,
   }
-  map_keys(shown, buf)
-  vim.keymap.set('n', '<CR>', function()
-    local row = rows[vim.fn.line('.')]
-    show(shown, row.file, row.line)
-  end, { buffer = buf, desc = 'Show this file or finding' })
-  return shown
 end
 
----@param id string
----@param path string the file to start with
-function M.open(id, path)
-  server.request('shadowlens/preview', { proposalId = id }, function(preview, client)
+--- The index of a file, or of the first if there is no such file.
+---@param preview shadowlens.Preview
+---@param path? string
+---@return integer
+local function index_of(preview, path)
+  local index = vim.iter(ipairs(preview.files)):find(function(_, file)
+    return file.path == path
+  end)
+  return index or 1
+end
+
+---@param wanted shadowlens.Target its path is the file to start with
+function M.open(wanted)
+  local target = { turnId = wanted.turnId, proposalId = not wanted.turnId and wanted.proposalId or nil }
+  server.request('shadowlens/preview', target, function(preview, client)
     M.close()
-    page = lay_out(preview, client.offset_encoding)
-    local index = vim.iter(ipairs(preview.files)):find(function(_, file)
-      return file.path == path
-    end)
-    show(page, index or 1)
+    if #preview.files == 0 then
+      return text.notify('no file has changed', vim.log.levels.INFO)
+    end
+    page = lay_out(target, preview, client.offset_encoding)
+    fill_outline(page)
+    show(page, index_of(preview, wanted.path))
   end)
 end
 
---- The id of the proposal that the current tab page previews.
----@return string?
-function M.current()
-  return page and page.tab == api.nvim_get_current_tabpage() and page.preview.proposalId or nil
+--- Puts a new answer in the page, and leaves the focus and each window's view as they are.
+---@param shown shadowlens.PreviewPage
+---@param preview shadowlens.Preview
+local function renew(shown, preview)
+  local views = {}
+  for _, win in pairs(shown.wins) do
+    views[win] = api.nvim_win_call(win, vim.fn.winsaveview)
+  end
+  local file = shown.preview.files[shown.file]
+  local index = index_of(preview, file.path)
+  shown.preview, shown.file = preview, index
+  fill_outline(shown)
+  if not vim.deep_equal(file, preview.files[index]) then
+    fill_sides(shown, index)
+  end
+  for win, view in pairs(views) do
+    api.nvim_win_call(win, function()
+      vim.fn.winrestview(view)
+    end)
+  end
 end
 
---- Closes the preview of a proposal that has ended.
+--- The turn or proposal that the current tab page previews.
+---@return shadowlens.Target?
+function M.current()
+  return page and page.tab == api.nvim_get_current_tabpage() and page.target or nil
+end
+
+--- Renews the preview when its turn or proposal changes, and closes it when that ends.
 function M.follow()
-  if page and not state.proposal(page.preview.proposalId) then
-    M.close()
+  local shown, client = page, server.client()
+  local change = shown and state.change(shown.target)
+  if not (shown and change and client) then
+    return M.close()
+  elseif vim.deep_equal(change, shown.change) then
+    return
   end
+  shown.change = change
+  ---@diagnostic disable-next-line: param-type-mismatch
+  client:request('shadowlens/preview', shown.target, function(err, preview)
+    if page ~= shown or shown.change ~= change then
+      return
+    elseif err or #preview.files == 0 or not is_whole(shown) then
+      return M.close()
+    end
+    renew(shown, server.without_nulls(preview))
+  end)
 end
 
 return M

@@ -1,55 +1,154 @@
---- A quickfix list of the proposals and runs, which stays current without touching other lists.
-local server = require('shadowlens.server')
+--- A quickfix list of the whole state, which stays current without touching other lists.
+local level = require('shadowlens.level')
 local state = require('shadowlens.state')
 local text = require('shadowlens.text')
+local titles = require('shadowlens.titles')
 
 local M = {}
 
 local types = { error = 'E', warning = 'W', info = 'I' }
+local NOTHING = 'Nothing to show yet. :Shadowlens init connects an agent.'
 
 ---@type integer?
 local list_id
 
+---@class shadowlens.Row
+---@field text string
+---@field type? string
+---@field path? string relative to the root
+---@field location? lsp.Location
+
 --- Columns are bytes as they come, since the server takes UTF-8, the first encoding that Neovim offers.
----@param message string
----@param kind string
----@param location? lsp.Location
----@param path? string names what has no place in today's files
+---@param row shadowlens.Row
+---@param folder? string goes before the path
 ---@return vim.quickfix.entry
-local function entry(message, kind, location, path)
-  if not location then
-    return { text = (path and text.name(path) .. ': ' or '') .. text.line(message), type = kind }
+local function entry(row, folder)
+  local name = row.path and text.name((folder and folder .. '/' or '') .. row.path)
+  if not row.location then
+    return { text = (name and name .. ': ' or '') .. text.line(row.text), type = row.type }
   end
-  local start = location.range.start
+  local start = row.location.range.start
   return {
-    bufnr = vim.uri_to_bufnr(location.uri),
-    module = path and text.name(path),
+    bufnr = vim.uri_to_bufnr(row.location.uri),
+    module = name,
     lnum = start.line + 1,
     col = start.character + 1,
-    text = text.line(message),
-    type = kind,
+    text = text.line(row.text),
+    type = row.type,
   }
+end
+
+---@param failures shadowlens.Failure[]
+---@return shadowlens.Row[]
+local function failure_rows(failures)
+  return vim.tbl_map(function(failure)
+    local message = (failure.test and failure.test .. ': ' or '') .. failure.message
+    return { text = message, type = 'E', path = failure.path, location = failure.location }
+  end, failures)
+end
+
+--- What blocks comes first, and advice last.
+---@param change shadowlens.Change
+---@return shadowlens.Row[]
+local function change_rows(change)
+  local rows, advice = {}, {}
+  for _, file in ipairs(change.files) do
+    for _, finding in ipairs(file.findings) do
+      local row = { text = finding.message, type = types[finding.severity], path = file.path, location = finding.location }
+      if finding.blocking == false then
+        table.insert(advice, vim.tbl_extend('force', row, { text = 'Advice: ' .. row.text, type = 'N' }))
+      else
+        table.insert(rows, row)
+      end
+    end
+  end
+  vim.list_extend(rows, failure_rows(change.tests or {}))
+  for _, added in ipairs(change.suppressions or {}) do
+    table.insert(rows, { text = 'New suppression: ' .. added.text, type = 'W', path = added.path, location = added.location })
+  end
+  for _, gap in ipairs(change.notChecked or {}) do
+    table.insert(rows, { text = 'Not checked: ' .. gap.reason, path = gap.path })
+  end
+  return vim.list_extend(rows, advice)
+end
+
+---@param problem shadowlens.Problem
+---@return shadowlens.Row[]
+local function remedy_rows(problem)
+  if problem.action == 'installTools' then
+    return { { text = problem.remedy }, { text = ':Shadowlens install does that.' } }
+  end
+  local top = { line = 0, character = 0 }
+  return { { text = problem.remedy, location = problem.uri and { uri = problem.uri, range = { start = top, ['end'] = top } } } }
+end
+
+---@param applied shadowlens.Applied
+---@return shadowlens.Row[]
+local function unsaved_rows(applied)
+  return vim.tbl_map(function(path)
+    return { text = 'not saved yet', path = path }
+  end, applied.unsaved or {})
+end
+
+---@return { title: string, item: table, rows?: shadowlens.Row[], target?: shadowlens.Target }[]
+local function sections()
+  local current, all = state.current, {}
+  for _, problem in ipairs(current.problems) do
+    table.insert(all, { title = titles.problem(problem), item = problem, rows = remedy_rows(problem) })
+  end
+  for _, turn in ipairs(current.turns) do
+    table.insert(all, { title = titles.turn(turn), item = turn, rows = change_rows(turn), target = { turnId = turn.id } })
+  end
+  for _, proposal in ipairs(current.proposals) do
+    local target = { proposalId = proposal.id }
+    table.insert(all, { title = titles.proposal(proposal), item = proposal, rows = change_rows(proposal), target = target })
+  end
+  for _, run in ipairs(current.runs) do
+    table.insert(all, { title = titles.run(run), item = run, rows = failure_rows(run.failures) })
+  end
+  for _, applied in ipairs(current.applied) do
+    table.insert(all, { title = titles.applied(applied), item = applied, rows = unsaved_rows(applied) })
+  end
+  for _, ended in ipairs(current.ended) do
+    table.insert(all, { title = titles.ended(ended), item = ended, target = { proposalId = ended.id } })
+  end
+  for _, check in ipairs(current.checks) do
+    table.insert(all, { title = titles.check(check), item = check })
+  end
+  return all
 end
 
 ---@return vim.quickfix.entry[]
 local function entries()
-  local items = {}
-  for _, proposal in ipairs(state.current.proposals) do
-    table.insert(items, { text = text.line(proposal.title) })
-    for _, file in ipairs(proposal.files) do
-      for _, finding in ipairs(file.findings) do
-        table.insert(items, entry(finding.message, types[finding.severity], finding.location, file.path))
-      end
+  local all, items = sections(), {}
+  local has_several_roots = vim.iter(all):any(function(section)
+    return section.item.root ~= all[1].item.root
+  end)
+  for _, section in ipairs(all) do
+    table.insert(items, { text = section.title, user_data = section.target })
+    for _, row in ipairs(section.rows or {}) do
+      local item = entry(row, has_several_roots and section.item.folder or nil)
+      item.user_data = section.target and vim.tbl_extend('error', section.target, { path = row.path })
+      table.insert(items, item)
     end
   end
-  for _, run in ipairs(state.current.runs) do
-    table.insert(items, { text = text.line(state.run_title(run)) })
-    for _, failure in ipairs(run.failures) do
-      local message = (failure.test and failure.test .. ': ' or '') .. failure.message
-      table.insert(items, entry(message, 'E', failure.location, failure.path))
+  return #items > 0 and items or { { text = NOTHING } }
+end
+
+--- Colours the titles. The window's buffer also serves other lists, which must not inherit the colours.
+function M.colour()
+  local list = vim.fn.getqflist({ id = 0, qfbufnr = 0 })
+  if list.qfbufnr == 0 or not vim.api.nvim_buf_is_loaded(list.qfbufnr) then
+    return
+  end
+  local namespace = vim.api.nvim_create_namespace('shadowlens.quickfix')
+  vim.api.nvim_buf_clear_namespace(list.qfbufnr, namespace, 0, -1)
+  for row, item in ipairs(list.id == list_id and vim.fn.getqflist() or {}) do
+    local colour = item.bufnr == 0 and level.colour(item.text)
+    if colour then
+      vim.hl.range(list.qfbufnr, namespace, colour, { row - 1, 0 }, { row - 1, -1 })
     end
   end
-  return items
 end
 
 function M.follow()
@@ -60,22 +159,25 @@ function M.follow()
   if list.id == list_id then
     local items = entries()
     vim.fn.setqflist({}, 'r', { id = list_id, items = items, idx = math.min(list.idx, #items) })
+    M.colour()
+  end
+end
+
+--- The turn or proposal of the entry under the cursor, while the cursor is in this list.
+---@return shadowlens.Target?
+function M.current()
+  if vim.fn.win_gettype() == 'quickfix' and vim.fn.getqflist({ id = 0 }).id == list_id then
+    return vim.fn.getqflist()[vim.fn.line('.')].user_data
   end
 end
 
 function M.open()
-  server.request('shadowlens/state', vim.empty_dict(), function(current)
-    state.set(current)
-    local items = entries()
-    if #items == 0 then
-      return text.notify('no patch is proposed, and nothing has been verified', vim.log.levels.INFO)
-    end
-    if vim.fn.getqflist({ id = 0 }).id ~= list_id then
-      vim.fn.setqflist({}, ' ', { title = 'shadowlens', items = items })
-      list_id = vim.fn.getqflist({ id = 0 }).id
-    end
-    vim.cmd('botright copen')
-  end)
+  if vim.fn.getqflist({ id = 0 }).id ~= list_id then
+    vim.fn.setqflist({}, ' ', { title = 'shadowlens', items = entries() })
+    list_id = vim.fn.getqflist({ id = 0 }).id
+  end
+  vim.cmd('botright copen')
+  M.colour()
 end
 
 return M

@@ -77,10 +77,12 @@ local function on_exit(code, signal, id)
   end
   client_id, M.halted = nil, true
   lenses.clear()
-  state.set(nil)
-  if code ~= 0 or signal ~= 0 then
-    text.notify(('the server ended (status %d, signal %d); :Shadowlens list starts it again'):format(code, signal))
+  if code == 0 and signal == 0 then
+    return state.set(nil)
   end
+  local message = ('the server ended (status %d, signal %d)'):format(code, signal)
+  state.set_broken(message, 'Read ' .. vim.lsp.log.get_filename())
+  text.notify(message .. '; :Shadowlens list starts it again')
 end
 
 ---@type table<string, lsp.Handler>
@@ -89,7 +91,10 @@ local handlers = {
     state.set(M.without_nulls(params))
   end,
   ['shadowlens/showPreview'] = function(_, params)
-    require('shadowlens.preview').open(params.proposalId, params.path)
+    require('shadowlens.preview').open(M.without_nulls(params))
+  end,
+  ['shadowlens/copy'] = function(_, params)
+    require('shadowlens.turn').copy(params.text)
   end,
   ['workspace/codeLens/refresh'] = function(_, _, context)
     local client = vim.lsp.get_client_by_id(context.client_id)
@@ -114,6 +119,7 @@ function M.start()
   local cmd = config.options.cmd
   if vim.fn.executable(cmd[1]) == 0 then
     M.halted = true
+    state.set_broken('cannot run ' .. cmd[1], 'Put it on PATH, or set cmd in setup().')
     text.notify(('cannot run %s: put it on PATH, or set cmd in setup()'):format(cmd[1]))
     return nil
   end
@@ -124,7 +130,7 @@ function M.start()
     cmd = cmd,
     workspace_folders = #roots > 0 and vim.tbl_map(folder, roots) or nil,
     capabilities = capabilities,
-    init_options = { stateNotifications = true, clientPreview = true, verify = config.options.verify },
+    init_options = { stateNotifications = true, clientPreview = true, clientCopy = true, verify = config.options.verify },
     -- Apply must know of the last keystroke in every buffer.
     flags = { debounce_text_changes = 0 },
     handlers = handlers,

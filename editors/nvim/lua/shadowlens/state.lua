@@ -1,55 +1,49 @@
---- The server's latest word on proposals, checks and runs.
-local text = require('shadowlens.text')
-
+--- The server's latest word on turns, proposals, runs and set-up problems.
 local M = {}
 
+--- An older server lacks some of the lists.
+---@param state? table
 ---@return shadowlens.State
-local function empty()
-  return { proposals = {}, checks = {}, runs = {} }
+local function complete(state)
+  local lists = { proposals = {}, checks = {}, runs = {}, turns = {}, ended = {}, applied = {}, problems = {} }
+  return vim.tbl_extend('force', lists, state or {})
 end
 
-M.current = empty()
+M.current = complete()
 
----@param state? shadowlens.State nil once the server has gone
+---@param state? table nil once the server has gone
 function M.set(state)
-  M.current = state or empty()
+  M.current = complete(state)
   vim.api.nvim_exec_autocmds('User', { pattern = 'ShadowlensState', modeline = false })
+end
+
+--- Stands in for a server that is not there to say that it cannot check.
+---@param message string
+---@param remedy string
+function M.set_broken(message, remedy)
+  M.set({ status = { level = 'broken', text = 'cannot check' }, problems = { { message = message, remedy = remedy } } })
+end
+
+---@generic T
+---@param list T[]
+---@param id? string
+---@return T?
+local function by_id(list, id)
+  return vim.iter(list):find(function(item)
+    return item.id == id
+  end)
 end
 
 ---@param id string
 ---@return shadowlens.Proposal?
 function M.proposal(id)
-  return vim.iter(M.current.proposals):find(function(proposal)
-    return proposal.id == id
-  end)
+  return by_id(M.current.proposals, id)
 end
 
----@param run shadowlens.Run
----@return string
-function M.run_title(run)
-  return run.title .. (run.outdated and ' (files have changed since)' or '')
-end
-
----@return string
-function M.summary()
-  local checks, proposals = M.current.checks, M.current.proposals
-  if #checks > 0 then
-    return text.line('… Checking a patch by ' .. checks[#checks].author)
-  end
-  local parts, proposal = {}, proposals[#proposals]
-  if proposal then
-    parts[1] = proposal.title .. (#proposals > 1 and (' (+%d more)'):format(#proposals - 1) or '')
-  end
-  -- A run of some tests stands beside the whole one, and never in its place.
-  for _, affected in ipairs({ false, true }) do
-    local run = vim.iter(M.current.runs):rfind(function(candidate)
-      return (candidate.affected == true) == affected and (not proposal or candidate.proposalId == proposal.id)
-    end)
-    if run then
-      table.insert(parts, M.run_title(run))
-    end
-  end
-  return text.line(table.concat(parts, ' · '))
+---@param target shadowlens.Target
+---@return shadowlens.Change?
+function M.change(target)
+  return by_id(M.current.turns, target.turnId) or by_id(M.current.proposals, target.proposalId)
 end
 
 return M
