@@ -16,7 +16,7 @@ export async function findBinary(context: vscode.ExtensionContext): Promise<stri
   return file;
 }
 
-async function onPath(): Promise<string | undefined> {
+export async function onPath(): Promise<string | undefined> {
   for (const dir of (process.env.PATH ?? "").split(path.delimiter)) {
     const file = path.join(dir, "shadowlens");
     if (path.isAbsolute(dir) && (await isProgram(file)) && (vscode.workspace.isTrusted || !(await inWorkspace(file)))) return file;
@@ -28,8 +28,12 @@ async function inWorkspace(file: string): Promise<boolean> {
   return [file, await fs.realpath(file)].some((name) => vscode.workspace.getWorkspaceFolder(vscode.Uri.file(name)));
 }
 
+export function packedPath(context: vscode.ExtensionContext): string {
+  return context.asAbsolutePath("bin/shadowlens");
+}
+
 async function packed(context: vscode.ExtensionContext): Promise<string> {
-  const file = context.asAbsolutePath("bin/shadowlens");
+  const file = packedPath(context);
   if (await isProgram(file)) return file;
   try {
     await fs.chmod(file, 0o755); // unpacking may have lost the mode
@@ -39,7 +43,7 @@ async function packed(context: vscode.ExtensionContext): Promise<string> {
   return file;
 }
 
-async function isProgram(file: string): Promise<boolean> {
+export async function isProgram(file: string): Promise<boolean> {
   try {
     await fs.access(file, constants.X_OK);
     return (await fs.stat(file)).isFile();

@@ -1,23 +1,26 @@
 // Wires the extension together. What is shown is decided by `shadowlens lsp`.
 import * as vscode from "vscode";
+import { packedPath } from "./binary";
 import { registerCommands } from "./commands";
 import { whenNeeded } from "./demand";
+import { renewCopy } from "./link";
 import { registerMcpServer } from "./mcp";
 import { reporting } from "./notices";
 import { Previews } from "./preview";
 import { Server } from "./server";
+import { Setup } from "./setup";
 import { createStatus } from "./status";
-import { Tools } from "./tools";
 import { createView } from "./view";
 
 /** VS Code waits for deactivate but passes it nothing, so the server has to be kept here. */
 let active: Server | undefined;
 
-export function activate(context: vscode.ExtensionContext): void {
+export async function activate(context: vscode.ExtensionContext): Promise<void> {
   const log = vscode.window.createOutputChannel("Shadowlens", { log: true });
+  await reporting(log, () => renewCopy(context, packedPath(context))); // the server may be started from that copy
   const server = new Server(context, log);
   const previews = new Previews(server);
-  const tools = new Tools(context, log);
+  const setup = new Setup(context, server, log);
   const binaryChanged = new vscode.EventEmitter<void>();
   const start = () => {
     if (!server.wanted) void reporting(log, () => server.client());
@@ -30,13 +33,13 @@ export function activate(context: vscode.ExtensionContext): void {
   context.subscriptions.push(
     log,
     previews,
+    setup,
     binaryChanged,
     createStatus(server),
     createView(server, start),
-    registerCommands(server, tools, log),
+    registerCommands(server, setup, log),
     registerMcpServer(context, binaryChanged.event),
-    server.onDidStart((client) => tools.check(client)),
-    server.onDidAskForPreview(({ proposalId, path }) => reporting(log, () => previews.open(proposalId, path))),
+    server.onDidAskForPreview((target) => reporting(log, () => previews.open(target))),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration("shadowlens.path")) binaryChanged.fire();
     }),

@@ -1,52 +1,60 @@
-// Shows the files of a proposal in the diff editor, with the findings on the patched side.
-import path from "node:path";
+// Shows the files of a proposal or a turn in the diff editor, and keeps those tabs true.
 import * as vscode from "vscode";
-import { type PreviewFile, previewRequest } from "./protocol";
+import { fileLabel, fileRole, origin } from "./names";
+import { PreviewMarks } from "./marks";
+import type { Change, FileTarget, PreviewFile, State } from "./protocol";
+import { previewRequest } from "./protocol";
+import { ReadOnlyFiles } from "./readonly";
 import type { Server } from "./server";
 import { oneLine } from "./text";
 
-const scheme = "shadowlens-preview";
+const proposalScheme = "shadowlens-preview";
+const turnScheme = "shadowlens-turn";
 
-interface Address {
-  proposalId: string;
-  path: string;
-  side: "original" | "patched";
+type Side = "original" | "patched";
+
+function toUri({ proposalId, turnId, path }: FileTarget, side: Side): vscode.Uri {
+  return vscode.Uri.from({ scheme: turnId ? turnScheme : proposalScheme, path: `/${path}`, query: `${side}=${turnId || (proposalId ?? "")}` });
 }
 
-function toUri({ proposalId, path, side }: Address): vscode.Uri {
-  return vscode.Uri.from({ scheme, path: `/${path}`, query: `${side}=${proposalId}` });
+/** Says which file a preview's URI shows. Any other URI gives undefined. */
+export function previewTarget(uri: vscode.Uri | undefined): FileTarget | undefined {
+  const id = /^(?:original|patched)=(.+)$/.exec(uri?.query ?? "")?.[1];
+  if (!uri || id === undefined) return undefined;
+  const path = uri.path.slice(1);
+  if (uri.scheme === turnScheme) return { turnId: id, path };
+  return uri.scheme === proposalScheme ? { proposalId: id, path } : undefined;
 }
 
-/** Says what a preview's URI shows. Any other URI gives undefined. */
-export function previewAddress(uri: vscode.Uri | undefined): Address | undefined {
-  const [, side, proposalId] = /^(original|patched)=(.+)$/.exec(uri?.query ?? "") ?? [];
-  if (uri?.scheme !== scheme || proposalId === undefined) return undefined;
-  return { proposalId, path: uri.path.slice(1), side: side === "original" ? side : "patched" };
+/** Says which file a tab previews. Any other tab gives undefined. */
+export function previewIn(tab: vscode.Tab | undefined): FileTarget | undefined {
+  const input = tab?.input;
+  if (input instanceof vscode.TabInputTextDiff) return previewTarget(input.original);
+  return input instanceof vscode.TabInputText ? previewTarget(input.uri) : undefined;
 }
 
-function shownIn({ input }: vscode.Tab): vscode.Uri | undefined {
-  if (input instanceof vscode.TabInputTextDiff) return input.modified;
-  return input instanceof vscode.TabInputText ? input.uri : undefined;
+/** Finds the proposal or the turn, if it still has the file. */
+function changeOf({ proposals, turns }: State, { proposalId, turnId, path }: FileTarget): Change | undefined {
+  const change = turnId ? turns.find(({ id }) => id === turnId) : proposals.find(({ id }) => id === proposalId);
+  return change?.files.some((file) => file.path === path) ? change : undefined;
 }
 
-export class Previews implements vscode.TextDocumentContentProvider, vscode.Disposable {
-  private readonly problems = vscode.languages.createDiagnosticCollection("shadowlens-preview");
-  private readonly note = vscode.window.createTextEditorDecorationType({ after: { margin: "0 0 0 2em", fontStyle: "italic" } });
-  /** The findings of each patched document, by URI. VS Code keeps a document for a while after its tab has closed. */
-  private readonly findings = new Map<string, vscode.Diagnostic[]>();
+export class Previews implements vscode.Disposable {
+  private readonly files = new ReadOnlyFiles((uri) => this.read(uri));
+  private readonly marks = new PreviewMarks();
+  /** For each loaded file, by its patched side's URI, the proposal or turn as it was then. */
+  private readonly loaded = new Map<string, string>();
   private readonly owned: vscode.Disposable;
 
   constructor(private readonly server: Server) {
+    const options = { isReadonly: true, isCaseSensitive: true };
     this.owned = vscode.Disposable.from(
-      this.problems,
-      this.note,
-      vscode.workspace.registerTextDocumentContentProvider(scheme, this),
-      vscode.workspace.onDidCloseTextDocument(({ uri, isClosed }) => {
-        if (isClosed) this.findings.delete(uri.toString()); // a change of language fires this too
-      }),
-      vscode.window.tabGroups.onDidChangeTabs(() => this.paint()),
-      vscode.window.onDidChangeVisibleTextEditors(() => this.paint()),
-      server.onDidChange(() => this.closeEnded()),
+      this.files,
+      this.marks,
+      vscode.workspace.registerFileSystemProvider(proposalScheme, this.files, options),
+      vscode.workspace.registerFileSystemProvider(turnScheme, this.files, options),
+      vscode.window.tabGroups.onDidChangeTabs(() => this.follow()),
+      server.onDidChange(() => this.follow()),
     );
   }
 
@@ -54,75 +62,57 @@ export class Previews implements vscode.TextDocumentContentProvider, vscode.Disp
     this.owned.dispose();
   }
 
-  async open(proposalId: string, filePath: string): Promise<void> {
-    const { file, findings } = await this.load({ proposalId, path: filePath, side: "patched" });
-    const side = (side: Address["side"]) => toUri({ proposalId, path: file.path, side });
-    const start = findings[0]?.range.start;
-    const options: vscode.TextDocumentShowOptions = { selection: start && new vscode.Range(start, start) };
-    const author = this.server.state.proposals.find(({ id }) => id === proposalId)?.author ?? "an agent";
-    const deed = file.status === "untouched" ? "affected" : file.status;
-    const title = oneLine(`${path.posix.basename(file.path)} (as ${deed} by ${author}'s patch)`);
-    if (file.status === "untouched") await vscode.commands.executeCommand("vscode.open", side("patched"), options, title);
-    else await vscode.commands.executeCommand("vscode.diff", side("original"), side("patched"), title, options);
-    this.paint();
+  async open(target: FileTarget): Promise<void> {
+    const file = await this.load(target);
+    const start = file.diagnostics[0]?.range.start;
+    const options = { selection: start && new vscode.Range(start.line, start.character, start.line, start.character) };
+    const change = changeOf(this.server.state, target);
+    const role = [fileRole(file), change && origin(target.turnId ? "turn" : "patch", change)].filter(Boolean).join(": ");
+    const title = oneLine(`${fileLabel(change?.files.find(({ path }) => path === file.path) ?? file)} (${role})`);
+    // A turn's edits are on disk, so its diff shows the file itself, where the person can mend them.
+    const isReal = Boolean(target.turnId) && file.status !== "deleted";
+    const patched = isReal ? vscode.Uri.parse(file.uri) : toUri(target, "patched");
+    if (file.status === "untouched") await vscode.commands.executeCommand("vscode.open", patched, options, isReal ? undefined : title);
+    else await vscode.commands.executeCommand("vscode.diff", toUri(target, "original"), patched, title, options);
   }
 
-  async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
-    const address = previewAddress(uri);
-    if (!address) throw new Error("This is not the address of a preview.");
-    const { file } = await this.load(address);
-    this.paint();
-    return file[address.side];
+  private async read(uri: vscode.Uri): Promise<string> {
+    const target = previewTarget(uri);
+    if (!target) throw vscode.FileSystemError.FileNotFound(uri);
+    const file = await this.load(target);
+    return uri.query.startsWith("original=") ? file.original : file.patched;
   }
 
-  private async load(address: Address): Promise<{ file: PreviewFile; findings: vscode.Diagnostic[] }> {
+  private async load(target: FileTarget): Promise<PreviewFile> {
     const client = await this.server.client();
-    const { files } = await client.sendRequest(previewRequest, { proposalId: address.proposalId, path: address.path });
+    const version = JSON.stringify(changeOf(this.server.state, target) ?? null);
+    const { files } = await client.sendRequest(previewRequest, target);
     // A patch can delete a file and give its name to another.
     const file = files.find(({ status }) => status !== "deleted") ?? files[0];
-    if (!file) throw new Error(`the proposal has no file ${address.path}`);
-    const findings = await client.protocol2CodeConverter.asDiagnostics(file.diagnostics);
-    this.findings.set(toUri({ ...address, side: "patched" }).toString(), findings);
-    return { file, findings };
+    if (!file) throw new Error(`there is no preview of ${target.path}`);
+    const patched = toUri(target, "patched");
+    this.loaded.set(patched.toString(), version);
+    if (!target.turnId) this.marks.set(patched, await client.protocol2CodeConverter.asDiagnostics(file.diagnostics));
+    return file;
   }
 
-  /** Problems lists a preview's findings only while it has a tab. */
-  private paint(): void {
-    const open = new Set(allTabs().map((tab) => shownIn(tab)?.toString()));
-    for (const [key, findings] of this.findings) {
-      const uri = vscode.Uri.parse(key);
-      if (!open.has(key)) this.problems.delete(uri);
-      else if (!this.problems.has(uri)) this.problems.set(uri, findings);
+  /** Reloads each preview whose proposal or turn has changed, and closes those that have ended. */
+  private follow(): void {
+    if (!this.server.synced) return;
+    for (const tab of vscode.window.tabGroups.all.flatMap((group) => group.tabs)) {
+      const target = previewIn(tab);
+      if (!target) continue;
+      const key = toUri(target, "patched").toString();
+      const change = changeOf(this.server.state, target);
+      if (change) {
+        if (this.loaded.get(key) === JSON.stringify(change)) continue;
+        this.loaded.set(key, JSON.stringify(change));
+        this.files.reload([toUri(target, "original"), toUri(target, "patched")]);
+      } else if (!target.turnId || !(tab.isDirty || (tab.isActive && this.loaded.has(key)))) {
+        // The diff of a turn stays while the person works in it, though that work may have ended the turn.
+        this.loaded.delete(key);
+        void vscode.window.tabGroups.close(tab, true).then(undefined, () => undefined); // it may be closing already
+      }
     }
-    this.problems.forEach((uri) => {
-      if (!open.has(uri.toString())) this.problems.delete(uri);
-    });
-    for (const editor of vscode.window.visibleTextEditors) {
-      const findings = this.findings.get(editor.document.uri.toString());
-      if (findings) editor.setDecorations(this.note, notes(editor.document, findings));
-    }
   }
-
-  private closeEnded(): void {
-    const ended = allTabs().filter((tab) => {
-      const address = previewAddress(shownIn(tab));
-      return address && !this.server.state.proposals.some(({ id }) => id === address.proposalId);
-    });
-    if (ended.length > 0) void vscode.window.tabGroups.close(ended, true);
-  }
-}
-
-function allTabs(): vscode.Tab[] {
-  return vscode.window.tabGroups.all.flatMap((group) => group.tabs);
-}
-
-/** Writes the gravest finding of each line at its end. */
-function notes(document: vscode.TextDocument, findings: vscode.Diagnostic[]): vscode.DecorationOptions[] {
-  const byLine = new Map(findings.toSorted((a, b) => b.severity - a.severity).map((finding) => [finding.range.start.line, finding]));
-  return [...byLine.values()].map(({ range, message, severity }) => {
-    const end = document.lineAt(document.validatePosition(range.start)).range.end;
-    const color = new vscode.ThemeColor(`${["editorError", "editorWarning"][severity] ?? "editorInfo"}.foreground`);
-    const contentText = oneLine(message.replace(/^Proposed patch: /, ""));
-    return { range: new vscode.Range(end, end), renderOptions: { after: { contentText, color } } };
-  });
 }

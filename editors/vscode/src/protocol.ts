@@ -4,6 +4,7 @@ import { type Diagnostic, type Location, NotificationType, RequestType, RequestT
 /** The argument of each of the server's commands. */
 export interface Target {
   proposalId?: string;
+  turnId?: string;
   /** The person did not choose the proposal: it is the only one. */
   implied?: boolean;
   path?: string;
@@ -14,20 +15,31 @@ export interface Target {
   log?: string;
 }
 
+/** From best to worst. */
+export const levels = ["idle", "passed", "running", "unchecked", "warning", "failed", "broken"] as const;
+export type Level = (typeof levels)[number];
+
 export interface FileName {
   path: string;
   status: "created" | "modified" | "renamed" | "deleted" | "untouched";
+  uri: string;
+  /** A rename's old name. An older server leaves out this and the label. */
+  oldPath?: string | null;
+  /** The shortest end of the path that tells it from the others of its list. */
+  label?: string;
 }
 
 export interface Finding {
   message: string;
   severity: "error" | "warning" | "info";
+  /** False for advice. An older server leaves it out. */
+  blocking?: boolean;
   code: string;
   source: string;
   location: Location | null;
 }
 
-export interface ProposedFile extends FileName {
+export interface ListedFile extends FileName {
   findings: Finding[];
 }
 
@@ -37,23 +49,68 @@ export interface Gap {
   reason: string;
 }
 
-export interface Proposal {
+export interface Suppression {
+  path: string;
+  text: string;
+  location: Location | null;
+}
+
+/** What an author did in a folder. */
+export interface Entry {
   id: string;
   author: string;
   root: string;
-  decision: "apply_patch" | "revise_patch";
-  title: string;
-  counts: { errors: number; warnings: number; filesChecked: number };
-  /** The patch passes only because no checker looked at it. An older server leaves out this and notChecked. */
-  nothingChecked?: boolean;
-  notChecked?: Gap[];
-  files: ProposedFile[];
+  /** A short name that tells the root from the window's others. */
+  folder: string;
 }
 
-export interface Check {
-  id: string;
-  author: string;
+export interface Verdict {
+  level: Level;
+  title: string;
+  /** Short, with the result first and no sign. */
+  outcome: string;
+}
+
+/** What a proposal and a turn have in common. */
+export interface Change extends Entry, Verdict {
+  files: ListedFile[];
+  suppressions: Suppression[];
+  notChecked: Gap[];
+}
+
+export interface Proposal extends Change {
+  decision: "apply_patch" | "revise_patch";
+  /** The disk has changed, and the verdict is being renewed. */
+  rechecking?: boolean;
+}
+
+export interface Turn extends Change {
+  /** The tests that it broke. */
+  tests: Failure[];
+}
+
+export interface Check extends Entry {
   message: string;
+}
+
+export interface Ended extends Entry {
+  reason: string;
+}
+
+export interface Applied extends Entry {
+  title: string;
+  /** The paths that are still to be saved. */
+  unsaved: string[];
+}
+
+/** Why a folder cannot be checked. */
+export interface Problem {
+  root: string;
+  folder: string;
+  message: string;
+  remedy: string;
+  action: "installTools" | "openFile" | null;
+  uri?: string | null;
 }
 
 export interface RunCommand {
@@ -71,30 +128,45 @@ export interface Failure {
   location: Location | null;
 }
 
-export interface Run {
+export interface Run extends Verdict {
   id: string;
   root: string;
-  status: "running" | "passed" | "failed";
-  title: string;
+  folder: string;
   outdated: boolean;
   proposalId: string | null;
   commands: RunCommand[];
   failures: Failure[];
-  /** Only the tests that can reach the change were asked for. An older server leaves out this and nothingNew. */
-  affected?: boolean;
-  /** The run has failed, but only for old failures and flaky tests. */
-  nothingNew?: boolean;
-  tests?: { total: number; ran: number } | null;
+}
+
+/** The worst state in the window. Its text holds only counts and fixed words. */
+export interface Status {
+  level: Level;
+  text: string;
+  lines: string[];
 }
 
 /** Each list has its oldest entry first. */
 export interface State {
+  status: Status;
+  problems: readonly Problem[];
+  turns: readonly Turn[];
   proposals: readonly Proposal[];
+  applied: readonly Applied[];
+  ended: readonly Ended[];
   checks: readonly Check[];
   runs: readonly Run[];
 }
 
-export const emptyState: State = { proposals: [], checks: [], runs: [] };
+export const emptyState: State = {
+  status: { level: "idle", text: "", lines: [] },
+  problems: [],
+  turns: [],
+  proposals: [],
+  applied: [],
+  ended: [],
+  checks: [],
+  runs: [],
+};
 
 export interface PreviewFile extends FileName {
   original: string;
@@ -102,12 +174,23 @@ export interface PreviewFile extends FileName {
   diagnostics: Diagnostic[];
 }
 
-export interface Health {
-  folders: { pythonFiles: number; tools: Record<string, { available: boolean }>; issue: string | null }[];
+export interface FolderHealth {
+  root: string;
+  pythonFiles: number;
+  tools: Record<string, { available: boolean }>;
+  issue: string | null;
+  /** An older server leaves out this and the agents. */
+  trusted?: boolean;
+  /** The clients that `init` has set up for the folder. */
+  agents?: string[];
 }
+
+/** A file of a proposal or of a turn. */
+export type FileTarget = Pick<Target, "proposalId" | "turnId"> & { path: string };
 
 export const stateChanged = new NotificationType<State>("shadowlens/stateChanged");
 export const stateRequest = new RequestType0<State, void>("shadowlens/state");
-export const showPreview = new NotificationType<{ proposalId: string; path: string }>("shadowlens/showPreview");
-export const previewRequest = new RequestType<Target, { files: PreviewFile[] }, void>("shadowlens/preview");
-export const healthRequest = new RequestType0<Health, void>("shadowlens/health");
+export const showPreview = new NotificationType<FileTarget>("shadowlens/showPreview");
+export const previewRequest = new RequestType<FileTarget, { files: PreviewFile[] }, void>("shadowlens/preview");
+export const copyText = new NotificationType<{ text: string }>("shadowlens/copy");
+export const healthRequest = new RequestType0<{ folders: FolderHealth[] }, void>("shadowlens/health");

@@ -1,122 +1,175 @@
 // Turns the server's state into the rows of the view. A row's label, description and tooltip are plain strings to VS Code.
-import path from "node:path";
 import * as vscode from "vscode";
 import type { Location } from "vscode-languageclient/node";
-import type { Failure, Finding, Gap, Proposal, ProposedFile, Run, RunCommand, State, Target } from "./protocol";
-import { oneLine, withoutSign } from "./text";
+import { type Icon, themeIcon } from "./icons";
+import { fileLabel, fileRole, inOrder, origin } from "./names";
+import type { Applied, Change, Check, Ended, Failure, Finding, Gap, ListedFile, Problem, Proposal, Run, RunCommand, State, Suppression, Target, Turn } from "./protocol";
+import { oneLine, plural, wrap } from "./text";
 
-const icons = {
-  error: ["error", "problemsErrorIcon.foreground"],
-  warning: ["warning", "problemsWarningIcon.foreground"],
-  info: ["info", "problemsInfoIcon.foreground"],
-  passed: ["pass", "testing.iconPassed"],
-  failed: ["error", "testing.iconFailed"],
-  running: ["loading~spin"],
-  pending: ["circle-large-outline"],
-  skipped: ["debug-step-over"],
-  unchecked: ["question"],
-  created: ["diff-added"],
-  modified: ["edit"],
-  renamed: ["diff-renamed"],
-  deleted: ["diff-removed"],
-  untouched: ["file"],
-} as const;
+/** About as many characters as a child row shows in a side bar of the default width. */
+const rowWidth = 34;
+
+interface RowOptions extends Pick<vscode.TreeItem, "id" | "contextValue" | "command"> {
+  description?: string;
+  tooltip?: string;
+  target?: Target;
+  children?: Row[];
+}
 
 export class Row extends vscode.TreeItem {
-  constructor(
-    label: string,
-    icon: keyof typeof icons,
-    /** What the row's buttons act on. */
-    readonly target: Target,
-    properties: Partial<vscode.TreeItem>,
-    readonly children: Row[] = [],
-  ) {
+  /** What the row's buttons act on. */
+  readonly target: Target;
+  readonly children: Row[];
+
+  constructor(label: string, icon: Icon | undefined, { target = {}, children = [], description, ...properties }: RowOptions = {}) {
     super(oneLine(label), children.length > 0 ? vscode.TreeItemCollapsibleState.Expanded : vscode.TreeItemCollapsibleState.None);
-    const [name, color] = icons[icon];
-    this.iconPath = new vscode.ThemeIcon(name, color && new vscode.ThemeColor(color));
-    Object.assign(this, { tooltip: label }, properties);
+    this.target = target;
+    this.children = children;
+    this.iconPath = icon && themeIcon(icon);
+    this.description = description && oneLine(description);
+    Object.assign(this, { tooltip: [label, description].filter(Boolean).join("\n") }, properties);
+    // A row that VS Code knew without children would stay collapsed.
+    if (this.id !== undefined && children.length === 0) this.id += "/leaf";
   }
 }
 
-/** Lists the newest first. A proposal's runs stand under it. */
-export function rows({ checks, proposals, runs }: State): Row[] {
+/** Lists the newest of each kind first. A proposal's runs stand under it. */
+export function rows({ problems, checks, turns, proposals, applied, ended, runs }: State): Row[] {
   const runsOf = (proposalId: string | null) => runs.filter((run) => run.proposalId === proposalId).toReversed().map(runRow);
   return [
-    ...checks.map(({ id, author, message }) => new Row(`Checking a patch by ${author}`, "running", {}, { id, description: oneLine(message) })),
+    ...problems.map(problemRow),
+    ...turns.toReversed().map(turnRow),
     ...proposals.toReversed().map((proposal) => proposalRow(proposal, runsOf(proposal.id))),
+    ...applied.toReversed().map(appliedRow),
+    ...ended.toReversed().map(endedRow),
     ...runsOf(null),
+    ...checks.map(checkRow), // last, since they come and go with each edit and would shift the others
   ];
 }
 
-/** Puts the files that the patch changes before those that it only affects. */
-export function inOrder(files: ProposedFile[]): ProposedFile[] {
-  return files.toSorted((a, b) => Number(a.status === "untouched") - Number(b.status === "untouched"));
+function problemRow(problem: Problem): Row {
+  const { root, folder, message, remedy } = problem;
+  const tooltip = `${message}\n${remedy}\n${root}`;
+  const command = remedyCommand(problem);
+  const action = command ? [new Row(command.title, "remedy", { command })] : [];
+  const children = [...paragraph(message), ...paragraph(remedy), ...action];
+  return new Row(`Cannot check ${folder}`, "broken", { tooltip, children });
 }
 
-export function fileRole({ status }: ProposedFile): string {
-  return status === "untouched" ? "affected, though not in the patch" : `${status} by the patch`;
+function remedyCommand({ action, uri }: Problem): vscode.Command | undefined {
+  if (action === "installTools") return { title: "Install the checkers", command: "shadowlens.installTools" };
+  return uri ? { title: "Open the file", command: "vscode.open", arguments: [vscode.Uri.parse(uri)] } : undefined;
 }
 
-/** Tells a patch that passes unseen from one that was checked. */
-export function isUnchecked({ nothingChecked, counts }: Proposal): boolean {
-  return nothingChecked ?? counts.filesChecked === 0;
+/** A row cannot wrap, so a sentence that must be read to its end gets several. */
+function paragraph(text: string): Row[] {
+  return wrap(text, rowWidth).map((line) => new Row(line, undefined, { tooltip: text }));
+}
+
+function checkRow(check: Check): Row {
+  return new Row("Checking", "running", { id: `check/${check.id}`, description: `${origin("patch", check)}: ${check.message}` });
+}
+
+function turnRow(turn: Turn): Row {
+  return changeRow("turn", turn, { turnId: turn.id }, turn.tests.map((failure) => failureRow(failure)));
 }
 
 function proposalRow(proposal: Proposal, runs: Row[]): Row {
-  const { id, title, root, decision, files, notChecked = [] } = proposal;
-  const icon = decision === "revise_patch" ? "failed" : isUnchecked(proposal) ? "unchecked" : "passed";
-  const properties = { id, contextValue: "proposal", tooltip: `${title}\n${root}` };
-  const children = [...inOrder(files).map((file) => fileRow(id, file)), ...notChecked.map(gapRow), ...runs];
-  return new Row(withoutSign(title), icon, { proposalId: id }, properties, children);
+  return changeRow("patch", proposal, { proposalId: proposal.id }, runs);
+}
+
+function changeRow(kind: "patch" | "turn", change: Change, target: Target, tests: Row[]): Row {
+  const id = `${kind}/${change.id}`;
+  const children = [
+    ...inOrder(change.files).map((file) => fileRow(id, target, file)),
+    ...change.suppressions.map((suppression) => suppressionRow(target, suppression)),
+    ...tests,
+    ...change.notChecked.map(gapRow),
+  ];
+  const tooltip = `${change.title}\n${change.root}`;
+  return new Row(change.outcome, change.level, { id, target, children, tooltip, description: origin(kind, change), contextValue: kind });
+}
+
+function appliedRow(applied: Applied): Row {
+  const { id, title, root, unsaved } = applied;
+  const label = unsaved.length > 0 ? `Applied, ${plural(unsaved.length, "file")} to save` : "Applied";
+  return new Row(label, unsaved.length > 0 ? "warning" : "applied", {
+    id: `applied/${id}`,
+    description: origin("patch", applied),
+    tooltip: `${title}\n${root}`,
+    contextValue: "applied",
+    target: { proposalId: id },
+    children: unsaved.map((path) => new Row(path, "modified", { description: "not saved", command: open(root, path) })),
+  });
+}
+
+function endedRow(ended: Ended): Row {
+  const { id, reason } = ended;
+  const description = origin("patch", ended);
+  return new Row("Ended", "ended", { id: `ended/${id}`, description, contextValue: "ended", target: { proposalId: id }, children: paragraph(reason) });
 }
 
 function gapRow({ path, reason }: Gap): Row {
-  return new Row(`Not checked: ${path === null ? reason : `${path} (${reason})`}`, "unchecked", {}, {});
+  return new Row(`Not checked: ${path ?? reason}`, "unchecked", { description: path === null ? undefined : reason });
 }
 
-function fileRow(proposalId: string, file: ProposedFile): Row {
-  const target = { proposalId, path: file.path };
-  const preview = { title: "Preview", command: "shadowlens.preview", arguments: [target] };
-  const properties = { id: `${proposalId}/${file.status}/${file.path}`, description: fileRole(file), tooltip: file.path, command: preview };
-  const findings = file.findings.map((finding) => findingRow(finding, preview));
-  return new Row(path.posix.basename(file.path), file.status, target, properties, findings);
+function suppressionRow(target: Target, { path, text, location }: Suppression): Row {
+  const tooltip = `A new suppression in ${path}: ${text}`;
+  return new Row(text, "suppression", { description: path, tooltip, command: location ? goTo(location) : preview(target, path) });
 }
 
-function findingRow({ message, severity, source, code, location }: Finding, preview: vscode.Command): Row {
-  const description = location ? `line ${location.range.start.line + 1}` : undefined;
-  return new Row(message, severity, {}, { description, tooltip: `${message}\n${source} ${code}`, command: location ? goTo(location) : preview });
+function fileRow(parentId: string, target: Target, file: ListedFile): Row {
+  const command = preview(target, file.path);
+  return new Row(fileLabel(file), file.status, {
+    id: `${parentId}/${file.status}/${file.path}`,
+    description: fileRole(file),
+    tooltip: `${file.path}\n${fileRole(file)}`,
+    command,
+    children: file.findings.map((finding) => findingRow(finding, command)),
+  });
+}
+
+function findingRow({ message, severity, blocking = severity !== "info", source, code, location }: Finding, orElse: vscode.Command): Row {
+  return new Row(message, blocking ? "failed" : "advice", {
+    description: location ? `line ${location.range.start.line + 1}` : undefined,
+    tooltip: `${message}\n${source} ${code}${blocking ? "" : "\nThis is advice, and blocks nothing."}`,
+    command: location ? goTo(location) : orElse,
+  });
 }
 
 function runRow(run: Run): Row {
-  const properties = {
-    id: `run/${run.id}/${run.commands.length}`,
-    description: run.outdated ? "files have changed since" : undefined,
-    tooltip: `${run.title}\n${run.root}`,
+  return new Row(run.outcome, run.level, {
+    id: `run/${run.id}`,
+    description: `verify in ${run.folder}`,
+    tooltip: `${run.title}\n${run.root}${run.outdated ? "\nFiles have changed since." : ""}`,
     contextValue: run.commands.some(({ log }) => log) ? "logged" : undefined,
-  };
-  return new Row(withoutSign(run.title), runIcon(run), { runId: run.id }, properties, run.commands.map((command, i) => commandRow(run, command, i)));
-}
-
-/** The server's title starts with "?" for a pass that shows nothing, as when no test reaches the patch. */
-function runIcon({ title, status, nothingNew }: Run): keyof typeof icons {
-  if (title.startsWith("?")) return "unchecked";
-  return nothingNew ? "warning" : status;
+    target: { runId: run.id },
+    children: run.commands.map((command, index) => commandRow(run, command, index)),
+  });
 }
 
 function commandRow(run: Run, { text, status, ending, log }: RunCommand, index: number): Row {
-  const failures = run.failures.filter((failure) => failure.log === log && status === "failed").map((failure) => failureRow(run, failure));
-  // The status is in the id because a row that VS Code knew without children would stay collapsed.
-  const id = `run/${run.id}/${index}/${status}`;
-  return new Row(text, status, {}, { id, description: status === "failed" && ending ? ending : status, command: showLog(run, log) }, failures);
+  const command = log === null ? undefined : { title: "Show log", command: "shadowlens.showLog", arguments: [{ runId: run.id, log }] };
+  const failures = status === "failed" ? run.failures.filter((failure) => failure.log === log) : [];
+  return new Row(text, status, {
+    id: `run/${run.id}/${index}`,
+    description: status === "failed" && ending ? ending : status,
+    command,
+    children: failures.map((failure) => failureRow(failure, command)),
+  });
 }
 
-function failureRow(run: Run, { test, message, path, log, location }: Failure): Row {
+function failureRow({ test, message, path, location }: Failure, orElse?: vscode.Command): Row {
   const label = [test, message].filter(Boolean).join(": ");
-  return new Row(label, "failed", {}, { description: oneLine(path ?? ""), command: location ? goTo(location) : showLog(run, log) });
+  return new Row(label, test === null ? "failed" : "test", { description: path ?? undefined, command: location ? goTo(location) : orElse });
 }
 
-function showLog(run: Run, log: string | null): vscode.Command | undefined {
-  return log === null ? undefined : { title: "Show log", command: "shadowlens.showLog", arguments: [{ runId: run.id, log }] };
+function preview(target: Target, path: string): vscode.Command {
+  return { title: "Preview", command: "shadowlens.preview", arguments: [{ ...target, path }] };
+}
+
+function open(root: string, path: string): vscode.Command {
+  return { title: "Open", command: "vscode.open", arguments: [vscode.Uri.joinPath(vscode.Uri.file(root), path)] };
 }
 
 function goTo({ uri, range: { start } }: Location): vscode.Command {

@@ -2,17 +2,22 @@
 import * as vscode from "vscode";
 import { ExecuteCommandRequest, LanguageClient, RevealOutputChannelOn, State as ClientState } from "vscode-languageclient/node";
 import { findBinary } from "./binary";
-import { emptyState, showPreview, type State, stateChanged, stateRequest, type Target } from "./protocol";
+import { complete } from "./older";
+import { copyText, emptyState, type FileTarget, showPreview, type State, stateChanged, stateRequest, type Target } from "./protocol";
 import { reason } from "./text";
+
+export type ServerCommand = "preview" | "apply" | "revert" | "verify" | "dismiss" | "showLog" | "copyTurn" | "trySample";
 
 export class Server {
   state: State = emptyState;
   /** Why the server is not running, if it should be. */
   failure: string | undefined;
+  /** The server has heard from the daemon, so what the state lacks has ended. */
+  synced = false;
 
   private readonly changed = new vscode.EventEmitter<void>();
-  private readonly started = new vscode.EventEmitter<LanguageClient>();
-  private readonly previewAsked = new vscode.EventEmitter<{ proposalId: string; path: string }>();
+  private readonly started = new vscode.EventEmitter<void>();
+  private readonly previewAsked = new vscode.EventEmitter<FileTarget>();
   readonly onDidChange = this.changed.event;
   readonly onDidStart = this.started.event;
   readonly onDidAskForPreview = this.previewAsked.event;
@@ -46,14 +51,17 @@ export class Server {
     await this.starting?.catch(() => undefined);
     const client = this.current;
     this.current = undefined;
+    this.synced = false;
     await client?.dispose().catch((error: unknown) => this.log.warn(`The server did not stop cleanly: ${reason(error)}`));
     this.show(emptyState);
   }
 
-  /** The server itself tells the person when it refuses. */
-  async execute(command: "preview" | "apply" | "verify" | "dismiss" | "showLog", target: Target): Promise<void> {
+  /** Gives false if the server refuses, which it tells the person itself. */
+  async execute(command: ServerCommand, target: Target): Promise<boolean> {
     const client = await this.client();
-    await client.sendRequest(ExecuteCommandRequest.type, { command: `shadowlens.${command}`, arguments: [target] });
+    const params = { command: `shadowlens.${command}`, arguments: [target] };
+    const { ok } = (await client.sendRequest(ExecuteCommandRequest.type, params)) as { ok: boolean };
+    return ok;
   }
 
   private async start(): Promise<LanguageClient> {
@@ -63,8 +71,8 @@ export class Server {
       const client = this.newClient(command);
       this.current = client;
       await client.start();
-      this.show(await client.sendRequest(stateRequest)); // the command that caused this start needs the proposals
-      this.started.fire(client);
+      await this.sync(client); // the command that caused this start needs the proposals
+      this.started.fire();
       return client;
     } catch (error) {
       this.show(emptyState, reason(error));
@@ -80,18 +88,31 @@ export class Server {
       {
         // A patch can touch any file, and Apply must know of the unsaved edits in each.
         documentSelector: [{ scheme: "file" }],
-        initializationOptions: { stateNotifications: true, clientPreview: true, verify: vscode.workspace.isTrusted },
+        initializationOptions: { stateNotifications: true, clientPreview: true, clientCopy: true, verify: vscode.workspace.isTrusted },
         outputChannel: this.log,
         revealOutputChannelOn: RevealOutputChannelOn.Never,
       },
     );
-    client.onNotification(stateChanged, (state) => this.show(state));
+    client.onNotification(stateChanged, (state) => this.show(complete(state)));
+    client.onNotification(copyText, ({ text }) => copy(text));
     client.onNotification(showPreview, (target) => this.previewAsked.fire(target));
     client.onDidChangeState(({ newState }) => {
-      // After a crash the client starts the server again, and the first state that it sends clears the failure.
-      if (newState === ClientState.Stopped && client === this.current) this.show(emptyState, "the server has stopped");
+      if (client !== this.current) return;
+      if (newState === ClientState.Stopped) {
+        this.synced = false;
+        this.show(emptyState, "the server has stopped");
+      } else if (newState === ClientState.Running && this.failure !== undefined) {
+        // After a crash the client starts the server again by itself.
+        this.sync(client).catch((error: unknown) => this.log.warn(`The server gave no state: ${reason(error)}`));
+      }
     });
     return client;
+  }
+
+  private async sync(client: LanguageClient): Promise<void> {
+    const state = await client.sendRequest(stateRequest);
+    this.synced = true;
+    this.show(complete(state));
   }
 
   private show(state: State, failure?: string): void {
@@ -99,4 +120,9 @@ export class Server {
     this.failure = failure;
     this.changed.fire();
   }
+}
+
+async function copy(text: string): Promise<void> {
+  await vscode.env.clipboard.writeText(text);
+  void vscode.window.showInformationMessage("shadowlens: copied. Paste it into the agent's prompt.");
 }

@@ -18,9 +18,9 @@ export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** Drops the sign that starts a title of the server's, for a place that has an icon instead. */
-export function withoutSign(title: string): string {
-  return title.replace(/^[✓✗⚠?…] /u, "");
+/** Breaks text into lines of at most that width, between words where it can. */
+export function wrap(text: string, width: number): string[] {
+  return oneLine(text).match(new RegExp(`\\S.{0,${width - 1}}(?= |$)|\\S{${width}}`, "gu")) ?? [];
 }
 
 export function reason(error: unknown): string {

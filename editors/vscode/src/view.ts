@@ -1,8 +1,8 @@
-// The side bar's list of proposals and runs.
+// The side bar's list of set-up problems, turns, proposals and runs.
 import * as vscode from "vscode";
+import type { State } from "./protocol";
 import { type Row, rows } from "./rows";
 import type { Server } from "./server";
-import { plural } from "./text";
 
 export const viewId = "shadowlens.patches";
 
@@ -21,9 +21,16 @@ export function createView(server: Server, onShown: () => void): vscode.Disposab
       if (visible) onShown();
     }),
     server.onDidChange(() => {
-      const value = server.state.proposals.length;
-      view.badge = { value, tooltip: plural(value, "proposal") };
+      view.badge = badge(server.state);
       void vscode.commands.executeCommand("setContext", "shadowlens.failed", server.failure !== undefined);
     }),
   );
+}
+
+/** Counts what is in the worst state, unless that needs no attention. */
+function badge({ status, problems, turns, proposals, runs }: State): vscode.ViewBadge {
+  const tooltip = status.text;
+  if (["idle", "passed", "running"].includes(status.level)) return { value: 0, tooltip };
+  const worst = [...turns, ...proposals, ...runs].filter(({ level }) => level === status.level);
+  return { value: Math.max(problems.length + worst.length, 1), tooltip };
 }
