@@ -19,8 +19,9 @@ define install
 endef
 
 # $(call nvim,VERSION)
-nvim = SHADOWLENS="$(SHADOWLENS)" "$(TOOLS)/nvim-$(1)/bin/nvim" --clean -n --headless --cmd 'set rtp^=$(CURDIR)'
+nvim = SHADOWLENS="$(SHADOWLENS)" TOOLS="$(TOOLS)" "$(TOOLS)/nvim-$(1)/bin/nvim" --clean -n --headless --cmd 'set rtp^=$(CURDIR)'
 
+FILES = $(wildcard tests/*_test.lua)
 TESTS := $(VERSIONS:%=test-%)
 .PHONY: lint test $(TESTS) screenshot
 
@@ -32,9 +33,12 @@ lint: $(LINTERS)/bin/stylua $(NVIM_HOME)/bin/nvim
 
 test: $(TESTS)
 
-# ONLY=word runs the tests with that word in their name. They read the screen, which cannot be resized under `nvim -l`.
+# Each file gets its own Neovim and daemon, since runs and folders outlast a test.
+# FILES picks files, and ONLY=word the tests with that word in their name. They read the screen, which cannot be resized under `nvim -l`.
 $(TESTS): test-%: $(TOOLS)/nvim-%/bin/nvim
-	ONLY="$(ONLY)" $(call nvim,$*) -c 'luafile tests/run.lua' -c cquit
+	@status=0; for file in $(FILES); do \
+		FILE=$$file ONLY="$(ONLY)" $(call nvim,$*) -c 'luafile tests/run.lua' -c cquit || status=1; \
+	done; exit $$status
 
 screenshot: $(NVIM_HOME)/bin/nvim
 	$(call nvim,$(NEWEST)) -l scripts/screenshot.lua ../../docs/images/neovim.svg

@@ -1,9 +1,12 @@
 --- What a person does and sees in the Neovim that runs the tests.
+local server = require('shadowlens.server')
 local state = require('shadowlens.state')
 local world = require('tests.world')
 
 local api = vim.api
 local M = {}
+
+M.COLUMNS = 200
 
 ---@type string[]
 M.notices = {}
@@ -86,9 +89,10 @@ end
 --- Proposes a patch, by default the demo's breaking one, and waits until the editor knows of it.
 ---@param patch? string
 ---@param author? string
+---@param root? string
 ---@return string id
-function M.propose(patch, author)
-  local reply = world.propose(author or 'robot', patch or world.read('breaking.patch'))
+function M.propose(patch, author, root)
+  local reply = world.propose(author or 'robot', patch or world.read('breaking.patch'), root)
   local id = reply.impact.proposal_id
   assert(type(id) == 'string', vim.inspect(reply))
   world.await('the proposal', function()
@@ -97,29 +101,55 @@ function M.propose(patch, author)
   return id
 end
 
---- Has the next vim.ui.select pick the first item whose label contains `wanted`.
----@param wanted string
-function M.will_pick(wanted)
-  local select = vim.ui.select
+---@param text string
+function M.status_has(text)
+  world.await(text .. ' in the status line', function()
+    return require('shadowlens').status():find(text, 1, true)
+  end)
+end
+
+--- The questions that were asked, each with the labels of its choices.
+---@type { prompt: string, labels: string[] }[]
+M.questions = {}
+
+--- Has each of the next calls of vim.ui.select pick the first item whose label contains the next of the texts.
+---@param ... string
+function M.will_pick(...)
+  local wanted = { ... }
   ---@diagnostic disable-next-line: duplicate-set-field
   vim.ui.select = function(items, options, choose)
-    vim.ui.select = select
-    choose(vim.iter(items):find(function(item)
-      return options.format_item(item):find(wanted, 1, true) ~= nil
-    end))
+    local labels = vim.tbl_map(options.format_item or tostring, items)
+    table.insert(M.questions, { prompt = options.prompt, labels = labels })
+    local answer = assert(table.remove(wanted, 1), 'an unexpected question: ' .. options.prompt)
+    choose(items[vim.iter(ipairs(labels)):find(function(_, label)
+      return label:find(answer, 1, true) ~= nil
+    end) or 0])
   end
 end
 
---- Ends all proposals, and drops all buffers with their edits.
-function M.reset()
-  for _, proposal in ipairs(state.current.proposals) do
-    vim.cmd.Shadowlens({ 'dismiss', proposal.id })
-  end
-  world.await('the proposals to end', function()
-    return #state.current.proposals == 0
+function M.stop_server()
+  assert(server.client()):stop()
+  world.await('the server to end', function()
+    return server.halted
   end)
+end
+
+--- Dismisses all that can be, drops all buffers with their edits, and puts the demo's files back.
+function M.reset()
   vim.cmd('silent! tabonly! | silent! only! | silent! %bwipeout!')
-  M.notices = {}
+  local asked = {}
+  world.await('the turns and proposals to end', function()
+    local ids = vim.fn.getcompletion('Shadowlens dismiss ', 'cmdline')
+    if ids[1] and not vim.deep_equal(ids, asked) then
+      asked = ids
+      vim.cmd.Shadowlens({ 'dismiss', ids[1] })
+    end
+    return #ids == 0
+  end)
+  world.copy_demo('shop')
+  vim.o.columns = M.COLUMNS
+  M.will_pick()
+  M.notices, M.questions = {}, {}
 end
 
 return M

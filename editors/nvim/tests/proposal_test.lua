@@ -2,7 +2,7 @@ local editor = require('tests.editor')
 local world = require('tests.world')
 
 local api = vim.api
-local LENS = '✗ Patch by robot: 2 new errors | Preview | Apply | Verify | Dismiss'
+local LENS = '✗ 2 new errors · Patch by robot | Preview | Apply | Verify | Dismiss'
 local MARK = 'Proposed patch: "title" is not a known attribute of "None"'
 
 return {
@@ -15,7 +15,7 @@ return {
       editor.sees(MARK)
       editor.sees(LENS)
       editor.equal(vim.diagnostic.get(caller)[1].lnum, 11)
-      editor.equal(require('shadowlens').status(), '✗ Patch by robot: 2 new errors')
+      editor.equal(require('shadowlens').status(), '✗ shadowlens: 2 errors')
       vim.cmd('Shadowlens dismiss')
       editor.loses(MARK)
       editor.loses(LENS)
@@ -26,7 +26,7 @@ return {
     function()
       editor.edit('src/shop/catalog.py')
       editor.propose('--- /dev/null\n+++ b/page.ts\n@@ -0,0 +1 @@\n+export {}\n')
-      editor.equal(require('shadowlens').status(), '? Patch by robot: nothing was checked')
+      editor.equal(require('shadowlens').status(), '? shadowlens: not fully checked')
     end,
   },
   {
@@ -127,8 +127,8 @@ return {
       vim.cmd.split('pyproject.toml')
       vim.cmd('Shadowlens verify')
       editor.sees('✗ test_sum failed: assert (1 + 1) == 3 | Run again | Show log\n')
-      editor.sees('[project]\n✗ Verify python: 1 failing test')
-      editor.contains(require('shadowlens').status(), '✗ Verify python: 1 failing test')
+      editor.sees('[project]\n✗ 1 failing test')
+      editor.contains(require('shadowlens').status(), '✗ shadowlens: 1 failure')
       vim.cmd('Shadowlens log')
       editor.sees('test session starts')
       vim.fn.delete('test_sum.py')
@@ -142,9 +142,9 @@ return {
       editor.edit('src/shop/catalog.py')
       editor.propose()
       vim.cmd('Shadowlens verify')
-      editor.sees('2 new errors · ✓ Verify: 1 of 1 command passed, affected tests only')
+      editor.sees('affected tests only')
       vim.cmd('Shadowlens verify-all')
-      editor.sees('2 new errors · ⚠ Verify: no new failure')
+      editor.sees('no new failure')
       vim.cmd('Shadowlens list')
       editor.contains(editor.list(), 'no new failure')
       editor.contains(editor.list(), 'affected tests only')

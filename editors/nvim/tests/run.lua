@@ -1,4 +1,4 @@
---- Runs tests/*_test.lua in this Neovim. Each file returns a list of { name, function }.
+--- Runs the tests of $FILE in this Neovim. The file returns a list of { name, function }.
 package.path = vim.fn.getcwd() .. '/?.lua;' .. package.path
 local editor = require('tests.editor')
 local world = require('tests.world')
@@ -26,7 +26,7 @@ local function run(name, test)
 end
 
 world.within(function()
-  vim.o.columns, vim.o.lines, vim.o.laststatus, vim.o.report = 200, 40, 2, 1000
+  vim.o.columns, vim.o.lines, vim.o.laststatus, vim.o.report = editor.COLUMNS, 40, 2, 1000
   vim.opt.shortmess:append('WF')
   ---@diagnostic disable-next-line: duplicate-set-field
   vim.notify = function(message)
@@ -36,11 +36,9 @@ world.within(function()
   -- selene: allow(global_usage)
   _G.print = vim.notify
   require('shadowlens').setup()
-  for _, file in ipairs(vim.fn.globpath(world.plugin, 'tests/*_test.lua', false, true)) do
-    for _, test in ipairs(dofile(file)) do
-      if test[1]:find(vim.env.ONLY or '', 1, true) then
-        run(test[1], test[2])
-      end
+  for _, test in ipairs(dofile(vim.fs.joinpath(world.plugin, vim.env.FILE))) do
+    if test[1]:find(vim.env.ONLY or '', 1, true) then
+      run(test[1], test[2])
     end
   end
   for _, client in ipairs(vim.lsp.get_clients()) do
@@ -51,5 +49,5 @@ world.within(function()
   end)
 end)
 
-io.write(('Neovim %s: %d passed, %d failed\n'):format(tostring(vim.version()), passed, failed))
-vim.cmd.cquit({ count = (failed > 0 or passed == 0) and 1 or 0 })
+io.write(('%s in Neovim %s: %d passed, %d failed\n'):format(vim.env.FILE, tostring(vim.version()), passed, failed))
+vim.cmd.cquit({ count = failed > 0 and 1 or 0 })

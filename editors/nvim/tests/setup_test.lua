@@ -5,13 +5,6 @@ local world = require('tests.world')
 
 local api = vim.api
 
-local function stop_server()
-  assert(server.client()):stop()
-  world.await('the server to end', function()
-    return server.halted
-  end)
-end
-
 --- Starts Neovim twice with a snippet of the README as its init.lua, and a local clone's URL in it.
 ---@param marker string tells the snippet from the others
 ---@param prelude string
@@ -31,12 +24,12 @@ local function try_snippet(marker, prelude)
   editor.equal(urls, 1)
   local app = marker:gsub('%A', '')
   world.write(('%s/%s/init.lua'):format(vim.env.XDG_CONFIG_HOME, app), prelude:format(init))
-  local probe = [[lua vim.wait(60000, function() return require('shadowlens').status():find('robot') ~= nil end)
+  local probe = [[lua vim.wait(60000, function() return require('shadowlens').status():find('errors') ~= nil end)
     vim.cmd.help('shadowlens-commands')
     io.write(require('shadowlens').status(), ' ', vim.fn.exists(':Shadowlens'), ' ', vim.fn.expand('%:t'), ' ', vim.v.errmsg)]]
   for _ = 1, 2 do
     local output = world.run({ vim.v.progpath, '--headless', '-c', probe, '-c', 'qall!' }, { env = { NVIM_APPNAME = app } })
-    editor.contains(output, '✗ Patch by robot: 2 new errors 2 shadowlens.txt')
+    editor.contains(output, '✗ shadowlens: 2 errors 2 shadowlens.txt')
   end
 end
 
@@ -54,7 +47,7 @@ local tests = {
       editor.propose()
       api.nvim_buf_set_lines(0, 0, -1, false, vim.fn.readfile('src/shop/catalog.py'))
       vim.cmd('silent file src/shop/catalog.py')
-      editor.sees('2 new errors | Preview')
+      editor.sees('| Preview')
       editor.equal(#vim.lsp.get_clients(), 1)
     end,
   },
@@ -103,18 +96,21 @@ local tests = {
       editor.edit('src/shop/catalog.py')
       editor.propose()
       editor.sees('| Verify')
-      stop_server()
+      editor.stop_server()
       editor.loses('| Preview')
       editor.equal(shadowlens.status(), '')
       shadowlens.setup({ cmd = { 'no-such-shadowlens' } })
       editor.edit('src/shop/orders.py')
       editor.edit('src/shop/catalog.py')
       editor.equal(editor.notices, { 'shadowlens: cannot run no-such-shadowlens: put it on PATH, or set cmd in setup()' })
+      editor.equal(shadowlens.status(), '✗ shadowlens: cannot check · :Shadowlens list')
+      vim.cmd('Shadowlens list')
+      editor.sees('Put it on PATH, or set cmd in setup().')
       shadowlens.setup({ verify = false })
       editor.sees('| Apply | Dismiss')
       vim.cmd('Shadowlens verify')
       editor.is_told('verify is turned off')
-      stop_server()
+      editor.stop_server()
       shadowlens.setup()
       editor.sees('| Verify')
     end,

@@ -1,4 +1,4 @@
---- A scratch home with a copy of the demo project, its own daemon, and agents that speak MCP to the real binary.
+--- A scratch home with a copy of the demo project, its own daemon, and agents that use the real binary.
 local M = {}
 
 local PATIENCE_MS = 60000
@@ -45,21 +45,43 @@ function M.write(path, content)
   file:close()
 end
 
+---@param path string
+---@param old string
+---@param new string
+function M.replace(path, old, new)
+  local content = M.read(path)
+  local first, last = content:find(old, 1, true)
+  assert(first, ('%s has no %s'):format(path, old))
+  M.write(path, content:sub(1, first - 1) .. new .. content:sub(last + 1))
+end
+
+--- Makes a copy of the demo project, or puts an earlier copy back as it was.
+---@param name string
+---@return string root
+function M.copy_demo(name)
+  local root = M.scratch .. '/' .. name
+  vim.fn.mkdir(root, 'p')
+  M.run({ 'cp', '-R', M.repository .. '/testdata/demo/.', root })
+  return root
+end
+
 --- Runs `body` in the project, and then stops the daemon and removes everything.
 ---@param body fun()
 function M.within(body)
   local binary = assert(vim.env.SHADOWLENS, 'SHADOWLENS must name the built binary')
   -- A socket's path has to be short.
   M.scratch = assert(vim.uv.fs_realpath(assert(vim.uv.fs_mkdtemp('/tmp/shadowlens-nvim-XXXXXX')))) --[[@as string]]
-  M.project = M.scratch .. '/shop'
+  M.project = M.copy_demo('shop')
   for _, name in ipairs({ 'XDG_CONFIG_HOME', 'XDG_DATA_HOME', 'XDG_STATE_HOME', 'XDG_CACHE_HOME', 'SHADOWLENS_RUNTIME_DIR' }) do
     vim.env[name] = M.scratch .. '/' .. name:lower()
   end
+  vim.env.HOME = M.scratch .. '/home'
+  vim.env.SHADOWLENS_DATA_DIR = M.scratch .. '/data'
+  vim.fn.mkdir(vim.env.HOME)
   vim.env.PATH = vim.fs.dirname(binary) .. ':' .. vim.env.PATH
   vim.env.VERIFY_MCP_CONFIG = M.scratch .. '/verify.json'
   local python = { markers = { 'pyproject.toml' }, commands = { 'PYTHONPATH=src pytest' } }
   M.write(vim.env.VERIFY_MCP_CONFIG, vim.json.encode({ timeoutMs = PATIENCE_MS, profiles = { python = python } }))
-  M.run({ 'cp', '-R', M.repository .. '/testdata/demo', M.project })
   vim.api.nvim_set_current_dir(M.project)
 
   local ok, failure = xpcall(body, debug.traceback)
@@ -72,11 +94,12 @@ end
 --- Has an agent of that name propose a patch, and returns the reply of validate_patch.
 ---@param name string
 ---@param patch string
+---@param root? string
 ---@return table
-function M.propose(name, patch)
+function M.propose(name, patch, root)
   local output, last_id = '', 0
   local agent = vim.system({ vim.env.SHADOWLENS, 'mcp' }, {
-    cwd = M.project,
+    cwd = root or M.project,
     stdin = true,
     stdout = function(_, chunk)
       output = output .. (chunk or '')
@@ -106,6 +129,40 @@ function M.propose(name, patch)
   agent:wait(PATIENCE_MS)
   assert(ok, result)
   return result.structuredContent
+end
+
+--- A session of Claude Code in the project, whose hooks call the real binary.
+---@param id string
+---@param flags? string[] those of `shadowlens hook`
+function M.session(id, flags)
+  local session = {}
+
+  ---@param event string
+  ---@param fields? table
+  function session.send(event, fields)
+    local payload = vim.tbl_extend('error', { hook_event_name = event, session_id = id, cwd = M.project }, fields or {})
+    local result
+    vim.system({ vim.env.SHADOWLENS, 'hook', unpack(flags or {}) }, { stdin = vim.json.encode(payload) }, function(ended)
+      result = ended
+    end)
+    M.await('the hook', function()
+      return result
+    end)
+    assert(result.code == 0, result.stderr)
+  end
+
+  --- Makes an edit that is written at once.
+  ---@param path string
+  ---@param old string
+  ---@param new string
+  function session.edit(path, old, new)
+    local input = { file_path = M.project .. '/' .. path, old_string = old, new_string = new }
+    session.send('PreToolUse', { tool_name = 'Edit', tool_input = input })
+    M.replace(input.file_path, old, new)
+  end
+
+  session.send('UserPromptSubmit', { prompt = 'Change the shop.' })
+  return session
 end
 
 return M

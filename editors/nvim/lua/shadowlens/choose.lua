@@ -10,8 +10,8 @@ local M = {}
 ---@alias shadowlens.Kind 'turns'|'proposals'|'ended' a list of the state
 
 local kinds = {
-  turns = { key = 'turnId', title = titles.turn },
-  proposals = { key = 'proposalId', title = titles.proposal },
+  turns = { key = 'turnId', title = titles.judged },
+  proposals = { key = 'proposalId', title = titles.judged },
   ended = { key = 'proposalId', title = titles.ended },
 }
 

@@ -19,11 +19,10 @@ local severities = {
 ---@field line? integer a finding's line in the patched text, from 1
 
 ---@param win integer
----@param title string
 ---@param preview shadowlens.Preview
 ---@return integer buf
 ---@return shadowlens.OutlineRow[] rows
-function M.fill(win, title, preview)
+function M.fill(win, preview)
   local rows, lines, colours = {}, {}, {}
   local function add(row, line, colour)
     rows[#rows + 1], lines[#lines + 1], colours[#colours + 1] = row, line, colour
@@ -38,7 +37,7 @@ function M.fill(win, title, preview)
   end
   local buf = pane.fill(win, {
     name = 'findings',
-    title = title,
+    title = preview.title,
     keys = '<CR> show · <Tab> next file · q close',
     lines = lines,
     options = { number = false, relativenumber = false, signcolumn = 'no', cursorline = true, winfixheight = true },

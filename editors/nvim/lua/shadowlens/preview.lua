@@ -4,7 +4,6 @@ local pane = require('shadowlens.pane')
 local server = require('shadowlens.server')
 local state = require('shadowlens.state')
 local text = require('shadowlens.text')
-local titles = require('shadowlens.titles')
 
 local api = vim.api
 local M = {}
@@ -121,9 +120,7 @@ end
 
 ---@param shown shadowlens.PreviewPage
 local function fill_outline(shown)
-  local title = shown.target.turnId and titles.turn or titles.proposal
-  local change = state.change(shown.target)
-  local buf, rows = outline.fill(shown.wins.outline, change and title(change) or shown.preview.title, shown.preview)
+  local buf, rows = outline.fill(shown.wins.outline, shown.preview)
   shown.bufs.outline, shown.rows = buf, rows
   map_keys(shown, buf)
   vim.keymap.set('n', '<CR>', function()

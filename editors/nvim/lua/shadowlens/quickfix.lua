@@ -97,14 +97,14 @@ local function sections()
     table.insert(all, { title = titles.problem(problem), item = problem, rows = remedy_rows(problem) })
   end
   for _, turn in ipairs(current.turns) do
-    table.insert(all, { title = titles.turn(turn), item = turn, rows = change_rows(turn), target = { turnId = turn.id } })
+    table.insert(all, { title = titles.judged(turn), item = turn, rows = change_rows(turn), target = { turnId = turn.id } })
   end
   for _, proposal in ipairs(current.proposals) do
     local target = { proposalId = proposal.id }
-    table.insert(all, { title = titles.proposal(proposal), item = proposal, rows = change_rows(proposal), target = target })
+    table.insert(all, { title = titles.judged(proposal), item = proposal, rows = change_rows(proposal), target = target })
   end
   for _, run in ipairs(current.runs) do
-    table.insert(all, { title = titles.run(run), item = run, rows = failure_rows(run.failures) })
+    table.insert(all, { title = titles.judged(run), item = run, rows = failure_rows(run.failures) })
   end
   for _, applied in ipairs(current.applied) do
     table.insert(all, { title = titles.applied(applied), item = applied, rows = unsaved_rows(applied) })

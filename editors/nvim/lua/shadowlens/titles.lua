@@ -1,4 +1,4 @@
---- One line each for the things of the state. The outcome comes first, since a narrow window cuts off the end.
+--- One line each for the things of the state.
 local level = require('shadowlens.level')
 local state = require('shadowlens.state')
 local text = require('shadowlens.text')
@@ -12,35 +12,11 @@ local function in_folder(subject, item)
   return item.folder and ('%s in %s'):format(subject, item.folder) or subject
 end
 
---- An older server gives only a title.
----@param subject string
+--- The server's own title of a turn, a proposal or a run.
 ---@param item shadowlens.Judged
 ---@return string
-local function judged(subject, item)
-  if not item.outcome then
-    return text.line(item.title)
-  end
-  return text.line(level.signed(item.level, item.outcome) .. ' · ' .. in_folder(subject, item))
-end
-
----@param proposal shadowlens.Change
----@return string
-function M.proposal(proposal)
-  return judged('patch by ' .. proposal.author, proposal)
-end
-
----@param turn shadowlens.Change
----@return string
-function M.turn(turn)
-  return judged('turn of ' .. turn.author, turn)
-end
-
----@param run shadowlens.Run
----@return string
-function M.run(run)
-  local proposal = run.proposalId and state.proposal(run.proposalId)
-  local subject = proposal and 'verify of the patch by ' .. proposal.author or run.patched and 'verify of a patch' or 'verify'
-  return judged(subject, run)
+function M.judged(item)
+  return text.line(item.title)
 end
 
 ---@param check shadowlens.Check
@@ -52,13 +28,13 @@ end
 ---@param ended shadowlens.Ended
 ---@return string
 function M.ended(ended)
-  return text.line(('%s: %s'):format(in_folder('Ended · patch by ' .. ended.author, ended), ended.reason))
+  return text.line(('%s: %s'):format(in_folder('Ended · Patch by ' .. ended.author, ended), ended.reason))
 end
 
 ---@param applied shadowlens.Applied
 ---@return string
 function M.applied(applied)
-  return text.line(in_folder('Applied · patch by ' .. applied.author, applied))
+  return text.line(in_folder('Applied · Patch by ' .. applied.author, applied))
 end
 
 ---@param problem shadowlens.Problem
@@ -94,7 +70,7 @@ function M.status()
   elseif status.level == 'idle' then
     return ''
   end
-  local line = text.line(level.signed(status.level, status.text))
+  local line = text.line(level.signed(status.level, 'shadowlens: ' .. status.text))
   local problem = current.problems[1]
   if problem then
     return line .. (problem.action == 'installTools' and ' · :Shadowlens install' or ' · :Shadowlens list')

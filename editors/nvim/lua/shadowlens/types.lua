@@ -25,8 +25,6 @@
 ---@field root string
 ---@field folder? string
 ---@field title string
----@field level shadowlens.Level
----@field outcome? string
 
 --- A turn or a proposal.
 ---@class shadowlens.Change: shadowlens.Judged
@@ -73,8 +71,6 @@
 ---@field files shadowlens.PreviewFile[]
 
 ---@class shadowlens.Run: shadowlens.Judged
----@field patched boolean
----@field proposalId? string
 ---@field failures shadowlens.Failure[]
 
 ---@class shadowlens.Folder
