@@ -19,7 +19,7 @@ export function createStatus(server: Server): vscode.Disposable {
     const { state, failure } = server;
     const { level, text, lines } = failure === undefined ? state.status : stopped(failure);
     const background = backgrounds[level];
-    item.text = `${inlineIcon(level)} ${level === "idle" ? "Shadowlens" : text}`;
+    item.text = `${inlineIcon(level)} Shadowlens${text && `: ${text}`}`;
     item.tooltip = lines.map(oneLine).join("\n") || "Shadowlens has nothing to report";
     item.command = failure === undefined ? `${viewId}.focus` : "shadowlens.showOutput";
     item.backgroundColor = background === undefined ? undefined : new vscode.ThemeColor(background);
@@ -29,5 +29,5 @@ export function createStatus(server: Server): vscode.Disposable {
 }
 
 function stopped(failure: string): Status {
-  return { level: "broken", text: "Shadowlens is not running", lines: [failure] };
+  return { level: "broken", text: "not running", lines: [failure] };
 }

@@ -1,40 +1,26 @@
-// The tests share one page and run in order, since loading the workbench takes longer than any of them.
+// A proposal in a window that starts in Restricted Mode: its marks, previews and runs, and the server behind them.
 import assert from "node:assert/strict";
 import fs from "node:fs";
-import { after, before, it } from "node:test";
+import { after, before } from "node:test";
 import type { Locator } from "playwright-core";
 import { Agent, newFilePatch } from "./agent";
 import { eventually, onPath, required, Site } from "./site";
+import { story } from "./story";
 import { gone, Workbench } from "./workbench";
 
-const site = new Site(["ruff", "uv"]);
+const site = new Site(["pyright", "pyright-langserver", "ruff", "uv"]);
 const breaking = site.copyDemo();
-const verdict = "Patch by Tester: 2 new errors";
+const verdict = "2 new errors";
 const agents: Agent[] = [];
 let address: string;
 let code: Workbench;
 let agent: Agent;
-let failed = false;
+const step = story(site, () => code);
 
 async function hire(name: string, folder: string): Promise<Agent> {
   const hired = await Agent.start(site, name, folder);
   agents.push(hired);
   return hired;
-}
-
-/** Each test starts from what the one before has left. So after a failure, the rest fail at once and do not wait in vain. */
-function step(name: string, body: () => Promise<void>): void {
-  void it(name, async () => {
-    assert.ok(!failed, "an earlier test failed");
-    try {
-      await body();
-    } catch (error) {
-      failed = true;
-      await code.page.screenshot({ path: "out/failure.png" });
-      console.error(`out/failure.png shows the window. The extension's output:\n${site.output()}`);
-      throw error;
-    }
-  });
 }
 
 before(async () => {
@@ -52,7 +38,7 @@ before(async () => {
   );
   // A workspace must not be able to choose the program.
   site.write("shop/.vscode/settings.json", JSON.stringify({ "shadowlens.path": site.path("shop/absent") }));
-  address = await site.serve({ "editor.minimap.enabled": false });
+  address = await site.serve({ "editor.minimap.enabled": false, "files.autoSave": "off" });
   code = await Workbench.launch({ viewport: { width: 1600, height: 1000 } });
 });
 
@@ -67,19 +53,18 @@ step("a window without Python starts no daemon, yet shows an agent's verificatio
   assert.ok(!fs.existsSync(site.path("run/daemon.sock")));
 
   await (await hire("Tester", "web")).verify();
-  await code.status("Verify passed").waitFor();
+  await code.status("passed").waitFor();
   await code.openFile("package.json");
   await code.lens("Verify node: 1 of 1 command passed").waitFor();
   assert.ok(site.output().includes(`Starting ${site.packedBinary()} lsp`), site.output());
 });
 
-step("a missing checker gives one notice, whose button installs it", async () => {
+step("in Restricted Mode the view does not connect an agent", async () => {
   await code.openFolder(address, site.path("shop"));
-  await code.notice("shadowlens needs pyright").waitFor();
-  assert.equal(await code.page.locator(".notification-list-item", { hasText: "shadowlens" }).count(), 1);
-  await code.notice("shadowlens needs pyright").getByRole("button", { name: "Install" }).click();
-  await code.notice("are installed").waitFor();
-  assert.ok(fs.existsSync(site.path("data/bin/pyright-langserver")));
+  await code.status().click();
+  await code.welcome("leave Restricted Mode").waitFor();
+  await code.find(".sidebar .monaco-button.disabled", "Connect an Agent").waitFor();
+  await code.picture("restricted");
 });
 
 step("a proposal marks the caller's file", async () => {
@@ -92,7 +77,7 @@ step("a proposal marks the caller's file", async () => {
 step("the lens, the status bar and the view show the counts", async () => {
   await code.openFile("catalog.py");
   await code.lens(`✗ ${verdict}`).waitFor();
-  await code.status("Proposed patch: 2 new errors").click();
+  await code.status("2 errors").click();
   for (const text of [verdict, "catalog.py", "invoice.py", "orders.py"]) await code.row(text).waitFor();
   await code.row('"price" is not a known attribute').click();
   await code.line("total += self.catalog.find").waitFor();
@@ -117,33 +102,33 @@ step("preview opens the diff, and verify finds the test that the patch breaks", 
   await code.find(".editor-actions").getByRole("button", { name: "Verify Patch" }).click();
   await code.row("test_unknown_isbn").click();
   await code.lens("✗ Proposed patch: test_unknown_isbn failed").waitFor();
-  await code.status("Verify failed (affected tests)").waitFor();
+  await code.status("1 failure").waitFor();
   await code.clickLens("Show log");
   await code.tab(".log").waitFor();
 });
 
 step("a whole run of the patch stands beside that of the affected tests", async () => {
   await code.run("Shadowlens: Run All Tests on Patch");
-  await code.status("Verify failed · Verify failed (affected tests)").waitFor();
+  await code.page.locator(".sidebar .monaco-list-row", { hasText: "test_unknown_isbn" }).nth(1).waitFor();
 });
 
 step("dismiss clears the marks, the lenses, the view and the preview", async () => {
   await code.run("Problems: Focus on Problems View");
   await code.problem("Proposed patch").waitFor();
-  await code.row("modified by the patch").click();
-  await code.tab("Tester's patch").waitFor();
+  await code.row(/^catalog.py/).click();
+  await code.tab("by Tester").waitFor();
   await code.openFile("catalog.py");
   await code.clickLens("Dismiss");
-  for (const trace of [code.problem("Proposed patch"), code.lens(verdict), code.row(verdict), code.tab("Tester's patch"), code.status("Proposed")]) {
+  for (const trace of [code.problem("Proposed patch"), code.lens(verdict), code.row(verdict), code.tab("by Tester"), code.status("error")]) {
     await gone(trace);
   }
 });
 
 step("a new file's finding shows on the patched side, and in Problems only while the preview is open", async () => {
   await agent.propose(breaking + newFilePatch("src/shop/stock.py", 'count: int = "many"'), "revise_patch");
-  await code.status("3 new errors").waitFor();
+  await code.status("3 errors").waitFor();
   await code.run("Shadowlens: Preview Patch");
-  await code.tab("stock.py (as created by Tester's patch)").waitFor();
+  await code.tab("stock.py (created: patch in shop by Tester)").waitFor();
   await code.hover(code.find(".editor.modified .squiggly-error"), "is not assignable");
   await code.problem("is not assignable").waitFor();
 
@@ -155,13 +140,13 @@ step("a new file's finding shows on the patched side, and in Problems only while
 
   await code.run("Shadowlens: Preview a File of the Patch…");
   await code.choice("orders.py").click();
-  await code.tab("orders.py (as affected by Tester's patch)").waitFor();
+  await code.tab("orders.py (affected: patch in shop by Tester)").waitFor();
   await code.hover(code.find(".squiggly-error"), '"price" is not a known attribute');
 });
 
 step("a bare apply refuses an unseen replacement; the lens changes the buffer and not the disk, and undo reverts it", async () => {
   await agent.propose(breaking, "revise_patch");
-  await gone(code.tab("Tester's patch"));
+  await gone(code.tab("by Tester"));
   await code.openFile("catalog.py");
   await code.lens(verdict).waitFor();
   await code.run("Shadowlens: Apply Patch");
@@ -184,8 +169,8 @@ step("apply keeps an unsaved edit in a file that is not Python, and creates a ne
   await code.page.keyboard.type("zero\n");
   const edit = "--- a/notes.txt\n+++ b/notes.txt\n@@ -2,2 +2,2 @@\n two\n-three\n+four\n";
   await agent.propose(edit + newFilePatch("more.txt", "five"), "apply_patch");
-  await code.status("Proposed patch: not checked").waitFor();
-  await code.press("Patch by Tester", "Apply Patch");
+  await code.status("not fully checked").waitFor();
+  await code.press("by Tester", "Apply Patch");
   await code.tab("more.txt").waitFor();
   await code.run("File: Save All Files");
   await eventually(() => {
@@ -221,20 +206,20 @@ step("markup in an author's name, a file name and a finding stays text everywher
   await assertText(code.row("next.py"));
   await assertText(code.row("is not assignable"));
   await assertText(await code.hover(code.row("is not assignable"), "reportAssignmentType"));
-  await assertText(await code.hover(code.status("1 more"), verdict));
+  await assertText(await code.hover(code.status("3 errors"), verdict));
 
   await code.run("Shadowlens: Preview a File of the Patch…");
-  await assertText(code.choice("1 new error").locator(".label-name").first());
+  await assertText(code.choice("1 new error").locator(".label-description").first());
   await code.choice("1 new error").click();
   await assertText(code.choice("1 finding"));
   await code.choice("1 finding").click();
-  await assertText(code.tab("as created"));
+  await assertText(code.tab("(created"));
   await assertText(await code.hover(code.find(".editor.modified .squiggly-error"), "is not assignable"));
 
   await code.run("Shadowlens: Verify Patch");
-  await assertText(code.notice("with the proposal by"));
+  await assertText(code.notice("next"));
   await code.run("Shadowlens: Dismiss Patch");
-  await gone(code.tab("as created"));
+  await gone(code.tab("(created"));
   await code.row(verdict).waitFor();
 });
 
@@ -248,10 +233,10 @@ step("VS Code's own agent gets the MCP server and its tools", async () => {
 step("a wrong path in the settings is named, and a right one is used", async () => {
   site.write("user/Machine/settings.json", JSON.stringify({ "shadowlens.path": `/${markup}\nnext` }));
   await assertText(code.notice("names no executable file"));
-  await code.status("Shadowlens is not running").waitFor();
+  await code.status("not running").waitFor();
 
   site.write("user/Machine/settings.json", JSON.stringify({ "shadowlens.path": required("SHADOWLENS") }));
-  await code.status("Proposed patch: 2 new errors").waitFor();
+  await code.status("2 errors").waitFor();
   await eventually(() => assert.ok(site.output().includes(`Starting ${required("SHADOWLENS")} lsp`)));
 });
 
@@ -260,6 +245,6 @@ step("a command that follows a restart finds the proposal", async () => {
   const earlier = starts();
   await code.run("Shadowlens: Restart Server");
   await code.run("Shadowlens: Preview Patch");
-  await code.tab("Tester's patch").waitFor();
+  await code.tab("by Tester").waitFor();
   await eventually(() => assert.equal(starts(), earlier + 1));
 });

@@ -38,11 +38,11 @@ const quietSettings = {
   "update.mode": "none",
   "extensions.autoCheckUpdates": false,
   "extensions.autoUpdate": false,
-  "files.autoSave": "off",
   "git.enabled": false,
   "json.schemaDownload.enable": false,
   "remote.autoForwardPorts": false,
   "security.workspace.trust.startupPrompt": "never",
+  "window.autoDetectColorScheme": true,
   "workbench.enableExperiments": false,
   "workbench.reduceMotion": "on",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
@@ -84,6 +84,12 @@ export class Site {
   write(name: string, content: string): void {
     fs.mkdirSync(path.dirname(this.path(name)), { recursive: true });
     fs.writeFileSync(this.path(name), content);
+  }
+
+  replace(name: string, before: string, after: string): void {
+    const text = fs.readFileSync(this.path(name), "utf8");
+    if (!text.includes(before)) throw new Error(`${name} does not hold ${before}`);
+    this.write(name, text.replace(before, () => after));
   }
 
   /** Copies testdata/demo to shop, and returns its breaking patch. */

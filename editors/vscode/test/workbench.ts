@@ -33,8 +33,16 @@ export class Workbench {
     return this.browser.close();
   }
 
-  async openFolder(address: string, folder: string): Promise<void> {
-    await this.page.goto(`${address}/?folder=${encodeURIComponent(folder)}`);
+  openFolder(address: string, folder: string): Promise<void> {
+    return this.open(`${address}/?folder=${encodeURIComponent(folder)}`);
+  }
+
+  openWorkspace(address: string, file: string): Promise<void> {
+    return this.open(`${address}/?workspace=${encodeURIComponent(file)}`);
+  }
+
+  private async open(url: string): Promise<void> {
+    await this.page.goto(url);
     await this.page.locator(".explorer-folders-view .monaco-list-row").first().waitFor();
   }
 
@@ -57,6 +65,34 @@ export class Workbench {
 
   row(text: Text): Locator {
     return this.find(".sidebar .customview-tree .monaco-list-row", text);
+  }
+
+  /** The icon of a row, if it is the one that is named. */
+  icon(row: Text, name: string): Locator {
+    return this.row(row).locator(`.custom-view-tree-node-item-icon.codicon-${name}`);
+  }
+
+  /** What the view shows while it has no rows. */
+  welcome(text: Text): Locator {
+    return this.find(".sidebar .welcome-view-content", text);
+  }
+
+  welcomeButton(title: string): Locator {
+    return this.find(".sidebar .welcome-view-content .monaco-button", title);
+  }
+
+  dialog(text: Text): Locator {
+    return this.find(".monaco-dialog-box", text);
+  }
+
+  /** With PICTURES set to a directory, saves the window there in both themes, for a person to look at. */
+  async picture(name: string): Promise<void> {
+    if (!process.env.PICTURES) return;
+    for (const [colorScheme, theme] of [["dark", "vs-dark"], ["light", "vs"]] as const) {
+      await this.page.emulateMedia({ colorScheme });
+      await this.find(`.monaco-workbench.${theme}`).waitFor();
+      await this.page.screenshot({ path: `${process.env.PICTURES}/${name}-${colorScheme}.png` });
+    }
   }
 
   problem(text: Text): Locator {
