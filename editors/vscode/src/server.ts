@@ -1,6 +1,7 @@
 // Runs `shadowlens lsp`, and holds the state that it last sent.
 import * as vscode from "vscode";
 import { ExecuteCommandRequest, LanguageClient, RevealOutputChannelOn, State as ClientState } from "vscode-languageclient/node";
+import { applyEdit, serveApply } from "./apply";
 import { findBinary } from "./binary";
 import { complete } from "./older";
 import { copyText, emptyState, type FileTarget, showPreview, type State, stateChanged, stateRequest, type Target } from "./protocol";
@@ -81,18 +82,20 @@ export class Server {
   }
 
   private newClient(command: string): LanguageClient {
-    const client = new LanguageClient(
+    const client: LanguageClient = new LanguageClient(
       "shadowlens",
       "Shadowlens",
       { command, args: ["lsp"] },
       {
         // A patch can touch any file, and Apply must know of the unsaved edits in each.
         documentSelector: [{ scheme: "file" }],
-        initializationOptions: { stateNotifications: true, clientPreview: true, clientCopy: true, verify: vscode.workspace.isTrusted },
+        initializationOptions: { stateNotifications: true, clientPreview: true, clientCopy: true, clientApply: true, verify: vscode.workspace.isTrusted },
+        middleware: { workspace: { handleApplyEdit: ({ edit }) => applyEdit(client, edit) } },
         outputChannel: this.log,
         revealOutputChannelOn: RevealOutputChannelOn.Never,
       },
     );
+    serveApply(client);
     client.onNotification(stateChanged, (state) => this.show(complete(state)));
     client.onNotification(copyText, ({ text }) => copy(text));
     client.onNotification(showPreview, (target) => this.previewAsked.fire(target));

@@ -35,6 +35,7 @@ func TestApplyEditsTheBufferAroundUnsavedWorkUnlessThatIsUnderAHunk(t *testing.T
 
 	e.AnswerEdits("")
 	equal(t, "apply", e.Execute(apply), "")
+	contains(t, e.Message(), "Still to be saved, since agents read the disk: lib.py.")
 	equal(t, "the buffer", e.Text(path), "# above\n"+libBroken+"# below\n")
 	equal(t, "the disk", s.read("lib.py"), lib)
 	contains(t, e.Execute(apply), "has ended")
@@ -58,12 +59,14 @@ func TestABareApplyRefusesOnceEachPatchThatReplacedThePreviewedOne(t *testing.T)
 		equal(t, "the file after a refusal", s.read("notes.txt"), "none\n")
 	}
 	equal(t, "the second try", e.Execute(latest("apply")), "")
+	contains(t, e.Message(), "Applied the patch")
 	equal(t, "the file", s.read("notes.txt"), "third\n")
 
 	proposed++
 	awaitRefresh(t, e, proposed)
 	propose("fourth\n")
 	equal(t, "a later patch", e.Execute(latest("apply")), "")
+	contains(t, e.Message(), "Applied the patch")
 }
 
 func TestApplyCreatesRenamesAndDeletesInOneEdit(t *testing.T) {
@@ -82,7 +85,7 @@ func TestApplyCreatesRenamesAndDeletesInOneEdit(t *testing.T) {
 	contains(t, e.Execute(latest("apply")), "the patch would delete it")
 	e.Close(s.path("gone.txt"))
 	e.Open(s.path("made.txt"), "mine\n")
-	contains(t, e.Execute(latest("apply")), "the patch would overwrite it")
+	contains(t, e.Execute(latest("apply")), "made.txt has unsaved text in the editor")
 	e.Close(s.path("made.txt"))
 
 	equal(t, "apply", e.Execute(latest("apply")), "")
@@ -104,5 +107,6 @@ func TestAnEditorWithFewCapabilitiesGetsPlainEditsOrAReason(t *testing.T) {
 	equal(t, "preview", bare.Execute(latest("preview")), "")
 	contains(t, bare.Message(), "the preview is in "+s.runtimeDir)
 	equal(t, "apply", old.Execute(old.Actions(s.path("app.py"))[1]), "")
+	contains(t, old.Message(), "Applied the patch")
 	equal(t, "lib.py", s.read("lib.py"), libBroken)
 }

@@ -24,6 +24,8 @@ type buffer struct {
 	openID int
 	// outOfSync says that a change could not be read, so that content may not be the editor's.
 	outOfSync bool
+	// saved is the content when it was last known to be on disk, or "".
+	saved string
 	// text is computed on first use, since most buffers have no part in any proposal.
 	text func() *overlay.Text
 }
@@ -59,9 +61,13 @@ func (p documentParams) uri() uri.URI { return uri.URI(p.TextDocument.URI) }
 
 func (s *server) didOpen(params documentParams) error {
 	if path := pathOf(params.uri()); path != "" {
+		var saved string
+		if stored := s.disk.read(path); stored != nil {
+			saved = stored.String()
+		}
 		s.change(func(state *state) {
 			state.opened++
-			opened := buffer{uri: params.uri(), path: path, version: params.TextDocument.Version, openID: state.opened}
+			opened := buffer{uri: params.uri(), path: path, version: params.TextDocument.Version, openID: state.opened, saved: saved}
 			state.buffers = append(state.buffersWithout(opened.uri), opened.withContent(params.TextDocument.Text))
 		})
 	}
@@ -71,6 +77,17 @@ func (s *server) didOpen(params documentParams) error {
 func (s *server) didClose(params documentParams) error {
 	s.change(func(state *state) { state.buffers = state.buffersWithout(params.uri()) })
 	return nil
+}
+
+func (s *server) noteSaved(address uri.URI) {
+	s.change(func(state *state) {
+		if i := state.bufferIndex(address); i >= 0 {
+			next := *state.buffers[i]
+			next.saved = next.content
+			state.buffers = slices.Clone(state.buffers)
+			state.buffers[i] = &next
+		}
+	})
 }
 
 type position struct{ Line, Character uint32 }

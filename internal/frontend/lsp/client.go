@@ -30,6 +30,8 @@ type client struct {
 
 	// These are the initialization options of our own extensions.
 	stateNotifications, clientPreview bool
+	// clientApply says that the editor saves files for the server, and draws the notice after Apply.
+	clientApply bool
 	// noVerify says that nothing of the workspace may be run.
 	noVerify bool
 }
@@ -44,6 +46,7 @@ type initializeParams struct {
 
 	InitializationOptions struct {
 		StateNotifications, ClientPreview bool
+		ClientApply                       bool
 		Verify                            *bool
 	}
 	Capabilities struct {
@@ -96,6 +99,7 @@ func (p initializeParams) client() client {
 		actionLiterals:     p.Capabilities.TextDocument.CodeAction.CodeActionLiteralSupport != nil,
 		stateNotifications: options.StateNotifications,
 		clientPreview:      options.ClientPreview,
+		clientApply:        options.ClientApply,
 		noVerify:           options.Verify != nil && !*options.Verify,
 	}
 	// Resource operations travel as documentChanges, so they imply it. Neovim names only them.

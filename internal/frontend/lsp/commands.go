@@ -15,6 +15,7 @@ import (
 const (
 	commandPreview = "shadowlens.preview"
 	commandApply   = "shadowlens.apply"
+	commandRevert  = "shadowlens.revert"
 	commandDismiss = "shadowlens.dismiss"
 	commandVerify  = "shadowlens.verify"
 	commandShowLog = "shadowlens.showLog"
@@ -53,6 +54,7 @@ func (s *server) commands() map[string]commandHandler {
 	return map[string]commandHandler{
 		commandPreview: s.preview,
 		commandApply:   s.apply,
+		commandRevert:  s.revert,
 		commandDismiss: s.dismiss,
 		commandVerify:  s.verify,
 		commandShowLog: s.showLog,

@@ -101,6 +101,7 @@ func TestAProposalIsShownPreviewedAndApplied(t *testing.T) {
 	equal(t, "the lenses of the preview", titles(e.Lenses(lsptest.Path(shown.URI)))[1:], []string{"0 Apply", "0 Verify", "0 Dismiss"})
 
 	equal(t, "apply", e.Execute(lenses[2].Command), "")
+	contains(t, e.Message(), "Applied the patch")
 	equal(t, "lib.py", s.read("lib.py"), libBroken)
 	e.AwaitMarks(s.path("app.py"))
 }

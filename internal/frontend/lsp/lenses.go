@@ -15,7 +15,7 @@ func (s *server) codeLens(_ context.Context, params documentParams) (any, error)
 	doc, err := v.requested(params)
 	lenses := []protocol.CodeLens{}
 	if doc.text != nil {
-		lenses = append(lenses, slices.Concat(v.proposalLenses(doc), v.previewLenses(doc), v.runLenses(doc))...)
+		lenses = append(lenses, slices.Concat(v.proposalLenses(doc), v.previewLenses(doc), v.runLenses(doc), v.appliedLenses(doc))...)
 	}
 	return jsonrpc.LSP(lenses), err
 }
@@ -44,6 +44,9 @@ func (v *view) lensKey() string {
 	for _, r := range v.runs {
 		key += fmt.Sprintln(r.ID, v.lensTitle(r, r.Profiles))
 	}
+	for _, a := range v.appliedSummaries() {
+		key += fmt.Sprintln(a.ID, a.Title)
+	}
 	return key
 }
 
@@ -59,7 +62,7 @@ func (s *server) codeAction(_ context.Context, params struct {
 	only := params.Context.Only
 	wanted := len(only) == 0 || slices.Contains(only, "") || slices.Contains(only, protocol.CodeActionKindQuickFix)
 	if doc.text != nil && wanted {
-		commands = append(commands, slices.Concat(v.proposalActions(doc), v.previewActions(doc), v.runActions(doc))...)
+		commands = append(commands, slices.Concat(v.proposalActions(doc), v.previewActions(doc), v.runActions(doc), v.appliedActions(doc))...)
 	}
 	if !v.client.actionLiterals {
 		return jsonrpc.LSP(commands), err

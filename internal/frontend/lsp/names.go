@@ -31,6 +31,9 @@ func (v *view) sources() (all []source) {
 	for _, c := range v.checks {
 		all = append(all, source{c.Root, c.Author})
 	}
+	for _, a := range v.applied {
+		all = append(all, source{a.Root, a.Author})
+	}
 	return all
 }
 

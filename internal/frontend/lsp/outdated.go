@@ -16,7 +16,8 @@ const (
 	pollBackoff, saveBackoff = 100, 4
 )
 
-func (s *server) didSave(ignored) error {
+func (s *server) didSave(params documentParams) error {
+	s.noteSaved(params.uri())
 	s.treesChanged.wake()
 	return nil
 }

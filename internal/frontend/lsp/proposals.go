@@ -25,6 +25,7 @@ func (s *server) dismiss(ctx context.Context, v *view, t target) error {
 		t.ProposalID = p.ID
 	}
 	s.lastPreviewed.forget(v, t.ProposalID)
+	s.forgetApplied(func(a *appliedPatch) bool { return a.ID == t.ProposalID })
 	return s.Service.Dismiss(ctx, t.ProposalID)
 }
 

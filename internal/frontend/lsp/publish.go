@@ -36,6 +36,7 @@ func (s *server) publish(ctx context.Context) {
 	for ctx.Err() == nil {
 		v := s.view()
 		s.withRecover("updating the editor", func() {
+			s.forgetSettled(v)
 			p.publishDiagnostics(v)
 			if key := v.lensKey(); key != p.lensKey {
 				p.lensKey = key

@@ -21,6 +21,7 @@ type summary struct {
 	Proposals []proposalSummary `json:"proposals"`
 	Checks    []checkSummary    `json:"checks"`
 	Runs      []runSummary      `json:"runs"`
+	Applied   []appliedSummary  `json:"applied"`
 }
 
 // standing is what proposals, runs and turns all tell of themselves.
@@ -118,6 +119,7 @@ func (p *publisher) publishState(v *view) {
 
 func (v *view) summary() summary {
 	s := summary{Proposals: []proposalSummary{}, Checks: []checkSummary{}, Runs: []runSummary{}}
+	s.Applied = v.appliedSummaries()
 	for _, p := range v.proposals {
 		entry := proposalSummary{
 			standing: v.standing(p.Root, v.proposalVerdict(p)), Suppressions: v.suppressionSummaries(p),

@@ -22,6 +22,8 @@ type statusItem struct {
 	title    string
 	counts   counts
 	failures int
+	// halfApplied counts patches that are saved or undone in part.
+	halfApplied int
 }
 
 func (v *view) status(s summary) status {
@@ -32,6 +34,11 @@ func (v *view) status(s summary) status {
 	for _, r := range v.runs {
 		vd := v.runVerdict(r, r.Profiles)
 		items = append(items, statusItem{level: vd.level(), title: v.runTitle(r, r.Profiles), failures: len(v.markedFailures(r))})
+	}
+	for _, a := range s.Applied {
+		if a.Level != levelIdle {
+			items = append(items, statusItem{level: a.Level, title: a.Title, halfApplied: 1})
+		}
 	}
 	for _, c := range v.checks {
 		items = append(items, statusItem{level: levelRunning, title: "… Checking a patch " + v.byWhom(c.Root, c.Author)})
@@ -45,18 +52,20 @@ func (v *view) status(s summary) status {
 // statusText counts what makes the window's level, or else names that level.
 func statusText(overall level, items []statusItem) string {
 	var sum counts
-	var failures int
+	var failures, halfApplied int
 	for _, item := range items {
 		sum.Errors += item.counts.Errors
 		sum.Warnings += item.counts.Warnings
 		sum.Suppressions += item.counts.Suppressions
 		failures += item.failures
+		halfApplied += item.halfApplied
 	}
 	var counted verdict
 	counted.addCount(levelFailed, sum.Errors, "error%s")
 	counted.addCount(levelFailed, sum.Warnings, "warning%s")
 	counted.addCount(levelFailed, failures, "failure%s")
 	counted.addCount(levelWarning, sum.Suppressions, "suppression%s")
+	counted.addCount(levelWarning, halfApplied, "half-applied change%s")
 	if phrases, _ := counted.phrases(); len(phrases) > 0 && counted.level() == overall {
 		return strings.Join(phrases, ", ")
 	}

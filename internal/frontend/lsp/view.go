@@ -28,6 +28,8 @@ type state struct {
 	// runs are the board's, and outdated is true for the id of each whose files have changed.
 	runs     []*locatedRun
 	outdated map[string]bool
+	// applied are the patches that this editor has applied, oldest first.
+	applied []*appliedPatch
 }
 
 // change edits the state, and has the editor brought up to date.
@@ -77,10 +79,15 @@ func (v *view) documents(path fspath.Abs) []document {
 	if len(open) > 0 {
 		return open
 	}
+	return []document{{uri: v.uriOf(path), path: path, text: v.stored(path)}}
+}
+
+// stored returns a file as it is on disk, open or not. It is nil if the file cannot be read.
+func (v *view) stored(path fspath.Abs) *overlay.Text {
 	if _, done := v.read[path]; !done {
 		v.read[path] = v.disk.read(path)
 	}
-	return []document{{uri: v.uriOf(path), path: path, text: v.read[path]}}
+	return v.read[path]
 }
 
 func (v *view) document(path fspath.Abs) document { return v.documents(path)[0] }

@@ -97,6 +97,7 @@ end
 local subcommands = {
   preview = on_change({ 'turns', 'proposals' }, 'file of a proposal or turn', server.execute, choose.files),
   apply = on_change({ 'proposals' }, 'proposal', server.execute),
+  revert = on_change({ 'applied' }, 'patch that was applied', server.execute),
   dismiss = on_change({ 'ended', 'turns', 'proposals' }, 'proposal or turn', server.execute),
   copy = on_change({ 'turns' }, 'turn', copy),
   verify = verify(),

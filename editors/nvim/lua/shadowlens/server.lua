@@ -1,4 +1,5 @@
 --- The one server of this Neovim. Every project is a folder of it, so that no buffer is out of its sight.
+local apply = require('shadowlens.apply')
 local config = require('shadowlens.config')
 local lenses = require('shadowlens.lenses')
 local state = require('shadowlens.state')
@@ -110,6 +111,13 @@ local handlers = {
   end,
 }
 
+--- Runs Apply or Revert as a code action.
+---@param command lsp.Command
+local function run_edit_action(command)
+  require('shadowlens.attach').all()
+  M.execute(command.command:match('%a+$'), command.arguments[1] --[[@as table]])
+end
+
 --- Starts the server unless it runs. Says why, if it cannot.
 ---@return vim.lsp.Client?
 function M.start()
@@ -130,16 +138,17 @@ function M.start()
     cmd = cmd,
     workspace_folders = #roots > 0 and vim.tbl_map(folder, roots) or nil,
     capabilities = capabilities,
-    init_options = { stateNotifications = true, clientPreview = true, clientCopy = true, verify = config.options.verify },
+    init_options = {
+      stateNotifications = true,
+      clientPreview = true,
+      clientCopy = true,
+      clientApply = true,
+      verify = config.options.verify,
+    },
     -- Apply must know of the last keystroke in every buffer.
     flags = { debounce_text_changes = 0 },
-    handlers = handlers,
-    commands = {
-      ['shadowlens.apply'] = function(command)
-        require('shadowlens.attach').all()
-        M.execute('apply', command.arguments[1] --[[@as table]])
-      end,
-    },
+    handlers = vim.tbl_extend('error', handlers, apply.handlers),
+    commands = { ['shadowlens.apply'] = run_edit_action, ['shadowlens.revert'] = run_edit_action },
     on_init = on_init,
     on_attach = lenses.attach,
     on_exit = vim.schedule_wrap(on_exit),
@@ -176,6 +185,9 @@ end
 ---@param verb string
 ---@param target? table
 function M.execute(verb, target)
+  if verb == 'apply' or verb == 'revert' then
+    apply.reload_changed()
+  end
   M.request('workspace/executeCommand', { command = 'shadowlens.' .. verb, arguments = { target } })
 end
 

@@ -82,6 +82,7 @@ type textEdit struct {
 
 type documentChange struct {
 	Kind, URI, OldURI, NewURI string
+	Options                   struct{ Overwrite bool }
 	TextDocument              struct {
 		URI     string
 		Version json.RawMessage
@@ -106,13 +107,18 @@ func (e *Editor) receiveEdit(raw json.RawMessage) (string, error) {
 	for uri, edits := range params.Edit.Changes {
 		err = cmp.Or(err, e.editDocument(uri, edits))
 	}
+	var created []string
 	for _, change := range params.Edit.DocumentChanges {
-		err = cmp.Or(err, e.applyChange(change))
+		err = cmp.Or(err, e.applyChange(change, created))
+		if change.Kind == "create" {
+			created = append(created, change.URI)
+		}
 	}
 	return fmt.Sprintf(`{"applied":%t}`, err == nil), err
 }
 
-func (e *Editor) applyChange(c documentChange) error {
+// applyChange makes one step of an edit. The files that earlier steps have created have no version yet.
+func (e *Editor) applyChange(c documentChange, created []string) error {
 	if !e.can.DocumentChanges || c.Kind != "" && !e.can.ResourceOperations {
 		return errors.New("the editor did not offer this kind of change")
 	}
@@ -122,13 +128,17 @@ func (e *Editor) applyChange(c documentChange) error {
 		if b := e.buffers[c.TextDocument.URI]; b != nil {
 			version = fmt.Sprint(b.version)
 		}
-		if string(c.TextDocument.Version) != version {
+		if string(c.TextDocument.Version) != version && !slices.Contains(created, c.TextDocument.URI) {
 			return fmt.Errorf("%s is at version %s", c.TextDocument.URI, version)
 		}
 		return e.editDocument(c.TextDocument.URI, c.Edits)
 	case "create":
 		return cmp.Or(prepareNewPath(Path(c.URI)), os.WriteFile(Path(c.URI), nil, 0o644))
 	case "rename":
+		if e.buffers[c.NewURI] != nil && !c.Options.Overwrite {
+			return fmt.Errorf("%s is open", c.NewURI)
+		}
+		delete(e.buffers, c.NewURI)
 		if b := e.buffers[c.OldURI]; b != nil {
 			e.buffers[c.NewURI] = b
 			delete(e.buffers, c.OldURI)

@@ -25,7 +25,7 @@ func (f *File) Edits(now *Text) ([]Edit, error) {
 	}
 	if len(hunks) > 0 && f.isStillEmpty(now) {
 		content, err := f.NewText()
-		return []Edit{{Span{End: now.lineStart(len(now.lines))}, content}}, err
+		return []Edit{{now.Whole(), content}}, err
 	}
 	o := newOverlay(f.Original, now, false)
 	var edits []Edit
@@ -50,7 +50,7 @@ func (f *File) Edits(now *Text) ([]Edit, error) {
 
 // isStillEmpty allows for editors that give an empty file one blank line.
 func (f *File) isStillEmpty(now *Text) bool {
-	return len(f.Original.lines) == 0 && len(now.lines) <= 1 && now.line(0) == ""
+	return len(f.Original.lines) == 0 && now.IsBlank()
 }
 
 // checkDecoding keeps an edit from making the editor save a file that it has misread.

@@ -1,0 +1,131 @@
+package lsp
+
+import (
+	"slices"
+
+	"go.lsp.dev/protocol"
+
+	"shadowlens/internal/base/fspath"
+)
+
+type appliedSummary struct {
+	ID      string       `json:"id"`
+	Author  string       `json:"author"`
+	Root    fspath.Abs   `json:"root"`
+	Folder  string       `json:"folder"`
+	Level   level        `json:"level"`
+	Title   string       `json:"title"`
+	Outcome string       `json:"outcome"`
+	Unsaved []fspath.Rel `json:"unsaved"`
+	// Reverted says that the patch is only listed for its unsaved files.
+	Reverted bool `json:"reverted"`
+}
+
+// openTraces returns the applied patches with something left to save or to revert.
+func (v *view) openTraces() []trace {
+	var open []trace
+	for _, a := range v.applied {
+		if t := v.traceOf(a); !t.isSettled() {
+			open = append(open, t)
+		}
+	}
+	return open
+}
+
+func (v *view) appliedSummaries() []appliedSummary {
+	summaries := []appliedSummary{}
+	for _, t := range v.openTraces() {
+		summaries = append(summaries, appliedSummary{
+			ID: t.ID, Author: v.distinctAuthor(t.Root, t.Author), Root: t.Root, Folder: v.folderName(t.Root),
+			Level: t.level(), Title: v.appliedTitle(t), Outcome: t.outcome(), Unsaved: t.unsaved(), Reverted: t.reverted,
+		})
+	}
+	return summaries
+}
+
+func (a *appliedPatch) verb() string {
+	if a.reverted {
+		return "Reverted"
+	}
+	return "Applied"
+}
+
+// concern says how the patch is half done, or is "".
+func (t trace) concern() string {
+	var concern, separator string
+	if !t.reverted && t.isPresent() && t.isPartlyUndone() {
+		concern = "undone in part"
+		separator = ", "
+	}
+	if unsaved := t.unsaved(); len(unsaved) > 0 {
+		concern += separator + "not saved: " + listFiles(unsaved)
+	}
+	return concern
+}
+
+func (t trace) level() level {
+	if t.concern() != "" {
+		return levelWarning
+	}
+	return levelIdle
+}
+
+func (t trace) outcome() string {
+	verb := t.verb()
+	if !t.reverted && !t.isPresent() {
+		verb = "Undone"
+	}
+	if concern := t.concern(); concern != "" {
+		return verb + ", " + concern
+	}
+	return verb
+}
+
+func (v *view) appliedTitle(t trace) string {
+	title := t.outcome() + " · patch " + v.byWhom(t.Root, t.Author)
+	if t.level() == levelIdle {
+		return title
+	}
+	return t.level().sign() + " " + title
+}
+
+// appliedLenses stand on the first line of a patch's files for as long as it is half done.
+func (v *view) appliedLenses(doc document) []protocol.CodeLens {
+	var lenses []protocol.CodeLens
+	for _, t := range v.openTraces() {
+		isPatched := slices.ContainsFunc(t.traces, func(f fileTrace) bool { return f.name != "" && t.Root.Join(f.name) == doc.path })
+		if !isPatched || t.concern() == "" {
+			continue
+		}
+		lenses = append(lenses, lensesAt(0, v.label(v.appliedTitle(t)))...)
+		if !t.reverted {
+			lenses = append(lenses, lensesAt(0, v.newCommand("Revert", commandRevert, target{ProposalID: t.ID}))...)
+		}
+	}
+	return lenses
+}
+
+// appliedActions are offered all over the workspace, the latest first, since a patch may have left no file of its own.
+func (v *view) appliedActions(doc document) []protocol.Command {
+	var actions []protocol.Command
+	for _, t := range slices.Backward(v.openTraces()) {
+		if t.reverted || !t.Root.Contains(doc.path) {
+			continue
+		}
+		detail := t.concern()
+		if detail == "" {
+			detail = listFiles(t.paths())
+		}
+		title := "Revert the patch " + v.byWhom(t.Root, t.Author) + " (" + detail + ")"
+		actions = append(actions, v.newCommand(title, commandRevert, target{ProposalID: t.ID}))
+	}
+	return actions
+}
+
+func (a *appliedPatch) paths() []fspath.Rel {
+	var paths []fspath.Rel
+	for _, f := range a.files {
+		paths = append(paths, f.Path)
+	}
+	return paths
+}
