@@ -30,7 +30,8 @@ export async function chooseTurn({ turns }: State, { turnId }: Target): Promise<
 
 export async function chooseApplied({ applied }: State, { proposalId }: Target): Promise<Target | undefined> {
   if (applied.some(({ id }) => id === proposalId)) return { proposalId };
-  const items = applied.map((patch) => ({ id: patch.id, label: plainLabel(origin("patch", patch)), detail: plainLabel(patch.title) }));
+  const revertible = applied.filter(({ reverted }) => !reverted);
+  const items = revertible.map((patch) => ({ id: patch.id, label: plainLabel(origin("patch", patch)), detail: plainLabel(patch.title) }));
   const chosen = await pick(items, "Which patch?", "there is no applied patch to revert");
   return chosen && { proposalId: chosen.id };
 }

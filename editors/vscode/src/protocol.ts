@@ -99,6 +99,10 @@ export interface Ended extends Entry {
 
 export interface Applied extends Entry {
   title: string;
+  outcome: string;
+  level: Level;
+  /** The patch is only listed for its unsaved files. */
+  reverted: boolean;
   /** The paths that are still to be saved. */
   unsaved: string[];
 }

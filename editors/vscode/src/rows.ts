@@ -91,13 +91,12 @@ function changeRow(kind: "patch" | "turn", change: Change, target: Target, tests
 }
 
 function appliedRow(applied: Applied): Row {
-  const { id, title, root, unsaved } = applied;
-  const label = unsaved.length > 0 ? `Applied, ${plural(unsaved.length, "file")} to save` : "Applied";
-  return new Row(label, unsaved.length > 0 ? "warning" : "applied", {
+  const { id, title, outcome, level, root, unsaved, reverted } = applied;
+  return new Row(outcome, level === "idle" ? "applied" : level, {
     id: `applied/${id}`,
     description: origin("patch", applied),
     tooltip: `${title}\n${root}`,
-    contextValue: "applied",
+    contextValue: reverted ? "ended" : "applied",
     target: { proposalId: id },
     children: unsaved.map((path) => new Row(path, "modified", { description: "not saved", command: open(root, path) })),
   });

@@ -82,7 +82,7 @@ func (t trace) outcome() string {
 }
 
 func (v *view) appliedTitle(t trace) string {
-	title := t.outcome() + " · patch " + v.byWhom(t.Root, t.Author)
+	title := t.outcome() + " · Patch " + v.byWhom(t.Root, t.Author)
 	if t.level() == levelIdle {
 		return title
 	}

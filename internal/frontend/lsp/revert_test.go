@@ -180,7 +180,7 @@ func TestUnsavedFilesAreNamedUntilTheDiskAgreesWithTheEditor(t *testing.T) {
 	contains(t, s.e.Execute(latest("revert")), "has not reported its text of notes.txt")
 
 	s.e.Type(path, nil, s.e.Text(path))
-	title := "⚠ Applied, not saved: notes.txt · patch by an agent"
+	title := "⚠ Applied, not saved: notes.txt · Patch by an agent"
 	equal(t, "the lenses", titles(s.e.Lenses(s.path("dir/new.txt"))), []string{"0 " + title, "0 Revert"})
 	contains(t, strings.Join(s.state().Status.Lines, "\n"), title)
 	s.write(files{"notes.txt": s.e.Text(path)})

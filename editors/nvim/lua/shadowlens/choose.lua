@@ -7,12 +7,13 @@ local titles = require('shadowlens.titles')
 
 local M = {}
 
----@alias shadowlens.Kind 'turns'|'proposals'|'ended' a list of the state
+---@alias shadowlens.Kind 'turns'|'proposals'|'ended'|'applied' a list of the state
 
 local kinds = {
   turns = { key = 'turnId', title = titles.judged },
   proposals = { key = 'proposalId', title = titles.judged },
   ended = { key = 'proposalId', title = titles.ended },
+  applied = { key = 'proposalId', title = titles.applied },
 }
 
 --- Oldest first within each kind.

@@ -34,7 +34,7 @@ end
 ---@param applied shadowlens.Applied
 ---@return string
 function M.applied(applied)
-  return text.line(in_folder('Applied · Patch by ' .. applied.author, applied))
+  return text.line(applied.title)
 end
 
 ---@param problem shadowlens.Problem

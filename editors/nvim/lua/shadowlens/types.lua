@@ -39,7 +39,7 @@
 
 ---@alias shadowlens.Check { author: string, root: string, folder?: string }
 ---@alias shadowlens.Ended { id: string, author: string, root: string, folder: string, reason: string }
----@alias shadowlens.Applied { id: string, author: string, root: string, folder: string, unsaved?: string[] }
+---@alias shadowlens.Applied { id: string, author: string, root: string, title: string, unsaved?: string[] }
 ---@alias shadowlens.Failure { test?: string, message: string, path?: string, location?: lsp.Location }
 
 ---@class shadowlens.Problem
