@@ -10,6 +10,7 @@ import (
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/finding"
+	"shadowlens/internal/frontend/judge"
 	"shadowlens/internal/frontend/summary"
 )
 
@@ -20,7 +21,7 @@ type advice struct {
 	// problems are some of the count that were found.
 	problems []string
 	count    int
-	reported map[problem]bool
+	reported map[judge.Problem]bool
 	// help holds the lines that follow the problems.
 	help        []string
 	unformatted []unformatted
@@ -32,7 +33,7 @@ type advice struct {
 	misfit bool
 }
 
-func noAdvice() advice { return advice{reported: map[problem]bool{}} }
+func noAdvice() advice { return advice{reported: map[judge.Problem]bool{}} }
 
 // dependsOnAnswer reports whether the other edits of the model's answer, or the client's loose matching, may change the advice.
 func (a advice) dependsOnAnswer() bool {
@@ -43,7 +44,7 @@ func (a advice) dependsOnAnswer() bool {
 type unformatted struct{ place, message string }
 
 // addHelp notes what may help with a result's blocking findings: a ready fix, or that the project's own tool might disagree.
-func (r *run) addHelp(w workspace, result *api.Result) {
+func (r *run) addHelp(w judge.Workspace, result *api.Result) {
 	if len(r.help) > 0 {
 		return // one workspace's is long enough
 	}
@@ -59,7 +60,7 @@ func (r *run) addHelp(w workspace, result *api.Result) {
 	}
 }
 
-func (r *run) addFormatting(w workspace, result *api.Result) {
+func (r *run) addFormatting(w judge.Workspace, result *api.Result) {
 	for _, f := range slices.Concat(result.Effect.Introduced, result.Effect.Late) {
 		u := unformatted{fmt.Sprintf("%s:%d (%s)", r.shown(w.Root.Join(f.File)), f.Range.StartLine, f.Source), f.Message}
 		if result.IsFormatter(f.Source) && !slices.Contains(r.unformatted, u) {
@@ -88,7 +89,7 @@ func (r *run) formatting() string {
 	return strings.Join(lines, "\n")
 }
 
-func (r *run) addMentions(w workspace, result *api.Result) {
+func (r *run) addMentions(w judge.Workspace, result *api.Result) {
 	mentions := slices.DeleteFunc(slices.Clone(result.Effect.Introduced), func(f finding.Finding) bool { return f.Code != finding.Mention })
 	r.mentions = lists.Union(r.mentions, r.describe(w, result, mentions))
 }
@@ -115,6 +116,6 @@ func (r *run) adviceForPerson() string {
 
 // verbatim makes a line of code printable and redacted, and keeps its spacing.
 func (r *run) verbatim(code string) string {
-	clean, _ := redact.New(r.literals).Redact(redact.Printable(code))
+	clean, _ := redact.New(r.judge.Literals).Redact(redact.Printable(code))
 	return clean
 }

@@ -10,98 +10,79 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/finding"
+	"shadowlens/internal/frontend/judge"
 	"shadowlens/internal/frontend/summary"
-	"shadowlens/internal/project"
 )
 
-// part is what one workspace is asked about an edit or a turn.
-type part struct {
-	workspace
-	request api.Request
-	// isOwn says that some of the changes belong to this workspace, and not to the projects in it.
-	isOwn bool
-	// hasMoved says that the request compares the workspace with the project that it was in another directory.
-	hasMoved bool
-	// result is nil if no checker has answered.
-	result *api.Result
-}
-
 // check checks an edit in its workspace, and then in those around it.
-func (r *run) check(ctx context.Context, w workspace, request api.Request) {
-	own := &part{workspace: w, request: request, isOwn: true}
-	r.checkParts(ctx, append([]*part{own}, r.enclosingParts(own)...), nil)
+func (r *run) check(ctx context.Context, w judge.Workspace, request api.Request) {
+	r.note(ctx, r.judge.Proposed(ctx, w, request))
 }
 
-// checkParts checks parts, of which an inner one comes before those around it, and notes what is to blame.
-// changes are those of all parts, if they are on disk.
-func (r *run) checkParts(ctx context.Context, parts []*part, changes []change) {
-	var answered []*part
-	for i, p := range parts {
-		holdsAnswer := slices.ContainsFunc(answered, func(inner *part) bool { return p.Root.Contains(inner.Root) })
-		holdsPart := slices.ContainsFunc(parts[:i], func(inner *part) bool { return p.Root.Contains(inner.Root) })
-		if !p.isOwn && holdsPart && !holdsAnswer {
-			continue // it would only fail in the same way
-		}
-		if r.ask(ctx, p, len(parts)-i); p.result != nil {
-			answered = append(answered, p)
-		}
+// note takes down what a verdict has to tell.
+func (r *run) note(ctx context.Context, v *judge.Verdict) {
+	r.isUnfinished = r.isUnfinished || v.IsUnfinished
+	for _, broken := range v.BrokenSettings {
+		r.add(1, broken.From(r.event.dirs[0]))
 	}
-	r.assignBlame(ctx, answered, changes)
-	for _, p := range answered {
-		effect := p.result.Effect
-		if r.event.moment != atStop {
-			dropUnused(effect)
-		}
-		blocking := r.unreported(p.workspace, summary.Blocking(effect.Introduced))
-		r.add(len(blocking), r.describe(p.workspace, p.result, blocking)...)
-		r.introduced = append(r.introduced, r.sightings(p.workspace, blocking)...)
-		r.fixed = append(r.fixed, r.sightings(p.workspace, effect.Fixed)...)
-		r.addLate(ctx, p)
-		r.addHelp(p.workspace, p.result)
-		r.addFormatting(p.workspace, p.result)
-		r.addMentions(p.workspace, p.result)
+	for _, gap := range v.Gaps {
+		r.gaps = append(r.gaps, gap.From(r.event.dirs[0]))
 	}
+	for _, p := range v.Parts {
+		if failure := p.Result.Unanswered(); failure != nil {
+			r.addFailure(ctx, failure, p.Request.AlreadyApplied)
+		}
+		r.addGaps(ctx, p)
+	}
+	r.gaps = append(r.gaps, lists.Map(v.Faults, error.Error)...)
+	for _, p := range v.Answered() {
+		r.addFindings(ctx, p)
+	}
+}
+
+func (r *run) addFindings(ctx context.Context, p *judge.Part) {
+	effect := p.Result.Effect
+	if r.event.moment != atStop {
+		judge.DropUnused(effect)
+	}
+	blocking := r.unreported(p.Workspace, summary.Blocking(effect.Introduced))
+	r.add(len(blocking), r.describe(p.Workspace, p.Result, blocking)...)
+	r.introduced = append(r.introduced, r.sightings(p.Workspace, blocking)...)
+	r.fixed = append(r.fixed, r.sightings(p.Workspace, effect.Fixed)...)
+	r.addLate(ctx, p)
+	r.addHelp(p.Workspace, p.Result)
+	r.addFormatting(p.Workspace, p.Result)
+	r.addMentions(p.Workspace, p.Result)
+}
+
+// unreported returns the findings that no other check of this event has given, and remembers them.
+func (r *run) unreported(w judge.Workspace, findings []finding.Finding) []finding.Finding {
+	fresh := slices.DeleteFunc(findings, func(f finding.Finding) bool { return r.reported[w.Identify(f)] })
+	for _, f := range fresh {
+		r.reported[w.Identify(f)] = true
+	}
+	return fresh
 }
 
 // addLate tells of each problem once, although an edit may be checked both before and after it is made.
-func (r *run) addLate(ctx context.Context, p *part) {
-	for _, line := range r.describe(p.workspace, p.result, summary.Blocking(p.result.Effect.Late)) {
+func (r *run) addLate(ctx context.Context, p *judge.Part) {
+	for _, line := range r.describe(p.Workspace, p.Result, summary.Blocking(p.Result.Effect.Late)) {
 		if !slices.Contains(r.problems, line) && r.isFirst(ctx, "late "+line) {
 			r.late = append(r.late, line)
 		}
 	}
 }
 
-// ask checks a part and notes its gaps. waiting counts it and the parts that share the time with it.
-func (r *run) ask(ctx context.Context, p *part, waiting int) {
-	result, err := r.validate(ctx, p.Root, p.request, waiting)
-	if !r.succeeded(ctx, err) {
-		return
-	}
-	if failure := result.Unanswered(); failure != nil {
-		r.addFailure(ctx, failure, p.request.AlreadyApplied)
-	}
-	// What changed in a nested project was judged there.
-	result.NotChecked = slices.DeleteFunc(result.NotChecked, func(gap api.Gap) bool {
-		return !p.isOwn && len(p.request.Beyond) > 0 || p.nestedOf(gap.File) != ""
-	})
-	r.addGaps(ctx, p.workspace, result)
-	if result.Effect != nil {
-		p.result = result
-	}
-}
-
-func (r *run) validate(ctx context.Context, root fspath.Abs, request api.Request, waiting int) (*api.Result, error) {
-	request.Target = api.Target{Caller: api.NewCaller(root, r.Environ), Root: root.OS()}
+func (r *run) validate(ctx context.Context, request api.Request, waiting int) (*api.Result, error) {
 	request.Author = r.author()
 	request.Limit = timeLeft(ctx)
 	request.Patience = r.patience(ctx, waiting)
 	result, err := r.Validator.Validate(ctx, request, nil)
-	r.isUnfinished = r.isUnfinished || err != nil || mayPass(result.Unanswered())
 	timedOut := err == nil && result.Failure != nil && result.Failure.Code == api.TimedOut
 	if timedOut || errors.Is(context.Cause(ctx), errSlow) {
-		r.warm(root) // the check may have ended before it started its checkers
+		r.warm(request.Caller.Dir) // the check may have ended before it started its checkers
 	}
 	return result, err
 }
@@ -124,7 +105,7 @@ func timeLeft(ctx context.Context) time.Duration {
 	return time.Until(deadline) * 9 / 10
 }
 
-func (r *run) describe(w workspace, result *api.Result, findings []finding.Finding) (lines []string) {
+func (r *run) describe(w judge.Workspace, result *api.Result, findings []finding.Finding) (lines []string) {
 	for _, f := range summary.SevereFirst(summary.Sample(result, findings)) {
 		place := r.shown(w.Root.Join(f.File)) + ":" + positionOf(f, result.Effect)
 		rule := strings.TrimSpace(string(f.Source) + " " + f.Code)
@@ -159,16 +140,16 @@ func (r *run) addFailure(ctx context.Context, failure *api.Failure, applied bool
 }
 
 // addGaps leaves out the files of other languages, of which a hook never speaks.
-func (r *run) addGaps(ctx context.Context, w workspace, result *api.Result) {
+func (r *run) addGaps(ctx context.Context, p *judge.Part) {
 	const mostNamed = 3
 	var shown []api.Gap
-	for _, gap := range result.NotChecked {
-		gap.Repeated = gap.Repeated && result.Failure != nil // a hook shows few notes
+	for _, gap := range p.Result.NotChecked {
+		gap.Repeated = gap.Repeated && p.Result.Failure != nil // a hook shows few notes
 		if gap.Late || gap.File == "" && r.hasTold(ctx, gap) {
 			continue
 		}
 		if gap.File != "" {
-			path := w.Root.Join(gap.File)
+			path := p.Root.Join(gap.File)
 			if !r.covers(path) {
 				continue
 			}
@@ -177,19 +158,7 @@ func (r *run) addGaps(ctx context.Context, w workspace, result *api.Result) {
 		shown = append(shown, gap)
 	}
 	r.gaps = append(r.gaps, summary.GapLines(shown, mostNamed)...)
-	for _, note := range result.Notes {
-		if note.Code == api.NoteNarrowed || note.Code == api.NoteUnresolvedImporter && r.event.moment == atStop {
-			r.gaps = append(r.gaps, note.Text)
-		}
-		// Such an import may mean code of a project around this one, whose check leaves these files out.
-		if note.Code == api.NoteUnresolvedImports && r.event.moment == atStop && r.isNested(w) {
-			r.gaps = append(r.gaps, "unresolved imports in "+r.shown(w.Root)+": "+note.Text)
-		}
-	}
-}
-
-func (r *run) isNested(w workspace) bool {
-	return len(project.EnclosingRoots(w.Root, r.home, r.Files)) > 0
+	r.gaps = append(r.gaps, r.judge.Doubts(p, r.event.dirs[0], r.event.moment == atStop)...)
 }
 
 // hasTold reports whether an earlier edit of the turn has told of a checker that does not run. A stop tells it again.
@@ -206,6 +175,10 @@ func (r *run) add(count int, problems ...string) {
 }
 
 func (r *run) covers(path fspath.Abs) bool { return r.Files.Covers(path.Base()) }
+
+func (r *run) workspaceOf(file fspath.Abs) judge.Workspace {
+	return r.judge.Open(r.judge.RootOf(file.Dir(), append(slices.Clone(r.event.dirs), file.Dir())...))
+}
 
 // shown names a file so that the agent can open it from its own directory.
 func (r *run) shown(path fspath.Abs) string { return r.event.dirs[0].Display(path) }

@@ -11,7 +11,8 @@ import (
 	"strings"
 
 	"shadowlens/internal/base/fspath"
-	"shadowlens/internal/frontend/hook/turn"
+	"shadowlens/internal/frontend/judge"
+	"shadowlens/internal/frontend/turn"
 	"shadowlens/internal/patch"
 	"shadowlens/internal/project"
 )
@@ -136,13 +137,13 @@ func parseEnvelope(envelope string, dir fspath.Abs) edit {
 func (e edit) equal(other edit) bool { return reflect.DeepEqual(e, other) }
 
 // fits reports whether the edit's steps apply to its file as it is now.
-func (e edit) fits(w workspace) bool {
+func (e edit) fits(w judge.Workspace) bool {
 	draft, err := patch.FromEdits(e.steps, patch.Options{
 		Relative:     func(path string) string { return w.Root.Display(fspath.FromOS(path)) },
 		MaxFileBytes: w.Config.MaxChangedFileBytes,
 	})
 	if err == nil {
-		_, err = draft.Apply(w.original)
+		_, err = draft.Apply(originalsIn(w))
 	}
 	return err == nil
 }

@@ -14,7 +14,8 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
-	"shadowlens/internal/frontend/hook/turn"
+	"shadowlens/internal/frontend/judge"
+	"shadowlens/internal/frontend/turn"
 	"shadowlens/internal/patch"
 )
 
@@ -41,7 +42,7 @@ func (r *run) before(ctx context.Context) {
 
 func (r *run) beforeFile(ctx context.Context, e edit) {
 	w := r.workspaceOf(e.path)
-	if !w.admits(e.path) {
+	if !w.Admits(e.path) {
 		return
 	}
 	r.succeeded(ctx, r.turn.RecordRoot(ctx, w.Root, nil))
@@ -72,7 +73,7 @@ func (r *run) isFirst(ctx context.Context, key string) bool {
 
 // beforeEnvelope checks, in each workspace that an envelope reaches, the part that lies there.
 func (r *run) beforeEnvelope(ctx context.Context, envelope *patch.Draft) {
-	byRoot := map[fspath.Abs]workspace{}
+	byRoot := map[fspath.Abs]judge.Workspace{}
 	for _, s := range envelope.Sections() {
 		if w := r.workspaceOfSection(s); w.Root != "" && isCovered(s, r.Files) {
 			byRoot[w.Root] = w
@@ -89,7 +90,7 @@ func (r *run) beforeEnvelope(ctx context.Context, envelope *patch.Draft) {
 			s.MapPaths(func(path string) string { return root.Display(fspath.Abs(path)) })
 			return belongs
 		})
-		fitted, err := part.Apply(w.original)
+		fitted, err := part.Apply(originalsIn(w))
 		if err != nil {
 			r.addFailure(ctx, admit.Classify(err), false)
 			continue
@@ -98,15 +99,17 @@ func (r *run) beforeEnvelope(ctx context.Context, envelope *patch.Draft) {
 	}
 }
 
-func (w workspace) original(rel string) (patch.Original, error) { return w.ReadTarget(fspath.Rel(rel)) }
+func originalsIn(w judge.Workspace) func(string) (patch.Original, error) {
+	return func(rel string) (patch.Original, error) { return w.ReadTarget(fspath.Rel(rel)) }
+}
 
 // workspaceOfSection returns the workspace that admits both paths of a part of an envelope, or else one without a root.
-func (r *run) workspaceOfSection(s *patch.Section) workspace {
+func (r *run) workspaceOfSection(s *patch.Section) judge.Workspace {
 	from := fspath.Abs(cmp.Or(s.OldPath, s.NewPath))
-	if w := r.workspaceOf(from); w.admits(from) && w.admits(fspath.Abs(s.Path())) {
+	if w := r.workspaceOf(from); w.Admits(from) && w.Admits(fspath.Abs(s.Path())) {
 		return w
 	}
-	return workspace{}
+	return judge.Workspace{}
 }
 
 // after checks what an edit really did, which with a client's loose matching need not be what it asked for.
@@ -116,7 +119,7 @@ func (r *run) after(ctx context.Context) {
 		return // an envelope names no single file, and the turn's end checks what it did
 	}
 	w := r.workspaceOf(e.path)
-	if !w.admits(e.path) {
+	if !w.Admits(e.path) {
 		return
 	}
 	now, err := readVersion(e.path)

@@ -6,7 +6,8 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
-	"shadowlens/internal/frontend/hook/turn"
+	"shadowlens/internal/frontend/judge"
+	"shadowlens/internal/frontend/turn"
 )
 
 // A model may make several edits in one answer, and reads nothing until the last is made.
@@ -21,7 +22,7 @@ func (r *run) held() turn.Notes[turn.Change] {
 }
 
 // holdAdvice takes back what was to be said before an edit, and leaves the edit's file to the answer's end.
-func (r *run) holdAdvice(ctx context.Context, w workspace, path fspath.Abs) {
+func (r *run) holdAdvice(ctx context.Context, w judge.Workspace, path fspath.Abs) {
 	now, err := readVersion(path)
 	if err == nil && r.held().Add(ctx, path.OS(), turn.Change{Path: path, Tree: w.Root, Before: now}) == nil {
 		r.advice = noAdvice()
@@ -54,7 +55,7 @@ func (r *run) checkHeld(ctx context.Context) {
 		}
 	}
 	if len(changes) > 0 {
-		r.checkApplied(ctx, changes, api.Narrowed)
+		r.note(ctx, r.judge.Applied(ctx, changes, api.Narrowed))
 	}
 }
 
@@ -75,5 +76,5 @@ func (r *run) willBeChecked(edits []edit) bool {
 }
 
 func (r *run) isChecked(e edit) bool {
-	return e.isCovered(r.Files) && r.workspaceOf(e.path).admits(e.path)
+	return e.isCovered(r.Files) && r.workspaceOf(e.path).Admits(e.path)
 }

@@ -15,7 +15,8 @@ import (
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/frontend/hook/turn"
+	"shadowlens/internal/frontend/judge"
+	"shadowlens/internal/frontend/turn"
 	"shadowlens/internal/patch"
 	"shadowlens/internal/project"
 )
@@ -63,10 +64,9 @@ type Reply struct {
 type run struct {
 	Options
 
-	event    *event
-	settings config.Config
-	home     fspath.Abs
-	turn     *turn.Turn
+	event *event
+	judge judge.Judge
+	turn  *turn.Turn
 
 	advice
 	// gaps say why something went unchecked.
@@ -79,8 +79,8 @@ type run struct {
 	notices, caveats []string
 	// isUnfinished says that a check has failed in a way that may pass.
 	isUnfinished bool
-	// literals are those that the workspaces met so far want redacted.
-	literals []string
+	// tests is what editors are to show of a stop's tests.
+	tests turn.Tests
 }
 
 // Answer handles one payload. Its error is for input that it cannot read.
@@ -163,13 +163,11 @@ func (r *run) do(ctx context.Context, limit time.Duration, work func(context.Con
 		}
 	}()
 
-	r.settings, _ = config.FromEnviron(r.Environ) // the check reports a fault in them
-	r.literals = r.settings.RedactionLiterals()
-	r.home = realPath(fspath.Top, config.Home(r.Environ))
+	r.judge = judge.New(judge.Options{Files: r.Files, Environ: r.Environ, Validate: r.validate, Follow: r.Follow})
 	var err error
 	r.turn, err = turn.Open(turn.Options{
 		RuntimeDir: config.RuntimeDir(r.Environ), Session: r.event.session(), Client: string(r.event.client),
-		Settings: r.settings, Files: r.Files, Environ: r.Environ,
+		Settings: r.judge.Settings, Files: r.Files, Environ: r.Environ,
 	})
 	if r.succeeded(ctx, err) {
 		work(ctx)

@@ -7,8 +7,9 @@ import (
 	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/frontend/hook/turn"
+	"shadowlens/internal/frontend/judge"
 	"shadowlens/internal/frontend/summary"
+	"shadowlens/internal/frontend/turn"
 )
 
 // Advice that could not be held may be out of date by the time the model reads it. So the edit that mends it says so.
@@ -18,7 +19,7 @@ type sighting struct{ file, rule, message string }
 
 func (s sighting) key() string { return fmt.Sprintf("%q", s) }
 
-func (r *run) sightings(w workspace, findings []finding.Finding) []sighting {
+func (r *run) sightings(w judge.Workspace, findings []finding.Finding) []sighting {
 	return lists.Map(summary.Blocking(findings), func(f finding.Finding) sighting {
 		return sighting{r.shown(w.Root.Join(f.File)), f.Code, f.Message}
 	})

@@ -7,7 +7,7 @@ import (
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/text"
-	"shadowlens/internal/frontend/hook/turn"
+	"shadowlens/internal/frontend/turn"
 )
 
 // reportOpening starts the prompt by which Claude Code tells its model that a background task has ended.
@@ -40,8 +40,8 @@ func (r *run) begin(ctx context.Context) {
 // agentRoots returns the workspaces of the agent's directories.
 func (r *run) agentRoots() (roots []fspath.Abs) {
 	for _, dir := range r.event.dirs {
-		if root := r.rootOf(dir, dir); root != "" {
-			roots = append(roots, r.workspace(root).Root)
+		if root := r.judge.RootOf(dir, dir); root != "" {
+			roots = append(roots, r.judge.Open(root).Root)
 		}
 	}
 	return roots

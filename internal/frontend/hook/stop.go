@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"shadowlens/internal/api"
-	"shadowlens/internal/frontend/hook/turn"
+	"shadowlens/internal/frontend/turn"
 )
 
 const (
@@ -32,9 +32,10 @@ func (r *run) stop(ctx context.Context) {
 	if e.Status != "aborted" && e.Status != "error" {
 		r.succeeded(ctx, err)
 		tested := r.startTests(ctx, comparison.Changes)
-		outcome.Check = r.judge(ctx, comparison)
+		outcome.Check, outcome.HasSuppressions = r.judgeTurn(ctx, comparison)
 		r.awaitTests(ctx, tested, mayBlock || outcome.HasSubagents)
 		outcome.IsBroken = r.count > 0
+		outcome.Tests = r.tests
 	}
 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), noteTime)
@@ -56,18 +57,20 @@ func (r *run) stop(ctx context.Context) {
 	r.succeeded(ctx, r.turn.End(ctx, comparison, outcome))
 }
 
-// judge checks a turn's changes, and notes their problems, their suppressions and what weakens the comparison.
-func (r *run) judge(ctx context.Context, comparison turn.Comparison) turn.Check {
-	parts := r.checkApplied(ctx, comparison.Changes, api.ImportBound) // a turn's end has the last word
-	suppressions := r.suppressionsIn(parts)
-	if len(suppressions) > 0 {
+// judgeTurn checks a turn's changes, and notes their problems, their suppressions and what weakens the comparison.
+func (r *run) judgeTurn(ctx context.Context, comparison turn.Comparison) (check turn.Check, hasSuppressions bool) {
+	verdict := r.judge.Applied(ctx, comparison.Changes, api.ImportBound) // a turn's end has the last word
+	r.note(ctx, verdict)
+	suppressions := verdict.Suppressions(r.event.dirs[0])
+	hasSuppressions = len(suppressions) > 0
+	if hasSuppressions {
 		r.notices = append(r.notices, r.listSuppressions(suppressions))
 	}
-	r.explainStart(comparison, len(suppressions) > 0)
-	if comparison.IsPartial || r.isUnfinished || ctx.Err() != nil {
-		return turn.Unfinished
+	r.explainStart(comparison, hasSuppressions)
+	if comparison.IsPartial || verdict.IsUnfinished || ctx.Err() != nil {
+		return turn.Unfinished, hasSuppressions
 	}
-	return turn.Finished
+	return turn.Finished, hasSuppressions
 }
 
 // explainStart says where the turn was compared with something other than the disk at its prompt.
@@ -94,9 +97,3 @@ func (r *run) explainStart(comparison turn.Comparison, hasSuppressions bool) {
 
 // notify tells the person something that the model need not hear.
 func (r *run) notify(sentence string) { r.notices = append(r.notices, opening+r.line(sentence)) }
-
-// mayPass reports whether another try of a check that failed so might get an answer.
-func mayPass(failure *api.Failure) bool {
-	passing := []api.FailureCode{api.TimedOut, api.MissingTool, api.ToolFailed, api.Unreadable, api.InternalError, api.PatchRejected}
-	return failure != nil && slices.Contains(passing, failure.Code)
-}

@@ -12,7 +12,7 @@ import (
 	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/text"
-	"shadowlens/internal/frontend/hook/turn"
+	"shadowlens/internal/frontend/turn"
 	"shadowlens/internal/patch"
 	"shadowlens/internal/trust"
 	"shadowlens/internal/verify"
@@ -117,7 +117,12 @@ func (r *run) startTests(ctx context.Context, changes []turn.Change) (tested []*
 }
 
 func (r *run) testsDidNotRun(reason string) {
-	r.gaps = append(r.gaps, "the tests did not run: "+reason)
+	r.addTestGap("the tests did not run: " + reason)
+}
+
+func (r *run) addTestGap(gap string) {
+	r.gaps = append(r.gaps, gap)
+	r.tests.Gaps = append(r.tests.Gaps, r.line(gap))
 }
 
 // compareFiles returns a root's files at the turn's start and now. Where no prompt has noted them, the turn's own record must do.
@@ -134,27 +139,26 @@ func (r *run) compareFiles(ctx context.Context, root fspath.Abs, changes []turn.
 		t.before = before
 		return t, nil
 	}
-	r.gaps = append(r.gaps, fmt.Sprintf("no prompt noted the files of %s, so its tests were not compared across changes to templates or data", root))
+	r.addTestGap(fmt.Sprintf("no prompt noted the files of %s, so its tests were not compared across changes to templates or data", root))
 	if t.before, err = t.start.Undo(t.now, changesUnder(root, changes)); err != nil {
 		return nil, err
 	}
 	return t, t.start.Save(t.before, false)
 }
 
-func changesUnder(root fspath.Abs, changes []turn.Change) []patch.Change {
-	var inside []change
+func changesUnder(root fspath.Abs, changes []turn.Change) (inside []patch.Change) {
 	for _, c := range changes {
-		if root.Contains(c.Path) {
-			inside = append(inside, change{Change: c})
+		if rel, isInside := root.Rel(c.Path); isInside {
+			inside = append(inside, c.As(rel))
 		}
 	}
-	return seenFrom(root, inside)
+	return inside
 }
 
 // projectsToTest returns the project of each changed file, and the root too if that is a project of its own.
 func (r *run) projectsToTest(root fspath.Abs, changed []fspath.Rel) (projects []fspath.Abs) {
 	for _, dir := range lists.Union(lists.Map(changed, fspath.Rel.Dir)) {
-		own := r.rootOf(root.Join(dir), root)
+		own := r.judge.RootOf(root.Join(dir), root)
 		if !root.Contains(own) {
 			own = root
 		}
@@ -166,7 +170,7 @@ func (r *run) projectsToTest(root fspath.Abs, changed []fspath.Rel) (projects []
 	}
 	if projects = lists.Union(projects); len(projects) > maxTestedProjects {
 		rest := text.Listed(lists.Map(projects[maxTestedProjects:], r.shown), maxNamedTests)
-		r.gaps = append(r.gaps, "the tests of "+rest+" did not run, since the turn has changed too many projects")
+		r.addTestGap("the tests of " + rest + " did not run, since the turn has changed too many projects")
 		return projects[:maxTestedProjects]
 	}
 	return projects
@@ -186,6 +190,7 @@ func (r *run) awaitTests(ctx context.Context, tested []*testedRoot, mayGoOn bool
 				continue
 			}
 			r.noteVerdict(started.dir, verdict, seen)
+			r.noteFixed(ctx, started.dir, verdict.Tests.Fixed)
 			r.succeeded(context.WithoutCancel(ctx), t.start.ExpireVerdict(started.dir))
 			if session := r.turn.Session(); len(verdict.Tests.Broken) > 0 && !session.IsInherited && t.before.Taken.Before(session.Restarted) {
 				r.caveats = append(r.caveats, opening+"the tests cover all that no earlier run had judged, so that may include a person's edits")
@@ -206,6 +211,7 @@ func (r *run) noteUnfinished(ctx context.Context, err error, earlier verify.Verd
 		gap = "the tests are unfinished: " + err.Error()
 	}
 	r.gaps = slices.Insert(r.gaps, 0, gap)
+	r.tests.Gaps = append(r.tests.Gaps, r.line(gap))
 	if broken := earlier.Tests.Broken; len(broken) > 0 {
 		r.notify("the last run that finished found " + text.Counted(len(broken), "broken test") + ": " + testNames(broken))
 	}
@@ -216,7 +222,9 @@ func (r *run) noteVerdict(dir fspath.Abs, v verify.Verdict, seen map[string]bool
 	if v.Error != "" {
 		r.testsDidNotRun(v.Error)
 	}
-	r.gaps = append(r.gaps, v.Gaps...)
+	for _, gap := range v.Gaps {
+		r.addTestGap(gap)
+	}
 	for _, f := range differentFirst(v.Tests.Broken) {
 		place := r.shown(dir.Resolve(f.File))
 		if f.Line > 0 {
@@ -225,6 +233,8 @@ func (r *run) noteVerdict(dir fspath.Abs, v verify.Verdict, seen map[string]bool
 		if key := place + " " + f.Test; !seen[key] {
 			seen[key] = true
 			r.add(1, describeBroken(f, place))
+			f.Message = r.line(f.Message)
+			r.tests.Broken = append(r.tests.Broken, turn.BrokenTest{TestFailure: f, Dir: dir})
 		}
 	}
 	if len(v.Tests.Broken) > 0 && v.Confined && !slices.Contains(r.help, ranConfined) {
@@ -236,6 +246,13 @@ func (r *run) noteVerdict(dir fspath.Abs, v verify.Verdict, seen map[string]bool
 	if skipped := v.Tests.NewlySkipped; len(skipped) > 0 {
 		r.notify("this turn turned off " + text.Counted(len(skipped), "test") + " that passed before: " + testNames(skipped))
 	}
+}
+
+// noteFixed tells editors of the tests that an earlier turn may have broken, and that pass again.
+func (r *run) noteFixed(ctx context.Context, dir fspath.Abs, fixed []api.TestFailure) {
+	r.succeeded(ctx, r.turn.MendTests(context.WithoutCancel(ctx), time.Now(), func(broken turn.BrokenTest) bool {
+		return broken.Dir == dir && slices.ContainsFunc(fixed, func(f api.TestFailure) bool { return f.ID == broken.ID })
+	}))
 }
 
 func describeBroken(f api.TestFailure, place string) string {

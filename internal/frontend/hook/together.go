@@ -7,12 +7,13 @@ import (
 	"time"
 
 	"shadowlens/internal/api"
-	"shadowlens/internal/frontend/hook/turn"
+	"shadowlens/internal/frontend/judge"
+	"shadowlens/internal/frontend/turn"
 )
 
 // checkProposed checks an edit that is yet to be made.
 // If it breaks something, and the client lets us see the answer's other edits, it is judged again together with them.
-func (r *run) checkProposed(ctx context.Context, w workspace, own edit) {
+func (r *run) checkProposed(ctx context.Context, w judge.Workspace, own edit) {
 	switch client := r.event.client; {
 	case client == copilot: // it asks about each edit in turn, before it makes any
 		r.checkWithTranscript(ctx, w, own, func() []edit { return r.copilotAnswer(ctx) })
@@ -25,7 +26,7 @@ func (r *run) checkProposed(ctx context.Context, w workspace, own edit) {
 	}
 }
 
-func (r *run) checkWithTranscript(ctx context.Context, w workspace, own edit, editsToCome func() []edit) {
+func (r *run) checkWithTranscript(ctx context.Context, w judge.Workspace, own edit, editsToCome func() []edit) {
 	r.checkEdits(ctx, w, own)
 	if !r.dependsOnAnswer() {
 		return
@@ -42,7 +43,7 @@ type openCall struct {
 }
 
 // checkWithOpenCalls serves a client that asks about several edits at once, as opencode does.
-func (r *run) checkWithOpenCalls(ctx context.Context, w workspace, own edit) {
+func (r *run) checkWithOpenCalls(ctx context.Context, w judge.Workspace, own edit) {
 	notes := turn.NotesOn[openCall](r.turn, "open calls "+r.event.AgentID)
 	key := string(r.event.ToolInput)
 	_ = notes.Add(ctx, key, openCall{time.Now(), r.event.ToolInput}) // without the note, the others are judged alone
@@ -68,7 +69,7 @@ func (r *run) openEdits(notes turn.Notes[openCall]) (edits []edit) {
 }
 
 // checkTogether replaces the advice on one edit with that on all, which include it. Only the first of them gives that advice.
-func (r *run) checkTogether(ctx context.Context, w workspace, own edit, all []edit) {
+func (r *run) checkTogether(ctx context.Context, w judge.Workspace, own edit, all []edit) {
 	all = slices.DeleteFunc(all, func(e edit) bool { return !r.isChecked(e) || r.workspaceOf(e.path).Root != w.Root })
 	if !slices.ContainsFunc(all, own.equal) {
 		return
@@ -90,7 +91,7 @@ func (r *run) checkTogether(ctx context.Context, w workspace, own edit, all []ed
 	}
 }
 
-func (r *run) checkEdits(ctx context.Context, w workspace, edits ...edit) {
+func (r *run) checkEdits(ctx context.Context, w judge.Workspace, edits ...edit) {
 	var request api.Request
 	for _, e := range edits {
 		request.Edits = append(request.Edits, e.steps...)

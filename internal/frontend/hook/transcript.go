@@ -50,7 +50,7 @@ func (e *event) restOfGeminiAnswer() []edit {
 
 // copilotAnswer returns the edits of the answer that holds this event's, in order.
 func (r *run) copilotAnswer(ctx context.Context) []edit {
-	home := r.home.Resolve(cmp.Or(config.Lookup(r.Environ, "COPILOT_HOME"), ".copilot"))
+	home := r.judge.Home.Resolve(cmp.Or(config.Lookup(r.Environ, "COPILOT_HOME"), ".copilot"))
 	session := home.Child("session-state").Resolve(r.event.SessionID)
 	if _, err := os.Stat(session.OS()); err != nil {
 		return nil

@@ -95,7 +95,7 @@ func joinLines(message string) string {
 
 // line makes one short, printable and redacted line of any text.
 func (r *run) line(raw string) string {
-	clean, _ := redact.New(r.literals).Redact(redact.Printable(raw))
+	clean, _ := redact.New(r.judge.Literals).Redact(redact.Printable(raw))
 	runes := []rune(strings.Join(strings.Fields(clean), " "))
 	if len(runes) > maxLineRunes {
 		return string(runes[:maxLineRunes]) + "…"

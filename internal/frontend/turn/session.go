@@ -3,11 +3,13 @@ package turn
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"time"
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/config"
 )
 
 const sessionFile = "session.json"
@@ -23,11 +25,19 @@ type Session struct {
 	Began time.Time `json:"began"`
 	// Restarted is when a prompt last took the disk as the turn's start. Unlike Began, no stop moves it.
 	Restarted time.Time `json:"restarted"`
+	// Moved is when the turn's start last moved past all changes, and Prompted when the latest prompt came.
+	Moved    time.Time `json:"moved"`
+	Prompted time.Time `json:"prompted"`
+	// Environ is the part of the agent's environment that bears on a check. An editor checks the turn in it too.
+	Environ []string `json:"environ"`
 	// IsInherited says that the turn's start is older than its prompt.
 	IsInherited bool `json:"is_inherited"`
 	// Unfinished counts the latest stops in a row that could not finish their check.
 	Unfinished int `json:"unfinished"`
 }
+
+// turnID identifies the work since the turn's start, however many prompts and stops that takes.
+func (s Session) turnID() string { return digest(fmt.Sprintln(s.ID, s.Moved.UnixNano())) }
 
 // Session returns what is stored of the session. Where nothing is, it has only the names that Open was given.
 func (t *Turn) Session() Session {
@@ -39,6 +49,7 @@ func (t *Turn) readSession() (session Session, found bool) {
 	found = readJSON(t.dir.Child(sessionFile), &session)
 	session.ID = t.options.Session
 	session.Client = t.options.Client
+	session.Environ = config.Relevant(t.options.Environ)
 	return session, found
 }
 

@@ -152,7 +152,11 @@ func (s state) with(now tree) scanned {
 // save stores a state. Of two hooks that record a root at once, the first to finish has seen it before any edit.
 func (t *Turn) save(ctx context.Context, kind string, s scanned) error {
 	return t.share(ctx, func() error {
-		encoded, err := t.encode(ctx, s)
+		stored, err := t.pack(ctx, s)
+		if err != nil {
+			return err
+		}
+		encoded, err := encodeGob(stored)
 		if err != nil {
 			return err
 		}
@@ -160,30 +164,57 @@ func (t *Turn) save(ctx context.Context, kind string, s scanned) error {
 	})
 }
 
-// encode stores a state's packs, and returns the content of its own file. The caller shares the lock.
-func (t *Turn) encode(ctx context.Context, s scanned) (encoded []byte, err error) {
+// pack stores a state's files, and returns the state that names their packs. The caller shares the lock.
+func (t *Turn) pack(ctx context.Context, s scanned) (_ state, err error) {
 	for i, p := range split(s.files) {
 		if err := context.Cause(ctx); err != nil {
-			return nil, err
+			return state{}, err
 		}
 		if s.Packs[i], err = p.save(t.packs); err != nil {
-			return nil, err
+			return state{}, err
 		}
 	}
+	return s.state, nil
+}
+
+func (t *Turn) packAll(ctx context.Context, all []scanned) (states []state, err error) {
+	for _, s := range all {
+		stored, err := t.pack(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+		states = append(states, stored)
+	}
+	return states, nil
+}
+
+func encodeGob(value any) ([]byte, error) {
 	var buffer bytes.Buffer
-	err = gob.NewEncoder(&buffer).Encode(s.state)
+	err := gob.NewEncoder(&buffer).Encode(value)
 	return buffer.Bytes(), err
+}
+
+func writeGob(path fspath.Abs, value any) error {
+	encoded, err := encodeGob(value)
+	if err != nil {
+		return err
+	}
+	return osutil.WriteAtomic(path, encoded, 0o600)
+}
+
+func readGob(path fspath.Abs, value any) error {
+	encoded, err := osutil.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return gob.NewDecoder(bytes.NewReader(encoded)).Decode(value)
 }
 
 // readStates returns a session's readable states of some kinds, oldest first.
 func readStates(dir fspath.Abs, kinds ...string) (states []state, faults error) {
 	for _, file := range list(dir, kinds...) {
 		var s state
-		encoded, err := osutil.ReadFile(file)
-		if err == nil {
-			err = gob.NewDecoder(bytes.NewReader(encoded)).Decode(&s)
-		}
-		if err != nil {
+		if err := readGob(file, &s); err != nil {
 			faults = errors.Join(faults, fmt.Errorf("the turn's starting state is damaged in %s: %w", dir, err))
 			continue
 		}

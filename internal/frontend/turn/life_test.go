@@ -113,24 +113,6 @@ func TestAnEditAfterAStopIsNotExcusedByThePromptThatFollows(t *testing.T) {
 	expectChanges(t, turn, root, "a.py 1>2")
 }
 
-func TestTheStartOfABrokenTurnOutlastsLaterTurns(t *testing.T) {
-	turn, root := start(t, "a.py", "1")
-	write(t, root, "a.py", "2")
-	stop(t, turn, Stop{Check: Finished, IsBroken: true})
-	begin(t, turn, root, Prompt{})
-	stop(t, turn, Stop{Check: Finished})
-	testenv.Must(t, turn.Prune())
-	expectChanges(t, turn, root)
-	comparison, err := turn.CompareBroken(t.Context())
-	if err != nil || len(comparison.Changes) != 1 || string(comparison.Changes[0].Before.Content) != "1" {
-		t.Errorf("the changes are %+v (%v), want that of a.py", comparison.Changes, err)
-	}
-	var stored Session
-	if !readJSON(turn.dir.Child(sessionFile), &stored) || stored.Client != "Agent" {
-		t.Errorf("the stored session is %+v, want the client's name", stored)
-	}
-}
-
 func TestAfterALongPauseUnjudgedChangesAreNamedAndDropped(t *testing.T) {
 	turn, root := start(t, "a.py", "1")
 	write(t, root, "a.py", "2")

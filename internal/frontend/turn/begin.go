@@ -42,6 +42,7 @@ func (t *Turn) Begin(ctx context.Context, p Prompt) (dropped []fspath.Abs, err e
 		return nil, t.recordRoots(ctx, p.Roots)
 	}
 	session.Prompt = p.ID
+	session.Prompted = time.Now()
 	if !isKnown {
 		return nil, t.restart(ctx, session, p.Roots, nil)
 	}
@@ -49,6 +50,9 @@ func (t *Turn) Begin(ctx context.Context, p Prompt) (dropped []fspath.Abs, err e
 	isStale := t.pause() > maxPause
 	var unjudged []Change
 	hasEnded := readJSON(t.dir.Child(endFile), &unjudged)
+	if t.hasJudged() {
+		session.Moved = session.Prompted
+	}
 	if err := t.share(ctx, t.advance); err != nil {
 		return nil, err
 	}
@@ -115,6 +119,9 @@ func (t *Turn) restart(ctx context.Context, session Session, roots []fspath.Abs,
 	session.Began = time.Now()
 	session.Restarted = session.Began
 	session.IsInherited = len(unjudged) > 0
+	if !session.IsInherited {
+		session.Moved = session.Began
+	}
 	err := t.share(ctx, func() error {
 		return errors.Join(t.forgetEvents(), t.remove(startKind, standbyKind, judgedKind, endFile), t.saveSession(session))
 	})

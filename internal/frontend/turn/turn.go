@@ -1,5 +1,6 @@
 // Package turn remembers, in the runtime directory, how an agent's workspaces stood when its turn began.
 // That start moves only once a stop has judged what changed since. Any number of processes may use one turn at once.
+// For editors it also keeps how each turn ended.
 package turn
 
 import (
@@ -22,7 +23,11 @@ import (
 	"shadowlens/internal/project"
 )
 
-const lockRetry = 5 * time.Millisecond
+const (
+	// storeName is the directory, in the runtime directory, that holds all of this package's files.
+	storeName = "turns"
+	lockRetry = 5 * time.Millisecond
+)
 
 // The kinds of file in a session's directory. A name is a kind and the digest of a key.
 const (
@@ -32,8 +37,6 @@ const (
 	standbyKind = "standby-"
 	// judgedKind is a root as a stop has judged it, which is to become its start.
 	judgedKind = "judged-"
-	// brokenKind is the start against which a stop last found breakage.
-	brokenKind = "broken-"
 	// namedKind holds the path of a root in which the session has worked.
 	namedKind = "named-"
 	claimKind = "claim-"
@@ -55,8 +58,10 @@ type Options struct {
 // Turn is the current turn of one session.
 type Turn struct {
 	options Options
-	// store holds packs and sessions, which holds dir.
-	store, packs, sessions, dir fspath.Abs
+	// store holds packs, endings and sessions, which holds dir.
+	store, packs, endings, sessions, dir fspath.Abs
+	// scanners is nil unless the process compares again and again.
+	scanners scanners
 }
 
 // Open returns a session's turn, which is empty if none has begun.
@@ -65,11 +70,12 @@ func Open(options Options) (*Turn, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Turn{options: options, store: private.Child("turns")}
+	t := &Turn{options: options, store: private.Child(storeName)}
 	t.packs = t.store.Child("packs")
+	t.endings = t.store.Child("endings")
 	t.sessions = t.store.Child("sessions")
-	t.dir = t.sessions.Child(digest(options.Session))
-	return t, errors.Join(os.MkdirAll(t.packs.OS(), 0o700), os.MkdirAll(t.sessions.OS(), 0o700))
+	t.dir = t.sessionDir(options.Session)
+	return t, errors.Join(os.MkdirAll(t.packs.OS(), 0o700), os.MkdirAll(t.endings.OS(), 0o700), os.MkdirAll(t.sessions.OS(), 0o700))
 }
 
 // Claim reports whether this is the turn's first claim of that key.
@@ -114,6 +120,8 @@ func (t *Turn) Kept(path fspath.Abs) (version Version, ok bool) {
 func (t *Turn) Drop(path fspath.Abs) {
 	_ = os.Remove(t.path(keptKind, path.OS()).OS()) // it goes with the turn at the latest
 }
+
+func (t *Turn) sessionDir(id string) fspath.Abs { return t.sessions.Child(digest(id)) }
 
 func (t *Turn) path(kind, key string) fspath.Abs { return t.dir.Child(kind + digest(key)) }
 

@@ -1,4 +1,4 @@
-package hook
+package judge
 
 import (
 	"cmp"
@@ -11,8 +11,7 @@ import (
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
-	"shadowlens/internal/base/text"
-	"shadowlens/internal/frontend/hook/turn"
+	"shadowlens/internal/frontend/turn"
 	"shadowlens/internal/patch"
 	"shadowlens/internal/project"
 )
@@ -38,51 +37,53 @@ func (c change) isSeenFrom(outer fspath.Abs) bool {
 	return outer.Contains(c.root()) && (!inRepository || top.Contains(outer))
 }
 
-// checkApplied checks changes that are on disk. Every workspace compares with the state before all of them.
-// It returns what each was asked, and has answered.
-func (r *run) checkApplied(ctx context.Context, found []turn.Change, depth api.Depth) []*part {
-	changes := r.locate(found)
+// Applied checks changes that are on disk. Every workspace compares with the state before all of them.
+func (j *Judge) Applied(ctx context.Context, found []turn.Change, depth api.Depth) *Verdict {
+	v := &Verdict{}
+	changes := j.locate(v, found)
 	var roots []fspath.Abs
 	for _, c := range changes {
-		if r.matters(c.Path) {
+		if j.matters(c.Path) {
 			roots = append(roots, c.roots...)
 		}
 	}
 	roots = lists.Union(roots)
 	slices.Reverse(roots) // a directory now follows those in it
 
-	var parts []*part
-	for _, root := range append(roots, r.otherReaders(changes, roots)...) {
-		if p := r.partOf(root, changes); p != nil {
-			p.request.Depth = depth
+	var parts []*Part
+	for _, root := range append(roots, j.otherReaders(v, changes, roots)...) {
+		if p := j.partOf(v, root, changes); p != nil {
+			p.Request.Depth = depth
 			parts = append(parts, p)
 		}
 	}
-	r.checkParts(ctx, parts, changes)
-	return parts
+	j.checkParts(ctx, v, parts, changes)
+	return v
 }
 
 // matters is false for an ignore file. What it uncovers was there before.
-func (r *run) matters(path fspath.Abs) bool { return r.covers(path) || !r.Files.IsConfig(path.Base()) }
+func (j *Judge) matters(path fspath.Abs) bool {
+	return j.Files.Covers(path.Base()) || !j.Files.IsConfig(path.Base())
+}
 
 // locate finds the workspaces of each change, and leaves out those that their own does not admit.
-func (r *run) locate(found []turn.Change) (changes []change) {
+func (j *Judge) locate(v *Verdict, found []turn.Change) (changes []change) {
 	rootsByDir := map[fspath.Abs][]fspath.Abs{}
-	workspaces := map[fspath.Abs]workspace{}
+	workspaces := map[fspath.Abs]Workspace{}
 	for _, c := range found {
 		dir := c.Path.Dir()
 		if rootsByDir[dir] == nil {
-			rootsByDir[dir] = r.rootsOf(c)
+			rootsByDir[dir] = j.rootsOf(c)
 		}
 		roots := rootsByDir[dir]
 		if _, opened := workspaces[roots[0]]; !opened {
-			workspaces[roots[0]] = r.workspace(roots[0])
+			workspaces[roots[0]] = j.Open(roots[0])
 		}
 		_, err := os.Lstat(c.Path.OS())
 		switch isOnDisk := err == nil; {
-		case !workspaces[roots[0]].admits(c.Path):
-			if r.matters(c.Path) && !r.Files.IsBinary(c.Path.Base()) {
-				r.gaps = append(r.gaps, r.shown(c.Path)+" is excluded, secret or linked")
+		case !workspaces[roots[0]].Admits(c.Path):
+			if j.matters(c.Path) && !j.Files.IsBinary(c.Path.Base()) {
+				v.addGap("is excluded, secret or linked", c.Path)
 			}
 		case c.After.Exists || !isOnDisk: // otherwise it has only gone out of sight
 			changes = append(changes, change{c, roots})
@@ -91,42 +92,40 @@ func (r *run) locate(found []turn.Change) (changes []change) {
 	return changes
 }
 
-func (r *run) rootsOf(c turn.Change) []fspath.Abs {
+func (j *Judge) rootsOf(c turn.Change) []fspath.Abs {
 	root := c.Tree // A project that is only linked into the tree is not the turn's work.
 	if dir := c.Path.Dir(); osutil.RealPath(dir) == dir {
-		root = cmp.Or(r.rootOf(dir, c.Tree), root)
+		root = cmp.Or(j.RootOf(dir, c.Tree), root)
 	}
-	roots := append([]fspath.Abs{root}, project.EnclosingRoots(root, r.home, r.Files)...)
+	roots := append([]fspath.Abs{root}, project.EnclosingRoots(root, j.Home, j.Files)...)
 	if c.NewRepository != "" { // its callers are where they were
-		roots = append(roots, r.rootsOf(turn.Change{Path: c.NewRepository, Tree: c.Tree})...)
+		roots = append(roots, j.rootsOf(turn.Change{Path: c.NewRepository, Tree: c.Tree})...)
 	}
 	return roots
 }
 
 // otherReaders returns the projects, apart from those that are checked anyway, whose settings name a change outside them.
-func (r *run) otherReaders(changes []change, checked []fspath.Abs) (readers []fspath.Abs) {
+func (j *Judge) otherReaders(v *Verdict, changes []change, checked []fspath.Abs) (readers []fspath.Abs) {
 	seen := map[fspath.Abs]bool{}
 	for _, c := range changes {
 		for _, dir := range c.Readers {
 			if !seen[dir] {
 				seen[dir] = true
-				readers = append(readers, r.rootOf(dir, c.Tree))
+				readers = append(readers, j.RootOf(dir, c.Tree))
 			}
 		}
 	}
 	readers = slices.DeleteFunc(lists.Union(readers), func(root fspath.Abs) bool { return root == "" || slices.Contains(checked, root) })
 	if len(readers) > maxReaders {
-		const mostNamed = 3
-		rest := text.Listed(lists.Map(readers[maxReaders:], r.shown), mostNamed)
-		r.gaps = append(r.gaps, rest+" may use files that changed, and too many projects do to check each")
+		v.addGap("may use files that changed, and too many projects do to check each", readers[maxReaders:]...)
 		return readers[:maxReaders]
 	}
 	return readers
 }
 
 // partOf returns what to ask a workspace, or nil if there is nothing.
-func (r *run) partOf(root fspath.Abs, changes []change) *part {
-	p := &part{workspace: r.workspace(root), request: api.Request{AlreadyApplied: true}}
+func (j *Judge) partOf(v *Verdict, root fspath.Abs, changes []change) *Part {
+	p := &Part{Workspace: j.Open(root), Request: api.Request{AlreadyApplied: true}}
 	var inside, outside []change
 	var nested []fspath.Abs
 	for _, c := range changes {
@@ -136,21 +135,21 @@ func (r *run) partOf(root fspath.Abs, changes []change) *part {
 		case c.root() == root:
 			p.isOwn = true
 			inside = append(inside, c)
-		case c.isSeenFrom(root) && p.admits(c.Path):
+		case c.isSeenFrom(root) && p.Admits(c.Path):
 			nested = append(nested, c.root())
 			inside = append(inside, c)
 		}
 	}
 	edits := seenFrom(root, inside)
-	if move, found := admit.FindMove(root, edits, seenFrom(fspath.Top, changes), r.Files); found {
+	if move, found := admit.FindMove(root, edits, seenFrom(fspath.Top, changes), j.Files); found {
 		p.hasMoved = true
 		edits = move.Edits
 		if doubt := move.Doubt(); doubt != "" {
-			r.gaps = append(r.gaps, r.shown(root)+" "+doubt)
+			v.addGap(doubt, root)
 		}
 	}
 	for _, c := range edits {
-		if c.Path() == project.SettingsFile && r.breaksSettings(root, c) {
+		if c.Path() == project.SettingsFile && j.breaksSettings(v, root, c) {
 			return nil
 		}
 	}
@@ -159,11 +158,11 @@ func (r *run) partOf(root fspath.Abs, changes []change) *part {
 	}
 	for _, dir := range lists.Union(nested) {
 		if rel, _ := root.Rel(dir); p.nestedOf(rel) == "" {
-			p.request.Beyond = append(p.request.Beyond, rel)
+			p.Request.Beyond = append(p.Request.Beyond, rel)
 		}
 	}
-	p.request.Changes = edits
-	p.request.Outside = seenFrom(fspath.Top, outside)
+	p.Request.Changes = edits
+	p.Request.Outside = seenFrom(fspath.Top, outside)
 	return p
 }
 
@@ -171,31 +170,24 @@ func (r *run) partOf(root fspath.Abs, changes []change) *part {
 func seenFrom(dir fspath.Abs, changes []change) (stated []patch.Change) {
 	for _, c := range changes {
 		rel, _ := dir.Rel(c.Path)
-		s := patch.Change{Old: c.Before.Content, OldExecutable: c.Before.Executable, New: c.After.Content, NewExecutable: c.After.Executable}
-		if c.Before.Exists {
-			s.OldPath = rel
-		}
-		if c.After.Exists {
-			s.NewPath = rel
-		}
-		stated = append(stated, s)
+		stated = append(stated, c.As(rel))
 	}
 	return stated
 }
 
 // breaksSettings notes a change that leaves the project's settings such that no check can start.
 // It also notes new exclusions, since they hold on both sides of a check.
-func (r *run) breaksSettings(root fspath.Abs, c patch.Change) bool {
-	name := r.shown(root.Join(c.Path()))
-	before, oldErr := r.settings.WithProject(c.Old)
-	after, newErr := r.settings.WithProject(c.New)
+func (j *Judge) breaksSettings(v *Verdict, root fspath.Abs, c patch.Change) bool {
+	path := root.Join(c.Path())
+	before, oldErr := j.Settings.WithProject(c.Old)
+	after, newErr := j.Settings.WithProject(c.New)
 	switch {
 	case oldErr != nil:
 	case newErr != nil:
-		r.add(1, name+" is no longer valid, so nothing else was checked: "+newErr.Error())
+		v.BrokenSettings = append(v.BrokenSettings, Remark{[]fspath.Abs{path}, "is no longer valid, so nothing else was checked: " + newErr.Error()})
 		return true
 	case !before.HidesSameFiles(after):
-		r.gaps = append(r.gaps, name+" changes which files are excluded or secret")
+		v.addGap("changes which files are excluded or secret", path)
 	}
 	return false
 }

@@ -3,6 +3,8 @@ package turn
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +14,7 @@ import (
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/text"
+	"shadowlens/internal/patch"
 )
 
 // Change is a file that differs from an earlier version.
@@ -23,6 +26,18 @@ type Change struct {
 	Readers []fspath.Abs
 	// NewRepository is the directory around the file that became a repository during the turn, or "".
 	NewRepository fspath.Abs
+}
+
+// As states the change as a part of a patch, in which the file has that path.
+func (c Change) As(path fspath.Rel) patch.Change {
+	stated := patch.Change{Old: c.Before.Content, OldExecutable: c.Before.Executable, New: c.After.Content, NewExecutable: c.After.Executable}
+	if c.Before.Exists {
+		stated.OldPath = path
+	}
+	if c.After.Exists {
+		stated.NewPath = path
+	}
+	return stated
 }
 
 // Comparison is how the disk differs from a start.
@@ -37,18 +52,30 @@ type Comparison struct {
 	seen []scanned
 }
 
-// Compare compares the disk with the turn's start. It changes nothing. With an error, it has what could be compared.
-func (t *Turn) Compare(ctx context.Context) (Comparison, error) { return t.compareAll(ctx, startKind) }
-
-// CompareBroken is Compare for the start against which a stop of the session last found breakage.
-func (t *Turn) CompareBroken(ctx context.Context) (Comparison, error) {
-	return t.compareAll(ctx, brokenKind)
+// Digest changes with anything that a check of the comparison would see: the changes, and the installed packages.
+func (c Comparison) Digest() string {
+	hash := sha256.New()
+	for _, change := range c.Changes {
+		for _, v := range []Version{change.Before, change.After} {
+			fmt.Fprintf(hash, "%q %t %t %d:%s", change.Path, v.Exists, v.Executable, len(v.Content), v.Content)
+		}
+	}
+	for _, s := range c.seen {
+		fmt.Fprintf(hash, "%q", s.Installs)
+	}
+	return hex.EncodeToString(hash.Sum(nil))
 }
 
-func (t *Turn) compareAll(ctx context.Context, kind string) (c Comparison, faults error) {
+// Compare compares the disk with the turn's start. It changes nothing. With an error, it has what could be compared.
+func (t *Turn) Compare(ctx context.Context) (Comparison, error) {
+	return t.compareAll(ctx, func() ([]state, error) { return readStates(t.dir, startKind) })
+}
+
+// compareAll calls read under the lock, so that no pack of its states is pruned meanwhile.
+func (t *Turn) compareAll(ctx context.Context, read func() ([]state, error)) (c Comparison, faults error) {
 	err := t.share(ctx, func() error {
 		var states []state
-		states, faults = readStates(t.dir, kind)
+		states, faults = read()
 		// Where two recorded trees overlap, only the older one is compared, since it was seen before any edit.
 		claimed := map[fspath.Abs]bool{}
 		for _, s := range states {

@@ -38,6 +38,9 @@ type Stop struct {
 	IsBroken, Blocks bool
 	// HasSubagents says that other agents of the session are still at work.
 	HasSubagents bool
+	// HasSuppressions says that the changes have added some.
+	HasSuppressions bool
+	Tests           Tests
 }
 
 // Block reports whether this is the turn's first block.
@@ -50,6 +53,8 @@ func (t *Turn) IsBlocked() bool { return t.Claimed(blockKey) }
 // at once or, after a block, when the turn is over. What was written during the check is thus left for the next stop.
 func (t *Turn) End(ctx context.Context, c Comparison, stop Stop) error {
 	session := t.Session()
+	isClean := stop.Check == Finished && !stop.IsBroken && !stop.HasSuppressions
+	ended := ending{Session: session, At: time.Now(), IsClean: isClean, Tests: stop.Tests}
 	switch stop.Check {
 	case Finished:
 		session.Unfinished = 0
@@ -73,12 +78,16 @@ func (t *Turn) End(ctx context.Context, c Comparison, stop Stop) error {
 		session.Began = time.Now()
 		session.IsInherited = false
 	}
-	return t.share(ctx, func() (err error) {
-		if stop.IsBroken {
-			err = t.keepBrokenStart()
+	if !stop.Blocks && (moves || t.hasJudged()) {
+		session.Moved = time.Now()
+	}
+	return t.share(ctx, func() error {
+		seen, err := t.packAll(ctx, c.seen)
+		if err == nil {
+			err = t.saveEnding(ended, seen)
 		}
 		if moves {
-			err = errors.Join(err, t.saveJudged(ctx, c))
+			err = errors.Join(err, t.saveJudged(seen))
 		}
 		if !stop.Blocks {
 			err = errors.Join(err, t.advance(), t.forgetEvents())
@@ -90,13 +99,9 @@ func (t *Turn) End(ctx context.Context, c Comparison, stop Stop) error {
 	})
 }
 
-func (t *Turn) saveJudged(ctx context.Context, c Comparison) (err error) {
-	for _, seen := range c.seen {
-		encoded, saveErr := t.encode(ctx, seen)
-		if saveErr == nil {
-			saveErr = osutil.WriteAtomic(t.path(judgedKind, seen.Root.OS()), encoded, 0o600)
-		}
-		err = errors.Join(err, saveErr)
+func (t *Turn) saveJudged(states []state) (err error) {
+	for _, s := range states {
+		err = errors.Join(err, writeGob(t.path(judgedKind, s.Root.OS()), s))
 	}
 	return err
 }
@@ -112,18 +117,8 @@ func (t *Turn) advance() (err error) {
 	return err
 }
 
-// keepBrokenStart keeps the turn's start for CompareBroken.
-func (t *Turn) keepBrokenStart() error {
-	err := t.remove(brokenKind)
-	for _, file := range list(t.dir, startKind) {
-		encoded, copyErr := osutil.ReadFile(file)
-		if copyErr == nil {
-			copyErr = osutil.WriteAtomic(t.dir.Child(brokenKind+strings.TrimPrefix(file.Base(), startKind)), encoded, 0o600)
-		}
-		err = errors.Join(err, copyErr)
-	}
-	return err
-}
+// hasJudged reports whether advance would move the turn's start.
+func (t *Turn) hasJudged() bool { return len(list(t.dir, judgedKind)) > 0 }
 
 // resume notes that the agent is at work.
 func (t *Turn) resume() error {

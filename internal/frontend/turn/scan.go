@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -46,6 +47,17 @@ func (t *tree) addUnscanned(snapshot *vfs.Snapshot, paths []fspath.Abs, maxBytes
 	}
 }
 
+// scanners spare a scan the reading of the files that have not changed since the last one of its root.
+type scanners map[fspath.Abs]*vfs.Scanner
+
+func (s scanners) of(root fspath.Abs) *vfs.Scanner {
+	scanner := cmp.Or(s[root], new(vfs.Scanner))
+	if s != nil {
+		s[root] = scanner
+	}
+	return scanner
+}
+
 func (t *Turn) projectOf(s state) project.Project {
 	settings, _ := t.options.Settings.WithProject(s.Project) // the check reports a fault in it
 	return project.Project{Root: s.Root, Config: settings, Files: t.options.Files}
@@ -53,7 +65,7 @@ func (t *Turn) projectOf(s state) project.Project {
 
 func (t *Turn) scan(ctx context.Context, s state) (tree, error) {
 	p := t.projectOf(s)
-	snapshot, err := new(vfs.Scanner).Scan(ctx, p)
+	snapshot, err := t.scanners.of(s.Root).Scan(ctx, p)
 	if err != nil {
 		return tree{}, err
 	}
