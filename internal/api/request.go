@@ -75,6 +75,8 @@ type Request struct {
 	Patience time.Duration `json:"patience"`
 	// Limit, if set, is how long the answer waits for any checker. One that takes longer has failed, but stays warm.
 	Limit time.Duration `json:"limit,omitempty"`
+	// Background has the check give way to all others, and start again after them. A narrowed one leaves out the slow checkers.
+	Background bool `json:"background,omitempty"`
 
 	// Notes and NotChecked are the front end's own, and are added to the result.
 	Notes      []Note `json:"notes"`

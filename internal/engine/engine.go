@@ -37,9 +37,23 @@ func (c *core) NewEngine(runtimeDir fspath.Abs, log zerolog.Logger) api.Engine {
 }
 
 func (e *engine) Validate(ctx context.Context, req api.Request, progress func(api.Progress)) (*api.Result, error) {
+	if !req.Background {
+		return e.validate(ctx, req, progress, e.pool.use)
+	}
+	for {
+		if result, err := e.validate(ctx, req, progress, e.pool.usePatiently); !errors.Is(err, errInterrupted) {
+			return result, err
+		}
+	}
+}
+
+// lender is one of the pool's ways to lend a workspace.
+type lender func(ctx context.Context, root fspath.Abs, work func(context.Context, *workspace) error) error
+
+func (e *engine) validate(ctx context.Context, req api.Request, progress func(api.Progress), use lender) (*api.Result, error) {
 	t := &task{
 		started: time.Now(), author: req.Author, depth: req.Depth, patience: req.Patience, limit: req.Limit,
-		unpublished: req.Unpublished, beyond: req.Beyond, outside: req.Outside,
+		unpublished: req.Unpublished, background: req.Background, beyond: req.Beyond, outside: req.Outside,
 	}
 	t.Task = e.rules.Admit(req)
 	t.env = e.core.env(req.Target, t.Project)
@@ -64,7 +78,7 @@ func (e *engine) Validate(ctx context.Context, req api.Request, progress func(ap
 	ctx, cancel := context.WithDeadline(ctx, t.started.Add(t.Config.RequestTimeout()))
 	defer cancel()
 	var result *api.Result
-	err := e.pool.use(ctx, t.Root, func(ctx context.Context, w *workspace) error {
+	err := use(ctx, t.Root, func(ctx context.Context, w *workspace) error {
 		err := w.run(ctx, t, advance)
 		if errors.Is(ctx.Err(), context.Canceled) {
 			return context.Cause(ctx)

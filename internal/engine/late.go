@@ -73,6 +73,14 @@ func (w *workspace) await(ctx context.Context, t *task, c *slowCheck) outcome {
 	return o
 }
 
+// leftOut is the outcome of a slow checker that was not asked, since its work could not be interrupted.
+func (l *lane) leftOut() outcome {
+	o := l.unanswered(nil)
+	o.Reason = "it is left to the full check"
+	o.Gaps = []api.Gap{{Checker: o.spec.Name, Reason: o.Reason, Late: true}}
+	return o
+}
+
 // collectLate returns what the author's late checks have found, if they have ended, and as far as the lines are still there.
 // A gate judges all that the author has done, so it drops them.
 func (w *workspace) collectLate(t *task) (found []finding.Finding) {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -54,9 +55,23 @@ type slot[W pooled] struct {
 	// users counts those who hold or await the lock, background work apart.
 	users    int
 	lastUsed time.Time
+	// urgent counts the users who go ahead of the patient ones. calm ends when the first comes, and rush when the last goes.
+	urgent     int
+	calm, rush phase
 	// interrupt stops the background work, and expiry retires the slot once it has idled.
 	interrupt context.CancelFunc
 	expiry    *time.Timer
+}
+
+// phase is a stretch of time.
+type phase struct {
+	context.Context
+	end context.CancelFunc
+}
+
+func newPhase() phase {
+	ctx, end := context.WithCancel(context.Background())
+	return phase{ctx, end}
 }
 
 // semaphore is a lock whose wait can be cancelled. It holds a token while somebody has it.
@@ -85,6 +100,53 @@ func (p *pool[W]) use(ctx context.Context, root fspath.Abs, work func(context.Co
 		return err
 	}
 	defer p.leave(s)
+	p.addUrgent(s, 1)
+	defer p.addUrgent(s, -1)
+	return p.occupy(ctx, s, work)
+}
+
+// errInterrupted is the cause of patient work that has given way to a user.
+var errInterrupted = errors.New("another check came first")
+
+// usePatiently is use for work that must delay no other. It ends with errInterrupted when a user comes or,
+// if there are some already, once they have gone. The caller then tries again.
+func (p *pool[W]) usePatiently(ctx context.Context, root fspath.Abs, work func(context.Context, W) error) error {
+	s, err := p.enter(root)
+	if err != nil {
+		return err
+	}
+	defer p.leave(s)
+	p.mu.Lock()
+	calm, rush := s.calm, s.rush
+	p.mu.Unlock()
+	if calm.Err() != nil {
+		select {
+		case <-rush.Done():
+			return errInterrupted
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(calm, func() { cancel(errInterrupted) })()
+	return p.occupy(ctx, s, work)
+}
+
+func (p *pool[W]) addUrgent(s *slot[W], n int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if s.urgent == 0 {
+		s.calm.end()
+		s.rush = newPhase()
+	}
+	if s.urgent += n; s.urgent == 0 {
+		s.rush.end()
+		s.calm = newPhase()
+	}
+}
+
+func (p *pool[W]) occupy(ctx context.Context, s *slot[W], work func(context.Context, W) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(p.life, func() { cancel(api.ErrClosed) })()
@@ -115,7 +177,7 @@ func (p *pool[W]) enter(root fspath.Abs) (*slot[W], error) {
 	}
 	s := p.slots[root]
 	if s == nil {
-		s = &slot[W]{root: root, workspace: p.open(), lock: make(semaphore, 1)}
+		s = &slot[W]{root: root, workspace: p.open(), lock: make(semaphore, 1), calm: newPhase()}
 		p.slots[root] = s
 	}
 	s.cancelBackground()

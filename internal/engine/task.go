@@ -25,8 +25,8 @@ type task struct {
 	// beyond and outside are the request's.
 	beyond  []fspath.Rel
 	outside []patch.Change
-	// unpublished is the request's too.
-	unpublished bool
+	// unpublished and background are the request's too.
+	unpublished, background bool
 	// changes are the patch's, with each deletion and creation that amount to a rename joined. newJob sets them.
 	changes []patch.Change
 	// depth, patience and limit are the request's.

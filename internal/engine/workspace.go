@@ -172,7 +172,12 @@ func (w *workspace) check(ctx context.Context, t *task) error {
 		switch i := slices.Index(chosen.indexes, index); {
 		case i < 0:
 			l.stop() // the project may have gone over to another checker
+		case l.runner.Spec().Slow && t.background && t.depth == api.Narrowed:
+			outcomes[i] = l.leftOut()
 		case l.runner.Spec().Slow:
+			if t.background {
+				_ = l.use(ctx, func(*check.Runner) {}) // its check would take the place of one that is still waiting
+			}
 			slow[i] = startSlowCheck(l, t)
 		default:
 			running.Go(func() { outcomes[i] = checkInTime(ctx, l, t) })

@@ -79,6 +79,12 @@ func (a Abs) Display(other Abs) string {
 	return string(other)
 }
 
+// RelTo returns the way from a to any other path, through ".." if need be.
+func (a Abs) RelTo(other Abs) Rel {
+	rel, _ := filepath.Rel(a.OS(), other.OS()) // both are absolute
+	return Rel(filepath.ToSlash(rel))
+}
+
 // Ancestors yields a and then each directory above it, up to Top.
 func (a Abs) Ancestors() iter.Seq[Abs] {
 	return func(yield func(Abs) bool) {

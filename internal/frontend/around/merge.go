@@ -3,7 +3,6 @@ package around
 import (
 	"context"
 	"maps"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -145,10 +144,7 @@ func (m *merger) addFindings(other fspath.Abs, answer *api.Result, wanted func(f
 	}
 }
 
-func (m *merger) fromRoot(path fspath.Abs) fspath.Rel {
-	rel, _ := filepath.Rel(m.root.OS(), path.OS()) // both are absolute
-	return fspath.Rel(filepath.ToSlash(rel))
-}
+func (m *merger) fromRoot(path fspath.Abs) fspath.Rel { return m.root.RelTo(path) }
 
 // republish replaces the patch's proposal, so that no editor shows a tick which the result has taken back.
 func (m *merger) republish(ctx context.Context, service Service) error {

@@ -34,7 +34,7 @@ language server.`,
 			err := a.withServiceNotices(cmd.Context(), notices, func(ctx context.Context, service api.Service, caller api.Caller) error {
 				return lsp.Serve(ctx, lsp.Options{
 					Service: service, Caller: caller, Version: a.Version, RuntimeDir: config.RuntimeDir(a.Environ),
-					Files: a.Core.Files(), Notices: notices,
+					Files: a.Core.Files(), Follow: a.Core.Follow, Notices: notices,
 					Environ: a.Environ, Language: a.Language, ClientProcessID: parent, In: a.Stdin, Out: a.Stdout, Log: a.logger(),
 				})
 			})

@@ -14,6 +14,7 @@ import (
 	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/judge"
 	"shadowlens/internal/frontend/summary"
+	"shadowlens/internal/frontend/turn"
 )
 
 // check checks an edit in its workspace, and then in those around it.
@@ -45,7 +46,7 @@ func (r *run) note(ctx context.Context, v *judge.Verdict) {
 func (r *run) addFindings(ctx context.Context, p *judge.Part) {
 	effect := p.Result.Effect
 	if r.event.moment != atStop {
-		judge.DropUnused(effect)
+		dropUnused(effect)
 	}
 	blocking := r.unreported(p.Workspace, summary.Blocking(effect.Introduced))
 	r.add(len(blocking), r.describe(p.Workspace, p.Result, blocking)...)
@@ -88,7 +89,7 @@ func (r *run) validate(ctx context.Context, request api.Request, waiting int) (*
 }
 
 func (r *run) author() api.Author {
-	return api.Author{ID: "hook:" + r.event.session(), Name: string(r.event.client)}
+	return turn.Session{ID: r.event.session(), Client: string(r.event.client)}.Author()
 }
 
 // patience is how long a check waits for a slow checker. An edit does not, unless the answer decides whether it is made.

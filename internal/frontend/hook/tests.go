@@ -250,7 +250,7 @@ func (r *run) noteVerdict(dir fspath.Abs, v verify.Verdict, seen map[string]bool
 
 // noteFixed tells editors of the tests that an earlier turn may have broken, and that pass again.
 func (r *run) noteFixed(ctx context.Context, dir fspath.Abs, fixed []api.TestFailure) {
-	r.succeeded(ctx, r.turn.MendTests(context.WithoutCancel(ctx), time.Now(), func(broken turn.BrokenTest) bool {
+	r.succeeded(ctx, r.turn.MendTests(context.WithoutCancel(ctx), func(broken turn.BrokenTest) bool {
 		return broken.Dir == dir && slices.ContainsFunc(fixed, func(f api.TestFailure) bool { return f.ID == broken.ID })
 	}))
 }

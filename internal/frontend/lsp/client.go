@@ -29,7 +29,7 @@ type client struct {
 	showsPlainText bool
 
 	// These are the initialization options of our own extensions.
-	stateNotifications, clientPreview bool
+	stateNotifications, clientPreview, clientCopy bool
 	// clientApply says that the editor saves files for the server, and draws the notice after Apply.
 	clientApply bool
 	// noVerify says that nothing of the workspace may be run.
@@ -46,7 +46,7 @@ type initializeParams struct {
 
 	InitializationOptions struct {
 		StateNotifications, ClientPreview bool
-		ClientApply                       bool
+		ClientApply, ClientCopy           bool
 		Verify                            *bool
 	}
 	Capabilities struct {
@@ -100,6 +100,7 @@ func (p initializeParams) client() client {
 		stateNotifications: options.StateNotifications,
 		clientPreview:      options.ClientPreview,
 		clientApply:        options.ClientApply,
+		clientCopy:         options.ClientCopy,
 		noVerify:           options.Verify != nil && !*options.Verify,
 	}
 	// Resource operations travel as documentChanges, so they imply it. Neovim names only them.

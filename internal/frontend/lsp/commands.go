@@ -13,12 +13,13 @@ import (
 )
 
 const (
-	commandPreview = "shadowlens.preview"
-	commandApply   = "shadowlens.apply"
-	commandRevert  = "shadowlens.revert"
-	commandDismiss = "shadowlens.dismiss"
-	commandVerify  = "shadowlens.verify"
-	commandShowLog = "shadowlens.showLog"
+	commandPreview  = "shadowlens.preview"
+	commandApply    = "shadowlens.apply"
+	commandRevert   = "shadowlens.revert"
+	commandDismiss  = "shadowlens.dismiss"
+	commandVerify   = "shadowlens.verify"
+	commandCopyTurn = "shadowlens.copyTurn"
+	commandShowLog  = "shadowlens.showLog"
 )
 
 // commandHandler runs a command. Its error is shown to the user as the reason why nothing happened.
@@ -27,6 +28,8 @@ type commandHandler func(context.Context, *view, target) error
 // target is the argument of a command. Without a ProposalID it means the latest proposal.
 type target struct {
 	ProposalID string `json:"proposalId,omitempty"`
+	// TurnID names a turn in place of a proposal.
+	TurnID string `json:"turnId,omitempty"`
 	// Implied says that the editor filled in ProposalID, and the user did not choose it.
 	Implied bool `json:"implied,omitempty"`
 	// Path is relative to the proposal's root. It is plain text, because it comes from the editor unchecked.
@@ -52,12 +55,13 @@ func (v *view) newCommand(title, command string, argument target) protocol.Comma
 
 func (s *server) commands() map[string]commandHandler {
 	return map[string]commandHandler{
-		commandPreview: s.preview,
-		commandApply:   s.apply,
-		commandRevert:  s.revert,
-		commandDismiss: s.dismiss,
-		commandVerify:  s.verify,
-		commandShowLog: s.showLog,
+		commandPreview:  orTurn(s.preview, s.previewTurn),
+		commandApply:    s.apply,
+		commandRevert:   s.revert,
+		commandDismiss:  orTurn(s.dismiss, s.dismissTurn),
+		commandCopyTurn: s.copyTurn,
+		commandVerify:   s.verify,
+		commandShowLog:  s.showLog,
 	}
 }
 

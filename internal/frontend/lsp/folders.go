@@ -130,4 +130,5 @@ func (s *server) receiveBoard(next api.State) {
 		s.treesChanged.wake()
 	}
 	s.checksChanged.wake()
+	s.turnsChanged.wake()
 }

@@ -16,6 +16,7 @@ func (s *server) codeLens(_ context.Context, params documentParams) (any, error)
 	lenses := []protocol.CodeLens{}
 	if doc.text != nil {
 		lenses = append(lenses, slices.Concat(v.proposalLenses(doc), v.previewLenses(doc), v.runLenses(doc), v.appliedLenses(doc))...)
+		lenses = append(lenses, v.turnLenses(doc)...)
 	}
 	return jsonrpc.LSP(lenses), err
 }
@@ -47,6 +48,9 @@ func (v *view) lensKey() string {
 	for _, a := range v.appliedSummaries() {
 		key += fmt.Sprintln(a.ID, a.Title)
 	}
+	for _, t := range v.turns {
+		key += fmt.Sprintln(t.ID, t.digest, v.turnTitle(t))
+	}
 	return key
 }
 
@@ -63,6 +67,7 @@ func (s *server) codeAction(_ context.Context, params struct {
 	wanted := len(only) == 0 || slices.Contains(only, "") || slices.Contains(only, protocol.CodeActionKindQuickFix)
 	if doc.text != nil && wanted {
 		commands = append(commands, slices.Concat(v.proposalActions(doc), v.previewActions(doc), v.runActions(doc), v.appliedActions(doc))...)
+		commands = append(commands, v.turnActions(doc)...)
 	}
 	if !v.client.actionLiterals {
 		return jsonrpc.LSP(commands), err

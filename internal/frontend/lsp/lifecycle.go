@@ -64,7 +64,7 @@ func (s *server) initialized(ignored) error {
 		return errors.New("initialized came twice")
 	}
 	s.phase = running
-	loops := []func(context.Context){s.watchBoard, s.publish, s.refreshLenses, s.reportProgress, s.showNotices, s.watchTrees}
+	loops := []func(context.Context){s.watchBoard, s.publish, s.refreshLenses, s.reportProgress, s.showNotices, s.watchTrees, s.watchTurns}
 	for _, loop := range loops {
 		s.tasks.Go(func() { loop(s.workCtx) })
 	}

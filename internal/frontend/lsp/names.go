@@ -28,6 +28,9 @@ func (v *view) sources() (all []source) {
 	for _, p := range v.proposals {
 		all = append(all, source{p.Root, p.Author})
 	}
+	for _, t := range v.turns {
+		all = append(all, source{t.Root, t.author()})
+	}
 	for _, c := range v.checks {
 		all = append(all, source{c.Root, c.Author})
 	}

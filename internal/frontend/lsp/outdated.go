@@ -19,6 +19,7 @@ const (
 func (s *server) didSave(params documentParams) error {
 	s.noteSaved(params.uri())
 	s.treesChanged.wake()
+	s.turnsChanged.wake()
 	return nil
 }
 

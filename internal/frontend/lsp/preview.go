@@ -78,20 +78,24 @@ func mostRelevantFile(files []*overlay.File) *overlay.File {
 func (v *view) patchedDiagnostics(file *overlay.File) []protocol.Diagnostic {
 	diagnostics := []protocol.Diagnostic{}
 	for _, f := range file.Findings {
-		severity := protocol.DiagnosticSeverityInformation
-		switch f.Severity {
-		case finding.Error:
-			severity = protocol.DiagnosticSeverityError
-		case finding.Warning:
-			severity = protocol.DiagnosticSeverityWarning
-		}
-		diagnostics = append(diagnostics, diagnostic(f.Finding, v.rangeIn(file.Patched, f.Patched), severity))
+		diagnostics = append(diagnostics, diagnostic(f.Finding, v.rangeIn(file.Patched, f.Patched), ownSeverity(f.Finding)))
 	}
 	return diagnostics
 }
 
+func ownSeverity(f finding.Finding) protocol.DiagnosticSeverity {
+	switch f.Severity {
+	case finding.Error:
+		return protocol.DiagnosticSeverityError
+	case finding.Warning:
+		return protocol.DiagnosticSeverityWarning
+	}
+	return protocol.DiagnosticSeverityInformation
+}
+
 type previewReply struct {
-	ProposalID string        `json:"proposalId"`
+	ProposalID string        `json:"proposalId,omitempty"`
+	TurnID     string        `json:"turnId,omitempty"`
 	Title      string        `json:"title"`
 	Files      []previewText `json:"files"`
 }
@@ -128,6 +132,9 @@ func (v *view) fileNameOf(p *overlay.Proposal, file *overlay.File) fileName {
 // previewTexts answers shadowlens/preview.
 func (s *server) previewTexts(_ context.Context, t target) (any, error) {
 	v := s.view()
+	if t.TurnID != "" {
+		return v.turnTexts(t)
+	}
 	p, err := v.proposal(t)
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/rundir"
 	"shadowlens/internal/frontend/lsp/overlay"
 	"shadowlens/internal/patch"
@@ -36,12 +37,8 @@ func (ps *previewFiles) write(p *overlay.Proposal, file *overlay.File) (fspath.A
 	if i := slices.IndexFunc(ps.files, func(w writtenPreview) bool { return w.file == file }); i >= 0 {
 		return ps.files[i].path, nil
 	}
-	if ps.scratch == nil {
-		scratch, err := rundir.NewScratch(ps.runtimeDir, "preview")
-		if err != nil {
-			return "", err
-		}
-		ps.scratch = scratch
+	if err := ps.open(); err != nil {
+		return "", err
 	}
 	dir, err := os.MkdirTemp(ps.scratch.Dir.OS(), "proposed-")
 	if err != nil {
@@ -58,6 +55,25 @@ func (ps *previewFiles) write(p *overlay.Proposal, file *overlay.File) (fspath.A
 	}
 	ps.files = append(ps.files, writtenPreview{path, p, file})
 	return path, nil
+}
+
+// writeText returns the path of a file with some text, which lasts as long as the server.
+func (ps *previewFiles) writeText(name, content string) (fspath.Abs, error) {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	if err := ps.open(); err != nil {
+		return "", err
+	}
+	path := ps.scratch.Dir.Child(name)
+	return path, osutil.WriteAtomic(path, []byte(content), 0o400)
+}
+
+// open makes the scratch directory on first use. ps.mu is held.
+func (ps *previewFiles) open() (err error) {
+	if ps.scratch == nil {
+		ps.scratch, err = rundir.NewScratch(ps.runtimeDir, "preview")
+	}
+	return err
 }
 
 // prune removes the previews of proposals that have ended.

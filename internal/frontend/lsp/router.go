@@ -30,6 +30,7 @@ func (s *server) newRoutes() map[string]route {
 		"workspace/didChangeWorkspaceFolders": notification(s.didChangeFolders),
 		"workspace/executeCommand":            request(s.executeCommand),
 		"shadowlens/preview":                  request(s.previewTexts),
+		"shadowlens/turnMessage":              request(s.turnMessage),
 		"shadowlens/state":                    request(s.describeState),
 		"shadowlens/health":                   request(s.health),
 	}

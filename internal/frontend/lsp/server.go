@@ -18,6 +18,8 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/jsonrpc"
+	"shadowlens/internal/finding"
+	"shadowlens/internal/patch"
 	"shadowlens/internal/project"
 	"shadowlens/internal/suite"
 	"shadowlens/internal/verify"
@@ -39,6 +41,8 @@ type Options struct {
 	Notices <-chan string
 	// Files says which files are source code.
 	Files project.FileTypes
+	// Follow is that of api.Core.
+	Follow func(changes []patch.Change, before, after []finding.Finding) finding.Difference
 	// Caller goes with every request to the service.
 	Caller  api.Caller
 	Version string
@@ -77,6 +81,8 @@ type server struct {
 
 	// These wake publish, reportProgress, refreshLenses and watchTrees, in that order.
 	stateChanged, checksChanged, lensesChanged, treesChanged signal
+	// turnsChanged wakes watchTurns.
+	turnsChanged signal
 	// boardReceived is closed, by markBoardReceived, once the service has sent a state or failed to.
 	boardReceived     chan struct{}
 	markBoardReceived func()
@@ -100,6 +106,7 @@ func Serve(ctx context.Context, opts Options) error {
 		checksChanged: make(signal, 1),
 		lensesChanged: make(signal, 1),
 		treesChanged:  make(signal, 1),
+		turnsChanged:  make(signal, 1),
 		boardReceived: make(chan struct{}),
 		restartWatch:  func() {},
 	}

@@ -21,6 +21,7 @@ type summary struct {
 	Proposals []proposalSummary `json:"proposals"`
 	Checks    []checkSummary    `json:"checks"`
 	Runs      []runSummary      `json:"runs"`
+	Turns     []turnSummary     `json:"turns"`
 	Applied   []appliedSummary  `json:"applied"`
 }
 
@@ -139,6 +140,7 @@ func (v *view) summary() summary {
 	for _, r := range v.runs {
 		s.Runs = append(s.Runs, v.runSummary(r))
 	}
+	s.Turns = v.turnSummaries()
 	s.Status = v.status(s)
 	return s
 }

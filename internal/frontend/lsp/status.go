@@ -31,6 +31,7 @@ func (v *view) status(s summary) status {
 	for _, p := range s.Proposals {
 		items = append(items, statusItem{level: p.Level, title: p.Title, counts: p.Counts})
 	}
+	items = append(items, v.turnStatusItems()...)
 	for _, r := range v.runs {
 		vd := v.runVerdict(r, r.Profiles)
 		items = append(items, statusItem{level: vd.level(), title: v.runTitle(r, r.Profiles), failures: len(v.markedFailures(r))})

@@ -28,6 +28,8 @@ type state struct {
 	// runs are the board's, and outdated is true for the id of each whose files have changed.
 	runs     []*locatedRun
 	outdated map[string]bool
+	// turns are in the order of their starts.
+	turns []*shownTurn
 	// applied are the patches that this editor has applied, oldest first.
 	applied []*appliedPatch
 }

@@ -28,6 +28,14 @@ type Change struct {
 	NewRepository fspath.Abs
 }
 
+// ChangeOf finds a file's change in a list that is in order of path.
+func ChangeOf(changes []Change, path fspath.Abs) (Change, bool) {
+	if i, found := slices.BinarySearchFunc(changes, path, func(c Change, path fspath.Abs) int { return cmp.Compare(c.Path, path) }); found {
+		return changes[i], true
+	}
+	return Change{}, false
+}
+
 // As states the change as a part of a patch, in which the file has that path.
 func (c Change) As(path fspath.Rel) patch.Change {
 	stated := patch.Change{Old: c.Before.Content, OldExecutable: c.Before.Executable, New: c.After.Content, NewExecutable: c.After.Executable}

@@ -96,12 +96,17 @@ func (t *Turn) hasPromptSince(e ending) bool {
 	return readJSON(t.sessionDir(e.Session.ID).Child(sessionFile), &now) && now.Prompted.After(e.At)
 }
 
-// MendTests takes the tests that pass again out of the turns, of any session, that ended before a time.
-func (t *Turn) MendTests(ctx context.Context, before time.Time, passes func(BrokenTest) bool) error {
+// MendTests takes the tests that pass again out of the turns of all sessions.
+func (t *Turn) MendTests(ctx context.Context, passes func(BrokenTest) bool) error {
+	return t.mendTests(ctx, func(_ Session, test BrokenTest) bool { return passes(test) })
+}
+
+func (t *Turn) mendTests(ctx context.Context, passes func(Session, BrokenTest) bool) error {
 	return t.share(ctx, func() (err error) {
 		for _, e := range t.readEndings() {
-			if e.At.Before(before) && slices.ContainsFunc(e.Tests.Broken, passes) {
-				e.Tests.Broken = slices.DeleteFunc(e.Tests.Broken, passes)
+			all := len(e.Tests.Broken)
+			e.Tests.Broken = slices.DeleteFunc(e.Tests.Broken, func(test BrokenTest) bool { return passes(e.Session, test) })
+			if len(e.Tests.Broken) < all {
 				err = errors.Join(err, writeGob(t.endingFile(e.Session), e))
 			}
 		}

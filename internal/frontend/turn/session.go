@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"time"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/config"
@@ -35,6 +36,9 @@ type Session struct {
 	// Unfinished counts the latest stops in a row that could not finish their check.
 	Unfinished int `json:"unfinished"`
 }
+
+// Author is the session as the owner of proposals.
+func (s Session) Author() api.Author { return api.Author{ID: "hook:" + s.ID, Name: s.Client} }
 
 // turnID identifies the work since the turn's start, however many prompts and stops that takes.
 func (s Session) turnID() string { return digest(fmt.Sprintln(s.ID, s.Moved.UnixNano())) }

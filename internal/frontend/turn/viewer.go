@@ -144,12 +144,12 @@ func (s *Shown) SinceStop(ctx context.Context) (Comparison, error) {
 
 // HasChangedFiles reports whether the turn's last stop read other files than its start has.
 func (s *Shown) HasChangedFiles() bool {
-	return !slices.EqualFunc(s.starts, s.ends, func(start, end state) bool { return start.Packs == end.Packs })
+	return s.ends != nil && !slices.EqualFunc(s.starts, s.ends, func(start, end state) bool { return start.Packs == end.Packs })
 }
 
-// MendTests is that of Turn. It may be called from any goroutine.
-func (s *Shown) MendTests(ctx context.Context, before time.Time, passes func(BrokenTest) bool) error {
-	return s.turn.MendTests(ctx, before, passes)
+// MendTests takes the tests that pass again out of this turn.
+func (s *Shown) MendTests(ctx context.Context, passes func(BrokenTest) bool) error {
+	return s.turn.mendTests(ctx, func(of Session, test BrokenTest) bool { return of.turnID() == s.ID && passes(test) })
 }
 
 // Dismiss takes what the turn has done so far out of all editors. It may be called from any goroutine.

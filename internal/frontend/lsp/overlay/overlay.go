@@ -46,7 +46,10 @@ func (o *Overlay) HunkSpan(h Hunk) Span {
 }
 
 // HunkStart is the line at which a hunk starts now.
-func (o *Overlay) HunkStart(h Hunk) int {
-	line, _ := o.lines.Forward(h.lines.OldStart)
+func (o *Overlay) HunkStart(h Hunk) int { return o.Line(h.lines.OldStart) }
+
+// Line is where a line of the checked text is now or, if the user has changed it, the nearest one.
+func (o *Overlay) Line(checked int) int {
+	line, _ := o.lines.Forward(checked)
 	return o.now.clamp(line)
 }

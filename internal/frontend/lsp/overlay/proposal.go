@@ -50,6 +50,7 @@ type File struct {
 	change  patch.Change
 	lines   *text.LineMap
 	overlay atomic.Pointer[Overlay]
+	applied atomic.Pointer[File]
 }
 
 // Finding is an introduced finding with its positions.
@@ -100,6 +101,19 @@ func New(source *api.Proposal, types project.FileTypes) *Proposal {
 // UntouchedFile wraps a file that no patch changes, so that its lines can be followed through the user's edits.
 func UntouchedFile(path fspath.Rel, content *Text) *File {
 	return &File{Status: Untouched, Path: path, OldPath: path, Original: content, Patched: content}
+}
+
+// Applied returns the file as it is once the patch is on disk, so that its findings can be followed from there.
+func (f *File) Applied() *File {
+	if applied := f.applied.Load(); applied != nil {
+		return applied
+	}
+	applied := UntouchedFile(f.Path, f.Patched)
+	for _, found := range f.Findings {
+		applied.Findings = append(applied.Findings, Finding{Finding: found.Finding, Patched: found.Patched, original: found.Patched, hasOriginal: true})
+	}
+	f.applied.Store(applied)
+	return applied
 }
 
 // IsWritten reports whether the patch leaves new content or a new name for the file.

@@ -1,4 +1,4 @@
-package judge
+package hook
 
 import (
 	"slices"
@@ -19,8 +19,8 @@ func saysUnused(code string) bool {
 	return false
 }
 
-// DropUnused leaves to the turn's end what the next edit usually settles. A fix that would take such a name out goes too.
-func DropUnused(effect *api.Effect) {
+// dropUnused leaves to the turn's end what the next edit usually settles. A fix that would take such a name out goes too.
+func dropUnused(effect *api.Effect) {
 	isUnused := func(f finding.Finding) bool { return saysUnused(f.Code) }
 	effect.Introduced = slices.DeleteFunc(effect.Introduced, isUnused)
 	effect.Late = slices.DeleteFunc(effect.Late, isUnused)
