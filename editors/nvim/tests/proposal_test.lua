@@ -45,14 +45,15 @@ return {
     end,
   },
   {
-    'apply changes the buffer and not the disk, and undo reverts it',
+    'apply changes the buffer and saves it, and one undo takes it back',
     function()
       local buf, before = editor.edit('src/shop/catalog.py'), world.read('src/shop/catalog.py')
       editor.propose()
       vim.cmd('Shadowlens apply')
       editor.sees('-> Book | None:')
       editor.loses(LENS)
-      editor.equal(world.read('src/shop/catalog.py'), before)
+      editor.is_told('Applied')
+      editor.equal(world.read('src/shop/catalog.py'), editor.text(buf))
       vim.cmd('silent undo')
       editor.equal(editor.text(buf), before)
     end,

@@ -32,9 +32,6 @@ world.within(function()
   vim.notify = function(message)
     table.insert(editor.notices, message)
   end
-  -- Neovim prints the label of each workspace edit.
-  -- selene: allow(global_usage)
-  _G.print = vim.notify
   require('shadowlens').setup()
   for _, test in ipairs(dofile(vim.fs.joinpath(world.plugin, vim.env.FILE))) do
     if test[1]:find(vim.env.ONLY or '', 1, true) then

@@ -4,6 +4,7 @@ import fs from "node:fs";
 import { after, before } from "node:test";
 import type { Locator } from "playwright-core";
 import { Agent, newFilePatch } from "./agent";
+import { applySteps } from "./apply";
 import { eventually, onPath, required, Site } from "./site";
 import { story } from "./story";
 import { gone, Workbench } from "./workbench";
@@ -31,14 +32,13 @@ before(async () => {
   site.write("verify.json", JSON.stringify({ timeoutMs: 600_000, profiles }));
   site.write("web/package.json", "{}\n");
   site.write("web/index.js", "console.log(1);\n");
-  site.write("shop/notes.txt", "one\ntwo\nthree\n");
   site.write(
     "shop/tests/test_catalog.py",
     'import pytest\n\nfrom shop.catalog import Catalog\n\n\ndef test_unknown_isbn():\n    with pytest.raises(KeyError):\n        Catalog([]).find("0")\n',
   );
   // A workspace must not be able to choose the program.
-  site.write("shop/.vscode/settings.json", JSON.stringify({ "shadowlens.path": site.path("shop/absent") }));
-  address = await site.serve({ "editor.minimap.enabled": false, "files.autoSave": "off" });
+  site.write("shop/.vscode/settings.json", JSON.stringify({ "shadowlens.path": site.path("shop/absent"), "files.autoSave": "off" }));
+  address = await site.serve({ "editor.minimap.enabled": false });
   code = await Workbench.launch({ viewport: { width: 1600, height: 1000 } });
 });
 
@@ -144,7 +144,7 @@ step("a new file's finding shows on the patched side, and in Problems only while
   await code.hover(code.find(".squiggly-error"), '"price" is not a known attribute');
 });
 
-step("a bare apply refuses an unseen replacement; the lens changes the buffer and not the disk, and undo reverts it", async () => {
+step("a bare apply refuses an unseen replacement; the lens changes the file and saves it, and undo takes it back", async () => {
   await agent.propose(breaking, "revise_patch");
   await gone(code.tab("by Tester"));
   await code.openFile("catalog.py");
@@ -154,29 +154,15 @@ step("a bare apply refuses an unseen replacement; the lens changes the buffer an
   await code.clickLens("Apply");
   await code.line(/Book\s\|\sNone/).waitFor();
   await gone(code.lens(verdict));
-  assert.doesNotMatch(fs.readFileSync(site.path("shop/src/shop/catalog.py"), "utf8"), /Book \| None/);
+  await code.notice("Applied the patch").waitFor();
+  assert.match(fs.readFileSync(site.path("shop/src/shop/catalog.py"), "utf8"), /Book \| None/);
 
   await code.line(/Book\s\|\sNone/).click();
   await code.page.keyboard.press("ControlOrMeta+z");
   await code.line(/->\sBook:/).waitFor();
-  await gone(code.find(".tab.dirty"));
-});
-
-step("apply keeps an unsaved edit in a file that is not Python, and creates a new file", async () => {
-  await code.openFile("notes.txt");
-  await code.line("one").click();
-  await code.page.keyboard.press("Home");
-  await code.page.keyboard.type("zero\n");
-  const edit = "--- a/notes.txt\n+++ b/notes.txt\n@@ -2,2 +2,2 @@\n two\n-three\n+four\n";
-  await agent.propose(edit + newFilePatch("more.txt", "five"), "apply_patch");
-  await code.status("not fully checked").waitFor();
-  await code.press("by Tester", "Apply Patch");
-  await code.tab("more.txt").waitFor();
-  await code.run("File: Save All Files");
-  await eventually(() => {
-    assert.equal(fs.readFileSync(site.path("shop/notes.txt"), "utf8"), "zero\none\ntwo\nfour\n");
-    assert.equal(fs.readFileSync(site.path("shop/more.txt"), "utf8"), "five\n");
-  });
+  await code.lens("Undone, not saved: src/shop/catalog.py").waitFor();
+  await code.run("File: Save");
+  await gone(code.row("Undone"));
 });
 
 const markup = "$(alert) [x](command:y) 100%s";
@@ -247,4 +233,9 @@ step("a command that follows a restart finds the proposal", async () => {
   await code.run("Shadowlens: Preview Patch");
   await code.tab("by Tester").waitFor();
   await eventually(() => assert.equal(starts(), earlier + 1));
+});
+
+applySteps(site, step, async () => {
+  await code.openFolder(address, site.path("desk"));
+  return [code, await hire("Tester", "desk")];
 });

@@ -9,13 +9,12 @@ import (
 )
 
 type appliedSummary struct {
+	standing
+
 	ID      string       `json:"id"`
 	Author  string       `json:"author"`
 	Root    fspath.Abs   `json:"root"`
-	Folder  string       `json:"folder"`
-	Level   level        `json:"level"`
 	Title   string       `json:"title"`
-	Outcome string       `json:"outcome"`
 	Unsaved []fspath.Rel `json:"unsaved"`
 	// Reverted says that the patch is only listed for its unsaved files.
 	Reverted bool `json:"reverted"`
@@ -36,8 +35,9 @@ func (v *view) appliedSummaries() []appliedSummary {
 	summaries := []appliedSummary{}
 	for _, t := range v.openTraces() {
 		summaries = append(summaries, appliedSummary{
-			ID: t.ID, Author: v.distinctAuthor(t.Root, t.Author), Root: t.Root, Folder: v.folderName(t.Root),
-			Level: t.level(), Title: v.appliedTitle(t), Outcome: t.outcome(), Unsaved: t.unsaved(), Reverted: t.reverted,
+			standing: standing{t.level(), t.outcome(), v.folderName(t.Root)},
+			ID:       t.ID, Author: v.distinctAuthor(t.Root, t.Author), Root: t.Root,
+			Title: v.appliedTitle(t), Unsaved: t.unsaved(), Reverted: t.reverted,
 		})
 	}
 	return summaries

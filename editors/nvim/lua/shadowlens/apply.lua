@@ -57,6 +57,7 @@ M.handlers = {
       drop_leftovers(params.edit)
       vim.lsp.util.apply_workspace_edit(params.edit, client.offset_encoding)
     end)
+    vim.cmd.redraw() -- a rename has printed a line too
     return { applied = applied, failureReason = failure }
   end,
   ['shadowlens/modified'] = function()

@@ -107,7 +107,8 @@ local function sections()
     table.insert(all, { title = titles.judged(run), item = run, rows = failure_rows(run.failures) })
   end
   for _, applied in ipairs(current.applied) do
-    table.insert(all, { title = titles.applied(applied), item = applied, rows = unsaved_rows(applied) })
+    local target = { proposalId = applied.id }
+    table.insert(all, { title = titles.applied(applied), item = applied, rows = unsaved_rows(applied), target = target })
   end
   for _, ended in ipairs(current.ended) do
     table.insert(all, { title = titles.ended(ended), item = ended, target = { proposalId = ended.id } })
