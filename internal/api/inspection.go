@@ -40,6 +40,10 @@ type CheckerState struct {
 	Version string `json:"version,omitempty"`
 	// Reason says why it does not run, or not in the project's version, and how to change that.
 	Reason string `json:"reason,omitempty"`
+	// Essential says that no patch passes without it, and Installable that a plain `tools install` would make it run.
+	// Both stay in the process that inspected.
+	Essential   bool `json:"-"`
+	Installable bool `json:"-"`
 }
 
 // PythonEnvironment is where imports are resolved.

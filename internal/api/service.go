@@ -88,6 +88,8 @@ type Core interface {
 	Tools(target Target) Tools
 	// Follow pairs findings that different checks gave before and after some changes, and returns the rest.
 	Follow(changes []patch.Change, before, after []finding.Finding) finding.Difference
+	// Sample returns a small change that breaks a workspace's own code. It writes nothing.
+	Sample(ctx context.Context, target Target) (patch.Change, error)
 	// NewEngine returns an engine that keeps its mirrors in runtimeDir. It must be closed.
 	NewEngine(runtimeDir fspath.Abs, log zerolog.Logger) Engine
 }

@@ -29,6 +29,8 @@ type Language struct {
 	Cells func(file fspath.Rel, content string, findings []finding.Finding) map[string]finding.CellPosition
 	// Suppressions returns what a patch does to silence the checkers.
 	Suppressions func(changes []patch.Change) []api.Suppression
+	// Sample picks one of a project's sources, and returns a text for it that breaks the project.
+	Sample func(sources map[fspath.Rel]string) (file fspath.Rel, patched string)
 	// InspectOwn is needed if a checker has an OwnProgram.
 	InspectOwn OwnInspector
 }

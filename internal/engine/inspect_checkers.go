@@ -28,6 +28,7 @@ func (e *engine) inspectCheckers(ctx context.Context, env check.Env, disk *vfs.S
 		}
 		state := e.core.inspectPrograms(ctx, host, env, spec)
 		state.Name = spec.Name
+		state.Essential = isEssential(spec)
 		state.Default = !isConfigured && (spec.HasSettings == nil || !spec.HasSettings(disk))
 		_, err := checker.Inspect(ctx, env, disk)
 		if notRun, ok := errors.AsType[*check.NotRunError](err); ok && state.Runs {
@@ -37,6 +38,11 @@ func (e *engine) inspectCheckers(ctx context.Context, env check.Env, disk *vfs.S
 		states = append(states, state)
 	}
 	return states
+}
+
+// isEssential reports whether a checker is one of those that every patch of source code needs.
+func isEssential(spec check.Spec) bool {
+	return spec.Package.Name != "" && !spec.Package.Optional && spec.Kind != api.KindDependency && spec.Kind != api.KindFormat
 }
 
 // inspectPrograms finds the program that a checker would run: the project's own, or else ours.
@@ -77,7 +83,8 @@ func (c *core) inspectPrograms(ctx context.Context, host check.Host, env check.E
 func inspectTool(ctx context.Context, env check.Env, tool toolchain.Tool) api.CheckerState {
 	version, err := env.Tools.Version(ctx, tool)
 	if err != nil {
-		return api.CheckerState{Reason: err.Error()}
+		missing, isMissing := errors.AsType[*toolchain.MissingError](err)
+		return api.CheckerState{Reason: err.Error(), Installable: isMissing && slices.Equal(missing.Remedy, []string{"shadowlens", "tools", "install"})}
 	}
 	return api.CheckerState{Runs: true, Version: version}
 }

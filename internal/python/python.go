@@ -8,6 +8,7 @@ import (
 	"shadowlens/internal/project"
 	"shadowlens/internal/python/anchor"
 	"shadowlens/internal/python/notebook"
+	"shadowlens/internal/python/sample"
 	"shadowlens/internal/python/suppress"
 )
 
@@ -24,6 +25,7 @@ func Language() check.Language {
 			Hints:       []string{"setup.cfg", "requirements.txt", "Pipfile", ".venv"},
 			Runners:     []string{"setup.py", "manage.py", "pytest.ini", "tox.ini"},
 		},
+		Sample:       sample.Break,
 		Anchors:      Anchors,
 		Cells:        cells,
 		Suppressions: suppress.Added,

@@ -156,6 +156,14 @@ func (c *Client) ToolMismatch(ctx context.Context, target api.Target) (string, e
 	return "", c.ignoreOutage(err)
 }
 
+// Outage says why the last attempt to reach a daemon failed. It is nil if that succeeded, and makes no attempt itself.
+func (c *Client) Outage() error {
+	if down := c.daemon.outage.Load(); down != nil {
+		return down
+	}
+	return nil
+}
+
 // either makes a call in the daemon or, if that cannot serve it, in this process.
 func (c *Client) either(call func(api.Service) error) error {
 	local, err := c.fallback(call(c.daemon))

@@ -47,7 +47,7 @@ func (r *remote) connect(ctx context.Context, policy startPolicy) (*wire.Conn, e
 		return r.conn, nil
 	}
 	if time.Now().Before(r.retryAt) {
-		return nil, r.outage
+		return nil, r.outage.Load()
 	}
 
 	conn, err := r.findOrStart(ctx, policy)
@@ -60,7 +60,7 @@ func (r *remote) connect(ctx context.Context, policy startPolicy) (*wire.Conn, e
 	switch {
 	case err == nil:
 		r.conn = conn
-		r.outage = nil
+		r.outage.Store(nil)
 		return conn, nil
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
@@ -68,8 +68,8 @@ func (r *remote) connect(ctx context.Context, policy startPolicy) (*wire.Conn, e
 		return nil, err
 	}
 	r.retryAt = time.Now().Add(retryBackoff)
-	r.outage = cmp.Or(r.outage, &outageError{cause: err})
-	return nil, r.outage
+	r.outage.CompareAndSwap(nil, &outageError{cause: err})
+	return nil, r.outage.Load()
 }
 
 func (r *remote) findOrStart(ctx context.Context, policy startPolicy) (*wire.Conn, error) {

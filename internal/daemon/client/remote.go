@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -26,11 +27,11 @@ type remote struct {
 	life context.Context
 	end  context.CancelCauseFunc
 
-	// connecting is a lock whose wait can be cancelled. It guards conn, outage, retryAt and replaced.
+	// connecting is a lock whose wait can be cancelled. It guards conn, retryAt, replaced, and changes of outage.
 	connecting *semaphore.Weighted
 	conn       *wire.Conn
 	// outage is set from a failure to connect until the next success. No attempt is made before retryAt.
-	outage  *outageError
+	outage  atomic.Pointer[outageError]
 	retryAt time.Time
 	// replaced says when this client last stopped a daemon of each build.
 	replaced map[wire.Build]time.Time

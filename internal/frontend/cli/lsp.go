@@ -32,9 +32,11 @@ language server.`,
 			}
 			notices := make(chan string, maxNotices)
 			err := a.withServiceNotices(cmd.Context(), notices, func(ctx context.Context, service api.Service, caller api.Caller) error {
+				engine := a.newEngine()
+				defer engine.Close()
 				return lsp.Serve(ctx, lsp.Options{
 					Service: service, Caller: caller, Version: a.Version, RuntimeDir: config.RuntimeDir(a.Environ),
-					Files: a.Core.Files(), Follow: a.Core.Follow, Notices: notices,
+					Files: a.Core.Files(), Follow: a.Core.Follow, Notices: notices, Setup: editorSetup{a, engine, service},
 					Environ: a.Environ, Language: a.Language, ClientProcessID: parent, In: a.Stdin, Out: a.Stdout, Log: a.logger(),
 				})
 			})

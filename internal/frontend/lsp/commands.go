@@ -13,13 +13,14 @@ import (
 )
 
 const (
-	commandPreview  = "shadowlens.preview"
-	commandApply    = "shadowlens.apply"
-	commandRevert   = "shadowlens.revert"
-	commandDismiss  = "shadowlens.dismiss"
-	commandVerify   = "shadowlens.verify"
-	commandCopyTurn = "shadowlens.copyTurn"
-	commandShowLog  = "shadowlens.showLog"
+	commandPreview   = "shadowlens.preview"
+	commandApply     = "shadowlens.apply"
+	commandRevert    = "shadowlens.revert"
+	commandDismiss   = "shadowlens.dismiss"
+	commandVerify    = "shadowlens.verify"
+	commandCopyTurn  = "shadowlens.copyTurn"
+	commandShowLog   = "shadowlens.showLog"
+	commandTrySample = "shadowlens.trySample"
 )
 
 // commandHandler runs a command. Its error is shown to the user as the reason why nothing happened.
@@ -34,7 +35,7 @@ type target struct {
 	Implied bool `json:"implied,omitempty"`
 	// Path is relative to the proposal's root. It is plain text, because it comes from the editor unchecked.
 	Path string `json:"path,omitempty"`
-	// Root names a real tree to verify, by a path or a file URI.
+	// Root names a real tree to verify or to make a sample from, by a path or a file URI.
 	Root string `json:"root,omitempty"`
 	// Tests says which tests to run: by default the affected ones of a proposal, and all of a real tree.
 	Tests string `json:"tests,omitempty"`
@@ -55,13 +56,14 @@ func (v *view) newCommand(title, command string, argument target) protocol.Comma
 
 func (s *server) commands() map[string]commandHandler {
 	return map[string]commandHandler{
-		commandPreview:  orTurn(s.preview, s.previewTurn),
-		commandApply:    s.apply,
-		commandRevert:   s.revert,
-		commandDismiss:  orTurn(s.dismiss, s.dismissTurn),
-		commandCopyTurn: s.copyTurn,
-		commandVerify:   s.verify,
-		commandShowLog:  s.showLog,
+		commandPreview:   orTurn(s.preview, s.previewTurn),
+		commandApply:     s.apply,
+		commandRevert:    s.revert,
+		commandDismiss:   orTurn(s.dismiss, s.dismissTurn),
+		commandCopyTurn:  s.copyTurn,
+		commandVerify:    s.verify,
+		commandShowLog:   s.showLog,
+		commandTrySample: s.trySample,
 	}
 }
 

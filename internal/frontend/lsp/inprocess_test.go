@@ -51,6 +51,15 @@ func (f fakeService) Dismiss(context.Context, string) error {
 	return nil
 }
 
+// soundSetup finds no fault in any folder.
+type soundSetup struct{ lsp.Setup }
+
+func (soundSetup) Inspect(context.Context, api.Target) (*api.Inspection, error) {
+	return &api.Inspection{}, nil
+}
+
+func (soundSetup) Outage() error { return nil }
+
 func serveInProcess(t *testing.T, content files) (*fixture, fakeService, *lsptest.Editor) {
 	s := newWorkspace(t, content)
 	service := fakeService{states: make(chan api.State, 1), notices: make(chan string, 1)}
@@ -58,7 +67,7 @@ func serveInProcess(t *testing.T, content files) (*fixture, fakeService, *lsptes
 		return func() int {
 			err := lsp.Serve(ctx, lsp.Options{
 				Language: wiring.New().Language,
-				Service:  service, Notices: service.notices, Files: project.FileTypes{Sources: []string{".py"}},
+				Service:  service, Setup: soundSetup{}, Notices: service.notices, Files: project.FileTypes{Sources: []string{".py"}},
 				RuntimeDir: fspath.FromOS(s.runtimeDir), In: in, Out: out, Log: zerolog.New(zerolog.SyncWriter(stderr)),
 			})
 			if err != nil {

@@ -68,6 +68,7 @@ func (s *server) initialized(ignored) error {
 	for _, loop := range loops {
 		s.tasks.Go(func() { loop(s.workCtx) })
 	}
+	s.tasks.Go(func() { s.watchSetup(s.workCtx) })
 	s.warm(s.state.folders)
 	return nil
 }

@@ -79,6 +79,7 @@ func (p *publisher) publishDiagnostics(v *view) {
 	v.previewDiagnostics(add)
 	v.runDiagnostics(add)
 	v.turnDiagnostics(add)
+	v.problemDiagnostics(add)
 
 	const method = "textDocument/publishDiagnostics"
 	// Clearing comes first, since the editor may take an old and a new spelling of a URI for one file.

@@ -34,9 +34,10 @@ const answerTimeout = 5 * time.Second
 // ErrNoShutdown says that the editor sent exit, or died, without a shutdown request. LSP gives that exit status 1.
 var ErrNoShutdown = errors.New("the editor left without a shutdown request")
 
-// Options configure Serve. Service, RuntimeDir, Language, In and Out are required.
+// Options configure Serve. Service, Setup, RuntimeDir, Language, In and Out are required.
 type Options struct {
 	Service api.Service
+	Setup   Setup
 	// Notices delivers what the user should know about the service, such as that it runs without the daemon.
 	Notices <-chan string
 	// Files says which files are source code.
@@ -71,6 +72,7 @@ type server struct {
 	lastPreviewed lastPreviewed
 	runner        *verify.Runner
 	verifications verifications
+	inspections   inspections
 
 	// connCtx ends with the connection. workCtx ends earlier, at the shutdown request.
 	connCtx, workCtx context.Context
@@ -102,6 +104,7 @@ func Serve(ctx context.Context, opts Options) error {
 		Options:       opts,
 		previews:      previewFiles{runtimeDir: opts.RuntimeDir},
 		verifications: verifications{active: map[string]verification{}},
+		inspections:   inspections{latest: map[fspath.Abs]inspected{}},
 		stateChanged:  make(signal, 1),
 		checksChanged: make(signal, 1),
 		lensesChanged: make(signal, 1),

@@ -18,6 +18,7 @@ import (
 // summary is the result of shadowlens/state, and the params of shadowlens/stateChanged.
 type summary struct {
 	Status    status            `json:"status"`
+	Problems  []problemSummary  `json:"problems"`
 	Proposals []proposalSummary `json:"proposals"`
 	Checks    []checkSummary    `json:"checks"`
 	Runs      []runSummary      `json:"runs"`
@@ -141,6 +142,7 @@ func (v *view) summary() summary {
 		s.Runs = append(s.Runs, v.runSummary(r))
 	}
 	s.Turns = v.turnSummaries()
+	s.Problems = v.problemSummaries()
 	s.Status = v.status(s)
 	return s
 }

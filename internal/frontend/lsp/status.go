@@ -28,6 +28,9 @@ type statusItem struct {
 
 func (v *view) status(s summary) status {
 	var items []statusItem
+	for _, p := range v.problems {
+		items = append(items, statusItem{level: p.level, title: v.problemTitle(p)})
+	}
 	for _, p := range s.Proposals {
 		items = append(items, statusItem{level: p.Level, title: p.Title, counts: p.Counts})
 	}
@@ -47,7 +50,7 @@ func (v *view) status(s summary) status {
 	slices.SortStableFunc(items, func(a, b statusItem) int { return worstFirst(a.level, b.level) })
 	overall := worst(lists.Map(items, func(item statusItem) level { return item.level })...)
 	lines := lists.Map(items, func(item statusItem) string { return item.title })
-	return status{overall, statusText(overall, items), append([]string{}, lines...)}
+	return status{overall, statusText(overall, items), lines}
 }
 
 // statusText counts what makes the window's level, or else names that level.

@@ -32,6 +32,8 @@ type state struct {
 	turns []*shownTurn
 	// applied are the patches that this editor has applied, oldest first.
 	applied []*appliedPatch
+	// problems say why folders cannot be checked.
+	problems []problem
 }
 
 // change edits the state, and has the editor brought up to date.
