@@ -119,6 +119,9 @@ func (c Command) FailsWithNothingNew() bool {
 	return c.Status == Failed && c.Counts != nil && c.Counts.Broken == 0 && c.Counts.FailedBefore+c.Counts.Flaky > 0
 }
 
+// WasNotFound reports whether a command has ended as a shell does when it finds no such program.
+func (c Command) WasNotFound() bool { return c.Ending == "exit 127" }
+
 // SameTree reports whether two runs are of one real tree, of one proposal, or of patches to one root that are no proposal's.
 func SameTree(a, b *Run) bool {
 	return a.Root == b.Root && a.Patched == b.Patched && a.ProposalID == b.ProposalID

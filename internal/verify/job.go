@@ -145,6 +145,9 @@ func (j *job) work(ctx context.Context) (after *treeState) {
 	if j.err != nil {
 		run.Status = api.Cancelled
 	}
+	if slices.ContainsFunc(run.Commands(), api.Command.WasNotFound) {
+		run.Notes = append(slices.Clone(run.Notes), j.plan.scrub("A command was not found. "+WhereProfilesAre(j.opts.Environ)))
+	}
 	j.tested = j.edits.start
 	after = j.scanAfterRun(ctx)
 	if after != nil && !j.edits.findsEdit(after) {
@@ -222,9 +225,9 @@ func (j *job) runProfiles(ctx context.Context, run *api.Run) (err error) {
 	}
 
 	for i, r := range p.settings.profiles {
-		sh.environ = adjust(j.opts.Environ)
+		sh.environ = adjust(withInstalledTools(j.opts.Environ))
 		if r.activated {
-			sh.environ = adjust(p.environ)
+			sh.environ = adjust(withInstalledTools(p.environ))
 		}
 		commands := run.Profiles[i].Commands
 		for n, text := range r.commands {

@@ -127,7 +127,8 @@ func (p *plan) useDetected(setup suite.Setup) error {
 	}
 	if setup.Obstacle != nil {
 		if len(p.settings.profiles) == 0 {
-			return errors.New(strings.Join(append([]string{setup.Obstacle.Error()}, p.notes...), ". "))
+			sentences := slices.Concat([]string{setup.Obstacle.Error() + "."}, p.notes, []string{WhereProfilesAre(p.environ)})
+			return errors.New(strings.Join(sentences, " "))
 		}
 		p.note("The " + setup.Profile + " profile cannot pass: " + setup.Obstacle.Error() + ".")
 	}

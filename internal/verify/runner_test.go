@@ -154,3 +154,15 @@ func TestARunInAReplicaSeesThePatchAndNamesRealPaths(t *testing.T) {
 		}
 	}
 }
+
+func TestAProfileFindsTheInstalledToolsAndAMissingCommandSaysWhereProfilesAre(t *testing.T) {
+	s := newFixture(t, "installed-tool", "no-such-program")
+	s.opts.Environ = append(s.opts.Environ, "SHADOWLENS_DATA_DIR="+s.out+"/data")
+	testenv.WriteFile(t, s.out+"/data/bin/installed-tool", "#!/bin/sh\n")
+	testenv.Must(t, os.Chmod(s.out+"/data/bin/installed-tool", 0o755))
+	run := s.verify(Request{})
+	if commands := run.Commands(); commands[0].Status != api.Passed || !commands[1].WasNotFound() {
+		t.Errorf("the commands ended as %+v", commands)
+	}
+	contains(t, strings.Join(run.Notes, " "), s.out+"/verify.json")
+}

@@ -79,6 +79,11 @@ func settingsPath(environ []string) string {
 	return expandHome(cmp.Or(config.Lookup(environ, config.VerifyVariable), "~/.config/verify-mcp.json"), config.Home(environ))
 }
 
+// WhereProfilesAre is a sentence for a person whose commands do not start.
+func WhereProfilesAre(environ []string) string {
+	return "The profiles that say what verify runs are in " + settingsPath(environ) + "."
+}
+
 // Markers returns the names of the files by which the profiles know a project. It is empty if the settings cannot be read.
 func Markers(environ []string) (markers []string) {
 	all, _ := peekSettings(environ) // a run reports the fault

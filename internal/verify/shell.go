@@ -11,6 +11,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/config"
 	"shadowlens/internal/suite"
@@ -81,6 +82,16 @@ func (s shell) run(ctx context.Context, text string) (exit suite.Exit, err error
 	command.Status = api.Failed
 	command.Failures = scanner.Failures()
 	return exit, nil
+}
+
+// withInstalledTools ends PATH with the directory that `tools install` fills, so that a profile finds uv there as a check does.
+func withInstalledTools(environ []string) []string {
+	bin := filepath.Join(config.DataDir(environ), "bin")
+	entries := filepath.SplitList(config.Lookup(environ, "PATH"))
+	if len(entries) == 0 || !filepath.IsAbs(bin) || !osutil.IsDir(fspath.FromOS(bin)) {
+		return environ
+	}
+	return append(slices.Clone(environ), "PATH="+strings.Join(append(entries, bin), string(filepath.ListSeparator)))
 }
 
 // runWith is run with another entry at the end of PYTHONPATH, and more variables.

@@ -44,7 +44,7 @@ func TestAnAffectedPassStandsBesideAWholeFailure(t *testing.T) {
 	awaitRuns(e, "failed passed")
 	equal(t, "the severity", e.AwaitMarks(s.path("test_old.py"), assertion)[0].Severity, 1)
 	marker := e.Lenses(s.path("pyproject.toml"))
-	contains(t, titles(marker)[0], "✗ Verify python: 1 failing test")
+	contains(t, titles(marker)[0], "✗ 1 failing test · Verify python")
 	contains(t, titles(marker)[3], "affected tests only")
 	equal(t, "run again", e.Execute(marker[4].Command), "")
 	contains(t, e.Message(), "affected tests only")
@@ -52,7 +52,7 @@ func TestAnAffectedPassStandsBesideAWholeFailure(t *testing.T) {
 	s.propose(s.diff(files{"lib.py": strings.Replace(lib, "return price", "return +price", 1)}))
 	e.Await("the proposal", func(seen lsptest.Seen) bool { return strings.Contains(string(seen.State), "apply_patch") })
 	equal(t, "verify", e.Execute(commandWith(t, "verify", object{"tests": "all"})), "")
-	contains(t, e.Message(), "⚠ Verify python with the proposal by command line: no new failure")
+	contains(t, e.Message(), "⚠ no new failure · Verify python with the proposal by command line")
 	equal(t, "the proposal's failures", len(awaitRuns(e, "failed passed failed")[2].Failures), 0)
 }
 

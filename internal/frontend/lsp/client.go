@@ -21,6 +21,8 @@ type client struct {
 	relatedInformation         bool
 	actionLiterals             bool
 
+	// messageButtons says that a notice can have buttons, and does not block the user until one is pressed.
+	messageButtons bool
 	// atomicEdits says that an edit which fails leaves nothing of itself behind.
 	atomicEdits bool
 	// emptyHasLine says that the editor gives an empty file one blank line, which new text must replace.
@@ -69,6 +71,7 @@ type initializeParams struct {
 		Window struct {
 			WorkDoneProgress bool
 			ShowDocument     struct{ Support bool }
+			ShowMessage      struct{ MessageActionItem *struct{} }
 		}
 	}
 }
@@ -95,6 +98,7 @@ func (p initializeParams) client() client {
 		atomicEdits:        workspace.WorkspaceEdit.FailureHandling == "transactional",
 		progress:           p.Capabilities.Window.WorkDoneProgress,
 		showDocument:       p.Capabilities.Window.ShowDocument.Support,
+		messageButtons:     p.Capabilities.Window.ShowMessage.MessageActionItem != nil,
 		relatedInformation: p.Capabilities.TextDocument.PublishDiagnostics.RelatedInformation,
 		actionLiterals:     p.Capabilities.TextDocument.CodeAction.CodeActionLiteralSupport != nil,
 		stateNotifications: options.StateNotifications,
@@ -108,6 +112,7 @@ func (p initializeParams) client() client {
 	switch p.ClientInfo.Name {
 	case "Neovim":
 		c.emptyHasLine = true
+		c.messageButtons = false // it would prompt in the middle of the user's typing
 		c.showsPlainText = true
 	case "helix":
 		c.showDocument = true // it serves the request without offering to

@@ -102,7 +102,7 @@ func TestAProposalIsShownPreviewedAndApplied(t *testing.T) {
 	mark := e.AwaitMarks(s.path("app.py"), call)[0]
 	equal(t, "the cause, which is in a source file", mark.RelatedInformation[0].Location.URI, lsptest.URI(s.path("lib.py")))
 	lenses := e.Lenses(s.path("lib.py"))
-	equal(t, "the lenses", titles(lenses), []string{"0 ✗ Patch by an agent: 1 new error", "0 Preview", "0 Apply", "0 Verify", "0 Dismiss"})
+	equal(t, "the lenses", titles(lenses), []string{"0 ✗ 1 new error · Patch by an agent", "0 Preview", "0 Apply", "0 Verify", "0 Dismiss"})
 
 	equal(t, "preview", e.Execute(lenses[1].Command), "")
 	var shown struct{ URI string }
@@ -123,7 +123,7 @@ func TestAPassWithSuppressionsGetsAWarningSign(t *testing.T) {
 	p.Suppressions = []api.Suppression{{File: "lib.py", Line: 1, Text: "# noqa"}}
 	service.states <- api.State{Proposals: []*api.Proposal{p}}
 	awaitRefresh(t, e, 1)
-	equal(t, "the verdict", titles(e.Lenses(s.path("lib.py")))[0], "0 ⚠ Patch by an agent: no new problems, 1 suppression added")
+	equal(t, "the verdict", titles(e.Lenses(s.path("lib.py")))[0], "0 ⚠ 1 suppression added · Patch by an agent")
 }
 
 func TestAFailureInAFileThatChangedSinceTheRunShowsAtItsTest(t *testing.T) {
@@ -147,13 +147,14 @@ func TestAFailureInAFileThatChangedSinceTheRunShowsAtItsTest(t *testing.T) {
 }
 
 func TestACheckShowsAsProgressUntilItEnds(t *testing.T) {
-	_, service, e := serveInProcess(t, nil)
+	s, service, e := serveInProcess(t, nil)
+	root := fspath.FromOS(s.root)
 	for _, c := range []struct {
 		checks []api.Check
 		want   string
 	}{
-		{[]api.Check{{ID: "c1", Message: "scanning"}}, "beginChecking a patch by an agent"},
-		{[]api.Check{{ID: "c1", Message: "checking"}}, "report"},
+		{[]api.Check{{ID: "c1", Root: root, Message: "scanning"}}, "beginChecking a patch by an agent"},
+		{[]api.Check{{ID: "c1", Root: root, Message: "checking"}}, "report"},
 		{nil, "end"},
 	} {
 		service.states <- api.State{Checks: c.checks}

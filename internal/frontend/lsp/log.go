@@ -18,6 +18,10 @@ func (s *server) showLog(ctx context.Context, v *view, t target) error {
 	if err != nil {
 		return err
 	}
+	return s.openLog(ctx, v, path)
+}
+
+func (s *server) openLog(ctx context.Context, v *view, path string) error {
 	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
 		return fmt.Errorf("the log %s has been removed; verify again for a new one", path)
 	}

@@ -84,9 +84,9 @@ func TestLensesGiveAnHonestVerdictAboveTheFirstHunk(t *testing.T) {
 		file, content, mode, verdict string
 		line                         uint32
 	}{
-		{"lib.py", "# top\n" + libBroken, "standard", "✗ Patch by command line: 1 new error", 2},
-		{"lib.py", "# top\n" + libBroken, "quick", "✓ Patch by command line: no new problems, only the changed files were checked", 2},
-		{"notes.txt", "b\n", "standard", "? Patch by command line: nothing was checked", 0},
+		{"lib.py", "# top\n" + libBroken, "standard", "✗ 1 new error · Patch by command line", 2},
+		{"lib.py", "# top\n" + libBroken, "quick", "? only the changed files were checked · Patch by command line: no new problems", 2},
+		{"notes.txt", "b\n", "standard", "? nothing was checked · Patch by command line", 0},
 	} {
 		s.propose(s.diff(files{c.file: c.content}), "--mode", c.mode)
 		awaitRefresh(t, e, i+1)
@@ -104,7 +104,7 @@ func TestAVerdictNamesWhatWasNotChecked(t *testing.T) {
 	e := s.editor(lsptest.Plain())
 	s.propose(s.diff(files{"lib.py": lib + "# more\n", "notes.txt": "b\n"}))
 	awaitRefresh(t, e, 1)
-	equal(t, "the verdict", e.Lenses(s.path("notes.txt"))[0].Command.Title, "✓ Patch by command line: no new problems, not checked: notes.txt")
+	equal(t, "the verdict", e.Lenses(s.path("notes.txt"))[0].Command.Title, "? not checked: notes.txt · Patch by command line: no new problems")
 }
 
 func TestAnAgentsCheckShowsAsProgressAndItsNameStaysText(t *testing.T) {

@@ -58,6 +58,19 @@ func (s *server) showMessage(kind protocol.MessageType, message string) {
 	s.notify("window/showMessage", jsonrpc.LSP(&protocol.ShowMessageParams{Type: kind, Message: message}))
 }
 
+// offer shows a warning with one button, and waits. It reports whether the user pressed that.
+func (s *server) offer(ctx context.Context, message, button string) bool {
+	params := &protocol.ShowMessageRequestParams{
+		Type: protocol.MessageTypeWarning, Message: s.view().client.plainMessage(name + ": " + message),
+		Actions: []protocol.MessageActionItem{{Title: button}},
+	}
+	var pressed *struct{ Title string }
+	if err := s.call(ctx, "window/showMessageRequest", params, &pressed); err != nil {
+		s.Log.Debug().Err(err).Msg("a notice was not answered")
+	}
+	return pressed != nil && pressed.Title == button
+}
+
 // showFile has the editor open a preview or a log. If the editor cannot, the user is told the path.
 func (s *server) showFile(ctx context.Context, v *view, what string, path fspath.Abs, selection *protocol.Range) error {
 	var answer struct{ Success bool }

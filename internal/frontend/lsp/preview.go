@@ -74,13 +74,13 @@ func mostRelevantFile(files []*overlay.File) *overlay.File {
 	return slices.MinFunc(files, func(a, b *overlay.File) int { return rank(a) - rank(b) })
 }
 
-// patchedDiagnostics places a file's findings in its patched text, where they have their own severity.
-func (v *view) patchedDiagnostics(file *overlay.File) []protocol.Diagnostic {
+// patchedDiagnostics places a file's findings and failures in its patched text, where a finding has its own severity.
+func (v *view) patchedDiagnostics(p *overlay.Proposal, file *overlay.File) []protocol.Diagnostic {
 	diagnostics := []protocol.Diagnostic{}
 	for _, f := range file.Findings {
 		diagnostics = append(diagnostics, diagnostic(f.Finding, v.rangeIn(file.Patched, f.Patched), ownSeverity(f.Finding)))
 	}
-	return diagnostics
+	return append(diagnostics, v.previewedFailures(p, file)...)
 }
 
 func ownSeverity(f finding.Finding) protocol.DiagnosticSeverity {
@@ -147,7 +147,7 @@ func (s *server) previewTexts(_ context.Context, t target) (any, error) {
 	reply := previewReply{ProposalID: p.ID, Title: v.proposalTitle(p)}
 	for _, file := range files {
 		reply.Files = append(reply.Files, previewText{
-			v.fileNameOf(p, file), file.Original.String(), file.Patched.String(), jsonrpc.LSP(v.patchedDiagnostics(file)),
+			v.fileNameOf(p, file), file.Original.String(), file.Patched.String(), jsonrpc.LSP(v.patchedDiagnostics(p, file)),
 		})
 	}
 	return reply, nil

@@ -108,7 +108,7 @@ func (v *view) livePreviews() []writtenPreview {
 func (v *view) previewDiagnostics(add addDiagnostic) {
 	for _, w := range v.livePreviews() {
 		doc := v.document(w.path)
-		for _, d := range v.patchedDiagnostics(w.file) {
+		for _, d := range v.patchedDiagnostics(w.proposal, w.file) {
 			add(doc, d)
 		}
 	}

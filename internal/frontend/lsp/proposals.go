@@ -3,6 +3,7 @@ package lsp
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"go.lsp.dev/protocol"
 
@@ -103,11 +104,25 @@ func (v *view) proposalLenses(doc document) []protocol.CodeLens {
 	var lenses []protocol.CodeLens
 	for _, p := range v.proposals {
 		if file := patchedFileAt(p, doc); file != nil {
-			line := file.OverlayOn(doc.text).HunkStart(file.FirstHunk())
+			line := freeLine(doc, lenses, file.OverlayOn(doc.text).HunkStart(file.FirstHunk()))
 			lenses = append(lenses, v.lensesFor(p, file.Path, line)...)
 		}
 	}
 	return lenses
+}
+
+// freeLine returns the nearest line that has no lens, or the wanted one if all have.
+// An editor draws the lenses of a line in one row, where a second proposal's would run off the edge.
+func freeLine(doc document, lenses []protocol.CodeLens, wanted int) int {
+	for distance := range len(lenses) + 1 {
+		for _, line := range []int{wanted + distance, wanted - distance} {
+			isThere := func(l protocol.CodeLens) bool { return int(l.Range.Start.Line) == line }
+			if doc.text.HasLine(line) && !slices.ContainsFunc(lenses, isThere) {
+				return line
+			}
+		}
+	}
+	return wanted
 }
 
 // lensesFor returns a proposal's verdict and its commands, above one line.

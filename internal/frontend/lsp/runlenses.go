@@ -10,21 +10,13 @@ import (
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/redact"
+	"shadowlens/internal/frontend/lsp/overlay"
 )
 
-// runDiagnostics shows each failure in its real file, and in that file's preview.
+// runDiagnostics shows each failure in its real file.
 func (v *view) runDiagnostics(add addDiagnostic) {
-	previewed := v.livePreviews()
 	for _, r := range v.runs {
 		for _, f := range v.markedFailures(r) {
-			if f.line == nil {
-				continue
-			}
-			for _, w := range previewed {
-				if w.file == f.file {
-					add(v.document(w.path), v.failureDiagnostic(r, f, v.rangeIn(f.file.Patched, f.line.Patched)))
-				}
-			}
 			if f.path == "" {
 				continue
 			}
@@ -35,6 +27,18 @@ func (v *view) runDiagnostics(add addDiagnostic) {
 			}
 		}
 	}
+}
+
+// previewedFailures marks, in the patched text of a proposal's file, the failures that its runs have there.
+func (v *view) previewedFailures(p *overlay.Proposal, file *overlay.File) (diagnostics []protocol.Diagnostic) {
+	for _, r := range v.runs {
+		for _, f := range v.markedFailures(r) {
+			if r.proposal == p && f.line != nil && f.file.Path == file.Path && f.file.Patched.String() == file.Patched.String() {
+				diagnostics = append(diagnostics, v.failureDiagnostic(r, f, v.rangeIn(file.Patched, f.line.Patched)))
+			}
+		}
+	}
+	return diagnostics
 }
 
 // failureDiagnostic is an error only for what is known to be broken now.
@@ -84,9 +88,9 @@ func (v *view) runActions(doc document) []protocol.Command {
 			continue
 		}
 		logTitle := "Show the log of " + v.lensTitle(r, r.Profiles)
-		againTitle := "Verify " + r.Root.Base() + " again"
+		againTitle := "Verify " + v.folderName(r.Root) + " again"
 		if r.Affected {
-			againTitle = "Run the affected tests of " + r.Root.Base() + " again"
+			againTitle = "Run the affected tests of " + v.folderName(r.Root) + " again"
 		}
 		for _, action := range v.runCommands(r, againTitle, logTitle, log) {
 			if action.Command != commandVerify || r.proposal == nil { // the proposal offers that itself

@@ -109,6 +109,8 @@ func failurePhrase(failed []api.Command) string {
 		return text.Counted(tests, "failing test")
 	case others > 0:
 		return text.Counted(others, "problem")
+	case failed[0].WasNotFound():
+		return "command not found: " + oneLine(failed[0].Text, maxCommandRunes)
 	}
 	return fmt.Sprintf("%s failed (%s)", oneLine(failed[0].Text, maxCommandRunes), failed[0].Ending)
 }

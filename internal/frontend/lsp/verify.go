@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"sync"
 
@@ -89,29 +88,45 @@ func (s *server) verify(_ context.Context, v *view, t target) error {
 		err := errors.New("an internal error, which the server's log describes")
 		s.withRecover("verifying", func() { result, err = s.runWithProgress(ctx, request, token) })
 		s.verifications.remove(token)
+		subject := v.verifySubject(request)
 		switch {
 		case s.workCtx.Err() != nil: // the editor has shut the server down, and takes no more messages
 		case ctx.Err() != nil || err == nil && result.Status == api.Cancelled:
-			s.showMessage(protocol.MessageTypeInfo, "the verification was cancelled")
+			s.showMessage(protocol.MessageTypeInfo, "the verification was cancelled for "+subject)
 		case err != nil:
-			s.showMessage(protocol.MessageTypeError, "could not verify: "+err.Error())
-		case result.Status == api.Passed && len(result.Profiles) > 0:
-			s.showMessage(protocol.MessageTypeInfo, s.view().runTitle(&locatedRun{Run: result, proposal: p}, result.Profiles))
+			s.showMessage(protocol.MessageTypeError, "could not verify "+subject+": "+err.Error())
 		default:
-			s.showMessage(protocol.MessageTypeWarning, s.view().runTitle(&locatedRun{Run: result, proposal: p}, result.Profiles))
+			s.announce(&locatedRun{Run: result, proposal: p})
 		}
 	})
 	return nil
+}
+
+// announce tells of a result. The notice of a failure offers the log, if the editor has buttons in its notices.
+func (s *server) announce(r *locatedRun) {
+	v := s.view()
+	message := v.runTitle(r, r.Profiles)
+	if len(r.Profiles) == 0 || slices.ContainsFunc(r.Commands(), api.Command.WasNotFound) {
+		message += ". " + verify.WhereProfilesAre(s.Environ)
+	}
+	log := mostRelevantLog(r.Profiles)
+	switch {
+	case v.runVerdict(r, r.Profiles).level() == levelPassed:
+		s.showMessage(protocol.MessageTypeInfo, message)
+	case r.Status != api.Failed || log == "" || !v.client.messageButtons:
+		s.showMessage(protocol.MessageTypeWarning, message)
+	case s.offer(s.workCtx, message, "Show Log"):
+		if err := s.openLog(s.workCtx, v, log); err != nil {
+			s.showMessage(protocol.MessageTypeWarning, err.Error())
+		}
+	}
 }
 
 // runWithProgress runs the commands under a progress bar that can cancel them.
 func (s *server) runWithProgress(ctx context.Context, request verify.Request, token string) (*api.Run, error) {
 	editor := s.view().client
 	token = s.createProgress(ctx, token)
-	title := "Verifying " + filepath.Base(request.Dir)
-	if request.Proposal != nil {
-		title = "Verifying the patch " + s.view().byWhom(request.Proposal.Root, request.Proposal.Author)
-	}
+	title := "Verifying " + s.view().verifySubject(request)
 	s.sendProgress(token, &protocol.WorkDoneProgressBegin{Kind: "begin", Title: editor.plainLabel(title), Cancellable: new(true)})
 	defer s.sendProgress(token, &protocol.WorkDoneProgressEnd{Kind: "end"})
 	return s.runner.Verify(ctx, request, func(step *api.Run) {
@@ -122,6 +137,13 @@ func (s *server) runWithProgress(ctx context.Context, request verify.Request, to
 			s.sendProgress(token, &protocol.WorkDoneProgressReport{Kind: "report", Message: &message, Cancellable: new(true)})
 		}
 	})
+}
+
+func (v *view) verifySubject(request verify.Request) string {
+	if p := request.Proposal; p != nil {
+		return "the patch " + v.byWhom(p.Root, p.Author)
+	}
+	return v.folderName(fspath.FromOS(request.Dir))
 }
 
 // verifyTarget finds the directory that a target means, and its proposal unless it means the real tree.

@@ -95,7 +95,7 @@ func TestAnEarlierRunShowsAtItsFailuresAndCanBeRepeated(t *testing.T) {
 	equal(t, "the location", shown.Failures[0].Location.Range.String(), assertion)
 
 	marker := e.Lenses(s.path("pyproject.toml"))
-	contains(t, titles(marker)[0], "0 ✗ Verify python: 1 failing test, 0 of 1 command passed · ")
+	contains(t, titles(marker)[0], "0 ✗ 1 failing test · Verify python: 0 of 1 command passed · ")
 	equal(t, "the offers", titles(marker)[1:], []string{"0 Run again", "0 Show log"})
 	equal(t, "the actions", len(e.Actions(path)), 2)
 	e.Open(path, "# unsaved\n"+testLib)
@@ -115,7 +115,7 @@ func TestAnEarlierRunShowsAtItsFailuresAndCanBeRepeated(t *testing.T) {
 	awaitRuns(e, "failed!")
 	contains(t, titles(e.Lenses(path))[0], "files have changed since")
 	equal(t, "run again", e.Execute(marker[1].Command), "")
-	contains(t, e.Message(), "✓ Verify python: 1 of 1 command passed")
+	contains(t, e.Message(), "✓ 1 of 1 command passed · Verify python")
 	awaitRuns(e, "passed")
 	e.AwaitMarks(path)
 
@@ -130,16 +130,16 @@ func TestAProposalsFailuresAreMappedBackThroughItsPatch(t *testing.T) {
 	s.propose(s.diff(files{"lib.py": libOff, "test_lib.py": "# one\n# two\n" + testLib}))
 	awaitRefresh(t, e, 1)
 	equal(t, "verify", e.Execute(e.Lenses(s.path("lib.py"))[3].Command), "")
-	contains(t, e.Message(), "✗ Verify python with the proposal by command line: 1 failing test")
+	contains(t, e.Message(), "✗ 1 failing test · Verify python with the proposal by command line")
 	mark := e.AwaitMarks(path, assertion)[0]
 	equal(t, "the severity", mark.Severity, 2)
 	contains(t, mark.Message, "Proposed patch: test_total failed")
 	contains(t, strings.Join(titles(e.Lenses(path)), "\n"), "3 ✗ Proposed patch: test_total failed")
-	contains(t, titles(e.Lenses(s.path("lib.py")))[0], "no new problems · ✗ Verify: 1 failing test")
+	contains(t, titles(e.Lenses(s.path("lib.py")))[0], "✗ 1 failing test · Patch by command line")
 	equal(t, "the real file", s.read("lib.py"), lib)
 
 	equal(t, "verify the real tree", e.Execute(commandWith(t, "verify", object{"root": s.root})), "")
-	contains(t, e.Message(), "✓ Verify python: ")
+	contains(t, e.Message(), "✓ 1 of 1 command passed · Verify python")
 	awaitRuns(e, "failed passed")
 	equal(t, "dismiss", e.Execute(latest("dismiss")), "")
 	awaitRuns(e, "passed")
@@ -239,5 +239,22 @@ func TestARunThatMayMissThePatchIsNoPass(t *testing.T) {
 	s.propose(s.diff(files{"lib.py": libOff}))
 	awaitRefresh(t, e, 1)
 	equal(t, "verify", e.Execute(latest("verify")), "")
-	contains(t, e.Message(), "? Verify python with the proposal by command line: 1 of 1 command passed, but may miss the patch")
+	contains(t, e.Message(), "? tests may miss the patch · Verify python with the proposal by command line")
+}
+
+func TestTheNoticeOfAFailureOffersItsLogAndSaysWhereProfilesAre(t *testing.T) {
+	s := newProject(t, lib, "no-such-program")
+	can := lsptest.Plain()
+	can.MessageButtons = true
+	e := s.editor(can)
+	equal(t, "verify", e.Execute(latest("verify")), "")
+	var notice struct{ Message string }
+	e.Next("window/showMessageRequest", &notice)
+	contains(t, notice.Message, "✗ command not found: no-such-program · Verify python")
+	contains(t, notice.Message, s.profiles())
+	var shown struct{ URI string }
+	e.Next("window/showDocument", &shown)
+	log, err := os.ReadFile(lsptest.Path(shown.URI))
+	testenv.Must(t, err)
+	contains(t, string(log), "no-such-program")
 }

@@ -33,6 +33,8 @@ type Capabilities struct {
 	LensRefresh, Progress, ShowDocument            bool
 	RelatedInformation, ActionLiterals             bool
 	StateNotifications, ClientPreview              bool
+	// MessageButtons is for an editor that presses the first button of each notice.
+	MessageButtons bool
 	// NoVerify is for a workspace that is not trusted.
 	NoVerify bool
 }
@@ -176,11 +178,15 @@ func (e *Editor) Initialize(params Object) {
 	params["initializationOptions"] = Object{
 		"stateNotifications": e.can.StateNotifications, "clientPreview": e.can.ClientPreview, "verify": !e.can.NoVerify,
 	}
+	window := Object{"workDoneProgress": e.can.Progress, "showDocument": Object{"support": e.can.ShowDocument}}
+	if e.can.MessageButtons {
+		window["showMessage"] = Object{"messageActionItem": Object{}}
+	}
 	params["capabilities"] = Object{
 		"general":      general,
 		"workspace":    Object{"applyEdit": e.can.ApplyEdit, "workspaceEdit": edit, "codeLens": Object{"refreshSupport": e.can.LensRefresh}},
 		"textDocument": Object{"publishDiagnostics": Object{"relatedInformation": e.can.RelatedInformation}, "codeAction": action},
-		"window":       Object{"workDoneProgress": e.can.Progress, "showDocument": Object{"support": e.can.ShowDocument}},
+		"window":       window,
 	}
 	var result struct {
 		Capabilities struct{ PositionEncoding string }

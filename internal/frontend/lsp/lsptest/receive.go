@@ -70,6 +70,7 @@ func (e *Editor) receive(m message) (result string, err error) {
 		"shadowlens/stateChanged":         {e.can.StateNotifications, false},
 		"shadowlens/showPreview":          {e.can.ClientPreview, false},
 		"window/workDoneProgress/create":  {e.can.Progress, true},
+		"window/showMessageRequest":       {e.can.MessageButtons, true},
 		"window/showDocument":             {e.can.ShowDocument, true},
 		"workspace/codeLens/refresh":      {e.can.LensRefresh, true},
 		"workspace/applyEdit":             {e.can.ApplyEdit, true},
@@ -88,6 +89,12 @@ func (e *Editor) receive(m message) (result string, err error) {
 		e.seen.Cancellations++
 	case "shadowlens/stateChanged":
 		e.seen.State = m.Params
+	case "window/showMessageRequest":
+		var params struct{ Actions []json.RawMessage }
+		e.unread = append(e.unread, m)
+		if err = json.Unmarshal(m.Params, &params); len(params.Actions) > 0 {
+			return string(params.Actions[0]), err
+		}
 	case "workspace/applyEdit":
 		return e.receiveEdit(m.Params)
 	default:

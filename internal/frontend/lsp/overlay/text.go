@@ -133,3 +133,6 @@ func (t *Text) point(line, column int) Point {
 		return utf8.RuneCountInString(text.Source(stored)) >= column
 	})}
 }
+
+// HasLine reports whether the text has a line of this number, counted from 0.
+func (t *Text) HasLine(line int) bool { return line == t.clamp(line) }
