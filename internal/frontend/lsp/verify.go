@@ -96,14 +96,14 @@ func (s *server) verify(_ context.Context, v *view, t target) error {
 		case err != nil:
 			s.showMessage(protocol.MessageTypeError, "could not verify "+subject+": "+err.Error())
 		default:
-			s.announce(&locatedRun{Run: result, proposal: p})
+			s.announceResult(&locatedRun{Run: result, proposal: p})
 		}
 	})
 	return nil
 }
 
-// announce tells of a result. The notice of a failure offers the log, if the editor has buttons in its notices.
-func (s *server) announce(r *locatedRun) {
+// announceResult tells of a result. The notice of a failure offers the log, if the editor has buttons in its notices.
+func (s *server) announceResult(r *locatedRun) {
 	v := s.view()
 	message := v.runTitle(r, r.Profiles)
 	if len(r.Profiles) == 0 || slices.ContainsFunc(r.Commands(), api.Command.WasNotFound) {
