@@ -55,7 +55,7 @@ step("a window without Python starts no daemon, yet shows an agent's verificatio
   await (await hire("Tester", "web")).verify();
   await code.status("passed").waitFor();
   await code.openFile("package.json");
-  await code.lens("Verify node: 1 of 1 command passed").waitFor();
+  await code.lens(/^✓.*Verify.node/).waitFor();
   assert.ok(site.output().includes(`Starting ${site.packedBinary()} lsp`), site.output());
 });
 
@@ -203,7 +203,7 @@ step("markup in an author's name, a file name and a finding stays text everywher
   await assertText(await code.hover(code.find(".editor.modified .squiggly-error"), "is not assignable"));
 
   await code.run("Shadowlens: Verify Patch");
-  await assertText(code.notice("next"));
+  await assertText(code.notice("with the proposal by"));
   await code.run("Shadowlens: Dismiss Patch");
   await gone(code.tab("(created"));
   await code.row(verdict).waitFor();
