@@ -9,24 +9,37 @@ import (
 	"shadowlens/internal/patch"
 )
 
-// putOnBase returns a draft that makes the changes of a proposal first. It refuses a base that the disk has outdated.
+// putOnBase returns a draft that makes the changes of a proposal first. It refuses a base that no longer fits the disk.
 func (t *Task) putOnBase(draft *patch.Draft, changes []patch.Change) (*patch.Draft, error) {
 	if len(changes) == 0 {
 		return draft, nil
 	}
-	base, err := patch.FromChanges(changes, patch.Options{Strict: t.Config.StrictPatches})
+	options := patch.Options{Strict: t.Config.StrictPatches}
+	base, err := patch.FromChanges(changes, options)
 	if err != nil {
 		return nil, err
 	}
 	if err := t.checkDraft(base); err != nil {
 		return nil, err
 	}
-	_, err = base.Apply(t.reader(base))
+	read := t.reader(base)
+	left, err := patch.Refit(changes, func(rel fspath.Rel) (patch.Original, error) { return read(string(rel)) })
 	if misfit, ok := errors.AsType[*patch.Error](err); ok {
-		return nil, api.Failf(api.BadArgument, "The proposal of base_proposal_id has ended, since %s has changed on disk. "+
-			"Send what is not written yet, without a base.", misfit.File)
+		return nil, baseEnded(misfit.File)
+	} else if err != nil {
+		return nil, err
+	} else if len(left) == 0 {
+		return nil, baseEnded(string(changes[0].Path()))
 	}
-	return base.Then(draft), err
+	if base, err = patch.FromChanges(left, options); err != nil {
+		return nil, err
+	}
+	return base.Then(draft), nil
+}
+
+func baseEnded(changed string) error {
+	return api.Failf(api.BadArgument, "The proposal of base_proposal_id has ended, since %s has changed on disk. "+
+		"Send what is not written yet, without a base.", changed)
 }
 
 func checkBaseArguments(req api.Request) error {

@@ -29,6 +29,8 @@ type Run struct {
 	// Patched says that the commands see a replica with a patch. ProposalID is set too if that patch is a proposal's.
 	Patched    bool   `json:"patched"`
 	ProposalID string `json:"proposal_id,omitempty"`
+	// Revision is that of the proposal. The run says nothing of a later one.
+	Revision int `json:"revision,omitempty"`
 	// Affected says that only the tests which a change can reach were asked for, and that only new failures count.
 	Affected bool `json:"affected,omitempty"`
 	// Confined says that the commands could write only in a replica, and had no network but loopback.

@@ -36,11 +36,13 @@ type Board interface {
 	// Watch calls show with the state of the workspaces in or above the folders, which are real paths:
 	// at once, and after each change, until ctx ends. The calls do not overlap, and a slow one skips states.
 	Watch(ctx context.Context, folders []fspath.Abs, show func(State)) error
+	// Saved says that an editor has saved a file, so that the proposals are compared with the disk without delay.
+	Saved(ctx context.Context) error
 	// Publish adds a proposal that was checked elsewhere.
 	Publish(ctx context.Context, p *Proposal) error
-	// Proposal returns the proposal with that id, or nil if it has ended.
+	// Proposal returns the proposal with that id, fitted to the disk as it is now, or nil if it has ended.
 	Proposal(ctx context.Context, id string) (*Proposal, error)
-	// Dismiss ends a proposal, if it has not ended yet.
+	// Dismiss ends a proposal, or forgets why it has ended.
 	Dismiss(ctx context.Context, id string) error
 	// Withdraw ends an author's proposals in all workspaces. It starts no daemon.
 	Withdraw(ctx context.Context, author string) error
@@ -62,6 +64,8 @@ type Engine interface {
 	// TrackRun is PublishRun for a publisher in another process.
 	// gone is closed once that can report no more, and an unfinished run then counts as cancelled.
 	TrackRun(run *Run, gone <-chan struct{})
+	// Supersede ends the proposal that an author had made before the patch which an ending is about.
+	Supersede(ending Ending)
 	// Backends lists the running checker processes, by workspace. The list is never nil.
 	Backends() []Backend
 	// Close cancels all work, stops every checker and removes the mirrors.

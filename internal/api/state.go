@@ -1,6 +1,7 @@
 package api
 
 import (
+	"slices"
 	"time"
 
 	"shadowlens/internal/base/fspath"
@@ -36,6 +37,14 @@ type Check struct {
 	Message string `json:"message"`
 	Done    int    `json:"done"`
 	Total   int    `json:"total"`
+}
+
+// Proposal returns the proposal with that id, or nil.
+func (s State) Proposal(id string) *Proposal {
+	if i := slices.IndexFunc(s.Proposals, func(p *Proposal) bool { return p.ID == id }); i >= 0 {
+		return s.Proposals[i]
+	}
+	return nil
 }
 
 // Results returns the runs that have ended.

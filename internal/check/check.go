@@ -69,6 +69,8 @@ type Spec struct {
 	IsConfigured func(workspace *vfs.Snapshot) bool
 	// HasSettings tells whether a workspace configures a checker that runs in every one. Only an inspection asks.
 	HasSettings func(workspace *vfs.Snapshot) bool
+	// Installed, if set, returns a text that changes when the environment in which imports resolve does. It must be cheap.
+	Installed func(ctx context.Context, env Env, workspace *vfs.Snapshot) string
 	// Replaces names a checker in whose place this one runs.
 	Replaces finding.Source
 	// OwnCopy stands in for OwnProgram where the project's copy of the Package is no plain program. It runs nothing.

@@ -14,8 +14,8 @@ import (
 // Edits come in bursts, each outdates that work, and a language server cannot be interrupted within a file.
 const quietPeriod = 2 * time.Second
 
-// recheck is a proposal whose answer is still to be confirmed at the import bound.
-type recheck struct {
+// confirmation is a proposal whose answer is still to be confirmed at the import bound.
+type confirmation struct {
 	// task has its outcomes, and is not concluded.
 	*task
 	proposal *api.Proposal
@@ -28,7 +28,7 @@ func (w *workspace) prefetch(ctx context.Context) {
 		return
 	}
 	_ = w.recovering(func() error { // a panic is logged, and the next request reports any other fault
-		w.recheckProposals(ctx)
+		w.confirmProposals(ctx)
 		return w.fillBaselines(ctx)
 	})
 }
@@ -54,39 +54,41 @@ func (w *workspace) eachIdleRunner(ctx context.Context, work func(*check.Runner)
 	}
 }
 
-// recheckLater queues a proposal if its answer is narrowed.
-func (w *workspace) recheckLater(t *task, proposal *api.Proposal) {
-	w.rechecks = slices.DeleteFunc(w.rechecks, w.hasEnded)
+// confirmLater queues a proposal if its answer is narrowed.
+func (w *workspace) confirmLater(t *task, proposal *api.Proposal) {
+	w.confirmations = slices.DeleteFunc(w.confirmations, w.isOutdated)
 	if slices.ContainsFunc(t.outcomes, isNarrowed) {
 		t.job = new(*t.job)
 		t.job.Background = true
 		t.job.Progress = func(string, int, int) {}
-		w.rechecks = append(w.rechecks, &recheck{t, proposal})
+		w.confirmations = append(w.confirmations, &confirmation{t, proposal})
 	}
 }
 
-func (w *workspace) hasEnded(r *recheck) bool { return w.board.Proposal(r.proposal.ID) == nil }
+func (w *workspace) isOutdated(c *confirmation) bool {
+	return w.board.Proposal(c.proposal.ID) != c.proposal
+}
 
-// recheckProposals goes from the newest to the oldest. One that is interrupted stays in the queue.
-func (w *workspace) recheckProposals(ctx context.Context) {
-	for len(w.rechecks) > 0 {
-		last := len(w.rechecks) - 1
-		if r := w.rechecks[last]; !w.hasEnded(r) {
-			w.recheck(ctx, r)
+// confirmProposals goes from the newest to the oldest. One that is interrupted stays in the queue.
+func (w *workspace) confirmProposals(ctx context.Context) {
+	for len(w.confirmations) > 0 {
+		last := len(w.confirmations) - 1
+		if c := w.confirmations[last]; !w.isOutdated(c) {
+			w.confirm(ctx, c)
 		}
 		if ctx.Err() != nil {
 			return
 		}
-		w.rechecks = slices.Delete(w.rechecks, last, last+1)
+		w.confirmations = slices.Delete(w.confirmations, last, last+1)
 	}
 }
 
-// recheck corrects a proposal on the board if the import bound gives another answer.
-func (w *workspace) recheck(ctx context.Context, r *recheck) {
-	t := r.clone()
-	t.outcomes = slices.Clone(r.outcomes)
+// confirm corrects a proposal on the board if the import bound gives another answer.
+func (w *workspace) confirm(ctx context.Context, c *confirmation) {
+	t := c.clone()
+	t.outcomes = slices.Clone(c.outcomes)
 	contradicted := false
-	for i, o := range r.outcomes {
+	for i, o := range c.outcomes {
 		if !isNarrowed(o) {
 			continue
 		}
@@ -96,10 +98,9 @@ func (w *workspace) recheck(ctx context.Context, r *recheck) {
 		}
 	}
 	if contradicted {
-		corrected := t.proposal(t.conclude(ctx, w.core.language, r.proposal.ID))
-		corrected.ID = r.proposal.ID
-		corrected.Made = r.proposal.Made
+		corrected := renewed(c.proposal, t.proposal(t.conclude(ctx, w.core.language, c.proposal.ID)))
 		corrected.Corrected = true
-		w.board.Correct(corrected)
+		corrected.Basis.Depth = api.ImportBound
+		w.board.Replace(c.proposal, corrected)
 	}
 }

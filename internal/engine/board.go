@@ -5,6 +5,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/vfs"
 )
 
 func (e *engine) State() (api.State, <-chan struct{}) { return e.board.State() }
@@ -12,16 +13,28 @@ func (e *engine) State() (api.State, <-chan struct{}) { return e.board.State() }
 func (e *engine) TrackRun(run *api.Run, gone <-chan struct{}) { e.board.PublishRun(run, gone) }
 
 func (e *engine) Watch(ctx context.Context, folders []fspath.Abs, show func(api.State)) error {
+	defer e.follower.watch(folders)()
 	return e.board.Watch(ctx, folders, show)
 }
 
-func (e *engine) Publish(_ context.Context, p *api.Proposal) error {
+func (e *engine) Saved(context.Context) error {
+	e.follower.hurry()
+	return nil
+}
+
+func (e *engine) Publish(ctx context.Context, p *api.Proposal) error {
+	if p.Basis.Inputs.Sources == "" { // an older build made it, and did not say how or on what disk
+		p = new(*p)
+		p.Basis.Target.Root = p.Root.OS()
+		p.Basis.Once = true
+		p.Basis.Inputs = e.newSurvey(new(vfs.Scanner)).inputs(ctx, p.Basis)
+	}
 	e.board.Publish(p)
 	return nil
 }
 
 func (e *engine) Proposal(_ context.Context, id string) (*api.Proposal, error) {
-	return e.board.Proposal(id), nil
+	return e.refit(id), nil
 }
 
 func (e *engine) Dismiss(_ context.Context, id string) error {

@@ -19,11 +19,12 @@ import (
 
 // engine implements api.Engine.
 type engine struct {
-	core  *core
-	rules admit.Rules
-	pool  *pool[*workspace]
-	board *board.Board
-	log   zerolog.Logger
+	core     *core
+	rules    admit.Rules
+	pool     *pool[*workspace]
+	board    *board.Board
+	follower *follower
+	log      zerolog.Logger
 }
 
 // NewEngine also removes the mirrors of processes that have died.
@@ -33,30 +34,45 @@ func (c *core) NewEngine(runtimeDir fspath.Abs, log zerolog.Logger) api.Engine {
 	}
 	shown := board.New()
 	open := func() *workspace { return newWorkspace(c, shown, runtimeDir, log) }
-	return &engine{core: c, rules: c.rules(runtimeDir), pool: newPool(open), board: shown, log: log}
+	e := &engine{core: c, rules: c.rules(runtimeDir), pool: newPool(open), board: shown, log: log}
+	e.follower = newFollower(e)
+	return e
 }
 
 func (e *engine) Validate(ctx context.Context, req api.Request, progress func(api.Progress)) (*api.Result, error) {
-	if !req.Background {
-		return e.validate(ctx, req, progress, e.pool.use)
+	use := e.pool.use
+	if req.Background {
+		use = e.pool.usePatiently
 	}
-	for {
-		if result, err := e.validate(ctx, req, progress, e.pool.usePatiently); !errors.Is(err, errInterrupted) {
-			return result, err
-		}
+	result, err := e.validate(ctx, req, progress, use)
+	for errors.Is(err, errInterrupted) {
+		result, err = e.validate(ctx, req, progress, use)
 	}
+	if err != nil {
+		return result, err
+	}
+	if ending, supersedes := api.Superseding(req, result); supersedes {
+		e.Supersede(ending)
+	}
+	return result, nil
 }
 
 // lender is one of the pool's ways to lend a workspace.
 type lender func(ctx context.Context, root fspath.Abs, work func(context.Context, *workspace) error) error
 
-func (e *engine) validate(ctx context.Context, req api.Request, progress func(api.Progress), use lender) (*api.Result, error) {
+func (e *engine) newTask(req api.Request) *task {
 	t := &task{
+		request: req,
 		started: time.Now(), author: req.Author, depth: req.Depth, patience: req.Patience, limit: req.Limit,
 		unpublished: req.Unpublished, background: req.Background, beyond: req.Beyond, outside: req.Outside,
 	}
 	t.Task = e.rules.Admit(req)
 	t.env = e.core.env(req.Target, t.Project)
+	return t
+}
+
+func (e *engine) validate(ctx context.Context, req api.Request, progress func(api.Progress), use lender) (*api.Result, error) {
+	t := e.newTask(req)
 	if t.Refused() {
 		return t.finish(ctx), nil
 	}
@@ -83,16 +99,7 @@ func (e *engine) validate(ctx context.Context, req api.Request, progress func(ap
 		if errors.Is(ctx.Err(), context.Canceled) {
 			return context.Cause(ctx)
 		}
-		if err == nil {
-			err = w.recovering(func() error {
-				result = w.answer(ctx, t)
-				return nil
-			})
-		}
-		if err != nil {
-			admit.Fail(&t.Result, err)
-			result = t.finish(ctx)
-		}
+		result = w.answerOrFail(ctx, t, err)
 		return nil
 	})
 	if errors.Is(err, context.DeadlineExceeded) {
@@ -127,6 +134,7 @@ func (e *engine) Backends() []api.Backend {
 }
 
 func (e *engine) Close() {
+	e.follower.close()
 	e.board.Close()
 	e.pool.close()
 }

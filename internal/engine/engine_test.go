@@ -36,7 +36,9 @@ type fakeChecker struct {
 	// hasHole makes its narrowed answer miss every finding, and stalls keeps it from ever reaching the import bound.
 	hasHole, stalls bool
 	// hangs keeps it from giving any answer.
-	hangs    bool
+	hangs bool
+	// waitsIf, if set, makes it hang for some jobs.
+	waitsIf  func(*check.Job) bool
 	unasked  *check.Unasked
 	sessions atomic.Int64
 }
@@ -74,7 +76,7 @@ func (s *fakeSession) Check(ctx context.Context, job *check.Job) (check.Answer, 
 	switch {
 	case answer.Narrowed && s.hasHole:
 		return answer, nil
-	case s.hangs, !answer.Narrowed && s.stalls:
+	case s.hangs, s.waitsIf != nil && s.waitsIf(job), !answer.Narrowed && s.stalls:
 		<-ctx.Done()
 		return answer, context.Cause(ctx)
 	}

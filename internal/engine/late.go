@@ -111,9 +111,7 @@ func stillThere(findings []finding.Finding, earlier, later *vfs.Snapshot) (moved
 			lines[f.File] = text.NewLineMap(earlier.Tree().Content(path), later.Tree().Content(path))
 		}
 		if line, kept := lines[f.File].Forward(f.Range.StartLine - 1); kept {
-			f.Range.EndLine += line + 1 - f.Range.StartLine
-			f.Range.StartLine = line + 1
-			moved = append(moved, f)
+			moved = append(moved, movedTo(line+1, f))
 		}
 	}
 	return moved

@@ -19,6 +19,9 @@ const toolLookupTime = 10 * time.Second
 // task is an admitted request on its way to an answer.
 type task struct {
 	*admit.Task
+	request api.Request
+	// renews is the proposal that the task checks again, if any. Nobody waits for such a task.
+	renews  *api.Proposal
 	env     check.Env
 	author  api.Author
 	started time.Time
@@ -33,6 +36,8 @@ type task struct {
 	depth           api.Depth
 	patience, limit time.Duration
 
+	// inputs are for the proposal's basis.
+	inputs api.Inputs
 	// job is set once the workspace has been scanned, and outcomes once the checkers have ended.
 	job      *check.Job
 	outcomes []outcome
@@ -101,7 +106,7 @@ func (t *task) proposal(result *api.Result) *api.Proposal {
 		Decision: api.RevisePatch, Mode: result.Mode, FilesChecked: effect.FilesChecked,
 		NothingChecked: result.NothingChecked(), NotChecked: result.NotChecked,
 		Introduced: effect.Introduced, Fixed: effect.Fixed, Suppressions: effect.Suppressions,
-		Sources: map[fspath.Rel][]byte{},
+		Sources: map[fspath.Rel][]byte{}, Basis: t.basis(),
 	}
 	if result.Decision() == api.ApplyPatch {
 		p.Decision = api.ApplyPatch

@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/rs/zerolog"
 
+	"shadowlens/internal/admit"
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/lists"
@@ -33,8 +34,8 @@ type workspace struct {
 	env check.Env
 	// lastCheck is when the latest check ended.
 	lastCheck time.Time
-	// rechecks holds the proposals whose answer rests on a narrowed scope, the newest last.
-	rechecks []*recheck
+	// confirmations holds the proposals whose answer rests on a narrowed scope, the newest last.
+	confirmations []*confirmation
 	// late holds the slow checks that their requests did not wait for.
 	late []*slowCheck
 }
@@ -115,6 +116,9 @@ func (w *workspace) run(ctx context.Context, t *task, progress func(api.Progress
 		if err != nil {
 			return err
 		}
+		if t.proposes() && t.renews == nil {
+			t.inputs = w.core.inputs(ctx, t.env, disk)
+		}
 		job := w.newJob(t, disk)
 		job.Progress = advance
 		t.job = job
@@ -139,7 +143,7 @@ func (w *workspace) newJob(t *task, disk *vfs.Snapshot) *check.Job {
 	}
 	job := &check.Job{
 		Env: t.env, Before: disk, After: disk, AsIs: t.Patch == nil,
-		Mode: t.Result.Mode,
+		Mode: t.Result.Mode, Background: t.renews != nil,
 	}
 	job.Beyond = lists.Map(t.beyond, t.Root.Join)
 	for _, rel := range t.Targets {
@@ -175,7 +179,7 @@ func (w *workspace) check(ctx context.Context, t *task) error {
 		case l.runner.Spec().Slow && t.background && t.depth == api.Narrowed:
 			outcomes[i] = l.leftOut()
 		case l.runner.Spec().Slow:
-			if t.background {
+			if t.background || t.renews != nil {
 				_ = l.use(ctx, func(*check.Runner) {}) // its check would take the place of one that is still waiting
 			}
 			slow[i] = startSlowCheck(l, t)
@@ -199,7 +203,9 @@ func (w *workspace) check(ctx context.Context, t *task) error {
 		outcomes[i] = w.await(ctx, t, c)
 	}
 	t.outcomes = outcomes
-	t.late = w.collectLate(t)
+	if t.renews == nil {
+		t.late = w.collectLate(t)
+	}
 	return nil
 }
 
@@ -217,14 +223,35 @@ func checkInTime(ctx context.Context, l *lane, t *task) outcome {
 	return o
 }
 
-// answer concludes a task that has run, and publishes its proposal.
+// answerOrFail returns the result of a task whose run has ended with err.
+func (w *workspace) answerOrFail(ctx context.Context, t *task, err error) (result *api.Result) {
+	if err == nil {
+		err = w.recovering(func() error {
+			result = w.answer(ctx, t)
+			return nil
+		})
+	}
+	if err != nil {
+		admit.Fail(&t.Result, err)
+		return t.finish(ctx)
+	}
+	return result
+}
+
+// answer concludes a task that has run, and puts its proposal on the board.
 func (w *workspace) answer(ctx context.Context, t *task) *api.Result {
 	unconcluded := t.clone()
 	result := t.conclude(ctx, w.core.language, uuid.NewString())
-	if result.Effect != nil && result.Effect.ProposalID != "" {
-		proposal := t.proposal(result)
-		w.board.Publish(proposal)
-		w.recheckLater(unconcluded, proposal)
+	if !result.Proposes() {
+		return result
 	}
+	proposal := t.proposal(result)
+	if t.renews == nil {
+		w.board.Publish(proposal)
+	} else {
+		proposal = renewed(t.renews, proposal)
+		w.board.Replace(t.renews, proposal)
+	}
+	w.confirmLater(unconcluded, proposal)
 	return result
 }

@@ -48,7 +48,7 @@ type job struct {
 func (p *plan) newRun() *api.Run {
 	run := &api.Run{
 		ID: uuid.NewString(), Root: p.dir, PID: os.Getpid(), Patched: p.patched(), ProposalID: p.proposalID, Affected: p.affected,
-		Confined: p.confined, Status: api.Running, Started: time.Now(), Notes: p.notes,
+		Revision: p.revision, Confined: p.confined, Status: api.Running, Started: time.Now(), Notes: p.notes,
 	}
 	for _, r := range p.settings.profiles {
 		profile := api.Profile{Name: p.scrub(r.name), Marker: r.markers[0]}

@@ -31,6 +31,7 @@ type plan struct {
 	changes    []patch.Change
 	applied    []patch.Change
 	proposalID string
+	revision   int
 	affected   bool
 	unasked    bool
 	onlyRecord bool
@@ -65,6 +66,7 @@ func newPlan(ctx context.Context, req Request, opts Options, load func(environ [
 		p.tree = req.Proposal.Root
 		p.changes = req.Proposal.Changes
 		p.proposalID = req.Proposal.ID
+		p.revision = req.Proposal.Revision
 	}
 	var err error
 	if p.dir, err = resolve(req.Base, expandHome(cmp.Or(req.Dir, p.tree.OS(), "."), config.Home(environ))); err != nil {

@@ -2,6 +2,7 @@ package vfs
 
 import (
 	"io/fs"
+	"maps"
 	"os"
 	"sync"
 
@@ -15,10 +16,15 @@ type disk struct {
 	files    memo[*File]
 	listings memo[[]fs.DirEntry]
 	links    memo[fspath.Abs]
+
+	mu sync.Mutex // guards stamps
+	// stamps holds the one that each file had before it was read.
+	stamps map[fspath.Abs]osutil.Stamp
 }
 
 func (d *disk) read(path fspath.Abs) (*File, error) {
 	return d.files.get(path, func() (*File, error) {
+		d.noteStamp(path)
 		content, err := osutil.ReadFile(path)
 		if err != nil {
 			return nil, err
@@ -29,6 +35,23 @@ func (d *disk) read(path fspath.Abs) (*File, error) {
 		}
 		return NewFile(string(content), osutil.IsExecutable(info.Mode())), nil
 	})
+}
+
+// Consulted returns the files outside the scan that have been asked for so far, present or not, with the stamps that they had.
+func (s *Snapshot) Consulted() map[fspath.Abs]osutil.Stamp {
+	s.disk.mu.Lock()
+	defer s.disk.mu.Unlock()
+	return maps.Clone(s.disk.stamps)
+}
+
+func (d *disk) noteStamp(path fspath.Abs) {
+	stamp, _ := osutil.Stat(path) // an absent file has the zero stamp
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.stamps == nil {
+		d.stamps = map[fspath.Abs]osutil.Stamp{}
+	}
+	d.stamps[path] = stamp
 }
 
 func (d *disk) list(path fspath.Abs) ([]fs.DirEntry, error) {

@@ -68,15 +68,26 @@ func (c *Client) Validate(ctx context.Context, req api.Request, progress func(ap
 		return result, err
 	}
 	result, err = local.Validate(ctx, req, progress)
-	if err != nil || result.Effect == nil {
-		return result, err
-	}
-	if p, _ := local.Proposal(ctx, result.Effect.ProposalID); p != nil {
-		if err := c.Publish(ctx, p); err != nil {
+	if err == nil {
+		if err := c.share(ctx, local, req, result); err != nil {
 			c.daemon.Log.Warn().Err(err).Msg("the proposal did not reach the editors")
 		}
 	}
-	return result, nil
+	return result, err
+}
+
+// share tells the daemon, if there is one, what a check in this process has done to its author's proposal.
+func (c *Client) share(ctx context.Context, local api.Engine, req api.Request, result *api.Result) error {
+	if ending, supersedes := api.Superseding(req, result); supersedes {
+		return c.ignoreOutage(tell(ctx, c.daemon, wire.Supersede, ending))
+	}
+	state, _ := local.State()
+	if !result.Proposes() || state.Proposal(result.Effect.ProposalID) == nil {
+		return nil
+	}
+	p := *state.Proposal(result.Effect.ProposalID)
+	p.Basis.Once = true // the daemon's tools would answer otherwise
+	return c.ignoreOutage(c.daemon.Publish(ctx, &p))
 }
 
 // Inspect implements api.Checks.
@@ -114,6 +125,11 @@ func (c *Client) Watch(ctx context.Context, folders []fspath.Abs, show func(api.
 			return err
 		}
 	}
+}
+
+// Saved implements api.Board.
+func (c *Client) Saved(ctx context.Context) error {
+	return c.either(func(s api.Service) error { return s.Saved(ctx) })
 }
 
 // Publish implements api.Board.

@@ -113,17 +113,18 @@ func (r *remote) Publish(ctx context.Context, p *api.Proposal) error {
 
 func (r *remote) Proposal(ctx context.Context, id string) (*api.Proposal, error) {
 	return retry(ctx, r, func(ctx context.Context, conn *wire.Conn) (*api.Proposal, error) {
-		return fetchProposal(ctx, conn, id)
+		return fetchProposal(ctx, conn, wire.Proposal, id)
 	})
 }
 
 func (r *remote) Dismiss(ctx context.Context, id string) error { return tell(ctx, r, wire.Dismiss, id) }
 
+func (r *remote) Saved(ctx context.Context) error {
+	return tellIfRunning(ctx, r, wire.Saved, wire.None{})
+}
+
 func (r *remote) Withdraw(ctx context.Context, author string) error {
-	if _, err := Query(ctx, config.RuntimeDir(r.Environ)); errors.Is(err, wire.ErrNotRunning) {
-		return nil // a daemon that has gone holds no proposal
-	}
-	return tell(ctx, r, wire.Withdraw, author)
+	return tellIfRunning(ctx, r, wire.Withdraw, author)
 }
 
 func (r *remote) PublishRun(ctx context.Context, run *api.Run) error {
@@ -131,8 +132,8 @@ func (r *remote) PublishRun(ctx context.Context, run *api.Run) error {
 }
 
 // fetchProposal returns nil for a proposal that has ended.
-func fetchProposal(ctx context.Context, conn *wire.Conn, id string) (*api.Proposal, error) {
-	packed, err := wire.Proposal.Call(ctx, conn, id)
+func fetchProposal(ctx context.Context, conn *wire.Conn, m wire.Method[string, wire.Packed[api.Proposal]], id string) (*api.Proposal, error) {
+	packed, err := m.Call(ctx, conn, id)
 	if err != nil {
 		return nil, err
 	}
@@ -143,6 +144,14 @@ func fetchProposal(ctx context.Context, conn *wire.Conn, id string) (*api.Propos
 func tell[A any](ctx context.Context, r *remote, m wire.Method[A, wire.None], args A) error {
 	_, err := retry(ctx, r, func(ctx context.Context, conn *wire.Conn) (wire.None, error) { return m.Call(ctx, conn, args) })
 	return err
+}
+
+// tellIfRunning is tell for a call about proposals. A daemon that has gone holds none, so it starts no other.
+func tellIfRunning[A any](ctx context.Context, r *remote, m wire.Method[A, wire.None], args A) error {
+	if _, err := Query(ctx, config.RuntimeDir(r.Environ)); errors.Is(err, wire.ErrNotRunning) {
+		return nil
+	}
+	return tell(ctx, r, m, args)
 }
 
 // retry makes a call in the daemon, and again in the next daemon if that one ends first.

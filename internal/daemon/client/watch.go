@@ -85,20 +85,22 @@ func (r *remote) watchDaemon(ctx context.Context, conn *wire.Conn, folders []fsp
 	known := map[string]*api.Proposal{}
 	_, err := wire.Follow(ctx, conn, wire.Watch, folders, func(event wire.State) {
 		maps.DeleteFunc(known, func(id string, p *api.Proposal) bool {
-			return !slices.Contains(event.Proposals, id) || p != nil && !p.Corrected && slices.Contains(event.Corrected, id)
+			return !slices.Contains(event.Proposals, id) || p != nil && p.Version < event.Versions[id]
 		})
-		state := api.State{Checks: event.Checks, Runs: event.Runs}
+		state := api.State{Checks: event.Checks, Runs: event.Runs, Ended: event.Ended}
 		for _, id := range event.Proposals {
 			if known[id] == nil {
-				p, err := fetchProposal(ctx, conn, id)
+				p, err := fetchProposal(ctx, conn, wire.Shown, id)
 				if errors.Is(err, wire.ErrLost) || ctx.Err() != nil {
 					return
 				} else if err != nil {
 					r.Log.Warn().Err(err).Msg("a proposal cannot be shown")
+				} else if p == nil {
+					return // it has just ended, and the state that says why is on its way
 				}
 				known[id] = p
 			}
-			if known[id] != nil { // it is nil if it has just ended, and a newer state is then on its way
+			if known[id] != nil {
 				state.Proposals = append(state.Proposals, known[id])
 			}
 		}

@@ -51,6 +51,7 @@ func (s *server) handlers() wire.Handlers {
 		if p == nil || p.ID == "" {
 			return none{}, cmp.Or(err, errors.New("a proposal needs an id"))
 		}
+		p.Basis.Target = s.takenOver(p.Basis.Target, p.Root)
 		return none{}, s.engine.Publish(ctx, p)
 	})
 	wire.Proposal.Handle(all, func(ctx context.Context, _ wire.Peer, id string) (wire.Packed[api.Proposal], error) {
@@ -59,6 +60,17 @@ func (s *server) handlers() wire.Handlers {
 			return nil, err
 		}
 		return wire.Pack(p)
+	})
+	wire.Shown.Handle(all, func(_ context.Context, _ wire.Peer, id string) (wire.Packed[api.Proposal], error) {
+		state, _ := s.engine.State()
+		return wire.Pack(state.Proposal(id))
+	})
+	wire.Saved.Handle(all, func(ctx context.Context, _ wire.Peer, _ none) (none, error) {
+		return none{}, s.engine.Saved(ctx)
+	})
+	wire.Supersede.Handle(all, func(_ context.Context, _ wire.Peer, ending api.Ending) (none, error) {
+		s.engine.Supersede(ending)
+		return none{}, nil
 	})
 	wire.Dismiss.Handle(all, func(ctx context.Context, _ wire.Peer, id string) (none, error) {
 		return none{}, s.engine.Dismiss(ctx, id)

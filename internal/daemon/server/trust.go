@@ -31,6 +31,13 @@ func (s *server) withDaemonEnv(target api.Target) api.Target {
 	return target
 }
 
+// takenOver is withDaemonEnv for the target of a proposal that was checked elsewhere. An earlier daemon may have replaced its PATH.
+func (s *server) takenOver(target api.Target, root fspath.Abs) api.Target {
+	target.Root = root.OS()
+	target.Caller.Environ = append(target.Caller.Environ, "PATH="+config.CallerPath(target.Caller.Environ))
+	return s.withDaemonEnv(target)
+}
+
 // describeTools tells a client what the daemon would run, so that the client can compare that with its own tools.
 func (s *server) describeTools(ctx context.Context, _ wire.Peer, target api.Target) (wire.Toolset, error) {
 	tools := s.Core.Tools(s.withDaemonEnv(target))

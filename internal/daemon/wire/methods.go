@@ -25,13 +25,17 @@ const (
 
 // These methods are called only between builds of one protocol.
 const (
-	Tools      Method[api.Target, Toolset]          = "tools"
-	Validate   Method[Request, *api.Result]         = "validate"
-	Inspect    Method[api.Target, *api.Inspection]  = "inspect"
-	Warm       Method[api.Target, None]             = "warm"
-	Watch      Method[[]fspath.Abs, None]           = "watch"
-	Publish    Method[Packed[api.Proposal], None]   = "publish"
-	Proposal   Method[string, Packed[api.Proposal]] = "proposal"
+	Tools    Method[api.Target, Toolset]          = "tools"
+	Validate Method[Request, *api.Result]         = "validate"
+	Inspect  Method[api.Target, *api.Inspection]  = "inspect"
+	Warm     Method[api.Target, None]             = "warm"
+	Watch    Method[[]fspath.Abs, None]           = "watch"
+	Publish  Method[Packed[api.Proposal], None]   = "publish"
+	Proposal Method[string, Packed[api.Proposal]] = "proposal"
+	// Shown is Proposal for a watcher. It gives the proposal as the board has it, and does not look at the disk.
+	Shown      Method[string, Packed[api.Proposal]] = "shown"
+	Saved      Method[None, None]                   = "saved"
+	Supersede  Method[api.Ending, None]             = "supersede"
 	Dismiss    Method[string, None]                 = "dismiss"
 	Withdraw   Method[string, None]                 = "withdraw"
 	PublishRun Method[*api.Run, None]               = "publishRun"
@@ -54,20 +58,19 @@ type Status struct {
 // State is an event of Watch. It names its proposals, and a watcher fetches those that it has not seen.
 type State struct {
 	Proposals []string `json:"proposals"`
-	// Corrected names those that have been corrected, of which a watcher may hold the first version.
-	Corrected []string    `json:"corrected"`
-	Checks    []api.Check `json:"checks"`
-	Runs      []*api.Run  `json:"runs"`
+	// Versions is keyed by id. A watcher fetches again a proposal of which it holds an earlier version.
+	Versions map[string]int `json:"versions"`
+	Ended    []api.Ending   `json:"ended"`
+	Checks   []api.Check    `json:"checks"`
+	Runs     []*api.Run     `json:"runs"`
 }
 
 // NewState replaces each proposal of a state with its id.
 func NewState(state api.State) State {
-	event := State{Checks: state.Checks, Runs: state.Runs}
+	event := State{Checks: state.Checks, Runs: state.Runs, Ended: state.Ended, Versions: map[string]int{}}
 	for _, p := range state.Proposals {
 		event.Proposals = append(event.Proposals, p.ID)
-		if p.Corrected {
-			event.Corrected = append(event.Corrected, p.ID)
-		}
+		event.Versions[p.ID] = p.Version
 	}
 	return event
 }

@@ -66,7 +66,7 @@ func (b *Board) Watch(ctx context.Context, folders []fspath.Abs, show func(api.S
 	var shown *api.State
 	for {
 		state, changed := b.State()
-		state = seenFrom(state, folders)
+		state = SeenFrom(state, folders)
 		if shown == nil || !equal(*shown, state) {
 			shown = &state
 			show(state)
@@ -91,17 +91,32 @@ func (b *Board) Publish(p *api.Proposal) {
 		}
 		s.Proposals = append(keep(s.Proposals, func(other *api.Proposal) bool { return !sameAuthor(other) }), p)
 		s.Proposals = s.Proposals[max(0, len(s.Proposals)-maxProposals):]
-		b.workers.Go(func() { b.keepWhileFresh(p) })
+		s.Ended = keep(s.Ended, func(e api.Ending) bool { return e.Root != p.Root || e.Author.ID != p.Author.ID })
 	})
 }
 
-// Correct replaces the proposal with the same id, unless that has ended.
-func (b *Board) Correct(p *api.Proposal) {
+// Replace puts the next version of a proposal in its place, and sets its Version. It is false if the proposal has changed or ended since.
+func (b *Board) Replace(p, next *api.Proposal) (replaced bool) {
 	b.update(func(s *api.State) {
-		if i := slices.IndexFunc(s.Proposals, func(other *api.Proposal) bool { return other.ID == p.ID }); i >= 0 {
+		if i := slices.Index(s.Proposals, p); i >= 0 {
+			next.Version = p.Version + 1
 			s.Proposals = slices.Clone(s.Proposals)
-			s.Proposals[i] = p
-			b.workers.Go(func() { b.keepWhileFresh(p) })
+			s.Proposals[i] = next
+			replaced = true
+		}
+	})
+	return replaced
+}
+
+// Outdate says that a proposal's verdict is to be renewed.
+func (b *Board) Outdate(id string) {
+	b.update(func(s *api.State) {
+		if i := slices.IndexFunc(s.Proposals, func(p *api.Proposal) bool { return p.ID == id }); i >= 0 && !s.Proposals[i].Rechecking {
+			next := *s.Proposals[i]
+			next.Rechecking = true
+			next.Version++
+			s.Proposals = slices.Clone(s.Proposals)
+			s.Proposals[i] = &next
 		}
 	})
 }
@@ -109,16 +124,14 @@ func (b *Board) Correct(p *api.Proposal) {
 // Proposal returns the proposal with that id, or nil if it has ended.
 func (b *Board) Proposal(id string) *api.Proposal {
 	state, _ := b.State()
-	if i := slices.IndexFunc(state.Proposals, func(p *api.Proposal) bool { return p.ID == id }); i >= 0 {
-		return state.Proposals[i]
-	}
-	return nil
+	return state.Proposal(id)
 }
 
-// Dismiss ends a proposal, if it has not ended yet.
+// Dismiss ends a proposal, or forgets why it has ended.
 func (b *Board) Dismiss(id string) {
 	b.update(func(s *api.State) {
 		s.Proposals = keep(s.Proposals, func(p *api.Proposal) bool { return p.ID != id })
+		s.Ended = keep(s.Ended, func(e api.Ending) bool { return e.ID != id })
 	})
 }
 

@@ -3,8 +3,6 @@ package board
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -64,47 +62,31 @@ func TestAnAuthorHasOneProposalInEachWorkspace(t *testing.T) {
 		expect(t, b, "other", "elsewhere", "second")
 		b.Dismiss("other")
 		expect(t, b, "elsewhere", "second")
-		time.Sleep(proposalLife - time.Second)
-		expect(t, b, "elsewhere", "second")
-		time.Sleep(2 * time.Second)
-		expect(t, b)
 	})
 }
 
-func TestAProposalEndsWhenOneOfItsFilesChanges(t *testing.T) {
-	write := func(name, content string) func(string) error {
-		return func(root string) error { return os.WriteFile(filepath.Join(root, name), []byte(content), 0o600) }
-	}
-	for name, c := range map[string]struct {
-		change func(root string) error
-		left   []string
-	}{
-		"edited":           {write("a.py", "x = 2\n"), nil},
-		"grown":            {write("a.py", "x = 1\ny = 2\n"), nil},
-		"deleted":          {func(root string) error { return os.Remove(root + "/a.py") }, nil},
-		"made executable":  {func(root string) error { return os.Chmod(root+"/a.py", 0o700) }, nil},
-		"new path taken":   {write("new.py", ""), nil},
-		"saved unchanged":  {write("a.py", "x = 1\n"), []string{"p"}},
-		"another file new": {write("b.py", ""), []string{"p"}},
-	} {
-		t.Run(name, func(t *testing.T) {
-			root := t.TempDir()
-			synctest.Test(t, func(t *testing.T) {
-				b := New()
-				defer b.Close()
-				if err := write("a.py", "x = 1\n")(root); err != nil {
-					t.Fatal(err)
-				}
-				b.Publish(offer("p", "ann", fspath.FromOS(root), patch.Change{OldPath: "a.py", NewPath: "a.py", Old: []byte("x = 1\n")}, patch.Change{NewPath: "new.py"}))
-				expect(t, b, "p")
-				if err := c.change(root); err != nil {
-					t.Fatal(err)
-				}
-				time.Sleep(time.Second)
-				expect(t, b, c.left...)
-			})
-		})
-	}
+func TestAnEndingStaysUntilItIsDismissedOrOldOrItsAuthorProposesAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := New()
+		defer b.Close()
+		for _, author := range []string{"ann", "bob", "cy", api.HookPrefix + "s"} {
+			p := offer(author, author, "/shop")
+			b.Publish(p)
+			b.End(p, "it no longer fits")
+			b.End(p, "it has expired")
+		}
+		b.Dismiss("ann")
+		b.Publish(offer("next", "bob", "/shop"))
+		b.ForgetOldEndings()
+		if state, _ := b.State(); len(state.Ended) != 1 || state.Ended[0].ID != "cy" || state.Ended[0].Reason != "it no longer fits" {
+			t.Errorf("the endings are %+v", state.Ended)
+		}
+		time.Sleep(endingLife)
+		b.ForgetOldEndings()
+		if state, _ := b.State(); len(state.Ended) != 0 {
+			t.Errorf("%+v stay", state.Ended)
+		}
+	})
 }
 
 func TestAWatcherSeesWorkspacesInOrAboveItsFolders(t *testing.T) {

@@ -113,7 +113,7 @@ func TestTheOldestResultsMakeRoomAndOthersAreSeenByFolder(t *testing.T) {
 		b.PublishRun(r, nil)
 	}
 	state, _ := b.State()
-	if seen := seenFrom(state, []fspath.Abs{"/shop/0", "/shop/1"}).Runs; len(state.Runs) != maxRuns || len(seen) != 1 || seen[0].ID != "1" {
+	if seen := SeenFrom(state, []fspath.Abs{"/shop/0", "/shop/1"}).Runs; len(state.Runs) != maxRuns || len(seen) != 1 || seen[0].ID != "1" {
 		t.Errorf("%d runs are kept, and the first two folders see %v", len(state.Runs), seen)
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"shadowlens/internal/base/fspath"
 )
 
-// seenFrom keeps what belongs to workspaces in or above one of the folders.
-func seenFrom(s api.State, folders []fspath.Abs) api.State {
+// SeenFrom keeps what belongs to workspaces in or above one of the folders.
+func SeenFrom(s api.State, folders []fspath.Abs) api.State {
 	sees := func(root fspath.Abs) bool {
 		return slices.ContainsFunc(folders, func(folder fspath.Abs) bool {
 			return folder.Contains(root) || root.Contains(folder)
@@ -18,11 +18,13 @@ func seenFrom(s api.State, folders []fspath.Abs) api.State {
 		Proposals: keep(s.Proposals, func(p *api.Proposal) bool { return sees(p.Root) }),
 		Checks:    keep(s.Checks, func(c api.Check) bool { return sees(c.Root) }),
 		Runs:      keep(s.Runs, func(r *api.Run) bool { return sees(r.Root) }),
+		Ended:     keep(s.Ended, func(e api.Ending) bool { return sees(e.Root) }),
 	}
 }
 
 func equal(s, other api.State) bool {
-	return slices.Equal(s.Proposals, other.Proposals) && slices.Equal(s.Checks, other.Checks) && slices.Equal(s.Runs, other.Runs)
+	return slices.Equal(s.Proposals, other.Proposals) && slices.Equal(s.Checks, other.Checks) &&
+		slices.Equal(s.Runs, other.Runs) && slices.Equal(s.Ended, other.Ended)
 }
 
 // keep returns a new list of the items that pass the test.

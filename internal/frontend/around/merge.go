@@ -159,6 +159,7 @@ func (m *merger) republish(ctx context.Context, service Service) error {
 	p := *first
 	p.ID = uuid.NewString()
 	p.Made = time.Now()
+	p.Basis.Once = true // a recheck of this workspace alone would lose what the others have found
 	p.Introduced = effect.Introduced
 	p.NotChecked = m.result.NotChecked
 	p.Decision = api.RevisePatch

@@ -35,7 +35,7 @@ Exit status: 0 printed, 2 no such proposal, 3 the daemon could not be asked.`,
 				}
 				if p == nil {
 					return refuse("the daemon has no proposal %.80q: a proposal ends when it is replaced or dismissed, "+
-						"when one of its files changes, and after 30 minutes; validate the patch again", args[0])
+						"when it is written or no longer fits, and after 30 minutes; validate the patch again", args[0])
 				}
 				return a.printProposal(p, osutil.RealPath(caller.Dir))
 			})

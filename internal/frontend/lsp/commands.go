@@ -98,7 +98,7 @@ func (s *server) executeCommand(ctx context.Context, params struct {
 	return commandResult{OK: true}, nil
 }
 
-var errEnded = errors.New("that proposal has ended: it was applied, replaced or dismissed, or its files changed")
+var errEnded = errors.New("that proposal has ended: it was applied, replaced or dismissed, or it no longer fits")
 
 // proposal finds the proposal that a target means.
 func (v *view) proposal(t target) (*overlay.Proposal, error) {
@@ -110,5 +110,5 @@ func (v *view) proposal(t target) (*overlay.Proposal, error) {
 	if t.ProposalID == "" {
 		return nil, errors.New("no patch is proposed for this workspace")
 	}
-	return nil, errEnded
+	return nil, v.whyEnded(t.ProposalID)
 }

@@ -109,7 +109,7 @@ func (s *server) receiveBoard(next api.State) {
 	known := before.proposals
 	var proposals []*overlay.Proposal
 	for _, p := range next.Proposals {
-		isSame := func(k *overlay.Proposal) bool { return k.ID == p.ID && k.Corrected == p.Corrected }
+		isSame := func(k *overlay.Proposal) bool { return k.ID == p.ID && k.Version == p.Version }
 		if i := slices.IndexFunc(known, isSame); i >= 0 {
 			proposals = append(proposals, known[i])
 		} else {
@@ -124,7 +124,10 @@ func (s *server) receiveBoard(next api.State) {
 		state.checks = next.Checks
 		state.proposals = proposals
 		state.runs = runs
+		state.ended = next.Ended
 	})
+	s.announceEndings(before, next.Ended)
+	s.verifications.cancelReplaced(next.Proposals)
 	s.markBoardReceived()
 	if slices.ContainsFunc(runs, func(r *locatedRun) bool { return r.ended() && !slices.Contains(before.runs, r) }) {
 		s.treesChanged.wake()

@@ -31,6 +31,9 @@ func (v *view) sources() (all []source) {
 	for _, t := range v.turns {
 		all = append(all, source{t.Root, t.author()})
 	}
+	for _, e := range v.ended {
+		all = append(all, source{e.Root, e.Author})
+	}
 	for _, c := range v.checks {
 		all = append(all, source{c.Root, c.Author})
 	}

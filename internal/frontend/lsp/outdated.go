@@ -2,10 +2,13 @@ package lsp
 
 import (
 	"context"
+	"slices"
 	"time"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/clock"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/frontend/lsp/overlay"
 	"shadowlens/internal/verify"
 )
 
@@ -20,7 +23,37 @@ func (s *server) didSave(params documentParams) error {
 	s.noteSaved(params.uri())
 	s.treesChanged.wake()
 	s.turnsChanged.wake()
+	if len(s.view().proposals) > 0 {
+		s.tasks.Go(func() { _ = s.Service.Saved(s.workCtx) }) // without it, the next poll sees the change
+	}
 	return nil
+}
+
+// cancelReplaced ends the runs of each proposal whose author has made another.
+func (vs *verifications) cancelReplaced(proposals []*api.Proposal) {
+	vs.mu.Lock()
+	defer vs.mu.Unlock()
+	for _, run := range vs.active {
+		tested := run.request.Proposal
+		replaces := func(p *api.Proposal) bool {
+			return p.Root == tested.Root && p.Author.ID == tested.Author.ID && p.ID != tested.ID
+		}
+		if tested != nil && slices.ContainsFunc(proposals, replaces) {
+			run.cancel()
+		}
+	}
+}
+
+// isProposed reports whether a patch is still proposed just as it was. It asks the service, since the view may lag.
+func (s *server) isProposed(p *overlay.Proposal) bool {
+	live, _ := s.Service.Proposal(s.workCtx, p.ID) // a daemon that cannot be asked holds none
+	return live != nil && live.Revision == p.Revision
+}
+
+// isOutdated reports whether a run's files have changed since. The board may know that before the next look at the tree does.
+func (v *view) isOutdated(r *locatedRun) bool {
+	p := r.proposal
+	return v.outdated[r.ID] || p != nil && (p.Rechecking || p.Revision != r.Revision)
 }
 
 // watchTrees finds the results whose files have changed: after a save, when a result arrives, and now and then.

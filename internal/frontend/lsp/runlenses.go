@@ -44,7 +44,7 @@ func (v *view) previewedFailures(p *overlay.Proposal, file *overlay.File) (diagn
 // failureDiagnostic is an error only for what is known to be broken now.
 func (v *view) failureDiagnostic(r *locatedRun, f locatedFailure, at protocol.Range) protocol.Diagnostic {
 	severity := protocol.DiagnosticSeverityError
-	if r.Patched || v.outdated[r.ID] {
+	if r.Patched || v.isOutdated(r) {
 		severity = protocol.DiagnosticSeverityWarning
 	}
 	return protocol.Diagnostic{

@@ -145,10 +145,11 @@ func (r *locatedRun) findFile(disk *diskCache, name fspath.Rel) testedFile {
 			if !file.IsWritten() || p.Root.Join(file.Path) != path {
 				continue
 			}
+			exact := p.Revision == r.Revision
 			if file.Status == overlay.Created {
-				return testedFile{file: file, exact: true}
+				return testedFile{file: file, exact: exact}
 			}
-			return testedFile{file: file, path: p.Root.Join(file.OldPath), exact: true}
+			return testedFile{file: file, path: p.Root.Join(file.OldPath), exact: exact}
 		}
 	}
 	path = osutil.RealPath(path)

@@ -60,7 +60,7 @@ func (v *view) runSummary(r *locatedRun) runSummary {
 	s := runSummary{
 		standing: v.standing(r.Root, v.runVerdict(r, r.Profiles)),
 		ID:       r.ID, Root: r.Root, Status: r.Status, Title: v.runTitle(r, r.Profiles), Started: r.Started,
-		Outdated: v.outdated[r.ID], Patched: r.Patched, ProposalID: orNull(r.ProposalID),
+		Outdated: v.isOutdated(r), Patched: r.Patched, ProposalID: orNull(r.ProposalID),
 		Commands: []commandSummary{}, Failures: []failureSummary{},
 		Affected: r.Affected, Tests: (*testCounts)(api.CountTests(r.Commands())),
 	}

@@ -57,7 +57,7 @@ func (v *view) runVerdict(r *locatedRun, profiles []api.Profile) (vd verdict) {
 	case passed < len(commands) || counts != nil && counts.NotReached > 0:
 		vd.add(levelUnchecked, "not all tests ran")
 	}
-	if v.outdated[r.ID] {
+	if v.isOutdated(r) {
 		vd.add(levelUnchecked, "out of date")
 	}
 	vd.add(levelPassed, tally)
@@ -153,7 +153,7 @@ func age(since time.Duration) string {
 
 // withOutdatedNote adds to a text about a run that the run is out of date, if it is.
 func (v *view) withOutdatedNote(r *locatedRun, title string) string {
-	if v.outdated[r.ID] {
+	if v.isOutdated(r) {
 		return title + " (files have changed since)"
 	}
 	return title

@@ -24,6 +24,7 @@ type summary struct {
 	Runs      []runSummary      `json:"runs"`
 	Turns     []turnSummary     `json:"turns"`
 	Applied   []appliedSummary  `json:"applied"`
+	Ended     []endedSummary    `json:"ended"`
 }
 
 // standing is what proposals, runs and turns all tell of themselves.
@@ -40,14 +41,16 @@ func (v *view) standing(root fspath.Abs, vd verdict) standing {
 type proposalSummary struct {
 	standing
 
-	ID       string        `json:"id"`
-	Author   string        `json:"author"`
-	Root     fspath.Abs    `json:"root"`
-	Made     time.Time     `json:"made"`
-	Decision api.Decision  `json:"decision"`
-	Title    string        `json:"title"`
-	Counts   counts        `json:"counts"`
-	Files    []fileSummary `json:"files"`
+	ID         string        `json:"id"`
+	Author     string        `json:"author"`
+	Root       fspath.Abs    `json:"root"`
+	Made       time.Time     `json:"made"`
+	Decision   api.Decision  `json:"decision"`
+	Title      string        `json:"title"`
+	Counts     counts        `json:"counts"`
+	Files      []fileSummary `json:"files"`
+	Revision   int           `json:"revision"`
+	Rechecking bool          `json:"rechecking"`
 	// NothingChecked says that the patch passes only because no checker looked at it.
 	NothingChecked bool                 `json:"nothingChecked"`
 	NotChecked     []gapSummary         `json:"notChecked"`
@@ -126,6 +129,7 @@ func (v *view) summary() summary {
 		entry := proposalSummary{
 			standing: v.standing(p.Root, v.proposalVerdict(p)), Suppressions: v.suppressionSummaries(p),
 			ID: p.ID, Author: v.distinctAuthor(p.Root, p.Author), Root: p.Root, Made: p.Made, Decision: p.Decision,
+			Revision: p.Revision, Rechecking: p.Rechecking,
 			Title: v.proposalTitle(p), Counts: count(p), NothingChecked: p.NothingChecked, NotChecked: lists.Map(p.NotChecked, gapSummaryOf),
 		}
 		for _, file := range p.Files {
@@ -143,6 +147,7 @@ func (v *view) summary() summary {
 	}
 	s.Turns = v.turnSummaries()
 	s.Problems = v.problemSummaries()
+	s.Ended = append([]endedSummary{}, lists.Map(v.ended, v.endedSummary)...)
 	s.Status = v.status(s)
 	return s
 }

@@ -129,6 +129,9 @@ func (vd verdict) withoutFalseComfort() verdict {
 
 // proposalVerdict joins what the checkers say of a proposal with what its runs say.
 func (v *view) proposalVerdict(p *overlay.Proposal) verdict {
+	if p.Rechecking {
+		return verdict{{levelRunning, "checking again"}, {levelIdle, "files have changed"}}
+	}
 	vd := checkersVerdict(p)
 	var latest *locatedRun
 	for _, r := range v.runs {

@@ -91,6 +91,8 @@ func (s *server) verify(_ context.Context, v *view, t target) error {
 		subject := v.verifySubject(request)
 		switch {
 		case s.workCtx.Err() != nil: // the editor has shut the server down, and takes no more messages
+		case p != nil && !s.isProposed(p):
+			s.showMessage(protocol.MessageTypeInfo, "the patch "+v.byWhom(p.Root, p.Author)+" has changed or ended, so its verification no longer counts")
 		case ctx.Err() != nil || err == nil && result.Status == api.Cancelled:
 			s.showMessage(protocol.MessageTypeInfo, "the verification was cancelled for "+subject)
 		case err != nil:

@@ -25,6 +25,8 @@ type state struct {
 	// proposals are the board's, arranged by file. revision counts the changes of that list.
 	proposals []*overlay.Proposal
 	revision  int
+	// ended says why proposals have lately ended.
+	ended []api.Ending
 	// runs are the board's, and outdated is true for the id of each whose files have changed.
 	runs     []*locatedRun
 	outdated map[string]bool

@@ -84,8 +84,10 @@ func (v *validatePatch) run(ctx context.Context, author api.Author, progress fun
 	if err != nil {
 		return nil, err
 	}
-	if result.Effect != nil && result.Effect.ProposalID != "" {
+	if result.Proposes() {
 		v.remember(ctx, result.Effect.ProposalID, under.proposal)
+	} else if _, supersedes := api.Superseding(req, result); supersedes {
+		v.bases.supersede()
 	}
 	return v.render(result, v.request.MaxFindings), nil
 }

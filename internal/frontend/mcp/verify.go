@@ -128,7 +128,7 @@ func (v *verifyCall) addProposal(ctx context.Context, req *verify.Request) error
 	}
 	if p == nil {
 		return api.Failf(api.BadArgument, "unknown proposal %.80q: a proposal ends when it is replaced or dismissed, "+
-			"when one of its files changes, and after 30 minutes; "+
+			"when it is written or no longer fits, and after 30 minutes; "+
 			"if you have written the patch, leave proposal_id out, and else call validate_patch again", *v.proposalID)
 	}
 	dir, _ := project.Locate(v.Root, v.Caller.Dir, v.Caller.Environ) // the runner reports a bad directory

@@ -38,7 +38,7 @@ type Session struct {
 }
 
 // Author is the session as the owner of proposals.
-func (s Session) Author() api.Author { return api.Author{ID: "hook:" + s.ID, Name: s.Client} }
+func (s Session) Author() api.Author { return api.Author{ID: api.HookPrefix + s.ID, Name: s.Client} }
 
 // turnID identifies the work since the turn's start, however many prompts and stops that takes.
 func (s Session) turnID() string { return digest(fmt.Sprintln(s.ID, s.Moved.UnixNano())) }

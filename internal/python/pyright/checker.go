@@ -70,6 +70,7 @@ func New(variant Variant, environments *env.Finder) check.Checker {
 	c := &checker{variant: &variant, environments: environments}
 	variant.Spec.OwnCopy = c.ownCopy
 	variant.Spec.HasSettings = c.hasSettings
+	variant.Spec.Installed = c.installed
 	return c
 }
 
@@ -101,6 +102,18 @@ func (c *checker) Inspect(ctx context.Context, caller check.Env, disk *vfs.Snaps
 		return nil, cmp.Or(configErr, err)
 	}
 	return &check.Environment{Path: found.Path, Version: found.Version, Reason: found.Reason, Isolated: found.Isolated}, configErr
+}
+
+func (c *checker) installed(ctx context.Context, caller check.Env, disk *vfs.Snapshot) string {
+	var configured fspath.Abs
+	if cfg, err := pyrightconfig.Load(disk, c.variant.Dialect); err == nil {
+		configured = cfg.Venv
+	}
+	found, err := c.findEnvironment(ctx, caller, configured)
+	if err != nil {
+		return err.Error()
+	}
+	return found.Path + found.Fingerprint
 }
 
 func (c *checker) findEnvironment(ctx context.Context, caller check.Env, configured fspath.Abs) (*env.Env, error) {
