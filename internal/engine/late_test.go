@@ -113,3 +113,17 @@ func TestAGateThatCannotWaitForASlowCheckerLetsTheUnaskedOneBlock(t *testing.T) 
 		t.Errorf("got %s with the gaps %+v", result.Decision(), result.NotChecked)
 	}
 }
+
+func TestOnlyAFullCheckInTheBackgroundAsksASlowChecker(t *testing.T) {
+	slow, proceed := slowChecker()
+	f := newFixture(t, slow, newFake("other"))
+	f.request = api.Request{Background: true}
+	if result := f.insert("todo"); result.Decision() != api.ApplyPatch || len(result.NotChecked) != 1 || !result.NotChecked[0].Late {
+		t.Errorf("got %s with the gaps %+v", result.Decision(), result.NotChecked)
+	}
+	close(proceed)
+	f.request.Depth = api.ImportBound
+	if result := f.insert("todo"); result.Decision() != api.RevisePatch || len(result.NotChecked) > 0 {
+		t.Errorf("the full check gave %s with the gaps %+v", result.Decision(), result.NotChecked)
+	}
+}

@@ -249,3 +249,27 @@ func TestWarmingTakesNoOtherWorkspacesPlace(t *testing.T) {
 		}
 	})
 }
+
+func TestPatientWorkDelaysNoRequest(t *testing.T) {
+	withPool(t, func(t *testing.T, p *fakePool) {
+		began := time.Now()
+		var finished time.Duration
+		p.clients.Go(func() {
+			work := func(ctx context.Context, w *fakeWorkspace) error { return w.occupy(ctx, time.Minute) }
+			for errors.Is(p.usePatiently(t.Context(), "/a", work), errInterrupted) {
+				continue
+			}
+			finished = time.Since(began)
+		})
+		for range 2 {
+			time.Sleep(10 * time.Second)
+			if waited := p.request("/a"); waited != 0 {
+				t.Errorf("a request waited for %v", waited)
+			}
+		}
+		p.clients.Wait()
+		if want := 22*time.Second + time.Minute; finished != want {
+			t.Errorf("the patient work finished after %v, want %v", finished, want)
+		}
+	})
+}

@@ -102,7 +102,8 @@ func (s *fixture) command(args ...string) *exec.Cmd {
 	cmd := exec.Command("shadowlens", args...)
 	cmd.Dir = s.root
 	cmd.Env = append(os.Environ(), "SHADOWLENS_RUNTIME_DIR="+s.runtimeDir, "VERIFY_MCP_CONFIG="+s.profiles(),
-		"XDG_CACHE_HOME="+s.path("../cache"), "GORACE=atexit_sleep_ms=0 log_path="+s.raceLog())
+		"SHADOWLENS_DATA_DIR="+s.path("../data"), "XDG_CACHE_HOME="+s.path("../cache"),
+		"GORACE=atexit_sleep_ms=0 log_path="+s.raceLog())
 	return cmd
 }
 

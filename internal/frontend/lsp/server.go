@@ -88,6 +88,8 @@ type server struct {
 	// boardReceived is closed, by markBoardReceived, once the service has sent a state or failed to.
 	boardReceived     chan struct{}
 	markBoardReceived func()
+	// turnsSeen is closed after the first look at the turns.
+	turnsSeen chan struct{}
 
 	mu    sync.Mutex // guards the rest
 	phase phase
@@ -110,6 +112,7 @@ func Serve(ctx context.Context, opts Options) error {
 		lensesChanged: make(signal, 1),
 		treesChanged:  make(signal, 1),
 		turnsChanged:  make(signal, 1),
+		turnsSeen:     make(chan struct{}),
 		boardReceived: make(chan struct{}),
 		restartWatch:  func() {},
 	}

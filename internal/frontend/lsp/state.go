@@ -101,13 +101,15 @@ type checkSummary struct {
 	Total   int        `json:"total"`
 }
 
-// describeState waits for the first state of the board, so that a new server does not report an empty one.
+// describeState waits for the first state of the board and of the turns, so that a new server does not report an empty one.
 func (s *server) describeState(ctx context.Context, _ ignored) (any, error) {
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
-	select {
-	case <-s.boardReceived:
-	case <-ctx.Done():
+	for _, ready := range []chan struct{}{s.boardReceived, s.turnsSeen} {
+		select {
+		case <-ready:
+		case <-ctx.Done():
+		}
 	}
 	return s.view().summary(), nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"shadowlens/internal/base/clock"
@@ -46,9 +47,11 @@ type watchedTurn struct {
 func (s *server) watchTurns(ctx context.Context) {
 	viewer := turn.NewViewer(turn.Options{RuntimeDir: s.RuntimeDir, Files: s.Files, Environ: s.Environ})
 	w := &turnWatcher{server: s, viewer: viewer, watched: map[string]*watchedTurn{}}
+	markSeen := sync.OnceFunc(func() { close(s.turnsSeen) })
 	for ctx.Err() == nil {
 		began := time.Now()
 		s.withRecover("looking at the turns", func() { w.look(ctx) })
+		markSeen()
 		took := time.Since(began)
 		_ = clock.Sleep(ctx, min(saveBackoff*took, turnInterval))
 		select {

@@ -66,7 +66,9 @@ func (t *Turn) pruneEndings() (inUse []state, err error) {
 			err = errors.Join(err, os.Remove(t.endingFile(e.Session).OS()))
 			continue
 		}
-		kept++
+		if !e.IsClean {
+			kept++
+		}
 		inUse = slices.Concat(inUse, e.Starts, e.Ends)
 	}
 	for _, file := range list(t.endings, dismissalKind) {
