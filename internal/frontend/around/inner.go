@@ -9,6 +9,7 @@ import (
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/lists"
 	"shadowlens/internal/finding"
+	"shadowlens/internal/frontend/judge"
 	"shadowlens/internal/patch"
 )
 
@@ -95,13 +96,7 @@ func (s *search) dropBrought(ctx context.Context, answer innerAnswer, all []inne
 		return err
 	}
 	arrived := s.ownFromTop(answer.root, answer.Effect.Introduced)
-	isBrought := map[string]bool{}
-	for _, f := range arrived {
-		isBrought[f.ID] = true
-	}
-	for _, f := range s.Follow(s.changesFromTop(), departed, arrived).Introduced {
-		delete(isBrought, f.ID)
-	}
+	isBrought := judge.Follow(s.Follow).Brought(s.changesFromTop(), departed, arrived)
 	answer.Effect.Introduced = slices.DeleteFunc(answer.Effect.Introduced, func(f finding.Finding) bool { return isBrought[f.ID] })
 	return nil
 }

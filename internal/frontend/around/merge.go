@@ -12,6 +12,7 @@ import (
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/finding"
+	"shadowlens/internal/frontend/judge"
 	"shadowlens/internal/patch"
 )
 
@@ -86,14 +87,13 @@ func (m *merger) addGap(other fspath.Abs, reason string) {
 // handOverImports drops the findings about imports that may mean code around the workspace, and returns their files.
 // The outer answer judges those files instead, provided that it has checked all types.
 func (m *merger) handOverImports(outer *api.Result) map[fspath.Abs]bool {
-	skipsTypes := slices.ContainsFunc(outer.Notes, func(note api.Note) bool { return note.Code == api.NoteNotTypeChecked })
-	if skipsTypes || outer.Unanswered() != nil {
+	if !judge.ChecksAllTypes(outer) {
 		return nil
 	}
 	files := map[fspath.Abs]bool{}
 	effect := m.result.Effect
 	effect.Introduced = slices.DeleteFunc(slices.Clone(effect.Introduced), func(f finding.Finding) bool {
-		isOuterImport := m.result.KindOf(f.Source) == api.KindType && slices.Contains(effect.OuterImports[f.File], f.Range.StartLine)
+		isOuterImport := judge.IsOuterImport(m.result, f)
 		if isOuterImport {
 			files[m.root.Join(f.File)] = true
 			m.changed = true

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/patch"
@@ -70,13 +69,8 @@ func (j *Judge) dropFollowed(p *Part, dir fspath.Abs, departed []finding.Finding
 	if len(departed) == 0 || len(arrived) == 0 || len(changes) == 0 {
 		return
 	}
-	isNew := map[string]bool{}
-	for _, f := range j.Follow(seenFrom(fspath.Top, changes), departed, arrived).Introduced {
-		isNew[f.ID] = true
-	}
-	effect.Introduced = slices.DeleteFunc(effect.Introduced, func(f finding.Finding) bool {
-		return p.nestedOf(f.File) == dir && !isNew[f.ID]
-	})
+	isBrought := j.Follow.Brought(seenFrom(fspath.Top, changes), departed, arrived)
+	effect.Introduced = slices.DeleteFunc(effect.Introduced, func(f finding.Finding) bool { return isBrought[f.ID] })
 }
 
 // fromTop returns the findings for whose nestedOf the test holds, with paths from the top of the file system.
@@ -99,12 +93,12 @@ func handOverImports(parts []*Part) map[fspath.Abs]*Part {
 			rel, below := outer.Root.Rel(p.Root)
 			return below && outer.nestedOf(rel) != ""
 		})
-		if next < 0 || !parts[i+1+next].checksAllTypes() {
+		if next < 0 || !ChecksAllTypes(parts[i+1+next].Result) {
 			continue
 		}
 		effect := p.Result.Effect
 		effect.Introduced = slices.DeleteFunc(effect.Introduced, func(f finding.Finding) bool {
-			isOuterImport := p.Result.KindOf(f.Source) == api.KindType && slices.Contains(effect.OuterImports[f.File], f.Range.StartLine)
+			isOuterImport := IsOuterImport(p.Result, f)
 			if isOuterImport {
 				judges[p.Root.Join(f.File)] = parts[i+1+next]
 			}
@@ -112,12 +106,6 @@ func handOverImports(parts []*Part) map[fspath.Abs]*Part {
 		})
 	}
 	return judges
-}
-
-// checksAllTypes reports whether every checker has answered, and none has passed over the types of a changed file.
-func (p *Part) checksAllTypes() bool {
-	skips := slices.ContainsFunc(p.Result.Notes, func(note api.Note) bool { return note.Code == api.NoteNotTypeChecked })
-	return !skips && p.Result.Unanswered() == nil
 }
 
 // causedFromOutside returns the findings in nested projects that the changes outside each project cause.

@@ -11,8 +11,6 @@ import (
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/config"
-	"shadowlens/internal/finding"
-	"shadowlens/internal/patch"
 	"shadowlens/internal/project"
 )
 
@@ -22,8 +20,8 @@ type Options struct {
 	Environ []string
 	// Validate answers a request. waiting counts it and the requests that share the time with it.
 	Validate func(ctx context.Context, request api.Request, waiting int) (*api.Result, error)
-	// Follow is that of api.Core. It is called only for changes in several projects.
-	Follow func(changes []patch.Change, before, after []finding.Finding) finding.Difference
+	// Follow is called only for changes in several projects.
+	Follow Follow
 }
 
 // Judge is not safe for concurrent use.

@@ -18,8 +18,7 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/jsonrpc"
-	"shadowlens/internal/finding"
-	"shadowlens/internal/patch"
+	"shadowlens/internal/frontend/judge"
 	"shadowlens/internal/project"
 	"shadowlens/internal/suite"
 	"shadowlens/internal/verify"
@@ -42,8 +41,8 @@ type Options struct {
 	Notices <-chan string
 	// Files says which files are source code.
 	Files project.FileTypes
-	// Follow is that of api.Core.
-	Follow func(changes []patch.Change, before, after []finding.Finding) finding.Difference
+	// Follow pairs the findings of a turn that spans several projects.
+	Follow judge.Follow
 	// Caller goes with every request to the service.
 	Caller  api.Caller
 	Version string

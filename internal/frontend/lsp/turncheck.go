@@ -42,6 +42,17 @@ func (r *turnResult) hasWork() bool {
 	return r.hasFailed || r.diff.Decision != api.ApplyPatch || len(r.diff.Suppressions) > 0
 }
 
+// afterBug stands in for the result of a later check that has panicked.
+func (r *turnResult) afterBug(digest string) *turnResult {
+	r = new(*r)
+	r.digest = digest
+	r.made = time.Now()
+	r.isFull = true
+	r.hasFailed = true
+	r.doubts = []string{"a bug in shadowlens ended the check"}
+	return r
+}
+
 // turnCheck gathers a turn's result. The paths in found are relative to the turn's root.
 type turnCheck struct {
 	*server

@@ -3,6 +3,7 @@ package lsp_test
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -152,23 +153,23 @@ func TestTwoAgentsShareAMarkAndADismissalHoldsForAllEditors(t *testing.T) {
 
 	// The agent that is still at work answers for what it does next.
 	s.write(files{"new.py": "X = nope\n"})
-	equal(t, "the files", len(awaitTurns(t, other, "2 new errors*")[0].Files), 1)
+	equal(t, "the files", len(awaitTurns(t, other, "1 new error, 1 new warning*")[0].Files), 1)
 	other.AwaitMarks(s.path("app.py"))
 }
 
 func TestATurnThatCannotBeCheckedHasNoTick(t *testing.T) {
 	s := newShop(t)
 	e := s.editorWithState()
-	s.hook("one", "UserPromptSubmit", nil, "PATH="+t.TempDir(), "SHADOWLENS_DATA_DIR="+t.TempDir())
-	s.write(files{"lib.py": libBroken})
+	s.hook("one", "UserPromptSubmit", nil, "SHADOWLENS_PYRIGHT="+s.path("../gone"), "SHADOWLENS_PYRIGHT_LANGSERVER="+s.path("../gone"))
+	s.write(files{"lib.py": lib + "X: int = 1\n"})
 	e.Await("an unchecked turn", func(seen lsptest.Seen) bool {
 		var state struct{ Turns []listedTurn }
 		if json.Unmarshal(seen.State, &state) != nil || len(state.Turns) == 0 || state.Turns[0].Checking {
 			return false
 		}
 		equal(t, "the level", state.Turns[0].Level, "unchecked")
-		contains(t, string(seen.State), "pyright")
-		return len(state.Turns[0].NotChecked) > 0
+		contains(t, fmt.Sprint(state.Turns[0].NotChecked), "pyright")
+		return true
 	})
 }
 

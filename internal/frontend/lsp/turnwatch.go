@@ -145,19 +145,14 @@ func (t *watchedTurn) isWorthShowing() bool {
 
 // startCheck gives a working agent's latest edit a quick check first.
 func (w *turnWatcher) startCheck(ctx context.Context, t *watchedTurn) {
-	quick := t.now.IsActive && t.result.digest != t.now.digest
 	check := w.newTurnCheck(t.now)
-	check.isFull = !quick
+	check.isFull = !t.now.IsActive || t.result.digest == t.now.digest
 	earlier := t.result
 	pending := make(chan *turnResult, 1)
 	w.pending = pending
 	w.checked = t
 	w.tasks.Go(func() {
-		result := new(*earlier)
-		result.digest = check.digest
-		result.isFull = true
-		result.hasFailed = true
-		result.doubts = []string{"a bug in shadowlens ended the check"}
+		result := earlier.afterBug(check.digest)
 		w.withRecover("checking a turn", func() {
 			check.run(ctx, earlier)
 			result = check.result()
