@@ -18,7 +18,7 @@ func TestVerifyMarksOnlyTheTestsThatAProposalBreaks(t *testing.T) {
 	s.propose(s.diff(files{"lib.py": libOff}))
 	awaitRefresh(t, e, 1)
 	equal(t, "verify", e.Execute(latest("verify")), "")
-	contains(t, e.Message(), "1 failing test, 0 of 1 command passed, affected tests only (2 of 3), 1 failed before")
+	contains(t, e.Message(), "1 failing test · Verify python with the proposal by command line: 0 of 1 command passed, affected tests only (2 of 3), 1 failed before")
 	equal(t, "the failures", len(awaitRuns(e, "failed")[0].Failures), 1)
 	e.AwaitMarks(s.path("test_lib.py"), assertion)
 	equal(t, "the lenses of the old failure", len(e.Lenses(s.path("test_old.py"))), 0)
@@ -26,7 +26,7 @@ func TestVerifyMarksOnlyTheTestsThatAProposalBreaks(t *testing.T) {
 	whole := e.Lenses(s.path("lib.py"))[5].Command
 	equal(t, "the last offer", whole.Title, "Run all tests")
 	equal(t, "run all tests", e.Execute(whole), "")
-	contains(t, e.Message(), "1 failing test, 0 of 1 command passed, 1 failed before")
+	contains(t, e.Message(), "1 failing test · Verify python with the proposal by command line: 0 of 1 command passed, 1 failed before")
 	awaitRuns(e, "failed failed")
 	equal(t, "the lenses of a test that both runs fail", len(e.Lenses(s.path("test_lib.py"))), 3)
 	equal(t, "the lenses of the old failure", len(e.Lenses(s.path("test_old.py"))), 0)

@@ -170,7 +170,7 @@ func TestARunThatIsCutShortGivesWayToTheLastResult(t *testing.T) {
 	equal(t, "verify", e.Execute(latest("verify")), "")
 	ended := started()
 	lenses := strings.Join(titles(e.Lenses(s.path("pyproject.toml"))), "\n")
-	contains(t, lenses, "… Verify python: running echo")
+	contains(t, lenses, "… running echo")
 	contains(t, lenses, `sleep \$(`)
 	contains(t, e.Execute(latest("verify")), "running already")
 	e.Notify("window/workDoneProgress/cancel", object{"token": e.Await("a bar", func(seen lsptest.Seen) bool { return seen.Cancellable != "" }).Cancellable})
