@@ -49,6 +49,7 @@ func TestABadMessageCostsThatRequestOnly(t *testing.T) {
 	contains(t, e.Execute(latest("apply")), "close and reopen")
 	e.Type(s.path("lib.py"), nil, lib)
 	equal(t, "apply after the whole text came", e.Execute(latest("apply")), "")
+	contains(t, e.Message(), "Applied the patch")
 }
 
 func TestTheServerEndsWithItsEditor(t *testing.T) {

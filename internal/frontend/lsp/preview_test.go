@@ -28,6 +28,7 @@ func TestANewFileIsReachedByACodeActionAndPreviewedReadOnly(t *testing.T) {
 	equal(t, "the severity", e.AwaitMarks(path, "2:0-2:11")[0].Severity, 1)
 
 	equal(t, "apply from the preview", e.Execute(e.Lenses(path)[1].Command), "")
+	contains(t, e.Message(), "Applied the patch")
 	equal(t, "new.py", s.read("new.py"), newModule)
 	e.AwaitMarks(path)
 	e.Notify("exit", nil)

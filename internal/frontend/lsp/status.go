@@ -24,6 +24,8 @@ type statusItem struct {
 	failures int
 	// halfApplied counts patches that are saved or undone in part.
 	halfApplied int
+	// ended counts proposals that the person has lost.
+	ended int
 }
 
 func (v *view) status(s summary) status {
@@ -44,6 +46,10 @@ func (v *view) status(s summary) status {
 			items = append(items, statusItem{level: a.Level, title: a.Title, halfApplied: 1})
 		}
 	}
+	for _, e := range v.ended {
+		vd := verdict{{levelUnchecked, "ended"}, {levelIdle, oneLine(e.Reason, maxMessageRunes)}}
+		items = append(items, statusItem{level: vd.level(), title: vd.title("Patch " + v.byWhom(e.Root, e.Author)), ended: 1})
+	}
 	for _, c := range v.checks {
 		items = append(items, statusItem{level: levelRunning, title: "… Checking a patch " + v.byWhom(c.Root, c.Author)})
 	}
@@ -56,13 +62,14 @@ func (v *view) status(s summary) status {
 // statusText counts what makes the window's level, or else names that level.
 func statusText(overall level, items []statusItem) string {
 	var sum counts
-	var failures, halfApplied int
+	var failures, halfApplied, ended int
 	for _, item := range items {
 		sum.Errors += item.counts.Errors
 		sum.Warnings += item.counts.Warnings
 		sum.Suppressions += item.counts.Suppressions
 		failures += item.failures
 		halfApplied += item.halfApplied
+		ended += item.ended
 	}
 	var counted verdict
 	counted.addCount(levelFailed, sum.Errors, "error%s")
@@ -70,6 +77,7 @@ func statusText(overall level, items []statusItem) string {
 	counted.addCount(levelFailed, failures, "failure%s")
 	counted.addCount(levelWarning, sum.Suppressions, "suppression%s")
 	counted.addCount(levelWarning, halfApplied, "half-applied change%s")
+	counted.addCount(levelUnchecked, ended, "proposal%s ended")
 	if phrases, _ := counted.phrases(); len(phrases) > 0 && counted.level() == overall {
 		return strings.Join(phrases, ", ")
 	}

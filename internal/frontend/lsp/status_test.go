@@ -153,6 +153,18 @@ func TestTheStatusIsTheWorstAndNamesTellFoldersAndSessionsApart(t *testing.T) {
 	equal(t, "the lenses of two proposals, on a line each", []string{lenses[2], lenses[7]}, []string{"0 Apply", "1 Apply"})
 }
 
+func TestARecheckOrAnEndingTakesTheTickAway(t *testing.T) {
+	s, service, e := serveInProcess(t, files{"lib.py": lib})
+	other, rechecked := harmless(s), harmless(s)
+	rechecked.ID = "p2"
+	rechecked.Rechecking = true
+	equal(t, "the status", service.show(e, api.State{Proposals: []*api.Proposal{other, rechecked}}).Status.Text, "checking")
+	ending := api.Ending{ID: "p3", Root: other.Root, Reason: "it no longer fits"}
+	status := service.show(e, api.State{Proposals: []*api.Proposal{other}, Ended: []api.Ending{ending}}).Status
+	equal(t, "the status", status.Level+": "+status.Text, "unchecked: 1 proposal ended")
+	equal(t, "its first line", status.Lines[0], "? ended · Patch by an agent: it no longer fits")
+}
+
 func TestFilesAdviceAndSuppressionsAreToldApart(t *testing.T) {
 	s, service, e := serveInProcess(t, files{"api/__init__.py": lib, "app.py": app})
 	p := brokenLib(s)
