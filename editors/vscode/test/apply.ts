@@ -43,7 +43,6 @@ export function applySteps(site: Site, step: (name: string, body: () => Promise<
   async function undoAll(): Promise<void> {
     await code.line("four").click();
     await code.page.keyboard.press("ControlOrMeta+z");
-    await code.dialog("undo").getByRole("button", { name: /Undo in \d+ Files/ }).click();
   }
 
   step("apply saves the whole patch, and the notice reverts it around later work", async () => {

@@ -89,12 +89,15 @@ func (v *view) appliedTitle(t trace) string {
 	return t.level().sign() + " " + title
 }
 
+func (t trace) hasFile(path fspath.Abs) bool {
+	return slices.ContainsFunc(t.traces, func(f fileTrace) bool { return f.name != "" && t.Root.Join(f.name) == path })
+}
+
 // appliedLenses stand on the first line of a patch's files for as long as it is half done.
 func (v *view) appliedLenses(doc document) []protocol.CodeLens {
 	var lenses []protocol.CodeLens
 	for _, t := range v.openTraces() {
-		isPatched := slices.ContainsFunc(t.traces, func(f fileTrace) bool { return f.name != "" && t.Root.Join(f.name) == doc.path })
-		if !isPatched || t.concern() == "" {
+		if !t.hasFile(doc.path) || t.concern() == "" {
 			continue
 		}
 		lenses = append(lenses, lensesAt(0, v.label(v.appliedTitle(t)))...)
@@ -105,11 +108,13 @@ func (v *view) appliedLenses(doc document) []protocol.CodeLens {
 	return lenses
 }
 
-// appliedActions are offered all over the workspace, the latest first, since a patch may have left no file of its own.
+// appliedActions are offered in a patch's files, the latest first. One that has left no file has them all over the workspace.
 func (v *view) appliedActions(doc document) []protocol.Command {
 	var actions []protocol.Command
 	for _, t := range slices.Backward(v.openTraces()) {
-		if t.reverted || !t.Root.Contains(doc.path) {
+		hasNoFile := !slices.ContainsFunc(t.traces, func(f fileTrace) bool { return f.name != "" })
+		isOffered := t.hasFile(doc.path) || hasNoFile && t.Root.Contains(doc.path)
+		if t.reverted || !isOffered {
 			continue
 		}
 		detail := t.concern()
