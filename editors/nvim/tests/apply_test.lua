@@ -114,6 +114,18 @@ return {
     end,
   },
   {
+    'a rename does not write unsaved work over what has reached the disk meanwhile',
+    function()
+      write_start()
+      apply()
+      editor.edit('new.txt')
+      editor.press('ggOmine<Esc>')
+      world.write('new.txt', 'theirs\n' .. PATCHED['new.txt'])
+      run('revert', 'new.txt has changed on disk')
+      disk_has(PATCHED, { ['new.txt'] = 'theirs\n' .. PATCHED['new.txt'] })
+    end,
+  },
+  {
     'a formatter that runs on saving is not in the way of a revert',
     function()
       write_start()

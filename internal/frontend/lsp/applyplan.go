@@ -60,7 +60,10 @@ func (plan *editPlan) add(file *overlay.File) error {
 	case overlay.Created:
 		return cmp.Or(plan.requireOperation("create", file.Path), plan.create(file), plan.requireFreeName(file.Path, file.Patched))
 	case overlay.Renamed:
-		return cmp.Or(plan.requireOperation("rename", file.OldPath), plan.edit(file), plan.requireFreeName(file.Path, plan.results[file]))
+		if err := cmp.Or(plan.requireOperation("rename", file.OldPath), plan.requireFreshBuffer(file.OldPath), plan.edit(file)); err != nil {
+			return err
+		}
+		return plan.requireFreeName(file.Path, plan.results[file])
 	case overlay.Deleted:
 		return cmp.Or(plan.requireOperation("delete", file.OldPath), plan.delete(file))
 	case overlay.Modified:
@@ -92,6 +95,16 @@ func (plan *editPlan) requireFreeName(name fspath.Rel, content *overlay.Text) er
 		}
 	}
 	return nil
+}
+
+// requireFreshBuffer keeps a rename from writing a buffer over what another program has since put in the file.
+func (plan *editPlan) requireFreshBuffer(name fspath.Rel) error {
+	path := plan.proposal.Root.Join(name)
+	open, stored := plan.document(path).buffer, plan.stored(path)
+	if !plan.client.savesOnRename || open == nil || stored.Same(open.text()) || stored.Same(overlay.FromBuffer(open.saved)) {
+		return nil
+	}
+	return fmt.Errorf("%s has changed on disk since the editor read it, and a rename would overwrite that; reload or save it", name)
 }
 
 // leftover returns the buffer of a file that is gone, or nil. Editors keep one after an undo, and when another program removes the file.

@@ -27,6 +27,8 @@ type client struct {
 	atomicEdits bool
 	// emptyHasLine says that the editor gives an empty file one blank line, which new text must replace.
 	emptyHasLine bool
+	// savesOnRename says that the editor writes a file's buffer over it when it renames the file.
+	savesOnRename bool
 	// showsPlainText says that the editor is known to read no markup in titles and messages, and so would show an escape.
 	showsPlainText bool
 
@@ -112,6 +114,7 @@ func (p initializeParams) client() client {
 	switch p.ClientInfo.Name {
 	case "Neovim":
 		c.emptyHasLine = true
+		c.savesOnRename = true
 		c.messageButtons = false // it would prompt in the middle of the user's typing
 		c.showsPlainText = true
 	case "helix":
