@@ -51,6 +51,7 @@ func (e *engine) Validate(ctx context.Context, req api.Request, progress func(ap
 	if err != nil {
 		return result, err
 	}
+	e.follower.hurry() // an agent that is at work has often just written something
 	if ending, supersedes := api.Superseding(req, result); supersedes {
 		e.Supersede(ending)
 	}

@@ -22,8 +22,12 @@ const (
 	// lookInterval is the least time between two looks at a workspace. Polling works on every file system,
 	// and takes none of the watches that the person's editor needs.
 	lookInterval = 400 * time.Millisecond
-	// After a look the next waits this many times as long as that one took, or less if an editor has saved a file.
-	pollBackoff, saveBackoff = 200, 4
+	// After a look the next waits this many times as long as that one took: when nothing is expected,
+	// when that would be over slowLook, and when a change is expected.
+	idleBackoff, largeBackoff, busyBackoff = 100, 25, 4
+	slowLook                               = 3 * time.Second
+	// writeTime is how long after its check an agent usually writes a patch.
+	writeTime = 3 * time.Second
 	// typingPause is how long the disk must rest before a refit. Auto-save writes a second after each burst of keys,
 	// and a save may leave a file empty or absent for a moment.
 	typingPause = 1500 * time.Millisecond
@@ -36,8 +40,8 @@ type follower struct {
 	end    context.CancelFunc
 	// workers counts the loop and the rechecks.
 	workers sync.WaitGroup
-	// saved has a token after a save, or when a watcher has come or gone.
-	saved chan struct{}
+	// hurried has a token after a save or a request, or when a watcher has come or gone.
+	hurried chan struct{}
 
 	mu sync.Mutex // guards the rest, and is held for a whole look
 	// watchers holds the folders of each editor.
@@ -73,7 +77,7 @@ type sight struct {
 
 // newFollower returns a follower that must be closed.
 func newFollower(e *engine) *follower {
-	f := &follower{engine: e, saved: make(chan struct{}, 1), watchers: map[*[]fspath.Abs]bool{}, workspaces: map[fspath.Abs]*followed{}}
+	f := &follower{engine: e, hurried: make(chan struct{}, 1), watchers: map[*[]fspath.Abs]bool{}, workspaces: map[fspath.Abs]*followed{}}
 	f.life, f.end = context.WithCancel(context.Background())
 	f.workers.Go(f.run)
 	return f
@@ -105,7 +109,7 @@ func (f *follower) watch(folders []fspath.Abs) (unwatch func()) {
 // hurry brings the next looks forward.
 func (f *follower) hurry() {
 	select {
-	case f.saved <- struct{}{}:
+	case f.hurried <- struct{}{}:
 	default:
 	}
 }
@@ -120,7 +124,7 @@ func (f *follower) run() {
 		}
 		hurried = false
 		select {
-		case <-f.saved:
+		case <-f.hurried:
 			hurried = true
 		case <-changed:
 		case <-next:
@@ -158,7 +162,7 @@ func (f *follower) lookAtDue(hurried bool) time.Duration {
 			f.workspaces[root] = w
 		}
 		if hurried {
-			w.dueBy(w.looked.Add(saveBackoff * w.cost()))
+			w.dueBy(w.looked.Add(busyBackoff * w.cost()))
 		}
 		if !time.Now().Before(w.due) && f.life.Err() == nil {
 			f.look(w, proposals)
@@ -197,7 +201,7 @@ func (f *follower) look(w *followed, proposals []*api.Proposal) {
 	began := time.Now()
 	disk := f.engine.newSurvey(&w.scanner)
 	sights := map[string]sight{}
-	backoff := time.Duration(pollBackoff)
+	expectsChange := time.Since(proposals[len(proposals)-1].Made) < writeTime
 	for _, p := range slices.Backward(proposals) {
 		_ = check.Recover(f.engine.log, func() error { // a panic is logged, and the next look tries again
 			now := w.see(f.life, disk, p)
@@ -206,7 +210,7 @@ func (f *follower) look(w *followed, proposals []*api.Proposal) {
 			}
 			sights[p.ID] = now
 			if now.judged != nil && now.judged.Rechecking {
-				backoff = saveBackoff
+				expectsChange = true
 				f.renew(w, now)
 			}
 			return nil
@@ -218,7 +222,14 @@ func (f *follower) look(w *followed, proposals []*api.Proposal) {
 	w.sights = sights
 	w.looked = time.Now()
 	w.took = [2]time.Duration{w.took[1], w.looked.Sub(began)}
-	w.due = w.looked.Add(max(lookInterval, backoff*w.cost()))
+	w.due = w.looked.Add(max(lookInterval, pauseAfter(w.cost(), expectsChange)))
+}
+
+func pauseAfter(cost time.Duration, expectsChange bool) time.Duration {
+	if expectsChange {
+		return busyBackoff * cost
+	}
+	return min(idleBackoff*cost, max(slowLook, largeBackoff*cost))
 }
 
 // see returns the last sight of a proposal if the disk is as it was. Otherwise a recheck of that proposal is in vain, and ends.

@@ -51,10 +51,9 @@ func (s *server) apply(ctx context.Context, v *view, t target) error {
 
 func (s *server) applyProposal(ctx context.Context, p *overlay.Proposal) (*appliedPatch, error) {
 	// The view may be out of date: after a double click, the first click has applied the patch already.
-	if live, err := s.Service.Proposal(ctx, p.ID); err != nil {
+	p, err := s.refitted(ctx, p)
+	if err != nil {
 		return nil, err
-	} else if live == nil {
-		return nil, errEnded
 	}
 	isModified, err := s.modifiedBuffers(ctx)
 	if err != nil {

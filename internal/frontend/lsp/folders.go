@@ -129,6 +129,7 @@ func (s *server) receiveBoard(next api.State) {
 	s.announceEndings(before, next.Ended)
 	s.verifications.cancelReplaced(next.Proposals)
 	s.markBoardReceived()
+	// The run of a proposal is located anew with each version of that, so a change that the board has seen leads to a look too.
 	if slices.ContainsFunc(runs, func(r *locatedRun) bool { return r.ended() && !slices.Contains(before.runs, r) }) {
 		s.treesChanged.wake()
 	}

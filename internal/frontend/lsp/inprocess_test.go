@@ -31,6 +31,8 @@ type fakeService struct {
 
 func (fakeService) Warm(context.Context, api.Target) error { return nil }
 
+func (fakeService) Saved(context.Context) error { return nil }
+
 func (f fakeService) Watch(ctx context.Context, _ []fspath.Abs, show func(api.State)) error {
 	for {
 		select {

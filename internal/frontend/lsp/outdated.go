@@ -44,10 +44,23 @@ func (vs *verifications) cancelReplaced(proposals []*api.Proposal) {
 	}
 }
 
-// isProposed reports whether a patch is still proposed just as it was. It asks the service, since the view may lag.
+// refitted returns a proposal as it fits the disk now. It asks the service, since a view may lag.
+func (s *server) refitted(ctx context.Context, p *overlay.Proposal) (*overlay.Proposal, error) {
+	switch live, err := s.Service.Proposal(ctx, p.ID); {
+	case err != nil:
+		return nil, err
+	case live == nil:
+		return nil, s.view().whyEnded(p.ID)
+	case live.Revision != p.Revision:
+		return overlay.New(live, s.Files), nil
+	}
+	return p, nil
+}
+
+// isProposed reports whether a patch is still proposed just as it was.
 func (s *server) isProposed(p *overlay.Proposal) bool {
-	live, _ := s.Service.Proposal(s.workCtx, p.ID) // a daemon that cannot be asked holds none
-	return live != nil && live.Revision == p.Revision
+	live, err := s.refitted(s.workCtx, p)
+	return err == nil && live == p
 }
 
 // isOutdated reports whether a run's files have changed since. The board may know that before the next look at the tree does.

@@ -61,11 +61,14 @@ func (vs *verifications) cancel(params struct{ Token string }) error {
 }
 
 // verify starts a run, and does not wait for it: editors give up on a request long before a test suite ends.
-func (s *server) verify(_ context.Context, v *view, t target) error {
+func (s *server) verify(ctx context.Context, v *view, t target) error {
 	if v.client.noVerify {
 		return errors.New("verify runs the project's code, and the editor has turned that off for this workspace")
 	}
 	root, p, err := v.verifyTarget(t)
+	if err == nil && p != nil {
+		p, err = s.refitted(ctx, p)
+	}
 	if err != nil {
 		return err
 	}
