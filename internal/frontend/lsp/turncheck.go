@@ -37,9 +37,9 @@ type turnResult struct {
 	diff *overlay.Proposal
 }
 
-// hasWork reports whether there is something to mend, or may be.
+// hasWork reports whether there is something to mend.
 func (r *turnResult) hasWork() bool {
-	return r.hasFailed || r.diff.Decision != api.ApplyPatch || len(r.diff.Suppressions) > 0
+	return r.breaksSettings || r.diff.Decision != api.ApplyPatch || len(r.diff.Suppressions) > 0
 }
 
 // afterBug stands in for the result of a later check that has panicked.

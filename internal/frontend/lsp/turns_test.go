@@ -117,6 +117,11 @@ func TestWhatATurnBreaksStaysUntilItIsMended(t *testing.T) {
 	later.AwaitMarks(path)
 	s.write(files{"new.py": "X = 1\n"})
 	awaitTurns(t, later)
+
+	// A later turn that leaves nothing fit to check does not bring the mended one back.
+	s.prompt("one")
+	s.write(files{"pyproject.toml": "[project\n"})
+	awaitTurns(t, later, "settings broken*")
 }
 
 // openedText runs a command, and returns the text of the file that it opens.

@@ -12,9 +12,10 @@ import (
 )
 
 const (
-	// turnInterval is the least time between two polls of the turns. turnBackoff is their pollBackoff.
+	// turnInterval is the least time between two polls of the turns.
 	turnInterval = time.Second
-	turnBackoff  = 30
+	// These take the place of pollBackoff while some agent is at work, and while none is.
+	activeBackoff, restingBackoff = 10, 30
 	// fullCheckDelay is how long an agent must leave its files alone before its turn is checked in full.
 	fullCheckDelay = 2 * time.Second
 	// A check that could not finish is tried again after firstRetry, and then after twice as long each time.
@@ -58,10 +59,19 @@ func (s *server) watchTurns(ctx context.Context) {
 		case result := <-w.pending:
 			w.receive(result)
 		case <-s.turnsChanged:
-		case <-time.After(max(turnInterval, turnBackoff*took)):
+		case <-time.After(max(turnInterval, w.backoff()*took)):
 		case <-ctx.Done():
 		}
 	}
+}
+
+func (w *turnWatcher) backoff() time.Duration {
+	for _, t := range w.watched {
+		if t.now.IsActive {
+			return activeBackoff
+		}
+	}
+	return restingBackoff
 }
 
 // look compares every turn with the disk, and starts a check of the newest that needs one.
@@ -111,7 +121,7 @@ func (w *turnWatcher) update(ctx context.Context, v *view, source *turn.Shown) *
 	switch {
 	case source.IsActive || t.tests != nil || t.result.hasWork():
 		t.cleanSince = time.Time{}
-	case t.isChecking():
+	case t.isChecking() || t.result.hasFailed && t.cleanSince.IsZero():
 	case t.cleanSince.IsZero():
 		t.cleanSince = time.Now()
 	case time.Since(t.cleanSince) > turn.CleanLife: // until then an undo could bring the breakage back
