@@ -40,7 +40,7 @@ func orTurn(onProposal, onTurn commandHandler) commandHandler {
 func (s *server) dismissTurn(ctx context.Context, v *view, t target) error {
 	shown, err := v.turn(t)
 	if err != nil {
-		return nil //nolint:nilerr // it has gone already
+		return nil // it has gone already
 	}
 	defer s.turnsChanged.wake()
 	if err := shown.Dismiss(ctx); err != nil {

@@ -138,10 +138,10 @@ func openedText(t *testing.T, e *lsptest.Editor, command lsptest.Command) string
 func TestTwoAgentsShareAMarkAndADismissalHoldsForAllEditors(t *testing.T) {
 	s := newShop(t)
 	e, other := s.editorWithState(), s.editorWithState()
-	s.prompt("one")
 	s.prompt("two")
+	s.prompt("one")
 	s.write(files{"lib.py": libBroken})
-	s.stop("one")
+	s.stop("two")
 	turns := awaitTurns(t, e, "1 new error", "1 new error*")
 	e.AwaitMarks(s.path("app.py"), call)
 	var state struct{ Status struct{ Text string } }

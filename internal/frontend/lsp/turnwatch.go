@@ -59,19 +59,19 @@ func (s *server) watchTurns(ctx context.Context) {
 		case result := <-w.pending:
 			w.receive(result)
 		case <-s.turnsChanged:
-		case <-time.After(max(turnInterval, w.backoff()*took)):
+		case <-time.After(max(turnInterval, w.pauseAfter(took))):
 		case <-ctx.Done():
 		}
 	}
 }
 
-func (w *turnWatcher) backoff() time.Duration {
+func (w *turnWatcher) pauseAfter(look time.Duration) time.Duration {
 	for _, t := range w.watched {
 		if t.now.IsActive {
-			return activeBackoff
+			return activeBackoff * look
 		}
 	}
-	return restingBackoff
+	return restingBackoff * look
 }
 
 // look compares every turn with the disk, and starts a check of the newest that needs one.
