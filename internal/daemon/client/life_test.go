@@ -124,6 +124,12 @@ func TestANewerFrontEndTakesOverAndAnOlderOneFollows(t *testing.T) {
 	if status := f.start(f.client(older)); status.Version != newer || f.starts() != 2 || !gone(first.PID) {
 		t.Errorf("after %+v and %d starts there is %+v", first, f.starts(), status)
 	}
+
+	f.must(os.WriteFile(filepath.Join(f.root, "other.py"), nil, 0o600))
+	f.await("a new verdict from the new daemon", func() bool {
+		p, _ := old.Proposal(t.Context(), id)
+		return p != nil && p.Version > 0 && !p.Rechecking && len(p.Introduced) == 2
+	})
 }
 
 func TestAFrontEndWhoseFileWasDowngradedTakesOverOnlyOnce(t *testing.T) {

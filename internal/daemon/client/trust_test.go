@@ -34,6 +34,10 @@ func TestACallerWithOtherPinsChecksAloneAndSendsTheProposal(t *testing.T) {
 	if backends := f.status().Backends; len(backends) != 0 || !exists(ruff+".ran") {
 		t.Errorf("the daemon has %+v; the pinned ruff ran: %v", backends, exists(ruff+".ran"))
 	}
+	f.must(os.WriteFile(filepath.Join(f.root, "other.py"), nil, 0o600))
+	if ended := shown().Ended; len(ended) != 1 || len(f.status().Backends) != 0 {
+		t.Errorf("the endings are %+v, want one, and no check with the daemon's tools", ended)
+	}
 }
 
 func TestTheDaemonRunsNoToolThatACallerNames(t *testing.T) {

@@ -150,6 +150,8 @@ func TestAnAgentInASubdirectoryBuildsOnItsProposals(t *testing.T) {
 	expectSaid(t, moved, "inspect_workspace", `{}`, `"workspace_root":"`+worktree.OS())
 
 	testenv.WriteFile(t, r.top.Resolve("pkg/lib.py").OS(), totalSource+"# saved\n")
+	expectFindings(t, session, replacing(first, use, "(3)", "(3, 1)"))
+	testenv.WriteFile(t, r.top.Resolve("pkg/lib.py").OS(), "# rewritten\n")
 	expectSaid(t, session, "validate_patch", replacing(first, use, "3", "4").String(), "reject_request", "pkg/lib.py has changed on disk")
 }
 
