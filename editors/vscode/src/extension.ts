@@ -36,7 +36,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     setup,
     binaryChanged,
     createStatus(server),
-    createView(server, start),
+    createView(server, setup.steps, start),
     registerCommands(server, setup, log),
     registerMcpServer(context, binaryChanged.event),
     server.onDidAskForPreview((target) => reporting(log, () => previews.open(target))),

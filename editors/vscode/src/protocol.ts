@@ -111,6 +111,8 @@ export interface Applied extends Entry {
 export interface Problem {
   root: string;
   folder: string;
+  /** It is unchecked if the other checkers still give a verdict. */
+  level: Level;
   message: string;
   remedy: string;
   action: "installTools" | "openFile" | null;

@@ -47,17 +47,23 @@ export function rows({ problems, checks, turns, proposals, applied, ended, runs 
   ];
 }
 
+/** Stands in for the empty view's steps, which any other row hides. */
+export function getStartedRow(): Row {
+  return new Row("Get started", "remedy", { description: "no agent is connected", command: { title: "Get started", command: "shadowlens.getStarted" } });
+}
+
 function problemRow(problem: Problem): Row {
-  const { root, folder, message, remedy } = problem;
+  const { root, folder, level, message, remedy } = problem;
   const tooltip = `${message}\n${remedy}\n${root}`;
   const command = remedyCommand(problem);
   const action = command ? [new Row(command.title, "remedy", { command })] : [];
   const children = [...paragraph(message), ...paragraph(remedy), ...action];
-  return new Row(`Cannot check ${folder}`, "broken", { tooltip, children });
+  return new Row(`${level === "broken" ? "Cannot check" : "Cannot fully check"} ${folder}`, level, { tooltip, children });
 }
 
-function remedyCommand({ action, uri }: Problem): vscode.Command | undefined {
+function remedyCommand({ action, uri, remedy }: Problem): vscode.Command | undefined {
   if (action === "installTools") return { title: "Install the checkers", command: "shadowlens.installTools" };
+  if (remedy.includes("`shadowlens trust`")) return { title: "Trust the project…", command: "shadowlens.trustProject" };
   return uri ? { title: "Open the file", command: "vscode.open", arguments: [vscode.Uri.parse(uri)] } : undefined;
 }
 

@@ -24,7 +24,7 @@ const whatTrustAllows = [
 
 export class Setup implements vscode.Disposable {
   private readonly program: Program;
-  private readonly steps: Steps;
+  readonly steps: Steps;
   private readonly owned: vscode.Disposable;
   private noticed = false;
   private installing: Promise<void> | undefined;

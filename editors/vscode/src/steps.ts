@@ -12,6 +12,10 @@ type Remembered = "ownAgentChosen" | "sampleTried";
 export class Steps {
   /** The folders that hold Python or, if none does, all. */
   folders: FolderHealth[] = [];
+  /** False until the first look. */
+  lackAgent = false;
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.changed.event;
   private allDone = false;
   private looking = Promise.resolve();
 
@@ -50,6 +54,7 @@ export class Steps {
   private async look(): Promise<void> {
     const client = await this.server.client();
     const { folders } = await client.sendRequest(healthRequest);
+    for (const { issue } of folders) if (issue) this.log.warn(issue);
     const python = folders.filter(({ pythonFiles }) => pythonFiles > 0);
     this.folders = python.length > 0 ? python : folders;
     const hasFolder = folders.length > 0;
@@ -61,6 +66,8 @@ export class Steps {
       sampleTried: this.context.globalState.get("sampleTried", false),
     };
     this.allDone = Object.values(done).every(Boolean);
+    this.lackAgent = !done.agentConnected;
+    this.changed.fire();
     const keys = { ...done, linked: await isProgram(linkPath), stepsKnown: true };
     for (const [key, value] of Object.entries(keys)) await vscode.commands.executeCommand("setContext", `shadowlens.${key}`, value);
   }

@@ -63,7 +63,7 @@ step("in Restricted Mode the view does not connect an agent", async () => {
   await code.openFolder(address, site.path("shop"));
   await code.status().click();
   await code.welcome("leave Restricted Mode").waitFor();
-  await code.find(".sidebar .monaco-button.disabled", "Connect an Agent").waitFor();
+  assert.equal(await code.welcomeButton("Connect an Agent").count(), 0);
   await code.picture("restricted");
 });
 

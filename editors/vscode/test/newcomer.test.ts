@@ -66,6 +66,7 @@ step("a missing checker shows after its notice is closed, until the row's remedy
   await code.run("Notifications: Clear All Notifications");
   await code.status("cannot check").click();
   await code.icon("Cannot check shop", "circle-slash").waitFor();
+  await code.row("no agent is connected").waitFor();
   await code.picture("no-checker");
   await code.row("Install the checkers").click();
   await code.welcome("The checkers are installed").waitFor();
