@@ -57,7 +57,9 @@ function problemRow(problem: Problem): Row {
   const tooltip = `${message}\n${remedy}\n${root}`;
   const command = remedyCommand(problem);
   const action = command ? [new Row(command.title, "remedy", { command })] : [];
-  const children = [...paragraph(message), ...paragraph(remedy), ...action];
+  // That remedy is a shell command, and a newcomer has no shadowlens on PATH yet.
+  const advice = problem.action === "installTools" ? [] : paragraph(remedy);
+  const children = [...paragraph(message), ...advice, ...action];
   return new Row(`${level === "broken" ? "Cannot check" : "Cannot fully check"} ${folder}`, level, { tooltip, children });
 }
 

@@ -51,8 +51,10 @@ export class Setup implements vscode.Disposable {
   }
 
   async openWalkthrough(): Promise<void> {
-    await vscode.commands.executeCommand("workbench.action.openWalkthrough", `${this.context.extension.id}#start`);
+    const open = () => vscode.commands.executeCommand("workbench.action.openWalkthrough", `${this.context.extension.id}#start`);
+    await open();
     await this.steps.refresh();
+    await open(); // VS Code learns of extensions' walkthroughs only as it first opens one, and may have shown its own
   }
 
   /** A call during an installation joins it. */
@@ -81,7 +83,7 @@ export class Setup implements vscode.Disposable {
     const said = await this.program.run(["init", agent.name, ...scope], { env });
     await this.steps.refresh();
     const detail = [...said, ...(found ? [] : [notOnPath])].map(plainNotice).filter(Boolean).join("\n\n");
-    await vscode.window.showInformationMessage(`${agent.label} is set up. What is left to you:`, { modal: true, detail });
+    await vscode.window.showInformationMessage(`${agent.label} is set up, and the next step is yours.`, { modal: true, detail });
   }
 
   async trustProject(): Promise<void> {
