@@ -54,7 +54,10 @@ local function picture(ui)
   execute(ui, SETTINGS)
   return svg.render({
     { caption = "What an agent's turn has broken stays marked and listed until it is mended.", screen = turn(ui) },
-    { caption = 'For a patch that is only proposed, you see the callers that it would break before any file changes.', screen = proposal(ui) },
+    {
+      caption = 'For a patch that is only proposed, you see the callers that it would break before any file changes.',
+      screen = proposal(ui),
+    },
   })
 end
 

@@ -18,12 +18,18 @@ local function start_bare()
   shadowlens.setup({ cmd = { vim.env.SHADOWLENS, 'lsp' } })
 end
 
---- Lets `tools install` find its downloads done, so that it only has to link them.
+--- Puts the checkers in place while the next question is open, so that `tools install` has nothing to download.
 local function spare_the_downloads()
-  vim.fn.mkdir(vim.env.SHADOWLENS_DATA_DIR, 'p')
-  for _, program in ipairs({ 'pyright', 'ruff' }) do
-    local package = assert(vim.uv.fs_readlink(vim.env.TOOLS .. '/bin/' .. program)):match('^%.%./([^/]+)')
-    assert(vim.uv.fs_symlink(vim.env.TOOLS .. '/' .. package, vim.env.SHADOWLENS_DATA_DIR .. '/' .. package))
+  local select = vim.ui.select
+  ---@diagnostic disable-next-line: duplicate-set-field
+  vim.ui.select = function(...)
+    vim.ui.select = select
+    local bin = vim.env.SHADOWLENS_DATA_DIR .. '/bin/'
+    vim.fn.mkdir(bin, 'p')
+    for _, program in ipairs({ 'pyright', 'pyright-langserver', 'ruff', 'uv' }) do
+      assert(vim.uv.fs_symlink(vim.env.TOOLS .. '/bin/' .. program, bin .. program))
+    end
+    select(...)
   end
 end
 
@@ -78,10 +84,11 @@ return {
   {
     'init installs the checkers, links the program, trusts the project and connects the agent',
     function()
-      spare_the_downloads()
       editor.will_pick('Yes', 'Yes', 'claude', 'Yes')
+      spare_the_downloads()
       vim.cmd('Shadowlens init')
       editor.sees('✓ Registered with Claude Code')
+      editor.contains(editor.text(0), 'Already installed: pyright')
       editor.sees('Next: ')
       editor.sees(':Shadowlens sample shows')
       editor.contains(world.read('.claude/settings.json'), 'shadowlens hook')
@@ -120,8 +127,14 @@ return {
       editor.press('Go[spoilt<Esc>')
       vim.cmd('silent write')
       editor.status_has('✗ shadowlens: cannot check · :Shadowlens list')
-      vim.cmd('silent bwipeout | Shadowlens list')
+      editor.edit('src/shop/orders.py')
+      vim.cmd('Shadowlens list')
+      vim.cmd('silent bwipeout pyproject.toml')
+      world.await('the entry to get a new buffer', function()
+        return vim.fn.getqflist()[2].bufnr > 0
+      end)
       editor.sees('✗ Cannot check in shop: ')
+      editor.sees('pyproject.toml|1 col 1| Correct pyproject.toml')
       vim.cmd('silent cc 2')
       editor.equal(vim.fn.expand('%:t'), 'pyproject.toml')
       editor.press('Gdd')

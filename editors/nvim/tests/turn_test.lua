@@ -31,7 +31,7 @@ return {
 
       vim.cmd('wincmd p')
       editor.edit(INVOICE)
-      editor.sees('■ ' .. MARK)
+      editor.sees('■ Turn by Claude Code: ' .. MARK)
       vim.cmd('silent 12s/book.title/book/ | silent write')
       editor.loses(MARK)
       editor.sees('src/shop/orders.py|20 col 46 error|')
@@ -50,7 +50,7 @@ return {
       editor.status_has('2 errors')
       vim.cmd('Shadowlens list')
       editor.sees('src/shop/orders.py|20')
-      editor.press('/orders.py<CR>')
+      vim.fn.search('orders.py')
       vim.cmd('Shadowlens preview')
       editor.sees('Now: orders.py (untouched)')
       vim.cmd('Shadowlens preview ' .. CATALOG)
@@ -60,6 +60,7 @@ return {
       agent.edit(CATALOG, 'What the shop sells', 'The books on sale')
       editor.sees('The books on sale')
       editor.sees('What the shop sells')
+      agent.send('Stop')
     end,
   },
   {
@@ -74,7 +75,8 @@ return {
       agent.send('Stop')
       editor.sees('✗ test_two failed')
       vim.cmd('Shadowlens list')
-      editor.sees('test_sum.py::test_two: assert 3 == 2')
+      editor.sees('✗ 1 broken test · Turn by Claude Code')
+      editor.equal(select(2, editor.list():gsub('test_sum.py|7 col 5 error| test_two: assert 3 == 2', '')), 1)
       editor.status_has('✗')
     end,
   },

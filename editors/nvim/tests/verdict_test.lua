@@ -80,12 +80,12 @@ return {
       local harmless = world.read('breaking.patch'):gsub('Book | None:', 'Book:  # by ISBN'):gsub('%.get%(isbn%)', '[str(isbn)]')
       editor.propose(harmless, 'an agent with a long name')
       editor.equal(shadowlens.status(), '✗ shadowlens: 2 errors')
-      editor.sees('\n    ✓ no new problems · Patch by an agent with a long name | Preview')
+      editor.sees('    ✓ no new problems · Patch by an agent with a long name | Preview')
       vim.o.columns = 60
       -- Neovim sends this from its main loop, which a test does not return to.
       vim.api.nvim_exec_autocmds('WinResized', {})
       editor.sees('    ✗ 2 new errors · Patch by robot | Preview | Apply\n    Verify | Dismiss\n')
-      editor.sees('with a long name\n    Preview | Apply | Verify | Dismiss\n')
+      editor.sees('name\n        Preview | Apply | Verify | Dismiss\n')
     end,
   },
   {

@@ -3,6 +3,11 @@ local M = {}
 
 local PATIENCE_MS = 60000
 
+---@alias shadowlens.Agent { process: vim.SystemObj, call: fun(method: string, params: table): table }
+
+---@type table<string, shadowlens.Agent>
+local agents = {}
+
 M.plugin = vim.fn.getcwd()
 M.repository = vim.fs.dirname(vim.fs.dirname(M.plugin))
 
@@ -85,21 +90,24 @@ function M.within(body)
   vim.api.nvim_set_current_dir(M.project)
 
   local ok, failure = xpcall(body, debug.traceback)
+  for _, agent in pairs(agents) do
+    agent.process:write(nil)
+    agent.process:wait(PATIENCE_MS)
+  end
   vim.api.nvim_set_current_dir(M.plugin)
   M.run({ binary, 'daemon', 'stop' })
   vim.fn.delete(M.scratch, 'rf')
   assert(ok, failure)
 end
 
---- Has an agent of that name propose a patch, and returns the reply of validate_patch.
+--- Starts an MCP session, which lasts until the world ends.
 ---@param name string
----@param patch string
----@param root? string
----@return table
-function M.propose(name, patch, root)
+---@param root string
+---@return shadowlens.Agent
+local function connect(name, root)
   local output, last_id = '', 0
   local agent = vim.system({ vim.env.SHADOWLENS, 'mcp' }, {
-    cwd = root or M.project,
+    cwd = root,
     stdin = true,
     stdout = function(_, chunk)
       output = output .. (chunk or '')
@@ -119,16 +127,22 @@ function M.propose(name, patch, root)
     assert(reply.result and not reply.result.isError, vim.inspect(reply))
     return reply.result
   end
-  local ok, result = pcall(function()
-    local client = { name = name, version = '1' }
-    call('initialize', { protocolVersion = '2025-06-18', capabilities = vim.empty_dict(), clientInfo = client })
-    send({ method = 'notifications/initialized' })
-    return call('tools/call', { name = 'validate_patch', arguments = { patch_unified_diff = patch } })
-  end)
-  agent:write(nil)
-  agent:wait(PATIENCE_MS)
-  assert(ok, result)
-  return result.structuredContent
+  local client = { name = name, version = '1' }
+  call('initialize', { protocolVersion = '2025-06-18', capabilities = vim.empty_dict(), clientInfo = client })
+  send({ method = 'notifications/initialized' })
+  return { process = agent, call = call }
+end
+
+--- Has an agent of that name propose a patch, and returns the reply of validate_patch.
+---@param name string
+---@param patch string
+---@param root? string
+---@return table
+function M.propose(name, patch, root)
+  root = root or M.project
+  local key = name .. ' in ' .. root
+  agents[key] = agents[key] or connect(name, root)
+  return agents[key].call('tools/call', { name = 'validate_patch', arguments = { patch_unified_diff = patch } }).structuredContent
 end
 
 --- A session of Claude Code in the project, whose hooks call the real binary.

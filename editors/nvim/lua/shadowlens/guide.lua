@@ -68,7 +68,7 @@ local function offer_tools(folder)
       table.insert(missing, name)
     end
   end
-  if #missing > 0 and agrees(('Missing: %s. Download and install the checkers?'):format(table.concat(missing, ', '))) then
+  if #missing > 0 and agrees(('Missing: %s. Install the checkers?'):format(table.concat(missing, ', '))) then
     install()
   end
 end

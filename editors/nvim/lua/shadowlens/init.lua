@@ -23,6 +23,12 @@ function M.setup(options)
     end,
   })
   vim.api.nvim_create_autocmd('FileType', { group = group, pattern = 'qf', callback = require('shadowlens.quickfix').colour })
+  vim.api.nvim_create_autocmd('BufWipeout', {
+    group = group,
+    callback = function(event)
+      require('shadowlens.quickfix').forget(event.buf)
+    end,
+  })
   vim.api.nvim_create_autocmd({ 'WinResized', 'BufWinEnter' }, { group = group, callback = require('shadowlens.lenses').fit })
   require('shadowlens.command').define()
   require('shadowlens.attach').watch(group)

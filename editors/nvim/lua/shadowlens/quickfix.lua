@@ -17,6 +17,7 @@ local list_id
 ---@field type? string
 ---@field path? string relative to the root
 ---@field location? lsp.Location
+---@field previewed? string the path, if a preview has that file
 
 --- Columns are bytes as they come, since the server takes UTF-8, the first encoding that Neovim offers.
 ---@param row shadowlens.Row
@@ -55,6 +56,7 @@ local function change_rows(change)
   for _, file in ipairs(change.files) do
     for _, finding in ipairs(file.findings) do
       local row = { text = finding.message, type = types[finding.severity], path = file.path, location = finding.location }
+      row.previewed = file.path
       if finding.blocking == false then
         table.insert(advice, vim.tbl_extend('force', row, { text = 'Advice: ' .. row.text, type = 'N' }))
       else
@@ -64,12 +66,28 @@ local function change_rows(change)
   end
   vim.list_extend(rows, failure_rows(change.tests or {}))
   for _, added in ipairs(change.suppressions or {}) do
-    table.insert(rows, { text = 'New suppression: ' .. added.text, type = 'W', path = added.path, location = added.location })
+    local message = 'New suppression: ' .. added.text
+    table.insert(rows, { text = message, type = 'W', path = added.path, previewed = added.path, location = added.location })
   end
   for _, gap in ipairs(change.notChecked or {}) do
     table.insert(rows, { text = 'Not checked: ' .. gap.reason, path = gap.path })
   end
   return vim.list_extend(rows, advice)
+end
+
+--- Leaves out the failures that stand under a turn already.
+---@param run shadowlens.Run
+---@return shadowlens.Row[]
+local function run_rows(run)
+  local listed = {}
+  for _, turn in ipairs(state.current.turns) do
+    vim.list_extend(listed, turn.root == run.root and failure_rows(turn.tests or {}) or {})
+  end
+  return vim.tbl_filter(function(row)
+    return not vim.iter(listed):any(function(other)
+      return vim.deep_equal(row, other)
+    end)
+  end, failure_rows(run.failures))
 end
 
 ---@param problem shadowlens.Problem
@@ -104,7 +122,7 @@ local function sections()
     table.insert(all, { title = titles.judged(proposal), item = proposal, rows = change_rows(proposal), target = target })
   end
   for _, run in ipairs(current.runs) do
-    table.insert(all, { title = titles.judged(run), item = run, rows = failure_rows(run.failures) })
+    table.insert(all, { title = titles.judged(run), item = run, rows = run_rows(run) })
   end
   for _, applied in ipairs(current.applied) do
     local target = { proposalId = applied.id }
@@ -129,7 +147,7 @@ local function entries()
     table.insert(items, { text = section.title, user_data = section.target })
     for _, row in ipairs(section.rows or {}) do
       local item = entry(row, has_several_roots and section.item.folder or nil)
-      item.user_data = section.target and vim.tbl_extend('error', section.target, { path = row.path })
+      item.user_data = section.target and vim.tbl_extend('error', section.target, { path = row.previewed })
       table.insert(items, item)
     end
   end
@@ -152,15 +170,31 @@ function M.colour()
   end
 end
 
+--- Renews the list. Neovim would move the cursor of its window back to the current entry.
 function M.follow()
-  if not list_id then
+  local list = list_id and vim.fn.getqflist({ id = list_id, idx = 0, winid = 0 })
+  if not list or list.id ~= list_id then
     return
   end
-  local list = vim.fn.getqflist({ id = list_id, idx = 0 })
-  if list.id == list_id then
-    local items = entries()
-    vim.fn.setqflist({}, 'r', { id = list_id, items = items, idx = math.min(list.idx, #items) })
-    M.colour()
+  local items = entries()
+  local view = list.winid ~= 0 and vim.api.nvim_win_call(list.winid, vim.fn.winsaveview)
+  vim.fn.setqflist({}, 'r', { id = list_id, items = items, idx = math.min(list.idx, #items) })
+  if view then
+    vim.api.nvim_win_call(list.winid, function()
+      vim.fn.winrestview(view)
+    end)
+  end
+  M.colour()
+end
+
+--- An entry names its file by a buffer's number, which goes when that buffer is wiped out.
+---@param buf integer
+function M.forget(buf)
+  local items = list_id and vim.fn.getqflist({ id = list_id, items = 0 }).items or {}
+  if vim.iter(items):any(function(item)
+    return item.bufnr == buf
+  end) then
+    vim.schedule(M.follow)
   end
 end
 
