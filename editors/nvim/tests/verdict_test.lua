@@ -85,7 +85,7 @@ return {
       -- Neovim sends this from its main loop, which a test does not return to.
       vim.api.nvim_exec_autocmds('WinResized', {})
       editor.sees('    ✗ 2 new errors · Patch by robot | Preview | Apply\n    Verify | Dismiss\n')
-      editor.sees('name\n        Preview | Apply | Verify | Dismiss\n')
+      editor.sees('with a long\n        name | Preview | Apply | Verify | Dismiss\n')
     end,
   },
   {
@@ -138,7 +138,7 @@ return {
       world.await('the run to go', function()
         return #state.current.runs == 0
       end)
-      editor.is_told('replaced')
+      editor.is_told('its verification no longer counts')
       editor.equal(shadowlens.status(), '✗ shadowlens: 2 errors')
       assert(not table.concat(editor.notices):find('✓'), vim.inspect(editor.notices))
     end,
