@@ -126,6 +126,24 @@ return {
     end,
   },
   {
+    'an edit that fails halfway says so, and can be reverted',
+    function()
+      write_start()
+      editor.propose(PATCH)
+      local rename = vim.lsp.util.rename
+      ---@diagnostic disable-next-line: duplicate-set-field
+      vim.lsp.util.rename = function()
+        vim.lsp.util.rename = rename
+        error('the disk is full')
+      end
+      run('apply', 'may be applied in part')
+      editor.status_has('1 half-applied change')
+      run('revert', 'Reverted')
+      disk_has(START)
+      editor.equal(editor.text(vim.fn.bufnr('list.txt')), START['list.txt'])
+    end,
+  },
+  {
     'a formatter that runs on saving is not in the way of a revert',
     function()
       write_start()

@@ -4,7 +4,7 @@ import type { Location } from "vscode-languageclient/node";
 import { type Icon, themeIcon } from "./icons";
 import { fileLabel, fileRole, inOrder, origin } from "./names";
 import type { Applied, Change, Check, Ended, Failure, Finding, Gap, ListedFile, Problem, Proposal, Run, RunCommand, State, Suppression, Target, Turn } from "./protocol";
-import { oneLine, plural, wrap } from "./text";
+import { oneLine, wrap } from "./text";
 
 /** About as many characters as a child row shows in a side bar of the default width. */
 const rowWidth = 34;

@@ -159,8 +159,8 @@ func (f *appliedFile) isIn(now *overlay.Text) bool {
 // keepApplied remembers a patch, in place of an earlier record of it.
 func (s *server) keepApplied(a *appliedPatch) {
 	s.change(func(state *state) {
-		others := slices.DeleteFunc(slices.Clone(state.applied), func(old *appliedPatch) bool { return old.ID == a.ID })
-		state.applied = append(others, a)
+		state.applied = slices.DeleteFunc(slices.Clone(state.applied), func(old *appliedPatch) bool { return old.ID == a.ID })
+		state.applied = append(state.applied, a)
 	})
 }
 
