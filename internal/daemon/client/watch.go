@@ -91,11 +91,12 @@ func (r *remote) watchDaemon(ctx context.Context, conn *wire.Conn, folders []fsp
 		for _, id := range event.Proposals {
 			if known[id] == nil {
 				p, err := fetchProposal(ctx, conn, wire.Shown, id)
-				if errors.Is(err, wire.ErrLost) || ctx.Err() != nil {
+				switch {
+				case errors.Is(err, wire.ErrLost) || ctx.Err() != nil:
 					return
-				} else if err != nil {
+				case err != nil:
 					r.Log.Warn().Err(err).Msg("a proposal cannot be shown")
-				} else if p == nil {
+				case p == nil:
 					return // it has just ended, and the state that says why is on its way
 				}
 				known[id] = p

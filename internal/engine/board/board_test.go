@@ -12,13 +12,12 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
-	"shadowlens/internal/patch"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func offer(id, author string, root fspath.Abs, changes ...patch.Change) *api.Proposal {
-	return &api.Proposal{ID: id, Author: api.Author{ID: author}, Root: root, Made: time.Now(), Changes: changes}
+func offer(id, author string, root fspath.Abs) *api.Proposal {
+	return &api.Proposal{ID: id, Author: api.Author{ID: author}, Root: root, Made: time.Now()}
 }
 
 func ids(s api.State) (list []string) {
