@@ -239,7 +239,7 @@ step("the run of a replaced proposal is cancelled", async () => {
   await code.icon("while [", "loading").waitFor();
   await code.picture("running");
   await agent.propose(breaking, "revise_patch");
-  await code.notice(/cancelled|replaced/).waitFor();
+  await code.notice("no longer counts").waitFor();
   fs.rmSync(site.path("hold"));
   await code.status("2 errors").waitFor();
   assert.equal(await code.notice("passed").count(), 0);

@@ -129,6 +129,7 @@ export class Workbench {
   private quickOpen(query: string, label: string): Promise<void> {
     const attempt = { timeout: 5000 };
     return eventually(async () => {
+      if (await this.find(".quick-input-box").isVisible()) await this.page.keyboard.press("Escape");
       await this.page.keyboard.press("F1");
       await this.page.locator(".quick-input-box input").fill(query, attempt);
       await this.page.locator(".quick-input-list .label-name").getByText(label, { exact: true }).first().click(attempt);
