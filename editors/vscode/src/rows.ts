@@ -95,7 +95,9 @@ function changeRow(kind: "patch" | "turn", change: Change, target: Target, tests
     ...change.notChecked.map(gapRow),
   ];
   const tooltip = `${change.title}\n${change.root}`;
-  return new Row(change.outcome, change.level, { id, target, children, tooltip, description: origin(kind, change), contextValue: kind });
+  // Further good news has its own rows, and would push the folder and the author out of sight.
+  const label = change.level === "passed" ? change.outcome.replace(/, .*/, "") : change.outcome;
+  return new Row(label, change.level, { id, target, children, tooltip, description: origin(kind, change), contextValue: kind });
 }
 
 function appliedRow(applied: Applied): Row {

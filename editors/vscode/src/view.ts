@@ -45,6 +45,7 @@ function hasAgentsWork({ turns, proposals, checks, ended, applied }: State): boo
 function badge({ status, problems, turns, proposals, applied, runs }: State): vscode.ViewBadge {
   const tooltip = status.text;
   if (["idle", "passed", "running"].includes(status.level)) return { value: 0, tooltip };
-  const worst = [...problems, ...turns, ...proposals, ...applied, ...runs].filter(({ level }) => level === status.level);
+  const ownRuns = runs.filter(({ proposalId }) => proposalId === null);
+  const worst = [...problems, ...turns, ...proposals, ...applied, ...ownRuns].filter(({ level }) => level === status.level);
   return { value: Math.max(worst.length, 1), tooltip };
 }

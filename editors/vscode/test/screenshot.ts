@@ -1,7 +1,8 @@
 // Makes docs/images/vscode.png: a turn in which an agent has broken two of the demo's callers, and silenced an old error.
+import assert from "node:assert/strict";
 import fs from "node:fs";
 import { HookedAgent } from "./hooked";
-import { Site } from "./site";
+import { eventually, Site } from "./site";
 import { Workbench } from "./workbench";
 
 const settings = {
@@ -24,7 +25,7 @@ const settings = {
 
 const site = new Site(["pyright", "pyright-langserver", "ruff", "uv"]);
 site.copyDemo();
-const code = await Workbench.launch({ viewport: { width: 1280, height: 720 }, deviceScaleFactor: 1.5 });
+const code = await Workbench.launch({ viewport: { width: 1280, height: 640 }, deviceScaleFactor: 1.5 });
 const agent = new HookedAgent(site, "shop", "demo");
 try {
   await code.openFolder(await site.serve(settings, "--disable-workspace-trust"), site.path("shop"));
@@ -35,14 +36,31 @@ try {
   await agent.stop();
   await code.row("type: ignore").waitFor();
 
+  const { mouse } = code.page;
+  const sidebar = await code.find(".part.sidebar").boundingBox();
+  assert.ok(sidebar);
+  await mouse.move(sidebar.x + sidebar.width, 400);
+  await mouse.down();
+  await mouse.move(440, 400, { steps: 5 });
+  await mouse.up();
+
   await code.row(/^catalog.py/).click();
   await code.find(".editor.modified .view-line", /Book\s\|\sNone/).waitFor();
   await code.run("View: New Editor Group Below");
   await code.row('"price"').click();
   await code.line("total +=").waitFor();
   await code.run("Notifications: Clear All Notifications");
-  await code.run("Show or Focus Hover");
-  await code.find(".monaco-hover", '"price"').waitFor();
+  await code.lens("2 new errors").waitFor();
+  for (const group of await code.page.locator(".editor-group-container").all()) {
+    await eventually(async () => {
+      await group.hover({ position: { x: 600, y: 100 } });
+      await mouse.wheel(0, 500);
+      const bar = group.locator(".editor-scrollable > .scrollbar.vertical").last();
+      const [track, slider] = [await bar.boundingBox(), await bar.locator(".slider").boundingBox()];
+      assert.ok(track && slider && slider.y + slider.height >= track.y + track.height - 1, "the end of the file is not in view");
+    });
+  }
+  await code.row("turn in shop").hover();
   fs.mkdirSync("../../docs/images", { recursive: true });
   await code.page.screenshot({ path: "../../docs/images/vscode.png" });
 } finally {
