@@ -29,7 +29,7 @@ local function turn(ui)
   agent.edit('src/shop/orders.py', 'total = Decimal(0)', 'total: Decimal = 0  # type: ignore')
   agent.send('Stop')
   execute(ui, "Shadowlens list\nresize 6\nwincmd p\ncall winrestview({'lnum': 12, 'topline': 8})")
-  local screen = ui.capture({ '■ "title"', 'orders.py|20', 'New suppression', '✗ 2 new errors' })
+  local screen = ui.capture({ 'Claude Code: "title"', 'orders.py|20', 'New suppression', '✗ 2 new errors' })
   execute(ui, 'Shadowlens dismiss\ncclose')
   world.copy_demo('shop')
   return screen

@@ -20,16 +20,16 @@ end
 
 --- Puts the checkers in place while the next question is open, so that `tools install` has nothing to download.
 local function spare_the_downloads()
-  local select = vim.ui.select
+  local pick = vim.ui.select
   ---@diagnostic disable-next-line: duplicate-set-field
   vim.ui.select = function(...)
-    vim.ui.select = select
+    vim.ui.select = pick
     local bin = vim.env.SHADOWLENS_DATA_DIR .. '/bin/'
     vim.fn.mkdir(bin, 'p')
     for _, program in ipairs({ 'pyright', 'pyright-langserver', 'ruff', 'uv' }) do
       assert(vim.uv.fs_symlink(vim.env.TOOLS .. '/bin/' .. program, bin .. program))
     end
-    select(...)
+    pick(...)
   end
 end
 

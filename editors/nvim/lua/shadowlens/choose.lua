@@ -50,14 +50,17 @@ function M.ids(wanted)
   return targets
 end
 
---- A file means that of the change in view, else of the latest one that has it.
+--- A file means that of the change in view, else of the latest one that edits it, else of one that breaks it.
 ---@param wanted shadowlens.Kind[]
 ---@return table<string, shadowlens.Target>
 function M.files(wanted)
-  local targets = {}
-  for _, candidate in ipairs(vim.list_extend(candidates(wanted), { in_view(wanted) })) do
+  local targets, viewed = {}, in_view(wanted)
+  for _, candidate in ipairs(vim.list_extend(candidates(wanted), { viewed })) do
     for _, file in ipairs(candidate.item.files) do
-      targets[text.name(file.path)] = vim.tbl_extend('error', candidate.target, { path = file.path })
+      local name = text.name(file.path)
+      if candidate == viewed or file.status ~= 'untouched' or not targets[name] then
+        targets[name] = vim.tbl_extend('error', candidate.target, { path = file.path })
+      end
     end
   end
   return targets

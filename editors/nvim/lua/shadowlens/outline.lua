@@ -7,6 +7,7 @@ local api = vim.api
 local M = {}
 
 local MAX_HEIGHT = 10
+local KEYS = ' <CR> show · <Tab> next file · q close'
 local severities = {
   { 'error', 'DiagnosticError' },
   { 'warning', 'DiagnosticWarn' },
@@ -31,14 +32,13 @@ function M.fill(win, preview)
     add({ file = index }, (' %s (%s)'):format(titles.file(file), file.status), 'Directory')
     for _, finding in ipairs(file.diagnostics) do
       local line, severity = finding.range.start.line + 1, severities[finding.severity]
-      local message = text.line(finding.message):gsub('^Proposed patch: ', '')
+      local message = text.line(finding.message):gsub('^Proposed patch: ', ''):gsub('^Turn by .-: ', '')
       add({ file = index, line = line }, ('   line %d, %s: %s'):format(line, severity[1], message), severity[2])
     end
   end
   local buf = pane.fill(win, {
     name = 'findings',
     title = preview.title,
-    keys = '<CR> show · <Tab> next file · q close',
     lines = lines,
     options = { number = false, relativenumber = false, signcolumn = 'no', cursorline = true, winfixheight = true },
   })
@@ -46,7 +46,8 @@ function M.fill(win, preview)
   for row, colour in ipairs(colours) do
     api.nvim_buf_set_extmark(buf, namespace, row - 1, 0, { end_col = #lines[row], hl_group = colour })
   end
-  api.nvim_win_set_height(win, math.min(#lines, MAX_HEIGHT) + 1)
+  api.nvim_buf_set_extmark(buf, namespace, #lines - 1, 0, { virt_lines = { { { KEYS, 'Comment' } } } })
+  api.nvim_win_set_height(win, math.min(#lines + 1, MAX_HEIGHT) + 1)
   return buf, rows
 end
 

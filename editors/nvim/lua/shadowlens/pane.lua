@@ -4,18 +4,9 @@ local text = require('shadowlens.text')
 local api = vim.api
 local M = {}
 
---- A narrow window cuts the keys off first.
----@param win integer
----@param title string
----@param keys? string
-function M.set_title(win, title, keys)
-  local winbar = (' %s%%< %%= %s'):format(text.statusline(title), keys and keys .. ' ' or '')
-  api.nvim_set_option_value('winbar', winbar, { win = win, scope = 'local' })
-end
-
 --- Gives a window a new buffer, which is wiped when it leaves the window.
 ---@param win integer
----@param content { name: string, title: string, keys?: string, lines: string[], options: table<string, any> }
+---@param content { name: string, title: string, lines: string[], options: table<string, any> }
 ---@return integer buf
 function M.fill(win, content)
   local buf = api.nvim_create_buf(false, true)
@@ -26,8 +17,9 @@ function M.fill(win, content)
   vim.bo[buf].modifiable = false
   api.nvim_buf_set_name(buf, ('shadowlens://%d/%s'):format(buf, text.name(content.name)))
   api.nvim_win_set_buf(win, buf)
-  M.set_title(win, content.title, content.keys)
-  local options = vim.tbl_extend('keep', content.options, { wrap = false })
+  -- The %< has a narrow window cut the title's end, and not the outcome at its start.
+  local winbar = (' %s%%<'):format(text.statusline(content.title))
+  local options = vim.tbl_extend('keep', content.options, { winbar = winbar, wrap = false })
   for name, value in pairs(options) do
     api.nvim_set_option_value(name, value, { win = win, scope = 'local' })
   end

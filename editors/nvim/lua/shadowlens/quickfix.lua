@@ -212,6 +212,7 @@ function M.open()
     list_id = vim.fn.getqflist({ id = 0 }).id
   end
   vim.cmd('botright copen')
+  vim.wo[0][0].linebreak = true
   M.colour()
 end
 

@@ -16,7 +16,7 @@ local function open()
   end
   local win = api.nvim_open_win(0, true, { split = 'below', win = -1, height = HEIGHT })
   local options = { wrap = true, linebreak = true, number = false, relativenumber = false, signcolumn = 'no' }
-  buf = pane.fill(win, { name = 'set-up', title = 'Setting up shadowlens', keys = 'q close', lines = {}, options = options })
+  buf = pane.fill(win, { name = 'set-up', title = 'Setting up shadowlens · q close', lines = {}, options = options })
   vim.keymap.set('n', 'q', '<Cmd>bwipeout<CR>', { buffer = buf, nowait = true, desc = 'Close the set-up' })
   return buf
 end
