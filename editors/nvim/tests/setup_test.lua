@@ -122,7 +122,7 @@ local tests = {
       editor.propose()
       editor.propose(world.read('harmless.patch'), 'other')
       local pid = vim.iter(api.nvim_get_proc_children(vim.fn.getpid())):find(function(child)
-        return vim.fs.basename((api.nvim_get_proc(child) or {}).name or '') == 'shadowlens'
+        return vim.fn.system({ 'ps', '-o', 'args=', '-p', tostring(child) }):find('shadowlens lsp') ~= nil
       end)
       vim.uv.kill(assert(pid, 'no server process'), 'sigkill')
       editor.is_told('the server ended')
