@@ -70,5 +70,14 @@ export class Steps {
     this.changed.fire();
     const keys = { ...done, linked: await isProgram(linkPath), stepsKnown: true };
     for (const [key, value] of Object.entries(keys)) await vscode.commands.executeCommand("setContext", `shadowlens.${key}`, value);
+    await this.tickWalkthrough({ tools: done.toolsInstalled, path: done.onPath, agent: done.agentConnected, trust: done.projectTrusted, sample: done.sampleTried });
+  }
+
+  /** A step's completion event misses what was done before the walkthrough first opened, and never takes a tick back. */
+  private async tickWalkthrough(done: Record<string, boolean>): Promise<void> {
+    const ticks = Object.entries(done).map(async ([step, isDone]) =>
+      vscode.commands.executeCommand(isDone ? "welcome.markStepComplete" : "welcome.markStepIncomplete", `${this.context.extension.id}#start#${step}`),
+    );
+    await Promise.allSettled(ticks); // before VS Code has read the walkthrough, it records the tick and then complains
   }
 }
