@@ -42,7 +42,7 @@ type Board interface {
 	Publish(ctx context.Context, p *Proposal) error
 	// Proposal returns the proposal with that id, fitted to the disk as it is now, or nil if it has ended.
 	Proposal(ctx context.Context, id string) (*Proposal, error)
-	// Dismiss ends a proposal, or forgets why it has ended.
+	// Dismiss ends a proposal, or forgets why it has ended. Given the id of a run that has ended, it forgets that.
 	Dismiss(ctx context.Context, id string) error
 	// Withdraw ends an author's proposals in all workspaces. It starts no daemon.
 	Withdraw(ctx context.Context, author string) error

@@ -23,9 +23,21 @@ func merge(base, patched, disk string) (merged string, ok bool) {
 	switch {
 	case disk == base:
 		return patched, true
-	case patched == base || isWritten(base, patched, disk):
+	case patched == base || patched == disk:
 		return disk, true
-	case text.IsWide(base):
+	}
+	merged, ok = mergeLines(base, patched, disk)
+	// isWritten cannot see a hunk that only adds a call's parentheses, indents or reorders. A merge shows that the disk lacks it.
+	// A merge that adds tokens shows no such thing: it has twice the lines that an import sorter has moved.
+	lacksHunk := ok && hasSameTokens(merged, disk) && !hasSameCode(merged, disk)
+	if !lacksHunk && isWritten(base, patched, disk) {
+		return disk, true
+	}
+	return merged, ok
+}
+
+func mergeLines(base, patched, disk string) (merged string, ok bool) {
+	if text.IsWide(base) {
 		return "", false
 	}
 	lines := text.Lines(base)
@@ -99,14 +111,28 @@ func isWritten(base, patched, disk string) bool {
 	if patched == disk {
 		return true
 	}
-	before := token.FindAllString(base, -1)
-	wanted := token.FindAllString(patched, -1)
-	found := token.FindAllString(disk, -1)
-	if slices.Equal(found, wanted) {
-		return !slices.Equal(found, before)
+	if found := tokens(disk); slices.Equal(found, tokens(patched)) {
+		return !slices.Equal(found, tokens(base))
 	}
-	for _, tokens := range [][]string{before, wanted, found} {
-		slices.Sort(tokens)
+	return hasSameTokens(disk, patched) && !hasSameTokens(disk, base)
+}
+
+func tokens(source string) []string { return token.FindAllString(source, -1) }
+
+// hasSameTokens allows any order.
+func hasSameTokens(a, b string) bool {
+	return slices.Equal(slices.Sorted(slices.Values(tokens(a))), slices.Sorted(slices.Values(tokens(b))))
+}
+
+// hasSameCode reports whether two texts differ only in blank lines, in the kind of quotes, and in spaces other than indentation.
+func hasSameCode(a, b string) bool { return slices.Equal(codeLines(a), codeLines(b)) }
+
+func codeLines(source string) (lines []string) {
+	for line := range strings.Lines(strings.ReplaceAll(source, "'", `"`)) {
+		if words := strings.Fields(line); len(words) > 0 {
+			indentation, _, _ := strings.Cut(line, words[0])
+			lines = append(lines, indentation+strings.Join(words, ""))
+		}
 	}
-	return slices.Equal(found, wanted) && !slices.Equal(found, before)
+	return lines
 }

@@ -22,6 +22,10 @@ func TestAMergeKeepsBothSidesOrConflicts(t *testing.T) {
 		"half written":       {"import re\n\na = 1\nb = 2\nc = 4\n", "import re\n\na = 1\nb = 2\nc = 3\n", "import re\n\na = 1\nb = 2\nc = 4\n"},
 		"written and styled": {base + "f('x', 2)\n", base + "f(\n    \"x\",\n    2,\n)\n", base + "f(\n    \"x\",\n    2,\n)\n"},
 		"written and sorted": {"import os\nimport io\n\na = 1\nb = 2\nc = 3\n", "import io\n" + base, "import io\n" + base},
+		"a call is left":     {"import re\n\na = 1\nb = 2\nc = 3()\n", "import re\n\na = 1\nb = 2\nc = 3\n", "import re\n\na = 1\nb = 2\nc = 3()\n"},
+		"an indent is left":  {"import re\n\na = 1\nb = 2\n c = 3\n", "import re\n\na = 1\nb = 2\nc = 3\n", "import re\n\na = 1\nb = 2\n c = 3\n"},
+		"a swap is left":     {"import re\n\na = 1\nc = 3\nb = 2\n", "import re\n\na = 1\nb = 2\nc = 3\n", "import re\n\na = 1\nc = 3\nb = 2\n"},
+		"a style is undone":  {"import re\n\na = 1\nb = 2\nc=3\n\n", "import re\n\na = 1\nb = 2\nc = 3\n", "import re\n\na = 1\nb = 2\nc = 3\n"},
 		"styled and edited":  {base + "f( 1 )\n", "# mine\n" + base + "\n\nf(1)\n", "# mine\n" + base + "\n\nf(1)\n"},
 	} {
 		got, ok := merge(base, c.patched, c.disk)

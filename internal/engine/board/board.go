@@ -127,11 +127,12 @@ func (b *Board) Proposal(id string) *api.Proposal {
 	return state.Proposal(id)
 }
 
-// Dismiss ends a proposal, or forgets why it has ended.
+// Dismiss ends a proposal, or forgets why it has ended. Given the id of a run that has ended, it forgets that.
 func (b *Board) Dismiss(id string) {
 	b.update(func(s *api.State) {
 		s.Proposals = keep(s.Proposals, func(p *api.Proposal) bool { return p.ID != id })
 		s.Ended = keep(s.Ended, func(e api.Ending) bool { return e.ID != id })
+		s.Runs = keep(s.Runs, func(run *api.Run) bool { return run.ID != id || run.Status == api.Running })
 	})
 }
 

@@ -36,6 +36,8 @@ func (r *run) stop(ctx context.Context) {
 		r.awaitTests(ctx, tested, mayBlock || outcome.HasSubagents)
 		outcome.IsBroken = r.count > 0
 		outcome.Tests = r.tests
+	} else if r.Tester != nil {
+		outcome.Tests.Gaps = []string{"the tests did not run at the turn's end, since it was broken off"}
 	}
 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), noteTime)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"shadowlens/internal/api"
@@ -125,6 +126,12 @@ func (r *run) addTestGap(gap string) {
 	r.tests.Gaps = append(r.tests.Gaps, r.line(gap))
 }
 
+// notifyOfTestGap is addTestGap for what only the person need hear.
+func (r *run) notifyOfTestGap(gap string) {
+	r.notify(gap)
+	r.tests.Gaps = append(r.tests.Gaps, strings.TrimPrefix(r.line(gap), "not checked: "))
+}
+
 // compareFiles returns a root's files at the turn's start and now. Where no prompt has noted them, the turn's own record must do.
 func (r *run) compareFiles(ctx context.Context, root fspath.Abs, changes []turn.Change) (_ *testedRoot, err error) {
 	t := &testedRoot{}
@@ -241,10 +248,10 @@ func (r *run) noteVerdict(dir fspath.Abs, v verify.Verdict, seen map[string]bool
 		r.help = append(r.help, ranConfined)
 	}
 	if old := v.Tests.FailedBefore; len(old) > 0 {
-		r.notify(describeOldFailures(old, v.Confined, r.count == 0))
+		r.notifyOfTestGap(describeOldFailures(old, v.Confined, r.count == 0))
 	}
 	if skipped := v.Tests.NewlySkipped; len(skipped) > 0 {
-		r.notify("this turn turned off " + text.Counted(len(skipped), "test") + " that passed before: " + testNames(skipped))
+		r.notifyOfTestGap("this turn turned off " + text.Counted(len(skipped), "test") + " that passed before: " + testNames(skipped))
 	}
 }
 

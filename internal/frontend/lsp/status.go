@@ -34,7 +34,11 @@ func (v *view) status(s summary) status {
 		items = append(items, statusItem{level: p.level, title: v.problemTitle(p)})
 	}
 	for _, p := range s.Proposals {
-		items = append(items, statusItem{level: p.Level, title: p.Title, counts: p.Counts})
+		item := statusItem{level: p.Level, title: p.Title}
+		if !p.Rechecking { // otherwise the counts are of files that have changed since
+			item.counts = p.Counts
+		}
+		items = append(items, item)
 	}
 	items = append(items, v.turnStatusItems()...)
 	for _, r := range v.runs {

@@ -159,6 +159,10 @@ func TestARecheckOrAnEndingTakesTheTickAway(t *testing.T) {
 	rechecked.ID = "p2"
 	rechecked.Rechecking = true
 	equal(t, "the status", service.show(e, api.State{Proposals: []*api.Proposal{other, rechecked}}).Status.Text, "checking")
+	stale := brokenLib(s)
+	stale.ID = "p4"
+	stale.Rechecking = true
+	equal(t, "the status beside a failure", service.show(e, api.State{Proposals: []*api.Proposal{brokenLib(s), stale}}).Status.Text, "1 error")
 	ending := api.Ending{ID: "p3", Root: other.Root, Reason: "it no longer fits"}
 	status := service.show(e, api.State{Proposals: []*api.Proposal{other}, Ended: []api.Ending{ending}}).Status
 	equal(t, "the status", status.Level+": "+status.Text, "unchecked: 1 proposal ended")

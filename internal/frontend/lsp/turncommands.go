@@ -46,6 +46,7 @@ func (s *server) dismissTurn(ctx context.Context, v *view, t target) error {
 	if err := shown.Dismiss(ctx); err != nil {
 		return fmt.Errorf("the turn was not dismissed: %w", err)
 	}
+	s.dismissRunsOf(ctx, v, shown.Shown)
 	return nil
 }
 

@@ -140,13 +140,18 @@ func TestTwoAgentsShareAMarkAndADismissalHoldsForAllEditors(t *testing.T) {
 	e, other := s.editorWithState(), s.editorWithState()
 	s.prompt("two")
 	s.prompt("one")
-	s.write(files{"lib.py": libBroken})
+	s.write(files{"lib.py": libBroken + "X: int = ''  # type: ignore\n"})
 	s.stop("two")
 	turns := awaitTurns(t, e, "1 new error", "1 new error*")
 	e.AwaitMarks(s.path("app.py"), call)
 	var state struct{ Status struct{ Text string } }
 	e.Call("shadowlens/state", nil, &state)
 	equal(t, "the status", state.Status.Text, "1 error")
+	s.write(files{"app.py": strings.ReplaceAll(app, "(1)", "(1, 2)")})
+	awaitTurns(t, e, "1 suppression added", "1 suppression added*")
+	e.Call("shadowlens/state", nil, &state)
+	equal(t, "the status once the error is mended", state.Status.Text, "1 suppression")
+	s.write(files{"app.py": app})
 	awaitTurns(t, other, "1 new error", "1 new error*")
 
 	for _, turn := range turns {
@@ -202,4 +207,35 @@ func TestABrokenTestOutlastsTheDaemonUntilARunPassesIt(t *testing.T) {
 	equal(t, "run the tests again", later.Execute(lenses[1].Command), "")
 	contains(t, later.Message(), "passed")
 	awaitTurns(t, later, "no new problems")
+}
+
+func TestTheRunOfAStopGoesWithItsTurn(t *testing.T) {
+	testenv.NeedsTools(t, "pytest")
+	s := newProject(t, lib, pytest)
+	path := s.path("test_lib.py")
+	testenv.Must(t, s.command("trust", "--yes").Run())
+	e := s.editorWithState()
+	breakTest := func() listedTurn {
+		s.prompt("one", "--tests")
+		s.write(files{"lib.py": libOff})
+		s.stop("one", "--tests")
+		awaitRuns(e, "failed")
+		e.AwaitMarks(path, assertion)
+		return awaitTurns(t, e, "1 broken test")[0]
+	}
+	breakTest()
+	s.write(files{"lib.py": lib})
+	awaitTurns(t, e, "no new problems")
+	e.AwaitMarks(path)
+
+	equal(t, "dismiss", e.Execute(commandWith(t, "dismiss", object{"turnId": breakTest().ID})), "")
+	awaitTurns(t, e)
+	e.AwaitMarks(path)
+
+	// A test that has been turned off cannot show that it is broken.
+	s.write(files{"lib.py": lib})
+	s.prompt("one", "--tests")
+	s.write(files{"lib.py": libOff, "conftest.py": "import pytest\n\n\ndef pytest_runtest_setup() -> None:\n    pytest.skip()\n"})
+	s.stop("one", "--tests")
+	contains(t, fmt.Sprint(awaitTurns(t, e, "not fully checked")[0].NotChecked), "turned off 1 test")
 }

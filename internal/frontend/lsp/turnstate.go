@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/redact"
@@ -71,19 +72,30 @@ func (v *view) turnSuppressions(t *shownTurn) []suppressionSummary {
 	return summaries
 }
 
-// turnStatusItems counts a problem once, though several turns have it.
+// turnStatusItems counts a problem or a suppression once, though several turns have it.
 func (v *view) turnStatusItems() (items []statusItem) {
 	counted := map[judge.Problem]bool{}
 	for _, t := range v.turns {
 		rest := *t.diff.Proposal
-		rest.Introduced = slices.DeleteFunc(slices.Clone(rest.Introduced), func(f finding.Finding) bool { return counted[t.identify(f)] })
-		for _, f := range rest.Introduced {
-			counted[t.identify(f)] = true
-		}
+		rest.Introduced = uncounted(rest.Introduced, t.identify, counted)
+		rest.Suppressions = uncounted(rest.Suppressions, t.identifySuppression, counted)
 		items = append(items, statusItem{
 			level: t.verdict().level(), title: v.turnTitle(t),
 			counts: count(&overlay.Proposal{Proposal: &rest}), failures: len(v.markedTests(t).failures),
 		})
 	}
 	return items
+}
+
+func (t *shownTurn) identifySuppression(s api.Suppression) judge.Problem {
+	return judge.Problem{File: t.Root.Join(s.File), At: finding.Range{StartLine: s.Line}, Message: s.Text}
+}
+
+// uncounted returns the items that are not in counted yet, and adds them to it.
+func uncounted[T any](items []T, identify func(T) judge.Problem, counted map[judge.Problem]bool) []T {
+	rest := slices.DeleteFunc(slices.Clone(items), func(item T) bool { return counted[identify(item)] })
+	for _, item := range rest {
+		counted[identify(item)] = true
+	}
+	return rest
 }

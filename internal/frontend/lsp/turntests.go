@@ -46,7 +46,23 @@ func (s *server) mendTests(ctx context.Context, v *view, t *turnChanges) {
 		s.Log.Debug().Err(err).Msg("the mended tests of a turn could not be noted")
 		return
 	}
+	if isUndone {
+		s.dismissRunsOf(ctx, v, t.Shown)
+	}
 	s.turnsChanged.wake()
+}
+
+// dismissRunsOf takes the runs of a turn's stops out of all editors, since they mark the same tests as the turn.
+func (s *server) dismissRunsOf(ctx context.Context, v *view, t *turn.Shown) {
+	for _, r := range v.runs {
+		isDuringTurn := r.Started.After(t.Started) && r.Started.Before(t.Stopped)
+		if !isDuringTurn || !r.Affected || r.Patched || !t.Root.Contains(r.Root) {
+			continue
+		}
+		if err := s.Service.Dismiss(ctx, r.ID); err != nil {
+			s.Log.Debug().Err(err).Msg("the run of a turn could not be dismissed")
+		}
+	}
 }
 
 // passes reports whether this is a run of all tests of the real tree, in which a test has not failed.

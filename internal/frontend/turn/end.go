@@ -61,6 +61,7 @@ func (t *Turn) End(ctx context.Context, c Comparison, stop Stop) error {
 	case Unfinished:
 		session.Unfinished++
 	case Skipped:
+		ended.Tests.Broken = t.lastEnding(session).Tests.Broken // nothing has shown that they pass again
 	}
 	isJudged := stop.Check == Finished || stop.Check == Unfinished && session.Unfinished >= maxUnfinished
 	// What a subagent has broken may be half of its work, so the stop after its report judges that again.

@@ -76,6 +76,14 @@ func (t *Turn) readEndings() (endings []ending) {
 	return endings
 }
 
+// lastEnding returns the zero value for a turn that has had no stop.
+func (t *Turn) lastEnding(s Session) (e ending) {
+	if readGob(t.endingFile(s), &e) != nil {
+		return ending{}
+	}
+	return e
+}
+
 // dismissalOf returns the zero value for a turn that has not been dismissed.
 func (t *Turn) dismissalOf(s Session) (d dismissal) {
 	if readGob(t.dismissalFile(s), &d) != nil {

@@ -97,8 +97,7 @@ func (v *Viewer) active(ctx context.Context, store *Turn, dir fspath.Abs, dirs [
 		return shown, nil
 	}
 	lastEvent := time.Now().Add(-pause)
-	var last ending
-	_ = readGob(store.endingFile(session), &last) // there need not be one
+	last := store.lastEnding(session)
 	isNoted := last.At.After(lastEvent) || store.dismissalOf(session).At.After(lastEvent.Add(maxQuiet))
 	if isNoted || pause > maxIdle {
 		return nil, nil

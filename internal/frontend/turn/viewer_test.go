@@ -122,3 +122,14 @@ func TestATestThatPassesAgainLeavesItsTurn(t *testing.T) {
 		t.Errorf("the broken tests are %+v", got)
 	}
 }
+
+func TestABrokenTestOutlastsARepairThatIsBrokenOff(t *testing.T) {
+	turn, root := start(t, "a.py", "1")
+	write(t, root, "a.py", "2")
+	broken := []BrokenTest{{TestFailure: api.TestFailure{ID: "broken"}}}
+	stop(t, turn, Stop{Check: Finished, IsBroken: true, Blocks: true, Tests: Tests{Broken: broken}})
+	stop(t, turn, Stop{Check: Skipped})
+	if got := view(t, turn, root)[0].Tests.Broken; !slices.Equal(got, broken) {
+		t.Errorf("the broken tests are %+v", got)
+	}
+}
