@@ -144,6 +144,23 @@ return {
     end,
   },
   {
+    'a further checker that cannot run does not look like a broken set-up',
+    function()
+      editor.edit('pyproject.toml')
+      editor.press('Go[tool.mypy]<CR>strict = true<Esc>')
+      vim.cmd('silent write')
+      editor.status_has('? shadowlens: not fully checked')
+      vim.cmd('Shadowlens list')
+      editor.sees('? Cannot fully check in shop: mypy does not run')
+      vim.cmd('cclose')
+      editor.press('Gdk')
+      vim.cmd('silent write')
+      world.await('the problem to go', function()
+        return shadowlens.status() == ''
+      end)
+    end,
+  },
+  {
     'verify finds uv where only `tools install` has put it',
     function()
       local python = { markers = { 'pyproject.toml' }, commands = { 'uv --version' } }

@@ -16,7 +16,11 @@ local function report_problems(folder)
     return problem.root == folder.root
   end, state.current.problems)
   for _, problem in ipairs(problems) do
-    health.error('Cannot check: ' .. text.line(problem.message), text.line(problem.remedy))
+    if problem.level == 'unchecked' then
+      health.warn('Cannot fully check: ' .. text.line(problem.message), text.line(problem.remedy))
+    else
+      health.error('Cannot check: ' .. text.line(problem.message), text.line(problem.remedy))
+    end
   end
   if folder.issue and #problems == 0 then
     health.error(text.line(folder.issue), 'Run `shadowlens doctor` in the project.')

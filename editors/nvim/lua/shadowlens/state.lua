@@ -21,7 +21,8 @@ end
 ---@param message string
 ---@param remedy string
 function M.set_broken(message, remedy)
-  M.set({ status = { level = 'broken', text = 'cannot check' }, problems = { { message = message, remedy = remedy } } })
+  local problem = { level = 'broken', message = message, remedy = remedy }
+  M.set({ status = { level = 'broken', text = 'cannot check' }, problems = { problem } })
 end
 
 ---@generic T

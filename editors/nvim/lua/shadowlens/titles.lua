@@ -40,7 +40,8 @@ end
 ---@param problem shadowlens.Problem
 ---@return string
 function M.problem(problem)
-  return text.line(level.signed('broken', ('%s: %s'):format(in_folder('Cannot check', problem), problem.message)))
+  local outcome = problem.level == 'unchecked' and 'Cannot fully check' or 'Cannot check'
+  return text.line(level.signed(problem.level, ('%s: %s'):format(in_folder(outcome, problem), problem.message)))
 end
 
 --- A file's name, after its old one if it is renamed.

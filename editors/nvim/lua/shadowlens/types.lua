@@ -45,6 +45,7 @@
 ---@class shadowlens.Problem
 ---@field root? string
 ---@field folder? string
+---@field level 'broken'|'unchecked'
 ---@field message string
 ---@field remedy string
 ---@field action? 'installTools'|'openFile'
