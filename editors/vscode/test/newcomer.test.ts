@@ -209,8 +209,8 @@ step("a preview survives a reload, and an update of the extension renews the lin
   fs.utimesSync(site.packedBinary(), updated, updated);
   await code.page.reload();
   await code.status("2 errors").waitFor();
+  await code.tab("patch in shop by Tester").click(); // the browser may not yet have stored which tab was in front
   await code.find(".editor.modified .view-line", /Book\s\|\sNone/).waitFor();
-  await code.tab("patch in shop by Tester").waitFor();
   assert.notEqual(fs.statSync(link).ino, earlier);
 });
 
