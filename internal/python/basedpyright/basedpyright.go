@@ -58,7 +58,7 @@ func Dialect() pyrightconfig.Dialect {
 	d := pyrightconfig.Standard()
 	d.Tables = append(d.Tables, name)
 	d.Modes = append(d.Modes, ownModes()...)
-	d.WholeFileModes = append(d.WholeFileModes, ownModes()...)
+	d.StricterModes = ownModes()
 	d.DefaultMode = "recommended"
 	d.Levels = append(d.Levels, "hint")
 	d.ListRules = []string{"allowedUntypedLibraries"}

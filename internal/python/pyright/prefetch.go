@@ -82,7 +82,7 @@ func (s *session) prepare(ctx context.Context) error {
 		return nil
 	}
 	s.libraryFacts(ctx, s.caller, math.MaxInt, v)
-	if v.config.WholeFileRules {
+	if v.config.ReportsCycles {
 		return nil // a blanked function would lose its imports, and with them a cycle
 	}
 

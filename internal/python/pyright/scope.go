@@ -66,8 +66,9 @@ func (s *session) narrowed(ctx context.Context, caller check.Env, before, after 
 	var found narrow.Scope
 	if s.variant.Narrows {
 		found = narrow.Narrow(ctx, before.program, after.program, changed, narrow.Options{
-			Libraries:      func() *narrow.LibraryFacts { return s.libraryFacts(ctx, caller, requestReading, before, after) },
-			WholeFileRules: after.config.WholeFileRules,
+			Libraries:     func() *narrow.LibraryFacts { return s.libraryFacts(ctx, caller, requestReading, before, after) },
+			ReportsUnused: after.config.ReportsUnused,
+			ReportsCycles: after.config.ReportsCycles,
 		})
 	} else {
 		found = narrow.Reach(before.program, after.program, changed)

@@ -48,8 +48,10 @@ type Config struct {
 	Fingerprint string
 	// HasExclude says that the project has an "exclude" of its own.
 	HasExclude bool
-	// WholeFileRules is set when a rule that looks across a whole file, such as reportUnusedImport, may be on.
-	WholeFileRules bool
+	// ReportsUnused is set when a rule may be on that looks for a name's uses across its file, such as reportUnusedImport.
+	ReportsUnused bool
+	// ReportsCycles is set when reportImportCycles may be on.
+	ReportsCycles bool
 
 	settings                              *settings
 	include, exclude, ignore, importGlobs []spec
@@ -98,7 +100,8 @@ func Load(tree Tree, dialect Dialect) (*Config, error) {
 	s.addDefaults(c.ProjectRoot.OS())
 	c.settings = s
 	c.Venv = fspath.FromOS(s.venvDir())
-	c.WholeFileRules = s.wholeFileRules()
+	c.ReportsUnused = s.reportsUnused()
+	c.ReportsCycles = s.reportsCycles()
 	c.include = newSpecs(s.include)
 	c.exclude = newSpecs(s.exclude)
 	c.ignore = newSpecs(s.ignore)

@@ -138,7 +138,7 @@ func TestFingerprintChangesOnlyWithPyrightsBehaviour(t *testing.T) {
 	}
 }
 
-func TestWholeFileRulesAreNoticedWhereverTheyAreSet(t *testing.T) {
+func TestRulesOnUnusedNamesAreNoticedWhereverTheyAreSet(t *testing.T) {
 	for text, want := range map[string]bool{
 		`{}`:                               false,
 		`{"reportUnusedImport": "none"}`:   false,
@@ -149,9 +149,11 @@ func TestWholeFileRulesAreNoticedWhereverTheyAreSet(t *testing.T) {
 		`{"strict": ["a"]}`:                                     true,
 		`{"executionEnvironments": [{"root": "a", "reportUnusedClass": "information"}]}`: true,
 	} {
-		config := load(t, files{configFile: text, "/top/ws/base.json": `{"reportUnusedVariable": true}`})
-		equal(t, text, config.WholeFileRules, want)
+		config := load(t, files{configFile: text, "/top/ws/base.json": `{"reportUnusedImport": true}`})
+		equal(t, text, config.ReportsUnused, want)
+		equal(t, text, config.ReportsCycles, false)
 	}
+	equal(t, "cycles", load(t, files{configFile: `{"reportImportCycles": "warning"}`}).ReportsCycles, true)
 }
 
 func TestTracksOnlyPythonFilesUnlessOneIsNamed(t *testing.T) {

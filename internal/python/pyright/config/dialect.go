@@ -7,8 +7,8 @@ type Dialect struct {
 	// Modes lists the values of typeCheckingMode, and DefaultMode is the one that holds when none is set.
 	Modes       []string
 	DefaultMode string
-	// WholeFileModes lists the modes that turn on a rule which looks across a whole file.
-	WholeFileModes []string
+	// StricterModes lists the modes that turn on more than "strict" does.
+	StricterModes []string
 	// Levels lists the levels of a rule besides "error" and "none".
 	Levels []string
 	// ListRules names the settings that take a list of strings, and that a new mode resets as it does the rules.
@@ -25,10 +25,9 @@ type Dialect struct {
 // Standard is pyright's own dialect.
 func Standard() Dialect {
 	return Dialect{
-		Tables:         []string{"pyright"},
-		Modes:          []string{"off", "basic", "standard", "strict"},
-		DefaultMode:    "standard",
-		WholeFileModes: []string{"strict"},
-		Levels:         []string{"warning", "information"},
+		Tables:      []string{"pyright"},
+		Modes:       []string{"off", "basic", "standard", "strict"},
+		DefaultMode: "standard",
+		Levels:      []string{"warning", "information"},
 	}
 }

@@ -218,15 +218,19 @@ func (s *settings) venvDir() string {
 	return resolve(s.venvPath, s.venv)
 }
 
-func (s *settings) wholeFileRules() bool {
-	return slices.Contains(s.dialect.WholeFileModes, s.mode) || len(s.strict) > 0 ||
-		s.defaults.wholeFileRules() || slices.ContainsFunc(s.environs, environment.wholeFileRules)
+// reportsUnused leaves out the rules that judge one statement, such as reportUnusedExpression.
+// It also leaves out reportUnusedVariable, which reports only a function's own variables.
+func (s *settings) reportsUnused() bool {
+	return s.mode == "strict" || len(s.strict) > 0 || slices.Contains(s.dialect.StricterModes, s.mode) ||
+		slices.ContainsFunc([]string{"reportUnusedImport", "reportUnusedClass", "reportUnusedFunction"}, s.turnsOn)
 }
 
-// wholeFileRules leaves out reportUnusedCallResult, Coroutine, Except and Expression, which each judge one statement.
-func (e environment) wholeFileRules() bool {
-	return slices.ContainsFunc([]string{
-		"reportUnusedImport", "reportUnusedClass", "reportUnusedFunction", "reportUnusedVariable",
-		"reportDuplicateImport", "reportImportCycles",
-	}, func(rule string) bool { return e.rules[rule] != nil && e.rules[rule] != "none" })
+func (s *settings) reportsCycles() bool {
+	return slices.Contains(s.dialect.StricterModes, s.mode) || s.turnsOn("reportImportCycles")
+}
+
+// turnsOn reports whether a rule is set by name, for any execution environment.
+func (s *settings) turnsOn(rule string) bool {
+	isOn := func(e environment) bool { return e.rules[rule] != nil && e.rules[rule] != "none" }
+	return isOn(s.defaults) || slices.ContainsFunc(s.environs, isOn)
 }

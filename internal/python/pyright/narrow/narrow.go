@@ -12,8 +12,10 @@ import (
 type Options struct {
 	// Libraries returns the facts of all the libraries that either program imports. It is called only if they are needed.
 	Libraries func() *LibraryFacts
-	// WholeFileRules says that a rule may be on that looks across a file or along its imports, such as reportUnusedImport.
-	WholeFileRules bool
+	// ReportsUnused says that a rule may be on that looks for a name's uses across its file, such as reportUnusedImport.
+	ReportsUnused bool
+	// ReportsCycles says that reportImportCycles may be on. A blanked function would lose its imports, and with them a cycle.
+	ReportsCycles bool
 }
 
 // Narrow returns the part of Reach's scope that can see the change.
@@ -22,7 +24,7 @@ func Narrow(ctx context.Context, before, after *Program, changed []string, optio
 	bound := Reach(before, after, changed)
 	cannotTrace := func(file string) bool {
 		return imports.ChangesPackages(before.graph, after.graph, file) ||
-			options.WholeFileRules && !sameImports(before.Module(file), after.Module(file))
+			options.ReportsCycles && !sameImports(before.Module(file), after.Module(file))
 	}
 	if bound.All || imports.ImportedThroughLibrary(before.graph, after.graph, bound.Files) || slices.ContainsFunc(changed, cannotTrace) {
 		return bound
@@ -50,8 +52,8 @@ func Narrow(ctx context.Context, before, after *Program, changed []string, optio
 			continue
 		}
 		scope.Files = append(scope.Files, file)
-		if !options.WholeFileRules && (!isChanged || pairs != nil) {
-			scope.Functions[file] = pairFunctions(versions[0], versions[len(versions)-1], pairs)
+		if !options.ReportsCycles && (!isChanged || pairs != nil) {
+			scope.Functions[file] = pairFunctions(versions[0], versions[len(versions)-1], pairs, options.ReportsUnused)
 		}
 	}
 	return scope
@@ -117,7 +119,7 @@ func (t *trace) touchForwardReferences(v *version) {
 }
 
 // pairFunctions matches the functions of two versions by their kept parts. A single version is paired with itself.
-func pairFunctions(old, current *version, kept map[int]int) (list []Function) {
+func pairFunctions(old, current *version, kept map[int]int, reportsUnused bool) (list []Function) {
 	if isUnparsed(old) {
 		return nil
 	}
@@ -130,8 +132,14 @@ func pairFunctions(old, current *version, kept map[int]int) (list []Function) {
 			}
 			j = current.Parts[body].Function
 		}
-		reached := old.reachedFunctions[i] || current.reachedFunctions[j]
-		list = append(list, Function{Before: f, After: current.Functions[j], Reached: reached})
+		pair := Function{Before: f, After: current.Functions[j], Reached: old.reachedFunctions[i] || current.reachedFunctions[j]}
+		if reportsUnused {
+			pair.Reached = pair.Reached || pair.Before.InDoubt || pair.After.InDoubt
+		} else {
+			pair.Before.Uses = ""
+			pair.After.Uses = ""
+		}
+		list = append(list, pair)
 	}
 	return list
 }

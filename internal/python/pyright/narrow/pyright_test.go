@@ -62,7 +62,8 @@ func playArchive(t *testing.T, name string, cycles bool, expect func(*testing.T,
 		maps.Copy(before, s.before)
 		maps.Copy(after, s.after)
 	}
-	oldFindings, newFindings := runPyright(t, root, before, cycles), runPyright(t, root, after, cycles)
+	settings := fmt.Sprintf(`"reportImportCycles": %t`, cycles)
+	oldFindings, newFindings := runPyright(t, root, before, settings), runPyright(t, root, after, settings)
 	libraries := narrow.NewReader(stdlib(t), nil)
 	for _, s := range scenarios {
 		t.Run(s.name, func(t *testing.T) {
@@ -76,8 +77,8 @@ func playArchive(t *testing.T, name string, cycles bool, expect func(*testing.T,
 			}
 			program := narrow.NewProgram([]string{root}, old)
 			scope := narrow.Narrow(t.Context(), program, program.With(changes), s.changed, narrow.Options{
-				Libraries:      func() *narrow.LibraryFacts { return libraries.Read(t.Context(), math.MaxInt) },
-				WholeFileRules: strings.Contains(s.name, "cycle"),
+				Libraries:     func() *narrow.LibraryFacts { return libraries.Read(t.Context(), math.MaxInt) },
+				ReportsCycles: strings.Contains(s.name, "cycle"),
 			})
 			if scope.All {
 				t.Error("the scope is everything")
@@ -168,13 +169,13 @@ func readScenarios(t *testing.T, root, archive string) []*scenario {
 }
 
 // runPyright makes root hold exactly the sources, and returns the findings by file.
-func runPyright(t *testing.T, root string, sources map[string]string, cycles bool) findings {
+func runPyright(t *testing.T, root string, sources map[string]string, settings string) findings {
 	t.Helper()
 	if err := os.RemoveAll(root); err != nil {
 		t.Fatal(err)
 	}
 	files := maps.Clone(sources)
-	files[path.Join(root, "pyrightconfig.json")] = fmt.Sprintf(`{"pythonVersion": "3.12", "reportImportCycles": %t}`, cycles)
+	files[path.Join(root, "pyrightconfig.json")] = `{"pythonVersion": "3.12", ` + settings + `}`
 	for file, text := range files {
 		testenv.WriteFile(t, file, text)
 	}

@@ -11,12 +11,16 @@ type Function struct {
 	// Span runs from its first decorator to its last token.
 	syntax.Span
 	// Body is the index of its Body part.
-	Body      int
+	Body int
+	// Uses lists, with commas, the imports and private names of the module that its body accesses.
+	Uses string
+	// InDoubt says that blanking it may change what pyright reports as unused, in spite of Uses.
+	InDoubt   bool
 	bodyStart int
 	generator bool
 }
 
-// Blank returns source with the bodies of some of its functions, given in order, cut down to one statement.
+// Blank returns source with the bodies of some of its functions, given in order, cut down to one line.
 // Every other line stays where it was.
 func Blank(source string, functions []Function) string {
 	if len(functions) == 0 {
@@ -26,6 +30,9 @@ func Blank(source string, functions []Function) string {
 	done := 0
 	for _, f := range functions {
 		blanked.WriteString(source[done:f.bodyStart])
+		if f.Uses != "" {
+			blanked.WriteString("[" + f.Uses + "]; ")
+		}
 		// Neither replacement looks like the body of a stub, and "assert False" leaves no return to be checked.
 		if f.generator {
 			blanked.WriteString("yield")

@@ -15,7 +15,9 @@ type builder struct {
 	outline      *Outline
 	// qualifiers holds the spellings of Final and ClassVar, which may leave a type to be inferred.
 	qualifiers []string
-	scratch    []byte
+	// bodies has an entry for each of the outline's Functions.
+	bodies  []bodyUses
+	scratch []byte
 }
 
 // place is where a statement stands, outside functions.
@@ -42,6 +44,7 @@ func build(source string, file *syntax.File) *Outline {
 	slices.SortFunc(o.Mentions, compareMentions)
 	o.pinImports()
 	o.markRecursion()
+	o.markUses(b.bodies)
 	// Outlines are kept for long, so drop the spare capacity.
 	o.Parts = slices.Clone(o.Parts)
 	o.Mentions = slices.Clone(o.Mentions)

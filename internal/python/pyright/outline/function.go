@@ -48,7 +48,10 @@ func (b *builder) function(s *syntax.Statement, at place) {
 	b.globals(f)
 	stores := Range{firstStore, len(b.outline.Parts)}
 
-	body := b.wholeFunction(Body, f)
+	body := b.newPart(Body, at)
+	body.readHeader(f)
+	inHeader := len(body.mentions)
+	body.readBody(f)
 	body.hash(b.lines(s.Span))
 	// A call that never returns makes the stores after it unreachable, and they then declare nothing.
 	body.Successors = stores
@@ -61,13 +64,15 @@ func (b *builder) function(s *syntax.Statement, at place) {
 	if at.class == None {
 		body.mentions = append(body.mentions, Mention{Name: s.Name})
 	}
+	inBody := slices.Clone(body.mentions[inHeader:])
 	last := body.add()
 	selfContained := hidden && s.Returns != nil && stores.From == stores.To
 	// A pragma may turn on a rule that looks across the file, such as reportUnusedImport, or may itself be reported as needless.
 	if selfContained && !directivePattern.MatchString(b.outline.Pragmas) && b.endsLine(s.Span) {
 		b.outline.Parts[first].Function = len(b.outline.Functions)
 		b.outline.Parts[last].Function = len(b.outline.Functions)
-		b.outline.Functions = append(b.outline.Functions, Function{s.Span, last, s.Body[0].Span.Start, isGenerator(s)})
+		b.outline.Functions = append(b.outline.Functions, Function{Span: s.Span, Body: last, bodyStart: s.Body[0].Span.Start, generator: isGenerator(s)})
+		b.bodies = append(b.bodies, f.uses(inBody))
 	}
 	for _, step := range f.steps {
 		if step.Keyword == "import" || step.Keyword == "from" {
@@ -258,11 +263,15 @@ func (b *builder) inference(f *function) {
 func (b *builder) wholeFunction(kind Kind, f *function) *draft {
 	d := b.newPart(kind, f.at)
 	d.readHeader(f)
+	d.readBody(f)
+	return d
+}
+
+func (d *draft) readBody(f *function) {
 	d.mentionOverridden(f)
 	for _, s := range f.steps {
 		d.readStep(s, f.inner)
 	}
-	return d
 }
 
 // mentionOverridden mentions the method that this one overrides, if a parameter would take its type from there.

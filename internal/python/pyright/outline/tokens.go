@@ -102,6 +102,22 @@ func (ts tokens) names() (names []string) {
 	return names
 }
 
+// dottedNames returns each name that is looked up, with the attributes that follow it. Keywords are among them.
+func (ts tokens) dottedNames() (chains [][]string) {
+	for i, t := range ts {
+		// Before "=" stands an argument's keyword or a target, and after "!" an f-string's conversion.
+		if t.Kind != syntax.Name || isOneOf(ts.at(i-1), ".", "!") || ts.at(i+1).Is("=") {
+			continue
+		}
+		chain := []string{t.Identifier()}
+		for next := i + 1; ts.at(next).Is(".") && ts.at(next+1).Kind == syntax.Name; next += 2 {
+			chain = append(chain, ts[next+1].Identifier())
+		}
+		chains = append(chains, chain)
+	}
+	return chains
+}
+
 // namesAndReferences returns the names, with those in strings that may be forward references.
 func (ts tokens) namesAndReferences() []string {
 	names := ts.names()
