@@ -2,6 +2,7 @@ package narrow
 
 import (
 	"slices"
+	"strings"
 
 	"shadowlens/internal/python/imports"
 	"shadowlens/internal/python/pyright/outline"
@@ -138,6 +139,31 @@ func (r *resolver) mayBeAbstract(class *outline.Class, name string) bool {
 		a := r.ancestryOf(base.Name)
 		return a.unknown || a.fromLibrary || base.IsDotted() || r.starImportsLibrary()
 	})
+}
+
+// mayInferVariance reports whether pyright may work out a class's variance from all its members, the inherited ones too.
+//
+//	class Box[T]:
+//	    def put(self, item: T) -> None: ...    # without it, a Box[int] is a Box[float]
+func (r *resolver) mayInferVariance(class *outline.Class) bool {
+	seen := map[string]bool{}
+	var isInferred func(name string) bool
+	isInferred = func(name string) bool {
+		if seen[name] {
+			return false
+		}
+		seen[name] = true
+		return r.inUnparsedFile(name) || slices.ContainsFunc(r.definitions(name), func(d *definition) bool {
+			if d.Binding != nil {
+				return r.isThirdParty(d.Binding) || isInferred(d.Binding.Name)
+			}
+			asks := func(s *source) bool { return strings.Contains(s.module.source, "infer_variance") }
+			// A call makes a new type variable, and anything else may be another name for one.
+			isAlias := len(d.Calls) == 0 && slices.ContainsFunc(d.uses, isInferred)
+			return d.Kind == outline.Variable && (isAlias || slices.ContainsFunc(d.sources, asks))
+		})
+	}
+	return class.HasTypeParameters || slices.ContainsFunc(class.TypeArguments, isInferred)
 }
 
 // mayInherit reports whether a class may have an ancestor or a metaclass of that name.

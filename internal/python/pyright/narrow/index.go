@@ -102,7 +102,7 @@ func (x *nameIndex) add(s *source, o *outline.Outline, merged map[definitionKey]
 			if !p.Global {
 				x.addMember(s, &o.Classes[p.Class], name)
 			}
-			if p.Is(outline.Abstract) {
+			if p.Is(outline.Abstract) && !p.Global {
 				addSource(x.abstract, name, s)
 			}
 			key := keyOf(name, p, uses[i])

@@ -77,7 +77,6 @@ func (t *trace) changeMember(v *version, p *outline.Part, name string) {
 //
 //	Cart(1), len(cart)      # use Cart.__init__ and Cart.__len__
 //	c: Closer = cart        # uses the members that the protocol Closer declares
-//	b: Box[float] = ints    # uses the variance that all the members of a generic class may decide
 func (t *trace) changesWholeClass(v *version, p *outline.Part, name string) bool {
 	r := t.resolver()
 	class := &v.Classes[p.Class]
@@ -86,7 +85,7 @@ func (t *trace) changesWholeClass(v *version, p *outline.Part, name string) bool
 	switch {
 	case name == "__doc__":
 		return false
-	case isSpecial, class.Generic, r.isStructural(name):
+	case isSpecial, r.isStructural(name):
 		return true
 	}
 	return slices.ContainsFunc(v.defining(name), isField) && r.hasSpecialFields(v.Outline, class)
@@ -113,7 +112,7 @@ func (t *trace) subclasses(key classKey) []classRef {
 // followInClass touches a class's overrides of a member, and its uses of it in the class's own scope.
 func (t *trace) followInClass(class classRef, name string) {
 	v := class.v
-	if class.Local || t.resolver().mayBeAbstract(class.Class, name) {
+	if r := t.resolver(); class.Local || r.mayBeAbstract(class.Class, name) || r.mayInferVariance(class.Class) {
 		t.touch(v, class.Header)
 		return
 	}

@@ -44,22 +44,54 @@ func TestAnEditReachesOnlyTheFunctionsThatCanSeeIt(t *testing.T) {
 		{library, "", "api lib others:2:4 totals:2:4"},
 		{"class Cart:", "class Cart(dict):", "api lib:7:9:11 others:4 totals:2:4"},
 	} {
-		program, edited := newProgram(files), strings.Replace(library, c.old, c.new, 1)
-		scope := narrow.Narrow(t.Context(), program, program.With(parseAll(sources{"/w/lib.py": edited})), []string{"/w/lib.py"},
-			narrow.Options{Libraries: func() *narrow.LibraryFacts { return &narrow.LibraryFacts{} }})
-		var reached []string
-		for _, file := range scope.Files {
-			entry := strings.TrimSuffix(path.Base(file), ".py")
-			for _, f := range scope.Functions[file] {
-				if f.Reached {
-					entry += fmt.Sprint(":", f.Before.FirstLine)
-				}
-			}
-			reached = append(reached, entry)
-		}
-		// A function whose own text changes is not listed: it is always checked.
-		if got := strings.Join(reached, " "); got != c.want {
+		if got := reachedBy(t, files, c.old, c.new); got != c.want {
 			t.Errorf("%q reaches %q, want %q", c.new, got, c.want)
 		}
 	}
+}
+
+func TestAMemberReachesNoFurtherThroughGenericsPatternsOrTests(t *testing.T) {
+	files := sources{
+		"/w/lib.py": "from typing import Generic, TypeVar\nT = TypeVar('T')\nclass Box(Generic[T]):\n    def size(self) -> int: return 1\n",
+		"/w/test_lib.py": `from lib import Box
+def test_size():
+    Box().size()
+def test_count():
+    calls = 0
+    def count():
+        nonlocal calls
+        calls += 1
+    Box()
+def test_shape(box):
+    match box:
+        case Box(width=1): pass
+@app.route
+def size() -> None:
+    print(Box())
+`,
+	}
+	if got, want := reachedBy(t, files, "(self)", "(self, n: int)"), "lib test_lib:2"; got != want {
+		t.Errorf("the edit reaches %q, want %q", got, want)
+	}
+}
+
+// reachedBy edits lib.py, and lists the files in the scope, each with the first lines of its reached functions.
+// A function whose own text changes is not listed: it is always checked.
+func reachedBy(t *testing.T, files sources, old, replacement string) string {
+	t.Helper()
+	program := newProgram(files)
+	edited := strings.Replace(files["/w/lib.py"], old, replacement, 1)
+	scope := narrow.Narrow(t.Context(), program, program.With(parseAll(sources{"/w/lib.py": edited})), []string{"/w/lib.py"},
+		narrow.Options{Libraries: func() *narrow.LibraryFacts { return &narrow.LibraryFacts{} }})
+	var reached []string
+	for _, file := range scope.Files {
+		entry := strings.TrimSuffix(path.Base(file), ".py")
+		for _, f := range scope.Functions[file] {
+			if f.Reached {
+				entry += fmt.Sprint(":", f.Before.FirstLine)
+			}
+		}
+		reached = append(reached, entry)
+	}
+	return strings.Join(reached, " ")
 }

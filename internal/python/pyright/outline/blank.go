@@ -6,7 +6,7 @@ import (
 	"shadowlens/internal/python/syntax"
 )
 
-// Function is a function whose body tells other code nothing but whether it is a generator.
+// Function is a function whose body tells other code nothing but whether it is a generator, or that it returns None.
 type Function struct {
 	// Span runs from its first decorator to its last token.
 	syntax.Span
@@ -17,7 +17,18 @@ type Function struct {
 	// InDoubt says that blanking it may change what pyright reports as unused, in spite of Uses.
 	InDoubt   bool
 	bodyStart int
-	generator bool
+	standIn   string
+}
+
+// standIn returns a statement that tells callers what a function's body does. None looks like the body of a stub.
+func standIn(function *syntax.Statement) string {
+	switch {
+	case function.Returns == nil:
+		return "assert True" // Pyright infers None.
+	case isGenerator(function):
+		return "yield"
+	}
+	return "assert False" // This leaves no return to be checked.
 }
 
 // Blank returns source with the bodies of some of its functions, given in order, cut down to one line.
@@ -33,12 +44,7 @@ func Blank(source string, functions []Function) string {
 		if f.Uses != "" {
 			blanked.WriteString("[" + f.Uses + "]; ")
 		}
-		// Neither replacement looks like the body of a stub, and "assert False" leaves no return to be checked.
-		if f.generator {
-			blanked.WriteString("yield")
-		} else {
-			blanked.WriteString("assert False")
-		}
+		blanked.WriteString(f.standIn)
 		body := source[f.bodyStart:f.End]
 		blanked.WriteString(strings.Repeat("\n", strings.Count(body, "\n")+strings.Count(body, "\r")-strings.Count(body, "\r\n")))
 		done = f.End

@@ -30,7 +30,7 @@ func (b *builder) class(s *syntax.Statement, at place) {
 
 func readClass(s *syntax.Statement) Class {
 	name, bases := tokens(s.Tokens).inside("(")
-	class := Class{Name: s.Name, Decorated: len(s.Decorators) > 0, MayBeReplaced: hasUnknownDecorator(s), Generic: name.has("[")}
+	class := Class{Name: s.Name, Decorated: len(s.Decorators) > 0, MayBeReplaced: hasUnknownDecorator(s), HasTypeParameters: name.has("[")}
 	for _, base := range bases.items() {
 		if keyword, value := base.cut("="); len(value) > 0 {
 			class.Decorated = class.Decorated || !keyword.has("metaclass") || !value.at(len(value)-1).Is("ABCMeta")
@@ -40,7 +40,7 @@ func readClass(s *syntax.Statement) Class {
 			}
 		}
 		dotted, arguments := base.inside("[")
-		class.Generic = class.Generic || arguments != nil
+		class.TypeArguments = append(class.TypeArguments, arguments.namesAndReferences()...)
 		isName := dotted.isDotted() && !slices.ContainsFunc(dotted.names(), isDunder) // not x.__class__
 		if isName && (arguments == nil || len(dotted)+len(arguments)+2 == len(base)) {
 			class.Bases = append(class.Bases, Base{Root: dotted[0].Identifier(), Name: dotted[len(dotted)-1].Identifier()})

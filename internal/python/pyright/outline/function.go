@@ -1,6 +1,7 @@
 package outline
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -66,12 +67,12 @@ func (b *builder) function(s *syntax.Statement, at place) {
 	}
 	inBody := slices.Clone(body.mentions[inHeader:])
 	last := body.add()
-	selfContained := hidden && s.Returns != nil && stores.From == stores.To
+	selfContained := (hidden && s.Returns != nil || f.isPlainTest()) && stores.From == stores.To
 	// A pragma may turn on a rule that looks across the file, such as reportUnusedImport, or may itself be reported as needless.
 	if selfContained && !directivePattern.MatchString(b.outline.Pragmas) && b.endsLine(s.Span) {
 		b.outline.Parts[first].Function = len(b.outline.Functions)
 		b.outline.Parts[last].Function = len(b.outline.Functions)
-		b.outline.Functions = append(b.outline.Functions, Function{Span: s.Span, Body: last, bodyStart: s.Body[0].Span.Start, generator: isGenerator(s)})
+		b.outline.Functions = append(b.outline.Functions, Function{Span: s.Span, Body: last, bodyStart: s.Body[0].Span.Start, standIn: standIn(s)})
 		b.bodies = append(b.bodies, f.uses(inBody))
 	}
 	for _, step := range f.steps {
@@ -284,13 +285,29 @@ func (d *draft) mentionOverridden(f *function) {
 	}
 }
 
+// bindsFirst reports whether the function surely has all these variables: it binds them before any statement that may end it.
+func (f *function) bindsFirst(names []string) bool {
+	bound := maps.Clone(f.inner.parameters)
+	for _, s := range f.Body {
+		if isTerminator(s) {
+			break
+		}
+		for _, name := range boundNames(s, false) {
+			bound[name] = bound[name] || s.Keyword == "" && !s.Has("for")
+		}
+	}
+	return !slices.ContainsFunc(names, func(name string) bool { return !bound[name] })
+}
+
 // globals outlines the names of the module that a function may bind.
 func (b *builder) globals(f *function) {
 	var names []string
 	for _, s := range f.steps {
 		switch {
+		case s.Keyword == "global":
+			names = append(names, tokens(s.Tokens).names()...)
 		// A nonlocal that names a global is an error, but pyright binds it.
-		case s.Keyword == "global", s.Keyword == "nonlocal":
+		case s.Keyword == "nonlocal" && (!s.nested || !f.bindsFirst(tokens(s.Tokens[1:]).names())):
 			names = append(names, tokens(s.Tokens).names()...)
 		case (s.Keyword == "import" || s.Keyword == "from") && slices.ContainsFunc(s.Imports(), isTrackedPerFile):
 			d := b.newPart(Variable, f.at)

@@ -2,6 +2,7 @@ package outline
 
 import (
 	"slices"
+	"strings"
 
 	"shadowlens/internal/python/syntax"
 )
@@ -19,6 +20,13 @@ func (f *function) hidesBody() bool {
 	return isGenerator(f.Statement) || !slices.ContainsFunc(f.steps, func(s step) bool { return s.Has("yield") })
 }
 
+// isPlainTest reports whether the function is a test that declares no result and gives none. Its body then says only "None".
+func (f *function) isPlainTest() bool {
+	return f.Returns == nil && strings.HasPrefix(f.Name, "test") && !isStubLike(f.Body) && !slices.ContainsFunc(f.steps, func(s step) bool {
+		return !s.nested && s.givesValue()
+	})
+}
+
 // isCallSiteInferred reports whether pyright may infer the result of the function, or of one inside it, from the arguments of a call.
 func (f *function) isCallSiteInferred() bool {
 	infers := func(s *syntax.Statement, receivers int) bool {
@@ -31,8 +39,10 @@ func (f *function) isCallSiteInferred() bool {
 
 // givesValue reports whether the function, or one inside it, returns or yields anything.
 func (f *function) givesValue() bool {
-	return slices.ContainsFunc(f.steps, func(s step) bool { return s.Keyword == "return" && len(s.Tokens) > 1 || s.Has("yield") })
+	return slices.ContainsFunc(f.steps, step.givesValue)
 }
+
+func (s step) givesValue() bool { return s.Keyword == "return" && len(s.Tokens) > 1 || s.Has("yield") }
 
 // isGenerator reports whether the function holds a yield that is surely its own.
 func isGenerator(function *syntax.Statement) bool {

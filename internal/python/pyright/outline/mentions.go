@@ -22,9 +22,8 @@ func (d *draft) mention(ts tokens, in scope, mode readMode) {
 		switch {
 		case opens(t):
 			brackets = append(brackets, t)
-			// The pattern Point(x, y) reads whichever attributes __match_args__ names.
-			if mode&asPattern != 0 && t.Is("(") && !ts.at(i+1).Is(")") {
-				d.mentionAttribute(AnyName)
+			if mode&asPattern != 0 && t.Is("(") {
+				d.mentionPatternAttributes(ts[i+1 : ts.matchingBracket(i)])
 			}
 		case closes(t) && len(brackets) > 0:
 			brackets = brackets[:len(brackets)-1]
@@ -35,6 +34,20 @@ func (d *draft) mention(ts tokens, in scope, mode readMode) {
 		case brackets.at(len(brackets)-1).Is("(") && ts.at(i+1).Is("=") && isOneOf(ts.at(i-1), "(", ","): // A keyword is not looked up.
 		default:
 			root = d.mentionName(ts, i, root, in, mode)
+		}
+	}
+}
+
+// mentionPatternAttributes records what the arguments of a class pattern read.
+//
+//	case Point(x=0)    # reads x
+//	case Point(0)      # reads whichever attribute __match_args__ names first
+func (d *draft) mentionPatternAttributes(arguments tokens) {
+	for _, argument := range arguments.items() {
+		if argument.at(1).Is("=") {
+			d.mentionAttribute(argument[0].Identifier())
+		} else {
+			d.mentionAttribute(AnyName)
 		}
 	}
 }

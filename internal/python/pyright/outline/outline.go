@@ -153,8 +153,10 @@ type Class struct {
 	Decorated bool
 	// MayBeReplaced says that it has an unknown decorator, which may give its name to any other class.
 	MayBeReplaced bool
-	// Generic says that it declares type parameters, or that a base is subscripted.
-	Generic bool
+	// HasTypeParameters says that it declares some, as in "class Box[T]".
+	HasTypeParameters bool
+	// TypeArguments holds the names in the subscripts of its bases, such as T in "class Box(Generic[T])".
+	TypeArguments []string
 }
 
 // Base is a base class or a metaclass, by the first and last names of its dotted name.
