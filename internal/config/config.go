@@ -37,6 +37,8 @@ func (l Limits) SubprocessTimeout() time.Duration {
 // Config is a value: no method changes it, and copies may be used concurrently.
 type Config struct {
 	Limits
+	// MaxMemoryBytes is what the checkers of all workspaces together may keep. Zero leaves that to the engine.
+	MaxMemoryBytes int
 
 	DefaultMode       Mode
 	DefaultSafetyMode SafetyMode

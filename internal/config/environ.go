@@ -163,6 +163,7 @@ func (c *Config) variables() []variable {
 		{"max_changed_file_bytes", assignTo(&c.MaxChangedFileBytes, parsePositive(maxAmount))},
 		{"max_workspace_copy_bytes", assignTo(&c.MaxWorkspaceCopyBytes, parsePositive(maxAmount))},
 		{"max_output_bytes", assignTo(&c.MaxOutputBytes, parsePositive(maxAmount))},
+		{"max_memory_bytes", assignTo(&c.MaxMemoryBytes, parsePositive(maxAmount))},
 		{"max_diagnostics", assignTo(&c.MaxDiagnostics, parsePositive(maxAmount))},
 	}
 }

@@ -3,8 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
+	"runtime"
 	"time"
 
 	"github.com/google/uuid"
@@ -14,6 +13,7 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/rundir"
+	"shadowlens/internal/config"
 	"shadowlens/internal/engine/board"
 )
 
@@ -33,20 +33,16 @@ func (c *core) NewEngine(runtimeDir fspath.Abs, log zerolog.Logger) api.Engine {
 		log.Debug().Err(err).Msg("old mirrors could not be removed") // a validation reports an unusable directory
 	}
 	shown := board.New()
-	open := func() *workspace { return newWorkspace(c, shown, runtimeDir, log) }
-	e := &engine{core: c, rules: c.rules(runtimeDir), pool: newPool(open), board: shown, log: log}
+	open := func(root fspath.Abs) *workspace { return newWorkspace(root, c, shown, runtimeDir, log) }
+	e := &engine{core: c, rules: c.rules(runtimeDir), pool: newPool(open, max(2, runtime.GOMAXPROCS(0))), board: shown, log: log}
 	e.follower = newFollower(e)
 	return e
 }
 
 func (e *engine) Validate(ctx context.Context, req api.Request, progress func(api.Progress)) (*api.Result, error) {
-	use := e.pool.use
-	if req.Background {
-		use = e.pool.usePatiently
-	}
-	result, err := e.validate(ctx, req, progress, use)
+	result, err := e.validate(ctx, req, progress)
 	for errors.Is(err, errInterrupted) {
-		result, err = e.validate(ctx, req, progress, use)
+		result, err = e.validate(ctx, req, progress)
 	}
 	if err != nil {
 		return result, err
@@ -61,6 +57,18 @@ func (e *engine) Validate(ctx context.Context, req api.Request, progress func(ap
 // lender is one of the pool's ways to lend a workspace.
 type lender func(ctx context.Context, root fspath.Abs, work func(context.Context, *workspace) error) error
 
+func (e *engine) lenderFor(t *task) lender {
+	switch {
+	case t.background:
+		return e.pool.usePatiently
+	case t.Result.Mode == config.Strict && t.limit == 0, t.depth == api.ImportBound:
+		return e.pool.useLong
+	case t.limit != 0:
+		return e.pool.useSoon
+	}
+	return e.pool.use
+}
+
 func (e *engine) newTask(req api.Request) *task {
 	t := &task{
 		request: req,
@@ -72,7 +80,7 @@ func (e *engine) newTask(req api.Request) *task {
 	return t
 }
 
-func (e *engine) validate(ctx context.Context, req api.Request, progress func(api.Progress), use lender) (*api.Result, error) {
+func (e *engine) validate(ctx context.Context, req api.Request, progress func(api.Progress)) (*api.Result, error) {
 	t := e.newTask(req)
 	if t.Refused() {
 		return t.finish(ctx), nil
@@ -95,7 +103,8 @@ func (e *engine) validate(ctx context.Context, req api.Request, progress func(ap
 	ctx, cancel := context.WithDeadline(ctx, t.started.Add(t.Config.RequestTimeout()))
 	defer cancel()
 	var result *api.Result
-	err := use(ctx, t.Root, func(ctx context.Context, w *workspace) error {
+	e.pool.setBudget(int64(t.Config.MaxMemoryBytes))
+	err := e.lenderFor(t)(ctx, t.Root, func(ctx context.Context, w *workspace) error {
 		err := w.run(ctx, t, advance)
 		if errors.Is(ctx.Err(), context.Canceled) {
 			return context.Cause(ctx)
@@ -115,6 +124,7 @@ func (e *engine) Warm(ctx context.Context, target api.Target) error {
 	if !ok {
 		return nil
 	}
+	e.pool.setBudget(int64(p.Config.MaxMemoryBytes))
 	return e.pool.useIfRoom(ctx, p.Root, func(ctx context.Context, w *workspace) error {
 		if err := w.warm(ctx, e.core.env(target, p)); err != nil {
 			e.log.Info().Err(err).Str("workspace", p.Root.OS()).Msg("not warmed") // the first validation will say why
@@ -125,10 +135,9 @@ func (e *engine) Warm(ctx context.Context, target api.Target) error {
 
 func (e *engine) Backends() []api.Backend {
 	running := []api.Backend{}
-	workspaces := e.pool.members()
-	for _, root := range slices.Sorted(maps.Keys(workspaces)) {
-		for checker, process := range workspaces[root].processes() {
-			running = append(running, api.Backend{Checker: checker, PID: process.PID(), Workspace: root, RSSBytes: process.RSS()})
+	for _, s := range e.pool.members() {
+		for checker, process := range s.workspace.processes() {
+			running = append(running, api.Backend{Checker: checker, PID: process.PID(), Workspace: s.root, RSSBytes: process.RSS()})
 		}
 	}
 	return running

@@ -1,32 +1,36 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 	"time"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/clock"
 	"shadowlens/internal/base/fspath"
 )
 
 const (
-	// maxWarm is how many workspaces keep a checker's process. More run only until the requests that use them have ended.
-	// As many again may stay without one, for their scans and baselines.
-	maxWarm = 4
-	// idleLife is how long an unused workspace stays.
-	idleLife = 30 * time.Minute
-	// maxMemory is the memory above which a workspace's processes are stopped between two requests.
-	maxMemory = 3 << 30
+	// startTime is about how long a checker takes to start. Only as many workspaces as there are cores start in that time.
+	startTime = 3 * time.Second
+	// spareWait is how long a short check waits for a long one before it takes a spare workspace.
+	spareWait = time.Second
+	// freshMemory is about what a workspace takes once it is warm.
+	freshMemory = 300 << 20
 )
 
 // pooled is what the pool needs of a workspace.
 type pooled interface {
 	// prefetch works ahead in the background, until it is done or cancelled.
 	prefetch(ctx context.Context)
-	// isWarm reports whether a process runs, and memory gives the resident bytes of all. Both may be called at any time.
+	// isWarm reports whether a process runs, memory gives the resident bytes of all, and isGone says that the root is deleted.
+	// These three may be called at any time.
 	isWarm() bool
+	isGone() bool
 	memory() int64
 	// stop ends the processes and removes the mirrors. A later request starts them again.
 	stop()
@@ -34,7 +38,7 @@ type pooled interface {
 
 // pool lends out workspaces, each to one user at a time. Between users a workspace prefetches in the background.
 type pool[W pooled] struct {
-	open func() W
+	open func(fspath.Abs) W
 	// life ends when the pool closes.
 	life context.Context
 	end  context.CancelCauseFunc
@@ -42,13 +46,24 @@ type pool[W pooled] struct {
 	active sync.WaitGroup
 	// warming lets one optional request run at a time.
 	warming semaphore
+	// starting holds a token for each workspace whose processes are starting.
+	starting semaphore
 
-	mu    sync.Mutex // guards slots, and the fields of a slot below lock
-	slots map[fspath.Abs]*slot[W]
+	mu    sync.Mutex // guards the rest, and the fields of a slot below lock
+	slots map[slotKey]*slot[W]
+	// budget is the memory that all processes together may keep.
+	budget       int64
+	crowdedUntil time.Time
+}
+
+// slotKey names a workspace. A root has a second, spare one while a long check holds its first.
+type slotKey struct {
+	root    fspath.Abs
+	isSpare bool
 }
 
 type slot[W pooled] struct {
-	root      fspath.Abs
+	slotKey
 	workspace W
 	lock      semaphore
 
@@ -58,9 +73,10 @@ type slot[W pooled] struct {
 	// urgent counts the users who go ahead of the patient ones. calm ends when the first comes, and rush when the last goes.
 	urgent     int
 	calm, rush phase
-	// interrupt stops the background work, and expiry retires the slot once it has idled.
+	// long counts the users whose work may take as long as a checker's whole run.
+	long int
+	// interrupt ends the slot's idle time, and so its background work.
 	interrupt context.CancelFunc
-	expiry    *time.Timer
 }
 
 // phase is a stretch of time.
@@ -87,21 +103,61 @@ func (s semaphore) with(ctx context.Context, work func() error) error {
 	}
 }
 
-func newPool[W pooled](open func() W) *pool[W] {
-	p := &pool[W]{open: open, warming: make(semaphore, 1), slots: map[fspath.Abs]*slot[W]{}}
+func newPool[W pooled](open func(fspath.Abs) W, cores int) *pool[W] {
+	p := &pool[W]{open: open, warming: make(semaphore, 1), starting: make(semaphore, cores), slots: map[slotKey]*slot[W]{}, budget: defaultBudget()}
 	p.life, p.end = context.WithCancelCause(context.Background())
 	return p
 }
 
+// setBudget sets the memory that all processes together may keep. Zero is the default.
+func (p *pool[W]) setBudget(bytes int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.budget = cmp.Or(bytes, defaultBudget())
+}
+
 // use runs work when the root's workspace is free. It goes ahead of background work.
 func (p *pool[W]) use(ctx context.Context, root fspath.Abs, work func(context.Context, W) error) error {
-	s, err := p.enter(root)
+	return p.useSlot(ctx, slotKey{root: root}, 0, work)
+}
+
+// useLong is use for work that may take as long as a checker's whole run.
+func (p *pool[W]) useLong(ctx context.Context, root fspath.Abs, work func(context.Context, W) error) error {
+	return p.useSlot(ctx, slotKey{root: root}, 1, work)
+}
+
+// useSoon is use for work that has too little time to wait for long work, and takes a spare workspace instead.
+// The long work cannot pause between two files, since what a checker infers would then depend on where it paused.
+func (p *pool[W]) useSoon(ctx context.Context, root fspath.Abs, work func(context.Context, W) error) error {
+	const looks = 20
+	for range looks {
+		isHeld, hasSpare := p.isHeldLong(root)
+		if !isHeld {
+			return p.use(ctx, root, work)
+		}
+		if hasSpare || clock.Sleep(ctx, spareWait/looks) != nil {
+			break
+		}
+	}
+	return p.useSlot(ctx, slotKey{root: root, isSpare: true}, 0, work)
+}
+
+func (p *pool[W]) isHeldLong(root fspath.Abs) (isHeld, hasSpare bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	s := p.slots[slotKey{root: root}]
+	return s != nil && s.long > 0, p.slots[slotKey{root: root, isSpare: true}] != nil
+}
+
+// useSlot adds long, which is 0 or 1, to the slot's count of long users.
+func (p *pool[W]) useSlot(ctx context.Context, key slotKey, long int, work func(context.Context, W) error) error {
+	s, err := p.enter(key)
 	if err != nil {
 		return err
 	}
 	defer p.leave(s)
-	p.addUrgent(s, 1)
-	defer p.addUrgent(s, -1)
+	p.addUrgent(s, 1, long)
+	defer p.addUrgent(s, -1, -long)
 	return p.occupy(ctx, s, work)
 }
 
@@ -111,7 +167,7 @@ var errInterrupted = errors.New("another check came first")
 // usePatiently is use for work that must delay no other. It ends with errInterrupted when a user comes or,
 // if there are some already, once they have gone. The caller then tries again.
 func (p *pool[W]) usePatiently(ctx context.Context, root fspath.Abs, work func(context.Context, W) error) error {
-	s, err := p.enter(root)
+	s, err := p.enter(slotKey{root: root})
 	if err != nil {
 		return err
 	}
@@ -133,9 +189,10 @@ func (p *pool[W]) usePatiently(ctx context.Context, root fspath.Abs, work func(c
 	return p.occupy(ctx, s, work)
 }
 
-func (p *pool[W]) addUrgent(s *slot[W], n int) {
+func (p *pool[W]) addUrgent(s *slot[W], n, long int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	s.long += long
 	if s.urgent == 0 {
 		s.calm.end()
 		s.rush = newPhase()
@@ -150,47 +207,64 @@ func (p *pool[W]) occupy(ctx context.Context, s *slot[W], work func(context.Cont
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(p.life, func() { cancel(api.ErrClosed) })()
-	return s.lock.with(ctx, func() error { return work(ctx, s.workspace) })
+	return s.lock.with(ctx, func() error {
+		if !s.workspace.isWarm() {
+			started, err := p.awaitStart(ctx)
+			if err != nil {
+				return err
+			}
+			defer started()
+		}
+		return work(ctx, s.workspace)
+	})
 }
 
-// useIfRoom is use for work that is not worth another workspace's place.
+// awaitStart waits for a turn to start processes. The turn ends with a call of started, or after startTime.
+func (p *pool[W]) awaitStart(ctx context.Context) (started func(), err error) {
+	select {
+	case p.starting <- struct{}{}:
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	release := sync.OnceFunc(func() { <-p.starting })
+	timer := time.AfterFunc(startTime, release)
+	return func() {
+		timer.Stop()
+		release()
+	}, nil
+}
+
+// useIfRoom is use for work that starts a workspace's processes, and is not worth another workspace's place.
 func (p *pool[W]) useIfRoom(ctx context.Context, root fspath.Abs, work func(context.Context, W) error) error {
 	return p.warming.with(ctx, func() error {
-		othersWarm := 0
-		for other, workspace := range p.members() {
-			if other != root && workspace.isWarm() {
-				othersWarm++
-			}
-		}
-		if othersWarm >= maxWarm {
+		sizes, total := p.measure()
+		p.mu.Lock()
+		s := p.slots[slotKey{root: root}]
+		isNeedless := s != nil && s.users > 0 // Waiting for that user would hold up the other roots.
+		hasRoom := total == 0 || sizes[s] > 0 || total+freshMemory <= p.budget
+		p.mu.Unlock()
+		if isNeedless || !hasRoom {
 			return nil
 		}
 		return p.use(ctx, root, work)
 	})
 }
 
-func (p *pool[W]) enter(root fspath.Abs) (*slot[W], error) {
+func (p *pool[W]) enter(key slotKey) (*slot[W], error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if err := context.Cause(p.life); err != nil {
 		return nil, err
 	}
-	s := p.slots[root]
+	s := p.slots[key]
 	if s == nil {
-		s = &slot[W]{root: root, workspace: p.open(), lock: make(semaphore, 1), calm: newPhase()}
-		p.slots[root] = s
+		s = &slot[W]{slotKey: key, workspace: p.open(key.root), lock: make(semaphore, 1), calm: newPhase(), interrupt: func() {}}
+		p.slots[key] = s
 	}
-	s.cancelBackground()
+	s.interrupt()
 	s.users++
 	p.active.Add(1)
 	return s, nil
-}
-
-func (s *slot[W]) cancelBackground() {
-	if s.interrupt != nil {
-		s.interrupt()
-		s.expiry.Stop()
-	}
 }
 
 func (p *pool[W]) leave(s *slot[W]) {
@@ -209,71 +283,14 @@ func (p *pool[W]) leave(s *slot[W]) {
 
 	var background context.Context
 	background, s.interrupt = context.WithCancel(p.life)
-	s.expiry = time.AfterFunc(idleLife, func() {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		if background.Err() == nil {
-			p.retire(s)
-		}
-	})
-	p.active.Go(func() { _ = s.lock.with(background, func() error { return s.prefetch(background) }) })
-	p.trim()
+	p.active.Go(func() { p.idle(background, s) })
 }
 
-func (s *slot[W]) prefetch(ctx context.Context) error {
-	s.stopIfLarge()
-	if ctx.Err() == nil {
-		s.workspace.prefetch(ctx)
-		s.stopIfLarge()
-	}
-	return nil
-}
-
-func (s *slot[W]) stopIfLarge() {
-	if s.workspace.memory() > maxMemory {
-		s.workspace.stop()
-	}
-}
-
-// trim retires the least recently used idle workspaces beyond maxWarm. p.mu is held.
-// Warm and cold ones are counted apart, so that a patch which needs no process never ends another project's.
-func (p *pool[W]) trim() {
-	byWarmth := map[bool][]*slot[W]{}
-	for _, s := range p.slots {
-		warm := s.workspace.isWarm()
-		byWarmth[warm] = append(byWarmth[warm], s)
-	}
-	for _, slots := range byWarmth {
-		slices.SortFunc(slots, func(a, b *slot[W]) int { return a.lastUsed.Compare(b.lastUsed) })
-		excess := len(slots) - maxWarm
-		for _, s := range slots {
-			if excess > 0 && s.users == 0 {
-				p.retire(s)
-				excess--
-			}
-		}
-	}
-}
-
-// retire stops a slot that has no users, as soon as its background work has ended. p.mu is held.
-func (p *pool[W]) retire(s *slot[W]) {
-	delete(p.slots, s.root)
-	s.cancelBackground()
-	p.active.Go(func() {
-		s.lock <- struct{}{}
-		s.workspace.stop()
-	})
-}
-
-// members returns the workspaces by root.
-func (p *pool[W]) members() map[fspath.Abs]W {
+// members returns the slots, in order of their roots.
+func (p *pool[W]) members() []*slot[W] {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	workspaces := map[fspath.Abs]W{}
-	for root, s := range p.slots {
-		workspaces[root] = s.workspace
-	}
-	return workspaces
+	return slices.SortedFunc(maps.Values(p.slots), func(a, b *slot[W]) int { return cmp.Compare(a.root, b.root) })
 }
 
 func (p *pool[W]) close() {

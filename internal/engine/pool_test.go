@@ -16,10 +16,13 @@ import (
 	"shadowlens/internal/testenv"
 )
 
+// The fake pool has room for maxWarm workspaces.
+const maxWarm, cores = 4, 2
+
 // fakeWorkspace prefetches for a minute, and fails the test if two goroutines have it at once.
 type fakeWorkspace struct {
 	t                         *testing.T
-	busy, cold                atomic.Bool
+	busy, gone                atomic.Bool
 	rss, growth               atomic.Int64
 	closes, prefetches, stops atomic.Int64
 }
@@ -47,7 +50,9 @@ func (w *fakeWorkspace) prefetch(ctx context.Context) {
 
 func (w *fakeWorkspace) memory() int64 { return w.rss.Load() }
 
-func (w *fakeWorkspace) isWarm() bool { return !w.cold.Load() }
+func (w *fakeWorkspace) isWarm() bool { return w.memory() > 0 }
+
+func (w *fakeWorkspace) isGone() bool { return w.gone.Load() }
 
 func (w *fakeWorkspace) stop() {
 	if w.busy.Load() {
@@ -69,10 +74,11 @@ func withPool(t *testing.T, test func(*testing.T, *fakePool)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		p := &fakePool{t: t}
-		p.pool = newPool(func() *fakeWorkspace {
+		p.pool = newPool(func(fspath.Abs) *fakeWorkspace {
 			p.opened = append(p.opened, &fakeWorkspace{t: t})
 			return p.opened[len(p.opened)-1]
-		})
+		}, cores)
+		p.setBudget(maxWarm * freshMemory)
 		test(t, p)
 		p.close()
 		p.clients.Wait()
@@ -82,8 +88,16 @@ func withPool(t *testing.T, test func(*testing.T, *fakePool)) {
 	})
 }
 
+// workFor returns work that warms its workspace.
+func workFor(d time.Duration) func(context.Context, *fakeWorkspace) error {
+	return func(ctx context.Context, w *fakeWorkspace) error {
+		w.rss.CompareAndSwap(0, freshMemory)
+		return w.occupy(ctx, d)
+	}
+}
+
 func (p *fakePool) work(ctx context.Context, root string, d time.Duration) error {
-	return p.use(ctx, fspath.Abs(root), func(ctx context.Context, w *fakeWorkspace) error { return w.occupy(ctx, d) })
+	return p.use(ctx, fspath.Abs(root), workFor(d))
 }
 
 // request works for a second, and returns how long it waited for its turn.
@@ -138,9 +152,8 @@ func TestAWorkspaceWithoutAProcessNeverTakesAWarmOnesPlace(t *testing.T) {
 		for i := range maxWarm {
 			p.request(fmt.Sprint(i))
 		}
-		for i := range maxWarm + 1 {
+		for i := range maxCold + 1 {
 			testenv.Must(t, p.use(t.Context(), fspath.Abs(fmt.Sprint("/cold", i)), func(ctx context.Context, w *fakeWorkspace) error {
-				w.cold.Store(true)
 				return w.occupy(ctx, time.Second)
 			}))
 		}
@@ -155,7 +168,7 @@ func TestAWorkspaceInUseNeitherMakesRoomNorExpires(t *testing.T) {
 			p.hold(fmt.Sprint(i), api.ErrClosed)
 		}
 		p.request("one more")
-		p.expectClosed(0, maxWarm)
+		p.expectClosed(0)
 		p.expectClosed(idleLife, maxWarm)
 	})
 }
@@ -240,7 +253,7 @@ func TestWarmingTakesNoOtherWorkspacesPlace(t *testing.T) {
 		p.request("agent's")
 		for i := range 2 * maxWarm {
 			p.clients.Go(func() {
-				_ = p.useIfRoom(t.Context(), fspath.Abs(fmt.Sprint(i)), func(context.Context, *fakeWorkspace) error { return nil })
+				_ = p.useIfRoom(t.Context(), fspath.Abs(fmt.Sprint(i)), workFor(0))
 			})
 		}
 		p.expectClosed(time.Second)
@@ -270,6 +283,64 @@ func TestPatientWorkDelaysNoRequest(t *testing.T) {
 		p.clients.Wait()
 		if want := 22*time.Second + time.Minute; finished != want {
 			t.Errorf("the patient work finished after %v, want %v", finished, want)
+		}
+	})
+}
+
+func TestTheBudgetCountsMemoryAndACrowdedPoolDoesNotWorkAhead(t *testing.T) {
+	withPool(t, func(t *testing.T, p *fakePool) {
+		p.request("a")
+		p.request("b")
+		p.request("c")
+		p.opened[2].rss.Store((maxWarm - 1) * freshMemory)
+		p.request("c")
+		p.expectClosed(0, 0)
+		p.opened[2].rss.Store(2 * maxWarm * freshMemory)
+		p.request("c")
+		p.expectClosed(2*time.Minute, 0, 1)
+		if n := p.opened[2].prefetches.Load(); n != 0 {
+			t.Errorf("it worked ahead %d times", n)
+		}
+	})
+}
+
+func TestAWorkspaceStopsOnceItsRootHasGone(t *testing.T) {
+	withPool(t, func(_ *testing.T, p *fakePool) {
+		p.request("a")
+		p.request("b")
+		p.opened[1].gone.Store(true)
+		p.expectClosed(idleInterval, 1)
+	})
+}
+
+func TestOnlyAsManyWorkspacesStartAtOnceAsThereAreCores(t *testing.T) {
+	withPool(t, func(t *testing.T, p *fakePool) {
+		p.request("warm")
+		for i := range cores {
+			p.hold(fmt.Sprint(i), api.ErrClosed)
+		}
+		if warm, cold := p.request("warm"), p.request("cold"); warm != 0 || cold != startTime-time.Second {
+			t.Errorf("a warm workspace waited %v, and a cold one %v", warm, cold)
+		}
+	})
+}
+
+func TestShortWorkTakesASpareWorkspaceOnlyWhileLongWorkLasts(t *testing.T) {
+	withPool(t, func(t *testing.T, p *fakePool) {
+		p.clients.Go(func() { testenv.Must(t, p.useLong(t.Context(), "a", workFor(time.Hour))) })
+		synctest.Wait()
+		for _, want := range []time.Duration{spareWait, 0} {
+			began := time.Now()
+			testenv.Must(t, p.useSoon(t.Context(), "a", workFor(0)))
+			if waited := time.Since(began); waited != want {
+				t.Errorf("it waited %v, want %v", waited, want)
+			}
+		}
+		p.expectClosed(spareLife, 1)
+		time.Sleep(time.Hour)
+		testenv.Must(t, p.useSoon(t.Context(), "a", workFor(0)))
+		if len(p.opened) != 2 {
+			t.Errorf("%d workspaces were opened, want 2", len(p.opened))
 		}
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/lists"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/check"
 	"shadowlens/internal/engine/board"
@@ -21,8 +22,9 @@ import (
 	"shadowlens/internal/vfs"
 )
 
-// workspace is the warm state of one project. Only processes, isWarm and memory are safe for concurrent use.
+// workspace is the warm state of one project. Only processes, isWarm, isGone and memory are safe for concurrent use.
 type workspace struct {
+	root    fspath.Abs
 	core    *core
 	board   *board.Board
 	log     zerolog.Logger
@@ -41,8 +43,8 @@ type workspace struct {
 }
 
 // newWorkspace returns a workspace that has started nothing yet. It must be stopped.
-func newWorkspace(c *core, b *board.Board, runtimeDir fspath.Abs, log zerolog.Logger) *workspace {
-	w := &workspace{core: c, board: b, log: log}
+func newWorkspace(root fspath.Abs, c *core, b *board.Board, runtimeDir fspath.Abs, log zerolog.Logger) *workspace {
+	w := &workspace{root: root, core: c, board: b, log: log}
 	for _, checker := range c.checkers {
 		w.lanes = append(w.lanes, newLane(check.NewRunner(checker, runtimeDir, log), log))
 	}
@@ -61,6 +63,8 @@ func (w *workspace) processes() map[finding.Source]*proc.Child {
 }
 
 func (w *workspace) isWarm() bool { return len(w.processes()) > 0 }
+
+func (w *workspace) isGone() bool { return !osutil.IsDir(w.root) }
 
 func (w *workspace) memory() (resident int64) {
 	for _, process := range w.processes() {
