@@ -77,6 +77,9 @@ IN_VSCODE = $(TEST_PATH) CODE_SERVER="$(CURDIR)/$(CODE_SERVER)" VSIX="$(VSIX)" S
 # Whoever names PACKAGES means Go alone.
 EVERYTHING := $(filter file,$(origin PACKAGES))
 
+# The race detector would add minutes to these, and other packages' tests race the same code. It runs for them when PACKAGES names them.
+SCENARIO_PACKAGES := shadowlens/internal/e2e shadowlens/internal/frontend/cli
+
 .PHONY: help build install tools optional-tools demo vsix dist package test test-short test-go test-differential test-editors test-nvim test-vscode screenshots chromium bench lint lint-editors lint-python clean
 
 # The tests would starve each other, and the packages are staged in one place.
@@ -154,7 +157,8 @@ test-go: export OLD_RUFF_PATHS = $(abspath $(OLD_RUFFS))
 test-go: export RUNNERS_BIN = $(abspath $(dir $(RUNNERS)))
 test-go: export OLD_RUNNERS_BIN = $(abspath $(dir $(OLD_RUNNERS)))
 test-go: tools optional-tools $(RUNNERS) $(OLD_RUNNERS) $(OLD_RUFFS) $(EARLIER_PYRIGHT) $(OLD_PYRIGHT) $(MYPY) $(NVIM) $(PYTEST)
-	$(TEST_PATH) go test -race -count=1 -timeout 20m $(PACKAGES)
+	$(TEST_PATH) go test -race -count=1 -timeout 20m $(if $(EVERYTHING),$(filter-out $(SCENARIO_PACKAGES),$(shell go list ./...)),$(PACKAGES))
+	$(if $(EVERYTHING),$(TEST_PATH) CGO_ENABLED=0 go test -count=1 -timeout 20m $(SCENARIO_PACKAGES))
 
 test-differential: tools ## Compare the scopes with strict mode on generated programs; SEED repeats a run, and ROUNDS sets its length
 	$(TEST_PATH) go test -count=1 -timeout 0 ./internal/e2e -run StandardAgrees -seed $(SEED) -rounds $(ROUNDS)
