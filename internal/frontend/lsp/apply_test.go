@@ -44,12 +44,8 @@ func TestApplyEditsTheBufferAroundUnsavedWorkUnlessThatIsUnderAHunk(t *testing.T
 
 func TestABareApplyRefusesOnceEachPatchThatReplacedThePreviewedOne(t *testing.T) {
 	s := newFixture(t, files{"notes.txt": "none\n"})
-	e, proposed := s.editor(lsptest.Plain()), 0
-	propose := func(text string) {
-		s.propose(s.diff(files{"notes.txt": text}))
-		proposed++
-		awaitRefresh(t, e, proposed)
-	}
+	e := s.editor(lsptest.Plain())
+	propose := func(text string) { s.proposeTo(e, s.diff(files{"notes.txt": text})) }
 	propose("first\n")
 	equal(t, "preview", e.Execute(latest("preview")), "")
 	e.Next("window/showDocument", &struct{}{})
@@ -62,8 +58,6 @@ func TestABareApplyRefusesOnceEachPatchThatReplacedThePreviewedOne(t *testing.T)
 	contains(t, e.Message(), "Applied the patch")
 	equal(t, "the file", s.read("notes.txt"), "third\n")
 
-	proposed++
-	awaitRefresh(t, e, proposed)
 	propose("fourth\n")
 	equal(t, "a later patch", e.Execute(latest("apply")), "")
 	contains(t, e.Message(), "Applied the patch")

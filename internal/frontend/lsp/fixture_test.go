@@ -143,6 +143,17 @@ func (s *fixture) propose(diff string, flags ...string) {
 
 func (s *fixture) breakLib() { s.propose(s.diff(files{"lib.py": libBroken})) }
 
+// proposeTo is propose, and waits until the editor's server has the new proposal in place of any earlier one.
+func (s *fixture) proposeTo(e *lsptest.Editor, diff string, flags ...string) {
+	s.t.Helper()
+	var earlier shownState
+	e.Call("shadowlens/state", nil, &earlier)
+	s.propose(diff, flags...)
+	awaitState(s.t, e, "the new proposal", func(now shownState) bool {
+		return len(now.Proposals) > 0 && (len(earlier.Proposals) == 0 || now.Proposals[0].ID != earlier.Proposals[0].ID)
+	})
+}
+
 // awaitRefresh waits until the editor has been told n times that the proposals have changed.
 func awaitRefresh(t *testing.T, e *lsptest.Editor, n int) {
 	t.Helper()

@@ -80,7 +80,7 @@ func TestLensesGiveAnHonestVerdictAboveTheFirstHunk(t *testing.T) {
 	s := newFixture(t, files{"lib.py": "# top\n" + lib, "app.py": app, "notes.txt": "a\n"})
 	e := s.editor(lsptest.Plain())
 	e.Open(s.path("lib.py"), "# unsaved\n# top\n"+lib)
-	for i, c := range []struct {
+	for _, c := range []struct {
 		file, content, mode, verdict string
 		line                         uint32
 	}{
@@ -88,8 +88,7 @@ func TestLensesGiveAnHonestVerdictAboveTheFirstHunk(t *testing.T) {
 		{"lib.py", "# top\n" + libBroken, "quick", "? only the changed files were checked · Patch by command line: no new problems", 2},
 		{"notes.txt", "b\n", "standard", "? nothing was checked · Patch by command line", 0},
 	} {
-		s.propose(s.diff(files{c.file: c.content}), "--mode", c.mode)
-		awaitRefresh(t, e, i+1)
+		s.proposeTo(e, s.diff(files{c.file: c.content}), "--mode", c.mode)
 		var titles []string
 		for _, lens := range e.Lenses(s.path(c.file)) {
 			titles = append(titles, lens.Command.Title)

@@ -23,9 +23,9 @@ type shownState struct {
 	}
 	Problems  []struct{ Level, Message, Remedy, Action, URI string }
 	Proposals []struct {
-		Author, Folder, Level, Outcome, Title string
-		Suppressions                          []struct{ Location *lsptest.Location }
-		Files                                 []struct {
+		ID, Author, Folder, Level, Outcome, Title string
+		Suppressions                              []struct{ Location *lsptest.Location }
+		Files                                     []struct {
 			Label, OldPath string
 			Findings       []struct{ Blocking bool }
 		}
