@@ -119,8 +119,11 @@ step("the walkthrough ticks what is done, and proposes a sample patch", async ()
   await code.run("Shadowlens: Get Started");
   for (const id of ["tools", "agent", "trust"]) await done(id).waitFor();
   assert.equal(await done("path").count(), 0);
-  await code.find(".getting-started-step", "Try a sample patch").click();
-  await code.find(".getting-started-step .monaco-button", "Try a Sample Patch").click();
+  // The walkthrough may be drawn again as it opens, and then folds the step.
+  await eventually(async () => {
+    await code.find(".getting-started-step", "Try a sample patch").click({ timeout: 5000 });
+    await code.find(".getting-started-step .monaco-button", "Try a Sample Patch").click({ timeout: 5000 });
+  });
   await code.icon("by sample", "error").waitFor();
   await done("sample").waitFor();
   await code.picture("walkthrough");
