@@ -210,9 +210,10 @@ step("a preview survives a reload, and an update of the extension renews the lin
   const updated = new Date(fs.statSync(link).mtimeMs + 500);
   const earlier = fs.statSync(link).ino;
   fs.utimesSync(site.packedBinary(), updated, updated);
-  await code.page.reload();
+  // The command stores the open tabs first, which the browser's own reload does not wait for.
+  await Promise.all([code.page.waitForEvent("load"), code.run("Developer: Reload Window")]);
   await code.status("2 errors").waitFor();
-  await code.tab("patch in shop by Tester").click(); // the browser may not yet have stored which tab was in front
+  await code.tab("patch in shop by Tester").click();
   await code.find(".editor.modified .view-line", /Book\s\|\sNone/).waitFor();
   assert.notEqual(fs.statSync(link).ino, earlier);
 });
