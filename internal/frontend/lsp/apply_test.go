@@ -71,8 +71,8 @@ func TestApplyCreatesRenamesAndDeletesInOneEdit(t *testing.T) {
 		rename("old.txt", "dir/new.txt") + "--- a/old.txt\n+++ b/dir/new.txt\n@@ -1,2 +1,2 @@\n 1\n-2\n+two\n" +
 		"diff --git a/gone.txt b/gone.txt\ndeleted file mode 100644\n--- a/gone.txt\n+++ /dev/null\n@@ -1 +0,0 @@\n-gone\n" +
 		"diff --git a/run.sh b/run.sh\nold mode 100644\nnew mode 100755\n" + s.diff(files{"made.txt": "made\n"}))
-	awaitRefresh(t, e, 1)
-	awaitRefresh(t, limited, 1)
+	awaitRefresh(t, e)
+	awaitRefresh(t, limited)
 	contains(t, limited.Execute(latest("apply")), "does not let a language server rename files")
 
 	e.Open(s.path("gone.txt"), "gone\nunsaved\n")

@@ -154,10 +154,10 @@ func (s *fixture) proposeTo(e *lsptest.Editor, diff string, flags ...string) {
 	})
 }
 
-// awaitRefresh waits until the editor has been told n times that the proposals have changed.
-func awaitRefresh(t *testing.T, e *lsptest.Editor, n int) {
+// awaitRefresh waits until the editor has first been told that the proposals have changed.
+func awaitRefresh(t *testing.T, e *lsptest.Editor) {
 	t.Helper()
-	e.Await("a lens refresh", func(seen lsptest.Seen) bool { return seen.Refreshes >= n })
+	e.Await("a lens refresh", func(seen lsptest.Seen) bool { return seen.Refreshes > 0 })
 }
 
 func latest(verb string) lsptest.Command { return lsptest.Command{Command: "shadowlens." + verb} }

@@ -124,7 +124,7 @@ func TestAPassWithSuppressionsGetsAWarningSign(t *testing.T) {
 	p.Introduced = nil
 	p.Suppressions = []api.Suppression{{File: "lib.py", Line: 1, Text: "# noqa"}}
 	service.states <- api.State{Proposals: []*api.Proposal{p}}
-	awaitRefresh(t, e, 1)
+	awaitRefresh(t, e)
 	equal(t, "the verdict", titles(e.Lenses(s.path("lib.py")))[0], "0 ⚠ 1 suppression added · Patch by an agent")
 }
 

@@ -102,7 +102,7 @@ func TestAVerdictNamesWhatWasNotChecked(t *testing.T) {
 	s := newFixture(t, files{"lib.py": lib, "app.py": app, "notes.txt": "a\n"})
 	e := s.editor(lsptest.Plain())
 	s.propose(s.diff(files{"lib.py": lib + "# more\n", "notes.txt": "b\n"}))
-	awaitRefresh(t, e, 1)
+	awaitRefresh(t, e)
 	equal(t, "the verdict", e.Lenses(s.path("notes.txt"))[0].Command.Title, "? not checked: notes.txt · Patch by command line: no new problems")
 }
 
@@ -112,7 +112,7 @@ func TestAnAgentsCheckShowsAsProgressAndItsNameStaysText(t *testing.T) {
 	can.StateNotifications = true
 	e := s.editor(can)
 	s.propose(s.diff(files{"notes.txt": "so that the editor is known to be watching\n"}))
-	awaitRefresh(t, e, 1)
+	awaitRefresh(t, e)
 	agent, err := mcp.NewClient(&mcp.Implementation{Name: "$(bug)\n[x](command:quit)"}, nil).
 		Connect(t.Context(), &mcp.CommandTransport{Command: s.command("mcp")}, nil)
 	testenv.Must(t, err)

@@ -15,7 +15,7 @@ func TestMarkupIsEscapedUnlessTheEditorIsKnownToReadNone(t *testing.T) {
 	for editor, want := range map[string]string{"Neovim": markup, "helix": markup, "Visual Studio Code": escaped, "unheard of": escaped} {
 		e := lsptest.Start(t, s.command("lsp"), lsptest.Plain())
 		e.Initialize(object{"clientInfo": object{"name": editor}, "workspaceFolders": lsptest.Folders(s.root)})
-		awaitRefresh(t, e, 1)
+		awaitRefresh(t, e)
 		actions := e.Actions(s.path("app.py"))
 		contains(t, actions[len(actions)-1].Title, "the new file "+want+".txt")
 

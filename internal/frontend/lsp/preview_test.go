@@ -15,7 +15,7 @@ func TestANewFileIsReachedByACodeActionAndPreviewedReadOnly(t *testing.T) {
 	s := newShop(t)
 	e := s.editor(lsptest.Plain())
 	s.propose(s.diff(files{"new.py": newModule}))
-	awaitRefresh(t, e, 1)
+	awaitRefresh(t, e)
 	equal(t, "preview", e.Execute(e.Actions(s.path("app.py"))[0]), "")
 	var shown struct{ URI string }
 	e.Next("window/showDocument", &shown)

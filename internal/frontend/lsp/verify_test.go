@@ -128,7 +128,7 @@ func TestAProposalsFailuresAreMappedBackThroughItsPatch(t *testing.T) {
 	s := newProject(t, lib, pytest)
 	e, path := s.editorWithState(), s.path("test_lib.py")
 	s.propose(s.diff(files{"lib.py": libOff, "test_lib.py": "# one\n# two\n" + testLib}))
-	awaitRefresh(t, e, 1)
+	awaitRefresh(t, e)
 	equal(t, "verify", e.Execute(e.Lenses(s.path("lib.py"))[3].Command), "")
 	contains(t, e.Message(), "✗ 1 failing test · Verify python with the proposal by command line")
 	mark := e.AwaitMarks(path, assertion)[0]
@@ -237,7 +237,7 @@ func TestARunThatMayMissThePatchIsNoPass(t *testing.T) {
 	s.configure("test -f " + s.path("lib.py"))
 	e := s.editorWithState()
 	s.propose(s.diff(files{"lib.py": libOff}))
-	awaitRefresh(t, e, 1)
+	awaitRefresh(t, e)
 	equal(t, "verify", e.Execute(latest("verify")), "")
 	contains(t, e.Message(), "? tests may miss the patch · Verify python with the proposal by command line")
 }
