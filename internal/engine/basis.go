@@ -26,8 +26,8 @@ func (c *core) inputs(ctx context.Context, env check.Env, disk *vfs.Snapshot) ap
 // basis describes the task's check, so that it can be made again.
 func (t *task) basis() api.Basis {
 	basis := api.Basis{
-		Target: t.request.Target, Depth: t.depth, NotChecked: t.request.NotChecked, Inputs: t.inputs,
-		Once: len(t.outside)+len(t.Without) > 0,
+		Target: t.request.Target, Depth: t.request.Depth, NotChecked: t.request.NotChecked, Inputs: t.inputs,
+		Once: len(t.request.Outside)+len(t.Without) > 0,
 	}
 	basis.Target.Root = t.Root.OS()
 	basis.Inputs.Others = t.job.Before.Consulted()

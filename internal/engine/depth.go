@@ -29,7 +29,7 @@ func isNarrowed(o outcome) bool { return o.Narrowed && o.err == nil }
 // deepenInTime takes the outcomes to the import bound. One that does not get there stays narrowed, and has a note that says so.
 func (w *workspace) deepenInTime(ctx context.Context, t *task, outcomes []outcome) []outcome {
 	longest := t.Config.RequestTimeout() * 9 / 10
-	patience := min(cmp.Or(t.patience, longest), longest)
+	patience := min(cmp.Or(t.request.Patience, longest), longest)
 	ctx, cancel := cancelAt(ctx, t.started.Add(patience))
 	defer cancel()
 

@@ -59,22 +59,18 @@ type lender func(ctx context.Context, root fspath.Abs, work func(context.Context
 
 func (e *engine) lenderFor(t *task) lender {
 	switch {
-	case t.background:
+	case t.request.Background:
 		return e.pool.usePatiently
-	case t.Result.Mode == config.Strict && t.limit == 0, t.depth == api.ImportBound:
+	case t.Result.Mode == config.Strict && t.request.Limit == 0, t.request.Depth == api.ImportBound:
 		return e.pool.useLong
-	case t.limit != 0:
+	case t.request.Limit != 0:
 		return e.pool.useSoon
 	}
 	return e.pool.use
 }
 
 func (e *engine) newTask(req api.Request) *task {
-	t := &task{
-		request: req,
-		started: time.Now(), author: req.Author, depth: req.Depth, patience: req.Patience, limit: req.Limit,
-		unpublished: req.Unpublished, background: req.Background, beyond: req.Beyond, outside: req.Outside,
-	}
+	t := &task{request: req, started: time.Now()}
 	t.Task = e.rules.Admit(req)
 	t.env = e.core.env(req.Target, t.Project)
 	return t

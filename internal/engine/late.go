@@ -29,7 +29,7 @@ type slowCheck struct {
 func startSlowCheck(l *lane, t *task) *slowCheck {
 	job := *t.job
 	job.Progress = func(string, int, int) {} // the request may be over
-	c := &slowCheck{lane: l, author: t.author, job: &job, outcome: l.unanswered(context.DeadlineExceeded)}
+	c := &slowCheck{lane: l, author: t.request.Author, job: &job, outcome: l.unanswered(context.DeadlineExceeded)}
 	c.ended = l.detach(t.Config.RequestTimeout(), func(ctx context.Context, _ *check.Runner) { c.outcome = l.run(ctx, &job) })
 	return c
 }
@@ -46,8 +46,8 @@ func (c *slowCheck) hasEnded() bool {
 // await returns a slow check's outcome or, once the task's patience is over, one which says that it is late.
 func (w *workspace) await(ctx context.Context, t *task, c *slowCheck) outcome {
 	var impatient <-chan time.Time
-	if t.patience != 0 {
-		impatient = time.After(time.Until(t.started.Add(t.patience)))
+	if t.request.Patience != 0 {
+		impatient = time.After(time.Until(t.started.Add(t.request.Patience)))
 	}
 	name := c.lane.runner.Spec().Name
 	if !c.hasEnded() {
@@ -65,7 +65,7 @@ func (w *workspace) await(ctx context.Context, t *task, c *slowCheck) outcome {
 	o := c.lane.unanswered(nil)
 	o.Reason = "it had not finished in time"
 	// Nothing follows a gate, so there the checker counts as one that could not run.
-	isLate := t.depth == api.Narrowed
+	isLate := t.request.Depth == api.Narrowed
 	o.Gaps = []api.Gap{{Checker: name, Reason: o.Reason, Late: isLate}}
 	if isLate {
 		w.late = append(w.late[max(0, len(w.late)+1-maxLate):], c)
@@ -84,9 +84,9 @@ func (l *lane) leftOut() outcome {
 // collectLate returns what the author's late checks have found, if they have ended, and as far as the lines are still there.
 // A gate judges all that the author has done, so it drops them.
 func (w *workspace) collectLate(t *task) (found []finding.Finding) {
-	isGate := t.depth == api.ImportBound
+	isGate := t.request.Depth == api.ImportBound
 	w.late = slices.DeleteFunc(w.late, func(c *slowCheck) bool {
-		if c.author.ID != t.author.ID || !isGate && !c.hasEnded() {
+		if c.author.ID != t.request.Author.ID || !isGate && !c.hasEnded() {
 			return false
 		}
 		if !isGate && c.outcome.err == nil {

@@ -197,7 +197,8 @@ func (p *pool[W]) addUrgent(s *slot[W], n, long int) {
 		s.calm.end()
 		s.rush = newPhase()
 	}
-	if s.urgent += n; s.urgent == 0 {
+	s.urgent += n
+	if s.urgent == 0 {
 		s.rush.end()
 		s.calm = newPhase()
 	}

@@ -23,18 +23,9 @@ type task struct {
 	// renews is the proposal that the task checks again, if any. Nobody waits for such a task.
 	renews  *api.Proposal
 	env     check.Env
-	author  api.Author
 	started time.Time
-	// beyond and outside are the request's.
-	beyond  []fspath.Rel
-	outside []patch.Change
-	// unpublished and background are the request's too.
-	unpublished, background bool
 	// changes are the patch's, with each deletion and creation that amount to a rename joined. newJob sets them.
 	changes []patch.Change
-	// depth, patience and limit are the request's.
-	depth           api.Depth
-	patience, limit time.Duration
 
 	// inputs are for the proposal's basis.
 	inputs api.Inputs
@@ -47,7 +38,7 @@ type task struct {
 
 // proposes reports whether the task's patch becomes a proposal, if its check completes.
 func (t *task) proposes() bool {
-	return t.Patch != nil && !t.Result.AlreadyApplied && len(t.beyond) == 0 && !t.unpublished
+	return t.Patch != nil && !t.Result.AlreadyApplied && len(t.request.Beyond) == 0 && !t.request.Unpublished
 }
 
 // conclude returns the answer that the task's outcomes give. A patch that editors can show gets the proposal id.
@@ -102,7 +93,7 @@ func (t *task) finish(ctx context.Context) *api.Result {
 func (t *task) proposal(result *api.Result) *api.Proposal {
 	effect := result.Effect
 	p := &api.Proposal{
-		ID: effect.ProposalID, Author: t.author, Root: t.Root, Made: time.Now(), Changes: t.Patch.Changes,
+		ID: effect.ProposalID, Author: t.request.Author, Root: t.Root, Made: time.Now(), Changes: t.Patch.Changes,
 		Decision: api.RevisePatch, Mode: result.Mode, FilesChecked: effect.FilesChecked,
 		NothingChecked: result.NothingChecked(), NotChecked: result.NotChecked,
 		Introduced: effect.Introduced, Fixed: effect.Fixed, Suppressions: effect.Suppressions,

@@ -149,7 +149,7 @@ func (w *workspace) newJob(t *task, disk *vfs.Snapshot) *check.Job {
 		Env: t.env, Before: disk, After: disk, AsIs: t.Patch == nil,
 		Mode: t.Result.Mode, Background: t.renews != nil,
 	}
-	job.Beyond = lists.Map(t.beyond, t.Root.Join)
+	job.Beyond = lists.Map(t.request.Beyond, t.Root.Join)
 	for _, rel := range t.Targets {
 		job.Changed = append(job.Changed, t.Root.Join(rel))
 	}
@@ -159,8 +159,8 @@ func (w *workspace) newJob(t *task, disk *vfs.Snapshot) *check.Job {
 		if t.Result.AlreadyApplied {
 			original = append(undoCreations(t.Root, t.Patch.Changes), original...)
 		}
-		outsideBefore, outsideAfter := sides(fspath.Top, t.outside)
-		job.Before = disk.With(slices.Concat(original, undoCreations(fspath.Top, t.outside), outsideBefore))
+		outsideBefore, outsideAfter := sides(fspath.Top, t.request.Outside)
+		job.Before = disk.With(slices.Concat(original, undoCreations(fspath.Top, t.request.Outside), outsideBefore))
 		job.After = job.Before.With(slices.Concat(patched, outsideAfter))
 		job.Outside = lists.Map(outsideAfter, func(edit vfs.Edit) fspath.Abs { return edit.Path })
 		t.changes = withMoves(t.Patch.Changes)
@@ -180,10 +180,10 @@ func (w *workspace) check(ctx context.Context, t *task) error {
 		switch i := slices.Index(chosen.indexes, index); {
 		case i < 0:
 			l.stop() // the project may have gone over to another checker
-		case l.runner.Spec().Slow && t.background && t.depth == api.Narrowed:
+		case l.runner.Spec().Slow && t.request.Background && t.request.Depth == api.Narrowed:
 			outcomes[i] = l.leftOut()
 		case l.runner.Spec().Slow:
-			if t.background || t.renews != nil {
+			if t.request.Background || t.renews != nil {
 				_ = l.use(ctx, func(*check.Runner) {}) // its check would take the place of one that is still waiting
 			}
 			slow[i] = startSlowCheck(l, t)
@@ -200,7 +200,7 @@ func (w *workspace) check(ctx context.Context, t *task) error {
 				"the project configures %s, but %s gave this answer: %s", gap.Checker, o.spec.Name, gap.Reason))
 		}
 	}
-	if t.depth == api.ImportBound {
+	if t.request.Depth == api.ImportBound {
 		outcomes = w.deepenInTime(ctx, t, outcomes)
 	}
 	for i, c := range slow {
@@ -215,14 +215,14 @@ func (w *workspace) check(ctx context.Context, t *task) error {
 
 // checkInTime gives up on a checker at the task's limit, so that the findings of the others still reach the caller.
 func checkInTime(ctx context.Context, l *lane, t *task) outcome {
-	if t.limit == 0 {
+	if t.request.Limit == 0 {
 		return l.check(ctx, t.job)
 	}
-	ctx, cancel := cancelAt(ctx, t.started.Add(t.limit))
+	ctx, cancel := cancelAt(ctx, t.started.Add(t.request.Limit))
 	defer cancel()
 	o := l.check(ctx, t.job)
 	if o.err != nil && errors.Is(context.Cause(ctx), errNoTime) {
-		o.err = api.Failf(api.TimedOut, "%s had not finished after %.0f s.", o.spec.Name, t.limit.Seconds())
+		o.err = api.Failf(api.TimedOut, "%s had not finished after %.0f s.", o.spec.Name, t.request.Limit.Seconds())
 	}
 	return o
 }
