@@ -3,16 +3,10 @@ package engine
 import (
 	"context"
 	"slices"
-	"time"
 
 	"shadowlens/internal/api"
-	"shadowlens/internal/base/clock"
 	"shadowlens/internal/check"
 )
-
-// quietPeriod is the pause between a check and the long work that follows it.
-// Edits come in bursts, each outdates that work, and a language server cannot be interrupted within a file.
-const quietPeriod = 2 * time.Second
 
 // confirmation is a proposal whose answer is still to be confirmed at the import bound.
 type confirmation struct {
@@ -21,12 +15,11 @@ type confirmation struct {
 	proposal *api.Proposal
 }
 
-// prefetch does all the work between two requests. It keeps what it has done when cancelled.
-func (w *workspace) prefetch(ctx context.Context) {
+func (w *workspace) prepare(ctx context.Context) {
 	w.eachIdleRunner(ctx, func(runner *check.Runner) { runner.Prepare(ctx) })
-	if clock.Sleep(ctx, time.Until(w.lastCheck.Add(quietPeriod))) != nil {
-		return
-	}
+}
+
+func (w *workspace) prefetch(ctx context.Context) {
 	_ = w.recovering(func() error { // a panic is logged, and the next request reports any other fault
 		w.confirmProposals(ctx)
 		return w.fillBaselines(ctx)

@@ -34,7 +34,7 @@ func (c *core) NewEngine(runtimeDir fspath.Abs, log zerolog.Logger) api.Engine {
 	}
 	shown := board.New()
 	open := func(root fspath.Abs) *workspace { return newWorkspace(root, c, shown, runtimeDir, log) }
-	e := &engine{core: c, rules: c.rules(runtimeDir), pool: newPool(open, max(2, runtime.GOMAXPROCS(0))), board: shown, log: log}
+	e := &engine{core: c, rules: c.rules(runtimeDir), pool: newPool(open, runtime.GOMAXPROCS(0)), board: shown, log: log}
 	e.follower = newFollower(e)
 	return e
 }
@@ -54,19 +54,21 @@ func (e *engine) Validate(ctx context.Context, req api.Request, progress func(ap
 	return result, nil
 }
 
-// lender is one of the pool's ways to lend a workspace.
-type lender func(ctx context.Context, root fspath.Abs, work func(context.Context, *workspace) error) error
-
-func (e *engine) lenderFor(t *task) lender {
+// priority tells a hook by its limit.
+func (t *task) priority() priority {
+	isHook := t.request.Limit != 0
+	isDeep := t.request.Depth == api.ImportBound
 	switch {
 	case t.request.Background:
-		return e.pool.usePatiently
-	case t.Result.Mode == config.Strict && t.request.Limit == 0, t.request.Depth == api.ImportBound:
-		return e.pool.useLong
-	case t.request.Limit != 0:
-		return e.pool.useSoon
+		return recheck
+	case isHook && isDeep:
+		return turnHook
+	case isHook:
+		return editHook
+	case isDeep, t.Result.Mode == config.Strict:
+		return long
 	}
-	return e.pool.use
+	return ordinary
 }
 
 func (e *engine) newTask(req api.Request) *task {
@@ -98,9 +100,12 @@ func (e *engine) validate(ctx context.Context, req api.Request, progress func(ap
 	// The wait for the workspace counts against the deadline.
 	ctx, cancel := context.WithDeadline(ctx, t.started.Add(t.Config.RequestTimeout()))
 	defer cancel()
+	ctx, hasWorkspace := t.limitWait(ctx)
+	defer hasWorkspace()
 	var result *api.Result
 	e.pool.setBudget(int64(t.Config.MaxMemoryBytes))
-	err := e.lenderFor(t)(ctx, t.Root, func(ctx context.Context, w *workspace) error {
+	err := e.pool.use(ctx, t.Root, t.priority(), func(ctx context.Context, w *workspace) error {
+		hasWorkspace()
 		err := w.run(ctx, t, advance)
 		if errors.Is(ctx.Err(), context.Canceled) {
 			return context.Cause(ctx)
@@ -108,11 +113,23 @@ func (e *engine) validate(ctx context.Context, req api.Request, progress func(ap
 		result = w.answerOrFail(ctx, t, err)
 		return nil
 	})
-	if errors.Is(err, context.DeadlineExceeded) {
+	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, errOnlyWaited) {
 		admit.Fail(&t.Result, err)
 		return t.finish(ctx), nil
 	}
 	return result, err
+}
+
+var errOnlyWaited = api.Failf(api.TimedOut, "Nothing was checked, since all of the time went in waiting for other checks.")
+
+// limitWait ends a context at the task's limit, unless the result has been called by then.
+func (t *task) limitWait(parent context.Context) (ctx context.Context, endWait func()) {
+	if t.request.Limit == 0 {
+		return parent, func() {}
+	}
+	ctx, cancel := context.WithCancelCause(parent)
+	timer := time.AfterFunc(time.Until(t.started.Add(t.request.Limit)), func() { cancel(errOnlyWaited) })
+	return ctx, func() { timer.Stop() }
 }
 
 func (e *engine) Warm(ctx context.Context, target api.Target) error {

@@ -10,23 +10,18 @@ import (
 	"time"
 
 	"shadowlens/internal/api"
-	"shadowlens/internal/base/clock"
 	"shadowlens/internal/base/fspath"
-)
-
-const (
-	// startTime is about how long a checker takes to start. Only as many workspaces as there are cores start in that time.
-	startTime = 3 * time.Second
-	// spareWait is how long a short check waits for a long one before it takes a spare workspace.
-	spareWait = time.Second
-	// freshMemory is about what a workspace takes once it is warm.
-	freshMemory = 300 << 20
+	"shadowlens/internal/base/osutil"
 )
 
 // pooled is what the pool needs of a workspace.
 type pooled interface {
-	// prefetch works ahead in the background, until it is done or cancelled.
+	// prepare does the little that the next check would wait for, and prefetch the long work ahead.
+	// Both keep what they have done when they are cancelled.
+	prepare(ctx context.Context)
 	prefetch(ctx context.Context)
+	// lastChecked returns when the latest check ended.
+	lastChecked() time.Time
 	// isWarm reports whether a process runs, memory gives the resident bytes of all, and isGone says that the root is deleted.
 	// These three may be called at any time.
 	isWarm() bool
@@ -36,21 +31,26 @@ type pooled interface {
 	stop()
 }
 
-// pool lends out workspaces, each to one user at a time. Between users a workspace prefetches in the background.
+// pool lends out workspaces, each to one user at a time and by priority. Between users a workspace works in the background.
 type pool[W pooled] struct {
 	open func(fspath.Abs) W
+	// cores is at least two, so that there is one for work ahead.
+	cores int
+	// defaultBudget leaves two thirds of the machine to the editor, the agents and the tests.
+	defaultBudget int64
 	// life ends when the pool closes.
 	life context.Context
 	end  context.CancelCauseFunc
-	// active counts the users, and the goroutines that prefetch in a workspace or stop one.
+	// active counts the users, and the goroutines that stop a workspace.
 	active sync.WaitGroup
 	// warming lets one optional request run at a time.
 	warming semaphore
-	// starting holds a token for each workspace whose processes are starting.
-	starting semaphore
 
-	mu    sync.Mutex // guards the rest, and the fields of a slot below lock
+	mu    sync.Mutex // guards the rest, the claims, and the fields of a slot below workspace
 	slots map[slotKey]*slot[W]
+	// queue holds all who have or await a slot. alarm has it looked at again when a wait is over.
+	queue []*claim[W]
+	alarm *time.Timer
 	// budget is the memory that all processes together may keep.
 	budget       int64
 	crowdedUntil time.Time
@@ -65,29 +65,19 @@ type slotKey struct {
 type slot[W pooled] struct {
 	slotKey
 	workspace W
-	lock      semaphore
 
-	// users counts those who hold or await the lock, background work apart.
+	holder *claim[W]
+	// users counts those who hold or await the slot, background work apart.
 	users    int
 	lastUsed time.Time
-	// urgent counts the users who go ahead of the patient ones. calm ends when the first comes, and rush when the last goes.
-	urgent     int
-	calm, rush phase
-	// long counts the users whose work may take as long as a checker's whole run.
-	long int
-	// interrupt ends the slot's idle time, and so its background work.
-	interrupt context.CancelFunc
-}
-
-// phase is a stretch of time.
-type phase struct {
-	context.Context
-	end context.CancelFunc
-}
-
-func newPhase() phase {
-	ctx, end := context.WithCancel(context.Background())
-	return phase{ctx, end}
+	// quietAt is when the next check is no longer expected.
+	quietAt time.Time
+	// setbacks counts the times that its work ahead has given way since it was last used.
+	setbacks int
+	// endIdle ends the slot's idle time, and so its background work.
+	endIdle context.CancelFunc
+	// idlers counts the goroutines that look after the slot in its idle times.
+	idlers sync.WaitGroup
 }
 
 // semaphore is a lock whose wait can be cancelled. It holds a token while somebody has it.
@@ -104,8 +94,11 @@ func (s semaphore) with(ctx context.Context, work func() error) error {
 }
 
 func newPool[W pooled](open func(fspath.Abs) W, cores int) *pool[W] {
-	p := &pool[W]{open: open, warming: make(semaphore, 1), starting: make(semaphore, cores), slots: map[slotKey]*slot[W]{}, budget: defaultBudget()}
+	p := &pool[W]{open: open, cores: max(2, cores), warming: make(semaphore, 1), slots: map[slotKey]*slot[W]{}}
+	p.defaultBudget = osutil.TotalMemory() / 3
+	p.budget = p.defaultBudget
 	p.life, p.end = context.WithCancelCause(context.Background())
+	p.alarm = time.AfterFunc(idleLife, func() { p.reschedule(func() {}) })
 	return p
 }
 
@@ -113,126 +106,25 @@ func newPool[W pooled](open func(fspath.Abs) W, cores int) *pool[W] {
 func (p *pool[W]) setBudget(bytes int64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.budget = cmp.Or(bytes, defaultBudget())
+	p.budget = cmp.Or(bytes, p.defaultBudget)
 }
 
-// use runs work when the root's workspace is free. It goes ahead of background work.
-func (p *pool[W]) use(ctx context.Context, root fspath.Abs, work func(context.Context, W) error) error {
-	return p.useSlot(ctx, slotKey{root: root}, 0, work)
-}
-
-// useLong is use for work that may take as long as a checker's whole run.
-func (p *pool[W]) useLong(ctx context.Context, root fspath.Abs, work func(context.Context, W) error) error {
-	return p.useSlot(ctx, slotKey{root: root}, 1, work)
-}
-
-// useSoon is use for work that has too little time to wait for long work, and takes a spare workspace instead.
-// The long work cannot pause between two files, since what a checker infers would then depend on where it paused.
-func (p *pool[W]) useSoon(ctx context.Context, root fspath.Abs, work func(context.Context, W) error) error {
-	const looks = 20
-	for range looks {
-		isHeld, hasSpare := p.isHeldLong(root)
-		if !isHeld {
-			return p.use(ctx, root, work)
+// use runs work on the root's workspace when its turn has come.
+// A recheck ends with errInterrupted when a request comes or, if there are some already, once they have gone.
+func (p *pool[W]) use(ctx context.Context, root fspath.Abs, priority priority, work func(context.Context, W) error) error {
+	useSlot := func(key slotKey) error {
+		s, err := p.enter(key)
+		if err != nil {
+			return err
 		}
-		if hasSpare || clock.Sleep(ctx, spareWait/looks) != nil {
-			break
-		}
+		defer p.leave(s)
+		return p.hold(ctx, s, priority, work)
 	}
-	return p.useSlot(ctx, slotKey{root: root, isSpare: true}, 0, work)
-}
-
-func (p *pool[W]) isHeldLong(root fspath.Abs) (isHeld, hasSpare bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	s := p.slots[slotKey{root: root}]
-	return s != nil && s.long > 0, p.slots[slotKey{root: root, isSpare: true}] != nil
-}
-
-// useSlot adds long, which is 0 or 1, to the slot's count of long users.
-func (p *pool[W]) useSlot(ctx context.Context, key slotKey, long int, work func(context.Context, W) error) error {
-	s, err := p.enter(key)
-	if err != nil {
-		return err
+	err := useSlot(slotKey{root: root})
+	if errors.Is(err, errUseSpare) {
+		return useSlot(slotKey{root: root, isSpare: true})
 	}
-	defer p.leave(s)
-	p.addUrgent(s, 1, long)
-	defer p.addUrgent(s, -1, -long)
-	return p.occupy(ctx, s, work)
-}
-
-// errInterrupted is the cause of patient work that has given way to a user.
-var errInterrupted = errors.New("another check came first")
-
-// usePatiently is use for work that must delay no other. It ends with errInterrupted when a user comes or,
-// if there are some already, once they have gone. The caller then tries again.
-func (p *pool[W]) usePatiently(ctx context.Context, root fspath.Abs, work func(context.Context, W) error) error {
-	s, err := p.enter(slotKey{root: root})
-	if err != nil {
-		return err
-	}
-	defer p.leave(s)
-	p.mu.Lock()
-	calm, rush := s.calm, s.rush
-	p.mu.Unlock()
-	if calm.Err() != nil {
-		select {
-		case <-rush.Done():
-			return errInterrupted
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	defer context.AfterFunc(calm, func() { cancel(errInterrupted) })()
-	return p.occupy(ctx, s, work)
-}
-
-func (p *pool[W]) addUrgent(s *slot[W], n, long int) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	s.long += long
-	if s.urgent == 0 {
-		s.calm.end()
-		s.rush = newPhase()
-	}
-	s.urgent += n
-	if s.urgent == 0 {
-		s.rush.end()
-		s.calm = newPhase()
-	}
-}
-
-func (p *pool[W]) occupy(ctx context.Context, s *slot[W], work func(context.Context, W) error) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	defer context.AfterFunc(p.life, func() { cancel(api.ErrClosed) })()
-	return s.lock.with(ctx, func() error {
-		if !s.workspace.isWarm() {
-			started, err := p.awaitStart(ctx)
-			if err != nil {
-				return err
-			}
-			defer started()
-		}
-		return work(ctx, s.workspace)
-	})
-}
-
-// awaitStart waits for a turn to start processes. The turn ends with a call of started, or after startTime.
-func (p *pool[W]) awaitStart(ctx context.Context) (started func(), err error) {
-	select {
-	case p.starting <- struct{}{}:
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
-	release := sync.OnceFunc(func() { <-p.starting })
-	timer := time.AfterFunc(startTime, release)
-	return func() {
-		timer.Stop()
-		release()
-	}, nil
+	return err
 }
 
 // useIfRoom is use for work that starts a workspace's processes, and is not worth another workspace's place.
@@ -247,7 +139,7 @@ func (p *pool[W]) useIfRoom(ctx context.Context, root fspath.Abs, work func(cont
 		if isNeedless || !hasRoom {
 			return nil
 		}
-		return p.use(ctx, root, work)
+		return p.use(ctx, root, ordinary, work)
 	})
 }
 
@@ -259,10 +151,10 @@ func (p *pool[W]) enter(key slotKey) (*slot[W], error) {
 	}
 	s := p.slots[key]
 	if s == nil {
-		s = &slot[W]{slotKey: key, workspace: p.open(key.root), lock: make(semaphore, 1), calm: newPhase(), interrupt: func() {}}
+		s = &slot[W]{slotKey: key, workspace: p.open(key.root), endIdle: func() {}}
 		p.slots[key] = s
 	}
-	s.interrupt()
+	s.endIdle()
 	s.users++
 	p.active.Add(1)
 	return s, nil
@@ -273,6 +165,7 @@ func (p *pool[W]) leave(s *slot[W]) {
 	defer p.mu.Unlock()
 	defer p.active.Done()
 	s.users--
+	s.setbacks = 0
 	s.lastUsed = time.Now()
 	if s.users > 0 {
 		return
@@ -283,8 +176,8 @@ func (p *pool[W]) leave(s *slot[W]) {
 	}
 
 	var background context.Context
-	background, s.interrupt = context.WithCancel(p.life)
-	p.active.Go(func() { p.idle(background, s) })
+	background, s.endIdle = context.WithCancel(p.life)
+	s.idlers.Go(func() { p.idle(background, s) })
 }
 
 // members returns the slots, in order of their roots.
@@ -297,6 +190,7 @@ func (p *pool[W]) members() []*slot[W] {
 func (p *pool[W]) close() {
 	p.mu.Lock()
 	p.end(api.ErrClosed)
+	p.alarm.Stop()
 	for _, s := range p.slots {
 		if s.users == 0 { // the last user of any other retires it
 			p.retire(s)

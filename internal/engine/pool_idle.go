@@ -2,12 +2,12 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
 
 	"shadowlens/internal/base/clock"
-	"shadowlens/internal/base/osutil"
 )
 
 const (
@@ -18,33 +18,28 @@ const (
 	idleInterval = 10 * time.Second
 	// maxMemory is the memory above which one workspace's processes are stopped between two requests.
 	maxMemory = 3 << 30
+	// freshMemory is about what a workspace takes once it is warm.
+	freshMemory = 300 << 20
 	// maxCold is how many workspaces stay without a process, for their scans and baselines.
 	maxCold = 4
 	// crowdedTime is how long the pool counts as crowded after it has had to make room.
 	crowdedTime = time.Minute
 )
 
-// defaultBudget leaves two thirds of the machine to the editor, the agents and the tests.
-func defaultBudget() int64 { return osutil.TotalMemory() / 3 }
-
 // idle looks after a slot until its next user cancels ctx, or until it is retired.
 func (p *pool[W]) idle(ctx context.Context, s *slot[W]) {
-	life := idleLife
-	if s.isSpare {
-		life = spareLife
-	}
-	// In a crowded pool, the workspace would be stopped before its baseline is used.
-	if isCrowded := p.trim(); !isCrowded && !s.isSpare {
-		p.active.Go(func() {
-			_ = s.lock.with(ctx, func() error { return s.prefetch(ctx) })
-			if ctx.Err() == nil {
-				p.trim() // A baseline makes a checker grow.
+	p.stopIfLarge(ctx, s)
+	p.trim()
+	life := spareLife
+	if !s.isSpare {
+		life = idleLife
+		s.idlers.Go(func() {
+			p.inBackground(ctx, s, upkeep, s.workspace.prepare)
+			p.inBackground(ctx, s, workAhead, s.workspace.prefetch)
+			if ctx.Err() == nil { // A baseline makes a checker grow.
+				p.stopIfLarge(ctx, s)
+				p.trim()
 			}
-		})
-	} else {
-		_ = s.lock.with(ctx, func() error {
-			s.stopIfLarge()
-			return nil
 		})
 	}
 	for since := time.Now(); time.Since(since) < life && !s.workspace.isGone(); {
@@ -59,18 +54,31 @@ func (p *pool[W]) idle(ctx context.Context, s *slot[W]) {
 	}
 }
 
-func (s *slot[W]) prefetch(ctx context.Context) error {
-	s.stopIfLarge()
-	if ctx.Err() == nil {
-		s.workspace.prefetch(ctx)
-		s.stopIfLarge()
+// inBackground takes work up again whenever it has had to give way, unless it would be thrown away.
+// In a crowded pool, the workspace would be stopped before the work is used.
+func (p *pool[W]) inBackground(ctx context.Context, s *slot[W], priority priority, work func(context.Context)) {
+	for err := errInterrupted; errors.Is(err, errInterrupted) && ctx.Err() == nil; {
+		err = p.hold(ctx, s, priority, func(ctx context.Context, w W) error {
+			if !p.isCrowded() && !w.isGone() {
+				work(ctx)
+			}
+			return context.Cause(ctx)
+		})
 	}
-	return nil
 }
 
-func (s *slot[W]) stopIfLarge() {
+func (p *pool[W]) isCrowded() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return time.Now().Before(p.crowdedUntil)
+}
+
+func (p *pool[W]) stopIfLarge(ctx context.Context, s *slot[W]) {
 	if s.workspace.memory() > maxMemory {
-		s.workspace.stop()
+		_ = p.hold(ctx, s, ordinary, func(_ context.Context, w W) error { // If a user comes first, the next idle time does it.
+			w.stop()
+			return nil
+		})
 	}
 }
 
@@ -84,14 +92,14 @@ func (p *pool[W]) measure() (sizes map[*slot[W]]int64, total int64) {
 	return sizes, total
 }
 
-// trim retires idle workspaces, the least recently used first, until the processes fit the budget. It reports whether the pool is crowded.
+// trim retires idle workspaces until the processes fit the budget: the spare ones, and then the least recently used first.
 // The latest warm one stays whatever it takes. Those without a process are counted apart, and never end another's.
-func (p *pool[W]) trim() (isCrowded bool) {
+func (p *pool[W]) trim() {
 	sizes, total := p.measure()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	var warm, cold []*slot[W]
-	for _, s := range slices.SortedFunc(maps.Keys(sizes), func(a, b *slot[W]) int { return a.lastUsed.Compare(b.lastUsed) }) {
+	for _, s := range slices.SortedFunc(maps.Keys(sizes), (*slot[W]).compareWorth) {
 		switch {
 		case p.slots[s.slotKey] != s: // It has been retired since it was measured.
 			total -= sizes[s]
@@ -115,15 +123,24 @@ func (p *pool[W]) trim() (isCrowded bool) {
 			excess--
 		}
 	}
-	return time.Now().Before(p.crowdedUntil)
+}
+
+func (s *slot[W]) compareWorth(other *slot[W]) int {
+	switch {
+	case s.isSpare == other.isSpare:
+		return s.lastUsed.Compare(other.lastUsed)
+	case s.isSpare:
+		return -1
+	}
+	return 1
 }
 
 // retire stops a slot that has no users, as soon as its background work has ended. p.mu is held.
 func (p *pool[W]) retire(s *slot[W]) {
 	delete(p.slots, s.slotKey)
-	s.interrupt()
+	s.endIdle()
 	p.active.Go(func() {
-		s.lock <- struct{}{}
+		s.idlers.Wait()
 		s.workspace.stop()
 	})
 }

@@ -25,6 +25,7 @@ type fakeWorkspace struct {
 	busy, gone                atomic.Bool
 	rss, growth               atomic.Int64
 	closes, prefetches, stops atomic.Int64
+	checked                   time.Time
 }
 
 func (w *fakeWorkspace) occupy(ctx context.Context, d time.Duration) error {
@@ -38,6 +39,10 @@ func (w *fakeWorkspace) occupy(ctx context.Context, d time.Duration) error {
 	}
 	return context.Cause(ctx)
 }
+
+func (w *fakeWorkspace) prepare(context.Context) {}
+
+func (w *fakeWorkspace) lastChecked() time.Time { return w.checked }
 
 func (w *fakeWorkspace) prefetch(ctx context.Context) {
 	if w.occupy(ctx, time.Minute) != nil {
@@ -92,12 +97,13 @@ func withPool(t *testing.T, test func(*testing.T, *fakePool)) {
 func workFor(d time.Duration) func(context.Context, *fakeWorkspace) error {
 	return func(ctx context.Context, w *fakeWorkspace) error {
 		w.rss.CompareAndSwap(0, freshMemory)
+		defer func() { w.checked = time.Now() }()
 		return w.occupy(ctx, d)
 	}
 }
 
 func (p *fakePool) work(ctx context.Context, root string, d time.Duration) error {
-	return p.use(ctx, fspath.Abs(root), workFor(d))
+	return p.use(ctx, fspath.Abs(root), ordinary, workFor(d))
 }
 
 // request works for a second, and returns how long it waited for its turn.
@@ -153,7 +159,7 @@ func TestAWorkspaceWithoutAProcessNeverTakesAWarmOnesPlace(t *testing.T) {
 			p.request(fmt.Sprint(i))
 		}
 		for i := range maxCold + 1 {
-			testenv.Must(t, p.use(t.Context(), fspath.Abs(fmt.Sprint("/cold", i)), func(ctx context.Context, w *fakeWorkspace) error {
+			testenv.Must(t, p.use(t.Context(), fspath.Abs(fmt.Sprint("/cold", i)), ordinary, func(ctx context.Context, w *fakeWorkspace) error {
 				return w.occupy(ctx, time.Second)
 			}))
 		}
@@ -212,6 +218,7 @@ func TestAWorkspaceAboveTheMemoryCapIsRecycledBetweenRequests(t *testing.T) {
 func TestARequestInterruptsPrefetchingWhichThenResumes(t *testing.T) {
 	withPool(t, func(t *testing.T, p *fakePool) {
 		p.request("a")
+		time.Sleep(quietPeriod + time.Second)
 		waited := p.request("a")
 		time.Sleep(2 * time.Minute)
 		if w := p.opened[0]; waited != 0 || w.stops.Load() != 1 || w.prefetches.Load() != 1 {
@@ -269,7 +276,7 @@ func TestPatientWorkDelaysNoRequest(t *testing.T) {
 		var finished time.Duration
 		p.clients.Go(func() {
 			work := func(ctx context.Context, w *fakeWorkspace) error { return w.occupy(ctx, time.Minute) }
-			for errors.Is(p.usePatiently(t.Context(), "/a", work), errInterrupted) {
+			for errors.Is(p.use(t.Context(), "/a", recheck, work), errInterrupted) {
 				continue
 			}
 			finished = time.Since(began)
@@ -327,18 +334,18 @@ func TestOnlyAsManyWorkspacesStartAtOnceAsThereAreCores(t *testing.T) {
 
 func TestShortWorkTakesASpareWorkspaceOnlyWhileLongWorkLasts(t *testing.T) {
 	withPool(t, func(t *testing.T, p *fakePool) {
-		p.clients.Go(func() { testenv.Must(t, p.useLong(t.Context(), "a", workFor(time.Hour))) })
+		p.clients.Go(func() { testenv.Must(t, p.use(t.Context(), "a", long, workFor(time.Hour))) })
 		synctest.Wait()
 		for _, want := range []time.Duration{spareWait, 0} {
 			began := time.Now()
-			testenv.Must(t, p.useSoon(t.Context(), "a", workFor(0)))
+			testenv.Must(t, p.use(t.Context(), "a", editHook, workFor(0)))
 			if waited := time.Since(began); waited != want {
 				t.Errorf("it waited %v, want %v", waited, want)
 			}
 		}
 		p.expectClosed(spareLife, 1)
 		time.Sleep(time.Hour)
-		testenv.Must(t, p.useSoon(t.Context(), "a", workFor(0)))
+		testenv.Must(t, p.use(t.Context(), "a", editHook, workFor(0)))
 		if len(p.opened) != 2 {
 			t.Errorf("%d workspaces were opened, want 2", len(p.opened))
 		}

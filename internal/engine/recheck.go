@@ -25,7 +25,7 @@ func (e *engine) recheck(ctx context.Context, p *api.Proposal, seen api.Inputs) 
 	}
 	ctx, cancel := context.WithTimeout(ctx, t.Config.RequestTimeout())
 	defer cancel()
-	_ = e.pool.usePatiently(ctx, t.Root, func(ctx context.Context, w *workspace) error { // the follower asks again
+	_ = e.pool.use(ctx, t.Root, recheck, func(ctx context.Context, w *workspace) error { // the follower asks again
 		err := w.run(ctx, t, func(api.Progress) {})
 		if errors.Is(ctx.Err(), context.Canceled) {
 			return nil

@@ -64,6 +64,8 @@ func (w *workspace) processes() map[finding.Source]*proc.Child {
 
 func (w *workspace) isWarm() bool { return len(w.processes()) > 0 }
 
+func (w *workspace) lastChecked() time.Time { return w.lastCheck }
+
 func (w *workspace) isGone() bool { return !osutil.IsDir(w.root) }
 
 func (w *workspace) memory() (resident int64) {
