@@ -15,6 +15,10 @@ from .session import Attempt, Result, Session
 # The old style of wrapper is the one that every version of pytest knows.
 Wrapper = Generator[None, Any, None]
 
+# Pytest parses the source of every frame that it shows, which can take many times as long as the test.
+# So only the first failures are shown in its style, and the rest in Python's own.
+_STYLED_FAILURES = 10
+
 _session = Session.open()
 
 
@@ -39,6 +43,7 @@ class Plugin:
         self._session = session
         self._attempt: Attempt | None = None
         self._is_repeat = False
+        self._failures = 0
         self._fixtures: dict[tuple[str, str], Fixture] = {}
         # This holds what is to be added to some tests' results, once the running test has ended.
         self._additions: list[tuple[Result, set[Site]]] = []
@@ -113,17 +118,13 @@ class Plugin:
     def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
         if not self._session.repeat:
             return None
-        options = session.config.option
-        style = options.tbstyle
         run = session.config.hook.pytest_runtest_protocol
         for item, following in zip(session.items, [*session.items[1:], None]):
             if item.nodeid in self._session.repeat:
                 run(item=item, nextitem=item.parent)  # That tears down the test's own fixtures, and no others.
                 self._is_repeat = True
-                options.tbstyle = "native"  # It is the cheapest, and nobody reads it.
             run(item=item, nextitem=following)
             self._is_repeat = False
-            options.tbstyle = style
             if self._session.is_moot:
                 break
         return True
@@ -170,7 +171,15 @@ class Plugin:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> Wrapper:
+        options = item.config.option
+        style = options.tbstyle
+        has_shown_enough = self._session.keep_going and self._failures >= _STYLED_FAILURES
+        if style in ("auto", "long", "short") and (has_shown_enough or self._is_repeat):
+            options.tbstyle = "native"
         report = (yield).get_result()
+        options.tbstyle = style
+        if report.failed and not self._is_repeat:
+            self._failures += 1
         if self._attempt is None:
             return
         # The request's own list also has the fixtures that the test asked for as it ran.
