@@ -3,6 +3,7 @@ PREFIX ?= $(HOME)/.local
 VERSION =
 PACKAGES ?= ./...
 BENCH ?= .
+BENCHFLAGS ?= -write
 SEED ?= $(shell od -An -N4 -tu4 /dev/urandom | tr -d " ")
 ROUNDS ?= 200
 
@@ -176,8 +177,8 @@ screenshots: tools vsix chromium $(CODE_SERVER) $(NVIM) $(PYTEST) ## Make docs/i
 	$(IN_NVIM) screenshot
 
 bench: export CHECKERS_BIN = $(abspath $(dir $(MYPY)))
-bench: tools $(MYPY) ## Run the benchmarks, which need micromamba; BENCH=Editor picks some
-	PATH="$(TOOLS_BIN):$$PATH" go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0 ./internal/bench
+bench: tools $(MYPY) ## Run the benchmarks, which need micromamba, and write their tables; BENCH=Replay/click picks some
+	PATH="$(TOOLS_BIN):$$PATH" go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0 ./internal/bench $(BENCHFLAGS)
 
 lint: $(LINTER) $(if $(EVERYTHING),lint-editors lint-python) ## Lint Go, Python, TypeScript and Lua; PACKAGES=./internal/patch narrows it, and the tests
 	$(LINTER) run $(PACKAGES)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/testenv"
 )
 
@@ -89,8 +90,8 @@ func copyDependencies(tb testing.TB, name, version, site string) {
 	entries, err := os.ReadDir(from)
 	testenv.Must(tb, err)
 	for _, entry := range entries {
-		if entry.IsDir() && entry.Name() != name {
-			testenv.Must(tb, os.CopyFS(filepath.Join(site, entry.Name()), os.DirFS(filepath.Join(from, entry.Name()))))
+		if entry.Name() != name && (entry.IsDir() || strings.HasSuffix(entry.Name(), ".py")) {
+			run(tb, "cp", "-RL", filepath.Join(from, entry.Name()), site)
 		}
 	}
 }
@@ -100,6 +101,12 @@ func (p *project) write(tb testing.TB, path, content string) {
 	p.files[path] = content
 	testenv.Must(tb, os.MkdirAll(filepath.Dir(filepath.Join(p.root, path)), 0o700))
 	testenv.Must(tb, os.WriteFile(filepath.Join(p.root, path), []byte(content), 0o600))
+}
+
+// applyAll writes edits of different files to disk, and returns the edits that undo them.
+func (p *project) applyAll(tb testing.TB, edits []edit) []edit {
+	tb.Helper()
+	return lists.Map(edits, func(e edit) edit { return p.apply(tb, e) })
 }
 
 // apply writes an edit to disk, and returns the edit that undoes it.

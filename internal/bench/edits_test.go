@@ -7,12 +7,15 @@ import (
 	"strings"
 	"testing"
 
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/python/syntax"
 )
 
 // edit gives a file new text. An empty text deletes it.
 type edit struct{ kind, path, text string }
+
+func pathsOf(edits []edit) []string { return lists.Map(edits, func(e edit) string { return e.path }) }
 
 // The kinds of edit.
 const (
@@ -22,6 +25,7 @@ const (
 	newParameter  = "new parameter"
 	newReturn     = "new return"
 	deletedModule = "deleted module"
+	wideChange    = "wide change"
 	localEdit     = "local edit"
 )
 
@@ -70,15 +74,32 @@ func (a *author) next(tb testing.TB, files tree, kind string) edit {
 
 func pick[T any](a *author, items []T) T { return items[a.random.IntN(len(items))] }
 
-// upstream takes a file, or one hunk of it, from the later release.
-func (a *author) upstream(files tree, kind string) (path, content string, ok bool) {
+// differing returns, in order, the files that the later release changes, adds or deletes.
+func (a *author) differing(files tree) []string {
 	both := maps.Clone(files)
 	maps.Copy(both, a.later)
-	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(both)), func(path string) bool {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(both)), func(path string) bool {
 		old, had := files[path]
 		later, has := a.later[path]
 		return old == later || had && old == "" || has && later == "" // an edit cannot tell an empty file from none
 	})
+}
+
+// wide takes three to five files whole from the later release. They are neighbors, as a commit's files tend to be.
+func (a *author) wide(tb testing.TB, files tree) []edit {
+	tb.Helper()
+	paths := a.differing(files)
+	size := 3 + a.random.IntN(3)
+	if len(paths) < size {
+		tb.Fatal("the package allows no more wide changes: lower -edits")
+	}
+	start := a.random.IntN(len(paths) - size + 1)
+	return lists.Map(paths[start:start+size], func(path string) edit { return edit{wideChange, path, a.later[path]} })
+}
+
+// upstream takes a file, or one hunk of it, from the later release.
+func (a *author) upstream(files tree, kind string) (path, content string, ok bool) {
+	paths := a.differing(files)
 	if len(paths) == 0 {
 		return "", "", false
 	}

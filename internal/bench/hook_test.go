@@ -1,10 +1,10 @@
 package bench
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
-	"time"
 
 	"shadowlens/internal/testenv"
 )
@@ -17,16 +17,14 @@ func BenchmarkHookOnAnUncoveredFile(b *testing.B) {
 		payload = `{"session_id":"s","hook_event_name":"PreToolUse","tool_name":"Write","tool_input":{"file_path":"notes.md","content":"text"}}`
 	)
 	r, project := newRig(b), b.TempDir()
-	timed := func(arg string) float64 {
+	process := func(arg string) float64 {
 		cmd := r.command(project, arg)
 		cmd.Stdin = strings.NewReader(payload)
-		start := time.Now()
-		testenv.Must(b, cmd.Run())
-		return milliseconds(time.Since(start))
+		return timed(func() { testenv.Must(b, cmd.Run()) })
 	}
 	var hooks, versions []float64
 	for range rounds {
-		hooks, versions = append(hooks, timed("hook")), append(versions, timed("--version"))
+		hooks, versions = append(hooks, process("hook")), append(versions, process("--version"))
 	}
 	if _, err := os.Stat(r.runtimeDir); err == nil {
 		b.Error("the hook used the runtime directory")
@@ -35,7 +33,7 @@ func BenchmarkHookOnAnUncoveredFile(b *testing.B) {
 	if median >= limitMS {
 		b.Errorf("the median is not under %d ms", limitMS)
 	}
-	figure(b, median, "median-ms")
-	figure(b, quantile(hooks, 0.95), "p95-ms")
-	figure(b, median/quantile(versions, 0.5), "x-version")
+	publishCost(b, "Hook", "`shadowlens hook` on an edit to a file that no checker covers",
+		fmt.Sprintf("median %s, slowest tenth %s; `shadowlens --version` takes %s",
+			asTime(median), asTime(quantile(hooks, 0.9)), asTime(quantile(versions, 0.5))))
 }

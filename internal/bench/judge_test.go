@@ -58,8 +58,8 @@ func (f fault) String() string {
 	return fmt.Sprintf("%s (by order: %t): %s %s %.200s", f.kind, f.byOrder, f.about.File, f.about.Code, f.about.Message)
 }
 
-// faults compares the answer to an edit of one file with the true findings before and after it.
-func faults(impact *reply.Impact, path string, before, after []fact) (found []fault) {
+// faults compares the answer to an edit of some files with the true findings before and after it.
+func faults(impact *reply.Impact, paths []string, before, after []fact) (found []fault) {
 	// No command line can confirm a broken reference.
 	introduced := slices.DeleteFunc(factsOf(impact.Introduced), func(f fact) bool { return f.Source == references.Name })
 	introducedCount := impact.IntroducedCount - (len(impact.Introduced) - len(introduced))
@@ -82,7 +82,7 @@ func faults(impact *reply.Impact, path string, before, after []fact) (found []fa
 
 	came, went := tally(introduced, fact.unplaced), tally(fixed, fact.unplaced)
 	for _, f := range introduced {
-		if f.File != path && went[f.unplaced()] > 0 { // only a rewritten line can lose a finding and gain it back
+		if !slices.Contains(paths, f.File) && went[f.unplaced()] > 0 { // only a rewritten line can lose a finding and gain it back
 			add(falseAlarm, f)
 		}
 	}
@@ -115,16 +115,16 @@ func faults(impact *reply.Impact, path string, before, after []fact) (found []fa
 }
 
 // judge returns the faults of an answer. It leaves the oracle's project as it was.
-func (o *oracle) judge(tb testing.TB, e edit, impact *reply.Impact) []fault {
+func (o *oracle) judge(tb testing.TB, edits []edit, impact *reply.Impact) []fault {
 	tb.Helper()
 	before := o.facts(tb)
-	defer o.apply(tb, o.apply(tb, e))
-	return faults(impact, e.path, before, o.facts(tb))
+	defer o.applyAll(tb, o.applyAll(tb, edits))
+	return faults(impact, pathsOf(edits), before, o.facts(tb))
 }
 
 // blameOrder marks the faults whose findings come or go, on either side of the edit, when the command line checks
 // only the files in dispute, or all the files backwards.
-func (o *oracle) blameOrder(tb testing.TB, e edit, found []fault) {
+func (o *oracle) blameOrder(tb testing.TB, edits []edit, found []fault) {
 	tb.Helper()
 	open := func(f fault) bool { return !f.byOrder && f.about.Source == "pyright" }
 	try := func(backwards bool) {
@@ -146,9 +146,9 @@ func (o *oracle) blameOrder(tb testing.TB, e edit, found []fault) {
 	}
 	for _, backwards := range []bool{false, true} {
 		try(backwards)
-		undo := o.apply(tb, e)
+		undo := o.applyAll(tb, edits)
 		try(backwards)
-		o.apply(tb, undo)
+		o.applyAll(tb, undo)
 	}
 }
 
@@ -176,7 +176,7 @@ func TestTheJudgeNamesEachWayOfBeingWrong(t *testing.T) {
 	} {
 		impact := &reply.Impact{Introduced: c.introduced, Fixed: c.fixed, IntroducedCount: len(c.introduced) + c.unlisted, FixedCount: len(c.fixed)}
 		got := ""
-		for _, f := range faults(impact, "a.py", factsOf(c.before), factsOf(c.after)) {
+		for _, f := range faults(impact, []string{"a.py"}, factsOf(c.before), factsOf(c.after)) {
 			got += f.kind
 		}
 		if got != c.want {

@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"cmp"
 	"os"
 	"regexp"
 	"slices"
@@ -16,16 +15,11 @@ import (
 	"shadowlens/internal/testenv"
 )
 
-// BenchmarkMypy measures mypy's part of validate_patch against incremental mypy with a warm cache, on real packages that change
+// BenchmarkMypy measures mypy's part of validate_patch against incremental mypy with a warm cache, on a real package that changes
 // on disk meanwhile. It compares every answer with two runs that have no cache, and a wrong one fails it.
 func BenchmarkMypy(b *testing.B) {
-	for _, s := range []subject{
-		{name: "click", version: "8.1.8", later: "8.2.0", edits: 30},
-		{name: "rich", version: "13.7.1", later: "14.0.0", edits: 30},
-		{name: "httpx", version: "0.27.0", later: "0.28.1", edits: 30},
-	} {
-		b.Run(s.name, s.replayMypy)
-	}
+	s := subject{name: "click", version: "8.1.8", later: "8.2.0"}
+	b.Run(s.name, s.replayMypy)
 }
 
 func (s subject) replayMypy(b *testing.B) {
@@ -36,10 +30,11 @@ func (s subject) replayMypy(b *testing.B) {
 	agent.validate(b, diff("probe.py", "", "x = 1\n"), "standard")
 	agent.awaitMypy(b)
 
-	var speedUps, wholeSpeedUps, plainTimes []float64
+	var ownTimes, wholeTimes, plainTimes []float64
 	exact, upstream := 0, 0
+	version := o.version(b, o.root+"/.venv/bin/mypy")
 	before := o.mypy(b)
-	for n := range cmp.Or(*editCount, s.edits) {
+	for n := range editsOr(10) {
 		e := a.next(b, p.files, kindOf(n))
 		c := agent.try(b, e)
 		isWritten := false
@@ -53,11 +48,10 @@ func (s subject) replayMypy(b *testing.B) {
 		agent.awaitMypy(b) // so that its work in the background does not slow the command line
 
 		undo := o.apply(b, e)
-		start := time.Now()
-		o.mypy(b)
-		plain := milliseconds(time.Since(start))
-		after := o.mypy(b, "--cache-dir="+os.DevNull)
-		found := faults(onlyMypy(b, c.impact), e.path, before, after)
+		plain := timed(func() { o.mypy(b) })
+		question := []any{version, s.name, s.version, o.files}
+		after := cached(b, question, func() []fact { return o.mypy(b, "--cache-dir="+os.DevNull) })
+		found := faults(onlyMypy(b, c.impact), []string{e.path}, before, after)
 		if isWritten {
 			before = after
 		} else {
@@ -72,18 +66,20 @@ func (s subject) replayMypy(b *testing.B) {
 			exact++
 		}
 		own := c.stages["all-of-mypy"]
-		speedUps = append(speedUps, plain/own)
-		wholeSpeedUps = append(wholeSpeedUps, plain/c.ms)
+		ownTimes = append(ownTimes, own)
+		wholeTimes = append(wholeTimes, c.ms)
 		plainTimes = append(plainTimes, plain)
 		if testing.Verbose() {
 			b.Logf("%5.1fx %6.0f ms, errors %d  %-14s %s  written=%t", plain/own, own, len(after), e.kind, e.path, isWritten)
 		}
 	}
-	figure(b, 100*float64(exact)/float64(len(speedUps)), "exact-%")
-	figure(b, quantile(plainTimes, 0.5), "incremental-ms")
-	figure(b, quantile(speedUps, 0.5), "median-speedup")
-	figure(b, quantile(speedUps, 0.1), "p90-speedup")
-	figure(b, quantile(wholeSpeedUps, 0.5), "whole-answer-speedup")
+	plain := quantile(plainTimes, 0.5)
+	publish(b, performancePage, "mypy",
+		cell{"Package", s.title()},
+		cell{"Exact answers", outOf(exact, len(ownTimes))},
+		cell{"Incremental mypy", asTime(plain)},
+		cell{"mypy's part of the answer", spreadOf(ownTimes).against(plain)},
+		cell{"The whole answer", spreadOf(wholeTimes).against(plain)})
 }
 
 // checkoutForMypy lays a release out as a project that has mypy check it strictly.

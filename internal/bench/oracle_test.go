@@ -1,22 +1,17 @@
 package bench
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"shadowlens/internal/finding"
 	"shadowlens/internal/testenv"
 )
-
-const oracleCache = "../../.tools/oracle"
 
 // fact is a finding, as far as the command lines and a report can be compared.
 type fact struct {
@@ -34,11 +29,15 @@ type oracle struct {
 	*project
 	// premises is all that an answer depends on, besides the sources.
 	premises []string
+	// wholeTimes has the milliseconds of each whole run of pyright.
+	wholeTimes []float64
 }
 
 func newOracle(tb testing.TB, p *project) *oracle {
 	tb.Helper()
-	o := &oracle{project: p, premises: []string{pyproject}}
+	settings, err := os.ReadFile(p.root + "/pyproject.toml")
+	testenv.Must(tb, err)
+	o := &oracle{project: p, premises: []string{string(settings)}}
 	for _, tool := range []string{"pyright", "ruff", "python3"} {
 		o.premises = append(o.premises, string(o.output(tb, tool, "--version")))
 	}
@@ -58,7 +57,7 @@ func (o *oracle) output(tb testing.TB, tool string, args ...string) []byte {
 	if exit, ok := errors.AsType[*exec.ExitError](err); !ok {
 		testenv.Must(tb, err)
 	} else if exit.ExitCode() != 1 { // which says that there are findings
-		tb.Fatalf("%s: %v\n%s", tool, err, exit.Stderr)
+		tb.Fatalf("%s: %v\n%s\n%.2000s", tool, err, exit.Stderr, output)
 	}
 	return output
 }
@@ -73,7 +72,12 @@ func (o *oracle) pyright(tb testing.TB, files ...string) (facts []fact) {
 		}
 	}
 	args := append([]string{"--outputjson", "--pythonpath", o.root + "/.venv/bin/python"}, files...)
-	testenv.Must(tb, json.Unmarshal(o.output(tb, "pyright", args...), &result))
+	var output []byte
+	took := timed(func() { output = o.output(tb, "pyright", args...) })
+	if len(files) == 0 {
+		o.wholeTimes = append(o.wholeTimes, took)
+	}
+	testenv.Must(tb, json.Unmarshal(output, &result))
 	for _, d := range result.GeneralDiagnostics {
 		facts = append(facts, newFact("pyright", strings.TrimPrefix(d.File, o.root+"/"), d.Rule, d.Message, d.Range.Start.Line+1))
 	}
@@ -93,31 +97,17 @@ func (o *oracle) ruff(tb testing.TB) (facts []fact) {
 	return facts
 }
 
-// timePyright returns the milliseconds of the fastest of some whole runs.
-func (o *oracle) timePyright(tb testing.TB, runs int) float64 {
+// timePyright makes sure of one timed run. The runs that give right answers are timed too, but all of those may be cached.
+func (o *oracle) timePyright(tb testing.TB) {
 	tb.Helper()
-	var took []float64
-	for range runs {
-		start := time.Now()
+	o.facts(tb)
+	if len(o.wholeTimes) == 0 {
 		o.pyright(tb)
-		took = append(took, milliseconds(time.Since(start)))
 	}
-	return quantile(took, 0)
 }
 
-// facts returns what ruff says of the project as it stands, and pyright of the files or else of all. It is cached by content.
-func (o *oracle) facts(tb testing.TB, files ...string) (facts []fact) {
+// facts returns what ruff says of the project as it stands, and pyright of the files or else of all.
+func (o *oracle) facts(tb testing.TB, files ...string) []fact {
 	tb.Helper()
-	question, err := json.Marshal([]any{o.premises, o.files, files})
-	testenv.Must(tb, err)
-	path := fmt.Sprintf("%s/%x.json", oracleCache, sha256.Sum256(question))
-	if cached, err := os.ReadFile(path); err == nil && json.Unmarshal(cached, &facts) == nil {
-		return facts
-	}
-	facts = append(o.pyright(tb, files...), o.ruff(tb)...)
-	answer, err := json.Marshal(facts)
-	testenv.Must(tb, err)
-	testenv.Must(tb, os.MkdirAll(oracleCache, 0o700))
-	testenv.Must(tb, os.WriteFile(path, answer, 0o600))
-	return facts
+	return cached(tb, []any{o.premises, o.files, files}, func() []fact { return append(o.pyright(tb, files...), o.ruff(tb)...) })
 }

@@ -27,9 +27,7 @@ func BenchmarkOutput(b *testing.B) {
 		return float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
 	}
 	const lines, oneLine = `awk 'BEGIN { for (;;) print "step", n++, "of a job that has a great deal to say about itself" }'`, `tr '\0' x </dev/zero`
-	for b.Loop() {
-		small := peak(lines, 10<<20)
-		b.ReportMetric(peak(lines, 1<<30)/small, "lines/small")
-		b.ReportMetric(peak(oneLine, 1<<30)/small, "one-line/small")
-	}
+	small := peak(lines, 10<<20)
+	publishCost(b, "Output", "the peak memory of `verify` on 1 GB of output, over that on 10 MB",
+		fmt.Sprintf("%.2f× in lines, %.2f× as one line", peak(lines, 1<<30)/small, peak(oneLine, 1<<30)/small))
 }

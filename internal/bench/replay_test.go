@@ -3,132 +3,229 @@ package bench
 import (
 	"cmp"
 	"flag"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
+
+	"shadowlens/internal/base/lists"
+	"shadowlens/internal/testenv"
 )
 
 var (
-	editCount = flag.Int("edits", 0, "warm edits per package, or of each kind per size; 0 leaves it to the benchmark")
+	editCount = flag.Int("edits", 0, "edits in each series, all of which are compared; 0 leaves it to the benchmark")
 	seed      = flag.Uint64("seed", 1, "chooses the edits")
-	coldCount = flag.Int("cold", 3, "cold starts per package")
+	thorough  = flag.Bool("thorough", false, "compare every answer, and add the whole suite of networkx")
 )
+
+// A series says how many edits are timed, and how many of them, from the first on, are compared with the command lines.
+// Each comparison costs a whole run, unless its answer is cached.
+type series struct{ timed, compared int }
+
+// sized returns the series as the flags have it.
+func (s series) sized() series {
+	if s.timed > 0 && *editCount > 0 {
+		return series{*editCount, *editCount}
+	}
+	if *thorough {
+		s.compared = s.timed
+	}
+	return s
+}
 
 // subject is a package, with the release that is edited and a later one.
 type subject struct {
 	name, version, later string
-	edits                int
-	typed                bool
+	// single edits touch one file, and wide ones several.
+	single, wide series
+	strict       bool
+	untyped      bool
 }
 
-// BenchmarkReplay measures validate_patch against one pyright run, on real packages that change on disk meanwhile,
-// and compares every answer with the command lines. A wrong answer in a typed package fails it.
+// BenchmarkReplay measures validate_patch against whole runs of the checkers, on real packages that change on disk meanwhile,
+// and compares its answers with the command lines. A wrong answer in a typed package fails it.
 func BenchmarkReplay(b *testing.B) {
-	if *editCount < 0 || *coldCount < 1 {
-		b.Fatal("-edits must not be negative, and -cold must be at least 1")
-	}
 	for _, s := range []subject{
-		{"click", "8.1.8", "8.2.0", 30, true},
-		{"rich", "13.7.1", "14.0.0", 30, true},
-		{"httpx", "0.27.0", "0.28.1", 30, true},
-		{"django", "5.0.8", "5.2", 10, false},
+		{name: "click", version: "8.1.8", later: "8.2.0", single: series{30, 15}},
+		{name: "rich", version: "13.7.1", later: "14.0.0", single: series{30, 5}},
+		{name: "mcp", version: "1.19.0", later: "1.25.0", single: series{20, 5}, wide: series{10, 3}, strict: true},
+		{name: "django", version: "5.0.8", later: "5.2", single: series{10, 2}, untyped: true},
 	} {
 		b.Run(s.name, s.replay)
 	}
 }
 
+func (s subject) title() string {
+	if s.strict {
+		return s.name + " " + s.version + ", strict"
+	}
+	return s.name + " " + s.version
+}
+
+func (s subject) checkout(tb testing.TB) *project {
+	tb.Helper()
+	p := checkout(tb, s.name, s.version)
+	if s.strict {
+		testenv.WriteFile(tb, p.root+"/pyproject.toml", strings.Replace(pyproject, "\n", "\ntypeCheckingMode = \"strict\"\n", 1))
+	}
+	return p
+}
+
+// A step is a call of a replay.
+type step struct {
+	call
+	isWritten, isCompared, isExact bool
+}
+
 func (s subject) replay(b *testing.B) {
-	r, a := newRig(b), newAuthor(sources(b, s.name, s.later))
-	p, o := checkout(b, s.name, s.version), newOracle(b, checkout(b, s.name, s.version))
-	whole := o.timePyright(b, 2)
+	r := newRig(b)
+	a := newAuthor(sources(b, s.name, s.later))
+	p := s.checkout(b)
+	fileCount := len(p.files)
 
-	// A cold start runs from the launch of the daemon to the first answer.
-	var cold, warm []call
-	var coldTimes []float64
-	for range *coldCount {
-		e, start := a.next(b, p.files, localEdit), time.Now()
-		agent := r.startRun(b, p)
-		cold = append(cold, agent.try(b, e))
-		coldTimes = append(coldTimes, milliseconds(time.Since(start)))
-		agent.end()
-	}
-
+	// A cold start runs from the launch of the daemon to the first answer. Its edit has a draw of its own.
+	first := newAuthor(nil).next(b, p.files, localEdit)
+	start := time.Now()
 	agent := r.startRun(b, p)
+	agent.try(b, first)
+	cold := milliseconds(time.Since(start))
+
 	agent.fillBaseline(b)
-	written := map[edit]bool{}
-	for n, upstream := 0, 0; n < cmp.Or(*editCount, s.edits); n++ {
-		e := a.next(b, p.files, kindOf(n))
-		time.Sleep(thinkTime)
-		warm = append(warm, agent.try(b, e))
-		if e.kind == upstreamHunk || e.kind == upstreamFile {
-			if upstream++; upstream%2 == 1 {
-				written[e] = true
-				p.apply(b, e)
-			}
-		}
-	}
+	single := playSingle(b, agent, a, s.single.sized())
+	wide := playWide(b, agent, a, s.wide.sized())
 	own, pyright := agent.memory(b)
 	agent.end()
 
-	s.grade(b, o, slices.Concat(cold, warm), written, whole)
-	var speedUps []float64
-	for _, c := range warm {
-		speedUps = append(speedUps, whole/c.ms)
+	o := newOracle(b, s.checkout(b))
+	o.timePyright(b)
+	runs := wholeRuns{ty: o.timeTy(b), mypy: s.timeMypy(b, single)}
+	s.grade(b, o, slices.Concat(single, wide))
+	runs.pyright = quantile(o.wholeTimes, 0.5)
+
+	publishMachine(b, o.version(b, "pyright"), o.version(b, testenv.Checker(b, "ty")), o.version(b, testenv.Checker(b, "mypy")))
+	publish(b, performancePage, "runs",
+		cell{"Package", s.title()},
+		cell{"Files", strconv.Itoa(fileCount)},
+		cell{"Whole pyright", asTime(runs.pyright)},
+		cell{"Whole ty", asTime(runs.ty)},
+		cell{"Incremental mypy", asTime(runs.mypy)})
+	publishSeries(b, s.title(), single, runs)
+	if len(wide) > 0 {
+		publishSeries(b, s.title()+", wide changes", wide, runs)
 	}
-	figure(b, whole, "pyright-run-ms")
-	figure(b, whole/median(warm, duration), "median-speedup")
-	figure(b, quantile(speedUps, 0.1), "p90-speedup")
-	figure(b, whole/quantile(coldTimes, 0.5), "cold-speedup")
-	figure(b, own, "daemon-MB")
-	figure(b, pyright, "pyright-MB")
-	for name, ms := range stageMedians(warm) {
-		figure(b, ms, "stage-"+name+"-ms")
+	publish(b, performancePage, "start",
+		cell{"Package", s.title()},
+		cell{"Cold start", asTime(cold)},
+		cell{"Faster than pyright", asRatio(runs.pyright / cold)},
+		cell{"The daemon", asMemory(own)},
+		cell{"Its pyright", asMemory(pyright)})
+}
+
+// playSingle sends edits of one file, and writes every second one that the package's authors made.
+func playSingle(b *testing.B, agent *benchRun, a *author, size series) (steps []*step) {
+	upstream := 0
+	for n := range size.timed {
+		e := a.next(b, agent.project.files, kindOf(n))
+		time.Sleep(thinkTime)
+		s := &step{call: agent.try(b, e), isCompared: n < size.compared}
+		if e.kind == upstreamHunk || e.kind == upstreamFile {
+			upstream++
+			s.isWritten = upstream%2 == 1
+		}
+		if s.isWritten {
+			agent.project.apply(b, e)
+		}
+		steps = append(steps, s)
+	}
+	return steps
+}
+
+// playWide sends changes of several files, and writes each before the next, as commits are.
+func playWide(b *testing.B, agent *benchRun, a *author, size series) (steps []*step) {
+	for n := range size.timed {
+		edits := a.wide(b, agent.project.files)
+		time.Sleep(thinkTime)
+		steps = append(steps, &step{call: agent.try(b, edits...), isWritten: true, isCompared: n < size.compared})
+		agent.project.applyAll(b, edits)
+	}
+	return steps
+}
+
+// grade takes the oracle through the steps, and marks those that it finds exact.
+func (s subject) grade(b *testing.B, o *oracle, steps []*step) {
+	for _, c := range steps {
+		what := c.edits[0].kind + " of " + strings.Join(pathsOf(c.edits), ", ")
+		if testing.Verbose() {
+			b.Logf("%6.0f ms +%-3d -%-3d %4d files  %s  written=%t %s",
+				c.ms, c.impact.IntroducedCount, c.impact.FixedCount, c.impact.FilesChecked, what, c.isWritten, c.breakdown())
+		}
+		if c.isCompared {
+			found := o.judge(b, c.edits, c.impact)
+			c.isExact = len(found) == 0
+			report := b.Errorf
+			if s.untyped {
+				o.blameOrder(b, c.edits, found)
+				report = b.Logf
+			}
+			for _, f := range found {
+				report("%s: %s", what, f)
+			}
+		}
+		if c.isWritten {
+			o.applyAll(b, c.edits)
+		}
 	}
 }
 
-// grade takes the oracle through the calls, and reports how their answers compare.
-func (s subject) grade(b *testing.B, o *oracle, calls []call, written map[edit]bool, whole float64) {
-	exact, counts := 0, map[string]float64{}
-	for n, c := range calls {
-		found := o.judge(b, c.edit, c.impact)
-		if !s.typed {
-			o.blameOrder(b, c.edit, found)
-		}
-		if written[c.edit] {
-			o.apply(b, c.edit)
-		}
-		verdict, phase := "WRONG", "warm"
-		if len(found) == 0 {
-			verdict, exact = "exact", exact+1
-		}
-		if n < *coldCount {
-			phase = "cold"
-		}
-		if testing.Verbose() {
-			b.Logf("%s %s %6.1fx %6.0f ms +%-3d -%-3d %4d files  %-14s %s  written=%t %s", verdict, phase, whole/c.ms, c.ms,
-				c.impact.IntroducedCount, c.impact.FixedCount, c.impact.FilesChecked, c.edit.kind, c.edit.path, written[c.edit], c.breakdown())
-		}
-		for _, f := range found {
-			switch {
-			case !f.byOrder:
-				counts[f.kind]++
-			case f.kind == falseAlarm:
-				counts["false alarm by order"]++
-			default:
-				counts["other by order"]++
-			}
-			if s.typed {
-				b.Errorf("%s of %s: %s", c.edit.kind, c.edit.path, f)
-			} else {
-				b.Logf("%s of %s: %s", c.edit.kind, c.edit.path, f)
-			}
+// spread holds the milliseconds of some calls. Nine calls in ten take no longer than the slowest tenth.
+type spread struct{ median, slowestTenth, worst float64 }
+
+func spreadOf(times []float64) spread {
+	return spread{quantile(times, 0.5), quantile(times, 0.9), quantile(times, 1)}
+}
+
+// against writes how many times faster than a run the three are.
+func (s spread) against(run float64) string {
+	return fmt.Sprintf("%s / %s / %s", asRatio(run/s.median), asRatio(run/s.slowestTenth), asRatio(run/s.worst))
+}
+
+func count[T any](items []T, holds func(T) bool) (n int) {
+	for _, item := range items {
+		if holds(item) {
+			n++
 		}
 	}
-	figure(b, 100*float64(exact)/float64(len(calls)), "exact-%")
-	if !s.typed {
-		for _, kind := range []string{miss, falseAlarm, missedFix, falseFix, "false alarm by order", "other by order"} {
-			figure(b, counts[kind], strings.ReplaceAll(kind, " ", "-"))
-		}
+	return n
+}
+
+func publishSeries(b *testing.B, title string, steps []*step, runs wholeRuns) {
+	times := spreadOf(lists.Map(steps, func(s *step) float64 { return s.ms }))
+	exact := count(steps, func(s *step) bool { return s.isExact })
+	compared := count(steps, func(s *step) bool { return s.isCompared })
+	beatTy := count(steps, func(s *step) bool { return s.ms < runs.ty })
+
+	name := cell{"Package", title}
+	median := cell{"Median", asTime(times.median)}
+	slowestTenth := cell{"Slowest tenth", asTime(times.slowestTenth)}
+	ahead := cell{"Calls that beat a whole ty run", outOf(beatTy, len(steps))}
+	publish(b, performancePage, "calls",
+		name,
+		cell{"Exact, of those compared", outOf(exact, compared)},
+		median,
+		slowestTenth,
+		cell{"Worst", asTime(times.worst)},
+		ahead)
+	publish(b, performancePage, "ratios",
+		name,
+		cell{"Whole pyright", times.against(runs.pyright)},
+		cell{"Whole ty", times.against(runs.ty)},
+		cell{"Incremental mypy", times.against(runs.mypy)})
+	if *write {
+		writeRow(b, readme, "headline", []cell{name, median, slowestTenth, {"A whole pyright run", asTime(runs.pyright)}, ahead})
 	}
 }
+
+// editsOr returns the number of edits that -edits asks for, or else the benchmark's own.
+func editsOr(usual int) int { return cmp.Or(max(*editCount, 0), usual) }

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -15,8 +16,9 @@ import (
 )
 
 // BenchmarkReplica compares making a replica with cp -a. The target is a ratio of at most 1.5 to a copy of the same files,
-// which are the project without its environment. The ratio to a copy of everything is given too.
+// which are the project without its environment.
 func BenchmarkReplica(b *testing.B) {
+	needQuiet(b)
 	const path, rounds = "sympy/core/add.py", 9
 	p, scratch := checkout(b, "sympy", "1.13.3"), b.TempDir()
 	options := replica.Options{
@@ -31,7 +33,7 @@ func BenchmarkReplica(b *testing.B) {
 		return milliseconds(time.Since(start))
 	}
 	// Nothing is removed between rounds: ext4 is slow to find inodes among those that were just freed.
-	var took, toSame, toAll []float64
+	var took, toSame []float64
 	for range rounds {
 		same := cp(p.root+"/sympy", p.root+"/pyproject.toml")
 		start := time.Now()
@@ -43,17 +45,16 @@ func BenchmarkReplica(b *testing.B) {
 			_, err := os.Stat(filepath.Join(r.Dir, name))
 			testenv.Must(b, err)
 		}
-		took, toSame, toAll = append(took, made), append(toSame, made/same), append(toAll, made/cp(p.root))
+		took = append(took, made)
+		toSame = append(toSame, made/same)
 	}
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(float64(len(p.files)), "files")
-	b.ReportMetric(quantile(took, 0.5), "median-ms")
-	b.ReportMetric(quantile(toSame, 0.5), "replica/cp")
-	b.ReportMetric(quantile(toAll, 0.5), "replica/cp-with-venv")
+	publishCost(b, "Replica", fmt.Sprintf("preparing a shadow run of sympy's %d files", len(p.files)),
+		fmt.Sprintf("median %s, which is %s the time of `cp -a`", asTime(quantile(took, 0.5)), asRatio(quantile(toSame, 0.5))))
 }
 
-// BenchmarkKeptReplica compares opening a warm kept replica, and taking its patch out, with making a temporary one.
+// BenchmarkKeptReplica compares opening a warm kept replica with making a temporary one.
 func BenchmarkKeptReplica(b *testing.B) {
+	needQuiet(b)
 	const path, rounds = "sympy/core/add.py", 9
 	p, scratch := checkout(b, "sympy", "1.13.3"), b.TempDir()
 	options := replica.Options{
@@ -61,29 +62,25 @@ func BenchmarkKeptReplica(b *testing.B) {
 		Environ: append(os.Environ(), "XDG_CACHE_HOME="+scratch),
 		Changes: []patch.Change{{OldPath: path, NewPath: path, Old: []byte(p.files[path]), New: []byte(p.files[path] + "x = 1\n")}},
 	}
-	use := func(keep bool) (open, lay float64) {
+	use := func(keep bool) float64 {
 		options.Keep = keep
 		start := time.Now()
 		r, err := replica.Make(b.Context(), options)
 		testenv.Must(b, err)
 		opened := time.Now()
 		testenv.Must(b, r.Lay(b.Context(), nil))
-		lay = milliseconds(time.Since(opened))
 		testenv.Must(b, r.Close())
-		return milliseconds(opened.Sub(start)), lay
+		return milliseconds(opened.Sub(start))
 	}
 	use(true)
 	time.Sleep(osutil.SettleTime) // younger files are hashed each time
-	var took, openRatios, layRatios []float64
+	var took, ratios []float64
 	for range rounds {
-		temporary, _ := use(false)
-		open, lay := use(true)
+		temporary := use(false)
+		open := use(true)
 		took = append(took, open)
-		openRatios = append(openRatios, open/temporary)
-		layRatios = append(layRatios, lay/temporary)
+		ratios = append(ratios, open/temporary)
 	}
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(quantile(took, 0.5), "open-ms")
-	b.ReportMetric(quantile(openRatios, 0.5), "open/temporary")
-	b.ReportMetric(quantile(layRatios, 0.5), "lay/temporary")
+	publishCost(b, "KeptReplica", "opening the same project's kept replica",
+		fmt.Sprintf("median %s, which is %s the time of a new one", asTime(quantile(took, 0.5)), asRatio(quantile(ratios, 0.5))))
 }

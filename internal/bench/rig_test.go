@@ -25,13 +25,14 @@ type rig struct {
 	environ    []string
 }
 
-func newRig(tb testing.TB) *rig {
-	tb.Helper()
-	home := tb.TempDir()
+func newRig(b *testing.B) *rig {
+	b.Helper()
+	needQuiet(b)
+	home := b.TempDir()
 	r := &rig{binary: home + "/shadowlens", runtimeDir: home + "/run"}
 	r.environ = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "SHADOWLENS_RUNTIME_DIR=" + r.runtimeDir}
-	run(tb, "go", "build", "-o", r.binary, "shadowlens/cmd/shadowlens")
-	tb.Cleanup(func() { testenv.Must(tb, r.command("/", "daemon", "stop").Run()) })
+	run(b, "go", "build", "-o", r.binary, "shadowlens/cmd/shadowlens")
+	b.Cleanup(func() { testenv.Must(b, r.command("/", "daemon", "stop").Run()) })
 	return r
 }
 

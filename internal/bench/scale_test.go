@@ -1,13 +1,13 @@
 package bench
 
 import (
-	"cmp"
 	"flag"
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -16,25 +16,18 @@ import (
 
 var moduleCount = flag.Int("files", 10_000, "modules in the larger generated workspace; the smaller has a tenth")
 
-// timings holds the median milliseconds at one size.
-type timings struct{ local, signature, walk float64 }
-
-// BenchmarkScale measures how a warm edit grows with the workspace, against a bare stat walk of the same tree.
-// A growth is the ratio of the two sizes' times. What is added is their difference: 1 means that it is just the walk's.
+// BenchmarkScale measures how a warm edit grows with the workspace, beside a bare stat walk of the same tree.
 func BenchmarkScale(b *testing.B) {
-	if *moduleCount < 200 || *editCount < 0 {
-		b.Fatal("-files must be at least 200, and -edits must not be negative")
+	if *moduleCount < 200 {
+		b.Fatal("-files must be at least 200")
 	}
-	r := newRig(b)
-	small, large := measureSize(b, r, *moduleCount/10), measureSize(b, r, *moduleCount)
-	growth, added := large.walk/small.walk, large.walk-small.walk
-	figure(b, large.local/small.local/growth, "local-growth/walk-growth")
-	figure(b, large.signature/small.signature/growth, "signature-growth/walk-growth")
-	figure(b, (large.local-small.local)/added, "local-added/walk-added")
-	figure(b, (large.signature-small.signature)/added, "signature-added/walk-added")
+	for _, modules := range []int{*moduleCount / 10, *moduleCount} {
+		b.Run(strconv.Itoa(modules), func(b *testing.B) { measureSize(b, modules) })
+	}
 }
 
-func measureSize(b *testing.B, r *rig, modules int) timings {
+func measureSize(b *testing.B, modules int) {
+	r := newRig(b)
 	l := layered{width: modules / layerCount}
 	p := newProject(b, l.files())
 	agent := r.startRun(b, p)
@@ -62,18 +55,18 @@ func measureSize(b *testing.B, r *rig, modules int) timings {
 		return c
 	}
 	var locals, signatures []call
-	for _, i := range rand.New(rand.NewPCG(*seed, 0)).Perm(l.width)[:min(cmp.Or(*editCount, 9), l.width)] {
+	for _, i := range rand.New(rand.NewPCG(*seed, 0)).Perm(l.width)[:min(editsOr(5), l.width)] {
 		locals, signatures = append(locals, try(l.local(p.files, i))), append(signatures, try(l.signature(p.files, i)))
 	}
 
 	own, pyright := agent.memory(b)
-	t := timings{median(locals, duration), median(signatures, duration), quantile(walks, 0.5)}
-	for unit, value := range map[string]float64{
-		"local-ms": t.local, "signature-ms": t.signature, "walk-ms": t.walk, "daemon-MB": max(filled, own), "pyright-MB": pyright,
-	} {
-		figure(b, value, fmt.Sprintf("%s@%d", unit, modules))
-	}
-	return t
+	publish(b, performancePage, "scale",
+		cell{"Modules", strconv.Itoa(modules)},
+		cell{"Local edit", asTime(medianTime(locals))},
+		cell{"Signature edit", asTime(medianTime(signatures))},
+		cell{"A bare stat walk", asTime(quantile(walks, 0.5))},
+		cell{"The daemon", asMemory(max(filled, own))},
+		cell{"Its pyright", asMemory(pyright)})
 }
 
 // statWalk returns the milliseconds that it takes one thread to list and stat a generated project's sources.

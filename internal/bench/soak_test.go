@@ -66,7 +66,8 @@ func BenchmarkSoak(b *testing.B) {
 	s.play(b, warmUp, nil)
 	warm := s.memory(b)
 	s.play(b, *validations-stormy-warmUp, nil)
-	for name, end := range s.memory(b) {
+	last := s.memory(b)
+	for name, end := range last {
 		if end > maxGrowth*warm[name] {
 			b.Errorf("the memory of the %s grew from %.0f to %.0f MB", name, warm[name], end)
 		}
@@ -82,6 +83,9 @@ func BenchmarkSoak(b *testing.B) {
 	figure(b, float64(s.wrong.Load()), "wrong")
 	figure(b, float64(s.pyrightKills), "pyright-kills")
 	figure(b, float64(s.daemonKills), "daemon-kills")
+	publishCost(b, "Soak", "many agents and editors on one daemon, with edits on disk and seeded kills",
+		fmt.Sprintf("%d right, %d wrong and %d unchecked, through %d kills; after the warm-up the daemon went from %s to %s",
+			s.held.Load(), s.wrong.Load(), s.unchecked.Load(), s.pyrightKills+s.daemonKills, asMemory(warm["daemon"]), asMemory(last["daemon"])))
 }
 
 func newSoak(b *testing.B) *soak {

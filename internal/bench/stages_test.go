@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/daemon/wire"
 	"shadowlens/internal/frontend/mcp/reply"
 	"shadowlens/internal/testenv"
@@ -54,24 +55,28 @@ func (r *rig) startRun(tb testing.TB, p *project) *benchRun {
 
 // call is one timed validation.
 type call struct {
-	edit   edit
+	edits  []edit
 	impact *reply.Impact
 	ms     float64
 	// stages has the milliseconds in each stage, which add up to the call's, and in each checker, which run side by side.
 	stages map[string]float64
 }
 
-// try validates an edit in the standard mode.
-func (s *benchRun) try(tb testing.TB, e edit) call {
+// try validates edits as one patch, in the standard mode.
+func (s *benchRun) try(tb testing.TB, edits ...edit) call {
 	tb.Helper()
+	var patch strings.Builder
+	for _, e := range edits {
+		patch.WriteString(diff(e.path, s.project.files[e.path], e.text))
+	}
 	logPath := wire.LogPath(fspath.FromOS(s.rig.runtimeDir)).OS()
 	testenv.Must(tb, os.Truncate(logPath, 0))
-	reply, took := s.validate(tb, diff(e.path, s.project.files[e.path], e.text), "standard")
+	reply, took := s.validate(tb, patch.String(), "standard")
 	log, err := os.ReadFile(logPath)
 	testenv.Must(tb, err)
 
 	const outside = "outside-the-check" // transport, admission and the wait for the workspace
-	c := call{edit: e, impact: reply.Impact, ms: milliseconds(took), stages: map[string]float64{outside: milliseconds(took)}}
+	c := call{edits: edits, impact: reply.Impact, ms: milliseconds(took), stages: map[string]float64{outside: milliseconds(took)}}
 	lines := stageLine.FindAllStringSubmatch(string(log), -1)
 	if len(lines) == 0 {
 		tb.Fatalf("the daemon logged no stage:\n%s", log)
@@ -119,25 +124,8 @@ func (s *benchRun) memory(tb testing.TB) (own, pyright float64) {
 	return megabytes(tb, status.PID), pyright
 }
 
-func median(calls []call, of func(call) float64) float64 {
-	values := make([]float64, len(calls))
-	for i, c := range calls {
-		values[i] = of(c)
-	}
-	return quantile(values, 0.5)
-}
-
-func duration(c call) float64 { return c.ms }
-
-// stageMedians returns each stage's median milliseconds. A call that skipped the stage counts as zero.
-func stageMedians(calls []call) map[string]float64 {
-	medians := map[string]float64{}
-	for _, c := range calls {
-		for name := range c.stages {
-			medians[name] = median(calls, func(c call) float64 { return c.stages[name] })
-		}
-	}
-	return medians
+func medianTime(calls []call) float64 {
+	return quantile(lists.Map(calls, func(c call) float64 { return c.ms }), 0.5)
 }
 
 func (c call) breakdown() string {
