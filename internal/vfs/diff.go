@@ -21,13 +21,22 @@ type Change struct {
 
 // Diff returns the changes from one tree to another. A directory comes before what it holds.
 // Where a file and a directory swap places, the path has two changes.
-func Diff(before, after Tree) []Change { return diff(nil, fspath.Top, before.top, after.top) }
+func Diff(before, after Tree) []Change { return diff(nil, fspath.Top, before.top, after.top, true) }
 
-func diff(changes []Change, path fspath.Abs, before, after *dir) []Change {
+// DiffFiles is like Diff, but leaves out the directories, and does not look into bare ones.
+func DiffFiles(before, after Tree) []Change {
+	return diff(nil, fspath.Top, before.top, after.top, false)
+}
+
+func diff(changes []Change, path fspath.Abs, before, after *dir, withDirs bool) []Change {
+	if !withDirs && before.isBare() && after.isBare() {
+		return changes
+	}
 	if before == after || before != nil && after != nil && before.sum() == after.sum() {
 		return changes
 	}
 	switch {
+	case !withDirs:
 	case after.isListed() && !before.isListed():
 		changes = append(changes, Change{Path: path, Kind: Added, IsDir: true})
 	case before.isListed() && !after.isListed():
@@ -44,7 +53,7 @@ func diff(changes []Change, path fspath.Abs, before, after *dir) []Change {
 			changes = append(changes, Change{Path: path.Child(old.name), Kind: Modified})
 		}
 		if old.dir != current.dir {
-			changes = diff(changes, path.Child(old.name), old.dir, current.dir)
+			changes = diff(changes, path.Child(old.name), old.dir, current.dir, withDirs)
 		}
 	}
 	return changes

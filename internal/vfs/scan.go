@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -25,7 +24,16 @@ const maxLinkDepth = 8
 // maxWorkers bounds the goroutines that help with one scan, and so the files that it has open.
 const maxWorkers = 4
 
-// Scanner takes snapshots, and reads again only the files whose stamps may have changed since its last one.
+// maxShares bounds the parts in which one directory is handed to them, since a goroutine costs more than a stat.
+const maxShares = 64
+
+// A repository's top has one of these entries.
+const (
+	gitMark = ".git"
+	jjMark  = ".jj"
+)
+
+// Scanner takes snapshots, and reads again only the files and the directories of data whose stamps may have changed since its last one.
 // The zero value is ready. It is not safe for concurrent use.
 type Scanner struct {
 	last Tree
@@ -99,28 +107,47 @@ func (w *walk) dir(ctx context.Context, at location, previous *dir) (*dir, error
 	if isBelow && at.path == w.Root {
 		return nil, nil // an import root encloses the workspace, which has a scan of its own
 	}
-	listing, err := os.ReadDir(at.path.OS())
-	holds := func(name string) bool {
-		_, found := slices.BinarySearchFunc(listing, name, func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) })
-		return found
-	}
-	if isBelow && w.ExcludesDir(w.start, rel, holds) {
+	listed, err := w.list(at.path, previous)
+	if isBelow && w.ExcludesDir(w.start, rel, listed.holds) {
 		w.note(&w.snapshot.excluded, at.path)
 		return nil, nil
 	}
 	if err != nil {
 		return nil, w.leaveOut(at.path, err)
 	}
-	if holds(".git") || holds(".jj") {
+	if listed.holds(gitMark) || listed.holds(jjMark) {
 		w.note(&w.snapshot.repositories, at.path)
 	}
 
-	entries := make([]entry, len(listing))
-	failures := make([]error, len(listing))
+	listed = w.withoutData(listed)
+	entries, err := w.entries(ctx, at, listed.items, previous)
+	if err != nil {
+		return nil, err
+	}
+	listed = w.remember(listed, entries)
+	if previous.isListed() && previous.listing == listed && slices.Equal(entries, previous.entries) {
+		return previous, nil
+	}
+	return &dir{entries: slices.Clone(entries), listed: true, listing: listed}, nil
+}
+
+// entries returns those of a directory's items that the snapshot keeps.
+func (w *walk) entries(ctx context.Context, at location, items []fs.DirEntry, previous *dir) ([]entry, error) {
+	if len(items) == 0 {
+		return nil, nil
+	}
+	entries := make([]entry, len(items))
+	failures := make([]error, len(items))
 	var running sync.WaitGroup
-	for i, item := range listing {
-		visit := func() { entries[i], failures[i] = w.entry(ctx, at, item, previous.get(item.Name())) }
-		if item.IsDir() && w.takeWorker() {
+	size := 1 + len(items)/maxShares
+	for start := 0; start < len(items); start += size {
+		share := items[start:min(start+size, len(items))]
+		visit := func() {
+			for i, item := range share {
+				entries[start+i], failures[start+i] = w.entry(ctx, at, item, previous.get(item.Name()))
+			}
+		}
+		if slices.ContainsFunc(share, fs.DirEntry.IsDir) && w.takeWorker() {
 			running.Go(func() {
 				visit()
 				<-w.workers
@@ -130,14 +157,7 @@ func (w *walk) dir(ctx context.Context, at location, previous *dir) (*dir, error
 		}
 	}
 	running.Wait()
-	if err := cmp.Or(failures...); err != nil {
-		return nil, err
-	}
-	entries = slices.DeleteFunc(entries, func(e entry) bool { return !e.exists() })
-	if previous.isListed() && slices.Equal(entries, previous.entries) {
-		return previous, nil
-	}
-	return &dir{entries: slices.Clone(entries), listed: true}, nil
+	return slices.DeleteFunc(entries, func(e entry) bool { return !e.exists() }), cmp.Or(failures...)
 }
 
 // takeWorker reports, without waiting, whether another goroutine may be started.
@@ -174,7 +194,9 @@ func (w *walk) link(ctx context.Context, parent location, previous entry) (entry
 	found := entry{name: previous.name}
 	at := location{path: parent.path.Child(found.name), linkedFrom: append(slices.Clone(parent.linkedFrom), parent.resolved)}
 	info, err := os.Stat(at.path.OS())
-	if err == nil {
+	if err == nil && !info.IsDir() && !w.keeps(found.name) {
+		return found, nil
+	} else if err == nil {
 		at.resolved, err = osutil.EvalSymlinks(at.path)
 	}
 	switch {

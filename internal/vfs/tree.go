@@ -49,7 +49,11 @@ type dir struct {
 	entries []entry
 	// listed is false for a directory that only leads to others, as those above a workspace do.
 	listed bool
+	// listing is set only by a scan, for the next one.
+	listing *dirListing
 
+	bareOnce sync.Once
+	bare     bool
 	hashOnce sync.Once
 	hash     Hash
 }
@@ -224,7 +228,7 @@ func pairs(a, b *dir) iter.Seq2[entry, entry] {
 // Files yields every file.
 func (t Tree) Files() iter.Seq2[fspath.Abs, *File] {
 	return func(yield func(fspath.Abs, *File) bool) {
-		walkDirs(fspath.Top, t.top, func(path fspath.Abs, d *dir) bool {
+		walkDirs(fspath.Top, t.top, (*dir).isBare, func(path fspath.Abs, d *dir) bool {
 			for _, e := range d.entries {
 				if e.file != nil && !yield(path.Child(e.name), e.file) {
 					return false
@@ -238,22 +242,25 @@ func (t Tree) Files() iter.Seq2[fspath.Abs, *File] {
 // Dirs yields every directory, also those that only lead to others, with the number of its entries.
 func (t Tree) Dirs() iter.Seq2[fspath.Abs, int] {
 	return func(yield func(fspath.Abs, int) bool) {
-		walkDirs(fspath.Top, t.top, func(path fspath.Abs, d *dir) bool { return yield(path, len(d.entries)) })
+		walkDirs(fspath.Top, t.top, isNil, func(path fspath.Abs, d *dir) bool { return yield(path, len(d.entries)) })
 	}
 }
 
 // Holds reports whether a directory has an entry of that name.
 func (t Tree) Holds(dir fspath.Abs, name string) bool { return t.find(dir).dir.get(name).exists() }
 
-func walkDirs(path fspath.Abs, d *dir, visit func(fspath.Abs, *dir) bool) bool {
-	if d == nil {
+func isNil(d *dir) bool { return d == nil }
+
+// walkDirs passes over the directories that skip picks, which must include a nil one.
+func walkDirs(path fspath.Abs, d *dir, skip func(*dir) bool, visit func(fspath.Abs, *dir) bool) bool {
+	if skip(d) {
 		return true
 	}
 	if !visit(path, d) {
 		return false
 	}
 	for _, e := range d.entries {
-		if e.dir != nil && !walkDirs(path.Child(e.name), e.dir, visit) {
+		if !skip(e.dir) && !walkDirs(path.Child(e.name), e.dir, skip, visit) {
 			return false
 		}
 	}

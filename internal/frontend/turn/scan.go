@@ -76,7 +76,7 @@ func (t *Turn) scan(ctx context.Context, s state) (tree, error) {
 	for _, dir := range snapshot.Excluded() {
 		now.installs = append(now.installs, glob(dir, p.Files.Installs...)...)
 	}
-	for dir := range snapshot.Tree().Dirs() {
+	for _, dir := range snapshot.Repositories() {
 		isNested := dir != snapshot.Root() && snapshot.Owns(dir.Child(".git"))
 		if isNested && osutil.Exists(dir.Child(".git")) {
 			now.checkouts = append(now.checkouts, dir)

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"shadowlens/internal/base/layered"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/python/syntax"
 )
 
@@ -22,12 +23,17 @@ type Module struct {
 	Imports []syntax.Import
 	// incomplete says that the file could not be tokenized, so it may import anything.
 	incomplete bool
+	// words holds all the words of an incomplete file.
+	words []string
 }
 
 // Parse reads the imports of any text. A file that is not Python, such as a native module or py.typed, is Parse("").
 func Parse(source string) *Module {
 	imports, err := syntax.Imports(source)
-	return &Module{Imports: imports, incomplete: err != nil}
+	if err != nil {
+		return &Module{Imports: imports, incomplete: true, words: lists.Union(Words(source))}
+	}
+	return &Module{Imports: imports}
 }
 
 // Graph is a set of modules and the roots under which they import each other. It is immutable, and safe for concurrent use.
@@ -109,7 +115,11 @@ const (
 const maxNameLength = 512
 
 // index lists the modules of one layer by the keys that they import, and its Python files by directory.
-type index struct{ importers, dirs map[string][]*entry }
+type index struct {
+	importers, dirs map[string][]*entry
+	// names holds the Names of all the modules.
+	names map[string]bool
+}
 
 type entry struct {
 	file   string
@@ -117,7 +127,7 @@ type entry struct {
 }
 
 func newIndex(modules map[string]*Module) index {
-	x := index{importers: map[string][]*entry{}, dirs: map[string][]*entry{}}
+	x := index{importers: map[string][]*entry{}, dirs: map[string][]*entry{}, names: map[string]bool{}}
 	for file, module := range modules {
 		e := &entry{file, module}
 		add := func(key string) {
@@ -130,6 +140,9 @@ func newIndex(modules map[string]*Module) index {
 		}
 		for _, i := range module.Imports {
 			addKeys(file, i, add)
+		}
+		for _, name := range module.Names() {
+			x.names[name] = true
 		}
 		if IsPython(file) {
 			x.dirs[path.Dir(file)] = append(x.dirs[path.Dir(file)], e)

@@ -54,3 +54,17 @@ func TestTheImportersOfANameAreThoseThatCanSeeIt(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAnImportOrARootLeadsIntoADirectory(t *testing.T) {
+	graph := newGraph(map[string]string{"/w/app.py": "import data.train\nfrom . import assets", "/w/broken.py": "x = '\nimport fonts"})
+	graph = graph.WithDependants(map[string][]string{"plugins": {"host"}})
+	for dir, want := range map[string]bool{
+		"/w": true, "/w/data": true, "/w/data/train": true, "/w/data-stubs": true, "/w/assets": true, "/w/fonts": true,
+		"/w/json": true, "/w/plugins/any": true,
+		"/w/runs": false, "/w/data/test": false,
+	} {
+		if got := graph.MayEnter(dir); got != want {
+			t.Errorf("%s: got %t", dir, got)
+		}
+	}
+}

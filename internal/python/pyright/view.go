@@ -91,6 +91,7 @@ func (s *session) newView(
 	v.roots = slices.Concat(cfg.ImportRootsIn(whole.Tree()), environment.Sources)
 	v.addLinked()
 	v.readImports(cmp.Or(original, s.disk))
+	v.dropUnseenDirs()
 
 	// The patched side need not look again at the packages that the original side has just looked at.
 	mustLook := original == nil || len(v.imported) > len(original.imported)
@@ -140,8 +141,8 @@ func (v *view) readImports(earlier *view) {
 	}
 	v.imported = maps.Clone(earlier.imported)
 	changes := map[string]*narrow.Module{}
-	for _, change := range vfs.Diff(earlier.files, v.files) {
-		if change.IsDir || !python.IsImportable(change.Path) {
+	for _, change := range vfs.DiffFiles(earlier.files, v.files) {
+		if !python.IsImportable(change.Path) {
 			continue
 		}
 		var module *narrow.Module

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
-
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/check"
@@ -51,24 +49,14 @@ func kindOfText(path fspath.Rel) textKind {
 // files chooses the files of the patched workspace that are searched.
 type files struct {
 	job *check.Job
-	// top is the directory from which git's rules apply.
-	top   fspath.Abs
-	rules map[fspath.Abs]ignoreRules
-}
-
-// ignoreRules is what git's rules say in one directory.
-type ignoreRules struct {
-	patterns []gitignore.Pattern
-	// ignoresAll says that the directory itself is ignored.
-	ignoresAll bool
+	git *project.GitIgnore
 }
 
 func newFiles(job *check.Job) *files {
-	top, inRepository := project.GitTop(job.Root)
-	if !inRepository {
-		top = job.Root
-	}
-	return &files{job: job, top: top, rules: map[fspath.Abs]ignoreRules{}}
+	return &files{job: job, git: project.NewGitIgnore(job.Root, func(path fspath.Abs) string {
+		file, _ := job.After.File(path) // most directories have none
+		return sourceOf(file)
+	})}
 }
 
 // isSearched reports whether findings in a file are wanted, and the file is the project's own.
@@ -76,48 +64,7 @@ func (f *files) isSearched(path fspath.Abs) bool {
 	if !f.job.Wants(path) || !f.job.After.Owns(path) {
 		return false
 	}
-	return slices.Contains(f.job.Changed, path) || f.job.Mode != config.Quick && !f.isIgnored(path, false)
-}
-
-func (f *files) isIgnored(path fspath.Abs, isDir bool) bool {
-	rules := f.rulesIn(path.Dir())
-	return rules.ignoresAll || gitignore.NewMatcher(rules.patterns).Match(f.components(path), isDir)
-}
-
-func (f *files) rulesIn(dir fspath.Abs) ignoreRules {
-	rules, isKnown := f.rules[dir]
-	if isKnown {
-		return rules
-	}
-	// A workspace that its repository ignores as a whole is a project of its own.
-	switch isIgnored := dir != f.top && f.isIgnored(dir, true); {
-	case dir == f.top:
-		rules.patterns = f.readPatterns(dir.Join(".git/info/exclude"), dir)
-	case isIgnored:
-		rules.ignoresAll = !dir.Contains(f.job.Root)
-	default:
-		rules.patterns = f.rulesIn(dir.Dir()).patterns
-	}
-	rules.patterns = append(slices.Clip(rules.patterns), f.readPatterns(dir.Child(".gitignore"), dir)...)
-	f.rules[dir] = rules
-	return rules
-}
-
-func (f *files) readPatterns(path, dir fspath.Abs) (patterns []gitignore.Pattern) {
-	file, _ := f.job.After.File(path) // most directories have none
-	for line := range strings.Lines(sourceOf(file)) {
-		if line = strings.TrimRight(line, "\r\n"); strings.TrimSpace(line) != "" && line[0] != '#' {
-			patterns = append(patterns, gitignore.ParsePattern(line, f.components(dir)))
-		}
-	}
-	return patterns
-}
-
-func (f *files) components(path fspath.Abs) []string {
-	if path == f.top {
-		return nil
-	}
-	return strings.Split(f.top.Display(path), "/")
+	return slices.Contains(f.job.Changed, path) || f.job.Mode != config.Quick && !f.git.Ignores(path, false)
 }
 
 // textFile is a file that is not Python.
@@ -151,7 +98,7 @@ func (f *files) texts(kinds ...textKind) iter.Seq[textFile] {
 // isEntered passes over translations, which can be most of a project's directories, and over notes on past releases.
 func (f *files) isEntered(dir fspath.Abs) bool {
 	const unsearchedDirs = " locale locales releases changelog changelog.d changes newsfragments "
-	return f.job.After.Tree().HasDir(dir) && !isListed(unsearchedDirs, dir.Base()) && !f.isIgnored(dir, true)
+	return f.job.After.Tree().HasDir(dir) && !isListed(unsearchedDirs, dir.Base()) && !f.git.Ignores(dir, true)
 }
 
 // read returns "" for a file that is too large, or cannot be read.

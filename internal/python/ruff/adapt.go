@@ -84,6 +84,7 @@ func (l *loader) adaptSource(doc *document, written string) []string {
 		}
 		return nil
 	}
+	l.importRoots = append(l.importRoots, string(path))
 	mirrored := escapeVariables(escapeGlob(l.MirrorTop) + path)
 	switch {
 	case !escapeGlob(l.root).Contains(path):

@@ -248,5 +248,5 @@ func (part *side) mirrorTree(job *check.Job, paths []fspath.Abs) (vfs.Tree, erro
 		tree = tree.Put(path, vfs.NewFile(string(content), false))
 	}
 	tree, err := part.addUnscanned(job, tree, paths)
-	return addExcludedModules(tree, part.snapshot.Excluded(), paths), err
+	return addExcludedModules(part.withoutUnseenDirs(tree, paths), part.snapshot.Excluded(), paths), err
 }

@@ -26,14 +26,16 @@ type cleanRuns struct{ runs []cleanRun }
 func (c *cleanRuns) remember(part *side, paths []fspath.Abs) {
 	isUnscanned := func(path fspath.Abs) bool { return !python.IsSource(path) }
 	if len(part.findings) == 0 && !slices.ContainsFunc(paths, isUnscanned) {
-		c.add(cleanRun{tree: part.snapshot.Tree(), fingerprint: part.config.Fingerprint, paths: paths, opened: part.opened})
+		tree := part.withoutUnseenDirs(part.snapshot.Tree(), paths)
+		c.add(cleanRun{tree: tree, fingerprint: part.config.Fingerprint, paths: paths, opened: part.opened})
 	}
 }
 
 // recall fills in a side that is known to be clean, and reports whether it is.
 func (c *cleanRuns) recall(part *side, paths []fspath.Abs) bool {
+	tree := part.withoutUnseenDirs(part.snapshot.Tree(), paths)
 	for i, run := range c.runs {
-		if run.fingerprint == part.config.Fingerprint && slices.Equal(run.paths, paths) && len(vfs.Diff(run.tree, part.snapshot.Tree())) == 0 {
+		if run.fingerprint == part.config.Fingerprint && slices.Equal(run.paths, paths) && len(vfs.Diff(run.tree, tree)) == 0 {
 			part.opened = run.opened
 			c.runs = slices.Delete(c.runs, i, i+1)
 			c.add(run)

@@ -55,6 +55,8 @@ type Config struct {
 	Fingerprint string
 
 	inclusions []inclusion
+	// importRoots holds the absolute globs of the settings that name directories to import from.
+	importRoots []string
 }
 
 // ConfigError is a configuration that ruff cannot use.
@@ -124,7 +126,7 @@ func LoadConfig(tree Tree, options Options) (*Config, error) {
 	l.loadIgnores(configs)
 	return &Config{
 		Files: l.files, Sources: lists.Union(l.sources), Outside: lists.Union(l.outside), Notes: l.notes,
-		HasSettings: l.hasSettings, Fingerprint: l.fingerprint(), inclusions: inclusions,
+		HasSettings: l.hasSettings, Fingerprint: l.fingerprint(), inclusions: inclusions, importRoots: l.importRoots,
 	}, nil
 }
 
@@ -141,6 +143,7 @@ type loader struct {
 	sources, outside []fspath.Abs
 	notes            []api.Note
 	hasSettings      bool
+	importRoots      []string
 }
 
 // loadGoverning finds the configuration of the root as ruff does: the nearest one at or above it.

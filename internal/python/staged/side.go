@@ -8,12 +8,13 @@ import (
 	"slices"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/check"
 	"shadowlens/internal/project"
 	"shadowlens/internal/python"
 	"shadowlens/internal/python/env"
-	"shadowlens/internal/python/syntax"
+	"shadowlens/internal/python/imports"
 	"shadowlens/internal/vfs"
 )
 
@@ -57,8 +58,9 @@ func (s *Stage) Read(
 	side.files = whole.Tree()
 	side.addSettings(s.options.Settings)
 	side.addUnscanned(caller.Files, s.options.Documents)
-	side.addLinks()
 	s.noticePackageEdits(side)
+	side.dropIgnoredData(s.named, append(lists.Map(roots, fspath.FromOS), side.prefix()))
+	side.addLinks()
 	side.Packages = fmt.Sprint(environment.Fingerprint, s.packageEdits)
 	side.Key = side.sum(s.packageEdits)
 	return side, nil
@@ -150,12 +152,15 @@ func (side *Side) sum(packageEdits int) Key {
 
 // noticePackageEdits counts the edits inside the installed packages that any side has imported.
 func (s *Stage) noticePackageEdits(side *Side) {
-	for _, change := range vfs.Diff(s.lastFiles, side.files) {
+	for _, change := range vfs.DiffFiles(s.lastFiles, side.files) {
 		if !python.IsSource(change.Path) {
 			continue
 		}
-		imports, _ := syntax.Imports(side.files.Content(change.Path)) // those before a syntax error will do
-		for _, i := range imports {
+		module := imports.Parse(side.files.Content(change.Path))
+		for _, name := range module.Names() {
+			s.named[name] = true
+		}
+		for _, i := range module.Imports {
 			if i.Level == 0 && len(i.Module) > 0 {
 				s.imported[i.Module[0]] = true
 			}

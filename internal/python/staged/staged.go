@@ -35,14 +35,16 @@ type Stage struct {
 	importRoots vfs.Scanner
 	packages    env.Packages
 	// imported holds the top-level names that lastFiles, or any side before it, imports.
-	imported     map[string]bool
+	imported map[string]bool
+	// named holds every name in those imports.
+	named        map[string]bool
 	lastFiles    vfs.Tree
 	packageEdits int
 }
 
 // New returns a stage that has written nothing yet.
 func New(m *mirror.Mirror, options Options) *Stage {
-	return &Stage{mirror: m, options: options, imported: map[string]bool{}}
+	return &Stage{mirror: m, options: options, imported: map[string]bool{}, named: map[string]bool{}}
 }
 
 // Layout says how to run a checker on the side that was written last.

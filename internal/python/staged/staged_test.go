@@ -45,6 +45,7 @@ func (f fixture) write(name, content string) {
 // read gathers the side in which the named files have new content. The empty content deletes a file.
 func (f fixture) read(edits map[string]string) *Side {
 	caller := check.Env{Project: project.Project{Root: f.root, Config: config.Default(), Files: python.Language().Files}}
+	caller.Files.Ignores = []string{".gitignore"}
 	snapshot, err := new(vfs.Scanner).Scan(f.Context(), caller.Project)
 	testenv.Must(f, err)
 	for name, content := range edits {
@@ -126,5 +127,21 @@ func TestTheKeyChangesWithAllThatACheckerReads(t *testing.T) {
 			t.Errorf("the key missed an edit to %s", name)
 		}
 		last = key
+	}
+}
+
+func TestIgnoredDataIsOneLinkUnlessAnImportOrAnEditLeadsIntoIt(t *testing.T) {
+	f := newFixture(t, map[string]string{
+		".gitignore": "data/\nassets/\nold/\n", "app.py": "import assets.fonts\n", "tracked/a.json": "",
+		"data/1/a.png": "", "assets/fonts/a.ttf": "", "assets/icons/a.png": "", "old/a.py": "x = 1\n", "old/a.png": "",
+	})
+	side := f.read(map[string]string{"old/a.py": ""})
+	for name, want := range map[fspath.Rel]bool{
+		"data": true, "assets/icons": true, "old/a.png": true, "tracked/a.json": true,
+		"assets": false, "assets/fonts": false, "old": false, "old/a.py": false,
+	} {
+		if _, linked := side.links[f.root.Join(name)]; linked != want {
+			t.Errorf("%s: linked is %t", name, linked)
+		}
 	}
 }
