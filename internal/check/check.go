@@ -175,7 +175,8 @@ func (j *Job) Touched(test func(fspath.Abs) bool) []fspath.Abs {
 	return slices.DeleteFunc(slices.Clone(j.Changed), func(path fspath.Abs) bool { return !test(path) })
 }
 
-// Answer is what a tool says of the two sides of a job. After an error only Required, Notes and Commands mean anything.
+// Answer is what a tool says of the two sides of a job.
+// After any error but a *PartialError, only Required, Notes and Commands mean anything.
 type Answer struct {
 	// Required says that the patch cannot pass without this checker. Reason says why, or why not.
 	Required bool

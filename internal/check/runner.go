@@ -24,6 +24,20 @@ var ErrPanic = errors.New("a bug in shadowlens")
 // ErrDisturbed marks a failure that came from a passing change on disk, so that another try is worthwhile.
 var ErrDisturbed = errors.New("the check was disturbed")
 
+// ErrNoTime is the cause of a check's end when its caller cannot wait any longer, but would take a part of the answer.
+var ErrNoTime = errors.New("there was no time")
+
+// PartialError ends a check that has met ErrNoTime. Its answer has all of Before, and of After only what is certain.
+type PartialError struct {
+	// Checked and Total count the files of the patched side.
+	Checked, Total int
+	Cause          error
+}
+
+func (e *PartialError) Error() string { return e.Cause.Error() }
+
+func (e *PartialError) Unwrap() error { return e.Cause }
+
 // Result is a checker's answer, with its two sides compared.
 type Result struct {
 	Answer
@@ -55,11 +69,14 @@ func (r *Runner) Spec() Spec { return r.checker.Spec() }
 func (r *Runner) Check(ctx context.Context, job *Job) (result Result, err error) {
 	attempt := func() (err error) {
 		result.Answer, err = r.session.Check(ctx, job)
-		if err := cmp.Or(r.host.Mirror.Verify(), err); err != nil {
+		err = cmp.Or(r.host.Mirror.Verify(), err)
+		if _, isPartial := errors.AsType[*PartialError](err); isPartial {
+			result.Partial = true
+		} else if err != nil {
 			return err
 		}
 		result.compare(job)
-		return nil
+		return err
 	}
 	err = r.guard(attempt)
 	if (errors.Is(err, mirror.ErrDeleted) || errors.Is(err, ErrDisturbed)) && ctx.Err() == nil {

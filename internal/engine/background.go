@@ -38,7 +38,7 @@ func (w *workspace) fillBaselines(ctx context.Context) error {
 	return nil
 }
 
-// eachIdleRunner passes over a slow checker that is still at work.
+// eachIdleRunner passes over a checker that is still at work.
 func (w *workspace) eachIdleRunner(ctx context.Context, work func(*check.Runner)) {
 	for _, l := range w.lanes {
 		if len(l.lock) == 0 {

@@ -16,7 +16,7 @@ func withAdvice(outcomes []outcome) []outcome {
 	})
 	outcomes = slices.Clone(outcomes)
 	for i, o := range outcomes {
-		if o.Unasked == nil || o.err != nil {
+		if o.Unasked == nil || o.err != nil && !o.isPartial {
 			continue
 		}
 		blocks := o.Unasked.BlocksAlone

@@ -20,6 +20,8 @@ type outcome struct {
 	lane *lane
 	spec check.Spec
 	err  error
+	// isPartial says that the checker ran out of time, but that what it has found introduced by then holds.
+	isPartial bool
 }
 
 func (o outcome) status() api.CheckStatus {
@@ -35,6 +37,7 @@ func (o outcome) status() api.CheckStatus {
 func gather(result *api.Result, job *check.Job, outcomes []outcome) error {
 	deciding := mostSevere(outcomes)
 	var finished []outcome
+	var foundSoFar []finding.Finding
 	for _, o := range outcomes {
 		result.Checks = append(result.Checks, o.status())
 		result.Commands = append(result.Commands, o.Commands...)
@@ -44,6 +47,9 @@ func gather(result *api.Result, job *check.Job, outcomes []outcome) error {
 			result.NotChecked = append(result.NotChecked, o.Gaps...)
 			continue
 		}
+		if o.isPartial {
+			foundSoFar = append(foundSoFar, o.Introduced...)
+		}
 		reason := admit.Classify(o.err).Detail
 		result.NotChecked = append(result.NotChecked,
 			api.Gap{Checker: o.spec.Name, Reason: reason, Repeated: reason == admit.Classify(deciding).Detail})
@@ -51,12 +57,13 @@ func gather(result *api.Result, job *check.Job, outcomes []outcome) error {
 	result.Notes = append(result.Notes, unreadable(job)...)
 	checkers := slices.DeleteFunc(slices.Clone(finished), func(o outcome) bool { return o.spec.Kind == api.KindFormat })
 	answered := slices.ContainsFunc(checkers, func(o outcome) bool { return o.Required || len(o.Introduced) > 0 })
-	if deciding != nil && !answered {
+	if deciding != nil && !answered && len(foundSoFar) == 0 {
 		return deciding
 	}
 
 	missed := uncovered(job, checkers)
 	result.Effect = combine(finished)
+	result.Effect.Introduced = append(result.Effect.Introduced, foundSoFar...)
 	result.Effect.NoneCovered = len(missed) > 0 && len(missed) == len(job.Changed)
 	reasons := unverified(finished)
 	for _, path := range missed {

@@ -3,26 +3,12 @@ package engine
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/finding"
 )
-
-var errNoTime = errors.New("there was no time")
-
-// cancelAt ends a context with errNoTime. It sets no deadline, since a checker that misses one counts as hung and is stopped.
-func cancelAt(ctx context.Context, end time.Time) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	timer := time.AfterFunc(time.Until(end), func() { cancel(errNoTime) })
-	return ctx, func() {
-		timer.Stop()
-		cancel(nil)
-	}
-}
 
 func isNarrowed(o outcome) bool { return o.Narrowed && o.err == nil }
 
@@ -55,7 +41,12 @@ func (w *workspace) deepenInTime(ctx context.Context, t *task, outcomes []outcom
 func (w *workspace) deepen(ctx context.Context, t *task, narrowed outcome) outcome {
 	job := *t.job
 	job.Depth = api.ImportBound
-	deep := narrowed.lane.check(ctx, &job)
+	var deep outcome
+	if t.request.Limit == 0 {
+		deep = narrowed.lane.check(ctx, &job)
+	} else {
+		deep = narrowed.lane.checkOrLeave(ctx, job)
+	}
 	deep.Gaps = narrowed.Gaps
 	if deep.err == nil && contradicts(deep, narrowed) {
 		w.log.Warn().Str("workspace", t.Root.OS()).

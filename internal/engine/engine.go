@@ -120,18 +120,6 @@ func (e *engine) validate(ctx context.Context, req api.Request, progress func(ap
 	return result, err
 }
 
-var errOnlyWaited = api.Failf(api.TimedOut, "Nothing was checked, since all of the time went in waiting for other checks.")
-
-// limitWait ends a context at the task's limit, unless the result has been called by then.
-func (t *task) limitWait(parent context.Context) (ctx context.Context, endWait func()) {
-	if t.request.Limit == 0 {
-		return parent, func() {}
-	}
-	ctx, cancel := context.WithCancelCause(parent)
-	timer := time.AfterFunc(time.Until(t.started.Add(t.request.Limit)), func() { cancel(errOnlyWaited) })
-	return ctx, func() { timer.Stop() }
-}
-
 func (e *engine) Warm(ctx context.Context, target api.Target) error {
 	p, ok := openProject(e.rules, target)
 	if !ok {

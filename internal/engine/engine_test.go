@@ -37,6 +37,8 @@ type fakeChecker struct {
 	hasHole, stalls bool
 	// hangs keeps it from giving any answer.
 	hangs bool
+	// getsHalfWay makes it give a partial answer when its time is over.
+	getsHalfWay bool
 	// waitsIf, if set, makes it hang for some jobs.
 	waitsIf  func(*check.Job) bool
 	unasked  *check.Unasked
@@ -83,6 +85,10 @@ func (s *fakeSession) Check(ctx context.Context, job *check.Job) (check.Answer, 
 	for _, path := range answer.Checked {
 		answer.Before = append(answer.Before, s.findings(job.Before, path)...)
 		answer.After = append(answer.After, s.findings(job.After, path)...)
+	}
+	if s.getsHalfWay {
+		<-ctx.Done()
+		return answer, &check.PartialError{Checked: 1, Total: 2, Cause: ctx.Err()}
 	}
 	return answer, nil
 }

@@ -17,6 +17,8 @@ func (p *fakePool) expectAtWork(after time.Duration, want ...int) {
 	p.t.Helper()
 	time.Sleep(after)
 	synctest.Wait()
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	var got []int
 	for i, w := range p.opened {
 		if w.busy.Load() {

@@ -99,7 +99,9 @@ func (w *workspace) warm(ctx context.Context, env check.Env) error {
 					_ = runner.Warm(ctx, env, disk) // the first check will meet any fault itself
 				})
 			} else {
-				failures = append(failures, l.runner.Warm(ctx, env, disk))
+				_ = l.use(ctx, func(runner *check.Runner) { // the caller sees that ctx has ended
+					failures = append(failures, runner.Warm(ctx, env, disk))
+				})
 			}
 		}
 		return errors.Join(failures...)
@@ -213,20 +215,6 @@ func (w *workspace) check(ctx context.Context, t *task) error {
 		t.late = w.collectLate(t)
 	}
 	return nil
-}
-
-// checkInTime gives up on a checker at the task's limit, so that the findings of the others still reach the caller.
-func checkInTime(ctx context.Context, l *lane, t *task) outcome {
-	if t.request.Limit == 0 {
-		return l.check(ctx, t.job)
-	}
-	ctx, cancel := cancelAt(ctx, t.started.Add(t.request.Limit))
-	defer cancel()
-	o := l.check(ctx, t.job)
-	if o.err != nil && errors.Is(context.Cause(ctx), errNoTime) {
-		o.err = api.Failf(api.TimedOut, "%s had not finished after %.0f s.", o.spec.Name, t.request.Limit.Seconds())
-	}
-	return o
 }
 
 // answerOrFail returns the result of a task whose run has ended with err.

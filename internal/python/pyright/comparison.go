@@ -21,6 +21,8 @@ type comparison struct {
 	before, after side
 	// original and patched hold at least the findings of each side's slices.
 	original, patched check.ByFile
+	// isInOneOrder says that the same slices are checked in the same order on both sides, so that no difference needs confirming.
+	isInOneOrder bool
 }
 
 func newComparison(job *check.Job, scope scope, before, after *view) *comparison {
@@ -58,6 +60,7 @@ func (s *session) compareOnServer(ctx context.Context, job *check.Job, c *compar
 		}
 	}
 	oldIsFresh, newIsFresh := c.before.isUnknownTo(original), c.after.isUnknownTo(patched)
+	c.isInOneOrder = oldIsFresh && newIsFresh
 	if c.original, err = s.fill(ctx, job, "Checking the original", c.before, original); err != nil {
 		return err
 	}
@@ -67,7 +70,7 @@ func (s *session) compareOnServer(ctx context.Context, job *check.Job, c *compar
 
 	// In untyped code, what pyright infers can depend on the order in which it meets things.
 	// The two sides are sure to be comparable only when the same slices were checked in the same order.
-	if oldIsFresh && newIsFresh {
+	if c.isInOneOrder {
 		return nil
 	}
 	if confirmed, err := s.confirm(ctx, job, c); confirmed || err != nil {
@@ -94,6 +97,7 @@ func (s *session) compareInOrder(ctx context.Context, job *check.Job, c *compari
 		s.ordered = check.State[*view]{View: c.before.view, Findings: found}
 	}
 	c.original = s.ordered.Findings
+	c.isInOneOrder = true
 	c.patched, err = s.pull(ctx, job, "Checking the patch", c.after, nil)
 	return err
 }

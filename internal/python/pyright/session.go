@@ -105,9 +105,12 @@ func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, erro
 	job.Progress("Finding what the patch reaches", 0, 0)
 	s.disk = before
 	s.caller = job.Env
-	done, err := s.compare(ctx, job, before, after, &answer)
-	if err != nil {
-		return answer, err
+	done, unfinished := s.compare(ctx, job, before, after, &answer)
+	if done == nil {
+		return answer, unfinished
+	}
+	if unfinished != nil {
+		ctx = context.WithoutCancel(ctx) // A part of an answer needs the same last steps, which are short.
 	}
 	if err := s.confirmEnvironment(ctx, job.Env, before, after); err != nil {
 		return answer, err
@@ -130,7 +133,7 @@ func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, erro
 	answer.Notes = append(answer.Notes, notes...)
 	answer.Notes = append(answer.Notes, unscannedImports(before, after)...)
 	answer.OuterImports = outerImports(job, answer.After, after)
-	return answer, nil
+	return answer, unfinished
 }
 
 // stateOf returns what the baseline knows of a view. It forgets by imports alone, so a hole in the model does not outlive its check.
@@ -139,7 +142,7 @@ func (s *session) stateOf(v *view) *check.State[*view] {
 }
 
 // compare checks both sides on the language server or, if that keeps failing, on the command line.
-// It notes failures in the answer.
+// It notes failures in the answer. A comparison comes with an error only if that is a *check.PartialError.
 func (s *session) compare(ctx context.Context, job *check.Job, before, after *view, answer *check.Answer) (*comparison, error) {
 	for _, known := range s.recent {
 		if known.answers(job, before, after) {
@@ -157,7 +160,7 @@ func (s *session) compare(ctx context.Context, job *check.Job, before, after *vi
 			return c, nil
 		}
 		if errors.Is(ctx.Err(), context.Canceled) {
-			return nil, failure // the server is sound, and stays warm
+			return c.soFar(ctx, job, failure) // the server is sound, and stays warm
 		}
 		s.backend.Log.Warn().Err(failure).Msg("the language server gave no answer")
 		timedOut := errors.Is(failure, context.DeadlineExceeded)

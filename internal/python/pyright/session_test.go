@@ -26,14 +26,7 @@ func TestTheBaselineOutlastsAStopThoughTheNextMirrorHasAnotherName(t *testing.T)
 		os.WriteFile(root.Child("pyrightconfig.json").OS(), []byte(`{"extraPaths": ["libs"]}`), 0o600),
 		os.WriteFile(root.Child("app.py").OS(), []byte("import core\ncore.rate + 1\n"), 0o600),
 		os.WriteFile(root.Join("libs/core.py").OS(), []byte("rate = 1\n"), 0o600))
-	spec := Standard().Spec
-	caller := check.Env{
-		Project: project.Project{Root: root, Config: config.Default(), Files: python.Language().Files.Merge(spec.Files)},
-		Environ: []string{"PATH=" + os.Getenv("PATH")},
-	}
-	caller.Tools = toolchain.NewFinder(toolchain.Catalog{spec.Package}).Find(caller.Environ, root, caller.Config)
-	disk, err := new(vfs.Scanner).Scan(t.Context(), caller.Project)
-	testenv.Must(t, err)
+	caller, disk := scanned(t, root)
 
 	runner := check.NewRunner(New(Standard(), env.NewFinder()), fspath.Abs(testenv.TempDir(t)), zerolog.Nop())
 	defer runner.Stop()
@@ -52,4 +45,17 @@ func TestTheBaselineOutlastsAStopThoughTheNextMirrorHasAnotherName(t *testing.T)
 	if slices.Contains(steps, "Checking the original") || !slices.Contains(steps, "Checking the patch") || !result.Empty() {
 		t.Errorf("the steps were %q, and the difference is %+v", steps, result.Difference)
 	}
+}
+
+func scanned(t *testing.T, root fspath.Abs) (check.Env, *vfs.Snapshot) {
+	t.Helper()
+	spec := Standard().Spec
+	caller := check.Env{
+		Project: project.Project{Root: root, Config: config.Default(), Files: python.Language().Files.Merge(spec.Files)},
+		Environ: []string{"PATH=" + os.Getenv("PATH")},
+	}
+	caller.Tools = toolchain.NewFinder(toolchain.Catalog{spec.Package}).Find(caller.Environ, root, caller.Config)
+	disk, err := new(vfs.Scanner).Scan(t.Context(), caller.Project)
+	testenv.Must(t, err)
+	return caller, disk
 }
