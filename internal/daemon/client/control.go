@@ -7,20 +7,60 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"sync/atomic"
+	"time"
 
 	"github.com/rs/zerolog"
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/base/rundir"
 	"shadowlens/internal/daemon/wire"
 )
 
-// Query describes the daemon of a runtime directory, and starts none. Without one the error is wire.ErrNotRunning.
+// settleTime is how long a daemon may hold its lock without a socket, as it starts or ends, before it counts as stuck.
+const settleTime = time.Second
+
+// Query describes the daemon of a runtime directory, and starts none. Only if there is none is the error wire.ErrNotRunning.
 func Query(ctx context.Context, runtimeDir fspath.Abs) (wire.Status, error) {
 	dir, err := existingDir(runtimeDir)
 	if err != nil {
 		return wire.Status{}, err
 	}
+	status, err := askStatus(ctx, dir)
+	if err == nil || !isLocked(ctx, dir) {
+		return status, err
+	}
+	if errors.Is(err, wire.ErrNotRunning) {
+		if status, err = askStatus(ctx, dir); err == nil { // It was starting.
+			return status, nil
+		}
+	}
+	daemon := "a daemon"
+	if pid := osutil.Owner(dir.OwnerFile()); pid != 0 {
+		daemon = fmt.Sprintf("the daemon (pid %d)", pid)
+	}
+	return wire.Status{}, fmt.Errorf("%s is running, but does not answer; `shadowlens daemon stop` ends it", daemon)
+}
+
+// isLocked reports whether a daemon lives, and is not just about to exit.
+func isLocked(ctx context.Context, dir wire.Dir) bool {
+	if !osutil.Exists(dir.Path.Child(wire.LifeLock)) {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTime)
+	defer cancel()
+	lock, err := dir.Lock(ctx, wire.LifeLock)
+	if err == nil {
+		_ = lock.Close()
+	}
+	return errors.Is(err, wire.ErrHeld)
+}
+
+func askStatus(ctx context.Context, dir wire.Dir) (wire.Status, error) {
+	ctx, cancel := context.WithTimeout(ctx, wire.AnswerTimeout)
+	defer cancel()
 	conn, err := wire.Connect(ctx, dir, zerolog.Nop())
 	if err != nil {
 		return wire.Status{}, err
@@ -33,13 +73,33 @@ func Query(ctx context.Context, runtimeDir fspath.Abs) (wire.Status, error) {
 	return status, err
 }
 
-// Stop ends the daemon of a runtime directory, and returns once it and its checkers are gone.
+// Stop ends the daemon of a runtime directory, and returns once it and its checkers are gone. It kills one that does not end by itself.
 // Without one the error is wire.ErrNotRunning.
 func Stop(ctx context.Context, runtimeDir fspath.Abs) error {
 	dir, err := existingDir(runtimeDir)
 	if err != nil {
 		return err
 	}
+	// The kill waits for no lock, since whoever holds the start lock may itself be waiting for this daemon.
+	var hadToKill atomic.Bool
+	killer := time.AfterFunc(wire.KillTimeout, func() {
+		if pid := osutil.Owner(dir.OwnerFile()); pid != 0 {
+			hadToKill.Store(true)
+			osutil.Kill(pid)
+		}
+	})
+	defer killer.Stop()
+	err = askToStop(ctx, dir)
+	if hadToKill.Load() && !isLocked(ctx, dir) {
+		err = nil
+	}
+	if err == nil {
+		_ = rundir.Sweep(dir.Path) // The next daemon tries again.
+	}
+	return err
+}
+
+func askToStop(ctx context.Context, dir wire.Dir) error {
 	ctx, cancel := context.WithTimeout(ctx, wire.StartTimeout+wire.StopTimeout)
 	defer cancel()
 	lock, err := dir.Lock(ctx, wire.StartLock)
@@ -49,10 +109,8 @@ func Stop(ctx context.Context, runtimeDir fspath.Abs) error {
 	defer lock.Close()
 
 	conn, err := wire.Connect(ctx, dir, zerolog.Nop())
-	if errors.Is(err, wire.ErrNotRunning) {
-		return cmp.Or(awaitExit(ctx, dir), err) // a daemon that has lost its socket is about to notice, and exit
-	} else if err != nil {
-		return err
+	if err != nil {
+		return cmp.Or(awaitExit(ctx, dir), err) // A daemon that has lost its socket is about to notice, and one that hangs to be killed.
 	}
 	_, err = stopDaemon(ctx, dir, conn)
 	return err

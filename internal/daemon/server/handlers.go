@@ -28,6 +28,7 @@ func (s *server) handlers() wire.Handlers {
 		state, _ := s.engine.State()
 		return state.Results(), nil
 	})
+	wire.Measure.Handle(all, measureUsage)
 	wire.Tools.Handle(all, s.describeTools)
 	wire.Validate.Handle(all, func(ctx context.Context, peer wire.Peer, packed wire.Request) (*api.Result, error) {
 		req, err := packed.Unpack()

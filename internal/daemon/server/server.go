@@ -18,6 +18,7 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/clock"
 	"shadowlens/internal/base/jsonrpc"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/config"
 	"shadowlens/internal/daemon/wire"
 )
@@ -54,7 +55,7 @@ type server struct {
 	toolEnviron []string
 	engine      api.Engine
 	end         context.CancelCauseFunc
-	// closed is closed once the engine is.
+	// closed is closed once the engine is, or has been given up on.
 	closed chan struct{}
 	// clients receives the number of connections whenever it changes.
 	clients wire.Mailbox[int]
@@ -79,6 +80,11 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	defer runtime.KeepAlive(lock)
+	if owner, err := osutil.Own(dir.OwnerFile()); err == nil {
+		defer runtime.KeepAlive(owner)
+	} else {
+		options.Log.Warn().Err(err).Msg("this daemon cannot be found and killed if it hangs")
+	}
 
 	listener, err := dir.Listen()
 	if err != nil {
@@ -123,12 +129,30 @@ func (s *server) serve(ctx context.Context, dir wire.Dir, listener net.Listener,
 	}
 	_ = listener.Close()
 	accepting.Wait()
-	s.engine.Close()
+	if !endsWithin(wire.CloseTimeout, s.engine.Close) {
+		s.Log.Error().Msg("some work does not end, and is left to the exit")
+	}
 	close(s.closed)
 	s.hangUp(false)
-	defer time.AfterFunc(shutdownGrace, func() { s.hangUp(true) }).Stop()
-	s.workers.Wait()
+	if !endsWithin(shutdownGrace, s.workers.Wait) {
+		s.hangUp(true)
+	}
 	s.Log.Info().AnErr("because", context.Cause(ctx)).Msg("stopped")
+}
+
+// endsWithin leaves work that takes too long to the end of the process, which also ends every child.
+func endsWithin(limit time.Duration, work func()) bool {
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		work()
+	}()
+	select {
+	case <-ended:
+		return true
+	case <-time.After(limit):
+		return false
+	}
 }
 
 func (s *server) accept(ctx context.Context, listener net.Listener) {

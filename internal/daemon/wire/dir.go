@@ -28,6 +28,10 @@ const (
 )
 
 const (
+	// CloseTimeout is how long a daemon that is ending waits for its work to end.
+	CloseTimeout = 5 * time.Second
+	// KillTimeout is how long one that is told to stop may stay, before it is killed.
+	KillTimeout = CloseTimeout + 2*time.Second
 	// StopTimeout is how long a daemon may take to end.
 	StopTimeout = 15 * time.Second
 	// StartTimeout is how long one may take to start. It covers the wait for the last one to end.
@@ -43,6 +47,9 @@ const (
 // ErrNotRunning says that no daemon listens in the runtime directory.
 var ErrNotRunning = errors.New("no daemon is running")
 
+// ErrHeld says that the wait for a lock was in vain.
+var ErrHeld = errors.New("another process still holds")
+
 // Dir is a runtime directory, where a daemon and its clients meet.
 type Dir struct{ Path fspath.Abs }
 
@@ -57,6 +64,9 @@ func LogPath(runtimeDir fspath.Abs) fspath.Abs { return runtimeDir.Child("daemon
 
 // Socket returns the path of the daemon's socket.
 func (d Dir) Socket() fspath.Abs { return d.Path.Child(socketName) }
+
+// OwnerFile returns the path of the file that the daemon owns, so that its process can be found when it does not answer.
+func (d Dir) OwnerFile() fspath.Abs { return d.Path.Child("daemon.owner") }
 
 // HasSocket reports whether a daemon runs or has crashed. One that ends in good order removes its socket.
 func (d Dir) HasSocket() bool { return osutil.Exists(d.Socket()) }
@@ -136,7 +146,7 @@ func (d Dir) Lock(ctx context.Context, name string) (*flock.Flock, error) {
 	lock := flock.New(d.Path.Child(name).OS())
 	if _, err := lock.TryLockContext(ctx, RetryInterval); err != nil {
 		if ctx.Err() != nil {
-			return nil, fmt.Errorf("another process still holds %s", lock.Path())
+			return nil, fmt.Errorf("%w %s", ErrHeld, lock.Path())
 		}
 		return nil, fmt.Errorf("lock %s: %w", lock.Path(), err)
 	}

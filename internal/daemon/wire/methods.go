@@ -39,6 +39,7 @@ const (
 	Dismiss    Method[string, None]                 = "dismiss"
 	Withdraw   Method[string, None]                 = "withdraw"
 	PublishRun Method[*api.Run, None]               = "publishRun"
+	Measure    Method[None, Usage]                  = "measure"
 )
 
 // Greeting is what a client learns of a daemon when it connects.
@@ -53,6 +54,15 @@ type Status struct {
 	PID      int           `json:"pid"`
 	Version  string        `json:"version"`
 	Backends []api.Backend `json:"backends"`
+}
+
+// Usage is what the daemon itself holds. The soak tells a leak by it.
+type Usage struct {
+	HeapBytes   uint64 `json:"heap_bytes"`
+	Goroutines  int    `json:"goroutines"`
+	Descriptors int    `json:"descriptors"`
+	// HeapProfile is for `go tool pprof`.
+	HeapProfile []byte `json:"heap_profile"`
 }
 
 // State is an event of Watch. It names its proposals, and a watcher fetches those that it has not seen.
