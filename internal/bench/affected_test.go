@@ -87,7 +87,7 @@ func (t testedPackage) mutate(b *testing.B) {
 		}
 	}
 	beside := func(ms float64) string { return fmt.Sprintf("%s (%s)", asTime(ms), asRatio(whole/ms)) }
-	publish(b, performancePage, "affected",
+	publish(b, "affected",
 		cell{"Suite", t.title},
 		cell{"A whole run", asTime(whole)},
 		cell{"Recording", asTime(recording)},

@@ -17,7 +17,7 @@ func BenchmarkEditor(b *testing.B) {
 	editor.Initialize(lsptest.Object{"workspaceFolders": lsptest.Folders(p.root)})
 	editor.Open(p.root+"/"+path, p.files[path])
 	agent := r.agent(b, p.root)
-	agent.validate(b, diff("probe.py", "", "x = 1\n"), "standard")
+	agent.validate(b, diff("probe.py", "", "x = 1\n"))
 
 	// Each round breaks another function, so that its mark cannot be taken for the last one.
 	lines := strings.SplitAfter(p.files[path], "\n")
@@ -27,7 +27,7 @@ func BenchmarkEditor(b *testing.B) {
 			continue
 		}
 		broken := strings.Join(lines[:i], "") + strings.Replace(lines[i], "self.", "self.absent_", 1) + strings.Join(lines[i+1:], "")
-		reply, _ := agent.validate(b, diff(path, p.files[path], broken), "standard")
+		reply, _ := agent.validate(b, diff(path, p.files[path], broken))
 		replied := time.Now()
 		if reply.Impact.IntroducedCount == 0 {
 			b.Fatalf("line %d was broken, and nothing was found", i+1)

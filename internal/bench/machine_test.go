@@ -41,7 +41,7 @@ func needQuiet(b *testing.B) {
 // freeShare returns the share of all cores that this process can get, in the best of a few tries.
 // The load average would not do, since it still holds the benchmark that ran before.
 func freeShare(b *testing.B) (best float64) {
-	const tries, span = 8, 400 * time.Millisecond
+	const tries, span = 5, 600 * time.Millisecond
 	for try := 0; try < tries && best < *quietShare; try++ {
 		start := time.Now()
 		used := processorTime(b)

@@ -27,7 +27,7 @@ func (s subject) replayMypy(b *testing.B) {
 	p, o := s.checkoutForMypy(b), &oracle{project: s.checkoutForMypy(b)}
 	testenv.Must(b, r.command(p.root, "trust", "--yes").Run())
 	agent := r.startRun(b, p)
-	agent.validate(b, diff("probe.py", "", "x = 1\n"), "standard")
+	agent.validate(b, diff("probe.py", "", "x = 1\n"))
 	agent.awaitMypy(b)
 
 	var ownTimes, wholeTimes, plainTimes []float64
@@ -74,7 +74,7 @@ func (s subject) replayMypy(b *testing.B) {
 		}
 	}
 	plain := quantile(plainTimes, 0.5)
-	publish(b, performancePage, "mypy",
+	publish(b, "mypy",
 		cell{"Package", s.title()},
 		cell{"Exact answers", outOf(exact, len(ownTimes))},
 		cell{"Incremental mypy", asTime(plain)},

@@ -27,14 +27,14 @@ const (
 // A cell is one figure of a row, under its column's heading.
 type cell struct{ heading, text string }
 
-// publish prints a row of a page's table and, with -write, puts it there. The first cell names the row.
-func publish(b *testing.B, page, table string, row ...cell) {
+// publish prints a row of a table in the performance page and, with -write, puts it there. The first cell names the row.
+func publish(b *testing.B, table string, row ...cell) {
 	b.Helper()
 	b.ReportMetric(0, "ns/op")
 	// The log of a benchmark that passes is cut at ten lines.
 	fmt.Printf("\n%s\n", strings.Join(withRow(nil, row), "\n"))
 	if *write {
-		writeRow(b, page, table, row)
+		writeRow(b, performancePage, table, row)
 	}
 }
 
@@ -71,13 +71,13 @@ func withRow(lines []string, row []cell) []string {
 // publishCost gives a benchmark's row in the table of those that have a single result.
 func publishCost(b *testing.B, benchmark, measure, result string) {
 	b.Helper()
-	publish(b, performancePage, "costs", cell{"Benchmark", "`" + benchmark + "`"}, cell{"Measure", measure}, cell{"Result", result})
+	publish(b, "costs", cell{"Benchmark", "`" + benchmark + "`"}, cell{"Measure", measure}, cell{"Result", result})
 }
 
 // publishMachine says where and when the latest figures were taken.
 func publishMachine(b *testing.B, versions ...string) {
 	b.Helper()
-	publish(b, performancePage, "machine",
+	publish(b, "machine",
 		cell{"Measured", "last run"},
 		cell{"Date", time.Now().Format(time.DateOnly)},
 		cell{"Machine", fmt.Sprintf("%d cores of %s, %s", runtime.NumCPU(), processorName(), runtime.GOOS)},

@@ -105,7 +105,7 @@ func (s subject) replay(b *testing.B) {
 	runs.pyright = quantile(o.wholeTimes, 0.5)
 
 	publishMachine(b, o.version(b, "pyright"), o.version(b, testenv.Checker(b, "ty")), o.version(b, testenv.Checker(b, "mypy")))
-	publish(b, performancePage, "runs",
+	publish(b, "runs",
 		cell{"Package", s.title()},
 		cell{"Files", strconv.Itoa(fileCount)},
 		cell{"Whole pyright", asTime(runs.pyright)},
@@ -115,7 +115,7 @@ func (s subject) replay(b *testing.B) {
 	if len(wide) > 0 {
 		publishSeries(b, s.title()+", wide changes", wide, runs)
 	}
-	publish(b, performancePage, "start",
+	publish(b, "start",
 		cell{"Package", s.title()},
 		cell{"Cold start", asTime(cold)},
 		cell{"Faster than pyright", asRatio(runs.pyright / cold)},
@@ -210,14 +210,14 @@ func publishSeries(b *testing.B, title string, steps []*step, runs wholeRuns) {
 	median := cell{"Median", asTime(times.median)}
 	slowestTenth := cell{"Slowest tenth", asTime(times.slowestTenth)}
 	ahead := cell{"Calls that beat a whole ty run", outOf(beatTy, len(steps))}
-	publish(b, performancePage, "calls",
+	publish(b, "calls",
 		name,
 		cell{"Exact, of those compared", outOf(exact, compared)},
 		median,
 		slowestTenth,
 		cell{"Worst", asTime(times.worst)},
 		ahead)
-	publish(b, performancePage, "ratios",
+	publish(b, "ratios",
 		name,
 		cell{"Whole pyright", times.against(runs.pyright)},
 		cell{"Whole ty", times.against(runs.ty)},

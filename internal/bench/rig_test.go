@@ -72,11 +72,11 @@ func (r *rig) agent(tb testing.TB, root string) *agent {
 	return &agent{session}
 }
 
-func (a *agent) validate(tb testing.TB, patch, mode string) (reply reply.Report, took time.Duration) {
+func (a *agent) validate(tb testing.TB, patch string) (reply reply.Report, took time.Duration) {
 	tb.Helper()
 	start := time.Now()
 	result, err := a.session.CallTool(tb.Context(), &mcp.CallToolParams{
-		Name: "validate_patch", Arguments: map[string]any{"patch_unified_diff": patch, "mode": mode, "max_findings": 200},
+		Name: "validate_patch", Arguments: map[string]any{"patch_unified_diff": patch, "mode": "standard", "max_findings": 200},
 	})
 	took = time.Since(start)
 	testenv.Must(tb, err)

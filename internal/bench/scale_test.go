@@ -60,7 +60,7 @@ func measureSize(b *testing.B, modules int) {
 	}
 
 	own, pyright := agent.memory(b)
-	publish(b, performancePage, "scale",
+	publish(b, "scale",
 		cell{"Modules", strconv.Itoa(modules)},
 		cell{"Local edit", asTime(medianTime(locals))},
 		cell{"Signature edit", asTime(medianTime(signatures))},

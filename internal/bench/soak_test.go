@@ -193,7 +193,7 @@ func (s *soak) expectEditorsToFollow(b *testing.B) {
 	for _, editor := range s.editors {
 		editor.Open(p.root+"/last.py", source)
 	}
-	(&agent{s.writers[1].session}).validate(b, diff("last.py", source, strings.Replace(source, "0", "''", 1)), "standard")
+	(&agent{s.writers[1].session}).validate(b, diff("last.py", source, strings.Replace(source, "0", "''", 1)))
 	for _, editor := range s.editors {
 		editor.AwaitMarks(p.root+"/last.py", "1:4-1:12")
 	}

@@ -71,7 +71,7 @@ func (s *benchRun) try(tb testing.TB, edits ...edit) call {
 	}
 	logPath := wire.LogPath(fspath.FromOS(s.rig.runtimeDir)).OS()
 	testenv.Must(tb, os.Truncate(logPath, 0))
-	reply, took := s.validate(tb, patch.String(), "standard")
+	reply, took := s.validate(tb, patch.String())
 	log, err := os.ReadFile(logPath)
 	testenv.Must(tb, err)
 
@@ -100,14 +100,14 @@ func (s *benchRun) fillBaseline(tb testing.TB) {
 	tb.Helper()
 	logPath := wire.LogPath(fspath.FromOS(s.rig.runtimeDir)).OS()
 	testenv.Must(tb, os.Truncate(logPath, 0))
-	s.validate(tb, diff("probe.py", "", "x = 1\n"), "standard")
-	for ; ; time.Sleep(thinkTime / 4) {
+	s.validate(tb, diff("probe.py", "", "x = 1\n"))
+	for deadline := time.Now().Add(20 * time.Minute); ; time.Sleep(thinkTime / 4) {
 		log, err := os.ReadFile(logPath)
 		testenv.Must(tb, err)
 		if strings.Contains(string(log), "the baseline is complete") {
 			return
-		} else if strings.Contains(string(log), "the baseline could not be completed") {
-			tb.Fatalf("%s", log)
+		} else if strings.Contains(string(log), "the baseline could not be completed") || time.Now().After(deadline) {
+			tb.Fatalf("the baseline was not completed:\n%s", log)
 		}
 	}
 }
