@@ -1,6 +1,8 @@
 package finding
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -67,23 +69,37 @@ type Subject struct {
 	Exact bool
 }
 
+// maxSpelled is the length from which Shortened gives a hash.
+const maxSpelled = 1000
+
+// Shortened returns a line or a string as it is or, if it is very long, as a mark and a hash.
+// There may be a finding at each of its words, and each has all of it for its subject.
+func Shortened(mark, code string) string {
+	if len(code) <= maxSpelled {
+		return code
+	}
+	return fmt.Sprintf("%s%x", mark, sha256.Sum256([]byte(code)))
+}
+
 var plainWord = regexp.MustCompile(`[\pL\pN_]+|\S`)
 
 // lineAnchors takes each line of a text for a statement, and for the subject of its findings.
 func lineAnchors(source string) Anchors {
 	lines := text.PythonLines(source)
 	statements := make([]Statement, len(lines))
+	expressions := make([]string, len(lines))
 	for i, line := range lines {
 		spelled := strings.Join(plainWord.FindAllString(line, -1), " ")
 		lead, _, _ := strings.Cut(spelled, " ")
 		statements[i] = Statement{Depth: indentation(line), FirstLine: i + 1, LastLine: i + 1, Text: spelled, Lead: lead}
+		expressions[i] = Shortened(lead+" ", spelled)
 	}
 	index := func(line int) int { return min(max(line, 1), len(lines)) - 1 }
 	subject := func(f Finding) Subject {
 		first := index(f.Range.StartLine)
 		return Subject{
 			First: first, Last: first, Offset: f.Range.StartColumn - statements[first].Depth,
-			Expression: statements[first].Text, Gist: statements[first].Lead, Exact: f.Severity == Error,
+			Expression: expressions[first], Gist: statements[first].Lead, Exact: f.Severity == Error,
 		}
 	}
 	return Anchors{Statements: statements, Subject: subject}

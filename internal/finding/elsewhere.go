@@ -1,9 +1,6 @@
 package finding
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // isElsewhere reports whether the same code fails at another point of its definition, which worked before.
 // That overrules all evidence that the two findings are one.
@@ -47,7 +44,7 @@ func changesCell(from, to *statement) bool {
 //	+User(first="", last=user.name)
 func leavesEntry(p, other *placed) bool {
 	return slices.ContainsFunc(p.subject.Entries, func(entry string) bool {
-		return !slices.Contains(other.subject.Entries, entry) && strings.Contains(other.statement.Text, " "+entry+" ")
+		return !slices.Contains(other.subject.Entries, entry) && other.statement.holds(" "+entry+" ")
 	})
 }
 

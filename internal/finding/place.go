@@ -3,6 +3,7 @@ package finding
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"shadowlens/internal/base/fspath"
@@ -134,16 +135,9 @@ func (p *placed) usesLeft() int { return p.statement.owner.other.changedUses(p.s
 // occurrence counts the expression's first word in its statement: ahead of the finding, and in all.
 func (p *placed) occurrence() (index, count int) {
 	first, _, _ := strings.Cut(p.subject.Expression, " ")
-	for i, word := range strings.Fields(p.statement.Text) {
-		if word != first {
-			continue
-		}
-		count++
-		if i < p.subject.Offset {
-			index++
-		}
-	}
-	return index, count
+	places := p.statement.placesOf(first)
+	index, _ = slices.BinarySearch(places, p.subject.Offset)
+	return index, len(places)
 }
 
 // shared returns one value for both versions of a statement: the patched one, or nil if there is only one.

@@ -1,6 +1,7 @@
 package finding
 
 import (
+	"index/suffixarray"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,6 +25,10 @@ type statement struct {
 	header *statement
 	// replaced says that the other side of its hunk has a changed statement that starts alike.
 	replaced bool
+
+	// These are worked out on first use.
+	suffixes *suffixarray.Index
+	places   map[string][]int
 }
 
 // align finds what becomes of each statement of a definition: it is kept, edited or removed.
@@ -111,7 +116,7 @@ func (s *statement) staysInPlace() bool { return s.other != nil && s.other.Lead 
 // feeds reports whether s defines a variable that the other side's version of user has.
 func (s *statement) feeds(user *statement) bool {
 	return user.other != nil && slices.ContainsFunc(s.Bindings, func(b Binding) bool {
-		return strings.Contains(user.other.Text+" ", " "+b.Name+" ")
+		return user.other.holds(" " + b.Name + " ")
 	})
 }
 
@@ -123,7 +128,7 @@ func (s *statement) feeds(user *statement) bool {
 func (s *statement) holdsHeaderOf(other *statement) bool {
 	header := other.header
 	return header != nil && !header.kept && !header.staysInPlace() && s.hunk == other.hunk &&
-		strings.Contains(s.Text, " "+strings.TrimSuffix(header.Text, ":"))
+		s.holds(" "+strings.TrimSuffix(header.Text, ":"))
 }
 
 // cell returns the notebook's cell that holds a statement of the top level, or nil.

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"sort"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -40,4 +41,55 @@ func (u Unit) width(r rune, size int) int {
 	default:
 		return 1
 	}
+}
+
+// markSpacing is the most bytes that Columns reads to convert one column, give or take a character.
+const markSpacing = 128
+
+// Columns converts many columns of a text, each at a cost that does not grow with its line. It is immutable.
+type Columns struct {
+	lines []string
+	// marks holds places on each long line, in order.
+	marks map[int][]mark
+}
+
+// mark is a column in every Unit.
+type mark [CodePoints + 1]int
+
+// NewColumns reads the lines once, and keeps them without a copy.
+func NewColumns(lines []string) Columns {
+	c := Columns{lines: lines, marks: map[int][]mark{}}
+	for n, line := range lines {
+		if len(line) > markSpacing {
+			c.marks[n] = marksOf(line)
+		}
+	}
+	return c
+}
+
+func marksOf(line string) (marks []mark) {
+	var at mark
+	for at[Bytes] < len(line) {
+		if at[Bytes] >= (len(marks)+1)*markSpacing {
+			marks = append(marks, at)
+		}
+		r, size := utf8.DecodeRuneInString(line[at[Bytes]:])
+		for unit := range at {
+			at[unit] += Unit(unit).width(r, size)
+		}
+	}
+	return marks
+}
+
+// Convert is like the function of that name, for the line with a 0-based index. A line that the text lacks is empty.
+func (c Columns) Convert(line, column int, from, to Unit) int {
+	if line < 0 || line >= len(c.lines) {
+		return 0
+	}
+	marks := c.marks[line]
+	var start mark
+	if passed := sort.Search(len(marks), func(i int) bool { return marks[i][from] > column }); passed > 0 {
+		start = marks[passed-1]
+	}
+	return start[to] + Convert(c.lines[line][start[Bytes]:], column-start[from], from, to)
 }

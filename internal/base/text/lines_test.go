@@ -2,6 +2,7 @@ package text
 
 import (
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -44,6 +45,20 @@ func TestColumnsConvertAndClamp(t *testing.T) {
 	} {
 		if got := Convert(line, c.column, c.from, c.to); got != c.want {
 			t.Errorf("Convert(%d, %d, %d) = %d, want %d", c.column, c.from, c.to, got, c.want)
+		}
+	}
+}
+
+func TestALongLineHasTheSameColumnsThroughItsMarks(t *testing.T) {
+	line := strings.Repeat("é😀\xffx", markSpacing)
+	columns := NewColumns([]string{"short", line})
+	for from := range CodePoints + 1 {
+		for to := range CodePoints + 1 {
+			for column := -1; column < len(line)+2; column++ {
+				if got, want := columns.Convert(1, column, from, to), Convert(line, column, from, to); got != want {
+					t.Fatalf("Convert(%d, %d, %d) = %d, want %d", column, from, to, got, want)
+				}
+			}
 		}
 	}
 }

@@ -52,30 +52,29 @@ func (c *Client) Diagnose(ctx context.Context, path fspath.Abs) ([]Diagnostic, e
 
 // Findings restates the diagnostics of one file. source is the text that the server was given.
 func Findings(diagnostics []Diagnostic, tool finding.Source, file fspath.Rel, source string) []finding.Finding {
-	lines := text.PythonLines(source)
+	rest, hasBOM := strings.CutPrefix(source, text.BOM)
+	lines := text.PythonLines(rest)
+	columns := text.NewColumns(lines)
+	// A finding counts code points from 1. A server counts UTF-16 units from 0, and takes a byte order mark for one.
+	column := func(at protocol.Position) int {
+		units := int(at.Character)
+		if hasBOM && at.Line == 0 {
+			units = max(units-1, 0)
+		}
+		if int(at.Line) >= len(lines) {
+			return units + 1
+		}
+		return columns.Convert(int(at.Line), units, text.UTF16, text.CodePoints) + 1
+	}
 	var findings []finding.Finding
 	for _, d := range diagnostics {
 		findings = append(findings, finding.Finding{
 			Source: tool, Severity: d.Severity, Code: d.Code, Message: d.Message, File: file,
 			Range: finding.Range{
-				StartLine: int(d.Range.Start.Line) + 1, StartColumn: column(lines, d.Range.Start),
-				EndLine: int(d.Range.End.Line) + 1, EndColumn: column(lines, d.Range.End),
+				StartLine: int(d.Range.Start.Line) + 1, StartColumn: column(d.Range.Start),
+				EndLine: int(d.Range.End.Line) + 1, EndColumn: column(d.Range.End),
 			},
 		})
 	}
 	return findings
-}
-
-// column counts code points from 1. A server counts UTF-16 units from 0, and takes a byte order mark for one.
-func column(lines []string, at protocol.Position) int {
-	units := int(at.Character)
-	if int(at.Line) >= len(lines) {
-		return units + 1
-	}
-	line := lines[at.Line]
-	if rest, hasBOM := strings.CutPrefix(line, text.BOM); hasBOM && at.Line == 0 {
-		line = rest
-		units--
-	}
-	return text.Convert(line, units, text.UTF16, text.CodePoints) + 1
 }

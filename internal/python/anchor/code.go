@@ -2,7 +2,9 @@ package anchor
 
 import (
 	"strings"
+	"sync"
 
+	"shadowlens/internal/finding"
 	"shadowlens/internal/python/syntax"
 )
 
@@ -15,6 +17,8 @@ type code struct {
 	words   []string
 	// wordsBefore counts the words that start before each token, and before the end.
 	wordsBefore []int
+	// index is worked out for the first finding in the statement.
+	index func() *index
 }
 
 // textMark starts the word for a string.
@@ -22,6 +26,7 @@ const textMark = `"`
 
 func newCode(tokens []syntax.Token) *code {
 	c := &code{tokens: tokens, openers: make([]int, len(tokens)), wordsBefore: make([]int, len(tokens)+1)}
+	c.index = sync.OnceValue(func() *index { return newIndex(c) })
 	opener := -1
 	for i, t := range tokens {
 		c.openers[i] = opener
@@ -35,9 +40,9 @@ func newCode(tokens []syntax.Token) *code {
 		switch {
 		case c.isLayout(i), isText(t) && i > 0 && isText(tokens[i-1]):
 		case isText(t):
-			c.words = append(c.words, spellText(tokens[i:]))
+			c.words = append(c.words, finding.Shortened(textMark, spellText(tokens[i:])))
 		case t.Kind == syntax.Comment:
-			c.words = append(c.words, strings.Join(strings.Fields(t.Text), ""))
+			c.words = append(c.words, finding.Shortened(commentLead, strings.Join(strings.Fields(t.Text), "")))
 		case t.Kind == syntax.Number:
 			c.words = append(c.words, spellNumber(t.Text))
 		default:

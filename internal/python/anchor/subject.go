@@ -25,7 +25,7 @@ func (f *file) subject(about finding.Finding) finding.Subject {
 		end = last.token + 1
 	}
 	s := finding.Subject{
-		First: first.statement, Last: last.statement, Offset: c.wordsBefore[first.token], Expression: c.spell(start, end),
+		First: first.statement, Last: last.statement, Offset: c.wordsBefore[first.token], Expression: c.expression(start, end),
 		Exact: about.Severity == finding.Error && about.Code != aboutCall, Entries: c.entriesAround(start),
 	}
 	if s.Exact {
@@ -48,29 +48,19 @@ func (c *code) receiverStart(i int) int {
 	if c.at(i - 1).Is(".") {
 		return c.operandStart(i)
 	}
-	for isText(c.at(i)) && isText(c.at(i-1)) {
-		i--
+	return c.wordStart(i)
+}
+
+// expression spells some tokens that a finding is about.
+func (c *code) expression(start, end int) string {
+	if short, isLong := c.abbreviation(start, end); isLong {
+		return short
 	}
-	return i
+	return c.spell(start, end)
 }
 
 // operandStart returns the start of the chain of attributes, calls and subscripts that ends with a token.
-func (c *code) operandStart(i int) int {
-	for {
-		switch t := c.at(i); {
-		case isCloser(t) && c.isTrailer(c.openers[i]):
-			i = c.openers[i] - 1
-		case isCloser(t):
-			return c.openers[i]
-		case isText(t) && isText(c.at(i-1)):
-			i--
-		case c.at(i-1).Is(".") && i > 1 && !c.at(i-2).Is("from"):
-			i -= 2
-		default:
-			return i
-		}
-	}
-}
+func (c *code) operandStart(i int) int { return c.index().operandStarts[i] }
 
 // callAround returns the parenthesis of the innermost call that holds a token, or -1.
 func (c *code) callAround(i int) int {
@@ -93,28 +83,15 @@ func (c *code) listAround(i int) int {
 // entriesAround returns the keyword of each argument, and the key of each entry, that holds a token.
 func (c *code) entriesAround(i int) (entries []string) {
 	for ; c.openers[i] >= 0; i = c.openers[i] {
-		opener := c.openers[i]
-		start := i
-		for start > opener+1 && (c.openers[start-1] != opener || !c.tokens[start-1].Is(",")) {
-			start--
-		}
-		for sign := start; sign < i; sign++ {
-			if c.openers[sign] == opener && (c.tokens[sign].Is("=") || c.tokens[sign].Is(":")) {
-				entries = append(entries, c.spell(start, sign+1))
-				break
-			}
+		if e := c.index().entries[i]; e.sign > 0 {
+			entries = append(entries, c.expression(e.start, e.sign+1))
 		}
 	}
 	return entries
 }
 
 func (c *code) hasName(start, end int) bool {
-	for _, t := range c.tokens[start:end] {
-		if t.Kind == syntax.Name {
-			return true
-		}
-	}
-	return false
+	return c.index().namesBefore[end] > c.index().namesBefore[start]
 }
 
 // head returns the dotted name that some tokens start with, or else their first word. All strings are alike, as are all comments.
@@ -129,7 +106,7 @@ func (c *code) head(start, end int) string {
 		return commentLead
 	}
 	last := start
-	for last+2 < end && c.tokens[last+1].Is(".") {
+	for last+2 < min(end, start+maxLinks) && c.tokens[last+1].Is(".") {
 		last += 2
 	}
 	return c.spell(start, last+1)
@@ -137,10 +114,13 @@ func (c *code) head(start, end int) string {
 
 // withoutItems spells some tokens, apart from those inside the calls and displays among them.
 func (c *code) withoutItems(start, end int) string {
+	if short, isLong := c.abbreviation(start, end); isLong {
+		return short
+	}
 	var words []string
-	for i := start; i < end; i++ {
-		if c.listAround(i) < start {
-			words = append(words, c.words[c.wordsBefore[i]:c.wordsBefore[i+1]]...)
+	for word := c.wordsBefore[start]; word < c.wordsBefore[end]; word++ {
+		if c.listAround(c.index().tokenOf[word]) < start {
+			words = append(words, c.words[word])
 		}
 	}
 	return strings.Join(words, " ")

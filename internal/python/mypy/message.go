@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/vfs"
@@ -34,8 +35,14 @@ var (
 type messageReader struct {
 	workspace *vfs.Snapshot
 	// dir is where mypy ran.
-	dir   fspath.Abs
-	lines map[fspath.Abs][]string
+	dir     fspath.Abs
+	sources map[fspath.Abs]*sourceLines
+}
+
+// sourceLines holds a file's lines, without their terminators.
+type sourceLines struct {
+	lines   []string
+	columns text.Columns
 }
 
 // read keeps the messages about the workspace's files. Of a run that stopped it keeps all, since any may be the cause.
@@ -82,19 +89,20 @@ func (r *messageReader) parse(line string) (m message, isNote bool) {
 	return m, isNote
 }
 
-func (r *messageReader) linesOf(path fspath.Abs) (lines []string, exists bool) {
-	if lines, known := r.lines[path]; known {
-		return lines, true
+func (r *messageReader) linesOf(path fspath.Abs) (source *sourceLines, exists bool) {
+	if source, known := r.sources[path]; known {
+		return source, true
 	}
 	content, err := r.workspace.Read(path)
 	if err != nil {
 		return nil, false
 	}
-	if r.lines == nil {
-		r.lines = map[fspath.Abs][]string{}
+	if r.sources == nil {
+		r.sources = map[fspath.Abs]*sourceLines{}
 	}
-	r.lines[path] = text.PythonLines(text.Source(content))
-	return r.lines[path], true
+	lines := lists.Map(text.PythonLines(text.Source(content)), func(line string) string { return strings.TrimRight(line, "\r\n") })
+	r.sources[path] = &sourceLines{lines: lines, columns: text.NewColumns(lines)}
+	return r.sources[path], true
 }
 
 // number returns 0 for a number that is absent.
@@ -105,12 +113,12 @@ func number(digits string) int {
 
 // place converts mypy's position, whose columns count bytes and whose end is inclusive.
 // A message about a whole block is put on its first line, so that edits to the body do not bear on it.
-func place(source []string, line, column, endLine, endColumn int) finding.Range {
+func place(source *sourceLines, line, column, endLine, endColumn int) finding.Range {
 	textOf := func(line int) string {
-		if line > len(source) {
+		if line > len(source.lines) {
 			return ""
 		}
-		return strings.TrimRight(source[line-1], "\r\n")
+		return source.lines[line-1]
 	}
 	line = max(line, 1)
 	first := textOf(line)
@@ -122,8 +130,8 @@ func place(source []string, line, column, endLine, endColumn int) finding.Range 
 	}
 	return finding.Range{
 		StartLine:   line,
-		StartColumn: 1 + text.Convert(first, column-1, text.Bytes, text.CodePoints),
+		StartColumn: 1 + source.columns.Convert(line-1, column-1, text.Bytes, text.CodePoints),
 		EndLine:     endLine,
-		EndColumn:   1 + text.Convert(textOf(endLine), endColumn, text.Bytes, text.CodePoints),
+		EndColumn:   1 + source.columns.Convert(endLine-1, endColumn, text.Bytes, text.CodePoints),
 	}
 }

@@ -159,9 +159,10 @@ type fact struct {
 // facts returns all that a reference can rely on. A patch that keeps them all breaks none.
 func (o *outline) facts() map[fact]bool {
 	facts := map[fact]bool{}
+	described := descriptions{}
 	for name, symbol := range o.table {
 		for _, s := range symbol.Statements {
-			facts[fact{name, fmt.Sprint(o.skipped[s], describe(s, name)), s.Keyword == "class"}] = true
+			facts[fact{name, fmt.Sprint(o.skipped[s], described.of(s, name)), s.Keyword == "class"}] = true
 		}
 		if o.exportsToStar(name) && name != "*" {
 			facts[fact{name: name, detail: "exported"}] = true
@@ -176,15 +177,19 @@ func (o *outline) facts() map[fact]bool {
 	return facts
 }
 
-// describe says where a statement imports a name from, or what the class that it defines inherits.
-func describe(s *syntax.Statement, name string) (details []string) {
+// descriptions holds the origins of the names that each statement imports, so that one with many names is read once.
+type descriptions map[*syntax.Statement]map[string][]string
+
+// of says where a statement imports a name from, or what the class that it defines inherits.
+func (d descriptions) of(s *syntax.Statement, name string) []string {
 	if s.Keyword == "class" {
 		return identifiers(s.Tokens)
 	}
-	for _, i := range symbols.Imports(s) {
-		if i.Name == lastPart(name) {
-			details = append(details, importedName(i).String())
+	if d[s] == nil {
+		d[s] = map[string][]string{}
+		for _, i := range symbols.Imports(s) {
+			d[s][i.Name] = append(d[s][i.Name], importedName(i).String())
 		}
 	}
-	return details
+	return d[s][lastPart(name)]
 }

@@ -3,8 +3,8 @@ package ruff
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"strings"
-	"unicode/utf8"
 
 	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/text"
@@ -21,7 +21,6 @@ func ApplyFixes(source string, findings []finding.Finding) (fixed string, codes 
 			codes = append(codes, f.Code)
 		}
 	}
-	slices.SortStableFunc(r.splices, func(a, b splice) int { return cmp.Or(a.start-b.start, a.end-b.end) })
 
 	var out strings.Builder
 	out.WriteString(source[:len(source)-len(body)])
@@ -46,15 +45,18 @@ type splice struct {
 // repair is a set of edits to one text that can all be made together.
 type repair struct {
 	// lines end with an empty one, where an edit that reaches the end of the text can end.
-	lines []string
+	lines   []string
+	columns text.Columns
 	// starts has each line's offset, and then the length of the text.
 	starts  []int
 	deleted map[int]bool
+	// splices are in the order of the text.
 	splices []splice
 }
 
 func newRepair(body string) *repair {
 	r := &repair{lines: append(text.PythonLines(body), ""), starts: []int{0}, deleted: map[int]bool{}}
+	r.columns = text.NewColumns(r.lines)
 	for i, line := range r.lines {
 		r.starts = append(r.starts, r.starts[i]+len(line))
 	}
@@ -73,10 +75,11 @@ func (r *repair) add(fix []finding.Edit) bool {
 		}
 		endsLine := at.EndColumn == 1 || s.end == r.starts[len(r.lines)]
 		s.wholeLines = s.text == "" && s.start < s.end && at.StartColumn == 1 && endsLine
-		if slices.Contains(r.splices, s) {
+		near := r.touching(s)
+		if slices.Contains(near, s) {
 			continue
 		}
-		if slices.ContainsFunc(r.splices, s.clashes) {
+		if slices.ContainsFunc(near, s.clashes) {
 			return false
 		}
 		if s.wholeLines {
@@ -96,8 +99,18 @@ func (r *repair) add(fix []finding.Edit) bool {
 	for _, line := range lines {
 		r.deleted[line] = true
 	}
-	r.splices = append(r.splices, fresh...)
+	for _, s := range fresh {
+		next := sort.Search(len(r.splices), func(i int) bool { return cmp.Or(r.splices[i].start-s.start, r.splices[i].end-s.end) > 0 })
+		r.splices = slices.Insert(r.splices, next, s)
+	}
 	return len(fix) > 0
+}
+
+// touching returns the edits so far that overlap or touch another.
+func (r *repair) touching(s splice) []splice {
+	first := sort.Search(len(r.splices), func(i int) bool { return r.splices[i].end >= s.start })
+	end := sort.Search(len(r.splices), func(i int) bool { return r.splices[i].start > s.end })
+	return r.splices[first:end]
 }
 
 // clashes reports whether two edits overlap or touch. Ruff made each in ignorance of the other, so the only neighbours
@@ -140,8 +153,8 @@ func (r *repair) offset(line, column int) int {
 	if line < 1 || line > len(r.lines) || column < 1 {
 		return -1
 	}
-	if column-1 > utf8.RuneCountInString(r.lines[line-1]) {
+	if column-1 > r.columns.Convert(line-1, len(r.lines[line-1]), text.Bytes, text.CodePoints) {
 		return -1
 	}
-	return r.starts[line-1] + text.Convert(r.lines[line-1], column-1, text.CodePoints, text.Bytes)
+	return r.starts[line-1] + r.columns.Convert(line-1, column-1, text.CodePoints, text.Bytes)
 }

@@ -16,6 +16,14 @@ import (
 type Uses struct {
 	names  map[string]bool
 	parsed map[*vfs.File]*syntax.File
+	// These keep the answers, since a line or a statement may have any number of findings.
+	holders              map[lineInFile][]*syntax.Statement
+	inStatement, inBlock map[*syntax.Statement]bool
+}
+
+type lineInFile struct {
+	file *vfs.File
+	line int
 }
 
 // Add takes in the change to one module. A version that does not exist is nil.
@@ -26,7 +34,10 @@ func (u *Uses) Add(path fspath.Abs, before, after *vfs.File) {
 	if u.names == nil {
 		u.names = map[string]bool{}
 		u.parsed = map[*vfs.File]*syntax.File{}
+		u.holders = map[lineInFile][]*syntax.Statement{}
 	}
+	u.inStatement = map[*syntax.Statement]bool{}
+	u.inBlock = map[*syntax.Statement]bool{}
 	old, _ := Read(source(before)) // a module with a syntax error offers nothing
 	current, _ := Read(source(after))
 	d := Compare(old, current)
@@ -76,22 +87,28 @@ func (u *Uses) InFunction(file *vfs.File, line int) bool {
 		return true
 	}
 	outermost := max(0, slices.IndexFunc(around, func(s *syntax.Statement) bool { return s.Keyword == "def" }))
-	for s := range syntax.Walk(around[outermost:outermost+1], func(*syntax.Statement) bool { return true }) {
-		if u.areIn(s) {
-			return true
-		}
+	block := around[outermost]
+	if _, known := u.inBlock[block]; !known {
+		all := syntax.Walk([]*syntax.Statement{block}, func(*syntax.Statement) bool { return true })
+		u.inBlock[block] = slices.ContainsFunc(slices.Collect(all), u.areIn)
 	}
-	return false
+	return u.inBlock[block]
 }
 
 func (u *Uses) areIn(s *syntax.Statement) bool {
-	return slices.ContainsFunc(append(slices.Concat(s.Decorators...), s.Tokens...), func(t syntax.Token) bool {
-		return t.Kind == syntax.Name && u.names[t.Identifier()]
-	})
+	if _, known := u.inStatement[s]; !known {
+		u.inStatement[s] = slices.ContainsFunc(append(slices.Concat(s.Decorators...), s.Tokens...), func(t syntax.Token) bool {
+			return t.Kind == syntax.Name && u.names[t.Identifier()]
+		})
+	}
+	return u.inStatement[s]
 }
 
 // around returns the statements that hold a line, the outermost first. There are none in a file with a syntax error.
 func (u *Uses) around(file *vfs.File, line int) (list []*syntax.Statement) {
+	if list, known := u.holders[lineInFile{file, line}]; known {
+		return list
+	}
 	parsed, known := u.parsed[file]
 	if !known {
 		parsed, _ = syntax.Parse(source(file))
@@ -106,5 +123,6 @@ func (u *Uses) around(file *vfs.File, line int) (list []*syntax.Statement) {
 			list = append(list, s)
 		}
 	}
+	u.holders[lineInFile{file, line}] = list
 	return list
 }

@@ -26,7 +26,10 @@ func Imports(source string) ([]Import, error) {
 		if t.Kind == Comment {
 			return
 		}
-		line = append(line, t)
+		// Nothing ahead of these words bears on an import, and a line can have millions of tokens.
+		if len(line) > 0 || t.Is("import") || t.Is("from") || t.Is("raise") || t.Is("yield") {
+			line = append(line, t)
+		}
 		mayImport = mayImport || t.Kind == Keyword && (t.Text == "import" || t.Text == "from")
 		if t.Kind == Newline {
 			if mayImport {

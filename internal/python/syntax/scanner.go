@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -13,7 +14,13 @@ const maxDepth = 200
 // Tokenize returns the tokens of source, comments included, ending with EOF. On an error it returns those before the fault.
 func Tokenize(source string) ([]Token, error) {
 	tokens := make([]Token, 0, len(source)/8)
-	err := scan(source, func(t Token) { tokens = append(tokens, t) })
+	err := scan(source, func(t Token) {
+		if len(tokens) == cap(tokens) {
+			// The rest is taken to be as dense as the start. Growing by steps would leave five times the tokens as garbage.
+			tokens = slices.Grow(tokens, len(tokens)*(len(source)-t.Offset)/(t.Offset+1))
+		}
+		tokens = append(tokens, t)
+	})
 	return tokens, err
 }
 

@@ -25,11 +25,24 @@ type causeIndex struct {
 	byName map[string]Hunk
 	// first is the last resort: the start of the patch, in a source file if it changes one.
 	first Hunk
+	// mentions holds those of each line that has had a finding.
+	mentions map[lineInFile][]mention
+}
+
+type lineInFile struct {
+	file *File
+	line int
+}
+
+// mention is a place on a line, in bytes, with a name of some hunk.
+type mention struct {
+	offset int
+	hunk   Hunk
 }
 
 func newCauseIndex(files []*File, types project.FileTypes) causeIndex {
 	isSource := func(f *File) bool { return types.IsSource(f.OldPath.Base()) }
-	c := causeIndex{byName: map[string]Hunk{}}
+	c := causeIndex{byName: map[string]Hunk{}, mentions: map[lineInFile][]mention{}}
 	for _, file := range files {
 		if file.Status == Created {
 			continue
@@ -88,9 +101,12 @@ func (c causeIndex) of(file *File, f Finding) Hunk {
 			}
 		}
 	}
-	content := file.Patched.line(line)
-	marked := content[text.Convert(content, f.Patched.Start.Column, text.CodePoints, text.Bytes):]
-	for _, name := range word.FindAllString(marked+" "+content+" "+f.Message, -1) {
+	if mentions := c.mentionsOn(file, line); len(mentions) > 0 {
+		offset := file.Patched.convert(line, f.Patched.Start.Column, text.CodePoints, text.Bytes)
+		next, _ := slices.BinarySearchFunc(mentions, offset, func(m mention, offset int) int { return m.offset - offset })
+		return mentions[next%len(mentions)].hunk // the first from the finding on, or else the first on the line
+	}
+	for _, name := range word.FindAllString(f.Message, -1) {
 		if h, ok := c.byName[name]; ok {
 			return h
 		}
@@ -99,4 +115,20 @@ func (c causeIndex) of(file *File, f Finding) Hunk {
 		return file.FirstHunk()
 	}
 	return c.first
+}
+
+// mentionsOn reads a line of the patched file once, however many findings it has.
+func (c causeIndex) mentionsOn(file *File, line int) []mention {
+	mentions, known := c.mentions[lineInFile{file, line}]
+	if known {
+		return mentions
+	}
+	content := file.Patched.line(line)
+	for _, at := range word.FindAllStringIndex(content, -1) {
+		if h, ok := c.byName[content[at[0]:at[1]]]; ok {
+			mentions = append(mentions, mention{at[0], h})
+		}
+	}
+	c.mentions[lineInFile{file, line}] = mentions
+	return mentions
 }

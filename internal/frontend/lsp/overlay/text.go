@@ -3,8 +3,10 @@ package overlay
 import (
 	"sort"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/finding"
 )
@@ -23,6 +25,9 @@ type Text struct {
 	// raw is nil unless the file's bytes are something other than UTF-8.
 	raw      []byte
 	encoding text.Encoding
+
+	indexOnce sync.Once
+	columns   text.Columns
 }
 
 // FromBuffer wraps the text that an editor sent.
@@ -54,13 +59,24 @@ func (t *Text) line(n int) string {
 
 // Column counts a point's column in another unit.
 func (t *Text) Column(at Point, unit text.Unit) int {
-	if at.Line == 0 && t.bom != "" {
-		return text.Convert(t.bom+t.line(0), at.Column+1, text.CodePoints, unit)
+	column := t.convert(at.Line, at.Column, text.CodePoints, unit)
+	if at.Line == 0 && at.Column >= 0 {
+		column += text.Convert(t.bom, 1, text.CodePoints, unit)
 	}
-	return text.Convert(t.line(at.Line), at.Column, text.CodePoints, unit)
+	return column
 }
 
-func (t *Text) lineEnd(n int) Point { return Point{n, utf8.RuneCountInString(t.line(n))} }
+// convert is text.Convert for one of the lines, at a cost that does not grow with it.
+func (t *Text) convert(line, column int, from, to text.Unit) int {
+	t.indexOnce.Do(func() {
+		t.columns = text.NewColumns(lists.Map(t.lines, func(line string) string { return strings.TrimRight(line, "\r\n") }))
+	})
+	return t.columns.Convert(line, column, from, to)
+}
+
+func (t *Text) lineEnd(n int) Point {
+	return Point{n, t.convert(n, len(t.line(n)), text.Bytes, text.CodePoints)}
+}
 
 // lineStart is where line n starts or, past a last line that has no terminator, where the text ends.
 func (t *Text) lineStart(n int) Point {
