@@ -43,6 +43,9 @@ func scanSettled(t *testing.T, scanner *Scanner, root fspath.Abs) (snapshot *Sna
 
 func TestDataIsListedOnceAndSourceThatAppearsInItIsFound(t *testing.T) {
 	root := tree(t, "a.py data/ruff.toml data/x/y/1.png data/z/1.png data/env/pyvenv.cfg data/env/b.py data/repo/.git data/link>../../later")
+	for i := range maxShares {
+		testenv.WriteFile(t, fmt.Sprintf("%s/data/%d/1.png", root, i), "")
+	}
 	var scanner Scanner
 	first := scanSettled(t, &scanner, root).tree.find(root.Join("data/z")).dir
 	second := scanSettled(t, &scanner, root)
@@ -54,10 +57,11 @@ func TestDataIsListedOnceAndSourceThatAppearsInItIsFound(t *testing.T) {
 	}
 
 	testenv.WriteFile(t, root.Join("data/x/y/new/c.py").OS(), "old")
+	testenv.WriteFile(t, root.Join("data/7/e.py").OS(), "old")
 	testenv.WriteFile(t, root.Join("../later/d.py").OS(), "old")
 	testenv.Must(t, os.Remove(root.Join("data/env/pyvenv.cfg").OS()))
 	got := fspath.Strings(scanSettled(t, &scanner, root).Paths())
-	for _, want := range []fspath.Rel{"data/x/y/new/c.py", "data/link/d.py", "data/env/b.py"} {
+	for _, want := range []fspath.Rel{"data/x/y/new/c.py", "data/7/e.py", "data/link/d.py", "data/env/b.py"} {
 		if !slices.Contains(got, string(root.Join(want))) {
 			t.Errorf("%s is not among %q", want, got)
 		}

@@ -40,6 +40,16 @@ func (w *walk) list(path fspath.Abs, previous *dir) (*dirListing, error) {
 	return found, err
 }
 
+// isUnchangedLeaf reports whether an entry of the last scan is a directory that held only data, and still does.
+// A data set is mostly such directories, side by side. The parent may be nil.
+func isUnchangedLeaf(parent *os.File, e entry) bool {
+	if parent == nil || e.dir == nil || e.dir.listing == nil || len(e.dir.listing.items) > 0 {
+		return false
+	}
+	stamp, err := osutil.LstatIn(parent, e.name)
+	return err == nil && stamp == e.dir.listing.stamp
+}
+
 // remember returns what the next scan needs of a listing that gave these entries, or nil if that must read it again.
 // A directory with source in it is always read again, since some mounts do not stamp their directories.
 func (w *walk) remember(l *dirListing, entries []entry) *dirListing {

@@ -138,13 +138,21 @@ func (w *walk) entries(ctx context.Context, at location, items []fs.DirEntry, pr
 	}
 	entries := make([]entry, len(items))
 	failures := make([]error, len(items))
+	var opened *os.File
+	if len(items) > maxShares && previous != nil {
+		opened, _ = osutil.OpenDir(at.path) // without it, each entry is looked up by its path
+		defer opened.Close()
+	}
 	var running sync.WaitGroup
 	size := 1 + len(items)/maxShares
 	for start := 0; start < len(items); start += size {
 		share := items[start:min(start+size, len(items))]
 		visit := func() {
 			for i, item := range share {
-				entries[start+i], failures[start+i] = w.entry(ctx, at, item, previous.get(item.Name()))
+				entries[start+i] = previous.get(item.Name())
+				if !isUnchangedLeaf(opened, entries[start+i]) {
+					entries[start+i], failures[start+i] = w.entry(ctx, at, item, entries[start+i])
+				}
 			}
 		}
 		if slices.ContainsFunc(share, fs.DirEntry.IsDir) && w.takeWorker() {

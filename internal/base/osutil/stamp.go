@@ -2,6 +2,7 @@ package osutil
 
 import (
 	"io/fs"
+	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -32,6 +33,13 @@ func Stat(path fspath.Abs) (Stamp, error) { return stampOf(path, unix.Stat) }
 
 // Lstat returns the stamp of the path itself, which may be a symlink.
 func Lstat(path fspath.Abs) (Stamp, error) { return stampOf(path, unix.Lstat) }
+
+// LstatIn is Lstat for an entry of an open directory. It spares the system the walk along the path.
+func LstatIn(dir *os.File, name string) (Stamp, error) {
+	return stampOf(fspath.Abs(name), func(name string, found *unix.Stat_t) error {
+		return unix.Fstatat(int(dir.Fd()), name, found, unix.AT_SYMLINK_NOFOLLOW)
+	})
+}
 
 func stampOf(path fspath.Abs, stat func(string, *unix.Stat_t) error) (Stamp, error) {
 	var found unix.Stat_t

@@ -35,11 +35,16 @@ func ListUpTo(dir fspath.Abs, limit int) []fs.DirEntry {
 	if limit <= 0 {
 		return nil
 	}
-	file, err := os.OpenFile(dir.OS(), os.O_RDONLY|unix.O_DIRECTORY, 0)
+	file, err := OpenDir(dir)
 	if err != nil {
 		return nil
 	}
 	defer file.Close()
 	entries, _ := file.ReadDir(limit)
 	return entries
+}
+
+// OpenDir fails on anything but a directory, so it never waits on a FIFO.
+func OpenDir(dir fspath.Abs) (*os.File, error) {
+	return os.OpenFile(dir.OS(), os.O_RDONLY|unix.O_DIRECTORY, 0)
 }
