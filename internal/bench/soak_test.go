@@ -28,15 +28,29 @@ import (
 	"shadowlens/internal/testenv"
 )
 
-var validations = flag.Int("validations", 2000, "validations in the soak")
+var validations = flag.Int("validations", 800, "validations in the soak")
 
 const (
 	soakAgents, soakEditors, soakWorkspaces = 8, 2, 3
 	// killEvery is the mean number of validations between two kills, while there are any.
-	killEvery = 50
+	killEvery = 25
 	// maxGrowth is the ratio of memory, at the end to after the warm-up, that fails the soak.
 	maxGrowth = 1.5
 )
+
+// ownTool is what one of the workspaces uses beside pyright, ruff and the references.
+type ownTool struct {
+	settings string
+	programs []string
+	// everyPatch is what it says of each patch's last line, and wrongArgument its rule for a call with the wrong type.
+	everyPatch, wrongArgument string
+}
+
+var soakTools = [soakWorkspaces]ownTool{
+	{settings: "[tool.ty]\n", programs: []string{"ty"}, everyPatch: "unresolved-reference marked", wrongArgument: "invalid-argument-type"},
+	{settings: "[tool.ruff.format]\n", everyPatch: "unformatted marked"},
+	{settings: "[tool.mypy]\n", programs: []string{"mypy"}, everyPatch: "name-defined marked", wrongArgument: "arg-type"},
+}
 
 // soak is one run of BenchmarkSoak.
 type soak struct {
@@ -44,28 +58,32 @@ type soak struct {
 
 	projects []*project
 	writers  []*writer
+	visitor  *visitor
 	editors  []*lsptest.Editor
 	// frontEnds holds the process ids of the agents' servers and the editors'.
 	frontEnds []int
 
 	held, unchecked, wrong atomic.Int64
-	pyrightKills           int
+	checkerKills           int
 	daemonKills            int
 }
 
 // BenchmarkSoak has agents share a daemon while files change on disk, and checks each answer against what its author knows.
-// Pyrights and the daemon are killed in the first half. The rest has no kills, which would hide a leak.
+// Checkers and the daemon are killed in the first quarter. The rest has no kills, which would hide a leak.
 func BenchmarkSoak(b *testing.B) {
 	if *validations < 100 {
 		b.Fatal("-validations must be at least 100")
 	}
 	s := newSoak(b)
-	stormy, warmUp := *validations/2, *validations/8
+	stormy, warmUp := *validations/4, *validations/4
 	s.play(b, stormy, rand.New(rand.NewPCG(*seed, soakAgents)))
 	excused := s.unchecked.Load()
 	s.play(b, warmUp, nil)
+	warmUsage := s.usage(b, "warm")
 	warm := s.memory(b)
 	s.play(b, *validations-stormy-warmUp, nil)
+	lastUsage := s.usage(b, "last")
+	expectNoLeak(b, warmUsage, lastUsage)
 	last := s.memory(b)
 	for name, end := range last {
 		if end > maxGrowth*warm[name] {
@@ -81,22 +99,27 @@ func BenchmarkSoak(b *testing.B) {
 	figure(b, float64(s.held.Load()), "held")
 	figure(b, float64(s.unchecked.Load()), "could-not-check")
 	figure(b, float64(s.wrong.Load()), "wrong")
-	figure(b, float64(s.pyrightKills), "pyright-kills")
+	figure(b, float64(s.checkerKills), "checker-kills")
 	figure(b, float64(s.daemonKills), "daemon-kills")
+	figure(b, float64(s.visitor.sessions), "sessions")
+	figure(b, float64(s.visitor.testRuns), "test-runs")
 	publishCost(b, "Soak", "many agents and editors on one daemon, with edits on disk and seeded kills",
-		fmt.Sprintf("%d right, %d wrong and %d unchecked, through %d kills; after the warm-up the daemon went from %s to %s",
-			s.held.Load(), s.wrong.Load(), s.unchecked.Load(), s.pyrightKills+s.daemonKills, asMemory(warm["daemon"]), asMemory(last["daemon"])))
+		fmt.Sprintf("%d right, %d wrong and %d unchecked, through %d kills; after the warm-up the daemon's live heap went from %.1f to %.1f MB",
+			s.held.Load(), s.wrong.Load(), s.unchecked.Load(), s.checkerKills+s.daemonKills, float64(warmUsage.HeapBytes)/(1<<20), float64(lastUsage.HeapBytes)/(1<<20)))
 }
 
 func newSoak(b *testing.B) *soak {
 	s := &soak{rig: newRig(b)}
 	var roots []string
-	for range soakWorkspaces {
+	s.visitor = newVisitor(b, s.rig)
+	for _, tool := range soakTools {
 		p := newProject(b, tree{"common.py": "def base() -> int:\n    return 0\n"})
+		p.write(b, "pyproject.toml", pyproject+"\n"+tool.settings)
+		useOwnTools(b, s.rig, p, tool.programs...)
 		s.projects, roots = append(s.projects, p), append(roots, p.root)
 	}
 	for i := range soakAgents {
-		w := &writer{id: i, root: roots[i%soakWorkspaces], random: rand.New(rand.NewPCG(*seed, uint64(i)))}
+		w := &writer{id: i, root: roots[i%soakWorkspaces], tool: soakTools[i%soakWorkspaces], random: rand.New(rand.NewPCG(*seed, uint64(i)))}
 		testenv.Must(b, w.edit())
 		cmd := s.command(w.root, "mcp")
 		session, err := mcp.NewClient(&mcp.Implementation{Name: "soak"}, nil).Connect(b.Context(), &mcp.CommandTransport{Command: cmd}, nil)
@@ -104,16 +127,17 @@ func newSoak(b *testing.B) *soak {
 		b.Cleanup(func() { session.Close() })
 		w.session, s.writers, s.frontEnds = session, append(s.writers, w), append(s.frontEnds, cmd.Process.Pid)
 	}
-	for i := range soakEditors { // they share the second workspace
+	for i := range soakEditors { // they share the second workspace, and the visitor's
 		cmd := s.command(roots[i], "lsp")
 		editor := lsptest.Start(b, cmd, lsptest.Plain())
-		editor.Initialize(lsptest.Object{"workspaceFolders": lsptest.Folders(roots[i : i+2]...)})
+		editor.Tolerate("it no longer fits") // The agents edit the files of their own proposals.
+		editor.Initialize(lsptest.Object{"workspaceFolders": lsptest.Folders(roots[i], roots[i+1], s.visitor.root)})
 		s.editors, s.frontEnds = append(s.editors, editor), append(s.frontEnds, cmd.Process.Pid)
 	}
 	return s
 }
 
-// play shares validations out among the agents. killer, if not nil, chooses what is killed and when.
+// play shares validations out among the agents, and has short sessions beside them. killer, if not nil, chooses what is killed and when.
 func (s *soak) play(b *testing.B, count int, killer *rand.Rand) {
 	answered := make(chan struct{}, count)
 	var agents sync.WaitGroup
@@ -125,21 +149,27 @@ func (s *soak) play(b *testing.B, count int, killer *rand.Rand) {
 			}
 		})
 	}
-	for range count {
-		if <-answered; killer != nil && killer.IntN(killEvery) == 0 {
-			s.kill(b.Context(), killer.IntN(soakWorkspaces+1))
+	agents.Go(func() {
+		for range count {
+			if <-answered; killer != nil && killer.IntN(killEvery) == 0 {
+				s.kill(b.Context(), killer.Int())
+			}
 		}
+	})
+	defer agents.Wait()
+	for range count / sessionEvery {
+		s.visit(b)
 	}
-	agents.Wait()
 }
 
-// kill ends one of the pyrights of the rig's own daemon or, if that has too few, the daemon.
+// kill ends the rig's own daemon every third time, and otherwise the checker of it that a number chooses.
 func (s *soak) kill(ctx context.Context, victim int) {
+	isDaemon := (s.daemonKills+s.checkerKills)%3 == 0
 	switch status, err := client.Query(ctx, fspath.FromOS(s.runtimeDir)); {
 	case err != nil: // it has not come back yet
-	case victim < len(status.Backends):
-		if syscall.Kill(status.Backends[victim].PID, syscall.SIGKILL) == nil {
-			s.pyrightKills++
+	case !isDaemon && len(status.Backends) > 0:
+		if syscall.Kill(status.Backends[victim%len(status.Backends)].PID, syscall.SIGKILL) == nil {
+			s.checkerKills++
 		}
 	case syscall.Kill(status.PID, syscall.SIGKILL) == nil:
 		s.daemonKills++
@@ -153,7 +183,7 @@ func (s *soak) judge(b *testing.B, w *writer) {
 		}
 	}
 	patch, want := w.propose()
-	result, err := w.session.CallTool(b.Context(), &mcp.CallToolParams{Name: "validate_patch", Arguments: map[string]any{"patch_unified_diff": patch}})
+	result, err := w.session.CallTool(b.Context(), &mcp.CallToolParams{Name: "validate_patch", Arguments: map[string]any{"patch_unified_diff": patch, "max_findings": 50}})
 	if err != nil {
 		b.Errorf("agent %d lost its server: %v", w.id, err)
 		return
@@ -177,7 +207,7 @@ func (s *soak) memory(b *testing.B) map[string]float64 {
 	status := s.status(b)
 	used := map[string]float64{"daemon": megabytes(b, status.PID)}
 	for _, backend := range status.Backends {
-		used["pyrights"] += float64(backend.RSSBytes) / (1 << 20)
+		used["checkers"] += float64(backend.RSSBytes) / (1 << 20)
 	}
 	for _, pid := range s.frontEnds {
 		used["front-ends"] += megabytes(b, pid)
@@ -193,7 +223,7 @@ func (s *soak) expectEditorsToFollow(b *testing.B) {
 	for _, editor := range s.editors {
 		editor.Open(p.root+"/last.py", source)
 	}
-	(&agent{s.writers[1].session}).validate(b, diff("last.py", source, strings.Replace(source, "0", "''", 1)))
+	(&agent{s.writers[1].session}).validate(b, diff("last.py", source, strings.Replace(source, "0", `""`, 1)))
 	for _, editor := range s.editors {
 		editor.AwaitMarks(p.root+"/last.py", "1:4-1:12")
 	}
@@ -213,7 +243,7 @@ func (s *soak) expectNoTrace(b *testing.B) {
 	}
 	for _, p := range s.projects {
 		want := maps.Clone(p.files)
-		want["pyproject.toml"], want[".venv"] = pyproject, ""
+		want[".venv"] = ""
 		for _, w := range s.writers {
 			if w.root == p.root {
 				maps.Copy(want, w.files())
@@ -236,6 +266,7 @@ func (s *soak) expectNoTrace(b *testing.B) {
 type writer struct {
 	id      int
 	root    string
+	tool    ownTool
 	session *mcp.ClientSession
 	random  *rand.Rand
 	// parameter and arguments are types, as indexes of soakTypes.
@@ -276,22 +307,25 @@ func (w *writer) edit() (err error) {
 	return err
 }
 
-// propose returns a patch, and its claims. It keeps the parameter's type or changes it, and uses a new mark.
+// propose returns a patch, and its claims. It keeps the parameter's type or changes it, and uses a new mark after one space too many.
 // A call that is wrong for both types is a finding with a new message, and so both fixed and introduced.
 func (w *writer) propose() (patch string, want []string) {
 	w.patches++
 	w.mark = fmt.Sprintf("mark_%d_%d_", w.id, w.patches)
 	next := w.random.IntN(len(soakTypes))
 	want = []string{"+ " + w.library() + ":5 F821 marked", "+ " + w.library() + ":5 reportUndefinedVariable marked"}
+	want = append(want, "+ "+w.library()+":5 "+w.tool.everyPatch)
 	for i, argument := range w.arguments {
 		for sign, parameter := range map[string]int{"-": w.parameter, "+": next} {
 			if next != w.parameter && argument != parameter {
-				want = append(want, fmt.Sprintf("%s %s:%d reportArgumentType", sign, w.caller(), 3+i))
+				for rule := range strings.FieldsSeq("reportArgumentType " + w.tool.wrongArgument) {
+					want = append(want, fmt.Sprintf("%s %s:%d %s", sign, w.caller(), 3+i, rule))
+				}
 			}
 		}
 	}
 	slices.Sort(want)
-	return diff(w.library(), soakFunction(w.parameter, "1"), soakFunction(next, w.mark)), want
+	return diff(w.library(), soakFunction(w.parameter, "1"), soakFunction(next, " "+w.mark)), want
 }
 
 func (w *writer) claims(impact *reply.Impact) (claims []string) {

@@ -73,6 +73,8 @@ type Editor struct {
 	tokens     map[string]string
 	seen       Seen
 	editAnswer string
+	// tolerated is set by Tolerate. Only the test's goroutine uses it.
+	tolerated string
 }
 
 // Start runs a server process, and sends it nothing yet. When the test ends, the server's input does.
@@ -122,7 +124,9 @@ func Connect(t testing.TB, can Capabilities, launch Launcher) *Editor {
 		e.in.Close()
 		e.ExitStatus()
 		for _, m := range e.unread {
-			t.Errorf("unread message: %s %s", m.Method, m.Params)
+			if e.tolerated == "" || !bytes.Contains(m.Params, []byte(e.tolerated)) {
+				t.Errorf("unread message: %s %s", m.Method, m.Params)
+			}
 		}
 		for id, m := range e.replies {
 			t.Errorf("unread reply to %s: %s %v", id, m.Result, m.Error)
@@ -133,6 +137,9 @@ func Connect(t testing.TB, can Capabilities, launch Launcher) *Editor {
 	})
 	return e
 }
+
+// Tolerate lets the messages that hold some text stay unread, where a test cannot foresee them.
+func (e *Editor) Tolerate(text string) { e.tolerated = text }
 
 // ExitStatus waits for the server to end.
 func (e *Editor) ExitStatus() int {
