@@ -13,6 +13,12 @@ import (
 // ByFile holds findings by path. A file that was checked and is clean has an entry too.
 type ByFile map[fspath.Abs][]finding.Finding
 
+// Has reports whether a file has been checked.
+func (f ByFile) Has(path fspath.Abs) bool {
+	_, ok := f[path]
+	return ok
+}
+
 // maxStates is how many states of a workspace a baseline keeps: the disk, patches on it, and where a turn began.
 const maxStates = 6
 

@@ -16,11 +16,7 @@ func (c *Client) Sync(path fspath.Abs, source string) error {
 	c.open[path] = source
 	changes := []protocol.TextDocumentContentChangeEvent{}
 	if !isOpen {
-		c.version++
-		item := protocol.TextDocumentItem{
-			URI: document(path).URI, LanguageID: protocol.LanguageKind(c.options.LanguageID), Version: c.version, Text: source,
-		}
-		if err := c.Notify(protocol.MethodTextDocumentDidOpen, &protocol.DidOpenTextDocumentParams{TextDocument: item}); err != nil {
+		if err := c.Open(path, source); err != nil {
 			return err
 		}
 	} else if known != source {
@@ -33,7 +29,17 @@ func (c *Client) Sync(path fspath.Abs, source string) error {
 	})
 }
 
-// IsOpen reports whether the server has a file's text from Sync, and not from the disk.
+// Open gives the server the text of a file that is not open. The file need not exist.
+func (c *Client) Open(path fspath.Abs, source string) error {
+	c.open[path] = source
+	c.version++
+	item := protocol.TextDocumentItem{
+		URI: document(path).URI, LanguageID: protocol.LanguageKind(c.options.LanguageID), Version: c.version, Text: source,
+	}
+	return c.Notify(protocol.MethodTextDocumentDidOpen, &protocol.DidOpenTextDocumentParams{TextDocument: item})
+}
+
+// IsOpen reports whether the server has a file's text from Sync or Open, and not from the disk.
 func (c *Client) IsOpen(path fspath.Abs) bool {
 	_, isOpen := c.open[path]
 	return isOpen

@@ -109,6 +109,8 @@ const (
 	starSuffix = "/*"
 	// moduleSuffix follows the key of a module that an import binds as a whole.
 	moduleSuffix = "/."
+	// readSuffix follows the key of a module whose names an import can read, unlike a package that it only passes through.
+	readSuffix = "/:"
 )
 
 // maxNameLength bounds a dotted name. Each of its keys repeats its start, so together they grow quadratically.
@@ -161,6 +163,8 @@ func addKeys(file string, i syntax.Import, add func(key string)) {
 		add(anyKey)
 		return
 	}
+	module := Key(file, i.Level, i.Module)
+	add(module + readSuffix)
 	prefix := ""
 	if i.Level > 0 {
 		dir := Key(file, i.Level, nil)
@@ -171,9 +175,13 @@ func addKeys(file string, i syntax.Import, add func(key string)) {
 	}
 	for _, part := range i.Module {
 		add(prefix + part)
+		if len(i.Names) == 0 && !i.HasAlias {
+			add(prefix + part + readSuffix)
+		}
 		prefix += part + "/"
 	}
 	for _, name := range i.Names {
 		add(prefix + name)
+		add(prefix + name + readSuffix)
 	}
 }

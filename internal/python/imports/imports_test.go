@@ -68,3 +68,19 @@ func TestOnlyAnImportOrARootLeadsIntoADirectory(t *testing.T) {
 		}
 	}
 }
+
+func TestAnImportReadsOnlyTheModulesThatItBindsOrTakesFrom(t *testing.T) {
+	for source, want := range map[string]bool{
+		"import a": true, "import a.b": true, "from a import b": true, "from a import *": true, "from . import b": true,
+		"from a.b import c": false, "from .b import c": false, "import a.b as c": false,
+	} {
+		graph := newGraph(map[string]string{"/w/a/__init__.py": "", "/w/a/b.py": "", "/w/a/use.py": source})
+		if files, _ := imports.Readers(graph, graph, []string{"/w/a/__init__.py"}); len(files) > 0 != want {
+			t.Errorf("%q: an edit to the package has the readers %q", source, files)
+		}
+		without := graph.With(map[string]*imports.Module{"/w/a/__init__.py": nil})
+		if files, _ := imports.Readers(graph, without, []string{"/w/a/__init__.py"}); !slices.Contains(files, "/w/a/use.py") {
+			t.Errorf("%q: the package's removal has the readers %q", source, files)
+		}
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/check"
 	"shadowlens/internal/check/lspdriver"
@@ -36,11 +37,18 @@ type backend struct {
 	justReloaded bool
 	// parsed holds the files that the server has checked since it was last given their text.
 	parsed map[fspath.Abs]bool
+
+	// unlisted holds the modules that have come or gone since the server last searched for source files.
+	unlisted []fspath.Abs
+	// copies holds the copies that are open, by their paths in the mirror. copyCount counts all that were ever made.
+	copies    []fspath.Abs
+	copyCount int
 }
 
 // stop ends the server, if there is one, and returns its record.
 func (b *backend) stop() []proc.Record {
 	b.current = nil
+	b.copies = nil
 	if server := b.server.Swap(nil); server != nil {
 		return []proc.Record{server.Stop()}
 	}
@@ -52,11 +60,17 @@ func (b *backend) pull(ctx context.Context, caller check.Env, part side, done fu
 	if len(part.slices) == 0 {
 		return nil
 	}
-	server, err := b.sync(ctx, caller, part.view)
+	if part.shortcut == checkCopies {
+		return b.pullCopies(ctx, part, done)
+	}
+	server, err := b.sync(ctx, caller, part.view, part.shortcut)
 	if err != nil {
 		return err
 	}
 	defer server.KillIfBlocked(ctx)()
+	if err := b.dropCopies(ctx, server); err != nil {
+		return err
+	}
 	if err := b.syncSlices(ctx, server, part); err != nil {
 		return err
 	}
@@ -102,10 +116,11 @@ func (b *backend) syncSlices(ctx context.Context, server *server, part side) err
 func (b *backend) startOver() {
 	b.justReloaded = true
 	b.parsed = map[fspath.Abs]bool{}
+	b.unlisted = nil
 }
 
 // sync brings the mirror and the server to a view. It leaves them consistent even if ctx ends.
-func (b *backend) sync(ctx context.Context, caller check.Env, v *view) (*server, error) {
+func (b *backend) sync(ctx context.Context, caller check.Env, v *view, shortcut shortcut) (*server, error) {
 	server := b.server.Load()
 	var changes []vfs.Change
 	if server != nil {
@@ -117,7 +132,7 @@ func (b *backend) sync(ctx context.Context, caller check.Env, v *view) (*server,
 	if server == nil || !server.Alive() || b.current.setup != v.setup || retyped {
 		server, err = b.start(ctx, caller, v)
 	} else {
-		err = b.update(ctx, server, v, changes)
+		err = b.update(ctx, server, v, changes, shortcut)
 	}
 	if err != nil {
 		return nil, err
@@ -147,7 +162,7 @@ func (b *backend) start(ctx context.Context, caller check.Env, v *view) (*server
 	return server, nil
 }
 
-func (b *backend) update(ctx context.Context, server *server, v *view, changes []vfs.Change) error {
+func (b *backend) update(ctx context.Context, server *server, v *view, changes []vfs.Change, shortcut shortcut) error {
 	if _, err := server.await(ctx); err != nil { // a search must not see the mirror change
 		return err
 	}
@@ -155,12 +170,17 @@ func (b *backend) update(ctx context.Context, server *server, v *view, changes [
 		return err
 	}
 	defer server.KillIfBlocked(ctx)()
+	b.unlisted = lists.Union(b.unlisted, layoutChanges(changes))
+	reload := len(changes) > reloadAbove
+	if len(b.unlisted) > 0 {
+		reload = reload || shortcut == noShortcut || !canSkipReload(b.current, v, b.unlisted)
+		b.justReloaded = false
+	}
 	b.current = v
-	reload := len(changes) > reloadAbove || slices.ContainsFunc(changes, func(change vfs.Change) bool { return change.Kind != vfs.Modified })
 	for _, change := range changes {
 		delete(b.parsed, change.Path)
 		var err error
-		if reload {
+		if reload || change.Kind != vfs.Modified {
 			err = server.CloseFile(b.Mirror.Path(change.Path))
 		} else if v.isCode(change.Path) {
 			err = server.Sync(b.Mirror.Path(change.Path), v.source(change.Path))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/check"
@@ -50,10 +51,12 @@ func (s *session) compareOnServer(ctx context.Context, job *check.Job, c *compar
 	if c.mode == config.Strict && !job.AsIs {
 		return s.compareInOrder(ctx, job, c)
 	}
+	if c.scope.narrowed {
+		return s.compareNarrowed(ctx, job, c)
+	}
 	original := s.stateOf(c.before.view).Findings
 	var patched check.ByFile
-	// A narrowed scope has few whole files to keep, and is cheap to check again.
-	if c.mode == config.Standard && !job.AsIs && !c.scope.narrowed {
+	if c.mode == config.Standard && !job.AsIs {
 		patched = s.stateOf(c.after.view).Findings
 		for _, path := range c.scope.leading {
 			delete(patched, path)
@@ -123,7 +126,7 @@ func (s *session) compareOnCommandLine(ctx context.Context, job *check.Job, c *c
 // fill returns the findings of a side, and checks only the files that are not known.
 func (s *session) fill(ctx context.Context, job *check.Job, step string, part side, known check.ByFile) (check.ByFile, error) {
 	reused := check.ByFile{}
-	missing := side{view: part.view}
+	missing := part.with(nil)
 	for _, cut := range part.slices {
 		if findings, ok := known[cut.path]; ok {
 			reused[cut.path] = findings
@@ -142,15 +145,16 @@ func (s *session) pull(ctx context.Context, job *check.Job, step string, part si
 	if len(part.slices) == 0 {
 		return found, nil
 	}
+	defer s.logPull(step, part, time.Now())
 	job.Progress(step, 0, len(part.slices))
 	batchSize := len(part.slices)
 	if job.Background {
 		batchSize = backgroundBatch
 	}
 	for batch := range slices.Chunk(part.slices, batchSize) {
-		err := s.backend.pull(ctx, job.Env, side{part.view, batch}, func(cut slice, findings []finding.Finding) {
+		err := s.backend.pull(ctx, job.Env, part.with(batch), func(cut slice, findings []finding.Finding) {
 			found[cut.path] = findings
-			if known != nil && len(cut.blanked) == 0 {
+			if known != nil && len(cut.blanked) == 0 && part.shortcut != checkCopies {
 				known[cut.path] = findings
 			}
 			job.Progress(step, len(found), len(part.slices))
@@ -160,4 +164,10 @@ func (s *session) pull(ctx context.Context, job *check.Job, step string, part si
 		}
 	}
 	return found, nil
+}
+
+func (s *session) logPull(step string, part side, began time.Time) {
+	if event := s.backend.Log.Debug(); event.Enabled() {
+		event.Msgf("pulled: %s, %d files, %d lines, %d ms", step, len(part.slices), part.size(), time.Since(began).Milliseconds())
+	}
 }

@@ -6,11 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/check"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/python/pyright/narrow"
-	"shadowlens/internal/python/pyright/outline"
 )
 
 // pullOverhead is what a pull costs before it checks anything, in the lines of side.size.
@@ -22,7 +19,7 @@ func (s *session) confirm(ctx context.Context, job *check.Job, c *comparison) (b
 	if doubtful.Empty() {
 		return true, nil
 	}
-	small := newComparison(job, c.scopeAround(job, doubtful), c.before.view, c.after.view)
+	small := c.around(job, linesOf(doubtful.Fixed), linesOf(doubtful.Introduced))
 	if small.before.size()+small.after.size()+pullOverhead >= c.before.size() {
 		return false, nil // checking the whole original again costs no more
 	}
@@ -93,43 +90,4 @@ func dependsOnInference(f finding.Finding) bool {
 		return !strings.HasSuffix(f.Message, "is unknown import symbol")
 	}
 	return true
-}
-
-// scopeAround returns the part of the scope that holds some findings, with the leading files.
-func (c *comparison) scopeAround(job *check.Job, d finding.Difference) scope {
-	files := map[fspath.Rel]bool{}
-	for _, f := range slices.Concat(d.Fixed, d.Introduced) {
-		files[f.File] = true
-	}
-	for _, r := range job.Revisions {
-		if files[r.OldFile] || files[r.NewFile] {
-			files[r.OldFile] = true
-			files[r.NewFile] = true
-		}
-	}
-	oldLines, newLines := linesByFile(d.Fixed), linesByFile(d.Introduced)
-	holdsAny := func(function outline.Function, lines []int) bool {
-		return slices.ContainsFunc(lines, func(line int) bool { return compareToLine(function, line) == 0 })
-	}
-	for _, path := range c.scope.leading {
-		files[c.after.view.snapshot.Rel(path)] = true
-	}
-	around := scope{functions: map[fspath.Abs][]narrow.Function{}}
-	for file := range files {
-		path := job.Root.Join(file)
-		around.files = append(around.files, path)
-		for _, function := range c.scope.functions[path] {
-			function.Reached = holdsAny(function.Before, oldLines[file]) || holdsAny(function.After, newLines[file])
-			around.functions[path] = append(around.functions[path], function)
-		}
-	}
-	return around
-}
-
-func linesByFile(findings []finding.Finding) map[fspath.Rel][]int {
-	lines := map[fspath.Rel][]int{}
-	for _, f := range findings {
-		lines[f.File] = append(lines[f.File], f.Range.StartLine)
-	}
-	return lines
 }

@@ -27,7 +27,7 @@ func (s *session) libraryFacts(ctx context.Context, caller check.Env, limit int,
 	l := &s.library
 	if first := views[0]; l.reader == nil || l.setup != first.setup {
 		var stdlib fspath.Abs
-		server, err := s.backend.sync(ctx, caller, first)
+		server, err := s.backend.sync(ctx, caller, first, skipReload)
 		if err == nil {
 			stdlib, err = server.stdlib(ctx)
 		}

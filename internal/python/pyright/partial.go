@@ -44,9 +44,5 @@ func (c *comparison) dropFromPatched(unwanted []finding.Finding) {
 
 // knownTo returns the part of a side for which there are findings.
 func (s side) knownTo(found check.ByFile) side {
-	s.slices = slices.DeleteFunc(slices.Clone(s.slices), func(cut slice) bool {
-		_, isKnown := found[cut.path]
-		return !isKnown
-	})
-	return s
+	return s.without(func(cut slice) bool { return !found.Has(cut.path) })
 }

@@ -39,6 +39,9 @@ func TestACheckThatRunsOutOfTimeGivesOnlyWhatIsCertain(t *testing.T) {
 		{"a type that the order of checking could explain is left out", "Checking the patch", config.Standard, []string{"b.py:3"}},
 		{"both sides in one order", "Checking the patch", config.Strict, []string{"b.py:2", "b.py:3"}},
 	} {
+		if c.want != nil {
+			runner.Prefetch(t.Context(), caller, disk)
+		}
 		ctx, cancel := context.WithCancelCause(t.Context())
 		result, err := runner.Check(ctx, &check.Job{
 			Env: caller, Mode: c.mode, Changed: []fspath.Abs{changed},

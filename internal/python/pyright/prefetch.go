@@ -1,6 +1,7 @@
 package pyright
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -33,14 +34,18 @@ func (s *session) Warm(ctx context.Context, caller check.Env, disk *vfs.Snapshot
 		return err
 	}
 	s.disk = v
+	s.passed = nil
 	s.caller = caller
-	_, err = s.backend.sync(ctx, caller, v)
+	_, err = s.backend.sync(ctx, caller, v, noShortcut)
 	return err
 }
 
-// Prepare takes the last patch out of the language server, and does the parsing that the next check would wait for.
+// Prepare gives the language server the files that the next check is likely to start from, and does the parsing that it would wait for.
 func (s *session) Prepare(ctx context.Context) {
-	s.inBackground(ctx, s.prepare)
+	// Copies leave no patch behind, and catching up with the disk would discard the types that the next ones can use.
+	if len(s.backend.copies) == 0 {
+		s.inBackground(ctx, func(ctx context.Context) error { return s.prepare(ctx, cmp.Or(s.passed, s.disk)) })
+	}
 }
 
 // Prefetch completes the baseline of the disk. It keeps what it has done when cancelled.
@@ -53,7 +58,9 @@ func (s *session) Prefetch(ctx context.Context, caller check.Env, disk *vfs.Snap
 		if _, err := s.fill(ctx, job, "", wholeFiles(s.disk, s.disk.modulePaths()), s.stateOf(s.disk).Findings); err != nil {
 			return err
 		}
-		if err := s.prepare(ctx); err != nil {
+		s.forecasts = []forecast{{s.disk, linesByFile{}}}
+		s.forecasts[0].learn(s.stateOf(s.disk).Findings)
+		if err := s.prepare(ctx, s.disk); err != nil {
 			return err
 		}
 		s.backend.Log.Debug().Msg("the baseline is complete")
@@ -72,9 +79,8 @@ func (s *session) inBackground(ctx context.Context, work func(context.Context) e
 	}
 }
 
-func (s *session) prepare(ctx context.Context) error {
-	v := s.disk
-	if _, err := s.backend.sync(ctx, s.caller, v); err != nil {
+func (s *session) prepare(ctx context.Context, v *view) error {
+	if _, err := s.backend.sync(ctx, s.caller, v, skipReload); err != nil {
 		return err
 	}
 	v.program.Prepare(ctx)
@@ -89,6 +95,7 @@ func (s *session) prepare(ctx context.Context) error {
 	// Pyright parses a changed file only when it needs it. Checking its bare signatures gets that done.
 	unparsed := wholeFiles(v, slices.DeleteFunc(v.modulePaths(), func(path fspath.Abs) bool { return s.backend.parsed[path] }))
 	unparsed.slices = unparsed.slices[:min(len(unparsed.slices), maxReparsed)]
+	unparsed.shortcut = skipReload
 	for i, cut := range unparsed.slices {
 		unparsed.slices[i].blanked = v.module(cut.path).Functions()
 	}

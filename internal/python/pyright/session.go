@@ -36,8 +36,12 @@ type session struct {
 	// disk is the latest view of the workspace without a patch. Work in the background goes on in the name of its caller.
 	disk   *view
 	caller check.Env
+	// passed is the patched side of the latest check, if that adds no finding and so is likely to be written.
+	passed *view
 	// ordered holds the findings that one pull in the command line's order gave. A strict check uses no others.
 	ordered check.State[*view]
+	// forecasts holds those of both sides of the latest narrowed check.
+	forecasts []forecast
 	// recent holds the latest comparisons, the newest first, for a patch that comes again.
 	recent []*comparison
 
@@ -104,6 +108,7 @@ func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, erro
 
 	job.Progress("Finding what the patch reaches", 0, 0)
 	s.disk = before
+	s.passed = nil
 	s.caller = job.Env
 	done, unfinished := s.compare(ctx, job, before, after, &answer)
 	if done == nil {
@@ -120,6 +125,9 @@ func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, erro
 	answer.Narrowed = done.scope.narrowed
 	answer.Before = done.before.findingsIn(done.original)
 	answer.After = done.after.findingsIn(done.patched)
+	if len(answer.After) <= len(answer.Before) {
+		s.passed = after
+	}
 	answer.Notes = slices.Concat(answer.Notes, s.installation.notes, after.notes, untracked(name, job, after), unresolvedImports(answer.Before))
 	answer.Checked = slices.Concat(done.before.paths(), done.after.paths(), job.Touched(isConfig))
 	if len(oldConfig.Layers)+len(newConfig.Layers) == 0 && s.variant.Spec.IsConfigured == nil {

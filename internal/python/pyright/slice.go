@@ -39,8 +39,20 @@ func (s slice) keep(findings []finding.Finding) []finding.Finding {
 
 // side is one side of a comparison: the slices of a view, in the command line's order.
 type side struct {
-	view   *view
-	slices []slice
+	view     *view
+	slices   []slice
+	shortcut shortcut
+}
+
+// with returns the side with other slices.
+func (s side) with(cuts []slice) side {
+	s.slices = cuts
+	return s
+}
+
+// without returns the side without the slices for which a test holds.
+func (s side) without(test func(slice) bool) side {
+	return s.with(slices.DeleteFunc(slices.Clone(s.slices), test))
 }
 
 // wholeFiles returns those of the files on which pyright reports, with nothing blanked.
@@ -65,10 +77,7 @@ func (s side) paths() []fspath.Abs {
 
 // isUnknownTo reports whether some findings hold none of the side's files.
 func (s side) isUnknownTo(known check.ByFile) bool {
-	return !slices.ContainsFunc(s.slices, func(cut slice) bool {
-		_, ok := known[cut.path]
-		return ok
-	})
+	return !slices.ContainsFunc(s.slices, func(cut slice) bool { return known.Has(cut.path) })
 }
 
 func (s side) text(cut slice) string { return outline.Blank(s.view.source(cut.path), cut.blanked) }

@@ -7,6 +7,8 @@ type Import struct {
 	Level  int      // the number of leading dots
 	Module []string // the parts of the dotted name; none in "from . import x"
 	Names  []string // what a from-import takes, without aliases; "*" for all
+	// HasAlias says that a plain import binds only its last module, as "import a.b as c" does.
+	HasAlias bool
 }
 
 // Equal reports whether both name the same things.
@@ -57,6 +59,7 @@ func importsIn(tokens []Token) []Import {
 		case t.Is("import"):
 			for more := true; more; more = c.accept(",") {
 				if found := c.moduleName(); found.Level > 0 || len(found.Module) > 0 {
+					found.HasAlias = c.at("as")
 					imports = append(imports, found)
 				}
 				c.skipAlias()

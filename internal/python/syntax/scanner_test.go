@@ -62,11 +62,11 @@ func TestTokenizeNamesTheLineThatItDoesNotUnderstand(t *testing.T) {
 
 func TestImportsFindsEveryImportEvenInBrokenStatements(t *testing.T) {
 	for source, want := range map[string]string{
-		"import a.b as c, d":                           "[{0 [a b] []} {0 [d] []}]",
-		"from ....a.b import (c as d, # e\n f,)":       "[{4 [a b] [c f]}]",
-		"def f():\n  if a: from . import *; import ﬁ":  "[{1 [] [*]} {0 [fi] []}]",
+		"import a.b as c, d":                           "[{0 [a b] [] true} {0 [d] [] false}]",
+		"from ....a.b import (c as d, # e\n f,)":       "[{4 [a b] [c f] false}]",
+		"def f():\n  if a: from . import *; import ﬁ":  "[{1 [] [*] false} {0 [fi] [] false}]",
 		"raise a from b\nyield from c\n'import d' # e": "[]",
-		"raise; from a.\nx = 1 import b.":              "[{0 [a] []} {0 [b] []}]",
+		"raise; from a.\nx = 1 import b.":              "[{0 [a] [] false} {0 [b] [] false}]",
 	} {
 		if imports, err := syntax.Imports(source); err != nil || fmt.Sprint(imports) != want {
 			t.Errorf("Imports(%q) = %v, %v; want %s", source, imports, err, want)

@@ -53,8 +53,8 @@ type Config struct {
 	// ReportsCycles is set when reportImportCycles may be on.
 	ReportsCycles bool
 
-	settings                              *settings
-	include, exclude, ignore, importGlobs []spec
+	settings                                      *settings
+	include, exclude, ignore, strict, importGlobs []spec
 	// skipsEnvironments is part of the default excludes.
 	skipsEnvironments bool
 	named             []fspath.Abs
@@ -105,6 +105,7 @@ func Load(tree Tree, dialect Dialect) (*Config, error) {
 	c.include = newSpecs(s.include)
 	c.exclude = newSpecs(s.exclude)
 	c.ignore = newSpecs(s.ignore)
+	c.strict = newSpecs(s.strict)
 	for _, pattern := range s.include {
 		if !strings.ContainsAny(pattern, wildcards) {
 			c.named = append(c.named, fspath.FromOS(pattern))

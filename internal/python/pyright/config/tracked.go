@@ -42,6 +42,17 @@ func (c *Config) Ignores(path fspath.Abs) bool {
 	return slices.ContainsFunc(c.ignore, func(s spec) bool { return s.covers(string(path)) })
 }
 
+// TreatsAlike reports whether the same rules hold for two files of one directory, which patterns could tell apart by name.
+func (c *Config) TreatsAlike(first, second fspath.Abs) bool {
+	isStrict := func(path fspath.Abs) bool {
+		return slices.ContainsFunc(c.strict, func(s spec) bool { return s.covers(string(path)) })
+	}
+	// The root of an execution environment may be a file.
+	isRoot := func(e environment) bool { return fold(e.root) == fold(first.OS()) || fold(e.root) == fold(second.OS()) }
+	return c.Tracks(first) == c.Tracks(second) && c.Ignores(first) == c.Ignores(second) && isStrict(first) == isStrict(second) &&
+		!slices.ContainsFunc(c.settings.environs, isRoot)
+}
+
 // Compare orders two tracked files as the command line checks them: by the first include that finds each, then
 // directory by directory, files before subdirectories and names by UTF-16 code unit. Other paths get some fixed place.
 func (c *Config) Compare(first, second fspath.Abs) int {

@@ -28,6 +28,8 @@ type memberState struct {
 	changedMembers     map[memberKey]bool
 	followedAttributes map[string]bool
 	subclassCache      map[classKey][]classRef
+	// attributeUsers is made once many attributes have been followed.
+	attributeUsers map[string][]*version
 }
 
 func newMemberState() memberState {
@@ -143,11 +145,34 @@ func (t *trace) followAttribute(name string) {
 	}
 	t.followedAttributes[name] = true
 	outside := t.resolver().files(func(x *nameIndex) []*source { return x.inferredUses[name] })
-	for _, v := range t.parsedVersions(lists.Union(t.bound, outside)...) {
+	for _, v := range slices.Concat(t.mayMentionAttribute(name), t.parsedVersions(outside...)) {
 		for _, m := range v.Mentioning(name) {
 			if m.Is(outline.Attribute) && (v.inBound || v.Parts[m.Part].Is(outline.CallSiteInferred)) {
 				t.touch(v, int(m.Part))
 			}
 		}
 	}
+}
+
+// fewAttributes can each be looked for in every file in less time than it takes to index all attributes.
+const fewAttributes = 30
+
+// mayMentionAttribute returns at least those versions of the bound's files that use a name as an attribute.
+func (t *trace) mayMentionAttribute(name string) []*version {
+	if len(t.followedAttributes) <= fewAttributes {
+		return t.parsedVersions(t.bound...)
+	}
+	if t.attributeUsers == nil {
+		t.attributeUsers = map[string][]*version{}
+		for _, v := range t.parsedVersions(t.bound...) {
+			previous := ""
+			for _, m := range v.Mentions {
+				if m.Is(outline.Attribute) && m.Name != previous {
+					t.attributeUsers[m.Name] = append(t.attributeUsers[m.Name], v)
+					previous = m.Name
+				}
+			}
+		}
+	}
+	return t.attributeUsers[name]
 }

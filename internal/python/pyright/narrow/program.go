@@ -51,12 +51,12 @@ func (m *Module) TopLevelImports() (names []string) {
 	return names
 }
 
-// Functions returns those of the module's functions that may be blanked.
+// Functions returns those of the module's functions that may be blanked. A nil Module has none.
 func (m *Module) Functions() []outline.Function {
-	if o := m.outline(); o != nil {
-		return o.Functions
+	if m == nil || m.outline() == nil {
+		return nil
 	}
-	return nil
+	return m.outline().Functions
 }
 
 // Declared returns the name of each function, class and parameter that is not inside a function. A nil Module has none.

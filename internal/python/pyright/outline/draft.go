@@ -76,8 +76,9 @@ func (d *draft) hash(texts ...string) {
 	}
 }
 
+// hashTokens leaves out the commas that a formatter adds when it breaks a call over several lines.
 func (d *draft) hashTokens(ts tokens) {
-	for _, t := range ts {
+	for _, t := range ts.withoutTrailingCommas() {
 		d.hash(t.Text)
 	}
 	d.hash("\n")

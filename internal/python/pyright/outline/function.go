@@ -19,8 +19,9 @@ type function struct {
 }
 
 type parameter struct {
-	name                        string
-	all, declared, defaultValue tokens
+	name string
+	// head is the name with its stars.
+	head, declared, defaultValue tokens
 }
 
 // step is a statement in a function.
@@ -100,10 +101,10 @@ func (b *builder) lines(span syntax.Span) string {
 func readParameters(s *syntax.Statement) (list []parameter) {
 	_, inner := tokens(s.Tokens).inside("(")
 	for _, item := range inner.items() {
-		p := parameter{all: item}
+		var p parameter
 		item, p.defaultValue = item.cut("=")
-		item, p.declared = item.cut(":")
-		if names := item.names(); len(names) > 0 {
+		p.head, p.declared = item.cut(":")
+		if names := p.head.names(); len(names) > 0 {
 			p.name = names[0]
 		}
 		list = append(list, p)
@@ -231,7 +232,9 @@ func (d *draft) readOpening(f *function) {
 }
 
 func (d *draft) readParameter(f *function, p parameter) {
-	d.hashTokens(p.all)
+	d.hashTokens(p.head)
+	d.hashTokens(p.declared.unparenthesized())
+	d.hashTokens(p.defaultValue)
 	d.mention(p.declared, f.at.scope(), asType)
 	if len(p.defaultValue) > 1 || p.defaultValue.at(0).Kind != syntax.String {
 		d.mention(p.defaultValue, f.at.scope(), 0)

@@ -83,6 +83,40 @@ func (ts tokens) inside(bracket string) (before, inner tokens) {
 	return ts[:i], ts[i+1 : ts.matchingBracket(i)]
 }
 
+// withoutTrailingCommas drops the comma that ends the arguments of a call or the parameters of a def. A tuple keeps its own.
+func (ts tokens) withoutTrailingCommas() tokens {
+	var kept tokens
+	var isCall []bool
+	done := 0
+	for i, t := range ts {
+		switch {
+		case opens(t):
+			callee := ts.at(i - 1)
+			isCall = append(isCall, t.Is("(") && callee.Kind == syntax.Name && !isOneOf(callee, "match", "case"))
+		case closes(t) && len(isCall) > 0:
+			if isCall[len(isCall)-1] && ts[i-1].Is(",") {
+				kept = append(kept, ts[done:i-1]...)
+				done = i
+			}
+			isCall = isCall[:len(isCall)-1]
+		}
+	}
+	if done == 0 {
+		return ts
+	}
+	return append(kept, ts[done:]...)
+}
+
+// unparenthesized drops the parentheses around an expression that is no tuple.
+func (ts tokens) unparenthesized() tokens {
+	if len(ts) > 2 && ts[0].Is("(") && ts.matchingBracket(0) == len(ts)-1 {
+		if inner := ts[1 : len(ts)-1]; inner.index(",") == len(inner) {
+			return inner
+		}
+	}
+	return ts
+}
+
 // isDotted reports whether the tokens are a name, with or without attributes.
 func (ts tokens) isDotted() bool {
 	for i, t := range ts {
