@@ -172,7 +172,7 @@ class Plugin:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> Wrapper:
         options = item.config.option
-        style = options.tbstyle
+        style = getattr(options, "tbstyle", "auto")  # The terminal plugin, which adds it, can be turned off.
         has_shown_enough = self._session.keep_going and self._failures >= _STYLED_FAILURES
         if style in ("auto", "long", "short") and (has_shown_enough or self._is_repeat):
             options.tbstyle = "native"
