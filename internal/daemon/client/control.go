@@ -88,8 +88,8 @@ func Stop(ctx context.Context, runtimeDir fspath.Abs) error {
 			osutil.Kill(pid)
 		}
 	})
-	defer killer.Stop()
 	err = askToStop(ctx, dir)
+	killer.Stop() // The start lock is free again, so the next owner may be a new daemon.
 	if hadToKill.Load() && !isLocked(ctx, dir) {
 		err = nil
 	}
