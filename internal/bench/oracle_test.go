@@ -97,11 +97,13 @@ func (o *oracle) ruff(tb testing.TB) (facts []fact) {
 	return facts
 }
 
-// timePyright makes sure of one timed run. The runs that give right answers are timed too, but all of those may be cached.
+// timePyright makes sure of three timed runs, or of one that is long. Every ratio rests on their median.
+// The runs that give right answers are timed too, but all of those may be cached.
 func (o *oracle) timePyright(tb testing.TB) {
 	tb.Helper()
+	const runs, longMilliseconds = 3, 20_000
 	o.facts(tb)
-	if len(o.wholeTimes) == 0 {
+	for len(o.wholeTimes) == 0 || len(o.wholeTimes) < runs && o.wholeTimes[0] < longMilliseconds {
 		o.pyright(tb)
 	}
 }
