@@ -35,6 +35,8 @@ type backend struct {
 	current *view
 	// justReloaded says that the server has checked nothing since it last started over.
 	justReloaded bool
+	// tracked is how many source files the server's latest search should find.
+	tracked int
 	// parsed holds the files that the server has checked since it was last given their text.
 	parsed map[fspath.Abs]bool
 
@@ -96,7 +98,7 @@ func (b *backend) syncSlices(ctx context.Context, server *server, part side) err
 		if err := server.reload(); err != nil {
 			return err
 		}
-		if _, err := server.await(ctx); err != nil {
+		if err := b.awaitSearch(ctx, server); err != nil {
 			return err
 		}
 	}
@@ -113,8 +115,10 @@ func (b *backend) syncSlices(ctx context.Context, server *server, part side) err
 	return nil
 }
 
+// startOver notes that the server searches for the source files of the current view, and has forgotten all else.
 func (b *backend) startOver() {
 	b.justReloaded = true
+	b.tracked = b.current.countTracked()
 	b.parsed = map[fspath.Abs]bool{}
 	b.unlisted = nil
 }
@@ -137,14 +141,16 @@ func (b *backend) sync(ctx context.Context, caller check.Env, v *view, shortcut 
 	if err != nil {
 		return nil, err
 	}
+	return server, b.awaitSearch(ctx, server)
+}
+
+// awaitSearch waits for the server's latest search for source files, and fails if that found too many or too few.
+func (b *backend) awaitSearch(ctx context.Context, server *server) error {
 	found, err := server.await(ctx)
-	if err != nil {
-		return nil, err
+	if err == nil && found != b.tracked {
+		return fmt.Errorf("%s found %d source files where %d were expected", b.variant.languageServer(), found, b.tracked)
 	}
-	if b.justReloaded && found != v.countTracked() {
-		return nil, fmt.Errorf("%s found %d source files where %d were expected", b.variant.languageServer(), found, v.countTracked())
-	}
-	return server, nil
+	return err
 }
 
 func (b *backend) start(ctx context.Context, caller check.Env, v *view) (*server, error) {

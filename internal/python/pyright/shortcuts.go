@@ -3,13 +3,13 @@ package pyright
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"shadowlens/internal/base/fspath"
-	"shadowlens/internal/base/lists"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/python/imports"
+	"shadowlens/internal/python/pyright/narrow"
 	"shadowlens/internal/vfs"
 )
 
@@ -25,12 +25,12 @@ const (
 	checkCopies
 )
 
-// maxCopies bounds the copies whose syntax trees and types the server holds at once.
+// maxCopies is how many copies the server may hold, with their syntax trees and types, after one more side. A check can pull several.
 const maxCopies = 40
 
 // mayBeImported reports whether a file of either view may import one of the sources, directly or not.
 func mayBeImported(from, to *view, sources []fspath.Abs) bool {
-	readers, all := imports.Readers(from.program.Graph(), to.program.Graph(), plain(sources))
+	readers, all := narrow.Readers(from.program, to.program, fspath.Strings(sources))
 	return all || len(readers) > 0 || len(from.scripts)+len(to.scripts) > 0 // a script's imports are not in the graph
 }
 
@@ -47,14 +47,32 @@ func layoutChanges(changes []vfs.Change) (paths []fspath.Abs) {
 // canSkipReload reports whether some paths, which come or go between two views, matter only to a check of themselves.
 func canSkipReload(from, to *view, paths []fspath.Abs) bool {
 	isOther := func(path fspath.Abs) bool {
-		return !isPlainModule(path) || from.files.HasDir(path) || to.files.HasDir(path)
+		return !to.isPlainModule(path) || from.files.HasDir(path) || to.files.HasDir(path)
 	}
 	return len(paths) == 0 || !slices.ContainsFunc(paths, isOther) && !mayBeImported(from, to, paths)
 }
 
-// isPlainModule reports whether a file is source whose name means nothing to pyright.
-func isPlainModule(path fspath.Abs) bool {
-	return strings.HasSuffix(path.Base(), ".py") && !strings.HasPrefix(path.Base(), "__")
+// isPlainModule reports whether a file is source that pyright treats alike whatever its name, and however it learns of it.
+func (v *view) isPlainModule(path fspath.Abs) bool {
+	return strings.HasSuffix(path.Base(), ".py") && !strings.HasPrefix(path.Base(), "__") && !v.mayBeInTypedLibrary(path)
+}
+
+// identifierPath matches a relative path that is surely a module's name.
+var identifierPath = regexp.MustCompile(`^(?:[A-Za-z_]\w*/)*[A-Za-z_]\w*\.py$`)
+
+// mayBeInTypedLibrary reports whether pyright may take a file for part of an installed package with a py.typed, where it infers less.
+// Older versions do so only for a file that is opened before a search has found it, and then for good.
+func (v *view) mayBeInTypedLibrary(path fspath.Abs) bool {
+	isTyped := func(dir fspath.Abs) bool { return v.files.Has(dir.Child("py.typed")) }
+	if !slices.ContainsFunc(slices.Collect(path.Dir().Ancestors()), isTyped) {
+		return false
+	}
+	installs := func(searchPath string) bool {
+		dir := fspath.FromOS(searchPath)
+		return dir.Contains(path) && !v.config.IsLocalRoot(dir, v.files)
+	}
+	rel, inside := v.config.ProjectRoot.Rel(path)
+	return !inside || !identifierPath.MatchString(string(rel)) || slices.ContainsFunc(v.environment.SearchPaths, installs)
 }
 
 // canCopy reports whether copies of a side's slices have the findings of the slices themselves.
@@ -66,24 +84,25 @@ func (b *backend) canCopy(part side) bool {
 	}
 	paths := part.paths()
 	for _, path := range paths {
-		if !isPlainModule(path) || !b.current.files.HasDir(path.Dir()) || !part.view.config.TreatsAlike(path, b.nextCopy(path)) {
+		if !part.view.isPlainModule(path) || !b.current.files.HasDir(path.Dir()) || !part.view.config.TreatsAlike(path, b.nextCopy(path)) {
 			return false
 		}
 	}
-	changed := slices.Concat(changedModules(b.current, part.view), plain(b.unlisted), plain(paths))
-	readers, all := imports.Readers(b.current.program.Graph(), part.view.program.Graph(), changed)
+	changed := slices.Concat(changedModules(b.current, part.view), fspath.Strings(b.unlisted), fspath.Strings(paths))
+	readers, all := narrow.Readers(b.current.program, part.view.program, changed)
 	return !all && !slices.ContainsFunc(paths, func(path fspath.Abs) bool { return slices.Contains(readers, string(path)) })
 }
 
-// nextCopy returns a name that no import can spell. It is new, as pyright takes two classes of one qualified name for the same.
+// nextCopy returns a new name, as pyright takes two classes of one qualified name for the same.
+// It adds nothing that an identifier cannot hold, as pyright takes a module that no import can spell for part of a library.
 func (b *backend) nextCopy(path fspath.Abs) fspath.Abs {
-	return fspath.Abs(fmt.Sprintf("%s-shadowlens-%d.py", strings.TrimSuffix(string(path), ".py"), b.copyCount))
+	return fspath.Abs(fmt.Sprintf("%s_shadowlens_copy_%d.py", strings.TrimSuffix(string(path), ".py"), b.copyCount))
 }
 
 // pullCopies is pull for a side of which canCopy holds.
 func (b *backend) pullCopies(ctx context.Context, part side, done func(slice, []finding.Finding)) error {
 	server := b.server.Load()
-	if _, err := server.await(ctx); err != nil {
+	if err := b.awaitSearch(ctx, server); err != nil {
 		return err
 	}
 	defer server.KillIfBlocked(ctx)()
@@ -127,9 +146,4 @@ func (b *backend) dropCopies(ctx context.Context, server *server) error {
 		b.copies = b.copies[1:]
 	}
 	return nil
-}
-
-// plain is the reverse of absolute.
-func plain(paths []fspath.Abs) []string {
-	return lists.Map(paths, func(path fspath.Abs) string { return string(path) })
 }

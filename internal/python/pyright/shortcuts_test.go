@@ -134,6 +134,47 @@ func TestNoCopyIsCheckedThatCouldDifferFromItsFile(t *testing.T) {
 	e.expectCopies(t, false)
 }
 
+func TestACopySeesNoStaleBuiltIns(t *testing.T) {
+	e := newEditor(t, "{}", map[string]string{"__builtins__.pyi": "from lib import size as size\n", "lib.py": "size = 1\n", "app.py": ""})
+	e.write(t, "lib.py", "size = ''\n")
+	e.expect(t, "app.py", "n = size + 1\n", "+app.py:1")
+	e.write(t, "__builtins__.pyi", "size: None\n")
+	e.expect(t, "app.py", "n = size + ''\n", "+app.py:1")
+}
+
+// Pyright infers no result from a call's arguments in a typed package that only the interpreter's search path names.
+func TestACopyInATypedPackageIsInferredAsItsFileIs(t *testing.T) {
+	const module = "def same(x): return x\nn = same('') + 1\n"
+	e := newEditor(t, "{}", map[string]string{
+		".venv/pyvenv.cfg": "version = 3.12.0\n",
+		".venv/lib/python3.12/site-packages/editable.pth": "../../../../lib\n../../../../src\n",
+		"lib/far/py.typed": "", "lib/far/a.py": "", "src/near/py.typed": "", "src/near/a.py": "", "src/near/__init__.py": "class C: ...\n",
+	})
+	e.expect(t, "src/near/a.py", module, "+src/near/a.py:2")
+	e.expectCopies(t, true)
+	e.expect(t, "src/near/a.py", "import near\nclass C: ...\nc: C = near.C()\n", `+src/near/a.py:3 Type "near.C" is not assignable to declared type "near.a.C"`)
+	e.expect(t, "lib/far/a.py", module)
+	e.expectCopies(t, false)
+}
+
+func TestNoCopyIsCheckedByAServerThatFoundOtherFiles(t *testing.T) {
+	e := newEditor(t, "{}", map[string]string{"app.py": ""})
+	e.backend.server.Load().files++
+	part := wholeFiles(e.disk, e.disk.modulePaths())
+	part.shortcut = checkCopies
+	if err := e.backend.pull(t.Context(), e.caller, part, func(slice, []finding.Finding) {}); err == nil {
+		t.Error("the server was trusted")
+	}
+}
+
+func TestATestThatNeverReturnsIsNotBlanked(t *testing.T) {
+	const tests = "import sys\ndef test_exit():\n    sys.exit(1)\ndef test_raise():\n    if sys.argv:\n        print()\n    raise OSError\n" +
+		"def test_assert():\n    assert False\ndef test_loop():\n    while True:\n        print()\n"
+	e := newEditor(t, "{}", map[string]string{"lib.py": tests})
+	e.expect(t, "lib.py", tests+"from typing import Callable\n"+
+		"checks: list[Callable[[], int]] = [test_exit, test_raise, test_assert, test_loop]\n")
+}
+
 func TestAModuleThatComesOrGoesUnannouncedIsSeenOnceItIsImported(t *testing.T) {
 	e := newEditor(t, "{}", map[string]string{"lib.py": "size = 1\n", "app.py": "from lib import size\n", "old.py": "x = 1\n"})
 	e.write(t, "new.py", "x = ''\n")

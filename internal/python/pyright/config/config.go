@@ -162,6 +162,16 @@ func (c *Config) IsLibrary(dir fspath.Abs) bool {
 	})
 }
 
+// IsLocalRoot reports whether pyright surely counts the modules under a directory as the project's own,
+// even if the interpreter searches it too.
+func (c *Config) IsLocalRoot(dir fspath.Abs, tree vfs.Tree) bool {
+	extraPaths := c.settings.defaults.extraPaths
+	if src := c.ProjectRoot.Child("src"); extraPaths == nil && !tree.Has(src.Child("__init__.py")) {
+		extraPaths = []string{src.OS()}
+	}
+	return dir == c.ProjectRoot || slices.Contains(extraPaths, dir.OS())
+}
+
 // ImportRootsIn returns ImportRoots, and then the tree's directories that a wildcard in extraPaths selects.
 func (c *Config) ImportRootsIn(tree vfs.Tree) []string {
 	roots := slices.Clone(c.ImportRoots)

@@ -60,6 +60,12 @@ func Bound(before, after *Program, changed []string) Scope {
 	return Scope{All: all, Files: lists.Union(files, changed)}
 }
 
+// Readers is imports.Readers, but for the built-ins, which a file reads without an import.
+func Readers(before, after *Program, changed []string) (files []string, all bool) {
+	files, all = imports.Readers(before.graph, after.graph, changed)
+	return files, all || slices.ContainsFunc(changed, isBuiltIn) || slices.ContainsFunc(files, isBuiltIn)
+}
+
 // isBuiltIn reports whether pyright may give the file to modules that never import it.
 // That is so for a builtins stub, and for a typeshed that is kept in the workspace.
 func isBuiltIn(file string) bool {

@@ -21,6 +21,7 @@ func unusedCases() map[string]string {
 		"comprehension": "print([json for json in 'ab'], [(_helper := c) for c in 'ab'], _helper)",
 		"lambda":        "print(lambda json: json)",
 		"local_import":  "import json; print(json)",
+		"global":        "global json",
 		"deleted":       "del json",
 		"reference":     "x: '_Private | None' = None; print(x)",
 		"data":          "print('json', f'{1!r}')",

@@ -20,10 +20,23 @@ func (f *function) hidesBody() bool {
 	return isGenerator(f.Statement) || !slices.ContainsFunc(f.steps, func(s step) bool { return s.Has("yield") })
 }
 
-// isPlainTest reports whether the function is a test that declares no result and gives none. Its body then says only "None".
+// isPlainTest reports whether the function is a test that declares no result, gives none, and returns. Its body then says only "None".
 func (f *function) isPlainTest() bool {
 	return f.Returns == nil && strings.HasPrefix(f.Name, "test") && !isStubLike(f.Body) && !slices.ContainsFunc(f.steps, func(s step) bool {
-		return !s.nested && s.givesValue()
+		return !s.nested && (s.givesValue() || s.mayNeverEnd())
+	})
+}
+
+// mayNeverEnd reports whether a statement may make pyright infer NoReturn for its function. It knows such calls only by their usual names.
+func (s step) mayNeverEnd() bool {
+	switch s.Keyword {
+	case "raise", "while":
+		return true
+	case "assert":
+		return isOneOf(tokens(s.Tokens).at(1), "False", "0")
+	}
+	return slices.ContainsFunc(calls(nil, s.Statement), func(name string) bool {
+		return slices.Contains([]string{"exit", "_exit", "quit", "abort", "fail", "skip", "xfail", "assert_never"}, name)
 	})
 }
 
