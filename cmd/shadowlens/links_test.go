@@ -21,6 +21,20 @@ func manualPages(t *testing.T) []string {
 	return pages
 }
 
+// markdownFiles returns the manual's pages, and the Markdown files that stand beside the code.
+func markdownFiles(t *testing.T) []string {
+	t.Helper()
+	files := manualPages(t)
+	for _, pattern := range []string{"*.md", "testdata/*/*.md", "editors/*/*.md", "editors/vscode/media/steps/*.md"} {
+		matches, err := filepath.Glob("../../" + pattern)
+		if err != nil || len(matches) == 0 {
+			t.Fatalf("no file matches %s: %v", pattern, err)
+		}
+		files = append(files, matches...)
+	}
+	return files
+}
+
 // prose returns a page without its fenced blocks.
 func prose(t *testing.T, page string) string {
 	t.Helper()
@@ -74,7 +88,7 @@ func anchors(t *testing.T, page string) []string {
 }
 
 func TestEveryRelativeLinkInTheManualLeadsToAFileAndAHeading(t *testing.T) {
-	for _, page := range append(manualPages(t), readme) {
+	for _, page := range markdownFiles(t) {
 		for _, link := range relativeLinks(t, page) {
 			name, anchor, _ := strings.Cut(link, "#")
 			target := page

@@ -1,4 +1,4 @@
---- Draws the README's picture: a real Neovim, after an agent's turn in the demo, and after it has proposed the same change.
+--- Draws the manual's picture: a real Neovim, after an agent's turn in the demo, and after it has proposed the same change.
 package.path = vim.fn.getcwd() .. '/?.lua;' .. package.path
 local svg = require('scripts.svg')
 local world = require('tests.world')

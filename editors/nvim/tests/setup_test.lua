@@ -5,7 +5,7 @@ local world = require('tests.world')
 
 local api = vim.api
 
---- Starts Neovim twice with a snippet of the README as its init.lua, and a local clone's URL in it.
+--- Starts Neovim twice with a snippet of the manual as its init.lua, and a local clone's URL in it.
 ---@param marker string tells the snippet from the others
 ---@param prelude string
 local function try_snippet(marker, prelude)
@@ -17,10 +17,10 @@ local function try_snippet(marker, prelude)
       world.run(vim.list_extend({ 'git', '-C', source, '-c', 'user.name=test', '-c', 'user.email=test@example.com' }, command))
     end
   end
-  local snippet = vim.iter(world.read(world.repository .. '/README.md'):gmatch('```lua\n(.-)```')):find(function(block)
+  local snippet = vim.iter(world.read(world.repository .. '/docs/editors.md'):gmatch('```lua\n(.-)```')):find(function(block)
     return block:find(marker, 1, true) ~= nil
   end)
-  local init, urls = assert(snippet, 'the README has no ' .. marker):gsub('REPOSITORY_URL', 'file://' .. source)
+  local init, urls = assert(snippet, 'the manual has no ' .. marker):gsub('REPOSITORY_URL', 'file://' .. source)
   editor.equal(urls, 1)
   local app = marker:gsub('%A', '')
   world.write(('%s/%s/init.lua'):format(vim.env.XDG_CONFIG_HOME, app), prelude:format(init))
@@ -145,7 +145,7 @@ local tests = {
 -- vim.pack came with 0.12. Its question before the first installation takes its default, yes, when there is no UI.
 if vim.pack then
   table.insert(tests, {
-    "the README's vim.pack snippet works at the first and the second start",
+    "the manual's vim.pack snippet works at the first and the second start",
     function()
       editor.propose()
       try_snippet('vim.pack.add', '%s')
@@ -156,7 +156,7 @@ end
 -- No registry has lazy.nvim, so this test needs LAZY_NVIM to name a checkout.
 if vim.env.LAZY_NVIM then
   table.insert(tests, {
-    "the README's lazy.nvim snippet works at the first and the second start",
+    "the manual's lazy.nvim snippet works at the first and the second start",
     function()
       editor.propose()
       try_snippet('plugin.dir', "vim.opt.rtp:prepend(vim.env.LAZY_NVIM)\nrequire('lazy').setup({ (function() %s end)() })")

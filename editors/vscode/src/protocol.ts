@@ -1,4 +1,4 @@
-// The parts of the server's own messages that the extension reads. docs/lsp.md describes them.
+// The parts of the server's own messages that the extension reads. docs/protocols.md describes them.
 import { type Diagnostic, type Location, NotificationType, RequestType, RequestType0 } from "vscode-languageclient/node";
 
 /** The argument of each of the server's commands. */

@@ -97,7 +97,7 @@ type choice struct {
 // NewFinder returns a Finder that remembers nothing yet.
 func NewFinder() *Finder { return &Finder{} }
 
-// Find returns the project's environment. docs/environment.md gives the order in which it is sought.
+// Find returns the project's environment. docs/configuration.md gives the order in which it is sought.
 func (f *Finder) Find(ctx context.Context, q Query) (*Env, error) {
 	s := newSearch(fspath.FromOS(q.Root), q.Environ)
 	c := choice{root: s.root, userBase: s.userBase(), pythonPath: s.pythonPath()}

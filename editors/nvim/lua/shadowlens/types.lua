@@ -1,5 +1,5 @@
 ---@meta
---- What the plugin reads of the server's custom messages. docs/lsp.md has them in full.
+--- What the plugin reads of the server's custom messages. docs/protocols.md has them in full.
 
 ---@alias shadowlens.Level 'idle'|'passed'|'running'|'unchecked'|'warning'|'failed'|'broken'
 
