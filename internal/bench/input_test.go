@@ -124,10 +124,11 @@ func BenchmarkOversizedInput(b *testing.B) {
 		}
 		cmd := r.command(dir, command, "--no-daemon")
 		cmd.Stdin = io.MultiReader(append(parts, strings.NewReader(`"},"id":1}`+"\n"))...)
-		if output, _ := cmd.CombinedOutput(); !strings.Contains(string(output), "over") {
+		output, kilobytes := runForPeak(b, cmd)
+		if !strings.Contains(output, "over") {
 			b.Fatalf("%s did not refuse: %.500s", command, output)
 		}
-		return float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+		return kilobytes
 	}
 	for b.Loop() {
 		for _, command := range []string{"check", "mcp", "hook"} {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"syscall"
 	"testing"
 
 	"shadowlens/internal/testenv"
@@ -19,12 +18,12 @@ func BenchmarkOutput(b *testing.B) {
 		command := fmt.Sprintf("%s | head -c %d; exit 1", source, bytes)
 		testenv.Must(b, os.WriteFile(settings, fmt.Appendf(nil,
 			`{"timeoutMs": 600000, "profiles": {"loud": {"markers": ["profiles.json"], "commands": [%q]}}}`, command), 0o600))
-		cmd := r.command(project, "verify", "--no-daemon")
-		report, _ := cmd.Output() // the command fails on purpose, so that its tail is kept
-		if !strings.Contains(string(report), "exit 1,") || !strings.Contains(string(report), "[truncated") {
+		// The command fails on purpose, so that its tail is kept.
+		report, kilobytes := runForPeak(b, r.command(project, "verify", "--no-daemon"))
+		if !strings.Contains(report, "exit 1,") || !strings.Contains(report, "[truncated") {
 			b.Fatalf("not the report of a loud failure: %.500s", report)
 		}
-		return float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+		return kilobytes
 	}
 	const lines, oneLine = `awk 'BEGIN { for (;;) print "step", n++, "of a job that has a great deal to say about itself" }'`, `tr '\0' x </dev/zero`
 	small := peak(lines, 10<<20)
