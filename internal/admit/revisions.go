@@ -7,6 +7,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/config"
 	"shadowlens/internal/git"
 	"shadowlens/internal/patch"
@@ -64,12 +65,16 @@ func (g Git) newComparison(req api.Request) (*comparison, error) {
 		return nil, rootErr
 	}
 	repo, err := git.Open(opened.Root, g.Environ)
+	if err != nil {
+		return nil, err
+	}
+	repo = repo.WithCallersIndex(req.Caller.Dir, g.Environ)
 	req.AlreadyApplied = true
-	return &comparison{repository: newRepository(opened), git: repo, request: req}, err
+	return &comparison{repository: newRepository(opened), git: repo, request: req}, nil
 }
 
 // leaveOutUnstaged has both sides judged without what is on disk and not in the index.
-// Of the untracked files, only those that a checker reads matter.
+// Of the untracked files, only those that a checker reads matter. Nothing is read from the disk, so no file there is too large.
 func (c *comparison) leaveOutUnstaged(ctx context.Context) error {
 	unstaged, err := c.git.Unstaged(ctx)
 	if err != nil {
@@ -84,7 +89,7 @@ func (c *comparison) leaveOutUnstaged(ctx context.Context) error {
 		isOutside := reason == outsideRoot && isRead
 		return d.Opaque() != "" || reason != "" && !isOutside || d.IsCreation() && !isRead
 	})
-	changes, err := c.read(ctx, unstaged)
+	changes, err := c.read(ctx, lists.Map(unstaged, git.Difference.OldOnly))
 	c.request.Without, _ = Restate(changes, c.top, fspath.Top)
 	return err
 }

@@ -62,6 +62,7 @@ type Request struct {
 	// The baseline is without that too. With it, the patch itself may be absent.
 	Outside []patch.Change `json:"outside,omitempty"`
 	// Without holds changes on disk that neither side is to have, by paths from the top of the file system. None is a rename.
+	// They are only undone, so they may lack their new content.
 	Without []patch.Change `json:"without,omitempty"`
 
 	Mode        string `json:"mode"`

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/patch"
 )
 
 // The modes that git gives to what it tracks.
@@ -25,6 +26,8 @@ const modeSparse = "sparse"
 type Difference struct {
 	Path     fspath.Rel
 	old, new version
+	// skipsNew keeps Read from reading the second state.
+	skipsNew bool
 }
 
 // version is what one state has at a path.
@@ -39,13 +42,19 @@ func (v version) isFile() bool { return v.mode == modeRegular || v.mode == modeE
 // IsCreation reports whether the first state lacks the path.
 func (d Difference) IsCreation() bool { return d.old.mode == modeAbsent }
 
+// OldOnly returns the difference for a caller that only undoes it. Read then leaves its new content out, whatever the size of that.
+func (d Difference) OldOnly() Difference {
+	d.skipsNew = true
+	return d
+}
+
 // Opaque says what is at the path if either side is no regular file, and is otherwise "".
 func (d Difference) Opaque() string {
 	switch {
 	case d.old.mode == modeSymlink || d.new.mode == modeSymlink:
-		return "a symbolic link"
+		return patch.Symlink
 	case d.old.mode == modeSubmodule || d.new.mode == modeSubmodule:
-		return "a submodule"
+		return patch.Submodule
 	case d.new.mode == modeSparse:
 		return "not checked out"
 	}
@@ -68,12 +77,12 @@ func (r Repository) Since(ctx context.Context, revision string) ([]Difference, e
 
 // Staged returns how the index differs from HEAD.
 func (r Repository) Staged(ctx context.Context) ([]Difference, error) {
-	unmerged, err := r.Files(ctx, r.Top, "--unmerged")
+	unmerged, err := r.listFiles(ctx, r.Top, "--unmerged")
 	if err != nil {
 		return nil, err
 	}
 	if len(unmerged) > 0 {
-		_, name, _ := strings.Cut(string(unmerged[0]), "\t")
+		_, name, _ := strings.Cut(unmerged[0], "\t")
 		return nil, fmt.Errorf("%s has a merge conflict; resolve it and run `git add`", name)
 	}
 	tree, err := r.tree(ctx, "HEAD")

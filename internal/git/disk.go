@@ -43,19 +43,21 @@ func (r Repository) diffDisk(ctx context.Context, command string, args ...string
 // withUnwatched adds the files at which git has been told not to look, with --assume-unchanged or --skip-worktree.
 // A file that a sparse checkout leaves out is not among them.
 func (r Repository) withUnwatched(ctx context.Context, found []Difference) ([]Difference, error) {
-	entries, err := r.Files(ctx, r.Top, "-v", "--stage")
+	entries, err := r.listFiles(ctx, r.Top, "-v", "--stage")
 	for _, entry := range entries {
-		header, name, _ := strings.Cut(string(entry), "\t")
+		header, name, _ := strings.Cut(entry, "\t")
 		var tag string
 		d := Difference{Path: fspath.Rel(name)}
 		if _, err := fmt.Sscan(header, &tag, &d.old.mode, &d.old.object); err != nil {
 			return nil, fmt.Errorf("read the output of git ls-files: %w", err)
 		}
-		if !slices.Contains([]string{"h", "s", "S"}, tag) || !d.old.isFile() {
+		isAssumedUnchanged := tag == "h"
+		isSkipped := strings.EqualFold(tag, "s")
+		if !isAssumedUnchanged && !isSkipped || !d.old.isFile() {
 			continue
 		}
 		d.new.mode = modeOnDisk(r.Top.Join(d.Path))
-		if tag != "h" && d.new.mode == modeAbsent {
+		if isSkipped && d.new.mode == modeAbsent {
 			continue
 		}
 		if i := slices.IndexFunc(found, func(listed Difference) bool { return listed.Path == d.Path }); i >= 0 {
@@ -103,8 +105,8 @@ func modeOnDisk(path fspath.Abs) string {
 // withoutTouched leaves out the files that git has listed only for their time stamps.
 func (r Repository) withoutTouched(ctx context.Context, found []Difference) ([]Difference, error) {
 	const pathsPerCommand = 500
-	suspects := slices.DeleteFunc(slices.Clone(found), func(d Difference) bool {
-		return !d.new.isFile() || d.new.mode != d.old.mode || d.new.object != ""
+	suspects := lists.Filter(found, func(d Difference) bool {
+		return d.new.isFile() && d.new.mode == d.old.mode && d.new.object == ""
 	})
 	same := map[fspath.Rel]bool{}
 	for some := range slices.Chunk(suspects, pathsPerCommand) {

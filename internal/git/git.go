@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/project"
 )
@@ -28,13 +29,15 @@ type Repository struct {
 	program string
 	options []string
 	environ []string
+	// index is empty for the repository's usual one.
+	index fspath.Abs
 }
 
 // emptyVariable lists the protocols with which git may fetch, and is always empty.
 // So it also serves to clear a setting, which -c cannot do if the name holds "=".
 const emptyVariable = "GIT_ALLOW_PROTOCOL"
 
-// Open returns the repository that holds a real directory.
+// Open returns the repository that holds a real directory. It has its usual index, whatever the environment names.
 func Open(dir fspath.Abs, environ []string) (Repository, error) {
 	top, found := project.GitTop(dir)
 	if !found {
@@ -44,27 +47,26 @@ func Open(dir fspath.Abs, environ []string) (Repository, error) {
 	if err != nil {
 		return Repository{}, err
 	}
-	kept := slices.DeleteFunc(slices.Clone(environ), func(entry string) bool { return !concernsGit(entry) })
+	kept := lists.Filter(environ, concernsGit)
 	return Repository{Top: top, program: program, environ: append(kept, emptyVariable+"=")}, nil
 }
 
-// indexVariable names the index that `git commit -a` is about to commit.
-const indexVariable = "GIT_INDEX_FILE"
-
-// concernsGit reports whether a variable leads to the user's settings, or to the index.
+// concernsGit reports whether a variable leads to the user's settings.
 func concernsGit(entry string) bool {
-	prefixes := []string{"HOME=", "XDG_CONFIG_HOME=", "GIT_CONFIG_", indexVariable + "="}
+	prefixes := []string{"HOME=", "XDG_CONFIG_HOME=", "GIT_CONFIG_"}
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
 }
 
 // Files returns what `git ls-files` lists in a directory with these flags.
 func (r Repository) Files(ctx context.Context, dir fspath.Abs, flags ...string) ([]fspath.Rel, error) {
+	names, err := r.listFiles(ctx, dir, flags...)
+	return lists.Map(names, func(name string) fspath.Rel { return fspath.Rel(name) }), err
+}
+
+// listFiles is Files for any flags. With some, an entry has other columns and a tab before its path.
+func (r Repository) listFiles(ctx context.Context, dir fspath.Abs, flags ...string) ([]string, error) {
 	listed, err := r.run(ctx, "", slices.Concat([]string{"ls-files", "-z"}, flags, []string{"--", dir.OS()})...)
-	var files []fspath.Rel
-	for _, name := range fields(listed) {
-		files = append(files, fspath.Rel(name))
-	}
-	return files, err
+	return fields(listed), err
 }
 
 // statusError is the failure of a git that ran to its end.
@@ -86,7 +88,7 @@ func (r Repository) run(ctx context.Context, input string, args ...string) (stri
 		Path:  r.program,
 		Args:  slices.Concat([]string{"--literal-pathspecs", "-c", "core.fsmonitor="}, r.options, args),
 		Dir:   r.Top.OS(),
-		Env:   r.environ,
+		Env:   r.variables(),
 		Stdin: []byte(input),
 	}, 0)
 	switch {

@@ -117,6 +117,38 @@ func TestAFileThatIsNotCheckedOutIsNamed(t *testing.T) {
 	}
 }
 
+func TestAnIndexServesOnlyTheRepositoryThatItWasNamedFor(t *testing.T) {
+	outer := repositoryAfter(t, `printf 1 >a; commit; git worktree add -q linked
+		for index in .git/next own; do cp .git/index $index; printf 2 >a; GIT_INDEX_FILE=$index git add a; done
+		git init -q inner; for dir in inner linked; do printf 3 >$dir/b; git -C $dir add b; done
+		cp .git/next .git/worktrees/linked/next`).Top
+	inner, linked := outer.Child("inner"), outer.Child("linked")
+	const named, usual = `a "1" "2"`, `b - "3"`
+	for name, c := range map[string]struct {
+		opened, workingDir fspath.Abs
+		index, want        string
+	}{
+		"a hook's own repository":      {outer, outer, ".git/next", named},
+		"a hook that names its root":   {outer, inner, outer.OS() + "/.git/next", named},
+		"a hook in a worktree":         {linked, linked, outer.OS() + "/.git/worktrees/linked/next", named},
+		"a script's own repository":    {outer, outer, "own", named},
+		"another repository":           {inner, outer, ".git/next", usual},
+		"another one that was entered": {inner, inner, outer.OS() + "/.git/next", usual},
+		"a worktree that was entered":  {linked, linked, ".git/index", usual},
+		"another one, for a script":    {inner, outer, outer.OS() + "/own", usual},
+	} {
+		environ := []string{"GIT_INDEX_FILE=" + c.index}
+		repository, err := git.Open(c.opened, environ)
+		testenv.Must(t, err)
+		repository = repository.WithCallersIndex(c.workingDir, environ)
+		staged, err := repository.Staged(t.Context())
+		testenv.Must(t, err)
+		if got := describe(t, repository, staged); got != c.want {
+			t.Errorf("%s: found %s, want %s", name, got, c.want)
+		}
+	}
+}
+
 func TestNothingThatTheSettingsNameIsRun(t *testing.T) {
 	repository := repositoryAfter(t, `printf 1 >a; echo 'a filter=x=y' >.gitattributes; commit; printf 2 >a
 		git config filter.x=y.clean 'touch ran; cat'; git config filter.x=y.required true; git config core.fsmonitor 'touch ran'`)

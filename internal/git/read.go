@@ -26,6 +26,8 @@ func (r Repository) Read(ctx context.Context, found []Difference, limit int) (ch
 			c.Old, oldFits = stored[d.old.object]
 		}
 		switch {
+		case d.skipsNew && d.new.isFile():
+			c.NewPath = d.Path
 		case d.new.object != "":
 			c.NewPath = d.Path
 			c.New, newFits = stored[d.new.object]

@@ -12,11 +12,11 @@ import (
 // withEditedSubmodules adds the submodules that have uncommitted changes.
 // git could find those itself, but would run the filters that each submodule's settings name.
 func (r Repository) withEditedSubmodules(ctx context.Context, found []Difference) ([]Difference, error) {
-	entries, err := r.run(ctx, "", "ls-files", "-z", "--stage")
+	entries, err := r.listFiles(ctx, r.Top, "--stage")
 	if err != nil {
 		return nil, err
 	}
-	for _, entry := range fields(entries) {
+	for _, entry := range entries {
 		header, name, _ := strings.Cut(entry, "\t")
 		path := fspath.Rel(name)
 		if !strings.HasPrefix(header, modeSubmodule) || slices.ContainsFunc(found, func(d Difference) bool { return d.Path == path }) {
@@ -35,7 +35,7 @@ func (r Repository) isEdited(ctx context.Context, submodule fspath.Abs) bool {
 		return false
 	}
 	r.Top = submodule
-	r.environ = slices.DeleteFunc(slices.Clone(r.environ), func(entry string) bool { return strings.HasPrefix(entry, indexVariable+"=") })
+	r.index = ""
 	found, err := r.Since(ctx, "HEAD")
 	return err != nil || len(found) > 0
 }

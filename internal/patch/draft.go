@@ -66,7 +66,7 @@ type Section struct {
 	// FromGit says that the section has git's header, and NewHash is the start of the file's new hash if that gives one.
 	FromGit bool
 	NewHash string
-	// Opaque says what the file is if the diff does not show its text, such as Binary or "a submodule".
+	// Opaque says what the file is if the diff does not show its text, such as Binary or Submodule.
 	Opaque string
 	// size is the length of the section's text, in a repository's diff.
 	size int
@@ -84,8 +84,12 @@ type Section struct {
 	fault *Error
 }
 
-// Binary is the Opaque of a file that git does not take for text.
-const Binary = "binary"
+// These are the Opaque of a file that git does not take for text, and of what is no regular file.
+const (
+	Binary    = "binary"
+	Symlink   = "a symbolic link"
+	Submodule = "a submodule"
+)
 
 // InLFS is the Opaque of a file in whose place git holds a text that starts with LFSPointer.
 const (

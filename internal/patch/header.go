@@ -157,7 +157,7 @@ func (p *parser) readExtendedHeader(h *header) error {
 		}
 		if reason := unsupportedMode(mode); reason != "" && h.modeFault == nil {
 			h.modeFault = p.errorHere(h.name(), reason)
-			h.opaque = map[string]string{symlinkMode: "a symbolic link", submoduleMode: "a submodule"}[mode]
+			h.opaque = map[string]string{symlinkMode: Symlink, submoduleMode: Submodule}[mode]
 		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -84,16 +83,6 @@ func EnclosingRoots(root, home fspath.Abs, files FileTypes) (roots []fspath.Abs)
 // HoldsAny reports whether a directory has an entry with one of the names.
 func HoldsAny(dir fspath.Abs, names []string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return osutil.Exists(dir.Child(name)) })
-}
-
-// isSubmodule tells a checkout that is part of the repository around it from a worktree or a clone that only lies there.
-func isSubmodule(checkout fspath.Abs) bool {
-	outer, found := GitTop(checkout.Dir())
-	if !found {
-		return false
-	}
-	declared, _ := osutil.ReadFile(outer.Child(".gitmodules")) // most repositories have none
-	return strings.Contains(string(declared), "path = "+outer.Display(checkout)+"\n")
 }
 
 // holdsOtherCode looks as deep as monorepos usually keep their projects. Hidden directories hold worktrees and caches.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"shadowlens/internal/base/fspath"
@@ -65,28 +64,4 @@ func (e *RootError) Error() string { return e.sentence }
 
 func refuseRoot(format string, args ...any) error {
 	return &RootError{fmt.Sprintf(format, args...)}
-}
-
-// IsRepositoryTop reports whether dir is the top of a git, Mercurial or Jujutsu repository.
-func IsRepositoryTop(dir fspath.Abs) bool {
-	return slices.ContainsFunc([]string{".git", ".hg", ".jj"}, func(marker string) bool {
-		return osutil.Exists(dir.Child(marker))
-	})
-}
-
-// RepositoryTop returns the top of the nearest repository at or above dir, and whether there is one.
-func RepositoryTop(dir fspath.Abs) (fspath.Abs, bool) { return nearest(dir, IsRepositoryTop) }
-
-// GitTop is RepositoryTop for git alone. The paths of git's diffs, and of reports for its hosts, start there.
-func GitTop(dir fspath.Abs) (fspath.Abs, bool) {
-	return nearest(dir, func(ancestor fspath.Abs) bool { return osutil.Exists(ancestor.Child(".git")) })
-}
-
-func nearest(dir fspath.Abs, isTop func(fspath.Abs) bool) (fspath.Abs, bool) {
-	for ancestor := range dir.Ancestors() {
-		if isTop(ancestor) {
-			return ancestor, true
-		}
-	}
-	return "", false
 }

@@ -22,6 +22,16 @@ func Map[T, U any](items []T, convert func(T) U) []U {
 	return converted
 }
 
+// Filter returns a new list of the items that pass a test. It is nil if none does.
+func Filter[T any](items []T, keep func(T) bool) (kept []T) {
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
 // Strings returns a string that was decoded from TOML, YAML or JSON, or those of a decoded list.
 func Strings(value any) (found []string) {
 	switch value := value.(type) {

@@ -20,11 +20,8 @@ var formatSetting = regexp.MustCompile(`(?i)^\s*(\[(core|extensions)\]\s*$|` +
 
 // addRepository gives the replica a .git of its own, with the same refs and index, which reads the real one's objects.
 func (b *builder) addRepository(dotGit, to fspath.Abs) error {
-	own := dotGit
-	if pointer, ok := strings.CutPrefix(readText(dotGit), "gitdir:"); ok { // a linked work tree or a submodule
-		own = dotGit.Dir().Resolve(strings.TrimSpace(pointer))
-	}
-	common := own.Resolve(strings.TrimSpace(readText(own.Child("commondir"))))
+	own := project.GitDir(dotGit.Dir())
+	common := project.GitCommonDir(dotGit.Dir())
 	if !has(own, "HEAD") {
 		return nil
 	}
