@@ -115,11 +115,11 @@ func (t *Task) chooseModes(req api.Request) error {
 func (t *Task) readTargets(req api.Request) error {
 	req.ChangedFiles = lists.Map(req.ChangedFiles, func(name string) string { return fromOrigin(t.Root, req.Origin, name) })
 	named := cleaned(req.ChangedFiles)
-	if !hasPatch(req) && len(req.Outside) > 0 {
+	if !req.HasPatch() && len(req.Outside) > 0 {
 		t.Patch = &patch.Patch{}
 		return nil
 	}
-	if !hasPatch(req) {
+	if !req.HasPatch() {
 		if err := t.checkPaths(req.ChangedFiles); err != nil {
 			return err
 		}
@@ -152,7 +152,7 @@ func (t *Task) readTargets(req api.Request) error {
 	}
 	if err == nil && len(req.Changes) > 0 {
 		// A small edit to a large file is a small patch, however it is sent. So is a deletion, which takes an envelope one line.
-		written := slices.DeleteFunc(slices.Clone(t.Patch.Changes), func(c patch.Change) bool { return c.NewPath == "" })
+		written := lists.Filter(t.Patch.Changes, func(c patch.Change) bool { return c.NewPath != "" })
 		return t.setPatchBytes(len(patch.Diff(written)))
 	}
 	return err
@@ -202,14 +202,7 @@ func (t *Task) checkPaths(paths []string, vacated ...string) error {
 	return nil
 }
 
-func cleaned(paths []string) []string {
-	clean := make([]string, len(paths))
-	for i, path := range paths {
-		clean[i] = patch.Clean(path)
-	}
-	slices.Sort(clean)
-	return slices.Compact(clean)
-}
+func cleaned(paths []string) []string { return lists.Union(lists.Map(paths, patch.Clean)) }
 
 func mismatch(named, targets []string) error {
 	without := func(paths, others []string) []string {

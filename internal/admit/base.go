@@ -47,7 +47,7 @@ func checkBaseArguments(req api.Request) error {
 	case len(req.Base) == 0:
 	case req.AlreadyApplied:
 		return api.Failf(api.BadArgument, "Give base_proposal_id or already_applied, not both: a proposal is not on disk.")
-	case !hasPatch(req):
+	case !req.HasPatch():
 		return api.Failf(api.BadArgument, "base_proposal_id needs the edits or the patch_unified_diff that go on top of it.")
 	}
 	return nil

@@ -2,7 +2,7 @@ package admit
 
 import (
 	"cmp"
-	"crypto/sha1" //nolint:gosec // git names its files by it
+	"crypto/sha1"
 	"encoding/hex"
 	"fmt"
 	"slices"
@@ -10,6 +10,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/config"
 	"shadowlens/internal/patch"
@@ -45,8 +46,7 @@ func Candidates(req api.Request, files project.FileTypes) ([]Candidate, error) {
 			origins = append(origins, rel)
 		}
 	}
-	slices.Sort(origins)
-	origins = slices.Compact(origins)
+	origins = lists.Union(origins)
 	draft, err := repo.parse(*req.Patch, origins)
 	if err != nil {
 		asGiven[0].Request.DiffOrigins = origins
@@ -86,16 +86,12 @@ func likeliest(origins []fspath.Rel, draft *patch.Draft, fits func(fspath.Rel, *
 			return s.NewPath != "" && canMove(s) && fits(one, s) && !fits(other, s)
 		})
 	}
-	var left []fspath.Rel
-	for _, origin := range origins {
+	return lists.Filter(origins, func(origin fspath.Rel) bool {
 		beats := func(rival fspath.Rel) bool {
 			return rival != origin && fitsMore(rival, origin) && !fitsMore(origin, rival)
 		}
-		if !slices.ContainsFunc(origins, beats) {
-			left = append(left, origin)
-		}
-	}
-	return left
+		return !slices.ContainsFunc(origins, beats)
+	})
 }
 
 // holds reports whether a file exists under origin.

@@ -12,7 +12,7 @@ import (
 // Fit applies a request's patch or edits in memory, under the rules of a validation.
 // It returns the workspace's real path and the changes, or a redacted *api.Failure.
 func Fit(req api.Request, files project.FileTypes) (fspath.Abs, []patch.Change, error) {
-	if !hasPatch(req) {
+	if !req.HasPatch() {
 		req.Edits = []patch.Edit{}
 	}
 	task := Rules{RuntimeDir: config.RuntimeDir(req.Caller.Environ), Files: files}.Admit(req)

@@ -16,10 +16,6 @@ import (
 	"shadowlens/internal/patch"
 )
 
-func hasPatch(req api.Request) bool {
-	return req.Patch != nil || req.Edits != nil || req.Changes != nil
-}
-
 // parse reads the request's patch, in whichever argument it came.
 // An empty argument gives way to another, since some clients fill in every one.
 func (t *Task) parse(req api.Request) (*patch.Draft, error) {
@@ -107,11 +103,7 @@ func relativeTo(root fspath.Abs, path string) string {
 
 // fit applies a draft in the direction that was asked for. If it fits only in the other, the error says so.
 func (t *Task) fit(draft *patch.Draft) (*patch.Patch, error) {
-	cfg := t.Config
 	read := t.reader(draft)
-	tooLarge := func(path string) error {
-		return &config.LimitError{Subject: path, Key: "max_changed_file_bytes", Limit: int64(cfg.MaxChangedFileBytes)}
-	}
 	asked, other := draft.Apply, draft.Revert
 	hint := "the patch fits only in reverse; if it is on disk already, set already_applied"
 	if t.Result.AlreadyApplied {
@@ -120,7 +112,7 @@ func (t *Task) fit(draft *patch.Draft) (*patch.Patch, error) {
 	}
 	fitted, err := asked(read)
 	if grown, ok := errors.AsType[*patch.SizeError](err); ok {
-		return nil, tooLarge(grown.Path)
+		return nil, t.Config.FileTooLarge(grown.Path)
 	}
 	if misfit, ok := errors.AsType[*patch.Error](err); ok {
 		if _, err := other(read); err == nil {
@@ -132,8 +124,8 @@ func (t *Task) fit(draft *patch.Draft) (*patch.Patch, error) {
 		return nil, err
 	}
 	for _, change := range fitted.Changes {
-		if max(len(change.Old), len(change.New)) > cfg.MaxChangedFileBytes {
-			return nil, tooLarge(string(change.Path()))
+		if max(len(change.Old), len(change.New)) > t.Config.MaxChangedFileBytes {
+			return nil, t.Config.FileTooLarge(string(change.Path()))
 		}
 	}
 	return fitted, nil

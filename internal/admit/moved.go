@@ -1,7 +1,6 @@
 package admit
 
 import (
-	"bytes"
 	"maps"
 	"slices"
 
@@ -48,7 +47,7 @@ func formerRoot(inside, all []patch.Change, files project.FileTypes) (former fsp
 	most := 1
 	for _, marker := range all {
 		name := marker.OldPath.Base()
-		if !vacates(marker) || !files.MarksProject(name) || !created[fspath.Rel(name)] {
+		if !marker.Vacates() || !files.MarksProject(name) || !created[fspath.Rel(name)] {
 			continue
 		}
 		dir := fspath.Top.Join(marker.OldPath).Dir()
@@ -66,13 +65,11 @@ func formerRoot(inside, all []patch.Change, files project.FileTypes) (former fsp
 	return former
 }
 
-func vacates(c patch.Change) bool { return c.OldPath != "" && c.OldPath != c.NewPath && !c.Copy }
-
 // deletedIn returns a deletion for each file that has gone from a directory, by paths from there.
 func deletedIn(dir fspath.Abs, all []patch.Change) map[fspath.Rel]patch.Change {
 	deleted := map[fspath.Rel]patch.Change{}
 	for _, c := range all {
-		if !vacates(c) {
+		if !c.Vacates() {
 			continue
 		}
 		if rel, below := dir.Rel(fspath.Top.Join(c.OldPath)); below {
@@ -100,7 +97,6 @@ func (m Move) asEdits(inside []patch.Change, deleted map[fspath.Rel]patch.Change
 	}
 	return slices.DeleteFunc(edits, func(c patch.Change) bool {
 		hasLeft := c.NewPath == "" && m.To.Contains(m.From) && m.From.Contains(m.To.Join(c.OldPath))
-		isSame := c.OldPath == c.NewPath && bytes.Equal(c.Old, c.New) && c.OldExecutable == c.NewExecutable
-		return hasLeft || isSame
+		return hasLeft || c.IsIdle()
 	})
 }

@@ -187,9 +187,9 @@ func Restate(changes []patch.Change, from, to fspath.Abs) (inside, outside []pat
 			continue
 		}
 		if !c.Copy {
-			add(patch.Change{OldPath: c.OldPath, Old: c.Old, OldExecutable: c.OldExecutable})
+			add(c.Deletion())
 		}
-		add(patch.Change{NewPath: c.NewPath, New: c.New, NewExecutable: c.NewExecutable})
+		add(c.Creation())
 	}
 	return inside, outside
 }

@@ -132,11 +132,10 @@ func (c *comparison) candidate(ctx context.Context, found []git.Difference) (Can
 
 // read passes over the oversized files, and refuses one that a checker would read.
 func (c *comparison) read(ctx context.Context, found []git.Difference) ([]patch.Change, error) {
-	limit := c.Config.MaxChangedFileBytes
-	changes, oversized, err := c.git.Read(ctx, found, limit)
+	changes, oversized, err := c.git.Read(ctx, found, c.Config.MaxChangedFileBytes)
 	for _, name := range oversized {
 		if c.Files.IsSource(name.Base()) {
-			return nil, &config.LimitError{Subject: string(name), Key: "max_changed_file_bytes", Limit: int64(limit)}
+			return nil, c.Config.FileTooLarge(string(name))
 		}
 		c.skip(name, overLimit)
 	}

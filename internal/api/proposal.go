@@ -93,8 +93,7 @@ func (r *Result) Proposes() bool { return r.Effect != nil && r.Effect.ProposalID
 // Superseding returns the ending of an author's earlier proposal, if a request was to replace that and has failed.
 // The ending has no id, and its time is the request's.
 func Superseding(req Request, result *Result) (Ending, bool) {
-	hasPatch := req.Patch != nil || req.Edits != nil || req.Changes != nil
-	wouldPropose := hasPatch && !req.AlreadyApplied && !req.Unpublished && len(req.Beyond) == 0
+	wouldPropose := req.HasPatch() && !req.AlreadyApplied && !req.Unpublished && len(req.Beyond) == 0
 	failure := result.Unanswered()
 	if !wouldPropose || failure == nil || result.Proposes() {
 		return Ending{}, false

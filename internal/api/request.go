@@ -84,6 +84,9 @@ type Request struct {
 	NotChecked []Gap  `json:"not_checked,omitempty"`
 }
 
+// HasPatch reports whether the request gives a patch in any of the three ways, be it an empty one.
+func (r Request) HasPatch() bool { return r.Patch != nil || r.Edits != nil || r.Changes != nil }
+
 // NoteUnresolvedImports is the code of the note that counts the imports in the checked files that did not resolve before the patch.
 const NoteUnresolvedImports = "unresolved_imports"
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 )
 
 // State is all that an editor shows, at one moment. Each list starts with its oldest entry. It is immutable.
@@ -49,11 +50,5 @@ func (s State) Proposal(id string) *Proposal {
 
 // Results returns the runs that have ended.
 func (s State) Results() []*Run {
-	var ended []*Run
-	for _, run := range s.Runs {
-		if run.Status != Running {
-			ended = append(ended, run)
-		}
-	}
-	return ended
+	return lists.Filter(s.Runs, func(run *Run) bool { return run.Status != Running })
 }

@@ -115,3 +115,10 @@ func (c Config) Public() Public {
 		CommandPaths:            paths,
 	}
 }
+
+// WithTools returns c with the names of the tools whose pins Public shows.
+// The environment alone cannot tell a pin from a mistyped variable, whose value must not be shown.
+func (c Config) WithTools(names []string) Config {
+	c.tools = names
+	return c
+}

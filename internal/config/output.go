@@ -1,8 +1,6 @@
 package config
 
 import (
-	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -34,21 +32,17 @@ func IsOutputDir(root fspath.Abs, rel string) bool {
 	if isCopy {
 		return !osutil.Exists(dir.Dir().Child("__init__.py"))
 	}
-	content := os.DirFS(dir.OS())
-	find := func(pattern string) []string {
-		found, _ := fs.Glob(content, pattern) // the patterns are valid
-		return found
-	}
-	if slices.ContainsFunc(outputMarkers, func(marker string) bool { return len(find(marker)) > 0 }) {
+	if slices.ContainsFunc(outputMarkers, func(marker string) bool { return len(osutil.Glob(dir, marker)) > 0 }) {
 		return true
 	}
 	// A build's output can be vast, so source is sought only one level down. An unpacked shop-1.0 is no package.
-	return len(find("*.py")) == 0 && !slices.ContainsFunc(find("*/*.py"), func(file string) bool {
+	return len(osutil.Glob(dir, "*.py")) == 0 && !slices.ContainsFunc(osutil.Glob(dir, "*/*.py"), func(file string) bool {
 		parent := path.Dir(file)
 		return !strings.ContainsAny(parent, ".-") && !isSetuptoolsOutput(path.Join(rel, parent))
 	})
 }
 
 func isSetuptoolsOutput(rel string) bool {
-	return strings.HasPrefix(rel, "build/") && slices.ContainsFunc(setuptoolsOutput, func(pattern string) bool { return matches(pattern, rel) })
+	matchesRel := func(pattern string) bool { return matches(pattern, rel) }
+	return strings.HasPrefix(rel, "build/") && slices.ContainsFunc(setuptoolsOutput, matchesRel)
 }

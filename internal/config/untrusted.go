@@ -11,9 +11,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"shadowlens/internal/base/lists"
-
 	"github.com/pelletier/go-toml/v2"
+
+	"shadowlens/internal/base/lists"
+	"shadowlens/internal/base/text"
 )
 
 // The keys that a project or a request may set.
@@ -73,11 +74,11 @@ func (c Config) WithProject(pyproject []byte) (Config, error) {
 
 // parseTools returns the [tool] table of a pyproject.toml.
 func parseTools(pyproject []byte) (map[string]any, error) {
-	if bytes.Contains(pyproject[:min(len(pyproject), 4)], []byte{0}) {
+	if text.IsWide(pyproject) {
 		return nil, fmt.Errorf("%w: it is in UTF-16 or UTF-32; save it as UTF-8", ErrSyntax)
 	}
 	var document map[string]any
-	if err := toml.Unmarshal(bytes.TrimPrefix(pyproject, []byte("\uFEFF")), &document); err != nil {
+	if err := toml.Unmarshal(bytes.TrimPrefix(pyproject, []byte(text.BOM)), &document); err != nil {
 		if located, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, column := located.Position()
 			return nil, fmt.Errorf("%w: line %d, column %d: %w", ErrSyntax, line, column, err)

@@ -81,8 +81,8 @@ func (s *survey) scan(ctx context.Context, target api.Target) api.Inputs {
 // unscanned returns the stamps of the files of a patch that no scan keeps.
 func (s *survey) unscanned(p *api.Proposal) (stamps []osutil.Stamp) {
 	for _, c := range p.Changes {
-		for _, path := range []fspath.Rel{c.OldPath, c.NewPath} {
-			if path != "" && !s.engine.core.files.IsScanned(path.Base()) {
+		for _, path := range c.Paths() {
+			if !s.engine.core.files.IsScanned(path.Base()) {
 				stamps = append(stamps, s.stamp(p.Root.Join(path)))
 			}
 		}

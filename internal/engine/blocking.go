@@ -5,22 +5,24 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/finding"
 )
 
-// withAdvice returns the outcomes with those findings made advice that an unasked checker has no right to block for.
+// withAdvice returns the outcomes with some findings turned into advice: those of a checker that the project did not ask for.
 // The project's own type checkers decide if all of them answer. Otherwise the unasked one stands in for them.
 func withAdvice(outcomes []outcome) []outcome {
-	own := slices.DeleteFunc(slices.Clone(outcomes), func(o outcome) bool {
-		return o.spec.Kind != api.KindType || o.spec.IsConfigured == nil || o.spec.Replaces != ""
+	own := lists.Filter(outcomes, func(o outcome) bool {
+		return o.spec.Kind == api.KindType && o.spec.IsConfigured != nil && o.spec.Replaces == ""
 	})
+	ownDecide := slices.ContainsFunc(own, outcome.decides) && !slices.ContainsFunc(own, outcome.couldNotRun)
 	outcomes = slices.Clone(outcomes)
 	for i, o := range outcomes {
 		if o.Unasked == nil || o.err != nil && !o.isPartial {
 			continue
 		}
 		blocks := o.Unasked.BlocksAlone
-		if len(o.Gaps) == 0 && slices.ContainsFunc(own, outcome.decides) && !slices.ContainsFunc(own, outcome.couldNotRun) {
+		if len(o.Gaps) == 0 && ownDecide {
 			taken := blockedLines(own)
 			isRepeat := func(f finding.Finding) bool { return o.spec.Kind == api.KindType && taken[lineOf(f)] }
 			blocks = func(f finding.Finding) bool { return !isRepeat(f) && o.Unasked.BlocksBeside(f) }

@@ -21,7 +21,7 @@ func sides(root fspath.Abs, changes []patch.Change) (original, patched []vfs.Edi
 		if c.OldPath != "" {
 			original = append(original, vfs.Edit{Path: root.Join(c.OldPath), File: vfs.NewFile(string(c.Old), c.OldExecutable)})
 		}
-		if c.OldPath != "" && c.OldPath != c.NewPath && !c.Copy {
+		if c.Vacates() {
 			removed = append(removed, vfs.Edit{Path: root.Join(c.OldPath)})
 		}
 		if c.NewPath != "" {
@@ -70,8 +70,8 @@ func withMoves(changes []patch.Change) []patch.Change {
 // moves finds the renames that a patch spells as a deletion and a creation, as a plain unified diff must.
 // As for git, at least half of the lines have to survive, unless the file keeps its name and goes where its neighbors go.
 func moves(changes []patch.Change) []patch.Change {
-	deleted := slices.DeleteFunc(slices.Clone(changes), func(c patch.Change) bool { return c.NewPath != "" })
-	created := slices.DeleteFunc(slices.Clone(changes), func(c patch.Change) bool { return c.OldPath != "" })
+	deleted := lists.Filter(changes, func(c patch.Change) bool { return c.NewPath == "" })
+	created := lists.Filter(changes, func(c patch.Change) bool { return c.OldPath == "" })
 	if len(deleted) == 0 || len(created) == 0 {
 		return nil
 	}

@@ -10,6 +10,7 @@ import (
 	"shadowlens/internal/admit"
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/check"
 	"shadowlens/internal/finding"
 )
@@ -55,7 +56,7 @@ func gather(result *api.Result, job *check.Job, outcomes []outcome) error {
 			api.Gap{Checker: o.spec.Name, Reason: reason, Repeated: reason == admit.Classify(deciding).Detail})
 	}
 	result.Notes = append(result.Notes, unreadable(job)...)
-	checkers := slices.DeleteFunc(slices.Clone(finished), func(o outcome) bool { return o.spec.Kind == api.KindFormat })
+	checkers := lists.Filter(finished, func(o outcome) bool { return o.spec.Kind != api.KindFormat })
 	answered := slices.ContainsFunc(checkers, func(o outcome) bool { return o.Required || len(o.Introduced) > 0 })
 	if deciding != nil && !answered && len(foundSoFar) == 0 {
 		return deciding

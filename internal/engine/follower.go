@@ -2,11 +2,13 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/clock"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/check"
@@ -135,9 +137,8 @@ func (f *follower) run() {
 
 func (f *follower) expire(proposals []*api.Proposal) {
 	for _, p := range proposals {
-		// Round(0) selects the wall clock, since the monotonic one stands still while a laptop sleeps.
-		if time.Since(p.Made.Round(0)) >= proposalLife {
-			f.engine.endUnlessWritten(p, "it has waited for 30 minutes, and has expired")
+		if clock.Age(p.Made) >= proposalLife {
+			f.engine.endUnlessWritten(p, fmt.Sprintf("it has waited for %.0f minutes, and has expired", proposalLife.Minutes()))
 		}
 	}
 	f.engine.board.ForgetOldEndings()

@@ -7,6 +7,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/check"
 	"shadowlens/internal/finding"
@@ -99,7 +100,7 @@ func (w *workspace) collectLate(t *task) (found []finding.Finding) {
 
 // worthTellingLate returns the findings that block, and a formatter's.
 func (o outcome) worthTellingLate() []finding.Finding {
-	return slices.DeleteFunc(slices.Clone(o.Introduced), func(f finding.Finding) bool { return !f.Blocks() && o.spec.Kind != api.KindFormat })
+	return lists.Filter(o.Introduced, func(f finding.Finding) bool { return f.Blocks() || o.spec.Kind == api.KindFormat })
 }
 
 // stillThere moves findings to the same lines of a later snapshot, and drops those whose line is gone.

@@ -274,15 +274,9 @@ func (t *tree) changes() []Change {
 			}
 		}
 	}
-	changes = slices.DeleteFunc(changes, Change.isIdle)
+	changes = slices.DeleteFunc(changes, Change.IsIdle)
 	sortChanges(changes)
 	return changes
-}
-
-func sortChanges(changes []Change) {
-	slices.SortFunc(changes, func(a, b Change) int {
-		return cmp.Or(cmp.Compare(a.Path(), b.Path()), cmp.Compare(a.NewPath, b.NewPath))
-	})
 }
 
 func (t *tree) change(oldPath, newPath string, f file) Change {

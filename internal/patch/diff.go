@@ -18,7 +18,7 @@ const (
 func Diff(changes []Change) string {
 	var out strings.Builder
 	for _, c := range changes {
-		if c.isIdle() {
+		if c.IsIdle() {
 			continue
 		}
 		writeHeader(&out, c)
@@ -37,10 +37,6 @@ func Diff(changes []Change) string {
 		}
 	}
 	return out.String()
-}
-
-func (c Change) isIdle() bool {
-	return c.OldPath == c.NewPath && c.OldExecutable == c.NewExecutable && string(c.Old) == string(c.New)
 }
 
 func writeHeader(out *strings.Builder, c Change) {

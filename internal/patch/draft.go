@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"shadowlens/internal/base/lists"
 )
 
 // Options steer Parse. The zero value accepts and repairs all that it can.
@@ -136,8 +138,7 @@ func (d *Draft) Targets() []string {
 	for _, s := range d.Sections() {
 		paths = append(paths, s.targets()...)
 	}
-	slices.Sort(paths)
-	return slices.Compact(paths)
+	return lists.Union(paths)
 }
 
 func (s *Section) targets() []string {
@@ -168,8 +169,7 @@ func (d *Draft) Sources() []string {
 			paths = append(paths, s.OldPath)
 		}
 	}
-	slices.Sort(paths)
-	return slices.Compact(paths)
+	return lists.Union(paths)
 }
 
 // Sections lists the draft's parts in order. To change one, use Filter.

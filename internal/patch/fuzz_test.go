@@ -99,7 +99,7 @@ func FuzzAnyInputIsRefusedOrGivesChangesThatFitTheFiles(f *testing.F) {
 		}
 		must(t, err)
 		for _, c := range p.Changes {
-			if old, _ := workspace.read(string(c.OldPath)); string(old.Content) != string(c.Old) || c.isIdle() {
+			if old, _ := workspace.read(string(c.OldPath)); string(old.Content) != string(c.Old) || c.IsIdle() {
 				t.Fatalf("%+v does not start from the file", c)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/text"
 )
 
@@ -46,8 +47,8 @@ func mergeLines(base, patched, disk string) (merged string, ok bool) {
 
 	var kept []rewrite
 	for _, group := range neighbors(lines, all) {
-		ours := slices.DeleteFunc(slices.Clone(group), func(r rewrite) bool { return r.onDisk })
-		theirs := slices.DeleteFunc(slices.Clone(group), func(r rewrite) bool { return !r.onDisk })
+		ours := lists.Filter(group, func(r rewrite) bool { return !r.onDisk })
+		theirs := lists.Filter(group, func(r rewrite) bool { return r.onDisk })
 		start := group[0].start
 		end := slices.MaxFunc(group, func(a, b rewrite) int { return cmp.Compare(a.end, b.end) }).end
 		before, _ := rewritten(lines, start, end, nil) // the rewrites of one side never overlap

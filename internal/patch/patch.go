@@ -9,8 +9,6 @@ package patch
 import (
 	"fmt"
 	"strings"
-
-	"shadowlens/internal/base/fspath"
 )
 
 // Patch is an edit that is known to fit.
@@ -23,29 +21,6 @@ type Patch struct {
 	// Normalized is the patch as a diff that git apply takes. It is "" if the input needed no repair and git apply gives the
 	// same result with it. It holds the files' own bytes, so it is valid UTF-8 only if they are.
 	Normalized string `json:"normalized,omitempty"`
-}
-
-// Change is what a patch does to one file. All changes of a patch happen at once: Old is what is on disk before it, and
-// a path that one change leaves may be taken by another.
-type Change struct {
-	// OldPath is "" for a creation, and NewPath is "" for a deletion. Two different paths are a rename or a copy.
-	OldPath fspath.Rel `json:"old_path,omitempty"`
-	NewPath fspath.Rel `json:"new_path,omitempty"`
-	// Old and New are the bytes as on disk.
-	Old []byte `json:"old,omitempty"`
-	New []byte `json:"new,omitempty"`
-	// Copy says that this change leaves OldPath in place.
-	Copy          bool `json:"copy,omitempty"`
-	OldExecutable bool `json:"old_executable,omitempty"`
-	NewExecutable bool `json:"new_executable,omitempty"`
-}
-
-// Path is the file's name after the change or, for a deletion, before it.
-func (c Change) Path() fspath.Rel {
-	if c.NewPath == "" {
-		return c.OldPath
-	}
-	return c.NewPath
 }
 
 // Original is a file as it is on disk.

@@ -14,11 +14,11 @@ func Refit(changes []Change, read func(fspath.Rel) (Original, error)) ([]Change,
 	r := refitter{disk: map[fspath.Rel]*Original{}, vacated: map[fspath.Rel]bool{}, taken: map[fspath.Rel]bool{}}
 	for _, c := range changes {
 		if c.OldPath != c.NewPath {
-			r.vacated[c.OldPath] = r.vacated[c.OldPath] || c.OldPath != "" && !c.Copy
+			r.vacated[c.OldPath] = r.vacated[c.OldPath] || c.Vacates()
 			r.taken[c.NewPath] = c.NewPath != ""
 		}
-		for _, path := range []fspath.Rel{c.OldPath, c.NewPath} {
-			if path == "" || r.disk[path] != nil {
+		for _, path := range c.Paths() {
+			if r.disk[path] != nil {
 				continue
 			}
 			if found, err := read(path); err == nil {
@@ -37,19 +37,12 @@ func Refit(changes []Change, read func(fspath.Rel) (Original, error)) ([]Change,
 		if conflict != "" {
 			return nil, &Error{File: string(c.Path()), Reason: conflict}
 		}
-		if left.OldPath != left.NewPath || !bytes.Equal(left.Old, left.New) || left.OldExecutable != left.NewExecutable {
+		if !left.IsIdle() {
 			fitted = append(fitted, left)
 		}
 	}
 	sortChanges(fitted)
 	return fitted, nil
-}
-
-// Equal reports whether two changes do the same to the same file.
-func (c Change) Equal(other Change) bool {
-	return c.OldPath == other.OldPath && c.NewPath == other.NewPath && c.Copy == other.Copy &&
-		c.OldExecutable == other.OldExecutable && c.NewExecutable == other.NewExecutable &&
-		bytes.Equal(c.Old, other.Old) && bytes.Equal(c.New, other.New)
 }
 
 // refitter holds the files of one patch as they are now.
@@ -67,8 +60,8 @@ func (r refitter) holds(path fspath.Rel, content []byte, executable bool) bool {
 
 // isPending reports whether the disk lacks some of a change's exact result.
 func (r refitter) isPending(c Change) bool {
-	lingers := r.vacated[c.OldPath] && !r.taken[c.OldPath] && r.disk[c.OldPath] != nil
-	return lingers || c.NewPath != "" && !r.holds(c.NewPath, c.New, c.NewExecutable)
+	oldRemains := r.vacated[c.OldPath] && !r.taken[c.OldPath] && r.disk[c.OldPath] != nil
+	return oldRemains || c.NewPath != "" && !r.holds(c.NewPath, c.New, c.NewExecutable)
 }
 
 // refit returns what is left to do of a change, or else a conflict.
@@ -86,7 +79,7 @@ func (r refitter) refit(c Change) (left Change, conflict string) {
 	case c.NewPath == "":
 		return c, "it has changed, and the patch deletes it"
 	case c.Copy:
-		return r.refit(Change{NewPath: c.NewPath, New: c.New, NewExecutable: c.NewExecutable})
+		return r.refit(c.Creation())
 	case source == nil && target == nil:
 		return c, "it has been deleted or moved"
 	case source == nil:
@@ -94,7 +87,7 @@ func (r refitter) refit(c Change) (left Change, conflict string) {
 	case isFree:
 		return r.mergeInto(c, c.OldPath)
 	case isIntact && isWritten("", string(c.New), string(target.Content)):
-		return Change{OldPath: c.OldPath, Old: c.Old, OldExecutable: c.OldExecutable}, ""
+		return c.Deletion(), ""
 	}
 	return c, "another file has been given that name"
 }

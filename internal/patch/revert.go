@@ -3,6 +3,8 @@ package patch
 import (
 	"errors"
 	"slices"
+
+	"shadowlens/internal/base/lists"
 )
 
 // Revert is Apply for a draft that is on disk already. In its changes New is what is on disk, and Old what was there before.
@@ -27,11 +29,7 @@ func (d *Draft) Revert(read func(path string) (Original, error)) (*Patch, error)
 	} else if err != nil {
 		return nil, err
 	}
-	for i, c := range p.Changes {
-		p.Changes[i] = Change{
-			OldPath: c.NewPath, NewPath: c.OldPath, Old: c.New, New: c.Old, OldExecutable: c.NewExecutable, NewExecutable: c.OldExecutable,
-		}
-	}
+	p.Changes = lists.Map(p.Changes, Change.Reversed)
 	sortChanges(p.Changes)
 	if p.Normalized != "" {
 		p.Normalized = Diff(p.Changes)

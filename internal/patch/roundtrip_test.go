@@ -51,7 +51,7 @@ func drawChanges(t *rapid.T) (files, []Change) {
 		case "move":
 			c.NewPath, c.Copy = fspath.Rel(paths[i+3]), rapid.Bool().Draw(t, "copy")
 		}
-		if c.isIdle() {
+		if c.IsIdle() {
 			c.NewExecutable = !c.OldExecutable
 		}
 		if c.OldPath != "" {

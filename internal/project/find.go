@@ -2,8 +2,6 @@ package project
 
 import (
 	"cmp"
-	"io/fs"
-	"os"
 	"path"
 	"slices"
 
@@ -92,7 +90,6 @@ func holdsOtherCode(top, root fspath.Abs, files FileTypes) bool {
 		return (files.MarksProject(file.Base()) || files.IsSource(file.Base())) && !root.Contains(file)
 	}
 	return slices.ContainsFunc([]string{"*", "[^.]*/*", "[^.]*/[^.]*/*"}, func(pattern string) bool {
-		found, _ := fs.Glob(os.DirFS(top.OS()), pattern) // the pattern is well formed
-		return slices.ContainsFunc(found, isOtherCode)
+		return slices.ContainsFunc(osutil.Glob(top, pattern), isOtherCode)
 	})
 }

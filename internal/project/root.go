@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"strings"
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
@@ -18,10 +17,7 @@ import (
 //
 // The errors of Locate and CheckRoot are whole sentences, ready to be shown.
 func Locate(named string, callerDir fspath.Abs, environ []string) (fspath.Abs, error) {
-	home := config.Home(environ)
-	if home != "" && (named == "~" || strings.HasPrefix(named, "~/")) {
-		named = home + named[1:]
-	}
+	named = config.ExpandHome(named, environ)
 	if !filepath.IsAbs(named) {
 		// The path is not cleaned yet, since ".." after a symlink leads to the parent of its target.
 		named = callerDir.OS() + string(filepath.Separator) + named

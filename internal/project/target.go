@@ -7,7 +7,6 @@ import (
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
-	"shadowlens/internal/config"
 	"shadowlens/internal/patch"
 )
 
@@ -85,7 +84,7 @@ func (p Project) ReadTarget(rel fspath.Rel) (patch.Original, error) {
 		return patch.Original{}, err
 	}
 	if len(content) > limit {
-		return patch.Original{}, &config.LimitError{Subject: string(rel), Key: "max_changed_file_bytes", Limit: int64(limit)}
+		return patch.Original{}, p.Config.FileTooLarge(string(rel))
 	}
 	return patch.Original{Content: content, Executable: osutil.IsExecutable(mode)}, nil
 }

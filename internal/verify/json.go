@@ -2,6 +2,7 @@ package verify
 
 import (
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/text"
 )
 
@@ -60,9 +61,5 @@ func TestsOf(run *api.Run) *JSONTests {
 }
 
 func jsonFailures(failures []api.TestFailure) []jsonFailure {
-	listed := make([]jsonFailure, len(failures))
-	for i, f := range failures {
-		listed[i] = jsonFailure{f.ID, f.File, f.Line, f.Message}
-	}
-	return listed
+	return lists.Map(failures, func(f api.TestFailure) jsonFailure { return jsonFailure{f.ID, f.File, f.Line, f.Message} })
 }

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"shadowlens/internal/base/redact"
+	"shadowlens/internal/base/text"
 )
 
 const (
@@ -164,24 +165,24 @@ func printable(raw []byte) string {
 }
 
 // tail returns the last lines of a text, within the limits once they are indented, and whether that is less than all.
-func tail(text string) (lines []string, truncated bool) {
-	text = strings.TrimRight(text, "\n")
-	if text == "" {
+func tail(printed string) (lines []string, truncated bool) {
+	printed = strings.TrimRight(printed, "\n")
+	if printed == "" {
 		return nil, false
 	}
-	start := len(text) + 1
+	start := len(printed) + 1
 	room := tailBytes
 	for n := 0; n < tailLines && start > 0; n++ {
-		before := strings.LastIndexByte(text[:start-1], '\n') + 1
+		before := strings.LastIndexByte(printed[:start-1], '\n') + 1
 		room -= len(indent) + start - before
 		if room < 0 {
 			if n == 0 {
-				const mark = "…"
-				return []string{mark + strings.ToValidUTF8(strings.Clone(text[before-room+len(mark):]), "")}, true
+				end := strings.Clone(printed[before-room+len(text.Ellipsis):])
+				return []string{text.Ellipsis + strings.ToValidUTF8(end, "")}, true
 			}
 			break
 		}
 		start = before
 	}
-	return strings.Split(strings.Clone(text[start:]), "\n"), start > 0
+	return strings.Split(strings.Clone(printed[start:]), "\n"), start > 0
 }

@@ -69,7 +69,7 @@ func newPlan(ctx context.Context, req Request, opts Options, load func(environ [
 		p.revision = req.Proposal.Revision
 	}
 	var err error
-	if p.dir, err = resolve(req.Base, expandHome(cmp.Or(req.Dir, p.tree.OS(), "."), config.Home(environ))); err != nil {
+	if p.dir, err = resolve(req.Base, config.ExpandHome(cmp.Or(req.Dir, p.tree.OS(), "."), environ)); err != nil {
 		return nil, err
 	}
 	p.tree = cmp.Or(p.tree, p.dir)
@@ -179,7 +179,7 @@ func (p *plan) hasMarker(marker string) bool {
 		if change.NewPath != "" && path.Contains(p.tree.Join(change.NewPath)) {
 			return true
 		}
-		if change.OldPath != "" && !change.Copy && p.tree.Join(change.OldPath) == path {
+		if change.Vacates() && p.tree.Join(change.OldPath) == path {
 			exists = false
 		}
 	}

@@ -6,12 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/config"
 	"shadowlens/internal/project"
 	"shadowlens/internal/suite"
 	"shadowlens/internal/trust"
+	"shadowlens/internal/verify/replica"
 )
 
 // projectProfile is the name under which a project's own commands are reported.
@@ -31,7 +32,8 @@ func (p *plan) chooseProfiles(ctx context.Context, language suite.Language, all 
 	if own == nil && allEdited {
 		return nil
 	}
-	setup, err := language.Detect(ctx, suite.Project{Dir: p.dir, Config: p.config, Environ: p.environ, Patch: p.patchInDir()})
+	overlay := replica.OverlayIn(p.dir, p.tree, p.changes)
+	setup, err := language.Detect(ctx, suite.Project{Dir: p.dir, Config: p.config, Environ: p.environ, Patch: overlay})
 	if err != nil {
 		return err
 	}
@@ -50,7 +52,7 @@ func (p *plan) chooseProfiles(ctx context.Context, language suite.Language, all 
 func (p *plan) keepTestRunners(language suite.Language) {
 	var kept []profileConfig
 	for _, r := range p.settings.profiles {
-		r.commands = slices.DeleteFunc(slices.Clone(r.commands), func(text string) bool { return language.Recognize(text) == nil })
+		r.commands = lists.Filter(r.commands, func(text string) bool { return language.Recognize(text) != nil })
 		if len(r.commands) > 0 {
 			kept = append(kept, r)
 		}
@@ -135,25 +137,6 @@ func (p *plan) useDetected(setup suite.Setup) error {
 	p.settings.profiles = slices.Insert(p.settings.profiles, max(place, 0), activatedProfile(setup.Profile, setup.Marker, setup.Commands))
 	p.environ = setup.Environ
 	return nil
-}
-
-// patchInDir returns what the changes do to the files in the plan's directory.
-func (p *plan) patchInDir() suite.Overlay {
-	overlay := suite.Overlay{}
-	lay := func(path fspath.Rel, file *suite.File) {
-		if rel, inside := p.dir.Rel(p.tree.Join(path)); inside && path != "" {
-			overlay[rel] = file
-		}
-	}
-	for _, change := range p.changes {
-		if !change.Copy {
-			lay(change.OldPath, nil)
-		}
-	}
-	for _, change := range p.changes {
-		lay(change.NewPath, &suite.File{Content: change.New, Executable: change.NewExecutable})
-	}
-	return overlay
 }
 
 func (p *plan) note(sentence string) { p.notes = append(p.notes, p.scrub(sentence)) }

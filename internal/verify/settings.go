@@ -76,7 +76,7 @@ func (s settings) isDefault(name string) bool {
 
 // settingsPath returns the user's file as the user wrote it, so a relative path starts at the working directory.
 func settingsPath(environ []string) string {
-	return expandHome(cmp.Or(config.Lookup(environ, config.VerifyVariable), "~/.config/verify-mcp.json"), config.Home(environ))
+	return config.ExpandHome(cmp.Or(config.Lookup(environ, config.VerifyVariable), "~/.config/verify-mcp.json"), environ)
 }
 
 // WhereProfilesAre is a sentence for a person whose commands do not start.
@@ -123,13 +123,6 @@ func loadSettings(environ []string) (settings, error) {
 		return settings{}, fmt.Errorf("invalid configuration %s: %w; mend it, or delete it to get the defaults", path, err)
 	}
 	return parsed, nil
-}
-
-func expandHome(path, home string) string {
-	if rest, ok := strings.CutPrefix(path, "~"); ok && home != "" && (rest == "" || rest[0] == '/') {
-		return home + rest
-	}
-	return path
 }
 
 // writeDefaults leaves alone a file that has appeared meanwhile.

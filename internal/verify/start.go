@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/gob"
-	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -47,7 +46,7 @@ type savedStart struct {
 func OpenStart(environ []string, root fspath.Abs, session string) (*Start, error) {
 	cache := config.CacheDir(environ)
 	if cache == "" {
-		return nil, errors.New("there is no cache directory; set HOME or XDG_CACHE_HOME")
+		return nil, config.ErrNoCacheDir
 	}
 	s := &Start{environ: environ, root: root, session: session}
 	parent, err := rundir.EnsurePrivate(cache.Child("starts"))
@@ -56,7 +55,7 @@ func OpenStart(environ []string, root fspath.Abs, session string) (*Start, error
 		err = os.MkdirAll(s.contents().OS(), 0o700)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the cache directory %s cannot be used: %w; set XDG_CACHE_HOME to another", cache, err)
+		return nil, config.CacheDirError(cache, err)
 	}
 	return s, nil
 }

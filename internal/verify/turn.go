@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"time"
-
-	"github.com/gofrs/flock"
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/text"
 )
 
@@ -74,7 +72,7 @@ func (r *Runner) VerifyTurn(ctx context.Context, req TurnRequest) (Verdict, erro
 	if err != nil {
 		return Verdict{}, err
 	}
-	lock := flock.New(start.dir.OS(), flock.SetFlag(os.O_RDONLY))
+	lock := osutil.DirLock(start.dir)
 	defer lock.Close()
 	if req.OnlyRecord {
 		if isFree, err := lock.TryLock(); !isFree {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
 )
 
@@ -68,6 +69,7 @@ func (w *walk) withoutData(l *dirListing) *dirListing {
 	if !slices.ContainsFunc(l.items, isData) {
 		return l
 	}
-	// An empty slice of the old array would keep that alive.
-	return &dirListing{items: append([]fs.DirEntry(nil), slices.DeleteFunc(slices.Clone(l.items), isData)...), stamp: l.stamp}
+	// Deleting from a clone would keep an array of the old size alive.
+	items := lists.Filter(l.items, func(item fs.DirEntry) bool { return !isData(item) })
+	return &dirListing{items: items, stamp: l.stamp}
 }

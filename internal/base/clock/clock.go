@@ -1,4 +1,4 @@
-// Package clock waits for time to pass.
+// Package clock waits for time to pass, and measures how much has.
 package clock
 
 import (
@@ -15,3 +15,6 @@ func Sleep(ctx context.Context, length time.Duration) error {
 		return context.Cause(ctx)
 	}
 }
+
+// Age is time.Since by the wall clock. The monotonic one stands still while a laptop sleeps.
+func Age(moment time.Time) time.Duration { return time.Since(moment.Round(0)) }

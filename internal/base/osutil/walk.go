@@ -48,3 +48,10 @@ func ListUpTo(dir fspath.Abs, limit int) []fs.DirEntry {
 func OpenDir(dir fspath.Abs) (*os.File, error) {
 	return os.OpenFile(dir.OS(), os.O_RDONLY|unix.O_DIRECTORY, 0)
 }
+
+// Glob returns the paths, from dir, that match a pattern. Unlike filepath.Glob, it takes no character of dir for a wildcard.
+// A malformed pattern matches nothing.
+func Glob(dir fspath.Abs, pattern string) []string {
+	names, _ := fs.Glob(os.DirFS(dir.OS()), pattern)
+	return names
+}

@@ -2,8 +2,9 @@ package redact
 
 import (
 	"fmt"
-	"slices"
 	"strings"
+
+	"shadowlens/internal/base/lists"
 )
 
 // Pyright cuts a long string in a message and ends it with an ellipsis. In a bytes literal only its low byte is left, before the quote.
@@ -18,9 +19,9 @@ const minCut = 3
 // spellings returns a literal as it is, and as messages quote it.
 func spellings(literal string) []string {
 	escaped := strings.NewReplacer(`\`, `\\`, "\n", `\n`, "\r", `\r`, "\t", `\t`).Replace(literal)
-	all := []string{literal, strings.ReplaceAll(escaped, `'`, `\'`), strings.ReplaceAll(escaped, `"`, `\"`), asBytes(literal)}
-	slices.Sort(all)
-	return slices.Compact(all)
+	inSingleQuotes := strings.ReplaceAll(escaped, `'`, `\'`)
+	inDoubleQuotes := strings.ReplaceAll(escaped, `"`, `\"`)
+	return lists.Union([]string{literal, inSingleQuotes, inDoubleQuotes, asBytes(literal)})
 }
 
 // asBytes spells a string as pyright spells the inside of a bytes literal.

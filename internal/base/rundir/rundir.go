@@ -74,7 +74,7 @@ func NewScratch(runtimeDir fspath.Abs, kind string) (*Scratch, error) {
 		return nil, err
 	}
 	// A sweep holds this lock exclusively, so it never meets a directory that is made but not yet claimed.
-	guard := dirLock(parent)
+	guard := osutil.DirLock(parent)
 	if err := guard.RLock(); err != nil {
 		return nil, fmt.Errorf("lock %s: %w", parent, err)
 	}
@@ -85,7 +85,7 @@ func NewScratch(runtimeDir fspath.Abs, kind string) (*Scratch, error) {
 		return nil, err
 	}
 	dir := fspath.FromOS(made)
-	scratch := &Scratch{Dir: dir, lock: dirLock(dir)}
+	scratch := &Scratch{Dir: dir, lock: osutil.DirLock(dir)}
 	if err := scratch.lock.Lock(); err != nil {
 		return nil, errors.Join(fmt.Errorf("lock %s: %w", dir, err), os.Remove(made))
 	}
@@ -124,7 +124,7 @@ func Sweep(runtimeDir fspath.Abs) error {
 }
 
 func claimOrphans(parent fspath.Abs) ([]*Scratch, error) {
-	guard := dirLock(parent)
+	guard := osutil.DirLock(parent)
 	if err := guard.Lock(); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
@@ -136,12 +136,10 @@ func claimOrphans(parent fspath.Abs) ([]*Scratch, error) {
 	var orphans []*Scratch
 	for _, entry := range entries {
 		dir := parent.Child(entry.Name())
-		lock := dirLock(dir)
+		lock := osutil.DirLock(dir)
 		if free, _ := lock.TryLock(); free {
 			orphans = append(orphans, &Scratch{Dir: dir, lock: lock})
 		}
 	}
 	return orphans, err
 }
-
-func dirLock(dir fspath.Abs) *flock.Flock { return flock.New(dir.OS(), flock.SetFlag(os.O_RDONLY)) }

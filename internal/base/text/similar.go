@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"shadowlens/internal/base/lists"
 )
 
 const (
@@ -64,7 +66,7 @@ type candidate struct {
 }
 
 func (d Document) clues() []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.Parts, d.Hints))))
+	return lists.Union(d.Parts, d.Hints)
 }
 
 // likeliest returns the few documents that hold most of the clues of d, rare clues counting for more.

@@ -8,6 +8,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 )
 
 // maxProposals bounds the memory that authors who never come back can take. The oldest goes first.
@@ -55,7 +56,7 @@ func (b *Board) update(change func(*api.State)) {
 		return
 	}
 	change(&b.state)
-	b.state.Runs = keep(b.state.Runs, func(run *api.Run) bool { return holdsSubjectOf(b.state, run) })
+	b.state.Runs = lists.Filter(b.state.Runs, func(run *api.Run) bool { return holdsSubjectOf(b.state, run) })
 	close(b.changed)
 	b.changed = make(chan struct{})
 }
@@ -89,9 +90,9 @@ func (b *Board) Publish(p *api.Proposal) {
 		if i >= 0 && (s.Proposals[i].ID == p.ID || s.Proposals[i].Made.After(p.Made)) {
 			return
 		}
-		s.Proposals = append(keep(s.Proposals, func(other *api.Proposal) bool { return !sameAuthor(other) }), p)
+		s.Proposals = append(lists.Filter(s.Proposals, func(other *api.Proposal) bool { return !sameAuthor(other) }), p)
 		s.Proposals = s.Proposals[max(0, len(s.Proposals)-maxProposals):]
-		s.Ended = keep(s.Ended, func(e api.Ending) bool { return e.Root != p.Root || e.Author.ID != p.Author.ID })
+		s.Ended = lists.Filter(s.Ended, func(e api.Ending) bool { return e.Root != p.Root || e.Author.ID != p.Author.ID })
 	})
 }
 
@@ -130,16 +131,16 @@ func (b *Board) Proposal(id string) *api.Proposal {
 // Dismiss ends a proposal, or forgets why it has ended. Given the id of a run that has ended, it forgets that.
 func (b *Board) Dismiss(id string) {
 	b.update(func(s *api.State) {
-		s.Proposals = keep(s.Proposals, func(p *api.Proposal) bool { return p.ID != id })
-		s.Ended = keep(s.Ended, func(e api.Ending) bool { return e.ID != id })
-		s.Runs = keep(s.Runs, func(run *api.Run) bool { return run.ID != id || run.Status == api.Running })
+		s.Proposals = lists.Filter(s.Proposals, func(p *api.Proposal) bool { return p.ID != id })
+		s.Ended = lists.Filter(s.Ended, func(e api.Ending) bool { return e.ID != id })
+		s.Runs = lists.Filter(s.Runs, func(run *api.Run) bool { return run.ID != id || run.Status == api.Running })
 	})
 }
 
 // Withdraw ends the proposals of the author with that id.
 func (b *Board) Withdraw(author string) {
 	b.update(func(s *api.State) {
-		s.Proposals = keep(s.Proposals, func(p *api.Proposal) bool { return p.Author.ID != author })
+		s.Proposals = lists.Filter(s.Proposals, func(p *api.Proposal) bool { return p.Author.ID != author })
 	})
 }
 
@@ -157,5 +158,5 @@ func (b *Board) Advance(check api.Check) {
 
 // Finish takes a check off the board.
 func (b *Board) Finish(id string) {
-	b.update(func(s *api.State) { s.Checks = keep(s.Checks, func(c api.Check) bool { return c.ID != id }) })
+	b.update(func(s *api.State) { s.Checks = lists.Filter(s.Checks, func(c api.Check) bool { return c.ID != id }) })
 }

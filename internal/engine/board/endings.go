@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/clock"
+	"shadowlens/internal/base/lists"
 )
 
 // endingLife is how long editors are told of an ending.
@@ -18,7 +20,7 @@ func (b *Board) End(p *api.Proposal, reason string) {
 		if s.Proposal(p.ID) == nil {
 			return
 		}
-		s.Proposals = keep(s.Proposals, func(other *api.Proposal) bool { return other.ID != p.ID })
+		s.Proposals = lists.Filter(s.Proposals, func(other *api.Proposal) bool { return other.ID != p.ID })
 		if reason != "" && !p.Author.IsHook() {
 			ending := api.Ending{ID: p.ID, Author: p.Author, Root: p.Root, Reason: reason, At: time.Now()}
 			s.Ended = append(slices.Clone(s.Ended[max(0, len(s.Ended)+1-maxProposals):]), ending)
@@ -28,9 +30,8 @@ func (b *Board) End(p *api.Proposal, reason string) {
 
 // ForgetOldEndings drops the endings that editors have shown for long enough.
 func (b *Board) ForgetOldEndings() {
-	// Round(0) selects the wall clock, since the monotonic one stands still while a laptop sleeps.
-	isRecent := func(e api.Ending) bool { return time.Since(e.At.Round(0)) < endingLife }
-	if state, _ := b.State(); len(keep(state.Ended, isRecent)) < len(state.Ended) {
-		b.update(func(s *api.State) { s.Ended = keep(s.Ended, isRecent) })
+	isRecent := func(e api.Ending) bool { return clock.Age(e.At) < endingLife }
+	if state, _ := b.State(); len(lists.Filter(state.Ended, isRecent)) < len(state.Ended) {
+		b.update(func(s *api.State) { s.Ended = lists.Filter(s.Ended, isRecent) })
 	}
 }

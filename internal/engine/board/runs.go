@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/lists"
 )
 
 // maxRuns bounds the memory that results can take. The oldest goes first.
@@ -21,11 +22,11 @@ func (b *Board) PublishRun(run *api.Run, gone <-chan struct{}) {
 			return isNewer && other.Status != api.Running && other.Replaces(run)
 		}
 		if slices.ContainsFunc(s.Runs, isNewerResult) {
-			s.Runs = keep(s.Runs, func(other *api.Run) bool { return other.ID != run.ID || other.Status != api.Running })
+			s.Runs = lists.Filter(s.Runs, func(other *api.Run) bool { return other.ID != run.ID || other.Status != api.Running })
 			return
 		}
 		isResult := run.Status == api.Passed || run.Status == api.Failed
-		s.Runs = keep(s.Runs, func(other *api.Run) bool {
+		s.Runs = lists.Filter(s.Runs, func(other *api.Run) bool {
 			isOutdated := isResult && other.Status != api.Running && !other.Started.After(run.Started) && run.Replaces(other)
 			return other.ID != run.ID && !isOutdated
 		})
@@ -54,7 +55,7 @@ func (b *Board) keepWhileReported(run *api.Run, gone <-chan struct{}) {
 		select {
 		case <-changed:
 		case <-gone:
-			b.update(func(s *api.State) { s.Runs = keep(s.Runs, func(other *api.Run) bool { return other != run }) })
+			b.update(func(s *api.State) { s.Runs = lists.Filter(s.Runs, func(other *api.Run) bool { return other != run }) })
 			return
 		case <-b.life.Done():
 			return
@@ -64,5 +65,5 @@ func (b *Board) keepWhileReported(run *api.Run, gone <-chan struct{}) {
 
 // holdsSubjectOf is false for the run of a proposal that has ended.
 func holdsSubjectOf(s api.State, run *api.Run) bool {
-	return run.ProposalID == "" || slices.ContainsFunc(s.Proposals, func(p *api.Proposal) bool { return p.ID == run.ProposalID })
+	return run.ProposalID == "" || s.Proposal(run.ProposalID) != nil
 }

@@ -5,6 +5,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 )
 
 // SeenFrom keeps what belongs to workspaces in or above one of the folders.
@@ -15,25 +16,14 @@ func SeenFrom(s api.State, folders []fspath.Abs) api.State {
 		})
 	}
 	return api.State{
-		Proposals: keep(s.Proposals, func(p *api.Proposal) bool { return sees(p.Root) }),
-		Checks:    keep(s.Checks, func(c api.Check) bool { return sees(c.Root) }),
-		Runs:      keep(s.Runs, func(r *api.Run) bool { return sees(r.Root) }),
-		Ended:     keep(s.Ended, func(e api.Ending) bool { return sees(e.Root) }),
+		Proposals: lists.Filter(s.Proposals, func(p *api.Proposal) bool { return sees(p.Root) }),
+		Checks:    lists.Filter(s.Checks, func(c api.Check) bool { return sees(c.Root) }),
+		Runs:      lists.Filter(s.Runs, func(r *api.Run) bool { return sees(r.Root) }),
+		Ended:     lists.Filter(s.Ended, func(e api.Ending) bool { return sees(e.Root) }),
 	}
 }
 
 func equal(s, other api.State) bool {
 	return slices.Equal(s.Proposals, other.Proposals) && slices.Equal(s.Checks, other.Checks) &&
 		slices.Equal(s.Runs, other.Runs) && slices.Equal(s.Ended, other.Ended)
-}
-
-// keep returns a new list of the items that pass the test.
-func keep[T any](items []T, test func(T) bool) []T {
-	var kept []T
-	for _, item := range items {
-		if test(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
@@ -31,14 +30,9 @@ func (r *Replica) apply(ctx context.Context, changes []patch.Change) error {
 	return r.lay(ctx, r.Overlay(changes), false)
 }
 
-// pathsOf returns the one or two paths that a change names.
-func pathsOf(c patch.Change) []fspath.Rel {
-	return slices.DeleteFunc([]fspath.Rel{c.OldPath, c.NewPath}, func(rel fspath.Rel) bool { return rel == "" })
-}
-
 // check refuses a change that no longer fits, or that would write outside the replica.
 func check(dir fspath.Abs, c patch.Change) error {
-	for _, rel := range pathsOf(c) {
+	for _, rel := range c.Paths() {
 		if !filepath.IsLocal(string(rel)) {
 			return &patch.Error{File: string(rel), Reason: "it is not inside the workspace"}
 		}

@@ -3,11 +3,11 @@ package replica
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/config"
 )
@@ -77,12 +77,10 @@ func (b *builder) addProject(ctx context.Context) error {
 func (b *builder) leftOut() (names []string) {
 	for _, secret := range b.secrets {
 		if b.top.Contains(secret.from) && b.layout.find(secret.to) == nil {
-			name, _ := filepath.Rel(b.root.OS(), secret.from.OS()) // both are absolute
-			names = append(names, name)
+			names = append(names, string(b.root.RelTo(secret.from)))
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return lists.Union(names)
 }
 
 // toReal returns what turns the replica's paths into the real ones.

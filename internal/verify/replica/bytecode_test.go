@@ -26,7 +26,9 @@ func TestBytecodeIsKeptButNeverThatOfAReplacedFile(t *testing.T) {
 	before := w.state()
 
 	r := w.once("N=1 .venv/bin/pytest; .venv/bin/python -Ic 'import sys; sys.path.append(\".\"); import other'")
-	compiled := func(dir fspath.Abs, pattern string) bool { return len(glob(r.syncer.bytecode.dirOf(dir), pattern)) > 0 }
+	compiled := func(dir fspath.Abs, pattern string) bool {
+		return len(osutil.Glob(r.syncer.bytecode.dirOf(dir), pattern)) > 0
+	}
 	r = w.replica()
 	site := sitesOf(r.root.Child(".venv"))[0]
 	if dir := fspath.FromOS(r.Dir); !compiled(dir, "other.*") || !compiled(dir, "test_n.*pytest*") || !compiled(site, "pluggy/*.pyc") {

@@ -3,7 +3,6 @@ package replica
 import (
 	"bytes"
 	"encoding/json"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -31,9 +30,10 @@ var (
 // doubts looks at the finished replica for the known ways in which a command can pass without having seen the patch.
 func (b *builder) doubts() []api.Doubt {
 	var found []api.Doubt
-	dirs, projects := map[fspath.Abs]bool{}, map[fspath.Abs]bool{}
+	dirs := map[fspath.Abs]bool{}
+	projects := map[fspath.Abs]bool{}
 	for _, c := range b.opts.Changes {
-		for _, rel := range pathsOf(c) {
+		for _, rel := range c.Paths() {
 			above := b.dirsAbove(rel)
 			for _, dir := range above {
 				dirs[dir] = true
@@ -52,8 +52,8 @@ func (b *builder) doubts() []api.Doubt {
 	for dir := range dirs {
 		for _, name := range pathSettings {
 			if namesPath(readText(b.toReplica(dir).Resolve(name)), b.top) {
-				rel, _ := filepath.Rel(b.root.OS(), dir.Resolve(name).OS()) // both are absolute
-				found = append(found, api.Doubt{Subject: rel, Reason: namesRealPath})
+				rel := b.root.RelTo(dir.Resolve(name))
+				found = append(found, api.Doubt{Subject: string(rel), Reason: namesRealPath})
 			}
 		}
 	}

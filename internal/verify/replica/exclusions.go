@@ -42,11 +42,11 @@ func (b *builder) excludesDir(dir fspath.Abs) bool {
 // ExcludesDir reports whether the settings leave out a directory of the project at root, given the directory's entries.
 func ExcludesDir(settings config.Config, root, dir fspath.Abs, entries []fs.DirEntry) bool {
 	rel, _ := root.Rel(dir)
-	return settings.ExcludesDir(string(rel), func(name string) bool { return lists(entries, name) }) ||
+	return settings.ExcludesDir(string(rel), func(name string) bool { return isListed(entries, name) }) ||
 		config.IsOutputDir(root, string(rel)) && (!has(root, "go.mod") || !holdsGo(dir))
 }
 
-func lists(entries []fs.DirEntry, name string) bool {
+func isListed(entries []fs.DirEntry, name string) bool {
 	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == name })
 }
 

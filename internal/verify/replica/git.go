@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/git"
 	"shadowlens/internal/project"
 )
@@ -37,7 +38,7 @@ func (b *builder) addRepository(dotGit, to fspath.Abs) error {
 	var err error
 	addMatches := func(dir fspath.Abs, patterns ...string) {
 		for _, pattern := range patterns {
-			for _, name := range glob(dir, pattern) {
+			for _, name := range osutil.Glob(dir, pattern) {
 				err = errors.Join(err, b.addPlain(dir.Resolve(name), to.Resolve(name)))
 			}
 		}

@@ -96,7 +96,7 @@ func edit(path fspath.Rel, from, to string) patch.Change {
 // passes runs a command in a replica.
 func (w *fixture) passes(r *Replica, command string) {
 	w.Helper()
-	if output, err := w.shell(r.Dir, r.Environ, command); err != nil {
+	if output, err := w.shell(r.Dir, r.Adjust(w.Environ), command); err != nil {
 		w.Errorf("%s: %v\n%s", command, err, output)
 	}
 }
@@ -122,7 +122,7 @@ func (w *fixture) seesPatch(path string, commands ...string) {
 	right, wrong := to("42"), to("987654")
 	for _, command := range commands {
 		w.passes(right, command)
-		output, err := w.shell(wrong.Dir, wrong.Environ, command)
+		output, err := w.shell(wrong.Dir, wrong.Adjust(w.Environ), command)
 		if err == nil || !strings.Contains(output, "987654") || strings.Contains(wrong.Real(output), wrong.tree().OS()) {
 			w.Errorf("%s on a wrong patch: %v\n%s", command, err, output)
 		}

@@ -146,7 +146,7 @@ func (b *builder) linkBulk(e entry) {
 // isPatched reports whether the patch names a path, or anything below it.
 func (b *builder) isPatched(path fspath.Abs) bool {
 	return slices.ContainsFunc(b.opts.Changes, func(c patch.Change) bool {
-		return slices.ContainsFunc(pathsOf(c), func(rel fspath.Rel) bool { return path.Contains(b.root.Join(rel)) })
+		return slices.ContainsFunc(c.Paths(), func(rel fspath.Rel) bool { return path.Contains(b.root.Join(rel)) })
 	})
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/config"
 )
 
@@ -100,7 +101,7 @@ func (b *builder) allSites() []fspath.Abs {
 }
 
 func sitesOf(prefix fspath.Abs) (sites []fspath.Abs) {
-	for _, name := range glob(prefix, "lib/*/site-packages") {
+	for _, name := range osutil.Glob(prefix, "lib/*/site-packages") {
 		sites = append(sites, prefix.Resolve(name))
 	}
 	return sites

@@ -28,7 +28,7 @@ func keptFixture(t *testing.T, content files) *fixture {
 // listing describes the names, kinds, modes, targets and contents in a replica.
 func (w *fixture) listing(r *Replica) string {
 	w.Helper()
-	output, err := w.shell(r.Dir, r.Environ, `find . -type f ! -name '!shadowlens.pth' -exec cksum {} + | sort
+	output, err := w.shell(r.Dir, r.Adjust(w.Environ), `find . -type f ! -name '!shadowlens.pth' -exec cksum {} + | sort
 		find . -type d | sort; find . -type f -perm -100 | sort
 		find . -type l | sort | while read -r link; do echo "$link" "$(readlink "$link")"; done`)
 	testenv.Must(w, err)

@@ -14,20 +14,31 @@ import (
 	"shadowlens/internal/suite"
 )
 
-// Overlay returns the state after some changes to the root, which are not on disk.
-func (r *Replica) Overlay(changes []patch.Change) suite.Overlay {
+// OverlayIn returns what some changes to root do to the files below dir, by paths from dir.
+func OverlayIn(dir, root fspath.Abs, changes []patch.Change) suite.Overlay {
 	overlay := suite.Overlay{}
+	set := func(path fspath.Rel, file *suite.File) {
+		if rel, inside := dir.Rel(root.Join(path)); inside {
+			overlay[rel] = file
+		}
+	}
+	// Removals come first, since one change may take the path that another leaves.
 	for _, c := range changes {
-		if c.OldPath != "" && !c.Copy {
-			overlay[r.fromTop(c.OldPath)] = nil
+		if c.Vacates() {
+			set(c.OldPath, nil)
 		}
 	}
 	for _, c := range changes {
 		if c.NewPath != "" {
-			overlay[r.fromTop(c.NewPath)] = &suite.File{Content: c.New, Executable: c.NewExecutable}
+			set(c.NewPath, &suite.File{Content: c.New, Executable: c.NewExecutable})
 		}
 	}
 	return overlay
+}
+
+// Overlay returns the state after some changes to the root, which are not on disk.
+func (r *Replica) Overlay(changes []patch.Change) suite.Overlay {
+	return OverlayIn(r.top, r.root, changes)
 }
 
 // ReverseOverlay returns the state before some changes to the root, which are on disk already.
@@ -35,10 +46,11 @@ func (r *Replica) Overlay(changes []patch.Change) suite.Overlay {
 func (r *Replica) ReverseOverlay(changes []patch.Change) suite.Overlay {
 	var reversed []patch.Change
 	for _, c := range changes {
-		if c.OldPath == c.NewPath && r.base.find(r.toReplica(r.root).Join(c.NewPath)) == nil || r.isBehindLink(c.Path()) {
+		isLeftOut := c.OldPath == c.NewPath && r.base.find(r.toReplica(r.root).Join(c.NewPath)) == nil
+		if isLeftOut || r.isBehindLink(c.Path()) {
 			continue
 		}
-		reversed = append(reversed, patch.Change{OldPath: c.NewPath, NewPath: c.OldPath, New: c.Old, NewExecutable: c.OldExecutable})
+		reversed = append(reversed, c.Reversed())
 	}
 	return r.Overlay(reversed)
 }
@@ -50,11 +62,6 @@ func (r *Replica) isBehindLink(file fspath.Rel) bool {
 		}
 	}
 	return false
-}
-
-func (r *Replica) fromTop(file fspath.Rel) fspath.Rel {
-	rel, _ := r.top.Rel(r.root.Join(file))
-	return rel
 }
 
 // Lay makes the replica hold the project with one overlay, in place of the last. A kept one loses what commands have written.

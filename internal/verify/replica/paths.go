@@ -3,7 +3,6 @@ package replica
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -59,12 +58,6 @@ func has(dir fspath.Abs, name string) bool { return osutil.Exists(dir.Child(name
 func readText(path fspath.Abs) string {
 	content, _ := osutil.ReadFile(path)
 	return string(content)
-}
-
-// glob returns the paths, relative to dir, that match a pattern, which must be valid.
-func glob(dir fspath.Abs, pattern string) []string {
-	names, _ := fs.Glob(os.DirFS(dir.OS()), pattern)
-	return names
 }
 
 // isUnreadable reports whether a file has just gone, or is one that the commands could not read in the real tree either.

@@ -44,9 +44,7 @@ type Options struct {
 type Replica struct {
 	// Dir stands for the root.
 	Dir string
-	// Environ is the caller's environment, adjusted for commands that run in Dir.
-	Environ []string
-	// Adjust does the same for other variables.
+	// Adjust returns an environment as the commands that run in Dir need it.
 	Adjust func(environ []string) []string
 	// LeftOut names the secret files that were not copied, sorted and relative to the root.
 	LeftOut []string
@@ -135,7 +133,6 @@ func (r *Replica) fill(ctx context.Context, o Options) error {
 		return err
 	}
 	r.Dir = r.toReplica(r.root).OS()
-	r.Environ = b.environ(o.Environ)
 	r.Adjust = b.environ
 	r.LeftOut = b.leftOut()
 	r.Doubts = b.doubts()

@@ -10,9 +10,11 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"shadowlens/internal/base/clock"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/rundir"
+	"shadowlens/internal/config"
 )
 
 const (
@@ -41,7 +43,7 @@ func (s *slot) bytecode() fspath.Abs { return s.dir.Child("bytecode") }
 // takeSlot returns the first free slot of a workspace, and waits for one if need be.
 func takeSlot(ctx context.Context, cache, workspace fspath.Abs, confined bool) (*slot, error) {
 	if cache == "" {
-		return nil, errors.New("there is no cache directory; set HOME or XDG_CACHE_HOME")
+		return nil, config.ErrNoCacheDir
 	}
 	name := fmt.Sprintf("%.8x", sha256.Sum256([]byte(workspace)))
 	if confined {
@@ -54,7 +56,7 @@ func takeSlot(ctx context.Context, cache, workspace fspath.Abs, confined bool) (
 		}
 	}
 	if err != nil && ctx.Err() == nil {
-		return nil, fmt.Errorf("the cache directory %s cannot be used: %w; set XDG_CACHE_HOME to another", cache, err)
+		return nil, config.CacheDirError(cache, err)
 	}
 	return s, err
 }
@@ -75,17 +77,15 @@ func waitForSlot(ctx context.Context, cache fspath.Abs, name string) (*slot, err
 				return s, err
 			}
 		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(lockRetry):
+		if err := clock.Sleep(ctx, lockRetry); err != nil {
+			return nil, err
 		}
 	}
 }
 
 // trySlot makes a slot if need be, and locks it. It returns nil for one that is taken.
 func trySlot(dir fspath.Abs) (*slot, error) {
-	guard := dirLock(dir.Dir())
+	guard := osutil.DirLock(dir.Dir())
 	if err := guard.Lock(); err != nil {
 		return nil, err
 	}
@@ -96,7 +96,7 @@ func trySlot(dir fspath.Abs) (*slot, error) {
 			return nil, err
 		}
 	}
-	lock := dirLock(dir)
+	lock := osutil.DirLock(dir)
 	if free, err := lock.TryLock(); !free {
 		return nil, err
 	}
@@ -137,12 +137,10 @@ func (s *slot) remove() error {
 	if err := s.empty(); err != nil {
 		return err
 	}
-	guard := dirLock(s.dir.Dir())
+	guard := osutil.DirLock(s.dir.Dir())
 	if err := guard.Lock(); err != nil {
 		return err
 	}
 	defer guard.Close()
 	return os.Remove(s.dir.OS())
 }
-
-func dirLock(dir fspath.Abs) *flock.Flock { return flock.New(dir.OS(), flock.SetFlag(os.O_RDONLY)) }

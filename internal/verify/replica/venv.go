@@ -12,6 +12,7 @@ import (
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/base/text"
 )
 
 // venv is a virtual environment and its layer: a second one with no packages of its own, which has the real site-packages
@@ -40,7 +41,7 @@ func (b *builder) layer(ctx context.Context, v venv) error {
 		case name == "lib64" && !entry.IsDir():
 			b.layout.put(v.layer.Child(name), linkNode("lib"))
 		case name == "lib" || name == "lib64":
-			for _, site := range glob(v.real, name+"/*/site-packages") {
+			for _, site := range osutil.Glob(v.real, name+"/*/site-packages") {
 				err = errors.Join(err, b.layerSite(ctx, v.real.Resolve(site), v.layer.Resolve(site)))
 			}
 		case name == "share" || name == "etc" || name == "include": // Packages look for their data under sys.prefix.
@@ -116,11 +117,11 @@ func (b *builder) layerSite(ctx context.Context, from, to fspath.Abs) error {
 		path := from.Child(name)
 		switch ext := path.Ext(); {
 		case ext == ".pth" || ext == ".egg-link" || ext == ".py" && strings.Contains(name, "editable"):
-			text, err := b.redirectInstall(ctx, path)
+			redirected, err := b.redirectInstall(ctx, path)
 			if err != nil {
 				return err
 			}
-			b.layout.write(to.Child(name), text, 0o644)
+			b.layout.write(to.Child(name), redirected, 0o644)
 		case entry.Type()&fs.ModeSymlink != 0:
 			if source := osutil.RealPath(path).OS(); b.redirect(source) != source {
 				b.layout.put(to.Child(name), linkNode(b.redirect(source)))
@@ -140,7 +141,7 @@ func (b *builder) redirectInstall(ctx context.Context, file fspath.Abs) (string,
 		return moved
 	}
 	site := file.Dir()
-	for line := range strings.Lines(strings.TrimPrefix(readText(file), "\uFEFF")) {
+	for line := range strings.Lines(strings.TrimPrefix(readText(file), text.BOM)) {
 		switch path := strings.TrimRight(line, " \t\r\n"); {
 		case file.Ext() == ".py" || strings.HasPrefix(line, "import ") || strings.HasPrefix(line, "import\t"):
 			line = quotedPath.ReplaceAllStringFunc(line, func(literal string) string {

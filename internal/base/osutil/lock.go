@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/gofrs/flock"
 	"golang.org/x/sys/unix"
 
 	"shadowlens/internal/base/fspath"
@@ -36,3 +37,6 @@ func Owner(path fspath.Abs) int {
 	}
 	return max(0, int(lock.Pid))
 }
+
+// DirLock returns an advisory lock on a directory that exists. Unlike a lock file, it leaves nothing behind.
+func DirLock(dir fspath.Abs) *flock.Flock { return flock.New(dir.OS(), flock.SetFlag(os.O_RDONLY)) }
