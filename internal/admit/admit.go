@@ -33,7 +33,7 @@ type Task struct {
 	// Patch is nil when the targets are to be checked as they are.
 	Patch   *patch.Patch
 	Targets []fspath.Rel
-	// Without is the request's.
+	// Without holds the request's changes on disk that neither side is to have.
 	Without []patch.Change
 }
 
@@ -104,7 +104,8 @@ func (t *Task) chooseModes(req api.Request) error {
 		return api.Failf(api.BadArgument, "Bad argument: %v.", err)
 	case t.Result.SafetyMode == config.ApplySafeFixes:
 		t.Result.Audit.PermissionDecisions = append(t.Result.Audit.PermissionDecisions, "refused apply_safe_fixes")
-		return api.Failf(api.BadArgument, "apply_safe_fixes is refused, since a validation never writes in the workspace. Use preview_safe_fixes.")
+		return api.Failf(api.BadArgument,
+			"apply_safe_fixes is refused, since a validation never writes in the workspace. Use preview_safe_fixes.")
 	case req.MaxFindings != nil && *req.MaxFindings < 0:
 		return api.Failf(api.BadArgument, "max_findings is %d, and must not be negative.", *req.MaxFindings)
 	}
@@ -173,7 +174,8 @@ func (t *Task) readAsIs(named []string) error {
 		return api.Failf(api.BadArgument, "already_applied needs the patch that was applied, in patch_unified_diff or edits.")
 	}
 	if len(named) == 0 {
-		return api.Failf(api.BadArgument, "There is nothing to check. Give edits or patch_unified_diff, or changed_files to check files as they are.")
+		return api.Failf(api.BadArgument,
+			"There is nothing to check. Give edits or patch_unified_diff, or changed_files to check files as they are.")
 	}
 	t.setTargets(named)
 	for _, rel := range t.Targets {
@@ -218,35 +220,4 @@ func mismatch(named, targets []string) error {
 		refusal.Detail += " The patch does not touch " + strings.Join(unused, ", ") + "."
 	}
 	return refusal.In(slices.Concat(extra, unused)...)
-}
-
-// settingsChange returns the change that writes the root's settings file, or nil.
-func (t *Task) settingsChange() *patch.Change {
-	if t.Patch != nil {
-		for i, change := range t.Patch.Changes {
-			if change.NewPath == project.SettingsFile {
-				return &t.Patch.Changes[i]
-			}
-		}
-	}
-	return nil
-}
-
-// checkPatchedSettings refuses a patch that would make every later request fail on the project's settings.
-// If the patch fixes that file, its settings take effect now, since they may name secrets.
-func (t *Task) checkPatchedSettings(fixes bool) error {
-	change := t.settingsChange()
-	if change == nil {
-		return nil
-	}
-	patched, err := t.Config.WithProject(change.New)
-	if err != nil {
-		return api.Failf(api.BreaksConfig, "With the patch, %s would be refused: %v", project.SettingsFile, err).In(project.SettingsFile)
-	}
-	if fixes {
-		t.Config = patched
-		targets := fspath.Strings(t.Targets)
-		return t.checkPaths(targets, targets...) // Only the settings are new, and not how the names collide.
-	}
-	return nil
 }

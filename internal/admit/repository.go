@@ -78,7 +78,7 @@ type skippedFile struct {
 	reason string
 }
 
-// Two of the reasons to pass over a file.
+// These are two of the reasons to pass over a file.
 const (
 	outsideRoot = "outside the root"
 	overLimit   = "over max_changed_file_bytes"
@@ -95,8 +95,8 @@ func (r repository) describe(skipped []skippedFile) (gaps []api.Gap, notes []api
 		shown := fspath.Rel(r.Root.Display(r.top.Join(file.name)))
 		gaps = append(gaps, api.Gap{File: shown, Reason: "passed over (" + file.reason + ")", Repeated: true})
 	}
-	const mostNamed = 20
-	return gaps, []api.Note{{Code: api.NotePassedOver, Text: text.Listed(named, mostNamed)}}
+	const maxNamed = 20
+	return gaps, []api.Note{{Code: api.NotePassedOver, Text: text.Listed(named, maxNamed)}}
 }
 
 // canMove reports whether a section is git's own, and has paths that stay below whatever directory they start at.

@@ -32,7 +32,8 @@ func NewSurroundings(caller api.Caller, files project.FileTypes, markers []strin
 	}
 	s.own = s.dir
 	// A directory with a file of files.Projects is left only for the workspace that it is a member of.
-	standsAlone := project.HoldsAny(s.dir, slices.Concat(files.Hints, files.Runners, markers)) && !project.HoldsAny(s.dir, files.Projects)
+	signs := slices.Concat(files.Hints, files.Runners, markers)
+	standsAlone := project.HoldsAny(s.dir, signs) && !project.HoldsAny(s.dir, files.Projects)
 	if found := s.find(s.dir); found != "" && !standsAlone && s.Admits(found, s.dir.Child(project.SettingsFile)) {
 		s.own = found
 	}

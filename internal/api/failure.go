@@ -1,14 +1,6 @@
 package api
 
-import (
-	"cmp"
-	"fmt"
-	"slices"
-
-	"github.com/google/uuid"
-
-	"shadowlens/internal/config"
-)
+import "fmt"
 
 // FailureCode says why a validation ended without an answer.
 type FailureCode string
@@ -79,26 +71,5 @@ func (f *Failure) Kind() Kind {
 		return KindTooling
 	default:
 		return KindHumanReview
-	}
-}
-
-// FailedResult returns the result of a request that a front end could not hand to the engine.
-func FailedResult(req Request, settings config.Config, failure *Failure) *Result {
-	result := NewResult(req)
-	result.Root = cmp.Or(req.Root, req.Caller.Dir.OS())
-	result.Failure = failure
-	return result.Finish(settings)
-}
-
-// NewResult returns a result that repeats a request's arguments, and holds no answer yet.
-func NewResult(req Request) Result {
-	return Result{
-		RequestID:      cmp.Or(req.RequestID, uuid.NewString()),
-		Root:           req.Root,
-		Mode:           config.Mode(req.Mode),
-		SafetyMode:     config.SafetyMode(req.SafetyMode),
-		AlreadyApplied: req.AlreadyApplied,
-		Notes:          slices.Clone(req.Notes),
-		NotChecked:     slices.Clone(req.NotChecked),
 	}
 }

@@ -50,7 +50,7 @@ type Proposal struct {
 	Mode     config.Mode `json:"mode"`
 	// FilesChecked is 0 when no checker covers the patch, which then passes unseen.
 	FilesChecked int `json:"files_checked"`
-	// NothingChecked and NotChecked are the result's.
+	// NothingChecked and NotChecked are copied from the result.
 	NothingChecked bool  `json:"nothing_checked"`
 	NotChecked     []Gap `json:"not_checked"`
 	// Introduced and Fixed are complete and redacted. The first stand in the patched files, the second in the originals.
@@ -63,7 +63,7 @@ type Proposal struct {
 
 // Basis says how a proposal was checked, and on what disk.
 type Basis struct {
-	// Target, Depth and NotChecked are the request's.
+	// Target, Depth and NotChecked are copied from the request.
 	Target     Target `json:"target"`
 	Depth      Depth  `json:"depth"`
 	NotChecked []Gap  `json:"not_checked"`

@@ -87,15 +87,6 @@ type Request struct {
 // HasPatch reports whether the request gives a patch in any of the three ways, be it an empty one.
 func (r Request) HasPatch() bool { return r.Patch != nil || r.Edits != nil || r.Changes != nil }
 
-// NoteUnresolvedImports is the code of the note that counts the imports in the checked files that did not resolve before the patch.
-const NoteUnresolvedImports = "unresolved_imports"
-
-// NoteUnresolvedImporter is the code of a note that names files whose unresolved import could mean a module that the patch alters.
-const NoteUnresolvedImporter = "unresolved_importer"
-
-// NoteNotTypeChecked is the code of the note which says that a type checker's configuration leaves out changed files.
-const NoteNotTypeChecked = "not_type_checked"
-
 // Depth says what an answer in standard mode may rest on.
 type Depth string
 
@@ -105,15 +96,6 @@ const (
 	// ImportBound has it check all of every file that imports the change, directly or not.
 	ImportBound Depth = "import_bound"
 )
-
-// NoteNarrowed is the code of the note which says that there was no time for the import bound.
-const NoteNarrowed = "narrowed"
-
-// NoteOtherVersion is the code of the note which says that the project uses another version of a checker than the one that answered.
-const NoteOtherVersion = "other_version"
-
-// NotePassedOver is the code of the note that names the files of a repository's diff that were left out.
-const NotePassedOver = "passed_over"
 
 // Progress describes the step that a validation has reached. Total is 0 for a step that counts nothing.
 type Progress struct {

@@ -1,8 +1,11 @@
 package api
 
 import (
-	"fmt"
+	"cmp"
+	"slices"
 	"time"
+
+	"github.com/google/uuid"
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/proc"
@@ -128,21 +131,6 @@ type CheckStatus struct {
 // Unfinished reports whether the patch needed this check, and did not get its answer.
 func (c CheckStatus) Unfinished() bool { return c.Required && !c.Completed }
 
-// Note is something that weakens an answer.
-type Note struct {
-	// Code is a stable name in snake case, such as "lsp_fallback".
-	Code string `json:"code"`
-	Text string `json:"text"`
-}
-
-// Notef returns a note with a formatted text.
-func Notef(code, format string, args ...any) Note {
-	return Note{Code: code, Text: fmt.Sprintf(format, args...)}
-}
-
-// String returns the note as "code: text".
-func (n Note) String() string { return n.Code + ": " + n.Text }
-
 // KindOf returns the kind of a checker's findings.
 func (r *Result) KindOf(source finding.Source) Kind {
 	for _, check := range r.Checks {
@@ -151,4 +139,25 @@ func (r *Result) KindOf(source finding.Source) Kind {
 		}
 	}
 	return KindType
+}
+
+// NewResult returns a result that repeats a request's arguments, and holds no answer yet.
+func NewResult(req Request) Result {
+	return Result{
+		RequestID:      cmp.Or(req.RequestID, uuid.NewString()),
+		Root:           req.Root,
+		Mode:           config.Mode(req.Mode),
+		SafetyMode:     config.SafetyMode(req.SafetyMode),
+		AlreadyApplied: req.AlreadyApplied,
+		Notes:          slices.Clone(req.Notes),
+		NotChecked:     slices.Clone(req.NotChecked),
+	}
+}
+
+// FailedResult returns the result of a request that a front end could not hand to the engine.
+func FailedResult(req Request, settings config.Config, failure *Failure) *Result {
+	result := NewResult(req)
+	result.Root = cmp.Or(req.Root, req.Caller.Dir.OS())
+	result.Failure = failure
+	return result.Finish(settings)
 }

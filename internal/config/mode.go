@@ -7,9 +7,12 @@ type Mode string
 
 // The modes.
 const (
-	Quick    Mode = "quick"    // the changed files
-	Standard Mode = "standard" // every file that the patch can reach
-	Strict   Mode = "strict"   // every file
+	// Quick checks the changed files.
+	Quick Mode = "quick"
+	// Standard checks every file that the patch can reach.
+	Standard Mode = "standard"
+	// Strict checks every file.
+	Strict Mode = "strict"
 )
 
 // ParseMode returns the mode with the given name.

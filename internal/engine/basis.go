@@ -34,8 +34,8 @@ func (t *task) basis() api.Basis {
 	return basis
 }
 
-// survey is one look at a workspace. It reads nothing twice, however many proposals ask.
-type survey struct {
+// diskView is a workspace as one poll sees it. It reads nothing twice, however many proposals ask.
+type diskView struct {
 	engine  *engine
 	scanner *vfs.Scanner
 	// scans holds the inputs under each target's settings.
@@ -43,12 +43,12 @@ type survey struct {
 	stamps map[fspath.Abs]osutil.Stamp
 }
 
-func (e *engine) newSurvey(scanner *vfs.Scanner) *survey {
-	return &survey{engine: e, scanner: scanner, scans: map[string]api.Inputs{}, stamps: map[fspath.Abs]osutil.Stamp{}}
+func (e *engine) newDiskView(scanner *vfs.Scanner) *diskView {
+	return &diskView{engine: e, scanner: scanner, scans: map[string]api.Inputs{}, stamps: map[fspath.Abs]osutil.Stamp{}}
 }
 
 // inputs returns the present state of what a verdict rests on.
-func (s *survey) inputs(ctx context.Context, basis api.Basis) api.Inputs {
+func (s *diskView) inputs(ctx context.Context, basis api.Basis) api.Inputs {
 	key := fmt.Sprint(basis.Target.Caller.Environ, basis.Target.Overrides)
 	in, known := s.scans[key]
 	if !known {
@@ -66,7 +66,7 @@ func (s *survey) inputs(ctx context.Context, basis api.Basis) api.Inputs {
 }
 
 // scan takes a fault for a state like any other: a verdict is renewed when the fault comes, and when it goes.
-func (s *survey) scan(ctx context.Context, target api.Target) api.Inputs {
+func (s *diskView) scan(ctx context.Context, target api.Target) api.Inputs {
 	p, err, _ := s.engine.rules.Open(target) // the scan sees a change to faulty settings, which a patch may be about to mend
 	var disk *vfs.Snapshot
 	if err == nil {
@@ -79,7 +79,7 @@ func (s *survey) scan(ctx context.Context, target api.Target) api.Inputs {
 }
 
 // unscanned returns the stamps of the files of a patch that no scan keeps.
-func (s *survey) unscanned(p *api.Proposal) (stamps []osutil.Stamp) {
+func (s *diskView) unscanned(p *api.Proposal) (stamps []osutil.Stamp) {
 	for _, c := range p.Changes {
 		for _, path := range c.Paths() {
 			if !s.engine.core.files.IsScanned(path.Base()) {
@@ -90,7 +90,7 @@ func (s *survey) unscanned(p *api.Proposal) (stamps []osutil.Stamp) {
 	return stamps
 }
 
-func (s *survey) stamp(path fspath.Abs) osutil.Stamp {
+func (s *diskView) stamp(path fspath.Abs) osutil.Stamp {
 	if _, known := s.stamps[path]; !known {
 		s.stamps[path], _ = osutil.Stat(path) // an absent file has the zero stamp
 	}

@@ -18,7 +18,7 @@ func (e *engine) Watch(ctx context.Context, folders []fspath.Abs, show func(api.
 }
 
 func (e *engine) Saved(context.Context) error {
-	e.follower.hurry()
+	e.follower.wake()
 	return nil
 }
 
@@ -27,7 +27,7 @@ func (e *engine) Publish(ctx context.Context, p *api.Proposal) error {
 		p = new(*p)
 		p.Basis.Target.Root = p.Root.OS()
 		p.Basis.Once = true
-		p.Basis.Inputs = e.newSurvey(new(vfs.Scanner)).inputs(ctx, p.Basis)
+		p.Basis.Inputs = e.newDiskView(new(vfs.Scanner)).inputs(ctx, p.Basis)
 	}
 	e.board.Publish(p)
 	return nil

@@ -31,15 +31,16 @@ func sides(root fspath.Abs, changes []patch.Change) (original, patched []vfs.Edi
 	return original, slices.Concat(removed, patched)
 }
 
-// undoCreations returns the edits that take away the files which a patch on disk has made.
-func undoCreations(root fspath.Abs, changes []patch.Change) []vfs.Edit {
+// undo returns the edits that take back changes which are on disk.
+func undo(root fspath.Abs, changes []patch.Change) []vfs.Edit {
 	var edits []vfs.Edit
 	for _, c := range changes {
 		if c.NewPath != "" && c.NewPath != c.OldPath {
 			edits = append(edits, vfs.Edit{Path: root.Join(c.NewPath)})
 		}
 	}
-	return edits
+	original, _ := sides(root, changes)
+	return append(edits, original...)
 }
 
 // revisions describes the files of a patch. A copy is a new file: its findings are new too.

@@ -71,8 +71,8 @@ func without(findings, others []finding.Finding) []finding.Finding {
 
 // places names the first few findings. It leaves out their messages, which may quote a secret.
 func places(findings []finding.Finding) (list []string) {
-	const mostNamed = 10
-	for _, f := range findings[:min(len(findings), mostNamed)] {
+	const maxNamed = 10
+	for _, f := range findings[:min(len(findings), maxNamed)] {
 		list = append(list, fmt.Sprintf("%s:%d %s", f.File, f.Range.StartLine, f.Code))
 	}
 	return list

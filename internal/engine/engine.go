@@ -13,7 +13,6 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/rundir"
-	"shadowlens/internal/config"
 	"shadowlens/internal/engine/board"
 )
 
@@ -47,28 +46,11 @@ func (e *engine) Validate(ctx context.Context, req api.Request, progress func(ap
 	if err != nil {
 		return result, err
 	}
-	e.follower.hurry() // an agent that is at work has often just written something
+	e.follower.wake() // an agent that is at work has often just written something
 	if ending, supersedes := api.Superseding(req, result); supersedes {
 		e.Supersede(ending)
 	}
 	return result, nil
-}
-
-// priority tells a hook by its limit.
-func (t *task) priority() priority {
-	isHook := t.request.Limit != 0
-	isDeep := t.request.Depth == api.ImportBound
-	switch {
-	case t.request.Background:
-		return recheck
-	case isHook && isDeep:
-		return turnHook
-	case isHook:
-		return editHook
-	case isDeep, t.Result.Mode == config.Strict:
-		return long
-	}
-	return ordinary
 }
 
 func (e *engine) newTask(req api.Request) *task {
@@ -92,7 +74,9 @@ func (e *engine) validate(ctx context.Context, req api.Request, progress func(ap
 		}
 		if t.proposes() {
 			reached := running
-			reached.Message, reached.Done, reached.Total = step.Message, step.Done, step.Total
+			reached.Message = step.Message
+			reached.Done = step.Done
+			reached.Total = step.Total
 			e.board.Advance(reached)
 		}
 	}
@@ -113,7 +97,7 @@ func (e *engine) validate(ctx context.Context, req api.Request, progress func(ap
 		result = w.answerOrFail(ctx, t, err)
 		return nil
 	})
-	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, errOnlyWaited) {
+	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, errTimedOutInQueue) {
 		admit.Fail(&t.Result, err)
 		return t.finish(ctx), nil
 	}

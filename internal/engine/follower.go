@@ -21,13 +21,16 @@ const (
 	proposalLife = 30 * time.Minute
 	// expiryInterval is how often the ages of proposals and endings are looked at.
 	expiryInterval = 10 * time.Second
-	// lookInterval is the least time between two looks at a workspace. Polling works on every file system,
+	// pollInterval is the least time between two polls of a workspace. Polling works on every file system,
 	// and takes none of the watches that the person's editor needs.
-	lookInterval = 400 * time.Millisecond
-	// After a look the next waits this many times as long as that one took: when nothing is expected,
-	// when that would be over slowLook, and when a change is expected.
-	idleBackoff, largeBackoff, busyBackoff = 100, 25, 4
-	slowLook                               = 3 * time.Second
+	pollInterval = 400 * time.Millisecond
+	// After a poll, the next waits idleBackoff times as long as that one took.
+	idleBackoff = 100
+	// If that wait would be over slowPoll, largeBackoff takes its place.
+	largeBackoff = 25
+	slowPoll     = 3 * time.Second
+	// busyBackoff takes its place while a change is expected.
+	busyBackoff = 4
 	// writeTime is how long after its check an agent usually writes a patch.
 	writeTime = 3 * time.Second
 	// typingPause is how long the disk must rest before a refit. Auto-save writes a second after each burst of keys,
@@ -42,10 +45,10 @@ type follower struct {
 	end    context.CancelFunc
 	// workers counts the loop and the rechecks.
 	workers sync.WaitGroup
-	// hurried has a token after a save or a request, or when a watcher has come or gone.
-	hurried chan struct{}
+	// woken has a token after a save or a request, or when a watcher has come or gone.
+	woken chan struct{}
 
-	mu sync.Mutex // guards the rest, and is held for a whole look
+	mu sync.Mutex // guards the rest, and is held for a whole poll
 	// watchers holds the folders of each editor.
 	watchers   map[*[]fspath.Abs]bool
 	workspaces map[fspath.Abs]*followed
@@ -54,32 +57,37 @@ type follower struct {
 // followed is a watched workspace that has proposals.
 type followed struct {
 	scanner vfs.Scanner
-	// looked is when the latest look ended, and took how long the last two took. The first reads every file.
-	looked time.Time
+	// polled is when the latest poll ended, and took how long the last two took. The first reads every file.
+	polled time.Time
 	took   [2]time.Duration
-	// due is when to look again.
+	// due is when to poll again.
 	due time.Time
-	// sights is keyed by the proposal's id.
-	sights map[string]sight
-	// rechecking is the proposal of the latest recheck. That has ended once recheck has, and interrupt ends it.
+	// observations is keyed by the proposal's id.
+	observations map[string]observation
+	// rechecking is the id of the proposal that was last rechecked. recheck is the context of that work, and interrupt cancels it.
 	rechecking string
 	recheck    context.Context
 	interrupt  context.CancelFunc
 }
 
-// sight is the disk as it bears on one proposal.
-type sight struct {
+// observation is the disk as it bears on one proposal.
+type observation struct {
 	inputs    api.Inputs
 	unscanned []osutil.Stamp
 	// since is when it was first seen so.
 	since time.Time
-	// judged is the version of the proposal that was last compared with it.
-	judged *api.Proposal
+	// compared is the version of the proposal that was last compared with it.
+	compared *api.Proposal
 }
 
 // newFollower returns a follower that must be closed.
 func newFollower(e *engine) *follower {
-	f := &follower{engine: e, hurried: make(chan struct{}, 1), watchers: map[*[]fspath.Abs]bool{}, workspaces: map[fspath.Abs]*followed{}}
+	f := &follower{
+		engine:     e,
+		woken:      make(chan struct{}, 1),
+		watchers:   map[*[]fspath.Abs]bool{},
+		workspaces: map[fspath.Abs]*followed{},
+	}
 	f.life, f.end = context.WithCancel(context.Background())
 	f.workers.Go(f.run)
 	return f
@@ -93,41 +101,41 @@ func (f *follower) close() {
 }
 
 // watch follows the workspaces that an editor sees until it calls the result.
-// It looks at them first, so that the editor is never shown a verdict that went out of date while nobody watched.
+// It polls them first, so that the editor is never shown a verdict that went out of date while nobody watched.
 func (f *follower) watch(folders []fspath.Abs) (unwatch func()) {
 	f.mu.Lock()
 	f.watchers[&folders] = true
 	f.mu.Unlock()
-	f.lookAtDue(false)
-	f.hurry()
+	f.pollDue(false)
+	f.wake()
 	return func() {
 		f.mu.Lock()
 		delete(f.watchers, &folders)
 		f.mu.Unlock()
-		f.hurry()
+		f.wake()
 	}
 }
 
-// hurry brings the next looks forward.
-func (f *follower) hurry() {
+// wake brings the next polls forward.
+func (f *follower) wake() {
 	select {
-	case f.hurried <- struct{}{}:
+	case f.woken <- struct{}{}:
 	default:
 	}
 }
 
 func (f *follower) run() {
-	for hurried := false; f.life.Err() == nil; {
+	for woken := false; f.life.Err() == nil; {
 		state, changed := f.engine.board.State()
 		f.expire(state.Proposals)
 		var next <-chan time.Time
-		if wait := f.lookAtDue(hurried); len(state.Proposals)+len(state.Ended) > 0 {
+		if wait := f.pollDue(woken); len(state.Proposals)+len(state.Ended) > 0 {
 			next = time.After(wait)
 		}
-		hurried = false
+		woken = false
 		select {
-		case <-f.hurried:
-			hurried = true
+		case <-f.woken:
+			woken = true
 		case <-changed:
 		case <-next:
 		case <-f.life.Done():
@@ -144,8 +152,8 @@ func (f *follower) expire(proposals []*api.Proposal) {
 	f.engine.board.ForgetOldEndings()
 }
 
-// lookAtDue looks at the workspaces whose time has come, and returns the time until the next.
-func (f *follower) lookAtDue(hurried bool) time.Duration {
+// pollDue polls the workspaces whose time has come, and returns the time until the next.
+func (f *follower) pollDue(woken bool) time.Duration {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	watched := f.watchedProposals()
@@ -162,18 +170,18 @@ func (f *follower) lookAtDue(hurried bool) time.Duration {
 			w = &followed{interrupt: func() {}}
 			f.workspaces[root] = w
 		}
-		if hurried {
-			w.dueBy(w.looked.Add(busyBackoff * w.cost()))
+		if woken {
+			w.dueBy(w.polled.Add(busyBackoff * w.cost()))
 		}
 		if !time.Now().Before(w.due) && f.life.Err() == nil {
-			f.look(w, proposals)
+			f.poll(w, proposals)
 		}
 		wait = min(wait, time.Until(w.due))
 	}
 	return wait
 }
 
-// watchedProposals groups them by root. f.mu is held.
+// watchedProposals returns the proposals that some editor sees, by root. f.mu is held.
 func (f *follower) watchedProposals() map[fspath.Abs][]*api.Proposal {
 	var folders []fspath.Abs
 	for watcher := range f.watchers {
@@ -197,46 +205,46 @@ func (w *followed) dueBy(latest time.Time) {
 
 func (w *followed) isBusy() bool { return w.recheck != nil && w.recheck.Err() == nil }
 
-// look compares each proposal with the disk, and starts one recheck, the newest proposal's first.
-func (f *follower) look(w *followed, proposals []*api.Proposal) {
+// poll compares each proposal with the disk, and starts one recheck, the newest proposal's first.
+func (f *follower) poll(w *followed, proposals []*api.Proposal) {
 	began := time.Now()
-	disk := f.engine.newSurvey(&w.scanner)
-	sights := map[string]sight{}
+	disk := f.engine.newDiskView(&w.scanner)
+	observations := map[string]observation{}
 	expectsChange := time.Since(proposals[len(proposals)-1].Made) < writeTime
 	for _, p := range slices.Backward(proposals) {
-		_ = check.Recover(f.engine.log, func() error { // a panic is logged, and the next look tries again
-			now := w.see(f.life, disk, p)
-			if now.judged != p && f.life.Err() == nil {
-				now.judged = f.judge(p, now)
+		_ = check.Recover(f.engine.log, func() error { // a panic is logged, and the next poll tries again
+			now := w.observe(f.life, disk, p)
+			if now.compared != p && f.life.Err() == nil {
+				now.compared = f.compare(p, now)
 			}
-			sights[p.ID] = now
-			if now.judged != nil && now.judged.Rechecking {
+			observations[p.ID] = now
+			if now.compared != nil && now.compared.Rechecking {
 				expectsChange = true
 				f.renew(w, now)
 			}
 			return nil
 		})
 	}
-	if _, stays := sights[w.rechecking]; !stays {
+	if _, stays := observations[w.rechecking]; !stays {
 		w.interrupt()
 	}
-	w.sights = sights
-	w.looked = time.Now()
-	w.took = [2]time.Duration{w.took[1], w.looked.Sub(began)}
-	w.due = w.looked.Add(max(lookInterval, pauseAfter(w.cost(), expectsChange)))
+	w.observations = observations
+	w.polled = time.Now()
+	w.took = [2]time.Duration{w.took[1], w.polled.Sub(began)}
+	w.due = w.polled.Add(max(pollInterval, pauseAfter(w.cost(), expectsChange)))
 }
 
 func pauseAfter(cost time.Duration, expectsChange bool) time.Duration {
 	if expectsChange {
 		return busyBackoff * cost
 	}
-	return min(idleBackoff*cost, max(slowLook, largeBackoff*cost))
+	return min(idleBackoff*cost, max(slowPoll, largeBackoff*cost))
 }
 
-// see returns the last sight of a proposal if the disk is as it was. Otherwise a recheck of that proposal is in vain, and ends.
-func (w *followed) see(ctx context.Context, disk *survey, p *api.Proposal) sight {
-	now := sight{inputs: disk.inputs(ctx, p.Basis), unscanned: disk.unscanned(p), since: time.Now()}
-	if last, known := w.sights[p.ID]; known && last.inputs.Equal(now.inputs) && slices.Equal(last.unscanned, now.unscanned) {
+// observe returns the last observation of a proposal if the disk is as it was. Otherwise a recheck of that proposal is in vain, and ends.
+func (w *followed) observe(ctx context.Context, disk *diskView, p *api.Proposal) observation {
+	now := observation{inputs: disk.inputs(ctx, p.Basis), unscanned: disk.unscanned(p), since: time.Now()}
+	if last, known := w.observations[p.ID]; known && last.inputs.Equal(now.inputs) && slices.Equal(last.unscanned, now.unscanned) {
 		return last
 	}
 	if w.rechecking == p.ID {
@@ -245,9 +253,9 @@ func (w *followed) see(ctx context.Context, disk *survey, p *api.Proposal) sight
 	return now
 }
 
-// judge takes back a proposal's verdict if the disk has outdated it, and ends the proposal if it has been written.
+// compare takes back a proposal's verdict if the disk has outdated it, and ends the proposal if it has been written.
 // It returns the proposal as it is then, or nil.
-func (f *follower) judge(p *api.Proposal, now sight) *api.Proposal {
+func (f *follower) compare(p *api.Proposal, now observation) *api.Proposal {
 	shown := f.engine.board
 	switch left, err := f.engine.fit(p); {
 	case isWritten(p, left, err):
@@ -261,12 +269,12 @@ func (f *follower) judge(p *api.Proposal, now sight) *api.Proposal {
 }
 
 // renew refits a proposal and starts its recheck, once the disk rests and the recheck before has ended.
-func (f *follower) renew(w *followed, now sight) {
+func (f *follower) renew(w *followed, now observation) {
 	if time.Since(now.since) < typingPause || w.isBusy() {
 		return
 	}
 	e := f.engine
-	p := e.refit(now.judged.ID)
+	p := e.refit(now.compared.ID)
 	if p == nil || !p.Rechecking {
 		return
 	}
@@ -276,7 +284,8 @@ func (f *follower) renew(w *followed, now sight) {
 	}
 	ctx, cancel := context.WithCancel(f.life)
 	w.rechecking = p.ID
-	w.recheck, w.interrupt = ctx, cancel
+	w.recheck = ctx
+	w.interrupt = cancel
 	f.workers.Go(func() {
 		defer cancel()
 		_ = check.Recover(e.log, func() error { // a panic is logged

@@ -17,8 +17,8 @@ import (
 	"shadowlens/internal/testenv"
 )
 
-// BenchmarkLook compares an idle look at ten proposals of 1,000 files with a look at one of them.
-func BenchmarkLook(b *testing.B) {
+// BenchmarkPoll compares an idle poll of ten proposals of 1,000 files with a poll of one of them.
+func BenchmarkPoll(b *testing.B) {
 	root := osutil.RealPath(fspath.FromOS(b.TempDir()))
 	var changes []patch.Change
 	for i := range 1000 {
@@ -37,17 +37,17 @@ func BenchmarkLook(b *testing.B) {
 	state, _ := e.State()
 	timer := func(proposals []*api.Proposal) func() time.Duration {
 		w := &followed{interrupt: func() {}}
-		e.follower.look(w, proposals)
+		e.follower.poll(w, proposals)
 		return func() time.Duration {
-			e.follower.look(w, proposals)
+			e.follower.poll(w, proposals)
 			return w.took[1]
 		}
 	}
-	lookAtOne, lookAtTen := timer(state.Proposals[:1]), timer(state.Proposals)
+	pollOne, pollTen := timer(state.Proposals[:1]), timer(state.Proposals)
 	var one, ten time.Duration
 	for b.Loop() {
-		one += lookAtOne()
-		ten += lookAtTen()
+		one += pollOne()
+		ten += pollTen()
 	}
 	b.ReportMetric(float64(ten)/float64(one), "ten/one")
 }

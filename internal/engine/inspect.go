@@ -49,7 +49,9 @@ func (e *engine) Inspect(ctx context.Context, target api.Target) (*api.Inspectio
 		inspection.ConfigIssue = new(issue.Error())
 	}
 	if environment != nil {
-		inspection.PythonEnvironment = &api.PythonEnvironment{Path: environment.Path, Version: environment.Version, Reason: environment.Reason}
+		inspection.PythonEnvironment = &api.PythonEnvironment{
+			Path: environment.Path, Version: environment.Version, Reason: environment.Reason,
+		}
 	}
 	for _, tool := range env.Tools.Wanted() {
 		inspection.ResolvedCommandPaths[string(tool)] = nil

@@ -84,7 +84,8 @@ func inspectTool(ctx context.Context, env check.Env, tool toolchain.Tool) api.Ch
 	version, err := env.Tools.Version(ctx, tool)
 	if err != nil {
 		missing, isMissing := errors.AsType[*toolchain.MissingError](err)
-		return api.CheckerState{Reason: err.Error(), Installable: isMissing && slices.Equal(missing.Remedy, []string{"shadowlens", "tools", "install"})}
+		isInstallable := isMissing && slices.Equal(missing.Remedy, []string{"shadowlens", "tools", "install"})
+		return api.CheckerState{Reason: err.Error(), Installable: isInstallable}
 	}
 	return api.CheckerState{Runs: true, Version: version}
 }

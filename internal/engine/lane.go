@@ -77,7 +77,7 @@ func (l *lane) unanswered(err error) outcome {
 	return outcome{lane: l, spec: l.runner.Spec(), err: err}
 }
 
-// run needs the lock.
+// run has the checker do a job. The caller holds the lock.
 func (l *lane) run(ctx context.Context, job *check.Job) outcome {
 	o := l.unanswered(nil)
 	defer logTime(l.log, "checker", string(o.spec.Name), time.Now())

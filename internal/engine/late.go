@@ -46,9 +46,9 @@ func (c *slowCheck) hasEnded() bool {
 
 // await returns a slow check's outcome or, once the task's patience is over, one which says that it is late.
 func (w *workspace) await(ctx context.Context, t *task, c *slowCheck) outcome {
-	var impatient <-chan time.Time
+	var deadline <-chan time.Time
 	if t.request.Patience != 0 {
-		impatient = time.After(time.Until(t.started.Add(t.request.Patience)))
+		deadline = time.After(time.Until(t.started.Add(t.request.Patience)))
 	}
 	name := c.lane.runner.Spec().Name
 	if !c.hasEnded() {
@@ -56,7 +56,7 @@ func (w *workspace) await(ctx context.Context, t *task, c *slowCheck) outcome {
 	}
 	select {
 	case <-c.ended:
-	case <-impatient:
+	case <-deadline:
 	case <-ctx.Done():
 		return c.lane.unanswered(context.Cause(ctx))
 	}
@@ -65,7 +65,7 @@ func (w *workspace) await(ctx context.Context, t *task, c *slowCheck) outcome {
 	}
 	o := c.lane.unanswered(nil)
 	o.Reason = "it had not finished in time"
-	// Nothing follows a gate, so there the checker counts as one that could not run.
+	// A check at the import bound is final, as at a turn's end or a commit. There the checker counts as one that could not run.
 	isLate := t.request.Depth == api.Narrowed
 	o.Gaps = []api.Gap{{Checker: name, Reason: o.Reason, Late: isLate}}
 	if isLate {
@@ -83,23 +83,23 @@ func (l *lane) leftOut() outcome {
 }
 
 // collectLate returns what the author's late checks have found, if they have ended, and as far as the lines are still there.
-// A gate judges all that the author has done, so it drops them.
+// A final check judges all that the author has done, so it drops them.
 func (w *workspace) collectLate(t *task) (found []finding.Finding) {
-	isGate := t.request.Depth == api.ImportBound
+	isFinal := t.request.Depth == api.ImportBound
 	w.late = slices.DeleteFunc(w.late, func(c *slowCheck) bool {
-		if c.author.ID != t.request.Author.ID || !isGate && !c.hasEnded() {
+		if c.author.ID != t.request.Author.ID || !isFinal && !c.hasEnded() {
 			return false
 		}
-		if !isGate && c.outcome.err == nil {
-			found = append(found, stillThere(c.outcome.worthTellingLate(), c.job.After, t.job.After)...)
+		if !isFinal && c.outcome.err == nil {
+			found = append(found, stillThere(c.outcome.lateFindings(), c.job.After, t.job.After)...)
 		}
 		return true
 	})
 	return found
 }
 
-// worthTellingLate returns the findings that block, and a formatter's.
-func (o outcome) worthTellingLate() []finding.Finding {
+// lateFindings returns the findings that block, and a formatter's.
+func (o outcome) lateFindings() []finding.Finding {
 	return lists.Filter(o.Introduced, func(f finding.Finding) bool { return f.Blocks() || o.spec.Kind == api.KindFormat })
 }
 

@@ -14,7 +14,7 @@ import (
 // handoverTime is how long a checker whose time has run out gets to hand over what it has.
 const handoverTime = 400 * time.Millisecond
 
-var errOnlyWaited = api.Failf(api.TimedOut, "Nothing was checked, since all of the time went in waiting for other checks.")
+var errTimedOutInQueue = api.Failf(api.TimedOut, "Nothing was checked, since all of the time went in waiting for other checks.")
 
 // cancelAt ends a context with check.ErrNoTime. It sets no deadline, since a checker that misses one counts as hung and is stopped.
 func cancelAt(ctx context.Context, end time.Time) (context.Context, context.CancelFunc) {
@@ -32,7 +32,7 @@ func (t *task) limitWait(parent context.Context) (ctx context.Context, endWait f
 		return parent, func() {}
 	}
 	ctx, cancel := context.WithCancelCause(parent)
-	timer := time.AfterFunc(time.Until(t.started.Add(t.request.Limit)), func() { cancel(errOnlyWaited) })
+	timer := time.AfterFunc(time.Until(t.started.Add(t.request.Limit)), func() { cancel(errTimedOutInQueue) })
 	return ctx, func() { timer.Stop() }
 }
 

@@ -63,7 +63,7 @@ func TestAHookThatOnlyWaitedSaysSo(t *testing.T) {
 	first.Go(func() { f.insert("harmless") })
 	<-began
 	f.request.Limit = time.Millisecond
-	if result := f.insert("todo: new"); result.Decision() == api.ApplyPatch || result.Failure.Detail != errOnlyWaited.Detail {
+	if result := f.insert("todo: new"); result.Decision() == api.ApplyPatch || result.Failure.Detail != errTimedOutInQueue.Detail {
 		t.Errorf("got %s and %+v", result.Decision(), result.Failure)
 	}
 }

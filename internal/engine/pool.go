@@ -48,9 +48,9 @@ type pool[W pooled] struct {
 
 	mu    sync.Mutex // guards the rest, the claims, and the fields of a slot below workspace
 	slots map[slotKey]*slot[W]
-	// queue holds all who have or await a slot. alarm has it looked at again when a wait is over.
+	// queue holds all who have or await a slot. timer has it looked at again when a wait is over.
 	queue []*claim[W]
-	alarm *time.Timer
+	timer *time.Timer
 	// budget is the memory that all processes together may keep.
 	budget       int64
 	crowdedUntil time.Time
@@ -72,25 +72,12 @@ type slot[W pooled] struct {
 	lastUsed time.Time
 	// quietAt is when the next check is no longer expected.
 	quietAt time.Time
-	// setbacks counts the times that its work ahead has given way since it was last used.
-	setbacks int
+	// preemptions counts the times that its work ahead has given way since it was last used.
+	preemptions int
 	// endIdle ends the slot's idle time, and so its background work.
 	endIdle context.CancelFunc
 	// idlers counts the goroutines that look after the slot in its idle times.
 	idlers sync.WaitGroup
-}
-
-// semaphore is a lock whose wait can be cancelled. It holds a token while somebody has it.
-type semaphore chan struct{}
-
-func (s semaphore) with(ctx context.Context, work func() error) error {
-	select {
-	case s <- struct{}{}:
-		defer func() { <-s }()
-		return work()
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }
 
 func newPool[W pooled](open func(fspath.Abs) W, cores int) *pool[W] {
@@ -98,7 +85,7 @@ func newPool[W pooled](open func(fspath.Abs) W, cores int) *pool[W] {
 	p.defaultBudget = osutil.TotalMemory() / 3
 	p.budget = p.defaultBudget
 	p.life, p.end = context.WithCancelCause(context.Background())
-	p.alarm = time.AfterFunc(idleLife, func() { p.reschedule(func() {}) })
+	p.timer = time.AfterFunc(idleLife, func() { p.reschedule(func() {}) })
 	return p
 }
 
@@ -133,10 +120,10 @@ func (p *pool[W]) useIfRoom(ctx context.Context, root fspath.Abs, work func(cont
 		sizes, total := p.measure()
 		p.mu.Lock()
 		s := p.slots[slotKey{root: root}]
-		isNeedless := s != nil && s.users > 0 // Waiting for that user would hold up the other roots.
+		isInUse := s != nil && s.users > 0 // Waiting for that user would hold up the other roots.
 		hasRoom := total == 0 || sizes[s] > 0 || total+freshMemory <= p.budget
 		p.mu.Unlock()
-		if isNeedless || !hasRoom {
+		if isInUse || !hasRoom {
 			return nil
 		}
 		return p.use(ctx, root, ordinary, work)
@@ -165,7 +152,7 @@ func (p *pool[W]) leave(s *slot[W]) {
 	defer p.mu.Unlock()
 	defer p.active.Done()
 	s.users--
-	s.setbacks = 0
+	s.preemptions = 0
 	s.lastUsed = time.Now()
 	if s.users > 0 {
 		return
@@ -190,7 +177,7 @@ func (p *pool[W]) members() []*slot[W] {
 func (p *pool[W]) close() {
 	p.mu.Lock()
 	p.end(api.ErrClosed)
-	p.alarm.Stop()
+	p.timer.Stop()
 	for _, s := range p.slots {
 		if s.users == 0 { // the last user of any other retires it
 			p.retire(s)

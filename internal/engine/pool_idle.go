@@ -99,7 +99,7 @@ func (p *pool[W]) trim() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	var warm, cold []*slot[W]
-	for _, s := range slices.SortedFunc(maps.Keys(sizes), (*slot[W]).compareWorth) {
+	for _, s := range slices.SortedFunc(maps.Keys(sizes), (*slot[W]).compareForEviction) {
 		switch {
 		case p.slots[s.slotKey] != s: // It has been retired since it was measured.
 			total -= sizes[s]
@@ -125,7 +125,7 @@ func (p *pool[W]) trim() {
 	}
 }
 
-func (s *slot[W]) compareWorth(other *slot[W]) int {
+func (s *slot[W]) compareForEviction(other *slot[W]) int {
 	switch {
 	case s.isSpare == other.isSpare:
 		return s.lastUsed.Compare(other.lastUsed)

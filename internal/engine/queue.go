@@ -22,8 +22,8 @@ const (
 	quietPeriod = 2 * time.Second
 	// maxDeferral is how long work ahead waits for other workspaces to be quiet. It then takes the gaps between their checks.
 	maxDeferral = 30 * time.Second
-	// maxSetbacks is how often work ahead gives way to other workspaces. A whole run of mypy starts over each time, and would never end.
-	maxSetbacks = 3
+	// maxPreemptions is how often work ahead gives way to other workspaces. A whole run of mypy starts over each time, and would never end.
+	maxPreemptions = 3
 )
 
 // priority says who gets a workspace, and a core, first. The higher one does.
@@ -74,9 +74,9 @@ type claim[W pooled] struct {
 	isOvertaken bool
 }
 
-// isInsistent reports whether work ahead has given way so often that it now keeps its core.
-func (c *claim[W]) isInsistent() bool {
-	return c.priority == workAhead && c.slot.setbacks >= maxSetbacks
+// isStarved reports whether work ahead has given way so often that it now keeps its core.
+func (c *claim[W]) isStarved() bool {
+	return c.priority == workAhead && c.slot.preemptions >= maxPreemptions
 }
 
 // compare puts the claim that goes first in front. In the background, that is the one of the workspace that was used last.
@@ -85,9 +85,9 @@ func (c *claim[W]) compare(other *claim[W]) int {
 	switch {
 	case order != 0, c.priority >= recheck:
 		return order
-	case c.isInsistent() == other.isInsistent():
+	case c.isStarved() == other.isStarved():
 		return other.slot.lastUsed.Compare(c.slot.lastUsed)
-	case c.isInsistent():
+	case c.isStarved():
 		return -1
 	}
 	return 1
@@ -107,7 +107,7 @@ func (p *pool[W]) hold(ctx context.Context, s *slot[W], priority priority, work 
 			s.holder = nil
 			s.quietAt = s.workspace.lastChecked().Add(quietPeriod)
 			if priority == workAhead && errors.Is(context.Cause(ctx), errInterrupted) {
-				s.setbacks++
+				s.preemptions++
 			}
 		}
 	})
@@ -131,9 +131,9 @@ func (p *pool[W]) reschedule(change func()) {
 	for _, c := range p.queue {
 		r.decide(c)
 	}
-	p.alarm.Stop()
+	p.timer.Stop()
 	if !r.next.IsZero() && p.life.Err() == nil {
-		p.alarm.Reset(r.next.Sub(r.now))
+		p.timer.Reset(r.next.Sub(r.now))
 	}
 }
 
@@ -191,8 +191,8 @@ func (r *round[W]) grant(c *claim[W]) {
 	close(c.granted)
 }
 
-// hasCome reports whether a time has come, and otherwise sees to another round then.
-func (r *round[W]) hasCome(t time.Time) bool {
+// isDue reports whether a time has come, and otherwise sees to another round then.
+func (r *round[W]) isDue(t time.Time) bool {
 	if !r.now.Before(t) {
 		return true
 	}
@@ -204,7 +204,7 @@ func (r *round[W]) hasCome(t time.Time) bool {
 
 func (r *round[W]) countStarting() (count int) {
 	for _, c := range r.queue {
-		if !r.hasCome(c.startsUntil) {
+		if !r.isDue(c.startsUntil) {
 			count++
 		}
 	}
@@ -218,15 +218,15 @@ func (r *round[W]) hasCore(c *claim[W]) bool {
 		return true
 	case c.priority == upkeep:
 		return len(r.busy) < r.cores
-	case !r.hasCome(c.slot.quietAt):
+	case !r.isDue(c.slot.quietAt):
 		return false
-	case c.isInsistent():
+	case c.isStarved():
 		return r.ahead < r.cores-1
 	}
 	taken := len(r.busy)
-	if !r.hasCome(c.slot.lastUsed.Add(maxDeferral)) {
+	if !r.isDue(c.slot.lastUsed.Add(maxDeferral)) {
 		for _, s := range r.slots {
-			if !r.busy[s] && !r.hasCome(s.quietAt) {
+			if !r.busy[s] && !r.isDue(s.quietAt) {
 				taken++
 			}
 		}
@@ -242,7 +242,7 @@ func (r *round[W]) needsSpare(c *claim[W]) bool {
 		return false
 	case holder.priority == long, holder.priority == turnHook:
 		hasSpare := r.slots[slotKey{root: c.slot.root, isSpare: true}] != nil
-		return hasSpare || r.hasCome(c.made.Add(spareWait))
+		return hasSpare || r.isDue(c.made.Add(spareWait))
 	}
-	return holder.priority == ordinary && r.hasCome(c.made.Add(slowWait))
+	return holder.priority == ordinary && r.isDue(c.made.Add(slowWait))
 }

@@ -148,7 +148,7 @@ func TestWorkAheadThatKeepsBeingInterruptedGetsToFinish(t *testing.T) {
 			time.Sleep(10 * time.Second)
 			p.request("b")
 		}
-		if w := p.opened[0]; w.stops.Load() == 0 || w.stops.Load() > maxSetbacks || w.prefetches.Load() != 1 {
+		if w := p.opened[0]; w.stops.Load() == 0 || w.stops.Load() > maxPreemptions || w.prefetches.Load() != 1 {
 			t.Errorf("the work stopped %d times and finished %d", w.stops.Load(), w.prefetches.Load())
 		}
 	})

@@ -29,7 +29,8 @@ func (t *task) sourceLines(effect *api.Effect) map[string]string {
 				source := text.Source([]byte(side.Tree().Content(t.Root.Join(f.File))))
 				byFile[f.File] = text.PythonLines(redact.PrivateKeys(strings.TrimPrefix(source, text.BOM)))
 			}
-			fileLines, i := byFile[f.File], f.Range.StartLine-1
+			fileLines := byFile[f.File]
+			i := f.Range.StartLine - 1
 			if i >= 0 && i < len(fileLines) && len(fileLines[i]) <= room {
 				room -= len(fileLines[i])
 				line, _ := redactor.Redact(strings.TrimRight(fileLines[i], "\r\n"))

@@ -25,7 +25,8 @@ func (s *stopwatch) enter(stage string) {
 	if s.stage != "" {
 		logTime(s.log, "stage", s.stage, s.since)
 	}
-	s.stage, s.since = stage, time.Now()
+	s.stage = stage
+	s.since = time.Now()
 }
 
 // logTime writes the line that the benchmarks read.

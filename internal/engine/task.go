@@ -9,6 +9,7 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/check"
+	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/patch"
 )
@@ -52,8 +53,8 @@ func (t *task) conclude(ctx context.Context, language check.Language, proposalID
 		return t.finish(ctx)
 	}
 	effect.Introduced = reviewed(effect.Introduced, t.outcomes)
-	isWaived := func(f finding.Finding) bool { return !f.Blocks() && !t.Result.IsFormatter(f.Source) }
-	effect.Late = slices.DeleteFunc(reviewed(t.late, t.outcomes), isWaived)
+	isAdvice := func(f finding.Finding) bool { return !f.Blocks() && !t.Result.IsFormatter(f.Source) }
+	effect.Late = slices.DeleteFunc(reviewed(t.late, t.outcomes), isAdvice)
 	// Editors know two verdicts. An unfinished check can show that a patch needs revision, but never that it passes.
 	if t.proposes() && (failure == nil || effect.Blocks()) {
 		effect.ProposalID = proposalID
@@ -116,4 +117,21 @@ func (t *task) proposal(result *api.Result) *api.Proposal {
 		}
 	}
 	return p
+}
+
+// priority returns the task's rank in the queue. Only a hook sets a limit, so that tells one.
+func (t *task) priority() priority {
+	isHook := t.request.Limit != 0
+	isDeep := t.request.Depth == api.ImportBound
+	switch {
+	case t.request.Background:
+		return recheck
+	case isHook && isDeep:
+		return turnHook
+	case isHook:
+		return editHook
+	case isDeep, t.Result.Mode == config.Strict:
+		return long
+	}
+	return ordinary
 }

@@ -123,7 +123,8 @@ func (d *definition) changedUses(code string) int {
 				changed = fmt.Appendf(changed, " %s \n", s.Text)
 			}
 		}
-		d.changed, d.uses = suffixarray.New(changed), map[string]int{}
+		d.changed = suffixarray.New(changed)
+		d.uses = map[string]int{}
 	}
 	count, known := d.uses[code]
 	if !known {
@@ -185,7 +186,8 @@ func bindingsMissingFrom(statements, others []*statement) (missing []Binding) {
 
 // zipGroups groups both lists by a key. Where two groups have the same size, it joins their items in order.
 func zipGroups[T any](before, after []T, key func(T) string, join func(before, after T)) {
-	sizes, waiting := map[string]int{}, map[string][]T{}
+	sizes := map[string]int{}
+	waiting := map[string][]T{}
 	for _, item := range before {
 		sizes[key(item)]++
 	}

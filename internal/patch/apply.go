@@ -19,7 +19,10 @@ func (d *Draft) Apply(read func(path string) (Original, error)) (*Patch, error) 
 	if len(d.Sections()) == 0 {
 		return nil, emptyError()
 	}
-	t := &tree{read: read, files: map[string]*file{}, disk: map[string]Original{}, foreign: d.foreign, maxFileBytes: d.maxFileBytes}
+	t := &tree{
+		read: read, files: map[string]*file{}, disk: map[string]Original{},
+		gitDisagrees: d.gitDisagrees, maxFileBytes: d.maxFileBytes,
+	}
 	t.repairs.addAll(d.repairs)
 	for _, commit := range d.commits {
 		if err := t.applyCommit(commit); err != nil {
@@ -33,7 +36,7 @@ func (d *Draft) Apply(read func(path string) (Original, error)) (*Patch, error) 
 	if len(p.Changes) == 0 {
 		return nil, &Error{File: d.Targets()[0], Reason: "the patch changes nothing; check that its new text differs from what is on disk"}
 	}
-	if t.foreign || len(p.Repairs) > 0 || d.dependsOnOrder() {
+	if t.gitDisagrees || len(p.Repairs) > 0 || d.dependsOnOrder() {
 		p.Normalized = Diff(p.Changes)
 	}
 	return p, nil
@@ -43,12 +46,12 @@ func (d *Draft) Apply(read func(path string) (Original, error)) (*Patch, error) 
 // only repeated edits of one file in sequence.
 func (d *Draft) dependsOnOrder() bool {
 	uses := map[string]int{}
-	reshaped := map[string]bool{}
+	isMoreThanEdited := map[string]bool{}
 	for _, s := range d.Sections() {
 		for _, path := range s.targets() {
 			uses[path]++
-			reshaped[path] = reshaped[path] || s.OldPath != s.NewPath || s.executable != nil
-			if reshaped[path] && uses[path] > 1 {
+			isMoreThanEdited[path] = isMoreThanEdited[path] || s.OldPath != s.NewPath || s.executable != nil
+			if isMoreThanEdited[path] && uses[path] > 1 {
 				return true
 			}
 		}
@@ -70,12 +73,13 @@ type file struct {
 type tree struct {
 	read func(path string) (Original, error)
 	// files has every path that was looked at, with nil for no file. disk has those that exist on disk.
-	files                 map[string]*file
-	disk                  map[string]Original
-	repairs               repairs
-	foreign               bool
-	reworked              int
-	stepped, maxFileBytes int
+	files        map[string]*file
+	disk         map[string]Original
+	repairs      repairs
+	gitDisagrees bool
+	maxFileBytes int
+	// rereadBytes and stepBytes count towards maxRereadBytes and maxStepBytes.
+	rereadBytes, stepBytes int
 
 	// The rest concerns the current commit, whose copies and renames git means to happen at once. A copy takes its file from
 	// sources. A file that a later section renames, and so is leaving, waits in displaced if its path is taken first.
@@ -156,15 +160,15 @@ func (t *tree) applySection(s *Section) error {
 	return t.put(s.NewPath, &f)
 }
 
-// maxReworked bounds the bytes that are gone through again because several sections edit one file. Each such section costs
+// maxRereadBytes bounds the bytes that are gone through again because several sections edit one file. Each such section costs
 // the whole file, so without a bound a long patch could take quadratic time.
-const maxReworked = 64 << 20
+const maxRereadBytes = 64 << 20
 
 func (t *tree) applyHunks(s *Section, f file) ([]byte, error) {
 	if f.changed {
-		t.reworked += len(f.Content)
+		t.rereadBytes += len(f.Content)
 	}
-	if t.reworked > maxReworked {
+	if t.rereadBytes > maxRereadBytes {
 		return nil, &Error{File: s.Path(), Reason: "too many sections edit this file in turn; put its hunks under one header"}
 	}
 	content, made, err := edit(cmp.Or(s.OldPath, s.NewPath), f.Content, s.hunks)
@@ -172,7 +176,7 @@ func (t *tree) applyHunks(s *Section, f file) ([]byte, error) {
 		return nil, err
 	}
 	t.repairs.addAll(made)
-	t.foreign = t.foreign || !gitGives(content, f.Content, s.hunks)
+	t.gitDisagrees = t.gitDisagrees || !gitGives(content, f.Content, s.hunks)
 	return content, nil
 }
 
@@ -203,7 +207,7 @@ func (t *tree) take(s *Section) (file, error) {
 	taken := *f
 	taken.copied = f.copied || s.Copies
 	// Git would copy the file on disk.
-	t.foreign = t.foreign || s.Copies && f.changed
+	t.gitDisagrees = t.gitDisagrees || s.Copies && f.changed
 	return taken, nil
 }
 
@@ -242,7 +246,7 @@ func (t *tree) checkDeletion(s *Section, left []byte) error {
 		return &Error{File: s.Path(), Hunk: s.hunks[len(s.hunks)-1].number, Reason: fmt.Sprintf(
 			"the file is deleted, but its hunks leave `%s`; remove every line", withoutEnding(text.Lines(content)[0]))}
 	case len(left) > 0:
-		t.foreign = true // Git would not delete a file that still holds its BOM.
+		t.gitDisagrees = true // Git would not delete a file that still holds its BOM.
 	}
 	return nil
 }

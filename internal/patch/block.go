@@ -115,7 +115,8 @@ func firstTwo(lines, run []string, key func(string) string) (first, second int) 
 	if at < 0 {
 		return -1, -1
 	}
-	first, second = strings.Count(all[:at], "\n"), -1
+	first = strings.Count(all[:at], "\n")
+	second = -1
 	if gap := strings.Index(all[at+1:], wanted); gap >= 0 {
 		second = strings.Count(all[:at+1+gap], "\n")
 	}

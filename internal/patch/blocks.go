@@ -72,7 +72,8 @@ func (p *parser) blockPath(previous string) (string, error) {
 	case hasProse && dividerMarker.MatchString(p.line(p.at+1)):
 		return "", p.errorHere("", "the block has no path, and no SEARCH text that would show its file; "+nameTheFile)
 	case hasProse:
-		p.draft.repairs.add(previous, 0, "the line above a block is no path, so the block was taken to be for the same file as the one before")
+		p.draft.repairs.add(previous, 0,
+			"the line above a block is no path, so the block was taken to be for the same file as the one before")
 	}
 	return previous, nil
 }
@@ -95,7 +96,8 @@ func (p *parser) readBlock(path, label string) error {
 		indent = ""
 	}
 	if len(dividers) != 1 {
-		return p.errorHere(path, fmt.Sprintf("the block has %d `=======` lines and needs one; if they are the file's text, send edits", len(dividers)))
+		return p.errorHere(path, fmt.Sprintf(
+			"the block has %d `=======` lines and needs one; if they are the file's text, send edits", len(dividers)))
 	}
 	old := p.blockText(start, dividers[0], indent)
 	replacement := p.blockText(dividers[0]+1, end, indent)

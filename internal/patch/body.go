@@ -16,7 +16,9 @@ func (p *parser) readHunks(s *Section, h *header) error {
 			return nil
 		}
 		// Git wants the markers, and the hunks right below them.
-		p.draft.foreign = p.draft.foreign || next > p.at || !h.hasMarkers
+		if next > p.at || !h.hasMarkers {
+			p.draft.gitDisagrees = true
+		}
 		p.hunkCounts[s.Path()]++
 		k := &hunk{number: p.hunkCounts[s.Path()]}
 		savedWithCRLF := strings.HasSuffix(p.lines[p.at-1], "\r\n")
@@ -174,7 +176,7 @@ func (b *body) addLine(counted bool) {
 	bare := b.line(b.at)
 	line := strings.TrimSuffix(b.lines[b.at], "\n") + "\n"
 	if b.savedWithCRLF {
-		b.draft.foreign = true
+		b.draft.gitDisagrees = true
 		line = bare + "\n"
 	}
 	switch {
@@ -192,7 +194,9 @@ func (b *body) addLine(counted bool) {
 			k.padding++
 		}
 	case bare[0] == marker && len(k.lines) > 0 && (strings.HasPrefix(bare, `\ `) || strings.HasPrefix(bare, `\No newline`)):
-		b.draft.foreign = b.draft.foreign || bare != noNewline
+		if bare != noNewline {
+			b.draft.gitDisagrees = true
+		}
 		last := &k.lines[len(k.lines)-1]
 		last.text = strings.TrimSuffix(last.text, "\n")
 	case hasSign(bare) && bare[0] != marker:

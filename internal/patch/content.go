@@ -33,8 +33,8 @@ func recode(path string, raw []byte, asBytes bool, rewrite func(content string, 
 		// The coding line may lie about a file that is in UTF-8. And a patch that changes the coding line does not convert
 		// the lines that it leaves alone: if that breaks them, the checkers must see it.
 		if _, declared, _ := text.Decode([]byte(result)); misfit != nil || declared != encoding {
-			if bytes, made, err := onBytes(); err == nil {
-				return bytes, made, nil
+			if rewritten, made, err := onBytes(); err == nil {
+				return rewritten, made, nil
 			}
 		}
 	} else if !strings.HasPrefix(content, text.BOM) {

@@ -3,7 +3,6 @@ package patch
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -49,8 +48,8 @@ type Draft struct {
 	commits [][]*Section
 	strict  bool
 	repairs repairs
-	// foreign says that git apply would refuse the input or read it differently, whatever the files hold.
-	foreign      bool
+	// gitDisagrees says that git apply would refuse the input or read it differently, whatever the files hold.
+	gitDisagrees bool
 	maxFileBytes int
 	// size is the length of the text, for a repository's diff.
 	size int
@@ -198,7 +197,7 @@ func (d *Draft) Filter(keep func(*Section) bool) *Draft {
 func (d *Draft) Then(next *Draft) *Draft {
 	both := *next
 	both.commits = slices.Concat(d.commits, next.commits)
-	both.foreign = true
+	both.gitDisagrees = true
 	return &both
 }
 
@@ -210,38 +209,4 @@ func (s *Section) MapPaths(convert func(string) string) {
 	if s.NewPath != "" {
 		s.NewPath = convert(s.NewPath)
 	}
-}
-
-var binaryLine = regexp.MustCompile(`^(GIT binary patch|(Binary f|F)iles .+ differ|Binary file .+ has changed|Cannot display: .*)$`)
-
-// refusal is a kind of line that stops a parse.
-type refusal struct {
-	line   *regexp.Regexp
-	reason string
-}
-
-// unsupported lists what may stand between the sections of a diff and carry a change that cannot be applied.
-var unsupported = []refusal{
-	{regexp.MustCompile(`^\s*\*\*\* (Begin Patch|(Add|Update|Delete) File:)`), "a Codex envelope starts with `" + beginPatch + "`, and cannot follow another format; " + oneFormat},
-	{searchMarker, "search/replace blocks cannot follow another format; " + oneFormat},
-	{regexp.MustCompile(`^(diff --(cc|combined) |@@@ )`), "combined diffs of a merge are not supported; compare with one parent"},
-	{binaryLine, "binary patches are not supported; " + leaveItOut},
-	{regexp.MustCompile(`^Submodule .+ [0-9a-f]+\.\.\.?[0-9a-f]+`), "submodules are not supported; " + leaveItOut},
-}
-
-const leaveItOut = "leave this file out of the patch"
-
-// unsupportedBecause returns why a line outside any hunk stops the parse, or "".
-func unsupportedBecause(line string) string { return firstRefusal(line, unsupported) }
-
-func firstRefusal(line string, lists ...[]refusal) string {
-	line = strings.TrimRight(line, " \t")
-	for _, list := range lists {
-		for _, r := range list {
-			if r.line.MatchString(line) {
-				return r.reason
-			}
-		}
-	}
-	return ""
 }

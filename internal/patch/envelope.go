@@ -100,7 +100,8 @@ func (p *parser) readUpdate(path string, options Options) error {
 		}
 		p.readChunkLines(&c)
 		if len(c.lines) == 0 {
-			return p.errorHere(path, "expected the lines of a hunk, each starting with a space, `-` or `+`; Codex takes one `@@` line a hunk")
+			return p.errorHere(path,
+				"expected the lines of a hunk, each starting with a space, `-` or `+`; Codex takes one `@@` line a hunk")
 		}
 		u.chunks = append(u.chunks, c)
 	}

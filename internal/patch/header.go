@@ -66,13 +66,17 @@ func (p *parser) readHeader() (*header, error) {
 		if err := p.readExtendedHeader(h); err != nil {
 			return nil, err
 		}
-		p.draft.foreign = p.draft.foreign || strings.HasSuffix(rest, " ") && !strings.HasSuffix(h.name(), " ")
+		if strings.HasSuffix(rest, " ") && !strings.HasSuffix(h.name(), " ") {
+			p.draft.gitDisagrees = true
+		}
 		at := p.skipBlank(p.at)
 		if !p.isMarkerPair(at) {
 			return h, nil
 		}
 		ours := p.markersAt(at).agreeWith(cmp.Or(h.moved, h.git))
-		p.draft.foreign = p.draft.foreign || at > p.at || !ours
+		if at > p.at || !ours {
+			p.draft.gitDisagrees = true
+		}
 		if !ours && h.standsAlone() {
 			return h, nil
 		}
@@ -88,7 +92,9 @@ func (p *parser) readHeader() (*header, error) {
 	after.absent = after.absent || after.atEpoch && first.newLines == 0 && first.newStart == 0
 	h.hasMarkers = true
 	h.markers = names{before.name, after.name}
-	p.draft.foreign = p.draft.foreign || before.untidy || after.untidy
+	if before.gitMisreads || after.gitMisreads {
+		p.draft.gitDisagrees = true
+	}
 	if h.isGit && (h.creates != before.absent || h.deletes != after.absent) {
 		p.draft.repairs.add(h.name(), 0, "the header marks a creation or deletion only in part, and was completed")
 	}
@@ -117,7 +123,9 @@ func (p *parser) readExtendedHeader(h *header) error {
 	for p.at++; ; p.at++ {
 		match := extendedHeader.FindStringSubmatch(p.line(p.at))
 		if match == nil {
-			p.draft.foreign = p.draft.foreign || !gitKeys.MatchString(keys.String())
+			if !gitKeys.MatchString(keys.String()) {
+				p.draft.gitDisagrees = true
+			}
 			return nil
 		}
 		key := match[1]
@@ -137,11 +145,13 @@ func (p *parser) readExtendedHeader(h *header) error {
 				h.hadContent = !isEmptyBlob(index[1])
 				h.newHash = index[2]
 			} else {
-				p.draft.foreign = true
+				p.draft.gitDisagrees = true
 			}
 		case "old mode", "new mode", "new file mode", "deleted file mode":
 			mode = strings.TrimSpace(value)
-			p.draft.foreign = p.draft.foreign || mode != value || mode == oldMode
+			if mode != value || mode == oldMode {
+				p.draft.gitDisagrees = true
+			}
 			oldMode = mode
 			if mode == "" {
 				return p.errorHere(h.name(), "the mode is missing; use 100644 or 100755")

@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // The signs that start the lines of a hunk.
@@ -92,13 +91,4 @@ func parseRange(first, count string) (start, lines int) {
 		start = max(start-1, 0)
 	}
 	return start, lines
-}
-
-// cutEnding splits a line into its text and its terminator, which is "\r\n", "\n" or "".
-func cutEnding(line string) (content, ending string) {
-	content, ok := strings.CutSuffix(line, "\n")
-	if ok {
-		content = strings.TrimSuffix(content, "\r")
-	}
-	return content, line[len(content):]
 }

@@ -4,7 +4,6 @@ import (
 	"index/suffixarray"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // lineIndex finds every place where a run of lines occurs in a file. A search costs about as much as the run and its
@@ -20,13 +19,6 @@ type lineIndex struct {
 	offsets []int
 	found   map[string][]int
 }
-
-func withoutEnding(line string) string {
-	content, _ := cutEnding(line)
-	return content
-}
-
-func withoutTrailingSpace(line string) string { return strings.TrimRight(line, " \t\r\n") }
 
 func (x *lineIndex) matchesAt(run []string, at int) bool {
 	return at+len(run) <= len(x.lines) &&

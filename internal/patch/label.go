@@ -8,7 +8,8 @@ import (
 
 var (
 	// labelled matches a path with what models put around it: a heading or comment, a list's number, "File:", emphasis or a tag.
-	labelled = regexp.MustCompile("^(?:[#>*`\\s]|// |- |\\d+[.)] )*(?i:(?:new )?(?:file ?(?:name|path)?|path)[*\\s]*:)?(?:<(?:file_)?path>)?[*`\"'\\s]*" +
+	labelled = regexp.MustCompile("^(?:[#>*`\\s]|// |- |\\d+[.)] )*(?i:(?:new )?(?:file ?(?:name|path)?|path)[*\\s]*:)?" +
+		"(?:<(?:file_)?path>)?[*`\"'\\s]*" +
 		"(.*?)[*`\"':\\s]*(?:</(?:file_)?path>|(?i:\\(new(?: file)?\\)))?[*:\\s]*$")
 	// fenceLabel matches a path on a fence's own line, with or without a language before it.
 	fenceLabel = regexp.MustCompile("^(?:`{3,}|~{3,})\\s*(?:\\w+[: ]\\s*)?(?:\\w+=)?\"?([^\\s\"]*[./][^\\s\"]*)\"?$")

@@ -12,8 +12,8 @@ type markerLine struct {
 	name string
 	// absent says that there is no such file. atEpoch says that it is dated as diff -N dates a file that is not there.
 	absent, atEpoch bool
-	// untidy says that git might read the line differently, as by taking stray text for part of the name.
-	untidy bool
+	// gitMisreads says that git might read the line differently, as by taking stray text for part of the name.
+	gitMisreads bool
 }
 
 const (
@@ -43,7 +43,7 @@ func readMarker(line string) markerLine {
 	nonexistent := strings.Contains(label, "(nonexistent)")
 	m.absent = m.name == devNull || nonexistent
 	gitFindsName := label == "" || label[0] == '\t' || gitTimestamp.MatchString(label)
-	m.untidy = name != written || !gitFindsName || nonexistent || m.atEpoch
+	m.gitMisreads = name != written || !gitFindsName || nonexistent || m.atEpoch
 	return m
 }
 

@@ -128,12 +128,12 @@ func (p *parser) noteStyle(h *header, s *Section) {
 	}
 	switch {
 	case h.moved != names{} && h.moved != paths:
-		p.draft.foreign = true
+		p.draft.gitDisagrees = true
 	case (!h.isGit || h.moved != names{} || prefixed(h.git)) && (!h.hasMarkers || prefixed(h.markers)):
 		p.prefixed = true
 	case !h.isGit && !strings.Contains(s.Path(), "/") && (h.markers.new == s.Path() || h.markers == names{s.Path(), devNull}):
 		p.bare = true
 	default:
-		p.draft.foreign = true
+		p.draft.gitDisagrees = true
 	}
 }

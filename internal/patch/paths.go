@@ -47,7 +47,8 @@ func CheckPaths(paths []string, vacated ...string) error {
 	staying := map[string]string{}
 	for i, this := range entries {
 		if i > 0 && this.key != entries[i-1].key && strings.HasPrefix(this.key, entries[i-1].key) {
-			return &PathError{Path: this.path, Reason: fmt.Sprintf("lies under %q, which is also a target; use separate patches", entries[i-1].path)}
+			reason := fmt.Sprintf("lies under %q, which is also a target; use separate patches", entries[i-1].path)
+			return &PathError{Path: this.path, Reason: reason}
 		}
 		if slices.Contains(vacated, this.path) {
 			continue
@@ -60,8 +61,8 @@ func CheckPaths(paths []string, vacated ...string) error {
 	return nil
 }
 
-// Twins lists those of some distinct paths that differ from another only in case or Unicode form.
-func Twins(paths []string) []string {
+// CaseCollisions lists those of some distinct paths that differ from another only in case or Unicode form.
+func CaseCollisions(paths []string) []string {
 	spellings := map[string]int{}
 	for _, path := range paths {
 		spellings[collisionKey(path)]++

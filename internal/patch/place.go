@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // placer finds where hunks belong in one file.
@@ -77,17 +76,17 @@ func (p *placer) placeInsertion(h *hunk) (int, error) {
 	}
 }
 
-// clearlyNearer is how many times farther from the stated line the second-best place must be. Numbers that are about as
+// minDistanceRatio is how many times farther from the stated line the second-best place must be. Numbers that are about as
 // wrong for one place as for another break no tie.
-const clearlyNearer = 4
+const minDistanceRatio = 4
 
 // choose picks among the places where a hunk's text occurs.
 func (p *placer) choose(h *hunk, starts []int) (int, error) {
-	distance := func(at int) int { return max(at-h.stated.oldStart, h.stated.oldStart-at) }
+	offset := func(at int) int { return distance(at, h.stated.oldStart) }
 	i, _ := slices.BinarySearch(starts, h.stated.oldStart)
 	near := slices.Clone(starts[max(i-2, 0):min(i+2, len(starts))])
-	slices.SortFunc(near, func(a, b int) int { return cmp.Compare(distance(a), distance(b)) })
-	if len(near) > 1 && (!h.stated.numbered || distance(near[1]) < clearlyNearer*distance(near[0])) {
+	slices.SortFunc(near, func(a, b int) int { return cmp.Compare(offset(a), offset(b)) })
+	if len(near) > 1 && (!h.stated.numbered || offset(near[1]) < minDistanceRatio*offset(near[0])) {
 		return 0, p.fail(h, "the hunk fits in %d places, such as lines %d and %d (`%s`); add context or correct the line numbers",
 			len(starts), min(near[0], near[1])+1, max(near[0], near[1])+1, withoutEnding(p.lines[near[0]]))
 	}
@@ -95,78 +94,4 @@ func (p *placer) choose(h *hunk, starts []int) (int, error) {
 		p.repaired(h, "the line number is wrong, so the hunk was placed by its text")
 	}
 	return near[0], nil
-}
-
-// nearest describes the first difference at the place where a run of lines comes closest to fitting. what names the run.
-func nearest(lines, run []string, hint int, what string) string {
-	return difference(lines, run, bestAlignment(lines, run, hint), what)
-}
-
-// difference describes the first line of a run that differs from the file, if the run starts at a given line.
-// Trailing white space counts only if nothing else differs.
-func difference(lines, run []string, start int, what string) string {
-	if len(lines) == 0 {
-		return fmt.Sprintf("the file is empty or new, but %s expects `%s`", what, withoutEnding(run[0]))
-	}
-	for _, key := range []func(string) string{withoutTrailingSpace, withoutEnding} {
-		for i, want := range run {
-			switch at := start + i; {
-			case at < 0:
-				return fmt.Sprintf("the file starts with `%s`, but %s expects `%s` above that",
-					withoutEnding(lines[0]), what, withoutEnding(want))
-			case at >= len(lines):
-				return fmt.Sprintf("the file ends with `%s` on line %d, but %s goes on with `%s`",
-					withoutEnding(lines[len(lines)-1]), len(lines), what, withoutEnding(want))
-			case key(lines[at]) != key(want):
-				return fmt.Sprintf("at the nearest text, line %d is `%s` but %s has `%s`",
-					at+1, withoutEnding(lines[at]), what, withoutEnding(want))
-			}
-		}
-	}
-	return fmt.Sprintf("the nearest text, `%s` on line %d, differs in its place or its final newline", withoutEnding(lines[start]), start+1)
-}
-
-// bestAlignment returns the start, perhaps outside the file, at which most lines of run agree but for indentation. If no line
-// does, it goes by the one that looks most alike.
-func bestAlignment(lines, run []string, hint int) int {
-	const commonplace = 64 // A line that occurs more often says little, and would make the count quadratic.
-	places := map[string][]int{}
-	for at, line := range lines {
-		places[strings.TrimSpace(line)] = append(places[strings.TrimSpace(line)], at)
-	}
-	scores := map[int]int{}
-	for i, line := range run {
-		if key := strings.TrimSpace(line); key != "" && len(places[key]) <= commonplace {
-			for _, at := range places[key] {
-				scores[at-i]++
-			}
-		}
-	}
-	if len(scores) == 0 {
-		i := max(0, slices.IndexFunc(run, func(line string) bool { return strings.TrimSpace(line) != "" }))
-		for at, line := range lines {
-			scores[at-i] = likeness(strings.TrimSpace(line), strings.TrimSpace(run[i]))
-		}
-	}
-	best, bestScore := 0, -1
-	for start, score := range scores {
-		if cmp.Or(cmp.Compare(score, bestScore), cmp.Compare(max(best-hint, hint-best), max(start-hint, hint-start)), best-start) > 0 {
-			best, bestScore = start, score
-		}
-	}
-	return best
-}
-
-// likeness counts the bytes that two lines share at their starts and ends.
-func likeness(a, b string) int {
-	shorter := min(len(a), len(b))
-	head := 0
-	tail := 0
-	for head < shorter && a[head] == b[head] {
-		head++
-	}
-	for head+tail < shorter && a[len(a)-1-tail] == b[len(b)-1-tail] {
-		tail++
-	}
-	return head + tail
 }

@@ -155,7 +155,8 @@ func (p *parser) opensListing(i int) bool {
 	})
 }
 
-var editVerb = regexp.MustCompile(`(?i)\b(add|append|insert|put|creat|chang|updat|replac|modif|edit|remov|delet|renam|rewrit|new|becom)|^in\b`)
+var editVerb = regexp.MustCompile(`(?i)\b(add|append|insert|put|creat|chang|updat|replac|modif|edit|` +
+	`remov|delet|renam|rewrit|new|becom)|^in\b`)
 
 // introducesCode reports whether a sentence asks for the code below it to be put in a file.
 func (p *parser) introducesCode(line string) bool {

@@ -33,14 +33,16 @@ func cutQuoted(s string) (name, rest string, ok bool) {
 	var out []byte
 	for rest = s[1:]; rest != "" && rest[0] != '"'; {
 		if rest[0] != '\\' {
-			out, rest = append(out, rest[0]), rest[1:]
+			out = append(out, rest[0])
+			rest = rest[1:]
 			continue
 		}
 		value, multibyte, tail, err := strconv.UnquoteChar(rest, '"')
 		if err != nil || multibyte {
 			return "", s, false
 		}
-		out, rest = append(out, byte(value&0xff)), tail
+		out = append(out, byte(value&0xff))
+		rest = tail
 	}
 	if rest == "" {
 		return "", s, false

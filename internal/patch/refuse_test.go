@@ -75,7 +75,7 @@ func TestAPatchThatCannotBeReadWholeIsAnError(t *testing.T) {
 func TestEndlessSectionsForOneFileAreRefused(t *testing.T) {
 	const size = 4 << 20
 	workspace := files{"f.py": abc + strings.Repeat("x", size)}
-	_, err := workspace.apply(strings.Repeat(head+"@@ -1 +1,2 @@\n a\n+b\n", maxReworked/size+2), false)
+	_, err := workspace.apply(strings.Repeat(head+"@@ -1 +1,2 @@\n a\n+b\n", maxRereadBytes/size+2), false)
 	expectError(t, err, "under one header")
 }
 

@@ -10,7 +10,7 @@ import (
 // Revert is Apply for a draft that is on disk already. In its changes New is what is on disk, and Old what was there before.
 // It fails with an *Error if the files do not hold the draft's result, or if the draft does not record what it replaced.
 func (d *Draft) Revert(read func(path string) (Original, error)) (*Patch, error) {
-	undo := &Draft{strict: d.strict, repairs: d.repairs, foreign: d.foreign, maxFileBytes: d.maxFileBytes}
+	undo := &Draft{strict: d.strict, repairs: d.repairs, gitDisagrees: d.gitDisagrees, maxFileBytes: d.maxFileBytes}
 	for _, commit := range slices.Backward(d.commits) {
 		var sections []*Section
 		for _, s := range slices.Backward(commit) {
@@ -25,7 +25,8 @@ func (d *Draft) Revert(read func(path string) (Original, error)) (*Patch, error)
 	}
 	p, err := undo.Apply(read)
 	if misfit, ok := errors.AsType[*Error](err); ok {
-		return nil, &Error{misfit.File, misfit.Hunk, "already_applied is set, but the patch cannot be undone on the files on disk: " + misfit.Reason}
+		reason := "already_applied is set, but the patch cannot be undone on the files on disk: " + misfit.Reason
+		return nil, &Error{File: misfit.File, Hunk: misfit.Hunk, Reason: reason}
 	} else if err != nil {
 		return nil, err
 	}

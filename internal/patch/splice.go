@@ -79,7 +79,7 @@ func (p *placer) replacements(h *hunk, at int, lines []hunkLine) (runs []replace
 // spellsEndings reports whether a hunk's old lines end just as the file's do. Then its new lines mean their ends too,
 // and the hunk may convert a file. Otherwise they take the ends of their neighbours.
 func (p *placer) spellsEndings(h *hunk, at int, lines []hunkLine) bool {
-	compared, differ := false, false
+	var compared, differ bool
 	for _, l := range lines {
 		if l.sign == added {
 			continue

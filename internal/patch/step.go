@@ -43,12 +43,12 @@ type SizeError struct{ Path string }
 func (e *SizeError) Error() string { return e.Path + " would grow too large" }
 
 func (d *Draft) addStep(oldPath, newPath string, s step) {
-	d.foreign = true
+	d.gitDisagrees = true
 	d.commits[0] = append(d.commits[0], &Section{OldPath: oldPath, NewPath: newPath, step: s})
 }
 
-// maxStepped bounds the bytes that steps go through. Each costs its whole file, since it sees what the one before it left.
-const maxStepped = 256 << 20
+// maxStepBytes bounds the bytes that steps go through. Each costs its whole file, since it sees what the one before it left.
+const maxStepBytes = 256 << 20
 
 func (t *tree) applyStep(s *Section) error {
 	old, err := t.lookup(s.OldPath)
@@ -64,7 +64,7 @@ func (t *tree) applyStep(s *Section) error {
 		in = draftFile{path: s.OldPath, text: text, exists: old != nil, repairs: r, maxBytes: t.maxFileBytes}
 		in.onDisk = t.disk[s.OldPath].Content
 		result, err := s.step.apply(&in)
-		if err == nil && t.maxFileBytes > 0 && len(result) > growthRoom*t.maxFileBytes {
+		if err == nil && t.maxFileBytes > 0 && len(result) > maxExpansion*t.maxFileBytes {
 			err = &SizeError{s.OldPath}
 		}
 		return result, err
@@ -72,8 +72,8 @@ func (t *tree) applyStep(s *Section) error {
 	if err != nil {
 		return err
 	}
-	t.stepped += max(len(f.Content), len(content))
-	if t.stepped > maxStepped {
+	t.stepBytes += max(len(f.Content), len(content))
+	if t.stepBytes > maxStepBytes {
 		return &Error{File: s.Path(), Reason: "there are too many edits for files of this size; merge them, or send a unified diff"}
 	}
 	t.repairs.addAll(made)
@@ -89,8 +89,8 @@ func (t *tree) applyStep(s *Section) error {
 	return nil
 }
 
-// growthRoom is how many times longer a file's text can be than its bytes. The caller applies the exact limit to the result.
-const growthRoom = utf8.UTFMax
+// maxExpansion is how many times longer a file's text can be than its bytes. The caller applies the exact limit to the result.
+const maxExpansion = utf8.UTFMax
 
 // removal deletes a file, whatever it holds.
 type removal struct{ label string }
@@ -175,29 +175,3 @@ func (r retraction) apply(in *draftFile) (string, error) {
 }
 
 func (r retraction) reversed() (step, string) { return addition{r.label, r.text, r.whole}, "" }
-
-// withEnding gives text the line ends of a CRLF file. For any other file it stays as it was written.
-func withEnding(s, ending string) string {
-	if ending != "\r\n" {
-		return s
-	}
-	return strings.ReplaceAll(withLF(s), "\n", ending)
-}
-
-func withLF(s string) string { return strings.ReplaceAll(s, "\r\n", "\n") }
-
-// lastEnding returns the last line end in s, or "\n" if it has none.
-func lastEnding(s string) string {
-	if i := strings.LastIndexByte(s, '\n'); i > 0 && s[i-1] == '\r' {
-		return "\r\n"
-	}
-	return "\n"
-}
-
-// terminated ends the last line of s, if it has one.
-func terminated(s string) string {
-	if s == "" || strings.HasSuffix(s, "\n") {
-		return s
-	}
-	return s + lastEnding(s)
-}

@@ -39,7 +39,7 @@ func (s substitution) apply(in *draftFile) (string, error) {
 	if err := s.checkMatches(in, flat, old, count); err != nil {
 		return "", err
 	}
-	if in.maxBytes > 0 && len(flat)+count*(len(s.new)-len(old)) > growthRoom*in.maxBytes {
+	if in.maxBytes > 0 && len(flat)+count*(len(s.new)-len(old)) > maxExpansion*in.maxBytes {
 		return "", &SizeError{in.path}
 	}
 	if len(flat) == len(in.text) {
@@ -56,7 +56,8 @@ func (s substitution) checkMatches(in *draftFile, flat, old string, count int) e
 		remedy = "the edit cannot be told from what was there, so send the output of `git diff`"
 	}
 	if count == 0 {
-		return in.fail(s.label, "%s is not in the file: %s; read the file again and copy the text exactly", name, nearestFragment(flat, old, name))
+		return in.fail(s.label, "%s is not in the file: %s; read the file again and copy the text exactly",
+			name, nearestFragment(flat, old, name))
 	}
 	first := strings.Index(flat, old)
 	if gap := strings.Index(flat[first+1:], old); gap >= 0 && !s.all {
@@ -104,47 +105,4 @@ func replaceAcrossEndings(content, flat, old, replacement string) string {
 		advance(len(old))
 		flat = rest
 	}
-}
-
-// nearestFragment is nearest for text that may start and end in the middle of a line.
-func nearestFragment(content, fragment, name string) string {
-	lines, run := text.Lines(content), text.Lines(fragment)
-	var start int
-	if len(run) == 1 {
-		start = closestLine(lines, strings.TrimSpace(fragment))
-	} else {
-		start = bestAlignment(lines, run, 0)
-	}
-	if last := len(run) - 1; last > 0 && start >= 0 && start+last < len(lines) {
-		if strings.HasSuffix(lines[start], run[0]) {
-			run[0] = lines[start]
-		}
-		if strings.HasPrefix(lines[start+last], run[last]) {
-			run[last] = lines[start+last]
-		}
-	}
-	return difference(lines, run, start, name)
-}
-
-// closestLine returns the line that shares most runs of three bytes with a fragment.
-func closestLine(lines []string, fragment string) (best int) {
-	size := min(3, len(fragment))
-	seenOn := map[string]int{}
-	for i := 0; i+size <= len(fragment); i++ {
-		seenOn[fragment[i:i+size]] = -1
-	}
-	bestScore := 0
-	for at, line := range lines {
-		score := 0
-		for i := 0; i+size <= len(line); i++ {
-			if on, ok := seenOn[line[i:i+size]]; ok && on != at {
-				seenOn[line[i:i+size]] = at
-				score++
-			}
-		}
-		if score > bestScore {
-			best, bestScore = at, score
-		}
-	}
-	return best
 }

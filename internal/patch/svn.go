@@ -22,7 +22,7 @@ func (p *parser) readProperties(s *Section) (found bool, err error) {
 	if !strings.HasPrefix(p.line(start), propertiesStart) {
 		return false, nil
 	}
-	p.draft.foreign = true
+	p.draft.gitDisagrees = true
 	for p.at = start + 1; !p.endsHunk(p.at); p.at++ {
 		switch change := propertyChange.FindStringSubmatch(p.line(p.at)); {
 		case change == nil && !propertyValue.MatchString(p.line(p.at)):
@@ -31,7 +31,7 @@ func (p *parser) readProperties(s *Section) (found bool, err error) {
 		case change[2] == "svn:special":
 			return true, p.errorHere(s.Path(), unsupportedMode(symlinkMode))
 		case change[2] == "svn:executable" && p.draft.strict:
-			return true, strictError(s.Path(), 0, reshapes)
+			return true, strictError(s.Path(), 0, movesAndModes)
 		case change[2] == "svn:executable":
 			s.executable = new(change[1] != "Deleted")
 		}

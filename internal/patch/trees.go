@@ -10,10 +10,10 @@ import (
 // A created or deleted file has one name only, which does not show where its directory ends and its path starts.
 // An edited file does show it, so the whole diff is searched for one before any section is read.
 func (p *parser) findTrees() names {
-	scout := newParser(newDraft(Options{}), p.lines, Options{})
+	lookahead := newParser(newDraft(Options{}), p.lines, Options{})
 	quilt := names{p.rootName + ".orig/", p.rootName + "/"}
-	for scout.at < len(p.lines) {
-		h := scout.nextHeader()
+	for lookahead.at < len(p.lines) {
+		h := lookahead.nextHeader()
 		if h == nil {
 			continue
 		}

@@ -12,8 +12,9 @@ type parser struct {
 	draft    *Draft
 	exists   func(path string) bool
 	rootName string
-	lines    []string // with terminators
-	at       int
+	// lines have their terminators, and at is the index of the next one to read.
+	lines []string
+	at    int
 
 	// inMail says that the input is a series of mails, and inMessage that the current one's message has not ended.
 	inMail, inMessage bool
@@ -45,7 +46,9 @@ func (p *parser) readUnified() error {
 		}
 	}
 	// Git decides once, for the whole patch, whether names have prefixes.
-	p.draft.foreign = p.draft.foreign || p.prefixed && p.bare
+	if p.prefixed && p.bare {
+		p.draft.gitDisagrees = true
+	}
 	return nil
 }
 
@@ -128,17 +131,19 @@ func (p *parser) opaqueHere() string {
 	return ""
 }
 
-const reshapes = "renames, copies or mode changes"
+const movesAndModes = "renames, copies or mode changes"
 
 // checkContent refuses a section that lost its hunks, and one of a kind that a strict parse excludes.
 func (p *parser) checkContent(s *Section, h *header) error {
 	switch {
 	case p.draft.strict && s.fault == nil && (s.Renames() || s.Copies || h.changesMode):
-		return strictError(s.Path(), 0, reshapes)
+		return strictError(s.Path(), 0, movesAndModes)
 	case len(s.hunks) > 0:
 	case s.NewPath == "":
 		s.wasEmpty = !h.hasMarkers && !h.hadContent
-		p.draft.foreign = p.draft.foreign || h.hasMarkers
+		if h.hasMarkers {
+			p.draft.gitDisagrees = true
+		}
 	case h.changesContent || !h.hasMarkers && !h.standsAlone() || h.hasMarkers && s.OldPath == s.NewPath:
 		return &Error{File: s.Path(), Reason: "no hunk follows the file's header; add its `@@` hunks or remove the header"}
 	case h.hasMarkers:
@@ -167,7 +172,8 @@ func (p *parser) skipText() error {
 	case p.draft.strict && unsupportedBecause(line) == "" && !strings.HasPrefix(line, "diff "):
 		return strictError("", 0, fmt.Sprintf("the text on line %d, which is no part of a diff", p.at+1))
 	case mailStart.MatchString(line):
-		p.inMail, p.inMessage = true, true
+		p.inMail = true
+		p.inMessage = true
 		p.draft.commits = append(p.draft.commits, nil)
 	case line == hgExportStart:
 		p.inMessage = true
@@ -189,5 +195,8 @@ func (p *parser) skipText() error {
 // isSignature recognises the "-- " that closes a mail. Unlike the removal of a line "- ", it has text of its own below.
 func (p *parser) isSignature(i int) bool {
 	below := p.line(i + 1)
-	return (p.inMail || gitVersion.MatchString(below)) && strings.TrimSuffix(p.line(i), " ") == "--" && below != "" && !hasSign(below) && !p.endsHunk(i+1)
+	if strings.TrimSuffix(p.line(i), " ") != "--" || below == "" || hasSign(below) {
+		return false
+	}
+	return (p.inMail || gitVersion.MatchString(below)) && !p.endsHunk(i+1)
 }

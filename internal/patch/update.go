@@ -122,7 +122,8 @@ func (s *seeker) place(c *chunk) (int, []hunkLine, error) {
 		}
 		s.cursor = at + 1
 	}
-	old, lines := c.side(added), c.lines
+	old := c.side(added)
+	lines := c.lines
 	if len(old) == 0 {
 		if c.anchor != "" {
 			s.repaired(&c.hunk, "the hunk has no context, so Codex adds it at the end of the file and not below its `@@` line")
@@ -131,7 +132,8 @@ func (s *seeker) place(c *chunk) (int, []hunkLine, error) {
 	}
 	at, ok := s.seek(c, old, c.atEnd, "the hunk")
 	if !ok && old[len(old)-1] == "\n" {
-		old, lines = old[:len(old)-1], withoutLastBlank(lines)
+		old = old[:len(old)-1]
+		lines = withoutLastBlank(lines)
 		at, ok = s.seek(c, old, c.atEnd, "the hunk")
 	}
 	if !ok {
@@ -197,6 +199,7 @@ func (s *seeker) miss(c *chunk, run []string, what string) error {
 			starts[len(starts)-1]+1, endOfFile, withoutEnding(s.lines[len(s.lines)-1]))
 	default:
 		return s.fail(&c.hunk, "%s fits at line %d (`%s`), but Codex searches only below line %d; "+
-			"put the hunks in the file's order, and do not repeat the `@@` line in its hunk", what, starts[0]+1, withoutEnding(s.lines[starts[0]]), s.cursor)
+			"put the hunks in the file's order, and do not repeat the `@@` line in its hunk",
+			what, starts[0]+1, withoutEnding(s.lines[starts[0]]), s.cursor)
 	}
 }

@@ -17,7 +17,7 @@ func FromChanges(changes []Change, options Options) (*Draft, error) {
 		case c.Copy && (!hasBoth || s.OldPath == s.NewPath):
 			return nil, &Error{Reason: fmt.Sprintf("changes[%d] is a copy, and needs two paths", i)}
 		case options.Strict && hasBoth && (s.OldPath != s.NewPath || s.executable != nil):
-			return nil, strictError(s.Path(), 0, reshapes)
+			return nil, strictError(s.Path(), 0, movesAndModes)
 		}
 		d.commits[0] = append(d.commits[0], &s)
 	}

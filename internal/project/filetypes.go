@@ -84,7 +84,8 @@ func (t FileTypes) Covers(name string) bool {
 	return t.IsSource(name) || t.IsDocument(name) || t.IsLock(name) || slices.Contains(t.Settings, name)
 }
 
-// LooksLikeProject goes by a directory's own entries, so that a large folder in another language costs no scan.
+// LooksLikeProject reports whether a directory has source or a project's files.
+// It goes by the directory's own entries, so that a large folder in another language costs no scan.
 func (t FileTypes) LooksLikeProject(dir fspath.Abs) bool {
 	entries, _ := os.ReadDir(dir.OS()) // an unreadable folder has none
 	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {

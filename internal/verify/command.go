@@ -21,7 +21,7 @@ func (j *job) runCommand(ctx context.Context, sh shell, text string, show func(a
 		exit, err = sh.run(ctx, text)
 		command = exit.Report
 	}
-	sh.tidy(&command)
+	sh.finish(&command)
 	return command, err
 }
 

@@ -13,7 +13,7 @@ import (
 	"shadowlens/internal/trust"
 )
 
-// ErrUntrusted is trust.ErrUntrusted, as it bears on tests.
+// ErrUntrusted takes the place of trust.ErrUntrusted, in words that speak of tests.
 var ErrUntrusted = errors.New("the project is not trusted; a person can allow its tests to run with `shadowlens trust`")
 
 // MayRunUnasked returns nil if a directory's tests may run though nobody has asked for them, and otherwise why they may not.

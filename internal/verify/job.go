@@ -5,10 +5,7 @@ package verify
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"os"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -16,10 +13,6 @@ import (
 	"github.com/google/uuid"
 
 	"shadowlens/internal/api"
-	"shadowlens/internal/base/fspath"
-	"shadowlens/internal/base/osutil"
-	"shadowlens/internal/base/rundir"
-	"shadowlens/internal/verify/replica"
 )
 
 // cleanupTimeout bounds each step that a cancelled run still takes: telling the editors, and the last scan.
@@ -34,15 +27,17 @@ type job struct {
 	callers int
 	cancel  context.CancelFunc
 
-	mu      sync.Mutex // guards run and changed
-	run     *api.Run
-	changed chan struct{} // closed when run is replaced
+	mu  sync.Mutex // guards run and changed
+	run *api.Run
+	// changed is closed when run is replaced.
+	changed chan struct{}
 
 	// tested is the tree that the result holds for. It is set before an ended run is published.
 	tested *treeState
 
 	done chan struct{}
-	err  error // set before done is closed
+	// err is set before done is closed.
+	err error
 }
 
 func (p *plan) newRun() *api.Run {
@@ -50,27 +45,14 @@ func (p *plan) newRun() *api.Run {
 		ID: uuid.NewString(), Root: p.dir, PID: os.Getpid(), Patched: p.patched(), ProposalID: p.proposalID, Affected: p.affected,
 		Revision: p.revision, Confined: p.confined, Status: api.Running, Started: time.Now(), Notes: p.notes,
 	}
-	for _, r := range p.settings.profiles {
-		profile := api.Profile{Name: p.scrub(r.name), Marker: r.markers[0]}
-		for _, text := range r.commands {
+	for _, configured := range p.settings.profiles {
+		profile := api.Profile{Name: p.scrub(configured.name), Marker: configured.markers[0]}
+		for _, text := range configured.commands {
 			profile.Commands = append(profile.Commands, api.Command{Text: p.scrub(text), Status: api.Pending})
 		}
 		run.Profiles = append(run.Profiles, profile)
 	}
 	return run
-}
-
-func (p *plan) doubts(made *replica.Replica) []api.Doubt {
-	doubts := slices.Concat(made.Doubts, made.LateDoubts())
-	for _, r := range p.settings.profiles {
-		for _, text := range r.commands {
-			doubts = append(doubts, replica.CommandDoubts(text, p.tree)...)
-		}
-	}
-	for i := range doubts {
-		doubts[i].Subject = p.scrub(doubts[i].Subject)
-	}
-	return doubts
 }
 
 func (j *job) current() (*api.Run, <-chan struct{}) {
@@ -128,7 +110,7 @@ func (j *job) work(ctx context.Context) (after *treeState) {
 		run.Fingerprint = cmp.Or(fingerprint, run.Fingerprint) // with the whole tree's, the run looks out of date
 	}
 	j.publish(ctx, run)
-	j.err = j.runProfiles(ctx, run)
+	j.err = j.execute(ctx, run)
 
 	run.Status = api.Passed
 	run.Ended = time.Now()
@@ -170,93 +152,4 @@ func (j *job) scanAfterRun(ctx context.Context) *treeState {
 	}
 	state, _ := scanTree(ctx, j.plan.tree, (*treeState).isRecent)
 	return state
-}
-
-func (j *job) runProfiles(ctx context.Context, run *api.Run) (err error) {
-	p := j.plan
-	defer func() {
-		if value := recover(); value != nil {
-			j.opts.Log.Error().Msgf("panic: %v\n%s", value, debug.Stack())
-			err = fmt.Errorf("internal error: %v; this is a bug in shadowlens, and its log has the stack", value)
-		}
-		if err != nil && ctx.Err() == nil {
-			err = errors.New(p.scrub(err.Error()))
-		}
-	}()
-	sh := shell{plan: p, runtimeDir: j.opts.RuntimeDir, dir: p.dir}
-	adjust := func(environ []string) []string { return environ }
-	sh.toReal = func(text string) string { return text }
-	if p.needsReplica() {
-		made, err := replica.Make(ctx, replica.Options{
-			RuntimeDir: j.opts.RuntimeDir, Root: p.tree.OS(), Config: p.config, Changes: p.changes, Environ: p.environ,
-			Tracked: p.trusted, Keep: p.affected, Confined: p.confined,
-		})
-		if err != nil {
-			return fmt.Errorf("cannot make a shadow copy of %s: %w", p.tree, err)
-		}
-		defer func() {
-			if err := made.Close(); err != nil {
-				j.opts.Log.Warn().Err(err).Msg("a shadow copy was not removed")
-			}
-		}()
-		rel, _ := p.tree.Rel(p.dir)
-		sh.dir = fspath.FromOS(made.Dir).Join(rel)
-		adjust = made.Adjust
-		sh.toReal = made.Real
-		sh.replica = made
-		if !osutil.IsDir(sh.dir) {
-			return fmt.Errorf("the shadow copy lacks %s: it is excluded, or the patch removes it", p.dir)
-		}
-		for _, name := range made.LeftOut {
-			run.LeftOut = append(run.LeftOut, p.scrub(name))
-		}
-		run.Doubts = p.doubts(made)
-		defer func() { run.Doubts = p.doubts(made) }() // some arise only as the commands run
-	}
-
-	if p.confined {
-		temporary, err := rundir.NewScratch(j.opts.RuntimeDir, "tmp")
-		if err != nil {
-			return err
-		}
-		defer j.remove(temporary)
-		sh.temporary = temporary.Dir
-		sh = sh.confinedTo(append(sh.replica.Dirs(), temporary.Dir)...)
-	}
-
-	for i, r := range p.settings.profiles {
-		sh.environ = adjust(withInstalledTools(j.opts.Environ))
-		if r.activated {
-			sh.environ = adjust(withInstalledTools(p.environ))
-		}
-		commands := run.Profiles[i].Commands
-		for n, text := range r.commands {
-			if n > 0 && commands[n-1].Status != api.Passed && !p.unasked {
-				commands[n].Status = api.Skipped
-				continue
-			}
-			commands[n].Status = api.Running
-			commands[n].Started = time.Now()
-			j.publish(ctx, run)
-			sh.logName = fmt.Sprintf("%s-%d", run.Profiles[i].Name, n+1)
-			ended, err := j.runCommand(ctx, sh, text, func(step api.Progress) {
-				commands[n].Step = step
-				j.publish(ctx, run)
-			})
-			ended.Text = commands[n].Text
-			ended.Started = commands[n].Started
-			ended.Status = cmp.Or(ended.Status, api.Running)
-			commands[n] = ended
-			if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (j *job) remove(scratch *rundir.Scratch) {
-	if err := scratch.Remove(); err != nil {
-		j.opts.Log.Warn().Err(err).Msg("a scratch directory was not removed")
-	}
 }

@@ -55,8 +55,10 @@ func TestsOf(run *api.Run) *JSONTests {
 		return nil
 	}
 	return &JSONTests{
-		Total: t.Total, Ran: t.Ran, WhyAll: t.WhyAll, NotReached: t.NotReached, Untested: append([]api.Function{}, t.Untested...),
-		Broken: jsonFailures(t.Broken), FailedBefore: jsonFailures(t.FailedBefore), Fixed: jsonFailures(t.Fixed), Flaky: jsonFailures(t.Flaky),
+		Total: t.Total, Ran: t.Ran, WhyAll: t.WhyAll, NotReached: t.NotReached,
+		Untested: append([]api.Function{}, t.Untested...),
+		Broken:   jsonFailures(t.Broken), FailedBefore: jsonFailures(t.FailedBefore),
+		Fixed: jsonFailures(t.Fixed), Flaky: jsonFailures(t.Flaky),
 	}
 }
 

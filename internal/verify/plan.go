@@ -61,7 +61,10 @@ func Preview(ctx context.Context, req Request, opts Options) (*api.Run, error) {
 
 func newPlan(ctx context.Context, req Request, opts Options, load func(environ []string) (settings, error)) (*plan, error) {
 	environ := opts.Environ
-	p := &plan{changes: req.Changes, applied: req.Applied, affected: req.Affected, unasked: req.Unasked, onlyRecord: req.OnlyRecord, environ: environ}
+	p := &plan{
+		changes: req.Changes, applied: req.Applied, environ: environ,
+		affected: req.Affected, unasked: req.Unasked, onlyRecord: req.OnlyRecord,
+	}
 	if req.Proposal != nil {
 		p.tree = req.Proposal.Root
 		p.changes = req.Proposal.Changes

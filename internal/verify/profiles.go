@@ -27,7 +27,7 @@ func (p *plan) chooseProfiles(ctx context.Context, language suite.Language, all 
 	if err != nil {
 		return err
 	}
-	isDefault := func(r profileConfig) bool { return all.isDefault(r.name) }
+	isDefault := func(profile profileConfig) bool { return all.isDefault(profile.name) }
 	allEdited := len(p.settings.profiles) > 0 && !slices.ContainsFunc(p.settings.profiles, isDefault)
 	if own == nil && allEdited {
 		return nil
@@ -51,10 +51,10 @@ func (p *plan) chooseProfiles(ctx context.Context, language suite.Language, all 
 // keepTestRunners drops every other command, and the profiles that are left with none.
 func (p *plan) keepTestRunners(language suite.Language) {
 	var kept []profileConfig
-	for _, r := range p.settings.profiles {
-		r.commands = lists.Filter(r.commands, func(text string) bool { return language.Recognize(text) != nil })
-		if len(r.commands) > 0 {
-			kept = append(kept, r)
+	for _, profile := range p.settings.profiles {
+		profile.commands = lists.Filter(profile.commands, func(text string) bool { return language.Recognize(text) != nil })
+		if len(profile.commands) > 0 {
+			kept = append(kept, profile)
 		}
 	}
 	p.settings.profiles = kept
@@ -65,15 +65,15 @@ func activatedProfile(name, marker string, commands []string) profileConfig {
 }
 
 func (p *plan) matchProfiles(all settings) {
-	for _, r := range all.profiles {
-		for _, marker := range r.markers {
+	for _, profile := range all.profiles {
+		for _, marker := range profile.markers {
 			if !slices.Contains(p.knownMarkers, marker) {
 				p.knownMarkers = append(p.knownMarkers, marker)
 			}
 		}
-		if i := slices.IndexFunc(r.markers, p.hasMarker); i >= 0 {
-			r.markers = r.markers[i : i+1]
-			p.settings.profiles = append(p.settings.profiles, r)
+		if i := slices.IndexFunc(profile.markers, p.hasMarker); i >= 0 {
+			profile.markers = profile.markers[i : i+1]
+			p.settings.profiles = append(p.settings.profiles, profile)
 		}
 	}
 }
@@ -88,13 +88,13 @@ func (p *plan) projectCommands() ([]string, error) {
 	if commands == nil && err == nil {
 		return nil, nil
 	}
-	distrust := trust.Check(p.environ, p.dir)
+	trustErr := trust.Check(p.environ, p.dir)
 	switch {
-	case errors.Is(distrust, trust.ErrUntrusted):
+	case errors.Is(trustErr, trust.ErrUntrusted):
 		p.note("The commands in [tool.shadowlens.verify] are not run, since the project is not trusted. " +
 			"A person can allow them with `shadowlens trust`.")
-	case distrust != nil:
-		p.note("The commands in [tool.shadowlens.verify] are not run: " + distrust.Error() + ".")
+	case trustErr != nil:
+		p.note("The commands in [tool.shadowlens.verify] are not run: " + trustErr.Error() + ".")
 	default:
 		return commands, err
 	}
@@ -108,7 +108,7 @@ func (p *plan) wantsDetected(all settings, name string) bool {
 	if len(matching) == 0 {
 		return true
 	}
-	anyEdited := slices.ContainsFunc(matching, func(r profileConfig) bool { return !all.isDefault(r.name) })
+	anyEdited := slices.ContainsFunc(matching, func(profile profileConfig) bool { return !all.isDefault(profile.name) })
 	return all.isDefault(name) && (p.settings.index(name) >= 0 || !anyEdited)
 }
 

@@ -64,8 +64,9 @@ type Request struct {
 
 // Runner runs commands in this process. It is safe for concurrent use.
 type Runner struct {
-	opts    Options
-	ctx     context.Context // ends at Close
+	opts Options
+	// ctx ends at Close.
+	ctx     context.Context
 	cancel  context.CancelFunc
 	workers sync.WaitGroup
 

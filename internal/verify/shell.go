@@ -29,8 +29,6 @@ type shell struct {
 	runtimeDir fspath.Abs
 	dir        fspath.Abs
 	environ    []string
-	// toReal rewrites a replica's paths to the real ones.
-	toReal func(string) string
 	// replica is nil in the real tree.
 	replica *replica.Replica
 	logName string
@@ -99,6 +97,14 @@ func (s shell) runWith(ctx context.Context, text string, pythonPath fspath.Abs, 
 	entries := append(filepath.SplitList(config.Lookup(s.environ, "PYTHONPATH")), pythonPath.OS())
 	s.environ = slices.Concat(s.environ, environ, []string{"PYTHONPATH=" + strings.Join(entries, string(filepath.ListSeparator))})
 	return s.run(ctx, text)
+}
+
+// toReal rewrites a replica's paths to the real ones.
+func (s shell) toReal(text string) string {
+	if s.replica == nil {
+		return text
+	}
+	return s.replica.Real(text)
 }
 
 // clean redacts a text that a command has given, and makes its paths the real ones.

@@ -118,8 +118,8 @@ func verdictOf(run *api.Run, unknown []fspath.Rel) Verdict {
 		v.Gaps = append(v.Gaps, "the tests may have missed the changes: "+code(doubt.Subject)+" "+doubt.Reason)
 	}
 	if len(unknown) > 0 {
-		const mostNamed = 3
-		v.Gaps = append(v.Gaps, "the tests were not compared across the change to "+text.Listed(fspath.Strings(unknown), mostNamed)+
+		const maxFilesNamed = 3
+		v.Gaps = append(v.Gaps, "the tests were not compared across the change to "+text.Listed(fspath.Strings(unknown), maxFilesNamed)+
 			", since a secret, linked or very large file is not kept")
 	}
 	return v

@@ -24,8 +24,8 @@ const maxLinkDepth = 8
 // maxWorkers bounds the goroutines that help with one scan, and so the files that it has open.
 const maxWorkers = 4
 
-// maxShares bounds the parts in which one directory is handed to them, since a goroutine costs more than a stat.
-const maxShares = 64
+// maxBatches bounds the batches in which one directory is handed to them, since a goroutine costs more than a stat.
+const maxBatches = 64
 
 // A repository's top has one of these entries.
 const (
@@ -139,23 +139,23 @@ func (w *walk) entries(ctx context.Context, at location, items []fs.DirEntry, pr
 	entries := make([]entry, len(items))
 	failures := make([]error, len(items))
 	var opened *os.File
-	if len(items) > maxShares && previous != nil {
+	if len(items) > maxBatches && previous != nil {
 		opened, _ = osutil.OpenDir(at.path) // without it, each entry is looked up by its path
 		defer opened.Close()
 	}
 	var running sync.WaitGroup
-	size := 1 + len(items)/maxShares
+	size := 1 + len(items)/maxBatches
 	for start := 0; start < len(items); start += size {
-		share := items[start:min(start+size, len(items))]
+		batch := items[start:min(start+size, len(items))]
 		visit := func() {
-			for i, item := range share {
+			for i, item := range batch {
 				entries[start+i] = previous.get(item.Name())
 				if !isUnchangedLeaf(opened, entries[start+i]) {
 					entries[start+i], failures[start+i] = w.entry(ctx, at, item, entries[start+i])
 				}
 			}
 		}
-		if slices.ContainsFunc(share, fs.DirEntry.IsDir) && w.takeWorker() {
+		if slices.ContainsFunc(batch, fs.DirEntry.IsDir) && w.takeWorker() {
 			running.Go(func() {
 				visit()
 				<-w.workers

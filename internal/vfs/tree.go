@@ -95,9 +95,11 @@ func (d *dir) sum() Hash {
 	d.hashOnce.Do(func() {
 		encoded := strconv.AppendBool(nil, d.listed)
 		for _, e := range d.entries {
-			hash, kind := e.dir.sum(), "/d"
+			hash := e.dir.sum()
+			kind := "/d"
 			if e.file != nil {
-				hash, kind = e.file.Hash, "/f"
+				hash = e.file.Hash
+				kind = "/f"
 			}
 			encoded = append(encoded, e.name...)
 			encoded = append(encoded, kind...)

@@ -6,7 +6,7 @@ import "strings"
 // A path that is the end of another stays whole.
 func ShortestEnds[P Abs | Rel](paths []P) map[P]string {
 	ends := map[P][]string{}
-	sharers := map[string]int{}
+	counts := map[string]int{}
 	for _, p := range paths {
 		if ends[p] != nil {
 			continue
@@ -15,14 +15,14 @@ func ShortestEnds[P Abs | Rel](paths []P) map[P]string {
 		for i := len(elements) - 1; i >= 0; i-- {
 			end := strings.Join(elements[i:], "/")
 			ends[p] = append(ends[p], end)
-			sharers[end]++
+			counts[end]++
 		}
 	}
 	shortest := map[P]string{}
 	for p, candidates := range ends {
 		for _, end := range candidates {
 			shortest[p] = end
-			if sharers[end] == 1 {
+			if counts[end] == 1 {
 				break
 			}
 		}

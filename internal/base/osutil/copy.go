@@ -13,12 +13,6 @@ import (
 	"shadowlens/internal/base/fspath"
 )
 
-// IsRegular reports whether the path leads to a regular file.
-func IsRegular(path fspath.Abs) bool {
-	info, err := os.Stat(path.OS())
-	return err == nil && info.Mode().IsRegular()
-}
-
 // OpenNoFollow opens a file for reading. It refuses a symlink, and does not hang on a FIFO.
 func OpenNoFollow(path fspath.Abs) (*os.File, error) {
 	return openUnpolled(path, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)

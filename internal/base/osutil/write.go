@@ -21,17 +21,17 @@ func CreateAtomic(path fspath.Abs, content []byte, perm fs.FileMode) error {
 }
 
 func writeThen(publish func(from, to string) error, path fspath.Abs, content []byte, perm fs.FileMode) error {
-	draft, err := os.CreateTemp(path.Dir().OS(), "draft-")
+	temporary, err := os.CreateTemp(path.Dir().OS(), "draft-")
 	if err != nil {
 		return err
 	}
-	defer os.Remove(draft.Name())
+	defer os.Remove(temporary.Name())
 
-	_, err = draft.Write(content)
-	if err := errors.Join(err, draft.Chmod(perm), draft.Close()); err != nil {
+	_, err = temporary.Write(content)
+	if err := errors.Join(err, temporary.Chmod(perm), temporary.Close()); err != nil {
 		return err
 	}
-	return publish(draft.Name(), path.OS())
+	return publish(temporary.Name(), path.OS())
 }
 
 // WriteExecutable writes a private script that can be run at once.

@@ -52,8 +52,8 @@ type addedDescriptor struct {
 	flags  uint32
 }
 
-// errCarryOn, from a call's handler, has the kernel make the call as the child asked.
-var errCarryOn = errors.New("the call needs no broker")
+// errContinue, from a call's handler, has the kernel make the call as the child asked.
+var errContinue = errors.New("the call needs no broker")
 
 // startBroker serves every process that the calling thread starts from now on.
 // The thread keeps a filter, so its goroutine must have locked it, and must never unlock it.
@@ -132,7 +132,7 @@ func (b *broker) serve(stopped *os.File) {
 
 func (b *broker) respond(call *heldCall, value int, err error) {
 	response := callResponse{id: call.id, value: int64(value)}
-	if errors.Is(err, errCarryOn) {
+	if errors.Is(err, errContinue) {
 		response.flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE
 	} else if err != nil {
 		errno := unix.EPERM
@@ -142,8 +142,8 @@ func (b *broker) respond(call *heldCall, value int, err error) {
 	_, _ = b.control(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&response)) // fails only if the process has died
 }
 
-// hand gives the caller a copy of one of our descriptors, and returns its number there.
-func (b *broker) hand(call *heldCall, descriptor int, flags uint32) (int, error) {
+// addDescriptor gives the caller a copy of one of our descriptors, and returns its number there.
+func (b *broker) addDescriptor(call *heldCall, descriptor int, flags uint32) (int, error) {
 	added := addedDescriptor{id: call.id, source: uint32(descriptor), flags: flags}
 	return b.control(unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&added))
 }

@@ -35,9 +35,11 @@ func brokeredCalls() map[string]handler {
 // socket makes a TCP socket that is tied to the loopback device, or a UDP socket that cannot send.
 // A datagram can name a device of its own, so the tie would not hold it. Yet clients for logs and metrics make one as they are imported.
 func (b *broker) socket(call *heldCall) (int, error) {
-	family, kind, protocol := int(int32(call.args[0])), int(int32(call.args[1])), int(int32(call.args[2]))
+	family := int(int32(call.args[0]))
+	kind := int(int32(call.args[1]))
+	protocol := int(int32(call.args[2]))
 	if call.args[0] == unix.AF_UNIX { // The filter, which may refuse these, compares all 64 bits too.
-		return 0, errCarryOn
+		return 0, errContinue
 	}
 	plainKind := kind &^ (unix.SOCK_CLOEXEC | unix.SOCK_NONBLOCK)
 	isTCP := plainKind == unix.SOCK_STREAM && (protocol == 0 || protocol == unix.IPPROTO_TCP)
@@ -56,7 +58,7 @@ func (b *broker) socket(call *heldCall) (int, error) {
 	if isUDP {
 		_ = unix.Shutdown(socket, unix.SHUT_WR) // it complains that the socket has no peer, and takes effect
 	}
-	return b.hand(call, socket, uint32(kind&unix.SOCK_CLOEXEC))
+	return b.addDescriptor(call, socket, uint32(kind&unix.SOCK_CLOEXEC))
 }
 
 // connect fails at once for another machine, as if this one were offline. That only saves a long wait: the socket's tie is the barrier.
@@ -71,7 +73,7 @@ func (*broker) connect(call *heldCall) (int, error) {
 	if address.IsValid() && !address.IsLoopback() && !address.IsUnspecified() {
 		return 0, unix.ENETUNREACH
 	}
-	return 0, errCarryOn
+	return 0, errContinue
 }
 
 // A fileName is how a call names a file.

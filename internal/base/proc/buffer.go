@@ -33,8 +33,9 @@ func head(output []byte) string {
 
 // A tailBuffer keeps the end of a stream, and may be read while it is written.
 type tailBuffer struct {
-	mu   sync.Mutex // guards data
-	data []byte     // longer than maxKept once anything has been dropped
+	mu sync.Mutex // guards data
+	// data is longer than maxKept once anything has been dropped.
+	data []byte
 }
 
 func (b *tailBuffer) Write(p []byte) (int, error) {

@@ -16,13 +16,16 @@ type group struct {
 	pid     int
 	started time.Time
 
-	mu    sync.Mutex // guards ended
-	ended bool       // the group has been killed, and its id may since have gone to another
+	mu sync.Mutex // guards ended
+	// ended says that the group has been killed. Its id may since have gone to another.
+	ended bool
 
-	done     chan struct{} // closed when the child is reaped and its output is drained
-	exitCode int           // set before done is closed
-	duration time.Duration // likewise
-	refusal  error         // likewise, if the command's Permit has ended the child
+	// done is closed when the child is reaped and its output is drained. The fields below it are set by then.
+	done     chan struct{}
+	exitCode int
+	duration time.Duration
+	// refusal is the error of the command's Permit, if that has ended the child.
+	refusal error
 }
 
 // permitInterval is how often a command's Permit is asked.

@@ -14,7 +14,8 @@ const drainTimeout = 5 * time.Second
 // streamCopier copies a child's streams. os/exec would do so too, but its Wait then returns only when every
 // descendant has let go of the pipes, and it is after Wait that we kill the descendants.
 type streamCopier struct {
-	ours    []*os.File // this process's end of each pipe
+	// ours holds this process's end of each pipe.
+	ours    []*os.File
 	copiers sync.WaitGroup
 }
 

@@ -115,6 +115,7 @@ func run(ctx context.Context, command Command, timeout time.Duration, limit int)
 	result.Stdout, result.Stderr = stdout.data, stderr.data
 	result.Record.ExitCode = g.exitCode
 	result.Record.Duration = g.duration
-	result.Record.StdoutTruncated, result.Record.StderrTruncated = stdout.truncated, stderr.truncated
+	result.Record.StdoutTruncated = stdout.truncated
+	result.Record.StderrTruncated = stderr.truncated
 	return result, err
 }

@@ -82,7 +82,8 @@ func ordinaryCalls(known *arch.Info, hasBroker bool) seccomp.Policy {
 
 // refuse makes a call fail if all the conditions hold.
 func refuse(name string, conditions ...seccomp.Condition) seccomp.Policy {
-	group := seccomp.SyscallGroup{Action: seccomp.ActionErrno, NamesWithCondtions: []seccomp.NameWithConditions{{Name: name, Conditions: conditions}}}
+	calls := []seccomp.NameWithConditions{{Name: name, Conditions: conditions}}
+	group := seccomp.SyscallGroup{Action: seccomp.ActionErrno, NamesWithCondtions: calls}
 	return seccomp.Policy{DefaultAction: seccomp.ActionAllow, Syscalls: []seccomp.SyscallGroup{group}}
 }
 

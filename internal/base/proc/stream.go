@@ -8,7 +8,8 @@ import (
 )
 
 // Stream runs a command without input, and writes both of its outputs to sink, which must be a pointer, as they come.
-// The exit code is -1 if a signal ended the command. The error is that of a failed start, or that of ctx or the Permit if it ended the command.
+// The exit code is -1 if a signal ended the command.
+// The error is that of a failed start, or that of ctx or the Permit if it ended the command.
 func Stream(ctx context.Context, command Command, sink io.Writer) (exitCode int, err error) {
 	if err := ctx.Err(); err != nil {
 		return -1, err

@@ -55,7 +55,7 @@ const (
 var (
 	secretNameHints = []string{"pass", "secret", "token", "key"}
 
-	// A whole block, whatever quotes or diff signs surround its lines; else as much as there is of one.
+	// privateKey matches a whole block, whatever quotes or diff signs surround its lines, or else as much as there is of one.
 	privateKey = regexp.MustCompile(`(-----BEGIN ` + keyHeader + `(?:(?:-{0,4}[^-])*-{5,}END ` + keyHeader +
 		`|(?:` + keyGap + base64 + `{16,})*(?:` + keyGap + base64 + `*` + cut + `)?))`)
 	lineText = regexp.MustCompile(`[^\r\n]+`)

@@ -32,9 +32,10 @@ func IsWide[T string | []byte](raw T) bool {
 
 // Encoding is how a file stores its text. The zero value is UTF-8 without a BOM. Encodings can be compared with ==.
 type Encoding struct {
-	name  string
-	bom   string
-	codec encoding.Encoding // nil when the bytes are the text
+	name string
+	bom  string
+	// codec is nil when the bytes are the text.
+	codec encoding.Encoding
 }
 
 // HasBOM reports whether the file starts with a byte order mark.

@@ -9,10 +9,10 @@ import (
 )
 
 const (
-	// reach is how many documents on either side of the expected one a common part speaks for.
-	reach = 8
-	// finalists is how many candidates each document is compared with in full.
-	finalists = 4
+	// searchRadius is how many documents on either side of the expected one a common part speaks for.
+	searchRadius = 8
+	// maxCandidates is how many candidates each document is compared with in full.
+	maxCandidates = 4
 )
 
 // Document is something that may have been moved and edited, such as a file.
@@ -29,16 +29,16 @@ type Match struct{ Old, New int }
 // Similar pairs documents, one for one, that share at least half of their parts. The most alike go first.
 // The time is near linear.
 func Similar(before, after []Document) []Match {
-	holders := map[string][]int{}
+	index := map[string][]int{}
 	for j, d := range after {
-		for _, clue := range d.clues() {
-			holders[clue] = append(holders[clue], j)
+		for _, feature := range d.features() {
+			index[feature] = append(index[feature], j)
 		}
 	}
 	var candidates []candidate
 	ranks := map[string]int{}
 	for i, d := range before {
-		for _, j := range likeliest(d, holders, ranks) {
+		for _, j := range likeliest(d, index, ranks) {
 			c := candidate{Match: Match{i, j}, parts: share(d.Parts, after[j].Parts), hints: share(d.Hints, after[j].Hints)}
 			if c.parts >= 0.5 {
 				candidates = append(candidates, c)
@@ -65,19 +65,19 @@ type candidate struct {
 	parts, hints float64
 }
 
-func (d Document) clues() []string {
+func (d Document) features() []string {
 	return lists.Union(d.Parts, d.Hints)
 }
 
-// likeliest returns the few documents that hold most of the clues of d, rare clues counting for more.
-// ranks counts the earlier documents with each clue: the nth on one side most likely became the nth on the other.
-func likeliest(d Document, holders map[string][]int, ranks map[string]int) []int {
+// likeliest returns the few documents that hold most of the features of d, rare features counting for more.
+// ranks counts the earlier documents with each feature: the nth on one side most likely became the nth on the other.
+func likeliest(d Document, index map[string][]int, ranks map[string]int) []int {
 	votes := map[int]float64{}
-	for _, clue := range d.clues() {
-		all := holders[clue]
-		expected := min(ranks[clue], len(all)-1)
-		ranks[clue]++
-		for rank := max(expected-reach, 0); rank < min(expected+reach, len(all)); rank++ {
+	for _, feature := range d.features() {
+		all := index[feature]
+		expected := min(ranks[feature], len(all)-1)
+		ranks[feature]++
+		for rank := max(expected-searchRadius, 0); rank < min(expected+searchRadius, len(all)); rank++ {
 			votes[all[rank]] += 1 / float64(len(all))
 			if rank == expected {
 				votes[all[rank]] += 0.1 / float64(len(all))
@@ -85,7 +85,7 @@ func likeliest(d Document, holders map[string][]int, ranks map[string]int) []int
 		}
 	}
 	best := slices.SortedFunc(maps.Keys(votes), func(a, b int) int { return cmp.Or(cmp.Compare(votes[b], votes[a]), a-b) })
-	return best[:min(finalists, len(best))]
+	return best[:min(maxCandidates, len(best))]
 }
 
 // share returns how much of the longer list the shorter one holds. It gives 0 at once where that must be less than half.

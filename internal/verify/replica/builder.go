@@ -32,9 +32,9 @@ type builder struct {
 	// ignored holds the outermost paths that git ignores, and postponed those that the walk has met.
 	ignored   map[fspath.Abs]bool
 	postponed []entry
-	// allowance is how much more of them may be copied, and bulk names those that are linked instead.
-	allowance amount
-	bulk      []fspath.Abs
+	// budget is how much more of them may be copied, and bulk names those that are linked instead.
+	budget amount
+	bulk   []fspath.Abs
 }
 
 func newBuilder(p places, bytecodeDir fspath.Abs, o Options) *builder {
@@ -45,7 +45,7 @@ func newBuilder(p places, bytecodeDir fspath.Abs, o Options) *builder {
 		ownDirs:     []fspath.Abs{osutil.RealPath(o.RuntimeDir), osutil.RealPath(config.CacheDir(o.Environ))},
 		bytecodeDir: bytecodeDir,
 		aliases:     map[fspath.Abs]fspath.Abs{},
-		allowance:   amount{entries: maxIgnoredEntries, bytes: maxIgnoredBytes},
+		budget:      amount{entries: maxIgnoredEntries, bytes: maxIgnoredBytes},
 	}
 }
 

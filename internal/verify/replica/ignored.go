@@ -18,13 +18,13 @@ const (
 	maxSmallDirEntries = 1000
 	maxSmallDirBytes   = 16 << 20
 	// A file in a larger directory has the lower bound.
-	maxSmallFileBytes  = 8 << 20
-	maxBytesAmidstBulk = 64 << 10
+	maxSmallFileBytes = 8 << 20
+	maxBytesInBulk    = 64 << 10
 	// These hold for all ignored files together.
 	maxIgnoredEntries = 5000
 	maxIgnoredBytes   = 64 << 20
 	// This holds for all that is inside the larger directories.
-	maxEntriesAmidstBulk = 1000
+	maxEntriesInBulk = 1000
 )
 
 var (
@@ -42,15 +42,15 @@ type amount struct {
 
 func (a amount) exceeds(bound amount) bool { return a.entries > bound.entries || a.bytes > bound.bytes }
 
-// meetIgnored adds an entry that lies in a small directory. Any other must wait for its share of the allowance.
-func (b *builder) meetIgnored(ctx context.Context, e entry) error {
+// addOrPostpone adds an entry that lies in a small directory. Any other must wait for its share of the budget.
+func (b *builder) addOrPostpone(ctx context.Context, e entry) error {
 	if e.kind.IsDir() {
 		e.generated = e.generated || IsArtefactDir(e.from)
 	} else {
 		e.generated = e.generated || IsArtefact(e.from.Base())
 	}
 	if e.ignored && !e.inBulk {
-		b.allowance.entries--
+		b.budget.entries--
 		if e.kind.IsRegular() {
 			return b.addIgnoredFile(e)
 		}
@@ -69,7 +69,7 @@ func (b *builder) addIgnored(ctx context.Context) error {
 		b.postponed = nil
 		slices.SortStableFunc(round, func(x, y entry) int { return depth(x) - depth(y) })
 		for _, e := range round {
-			b.allowance.entries--
+			b.budget.entries--
 			var err error
 			switch {
 			case e.kind.IsDir():
@@ -83,21 +83,21 @@ func (b *builder) addIgnored(ctx context.Context) error {
 				return err
 			}
 		}
-		b.allowance.entries = min(b.allowance.entries, maxEntriesAmidstBulk)
+		b.budget.entries = min(b.budget.entries, maxEntriesInBulk)
 	}
 	return nil
 }
 
 func (b *builder) addIgnoredDir(ctx context.Context, dir entry) error {
 	name := dir.from.Base()
-	bound := amount{entries: min(maxSmallDirEntries, b.allowance.entries), bytes: maxSmallDirBytes}
+	bound := amount{entries: min(maxSmallDirEntries, b.budget.entries), bytes: maxSmallDirBytes}
 	found := measure(dir.from, bound)
 	dir.inBulk = found.exceeds(bound)
 	if !dir.inBulk {
 		return b.addDir(ctx, dir)
 	}
 	// Measuring costs about a tenth of copying, which adds up over a thousand large directories.
-	b.allowance.entries -= found.entries / 10
+	b.budget.entries -= found.entries / 10
 	switch {
 	case b.isPatched(dir.from), has(dir.from, "__init__.py"):
 	case dir.generated && name != ".cache":
@@ -121,11 +121,11 @@ func (b *builder) addIgnoredFile(file entry) error {
 	}
 	bound := int64(maxSmallFileBytes)
 	if file.inBulk {
-		bound = maxBytesAmidstBulk
+		bound = maxBytesInBulk
 	}
 	switch {
-	case b.allowance.entries >= 0 && stamp.Size <= min(bound, b.allowance.bytes):
-		b.allowance.bytes -= stamp.Size
+	case b.budget.entries >= 0 && stamp.Size <= min(bound, b.budget.bytes):
+		b.budget.bytes -= stamp.Size
 		b.layout.put(file.to, copyNode(file, stamp))
 	case slices.Contains(codeTypes, file.from.Ext()), b.isPatched(file.from):
 		return b.addFile(file)

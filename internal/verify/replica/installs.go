@@ -75,7 +75,7 @@ func (b *builder) sites() (sites []fspath.Abs) {
 		path := filepath.SplitList(config.Lookup(environ, "PATH"))
 		for _, program := range []string{"python3", "pytest"} {
 			provides := func(bin string) bool { return filepath.IsAbs(bin) && has(fspath.FromOS(bin), program) }
-			if i := slices.IndexFunc(path, provides); i >= 0 && !isSealed(realPath(path[i]).Dir()) {
+			if i := slices.IndexFunc(path, provides); i >= 0 && !isIsolated(realPath(path[i]).Dir()) {
 				own = append(own, realPath(filepath.Join(path[i], program)).Dir().Dir())
 			}
 		}
@@ -86,8 +86,8 @@ func (b *builder) sites() (sites []fspath.Abs) {
 	return sites
 }
 
-// isSealed reports whether a prefix is a virtual environment that cannot import the packages of its base.
-func isSealed(prefix fspath.Abs) bool {
+// isIsolated reports whether a prefix is a virtual environment that cannot import the packages of its base.
+func isIsolated(prefix fspath.Abs) bool {
 	return strings.Contains(readText(prefix.Child("pyvenv.cfg")), "include-system-site-packages = false")
 }
 

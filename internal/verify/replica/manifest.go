@@ -53,7 +53,10 @@ func loadManifest(file fspath.Abs) (*manifest, bool) {
 		return m, false
 	}
 	sum, body := content[:sha256.Size], content[sha256.Size:]
-	return m, bytes.Equal(sum, checksum(body)) && gob.NewDecoder(bytes.NewReader(body)).Decode(&m.state) == nil
+	if !bytes.Equal(sum, checksum(body)) {
+		return m, false
+	}
+	return m, gob.NewDecoder(bytes.NewReader(body)).Decode(&m.state) == nil
 }
 
 func (m *manifest) save() error {

@@ -108,7 +108,8 @@ func (s *slot) open(workspace fspath.Abs) error {
 	var sound bool
 	s.manifest, sound = loadManifest(s.dir.Child("manifest"))
 	s.usage = readUsage(s.dir)
-	if !sound || s.usage.Workspace != workspace || osutil.RealPath(s.bytecode()) != s.bytecode() || !osutil.IsDir(s.bytecode()) {
+	hasBytecodeDir := osutil.IsDir(s.bytecode()) && osutil.RealPath(s.bytecode()) == s.bytecode()
+	if !sound || s.usage.Workspace != workspace || !hasBytecodeDir {
 		if err := errors.Join(s.empty(), os.Mkdir(s.bytecode().OS(), 0o700)); err != nil {
 			return err
 		}

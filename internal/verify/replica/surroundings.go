@@ -13,14 +13,17 @@ import (
 // It looks no further than the repository's top, and never takes the home directory.
 func enclosingWorkspace(root, home fspath.Abs) fspath.Abs {
 	top, _ := project.RepositoryTop(root)
-	declared, shared := root, root
+	// declared is the outermost directory that lists its members. shared may also be one that only has their environment.
+	declared := root
+	shared := root
 	for dir := root; dir != top; {
 		dir = dir.Dir()
 		if dir == home || dir == fspath.Top {
 			return declared // outside a repository, an environment above root may be anybody's
 		}
 		if declaresMembers(dir) {
-			declared, shared = dir, dir
+			declared = dir
+			shared = dir
 		} else if has(dir, ".venv") || has(dir, "node_modules") {
 			shared = dir
 		}

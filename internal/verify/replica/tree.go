@@ -82,7 +82,7 @@ func (b *builder) addEntry(ctx context.Context, e entry) error {
 		return nil
 	}
 	if e.ignored || b.ignored[e.from] {
-		return b.meetIgnored(ctx, e)
+		return b.addOrPostpone(ctx, e)
 	}
 	return b.add(ctx, e)
 }

@@ -11,8 +11,10 @@ import (
 // rustCase is what is known about one Rust test, or about a panic outside any.
 type rustCase struct {
 	name, message string
-	stack         []location // innermost first
-	failed        bool       // a panic alone is no failure: the test may expect it
+	// stack has the innermost frame first.
+	stack []location
+	// failed is not set by a panic alone, since the test may expect that.
+	failed bool
 }
 
 // cargoTest reads Rust's test harness and panics. It lists the failures of a test binary when that ends.
@@ -20,11 +22,13 @@ type cargoTest struct {
 	files *tree
 	found *list
 
-	target       string // the root source file of the binary
+	// target is the root source file of the binary.
+	target       string
 	cases        []*rustCase
 	current      *rustCase
 	awaitMessage bool
-	listing      bool // in the closing list of failed tests
+	// listing says that the closing list of failed tests is being read.
+	listing bool
 }
 
 func (c *cargoTest) read(line string) bool {
@@ -62,7 +66,8 @@ func (c *cargoTest) read(line string) bool {
 	case strings.HasPrefix(line, "note: test did not panic"):
 		message, at, _ := strings.Cut(line[len("note: "):], " at ")
 		p, _, _ := cutLocation(at)
-		c.current.message, c.current.stack = message, c.files.push(nil, p)
+		c.current.message = message
+		c.current.stack = c.files.push(nil, p)
 	default:
 		return false
 	}

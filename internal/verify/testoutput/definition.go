@@ -48,7 +48,8 @@ type nesting struct {
 func (n *nesting) enter(line, name string) {
 	indent := len(line) - len(unindent(line))
 	depth, _ := slices.BinarySearch(n.indents, indent)
-	n.names, n.indents = append(n.names[:depth], name), append(n.indents[:depth], indent)
+	n.names = append(n.names[:depth], name)
+	n.indents = append(n.indents[:depth], indent)
 }
 
 // declared returns the name after the keyword that starts a line, or "".
@@ -103,12 +104,14 @@ func openQuote(line, quote string) string {
 			i++
 		case quote != "":
 			if strings.HasPrefix(line[i:], quote) {
-				i, quote = i+len(quote)-1, ""
+				i += len(quote) - 1
+				quote = ""
 			}
 		case c == '#':
 			return ""
 		case strings.HasPrefix(line[i:], `"""`), strings.HasPrefix(line[i:], "'''"):
-			i, quote = i+2, line[i:i+3]
+			quote = line[i : i+3]
+			i += 2
 		case c == '"', c == '\'':
 			quote = line[i : i+1]
 		}
@@ -132,7 +135,8 @@ func goLine(source, test string) int {
 			return found
 		default:
 			if rest, ok := cutSubtest(line, subtests); ok {
-				found, subtests = i+1, rest
+				found = i + 1
+				subtests = rest
 			}
 		}
 	}
@@ -162,7 +166,9 @@ func cutSubtest(line, subtests string) (rest string, ok bool) {
 func rustLine(source, test string) int {
 	want := strings.Split(test, "::")
 	var blocks nesting
-	found, depth, marked := 0, 0, false
+	found := 0
+	depth := 0
+	marked := false
 	for i, line := range text.Lines(source) {
 		code := unindent(line)
 		if strings.HasPrefix(code, "#[") {
@@ -182,7 +188,8 @@ func rustLine(source, test string) int {
 		n := len(blocks.names)
 		endsPath := n <= len(want) && slices.Equal(blocks.names, want[len(want)-n:])
 		if marked && function != "" && endsPath && n > depth {
-			found, depth = i+1, n
+			found = i + 1
+			depth = n
 		}
 		marked = false
 	}

@@ -16,7 +16,8 @@ type goCase struct {
 	name, message string
 	// logged is where the test logged last, by base name. The output does not tell t.Log from t.Error.
 	logged location
-	stack  []location // of a panic, innermost first
+	// stack is that of a panic, with the innermost frame first.
+	stack []location
 }
 
 // goTest reads go test, and the panics of any Go program. It lists a package's failures when the package is named.
@@ -24,13 +25,16 @@ type goTest struct {
 	files *tree
 	found *list
 
-	running  map[string]*goCase // with -v, a test's output comes before its outcome
-	failed   []*goCase
-	name     string // of the test that the output is from
+	// running holds the tests without an outcome yet, since with -v their output comes first.
+	running map[string]*goCase
+	failed  []*goCase
+	// name is that of the test which the output is from.
+	name     string
 	current  *goCase
 	previous string
 
-	panicked *goCase // a panic that only a stack can confirm
+	// panicked is a panic that only a stack can confirm.
+	panicked *goCase
 	inStack  bool
 }
 
@@ -49,7 +53,8 @@ func (g *goTest) read(line string) bool {
 		g.current = g.running[g.name]
 	case strings.HasPrefix(text, "--- PASS: "), strings.HasPrefix(text, "--- SKIP: "):
 		delete(g.running, outcomeName(text))
-		g.name, g.current = "", nil
+		g.name = ""
+		g.current = nil
 	case strings.HasPrefix(text, "--- FAIL: "):
 		g.name = outcomeName(text)
 		g.current = g.running[g.name]
@@ -116,7 +121,8 @@ func (g *goTest) readLog(line, text string) bool {
 		g.current = &goCase{name: g.name}
 		g.running[g.name] = g.current
 	}
-	g.current.logged, g.current.message = p, unindent(rest[1:])
+	g.current.logged = p
+	g.current.message = unindent(rest[1:])
 	return true
 }
 

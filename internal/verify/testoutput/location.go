@@ -30,7 +30,8 @@ func cutLocation(s string) (p location, rest string, ok bool) {
 	p.file = file
 	if after, more := strings.CutPrefix(rest, ":"); more {
 		if column, tail := cutNumber(after); len(tail) < len(after) {
-			p.column, rest = column, tail
+			p.column = column
+			rest = tail
 		}
 	}
 	return p, rest, true

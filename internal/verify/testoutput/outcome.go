@@ -9,7 +9,8 @@ import (
 type outcome struct {
 	file, test string
 	isError    bool
-	message    string // may be cut to the width of the terminal
+	// message may be cut to the width of the terminal.
+	message string
 }
 
 func newOutcome(id string, isError bool) outcome {
@@ -18,19 +19,19 @@ func newOutcome(id string, isError bool) outcome {
 }
 
 // describes reports whether r can be the outcome's report. Tests of the same name come in the same order in both lists.
-func (v outcome) describes(r *report) bool {
+func (o outcome) describes(r *report) bool {
 	switch {
-	case r.isError != v.isError:
+	case r.isError != o.isError:
 		return false
 	case r.title == "":
-		return strings.HasPrefix(r.message, strings.TrimSuffix(v.message, "..."))
-	case v.test == "":
-		return r.title == v.file
+		return strings.HasPrefix(r.message, strings.TrimSuffix(o.message, "..."))
+	case o.test == "":
+		return r.title == o.file
 	}
-	return r.title == replaceInName(v.test, "::", ".")
+	return r.title == replaceInName(o.test, "::", ".")
 }
 
-// readProgress takes the outcomes of -v, which are all there is if the run is killed.
+// readProgress takes the outcomes of -o, which are all there is if the run is killed.
 func (p *pytest) readProgress(line string) {
 	if !strings.Contains(line, ".py::") || strings.HasPrefix(line, "[gw") {
 		return
@@ -75,14 +76,14 @@ func (p *pytest) readSummary(line string) {
 		}
 		id := rest[:end+i]
 		end += i + len(" - ")
-		v := newOutcome(id, word == "ERROR")
-		v.message = strings.TrimSuffix(rest[end:], " - ")
-		if slices.ContainsFunc(p.reports, func(r *report) bool { return r.title != "" && v.describes(r) }) {
-			best = v
+		o := newOutcome(id, word == "ERROR")
+		o.message = strings.TrimSuffix(rest[end:], " - ")
+		if slices.ContainsFunc(p.reports, func(r *report) bool { return r.title != "" && o.describes(r) }) {
+			best = o
 			break
 		}
-		if best.file == "" && (!strings.Contains(v.test, "[") || strings.HasSuffix(id, "]")) {
-			best = v
+		if best.file == "" && (!strings.Contains(o.test, "[") || strings.HasSuffix(id, "]")) {
+			best = o
 		}
 	}
 	if best.file != "" {
@@ -90,16 +91,16 @@ func (p *pytest) readSummary(line string) {
 	}
 }
 
-func (p *pytest) record(v outcome) {
-	// With -v, an inherited test is followed by the file that defines it.
-	v.test, _, _ = strings.Cut(v.test, " <- ")
-	i := slices.IndexFunc(p.outcomes, func(w outcome) bool {
-		return w.file == v.file && w.test == v.test && w.isError == v.isError
+func (p *pytest) record(o outcome) {
+	// With -o, an inherited test is followed by the file that defines it.
+	o.test, _, _ = strings.Cut(o.test, " <- ")
+	i := slices.IndexFunc(p.outcomes, func(other outcome) bool {
+		return other.file == o.file && other.test == o.test && other.isError == o.isError
 	})
 	if i >= 0 {
-		p.outcomes[i] = v
+		p.outcomes[i] = o
 	} else if len(p.outcomes) < maxFailures {
-		p.outcomes = append(p.outcomes, v)
+		p.outcomes = append(p.outcomes, o)
 	}
 }
 

@@ -12,13 +12,15 @@ import (
 type section int
 
 const (
-	outside  section = iota
-	conftest         // the traceback of a conftest that cannot be imported, which ends the session before it starts
+	outside section = iota
+	// conftest is the traceback of a conftest that cannot be imported, which ends the session before it starts.
+	conftest
 	progress
 	errorReports
 	failureReports
 	summary
-	otherSections // warnings, durations, and the reports of tests that did not fail
+	// otherSections are the warnings, the durations, and the reports of tests that did not fail.
+	otherSections
 )
 
 // report is what pytest prints about one failure under FAILURES or ERRORS. With --tb=line it has no title.
@@ -26,8 +28,10 @@ type report struct {
 	title   string
 	isError bool
 	traceback
-	captured bool // the rest is the test's own output
-	syntax   bool // the message comes after an excerpt of source
+	// captured says that the rest is the test's own output.
+	captured bool
+	// syntax says that the message comes after an excerpt of source.
+	syntax bool
 }
 
 // pytest reads a session's reports, which have the lines, and its outcomes, which have the files, and joins them at its end.
@@ -144,7 +148,8 @@ func (p *pytest) readReport(line string) {
 	if r == nil {
 		if at, rest, ok := cutLocation(line); ok && filepath.IsAbs(at.file) {
 			p.begin("")
-			p.current.frames, p.current.message = p.files.push(nil, at), strings.TrimPrefix(rest, ": ")
+			p.current.frames = p.files.push(nil, at)
+			p.current.message = strings.TrimPrefix(rest, ": ")
 			p.current = nil
 		}
 		return
@@ -171,17 +176,17 @@ func (p *pytest) readReport(line string) {
 func (p *pytest) pending() []api.TestFailure {
 	var failures []api.TestFailure
 	left := slices.Clone(p.reports)
-	for _, v := range p.outcomes {
-		file := p.files.file(v.file)
+	for _, o := range p.outcomes {
+		file := p.files.file(o.file)
 		var trace traceback
-		if i := slices.IndexFunc(left, v.describes); i >= 0 {
+		if i := slices.IndexFunc(left, o.describes); i >= 0 {
 			trace = left[i].traceback
 			left = slices.Delete(left, i, i+1)
 		}
 		if trace.message == "" {
-			trace.message = v.message
+			trace.message = o.message
 		}
-		failures = append(failures, trace.failure(v.test, file))
+		failures = append(failures, trace.failure(o.test, file))
 	}
 	for _, r := range left {
 		if file := p.files.file(r.title); file != "" {

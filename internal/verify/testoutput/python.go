@@ -9,10 +9,13 @@ import (
 
 // traceback gathers the project's frames and the message of a Python exception.
 type traceback struct {
-	frames  []location // outermost first
-	causes  []location // the frames of the exceptions that led to this one
+	// frames has the outermost first.
+	frames []location
+	// causes holds the frames of the exceptions that led to this one.
+	causes  []location
 	message string
-	open    bool // frames have begun, and the message has not come yet
+	// open says that frames have begun, and that the message has not come yet.
+	open bool
 }
 
 // read takes a line in the interpreter's own format, and reports whether it belongs to the traceback.
@@ -29,7 +32,8 @@ func (t *traceback) read(line string, files *tree) bool {
 		t.open = true
 	case isChainLink(line):
 		t.causes = append(t.frames, t.causes[:min(len(t.causes), maxFrames)]...)
-		t.frames, t.message = nil, ""
+		t.frames = nil
+		t.message = ""
 	case !t.open:
 		return false
 	case line != "" && line[0] != ' ':
@@ -74,11 +78,12 @@ func cutPythonFrame(line string) (p location, ok bool) {
 
 // python reads the tracebacks of the interpreter and of unittest.
 type python struct {
-	files     *tree
-	found     *list
-	test      string
-	trace     traceback
-	afterRule bool // the line before was unittest's rule of equals signs
+	files *tree
+	found *list
+	test  string
+	trace traceback
+	// afterRule says that the line before was unittest's rule of equals signs.
+	afterRule bool
 }
 
 func (p *python) read(line string) bool {
@@ -100,7 +105,8 @@ func (p *python) read(line string) bool {
 
 func (p *python) flush() {
 	p.found.add(p.pending()...)
-	p.test, p.trace = "", traceback{}
+	p.test = ""
+	p.trace = traceback{}
 }
 
 func (p *python) pending() []api.TestFailure {

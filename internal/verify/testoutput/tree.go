@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	maxLookups = 2000 // for each of the budgets in tree
+	// maxLookups bounds each of the budgets in tree.
+	maxLookups = 2000
 	maxReads   = 2000
 	maxSource  = 1 << 20
 	maxPath    = 1024
@@ -20,8 +21,10 @@ const (
 // tree answers questions about the files under the directory of the run, with a bounded number of system calls.
 type tree struct {
 	dir, real fspath.Abs
-	known     map[string]string // a printed name to its relative path, or to "" if it is no file here
-	top       map[string]bool   // the names in dir, read once guesses have used their first budget
+	// known gives the relative path of a printed name, or "" if it is no file here.
+	known map[string]string
+	// top holds the names in dir. It is read once guesses have used their first budget.
+	top map[string]bool
 
 	lookups, guesses, reads int
 }

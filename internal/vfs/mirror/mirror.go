@@ -17,8 +17,8 @@ import (
 	"shadowlens/internal/vfs"
 )
 
-// sealName is a file that only Create writes. It tells a mirror from what later writes make of a deleted one.
-const sealName = "seal"
+// markerName is a file that only Create writes. It tells a mirror from what later writes make of a deleted one.
+const markerName = "seal"
 
 // ErrDeleted says that somebody else has removed a mirror, or part of it.
 var ErrDeleted = errors.New("files were deleted from the private copy")
@@ -51,7 +51,7 @@ func (m *Mirror) Create() error {
 		return err
 	}
 	m.scratch = scratch
-	if err := errors.Join(os.Mkdir(m.top().OS(), 0o700), os.WriteFile(m.Beside(sealName).OS(), nil, 0o600)); err != nil {
+	if err := errors.Join(os.Mkdir(m.top().OS(), 0o700), os.WriteFile(m.Beside(markerName).OS(), nil, 0o600)); err != nil {
 		return errors.Join(err, m.Remove())
 	}
 	return nil
@@ -80,7 +80,7 @@ func (m *Mirror) Beside(name string) fspath.Abs { return m.scratch.Dir.Child(nam
 
 // Intact reports, at little cost, whether the mirror is still of use. One that is not must be removed.
 func (m *Mirror) Intact() bool {
-	return m.scratch == nil || m.damage == nil && osutil.Exists(m.top()) && osutil.Exists(m.Beside(sealName))
+	return m.scratch == nil || m.damage == nil && osutil.Exists(m.top()) && osutil.Exists(m.Beside(markerName))
 }
 
 // Verify looks for every file that the mirror was given. If it fails, nothing that a checker read there can be trusted.
@@ -168,8 +168,11 @@ func (m *Mirror) writeTree(tree vfs.Tree) error {
 	changes := vfs.Diff(m.held, tree)
 	// Removals come first, and from the leaves up, since a file may take the name of a directory.
 	for _, change := range slices.Backward(changes) {
-		if change.Kind != vfs.Removed || change.IsDir && tree.Holds(change.Path.Dir(), change.Path.Base()) && !tree.Has(change.Path) {
-			continue // a directory stays while it leads to a generated file
+		if change.Kind != vfs.Removed {
+			continue
+		}
+		if change.IsDir && tree.Holds(change.Path.Dir(), change.Path.Base()) && !tree.Has(change.Path) {
+			continue // A directory stays while it leads to a generated file.
 		}
 		if err := os.RemoveAll(m.Path(change.Path).OS()); err != nil {
 			return err

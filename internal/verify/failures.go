@@ -18,8 +18,8 @@ const (
 	maxExplained = 3
 )
 
-// tidy makes an ended command fit to be shown: redacted, bounded, and with no failure that was there before.
-func (s shell) tidy(c *api.Command) {
+// finish makes an ended command fit to be shown: redacted, bounded, and with no failure that was there before.
+func (s shell) finish(c *api.Command) {
 	if c.Status != api.Failed {
 		c.Tail = nil
 		c.Truncated = false
@@ -42,7 +42,7 @@ func (s shell) tidy(c *api.Command) {
 	case c.FailsWithNothingNew():
 		c.Failures = nil
 	case listsBrokenTests(*c):
-		c.Failures = lists.Map(spread(c.Failures), shortened)
+		c.Failures = lists.Map(sampleFailures(c.Failures), shortened)
 		if s.plan.affected && !tailExplains(tests) {
 			c.Tail = nil
 			c.Truncated = c.Log != ""
@@ -75,13 +75,14 @@ func tailExplains(tests *api.Tests) bool {
 	return len(tests.Broken) <= maxExplained && len(tests.FailedBefore)+len(tests.Flaky) == 0
 }
 
-// spread returns at most maxFailures. If it must leave some out, the many cases of one test do not crowd out the other tests.
-func spread(failures []api.TestFailure) []api.TestFailure {
+// sampleFailures returns at most maxFailures. If it must leave some out, the many cases of one test do not crowd out the other tests.
+func sampleFailures(failures []api.TestFailure) []api.TestFailure {
 	if len(failures) <= maxFailures {
 		return failures
 	}
 	var firsts, rest []api.TestFailure
-	for _, cases := range grouped(failures, func(f api.TestFailure) api.TestFailure { return api.TestFailure{File: f.File, Line: f.Line} }) {
+	place := func(f api.TestFailure) api.TestFailure { return api.TestFailure{File: f.File, Line: f.Line} }
+	for _, cases := range grouped(failures, place) {
 		firsts = append(firsts, cases[0])
 		rest = append(rest, cases[1:]...)
 	}
