@@ -23,7 +23,7 @@ func Map[T, U any](items []T, convert func(T) U) []U {
 }
 
 // Filter returns a new list of the items that pass a test. It is nil if none does.
-func Filter[T any](items []T, keep func(T) bool) (kept []T) {
+func Filter[S ~[]T, T any](items S, keep func(T) bool) (kept S) {
 	for _, item := range items {
 		if keep(item) {
 			kept = append(kept, item)
