@@ -43,7 +43,7 @@ func scanSettled(t *testing.T, scanner *Scanner, root fspath.Abs) (snapshot *Sna
 
 func TestDataIsListedOnceAndSourceThatAppearsInItIsFound(t *testing.T) {
 	root := tree(t, "a.py data/ruff.toml data/x/y/1.png data/z/1.png data/env/pyvenv.cfg data/env/b.py data/repo/.git data/link>../../later")
-	for i := range maxShares {
+	for i := range maxBatches {
 		testenv.WriteFile(t, fmt.Sprintf("%s/data/%d/1.png", root, i), "")
 	}
 	var scanner Scanner
