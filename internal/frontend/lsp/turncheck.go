@@ -124,7 +124,7 @@ func (c *turnCheck) addVerdict(v *judge.Verdict) {
 		s.File = root.RelTo(root.Resolve(string(s.File)))
 		c.found.Suppressions = append(c.found.Suppressions, s)
 	}
-	c.found.NothingChecked = len(v.Answered()) == 0 && c.hasFailed
+	c.found.NothingChecked = !slices.ContainsFunc(v.Answered(), func(p *judge.Part) bool { return !p.Result.NothingChecked() })
 }
 
 func breaksSettings(v *judge.Verdict) bool {
@@ -148,7 +148,7 @@ func (c *turnCheck) addFailures(v *judge.Verdict) {
 func (c *turnCheck) addGap(workspace fspath.Abs, gap api.Gap) {
 	if gap.File != "" {
 		path := workspace.Join(gap.File)
-		if _, isOwn := turn.ChangeOf(c.changes.own, path); !isOwn || !c.Files.Covers(path.Base()) {
+		if _, isOwn := turn.ChangeOf(c.changes.own, path); !isOwn {
 			return
 		}
 		gap.File = c.changes.Root.RelTo(path)

@@ -183,6 +183,16 @@ func TestATurnThatCannotBeCheckedHasNoTick(t *testing.T) {
 	})
 }
 
+func TestATurnHasNoTickForAFileThatNoCheckerReads(t *testing.T) {
+	s := newFixture(t, files{"lib.py": lib, "page.html": "old\n", "pyproject.toml": "[tool.shop]\ntemplate = 'page.html'\n"})
+	e := s.editorWithState()
+	s.prompt("one")
+	s.write(files{"page.html": "new\n"})
+	equal(t, "the level for the template alone", awaitTurns(t, e, "nothing was checked*")[0].Level, "unchecked")
+	s.write(files{"lib.py": lib + "X: int = 1\n"})
+	equal(t, "the level beside a checked file", awaitTurns(t, e, "not checked: page.html*")[0].Level, "unchecked")
+}
+
 func TestABrokenTestOutlastsTheDaemonUntilARunPassesIt(t *testing.T) {
 	testenv.NeedsTools(t, "pytest")
 	s := newProject(t, lib, pytest)
