@@ -28,6 +28,11 @@ func (s *server) apply(ctx context.Context, v *view, t target) error {
 	if err == nil && (t.ProposalID == "" || t.Implied) {
 		err = s.lastPreviewed.confirm(p.ID)
 	}
+	// The view may be out of date: after a double click, the first click has applied the patch already.
+	var isVerdictStale bool
+	if err == nil {
+		p, isVerdictStale, err = s.refitted(ctx, p)
+	}
 	var applied *appliedPatch
 	if err == nil {
 		applied, err = s.applyProposal(ctx, p)
@@ -42,7 +47,7 @@ func (s *server) apply(ctx context.Context, v *view, t target) error {
 	err = s.Service.Dismiss(s.connCtx, p.ID)
 	s.save(ctx, applied.toSave())
 	s.keepApplied(applied.withSavedTexts(s.view()))
-	s.announce(applied, manualSteps(p))
+	s.announce(applied, applyWarnings(p, isVerdictStale))
 	if err != nil {
 		return fmt.Errorf("the patch was applied, but its proposal could not be dismissed: %w", err)
 	}
@@ -50,11 +55,6 @@ func (s *server) apply(ctx context.Context, v *view, t target) error {
 }
 
 func (s *server) applyProposal(ctx context.Context, p *overlay.Proposal) (*appliedPatch, error) {
-	// The view may be out of date: after a double click, the first click has applied the patch already.
-	p, err := s.refitted(ctx, p)
-	if err != nil {
-		return nil, err
-	}
 	isModified, err := s.modifiedBuffers(ctx)
 	if err != nil {
 		return nil, err
@@ -113,14 +113,17 @@ func (s *server) sendEdit(ctx context.Context, plan *editPlan, label string) err
 	return fmt.Errorf("the editor declined: %s", reason)
 }
 
-// manualSteps is a sentence on what no edit can do, or "".
-func manualSteps(p *overlay.Proposal) string {
+// applyWarnings returns a sentence for a verdict that was not known, and one for what no edit can do.
+func applyWarnings(p *overlay.Proposal, isVerdictStale bool) (warnings []string) {
+	if isVerdictStale {
+		warnings = append(warnings, "Files had changed since its check, and it had no new verdict yet.")
+	}
 	var steps []string
 	for _, file := range p.Files {
 		steps = append(steps, file.ManualSteps()...)
 	}
-	if len(steps) == 0 {
-		return ""
+	if len(steps) > 0 {
+		warnings = append(warnings, "An editor cannot do all of this patch. It is left to you to "+strings.Join(steps, "; ")+".")
 	}
-	return "An editor cannot do all of this patch. It is left to you to " + strings.Join(steps, "; ") + "."
+	return warnings
 }

@@ -55,29 +55,27 @@ type appliedNotice struct {
 	CanRevert bool `json:"canRevert"`
 }
 
-// announce tells the user that a patch was applied or reverted, and what is left to do.
-func (s *server) announce(a *appliedPatch, manualSteps string) {
+// announce tells the user that a patch was applied or reverted, and what is left to do. Each warning is a sentence.
+func (s *server) announce(a *appliedPatch, warnings []string) {
 	v := s.view()
 	t := v.traceOf(a)
-	unsaved := t.behindOnDisk()
-	canRevert := !a.reverted && t.isPresent()
+	if unsaved := t.behindOnDisk(); len(unsaved) > 0 {
+		warnings = slices.Insert(warnings, 0, fmt.Sprintf("Still to be saved, since agents read the disk: %s.", listFiles(unsaved)))
+	}
 	message := fmt.Sprintf("%s the patch %s.", a.verb(), v.byWhom(a.Root, a.Author))
-	if len(unsaved) > 0 {
-		message += fmt.Sprintf(" Still to be saved, since agents read the disk: %s.", listFiles(unsaved))
+	for _, warning := range warnings {
+		message += " " + warning
 	}
-	if manualSteps != "" {
-		message += " " + manualSteps
-	}
-	warning := len(unsaved) > 0 || manualSteps != ""
+	canRevert := !a.reverted && t.isPresent()
 	if v.client.clientApply {
-		s.notify("shadowlens/showApplied", appliedNotice{a.ID, message, warning, canRevert})
+		s.notify("shadowlens/showApplied", appliedNotice{ProposalID: a.ID, Message: message, Warning: len(warnings) > 0, CanRevert: canRevert})
 		return
 	}
 	if canRevert {
 		message += " A code action reverts it."
 	}
 	kind := protocol.MessageTypeInfo
-	if warning {
+	if len(warnings) > 0 {
 		kind = protocol.MessageTypeWarning
 	}
 	s.showMessage(kind, message)

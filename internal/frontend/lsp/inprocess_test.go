@@ -117,6 +117,21 @@ func TestAProposalIsShownPreviewedAndApplied(t *testing.T) {
 	e.AwaitMarks(s.path("app.py"))
 }
 
+func TestApplyWarnsOfAVerdictThatIsNotKnownYet(t *testing.T) {
+	for name, isRechecking := range map[string]bool{"with a verdict": false, "during a recheck": true} {
+		t.Run(name, func(t *testing.T) {
+			s, service, e := serveInProcess(t, files{"lib.py": lib, "notes.txt": "total = 1\n"})
+			p := brokenLib(s)
+			p.Rechecking = isRechecking
+			service.states <- api.State{Proposals: []*api.Proposal{p}}
+			awaitRefresh(t, e)
+			equal(t, "apply", e.Execute(latest("apply")), "")
+			equal(t, "the warning", strings.Contains(e.Message(), "it had no new verdict yet"), isRechecking)
+			equal(t, "lib.py", s.read("lib.py"), libBroken)
+		})
+	}
+}
+
 func TestAPassWithSuppressionsGetsAWarningSign(t *testing.T) {
 	s, service, e := serveInProcess(t, files{"lib.py": lib})
 	p := brokenLib(s)

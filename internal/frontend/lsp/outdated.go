@@ -45,21 +45,23 @@ func (vs *verifications) cancelReplaced(proposals []*api.Proposal) {
 }
 
 // refitted returns a proposal as it fits the disk now. It asks the service, since a view may lag.
-func (s *server) refitted(ctx context.Context, p *overlay.Proposal) (*overlay.Proposal, error) {
+// isVerdictStale says that the editor has not shown a verdict for the files as they are now.
+func (s *server) refitted(ctx context.Context, p *overlay.Proposal) (_ *overlay.Proposal, isVerdictStale bool, _ error) {
 	switch live, err := s.Service.Proposal(ctx, p.ID); {
 	case err != nil:
-		return nil, err
+		return nil, false, err
 	case live == nil:
-		return nil, s.view().whyEnded(p.ID)
+		return nil, false, s.view().whyEnded(p.ID)
 	case live.Revision != p.Revision:
-		return overlay.New(live, s.Files), nil
+		return overlay.New(live, s.Files), true, nil
+	default:
+		return p, p.Rechecking || live.Rechecking, nil
 	}
-	return p, nil
 }
 
 // isProposed reports whether a patch is still proposed just as it was.
 func (s *server) isProposed(p *overlay.Proposal) bool {
-	live, err := s.refitted(s.workCtx, p)
+	live, _, err := s.refitted(s.workCtx, p)
 	return err == nil && live == p
 }
 

@@ -46,7 +46,7 @@ func (s *server) revert(ctx context.Context, v *view, t target) error {
 	reverted.reverted = true
 	reverted.awaitReports(plan.edit)
 	s.keepApplied(&reverted)
-	s.announce(&reverted, "")
+	s.announce(&reverted, nil)
 	return nil
 }
 

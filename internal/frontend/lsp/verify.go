@@ -67,7 +67,7 @@ func (s *server) verify(ctx context.Context, v *view, t target) error {
 	}
 	root, p, err := v.verifyTarget(t)
 	if err == nil && p != nil {
-		p, err = s.refitted(ctx, p)
+		p, _, err = s.refitted(ctx, p)
 	}
 	if err != nil {
 		return err
