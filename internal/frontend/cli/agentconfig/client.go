@@ -44,7 +44,9 @@ type file struct {
 	format    format
 	// onlyIfThere says that the file is never created.
 	onlyIfThere bool
-	sharedWith  sharer
+	// hasJSONC says that the client also reads a file of the same name that ends in ".jsonc".
+	hasJSONC   bool
+	sharedWith sharer
 }
 
 // sharer is another client that reads a project's file. While its own file of hooks calls ours, a removal leaves the shared one.

@@ -194,7 +194,7 @@ func opencode() Client {
 		Approval: "the two that only read need no approval. `verify` runs the project's code, and by default opencode does not ask: " +
 			`to be asked first, set "shadowlens_verify" to "ask" under "permission".`,
 		files: []file{
-			{inProject: "opencode.json", forUser: own("opencode/opencode.json"), format: settings},
+			{inProject: "opencode.json", forUser: own("opencode/opencode.json"), format: settings, hasJSONC: true},
 			{inProject: ".opencode/plugins/shadowlens.js", forUser: own("opencode/plugins/shadowlens.js"), format: wholeFile(opencodePlugin)},
 		},
 	}

@@ -83,7 +83,8 @@ func (c Client) Remove(scope Scope) (Plan, error) {
 		}
 		// Add writes no byte order mark, so a file that has one is the user's. Deleting a link's target would break the link.
 		hasBOM := text != change.Before
-		if emptied && !hasBOM && !isSymlink(change.location.path()) {
+		isUsersOwn := hasBOM || change.location.isUsersOwn
+		if emptied && !isUsersOwn && !isSymlink(change.location.path()) {
 			change.Action = Delete
 			rest = ""
 		}
@@ -106,23 +107,22 @@ func (c Client) plan(scope Scope, edit edit) (Plan, error) {
 	var plan Plan
 	var errs []error
 	for _, f := range c.files {
-		at, err := scope.locate(f)
+		locations, err := scope.toEdit(f)
 		if err != nil {
 			return Plan{}, err
 		}
-		if at.name == "" || f.onlyIfThere && !osutil.Exists(at.path()) {
-			continue
+		for _, at := range locations {
+			change, err := planFile(at, f, edit)
+			if err == nil && slices.ContainsFunc(plan.Changes, func(other Change) bool { return other.target == change.target }) {
+				err = fmt.Errorf("a symlink makes it the same file as another of %s's", c.Title)
+			}
+			if err != nil {
+				errs = append(errs, fmt.Errorf("%s: %w", display(at.root, at.path()), err))
+				continue
+			}
+			plan.Root = at.root
+			plan.Changes = append(plan.Changes, change)
 		}
-		change, err := planFile(at, f, edit)
-		if err == nil && slices.ContainsFunc(plan.Changes, func(other Change) bool { return other.target == change.target }) {
-			err = fmt.Errorf("a symlink makes it the same file as another of %s's", c.Title)
-		}
-		if err != nil {
-			errs = append(errs, fmt.Errorf("%s: %w", display(at.root, at.path()), err))
-			continue
-		}
-		plan.Root = at.root
-		plan.Changes = append(plan.Changes, change)
 	}
 	if len(errs) > 0 {
 		return Plan{}, errors.Join(errs...)

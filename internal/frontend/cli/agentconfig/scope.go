@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"strings"
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
@@ -41,6 +42,8 @@ type location struct {
 	name fspath.Rel
 	// newMode is for a file that is created. A client later adds secrets to the user's own.
 	newMode fs.FileMode
+	// isUsersOwn says that Add never creates the file, so that Remove must not delete it.
+	isUsersOwn bool
 }
 
 func (l location) path() fspath.Abs { return l.base.Join(l.name) }
@@ -57,7 +60,7 @@ func (s Scope) isRegistered(other sharer) bool {
 // locate finds a file. The name is empty if this scope has no such file.
 func (s Scope) locate(f file) (location, error) {
 	if s.project != "" {
-		return location{s.project, s.project, f.inProject, 0o666}, nil
+		return location{root: s.project, base: s.project, name: f.inProject, newMode: 0o666}, nil
 	}
 	dir := config.Lookup(s.environ, f.forUser.variable)
 	switch home := config.Home(s.environ); {
@@ -68,5 +71,38 @@ func (s Scope) locate(f file) (location, error) {
 	case !filepath.IsAbs(dir):
 		return location{}, fmt.Errorf("%s is %q, which is not an absolute path", f.forUser.variable, dir)
 	}
-	return location{fspath.Top, osutil.RealPath(fspath.FromOS(dir)), f.forUser.name, 0o600}, nil
+	return location{root: fspath.Top, base: osutil.RealPath(fspath.FromOS(dir)), name: f.forUser.name, newMode: 0o600}, nil
+}
+
+// toEdit returns the places at which a file is edited in this scope. If the user has a ".jsonc" beside the file's place,
+// that gets our entries, unless the file has them already.
+func (s Scope) toEdit(f file) ([]location, error) {
+	at, err := s.locate(f)
+	if err != nil || at.name == "" || f.onlyIfThere && !osutil.Exists(at.path()) {
+		return nil, err
+	}
+	jsonc := at
+	jsonc.name += "c"
+	jsonc.isUsersOwn = true
+	switch {
+	case !f.hasJSONC || !osutil.Exists(jsonc.path()):
+		return []location{at}, nil
+	case !f.hasEntriesAt(at):
+		return []location{jsonc}, nil
+	case f.hasEntriesAt(jsonc):
+		return []location{at, jsonc}, nil
+	default:
+		return []location{at}, nil
+	}
+}
+
+// hasEntriesAt is false for a file that cannot be read or parsed.
+func (f file) hasEntriesAt(at location) bool {
+	found, err := read(at)
+	if err != nil {
+		return false
+	}
+	text := strings.TrimPrefix(found.Before, byteOrderMark)
+	rest, _, err := f.format.remove(text)
+	return err == nil && rest != text
 }
