@@ -10,12 +10,18 @@ import (
 type allowList struct {
 	table, list string
 	tools       []string
+	// keepsEmpty leaves a list alone that the user has left empty, for a client in which that overrides their other lists.
+	// Once filled, it could not be told from a list of ours, and a removal would delete it.
+	keepsEmpty bool
 }
 
 func (a allowList) addOne(text string, root *node, _ Options) (string, error) {
 	_, allowed, err := root.listAt(a.table, a.list)
 	if err != nil {
 		return text, err
+	}
+	if a.keepsEmpty && allowed != nil && len(allowed.children) == 0 {
+		return text, nil
 	}
 	for _, tool := range a.tools {
 		if !slices.Contains(allowed.literals(), tool) {

@@ -71,7 +71,7 @@ func claude() Client {
 			},
 			{
 				inProject: claudeHooks, forUser: userPath{variable, ".claude", "settings.json"},
-				format: jsonFile{calls, allowList{"permissions", "allow", readOnlyTools("mcp__shadowlens__")}},
+				format: jsonFile{calls, allowList{table: "permissions", list: "allow", tools: readOnlyTools("mcp__shadowlens__")}},
 			},
 		},
 	}
@@ -167,16 +167,18 @@ func gemini() Client {
 		},
 	}
 	entry := servers{"mcpServers", server()}
+	allowed := allowList{table: "tools", list: "allowed", tools: readOnlyTools("mcp_shadowlens_"), keepsEmpty: true}
 	return Client{
 		Name: "gemini", Title: "Gemini CLI",
 		NextStep: "start Gemini CLI here and trust the folder. In this project, tools.allowed takes the place of " +
-			"that list in your own settings, and Gemini calls it deprecated; --user writes a policy instead.",
+			"that list in your own settings, and Gemini calls it deprecated; --user writes a policy instead. " +
+			"If you have left that list empty, it stays so, and Gemini asks about every tool.",
 		UserStep:        "restart Gemini CLI, and trust each project's folder; /mcp and /hooks show what it loaded.",
 		Approval:        asksAboutVerify,
 		MissedBelowRoot: "the server or the hooks",
 		// Gemini reads no policy from a project.
 		files: []file{
-			{inProject: settings, format: jsonFile{entry, calls, allowList{"tools", "allowed", readOnlyTools("mcp_shadowlens_")}}},
+			{inProject: settings, format: jsonFile{entry, calls, allowed}},
 			{forUser: own(settings), format: jsonFile{entry, calls}},
 			{forUser: own(".gemini/policies/shadowlens.toml"), format: wholeFile(geminiPolicy)},
 		},

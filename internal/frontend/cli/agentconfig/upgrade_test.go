@@ -148,7 +148,7 @@ func TestAnUpgradeKeepsWhatTheUserChose(t *testing.T) {
 }
 
 func TestOnlyOurToolsLeaveAnAllowList(t *testing.T) {
-	allowed := jsonFile{allowList{"p", "allow", readOnlyTools("x_")}}
+	allowed := jsonFile{allowList{table: "p", list: "allow", tools: readOnlyTools("x_")}}
 	got := roundTrip(t, allowed, `{"p": {"allow": ["Bash", "x_verify"], "deny": []}}`)
 	if want := `{"p": {"allow": ["Bash", "x_verify", "x_validate_patch", "x_inspect_workspace"], "deny": []}}`; got != want {
 		t.Errorf("got %s", got)
