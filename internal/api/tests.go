@@ -35,6 +35,8 @@ type Tests struct {
 	Flaky []TestFailure `json:"flaky,omitempty"`
 	// NewlySkipped holds the tests that passed without the change, and are now skipped or expected to fail, alone or with their file.
 	NewlySkipped []TestFailure `json:"newly_skipped,omitempty"`
+	// Deleted holds the other tests that passed without the change, and that it has deleted, renamed or moved.
+	Deleted []TestFailure `json:"deleted,omitempty"`
 	// Untested holds the changed functions that no test was seen to run. A process that a test starts may have run them.
 	Untested []Function `json:"untested,omitempty"`
 	// WhyAll says why every test was run though only the affected ones were asked for, as in "there was no record yet".
@@ -104,6 +106,7 @@ func (t *Tests) add(other *Tests) {
 	t.Broken = append(t.Broken, other.Broken...)
 	t.FailedBefore = append(t.FailedBefore, other.FailedBefore...)
 	t.NewlySkipped = append(t.NewlySkipped, other.NewlySkipped...)
+	t.Deleted = append(t.Deleted, other.Deleted...)
 	t.Fixed = append(t.Fixed, other.Fixed...)
 	t.Flaky = append(t.Flaky, other.Flaky...)
 	t.Untested = append(t.Untested, other.Untested...)

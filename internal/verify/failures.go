@@ -29,7 +29,7 @@ func (s shell) finish(c *api.Command) {
 	if tests == nil {
 		return
 	}
-	for _, list := range []*[]api.TestFailure{&tests.Broken, &tests.FailedBefore, &tests.Fixed, &tests.Flaky, &tests.NewlySkipped} {
+	for _, list := range []*[]api.TestFailure{&tests.Broken, &tests.FailedBefore, &tests.Fixed, &tests.Flaky, &tests.NewlySkipped, &tests.Deleted} {
 		*list = s.cleanFailures(*list)
 	}
 	tests.Untested = lists.Map(tests.Untested, func(f api.Function) api.Function {

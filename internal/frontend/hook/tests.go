@@ -253,6 +253,9 @@ func (r *run) noteVerdict(dir fspath.Abs, v verify.Verdict, seen map[string]bool
 	if skipped := v.Tests.NewlySkipped; len(skipped) > 0 {
 		r.notifyOfTestGap("this turn turned off " + text.Counted(len(skipped), "test") + " that passed before: " + testNames(skipped))
 	}
+	if deleted := v.Tests.Deleted; len(deleted) > 0 {
+		r.notifyOfTestGap("this turn deleted or renamed " + text.Counted(len(deleted), "test") + " that passed before: " + testNames(deleted))
+	}
 }
 
 // noteFixed tells editors of the tests that an earlier turn may have broken, and that pass again.

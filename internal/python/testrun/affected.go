@@ -139,6 +139,9 @@ func (s *session) summarize(base *baseline, u *update, v verdicts) *api.Tests {
 			return now[test.ID] != nil
 		}))
 		tests.NewlySkipped = s.failures(newlySkipped(base.record, u.record))
+		if u.pass == nil || !u.pass.isCutShort {
+			tests.Deleted = s.failures(deleted(base.record, u.record))
+		}
 	}
 	if len(v.broken) == 0 || !u.pass.isCutShort {
 		tests.Untested = lists.Map(u.selection.Untested(u.record), func(f impact.Function) api.Function {
