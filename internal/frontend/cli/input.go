@@ -11,12 +11,14 @@ import (
 	"slices"
 	"unicode/utf16"
 
+	"shadowlens/internal/base/text"
 	"shadowlens/internal/patch"
 )
 
 // readPatch returns the patch in the file that args names, or on standard input. limit is its greatest size in bytes.
 func (a *app) readPatch(args []string, limit int) (string, error) {
-	name, input := "standard input", a.Stdin
+	name := "standard input"
+	input := a.Stdin
 	switch {
 	case len(args) == 0 && isTerminal(a.Stdin):
 		return "", refuse("no patch to check: name a file, as in `shadowlens check fix.patch`, or pipe a patch in")
@@ -57,7 +59,7 @@ func decodePatch(input io.Reader, limit int) (string, error) {
 		return "", tooLarge
 	}
 
-	decoded := string(bytes.TrimPrefix(data, []byte("\uFEFF")))
+	decoded := string(bytes.TrimPrefix(data, []byte(text.BOM)))
 	if rest, ok := bytes.CutPrefix(data, []byte{0xFF, 0xFE}); ok {
 		decoded, err = decodeUTF16(rest, binary.LittleEndian)
 	} else if rest, ok := bytes.CutPrefix(data, []byte{0xFE, 0xFF}); ok {

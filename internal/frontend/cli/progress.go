@@ -9,6 +9,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/frontend/cli/format"
+	"shadowlens/internal/frontend/summary"
 )
 
 // The line is drawn with wrapping off, so that however narrow the terminal is, erasing one row erases it all.
@@ -33,10 +34,7 @@ func (a *app) newProgress() *progress {
 }
 
 func (p *progress) show(step api.Progress) {
-	text := format.OneLine(step.Message)
-	if step.Total > 0 {
-		text += fmt.Sprintf(" (%d/%d)", step.Done, step.Total)
-	}
+	text := format.OneLine(summary.Step(step))
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	fmt.Fprint(p.out, eraseLine+wrapOff+text+wrapOn)

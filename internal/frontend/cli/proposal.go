@@ -12,6 +12,7 @@ import (
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/redact"
+	"shadowlens/internal/frontend/summary"
 	"shadowlens/internal/patch"
 	"shadowlens/internal/project"
 )
@@ -34,8 +35,7 @@ Exit status: 0 printed, 2 no such proposal, 3 the daemon could not be asked.`,
 					return err
 				}
 				if p == nil {
-					return refuse("the daemon has no proposal %.80q: a proposal ends when it is replaced or dismissed, "+
-						"when it is written or no longer fits, and after 30 minutes; validate the patch again", args[0])
+					return refuse("the daemon has no proposal %.80q: %s; validate the patch again", args[0], summary.WhenProposalsEnd)
 				}
 				return a.printProposal(p, osutil.RealPath(caller.Dir))
 			})

@@ -7,7 +7,6 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/lists"
-	"shadowlens/internal/base/redact"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/judge"
@@ -74,17 +73,16 @@ func (r *run) formatting() string {
 	if len(r.unformatted) == 0 {
 		return ""
 	}
-	lines := []string{opening + "formatting, which blocks nothing:"}
-	listed := r.unformatted[:min(len(r.unformatted), maxUnformatted)]
-	for _, u := range listed {
-		sentence, code, _ := strings.Cut(u.message, "\n")
-		lines = append(lines, r.line(u.place+": "+sentence))
-		for line := range strings.Lines(code) {
-			lines = append(lines, r.verbatim(strings.TrimSuffix(line, "\n")))
-		}
-	}
-	if rest := len(r.unformatted) - len(listed); rest > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more", rest))
+	places := summary.FirstOf(r.unformatted, maxUnformatted, r.describeUnformatted)
+	return opening + "formatting, which blocks nothing:\n" + strings.Join(places, "\n")
+}
+
+// describeUnformatted keeps the blank lines of the code that a formatter's message quotes.
+func (r *run) describeUnformatted(u unformatted) string {
+	sentence, code, _ := strings.Cut(u.message, "\n")
+	lines := []string{r.line(u.place + ": " + sentence)}
+	for line := range strings.Lines(code) {
+		lines = append(lines, r.verbatim(strings.TrimSuffix(line, "\n")))
 	}
 	return strings.Join(lines, "\n")
 }
@@ -112,10 +110,4 @@ func (r *run) adviceForPerson() string {
 	}
 	places := lists.Map(r.unformatted, func(u unformatted) string { return u.place })
 	return joined(r.mentioned(), opening+r.line("this turn left unformatted code at "+text.Listed(places, maxUnformatted)))
-}
-
-// verbatim makes a line of code printable and redacted, and keeps its spacing.
-func (r *run) verbatim(code string) string {
-	clean, _ := redact.New(r.judge.Literals).Redact(redact.Printable(code))
-	return clean
 }

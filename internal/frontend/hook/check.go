@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"shadowlens/internal/api"
@@ -109,8 +108,8 @@ func timeLeft(ctx context.Context) time.Duration {
 func (r *run) describe(w judge.Workspace, result *api.Result, findings []finding.Finding) (lines []string) {
 	for _, f := range summary.SevereFirst(summary.Sample(result, findings)) {
 		place := r.shown(w.Root.Join(f.File)) + ":" + positionOf(f, result.Effect)
-		rule := strings.TrimSpace(string(f.Source) + " " + f.Code)
-		lines = append(lines, fmt.Sprintf("%s %s (%s): %s", place, f.Severity, rule, joinLines(f.Message)))
+		f.Message = joinLines(f.Message)
+		lines = append(lines, summary.FindingLine(place, f))
 	}
 	return lines
 }
@@ -142,7 +141,6 @@ func (r *run) addFailure(ctx context.Context, failure *api.Failure, applied bool
 
 // addGaps leaves out the files of other languages, of which a hook never speaks.
 func (r *run) addGaps(ctx context.Context, p *judge.Part) {
-	const mostNamed = 3
 	var shown []api.Gap
 	for _, gap := range p.Result.NotChecked {
 		gap.Repeated = gap.Repeated && p.Result.Failure != nil // a hook shows few notes
@@ -158,7 +156,7 @@ func (r *run) addGaps(ctx context.Context, p *judge.Part) {
 		}
 		shown = append(shown, gap)
 	}
-	r.gaps = append(r.gaps, summary.GapLines(shown, mostNamed)...)
+	r.gaps = append(r.gaps, summary.GapLines(shown, summary.MaxNamed)...)
 	r.gaps = append(r.gaps, r.judge.Doubts(p, r.event.dirs[0], r.event.moment == atStop)...)
 }
 

@@ -43,7 +43,6 @@ func (r *run) mending() string {
 	if len(r.mended) == 0 {
 		return ""
 	}
-	const mostNamed = 3
-	files := text.Listed(lists.Union(r.mended), mostNamed)
+	files := text.Listed(lists.Union(r.mended), summary.MaxNamed)
 	return opening + r.line(fmt.Sprintf("this edit fixes %s reported earlier, in %s", text.Counted(len(r.mended), "problem"), files))
 }

@@ -11,6 +11,7 @@ import (
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/base/text"
 )
 
 // client is an agent program. Its value is its name, for display.
@@ -93,7 +94,7 @@ type event struct {
 }
 
 func parse(input []byte, processDir fspath.Abs) (*event, error) {
-	input = bytes.TrimPrefix(input, []byte("\xef\xbb\xbf"))
+	input = bytes.TrimPrefix(input, []byte(text.BOM))
 	e := &event{}
 	if err := json.Unmarshal(input, &e.payload); err != nil {
 		return nil, fmt.Errorf("the input is not a hook's JSON payload: %w", err)

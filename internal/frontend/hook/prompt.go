@@ -7,6 +7,7 @@ import (
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/text"
+	"shadowlens/internal/frontend/summary"
 	"shadowlens/internal/frontend/turn"
 )
 
@@ -15,7 +16,6 @@ const reportOpening = "<task-notification>"
 
 // begin starts a turn. It checks nothing, but has the checkers started while the agent thinks.
 func (r *run) begin(ctx context.Context) {
-	const mostNamed = 3
 	e := r.event
 	roots := r.agentRoots()
 	dropped, err := r.turn.Begin(ctx, turn.Prompt{
@@ -26,7 +26,7 @@ func (r *run) begin(ctx context.Context) {
 	})
 	r.succeeded(ctx, err)
 	if len(dropped) > 0 {
-		r.notify("no stop has checked the changes to " + text.Listed(lists.Map(dropped, r.shown), mostNamed) +
+		r.notify("no stop has checked the changes to " + text.Listed(lists.Map(dropped, r.shown), summary.MaxNamed) +
 			", and after a long pause or a change of branch they do not count as this turn's")
 	}
 	r.withdraw(ctx)

@@ -10,11 +10,8 @@ import (
 	"shadowlens/internal/frontend/turn"
 )
 
-const (
-	turnLeaves = "this turn ends with"
-	// noteTime is for noting a stop in the turn's record, which must happen even if its check has used up the event's time.
-	noteTime = 5 * time.Second
-)
+// noteTime is for noting a stop in the turn's record, which must happen even if its check has used up the event's time.
+const noteTime = 5 * time.Second
 
 // stop checks all that the turn has changed. It blocks once, and tells the person of what is still broken after that.
 func (r *run) stop(ctx context.Context) {

@@ -13,6 +13,7 @@ import (
 	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/text"
+	"shadowlens/internal/frontend/summary"
 	"shadowlens/internal/frontend/turn"
 	"shadowlens/internal/patch"
 	"shadowlens/internal/trust"
@@ -24,7 +25,6 @@ const (
 	maxUntested = 12 * time.Hour
 	// maxTestedProjects bounds the projects below one root whose tests a stop starts.
 	maxTestedProjects = 4
-	maxNamedTests     = 3
 	maxTestIDBytes    = 150
 
 	ranConfined = "The tests ran confined, on a copy: they could write only there, and had no network but loopback."
@@ -176,7 +176,7 @@ func (r *run) projectsToTest(root fspath.Abs, changed []fspath.Rel) (projects []
 		projects = append(projects, root)
 	}
 	if projects = lists.Union(projects); len(projects) > maxTestedProjects {
-		rest := text.Listed(lists.Map(projects[maxTestedProjects:], r.shown), maxNamedTests)
+		rest := text.Listed(lists.Map(projects[maxTestedProjects:], r.shown), summary.MaxNamed)
 		r.addTestGap("the tests of " + rest + " did not run, since the turn has changed too many projects")
 		return projects[:maxTestedProjects]
 	}
@@ -285,7 +285,7 @@ func describeOldFailures(old []api.TestFailure, confined, withNames bool) string
 }
 
 func testNames(tests []api.TestFailure) string {
-	return text.Listed(lists.Map(tests, func(f api.TestFailure) string { return f.ID }), maxNamedTests)
+	return text.Listed(lists.Map(tests, func(f api.TestFailure) string { return f.ID }), summary.MaxNamed)
 }
 
 // differentFirst puts one failure with each message ahead of the rest, since only a few are listed.

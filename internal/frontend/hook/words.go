@@ -1,13 +1,14 @@
 package hook
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
+	"shadowlens/internal/api"
 	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/base/text"
+	"shadowlens/internal/frontend/summary"
 )
 
 // The text states facts. An order can look like an injection, or make an agent think that its edit failed.
@@ -16,6 +17,7 @@ const (
 	editWould  = "this edit introduces"
 	editDid    = "the edit was made, and introduced"
 	turnDid    = "this turn's changes introduced"
+	turnLeaves = "this turn ends with"
 	earlierDid = "earlier edits introduced"
 
 	maxProblems  = 8
@@ -47,16 +49,16 @@ func (r *run) lateBreakage() string {
 	return r.list(earlierDid, r.late, len(r.late))
 }
 
+// list describes the first few problems, which may themselves be only some of count.
 func (r *run) list(subject string, problems []string, count int) string {
-	lines := []string{opening + subject + " " + text.Counted(count, "problem") + ":"}
-	listed := problems[:min(len(problems), maxProblems)]
-	for _, problem := range listed {
-		lines = append(lines, r.line(problem))
-	}
-	if rest := count - len(listed); rest > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more", rest))
-	}
-	return strings.Join(lines, "\n")
+	listed := lists.Map(problems[:min(len(problems), maxProblems)], r.line)
+	heading := opening + subject + " " + text.Counted(count, "problem") + ":"
+	return joined(heading, joined(summary.WithRest(listed, count)...))
+}
+
+func (r *run) listSuppressions(all []api.Suppression) string {
+	listed := summary.FirstOf(all, maxProblems, func(s api.Suppression) string { return r.line(summary.SuppressionLine(s)) })
+	return joined(opening+"this turn added "+text.Counted(len(all), "suppression")+":", joined(listed...))
 }
 
 // unchecked describes what was cut short or could not run, or returns "".
@@ -95,10 +97,15 @@ func joinLines(message string) string {
 
 // line makes one short, printable and redacted line of any text.
 func (r *run) line(raw string) string {
-	clean, _ := redact.New(r.judge.Literals).Redact(redact.Printable(raw))
-	runes := []rune(strings.Join(strings.Fields(clean), " "))
+	runes := []rune(strings.Join(strings.Fields(r.verbatim(raw)), " "))
 	if len(runes) > maxLineRunes {
 		return string(runes[:maxLineRunes]) + "…"
 	}
 	return string(runes)
+}
+
+// verbatim makes a line of code printable and redacted, and keeps its spacing.
+func (r *run) verbatim(code string) string {
+	clean, _ := redact.New(r.judge.Literals).Redact(redact.Printable(code))
+	return clean
 }

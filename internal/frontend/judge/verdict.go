@@ -8,6 +8,7 @@ import (
 	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/text"
+	"shadowlens/internal/frontend/summary"
 	"shadowlens/internal/project"
 )
 
@@ -45,8 +46,7 @@ type Remark struct {
 
 // From returns the sentence, with the paths as they are seen from a directory.
 func (r Remark) From(dir fspath.Abs) string {
-	const mostNamed = 3
-	return text.Listed(lists.Map(r.Paths, dir.Display), mostNamed) + " " + r.Predicate
+	return text.Listed(lists.Map(r.Paths, dir.Display), summary.MaxNamed) + " " + r.Predicate
 }
 
 func (v *Verdict) addGap(predicate string, paths ...fspath.Abs) {

@@ -11,10 +11,8 @@ import (
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/text"
+	"shadowlens/internal/frontend/summary"
 )
-
-// maxNamedFiles is how many unsaved files a title or a notice names.
-const maxNamedFiles = 3
 
 // fileList is the result of shadowlens/modified, and the params of shadowlens/save.
 type fileList struct {
@@ -82,5 +80,5 @@ func (s *server) announce(a *appliedPatch, warnings []string) {
 }
 
 func listFiles(paths []fspath.Rel) string {
-	return text.Listed(lists.Map(paths, func(path fspath.Rel) string { return string(path) }), maxNamedFiles)
+	return text.Listed(fspath.Strings(paths), summary.MaxNamed)
 }

@@ -9,6 +9,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/jsonrpc"
+	"shadowlens/internal/frontend/summary"
 )
 
 // progressBar is the progress that the editor shows for one check. Its token is "" if the editor refused one.
@@ -33,10 +34,7 @@ func (s *server) reportProgress(ctx context.Context) {
 		for _, check := range checks {
 			bar, begun := bars[check.ID]
 			// The steps count different things, so a percentage would run backwards.
-			step := editor.plainLabel(check.Message)
-			if check.Total > 0 {
-				step += fmt.Sprintf(" (%d/%d)", check.Done, check.Total)
-			}
+			step := summary.Step(api.Progress{Message: editor.plainLabel(check.Message), Done: check.Done, Total: check.Total})
 			if !begun {
 				created++
 				bar.token = s.createProgress(ctx, fmt.Sprintf("%s/%d", name, created))

@@ -12,11 +12,11 @@ import (
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/lsp/overlay"
-	report "shadowlens/internal/frontend/summary"
+	"shadowlens/internal/frontend/summary"
 )
 
-// summary is the result of shadowlens/state, and the params of shadowlens/stateChanged.
-type summary struct {
+// stateSummary is the result of shadowlens/state, and the params of shadowlens/stateChanged.
+type stateSummary struct {
 	Status    status            `json:"status"`
 	Problems  []problemSummary  `json:"problems"`
 	Proposals []proposalSummary `json:"proposals"`
@@ -70,7 +70,7 @@ type gapSummary struct {
 }
 
 func gapSummaryOf(gap api.Gap) gapSummary {
-	entry := gapSummary{Reason: redact.Printable(report.GapReason(gap))}
+	entry := gapSummary{Reason: redact.Printable(summary.GapReason(gap))}
 	if gap.File != "" {
 		entry.Path = &gap.File
 	}
@@ -124,8 +124,8 @@ func (p *publisher) publishState(v *view) {
 	}
 }
 
-func (v *view) summary() summary {
-	s := summary{Proposals: []proposalSummary{}, Checks: []checkSummary{}, Runs: []runSummary{}}
+func (v *view) summary() stateSummary {
+	s := stateSummary{Proposals: []proposalSummary{}, Checks: []checkSummary{}, Runs: []runSummary{}}
 	s.Applied = v.appliedSummaries()
 	for _, p := range v.proposals {
 		entry := proposalSummary{

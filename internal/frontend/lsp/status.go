@@ -28,7 +28,7 @@ type statusItem struct {
 	ended int
 }
 
-func (v *view) status(s summary) status {
+func (v *view) status(s stateSummary) status {
 	var items []statusItem
 	for _, p := range v.problems {
 		items = append(items, statusItem{level: p.level, title: v.problemTitle(p)})

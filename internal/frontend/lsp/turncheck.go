@@ -14,7 +14,7 @@ import (
 	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/judge"
 	"shadowlens/internal/frontend/lsp/overlay"
-	report "shadowlens/internal/frontend/summary"
+	"shadowlens/internal/frontend/summary"
 	"shadowlens/internal/frontend/turn"
 	"shadowlens/internal/patch"
 )
@@ -137,7 +137,7 @@ func (c *turnCheck) addFailures(v *judge.Verdict) {
 	failures := lists.Map(v.Faults, error.Error)
 	for _, p := range v.Parts {
 		if failure := p.Result.Unanswered(); failure != nil {
-			failures = append(failures, report.Title(failure.Kind())+": "+failure.Error())
+			failures = append(failures, summary.Title(failure.Kind())+": "+failure.Error())
 		}
 	}
 	c.hasFailed = c.hasFailed || len(failures)+len(v.BrokenSettings) > 0
@@ -243,7 +243,7 @@ func (c *turnCheck) result() *turnResult {
 	}
 	slices.SortFunc(p.Introduced, finding.ByPosition)
 	p.Sources = map[fspath.Rel][]byte{}
-	for _, file := range report.Files(p.Introduced) {
+	for _, file := range summary.Files(p.Introduced) {
 		p.Sources[fspath.Rel(file)] = c.read(fspath.Rel(file))
 	}
 	result := c.turnResult

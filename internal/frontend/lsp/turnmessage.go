@@ -5,10 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"shadowlens/internal/api"
 	"shadowlens/internal/base/lists"
 	"shadowlens/internal/finding"
-	report "shadowlens/internal/frontend/summary"
+	"shadowlens/internal/frontend/summary"
 )
 
 // message is what a person would tell the agent of its turn.
@@ -19,10 +18,10 @@ func (t *shownTurn) message() string {
 		tests = lists.Map(t.tests.failures, describeTestPlace)
 	}
 	sections := slices.Concat(
-		section("Please fix these new problems:", lists.Map(report.SevereFirst(report.Blocking(t.diff.Introduced)), describeFinding)),
+		section("Please fix these new problems:", lists.Map(summary.SevereFirst(summary.Blocking(t.diff.Introduced)), describeFinding)),
 		section("These tests passed before, and now fail:", tests),
 		section("These suppressions are new. Please fix their causes instead, or say why they are needed:",
-			lists.Map(t.diff.Suppressions, func(s api.Suppression) string { return fmt.Sprintf("%s:%d %s", s.File, s.Line, s.Text) })),
+			lists.Map(t.diff.Suppressions, summary.SuppressionLine)),
 		section("Advice, which blocks nothing:", lists.Map(advice, describeFinding)),
 		section("Not checked:", lists.Map(t.gaps(), describeGap)),
 	)
@@ -38,20 +37,11 @@ func section(heading string, items []string) []string {
 	if len(items) == 0 {
 		return nil
 	}
-	lines := []string{heading}
-	for _, item := range items[:min(len(items), report.MaxListed)] {
-		lines = append(lines, "- "+oneLine(item, maxMessageRunes))
-	}
-	if rest := len(items) - report.MaxListed; rest > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more", rest))
-	}
-	return []string{strings.Join(lines, "\n")}
+	lines := summary.FirstOf(items, summary.MaxListed, func(item string) string { return "- " + oneLine(item, maxMessageRunes) })
+	return []string{heading + "\n" + strings.Join(lines, "\n")}
 }
 
-func describeFinding(f finding.Finding) string {
-	rule := strings.TrimSpace(string(f.Source) + " " + f.Code)
-	return fmt.Sprintf("%s:%d:%d %s (%s): %s", f.File, f.Range.StartLine, f.Range.StartColumn, f.Severity, rule, f.Message)
-}
+func describeFinding(f finding.Finding) string { return summary.FindingLine(summary.Place(f), f) }
 
 func describeTestPlace(f locatedFailure) string {
 	if f.Line == 0 {

@@ -10,7 +10,7 @@ import (
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/lsp/overlay"
-	report "shadowlens/internal/frontend/summary"
+	"shadowlens/internal/frontend/summary"
 )
 
 type counts struct {
@@ -108,7 +108,7 @@ func checkersVerdict(p *overlay.Proposal) (vd verdict) {
 			vd.add(levelUnchecked, "only the changed files were checked")
 		}
 		if len(p.NotChecked) > 0 {
-			vd.add(levelUnchecked, "not checked: "+oneLine(report.GapNames(p.NotChecked), maxMessageRunes))
+			vd.add(levelUnchecked, "not checked: "+oneLine(summary.GapNames(p.NotChecked), maxMessageRunes))
 		}
 		vd.add(levelPassed, noNewProblems)
 	}

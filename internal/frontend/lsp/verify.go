@@ -14,6 +14,7 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/frontend/lsp/overlay"
+	"shadowlens/internal/frontend/summary"
 	"shadowlens/internal/verify"
 )
 
@@ -138,7 +139,7 @@ func (s *server) runWithProgress(ctx context.Context, request verify.Request, to
 		commands := step.Commands()
 		if i := slices.IndexFunc(commands, func(c api.Command) bool { return c.Status == api.Running }); i >= 0 {
 			doing := cmp.Or(verify.Activity(commands[i]), oneLine(commands[i].Text, maxCommandRunes))
-			message := editor.plainLabel(fmt.Sprintf("%s (%d/%d)", doing, i+1, len(commands)))
+			message := editor.plainLabel(summary.Step(api.Progress{Message: doing, Done: i + 1, Total: len(commands)}))
 			s.sendProgress(token, &protocol.WorkDoneProgressReport{Kind: "report", Message: &message, Cancellable: new(true)})
 		}
 	})

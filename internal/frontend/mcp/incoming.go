@@ -10,6 +10,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"shadowlens/internal/base/text"
 )
 
 // sizeHeader marks a request that is only the outline of an oversized one. A header is the SDK's way from a transport to a handler.
@@ -29,7 +31,7 @@ func (c *connection) readMessages() error {
 	for {
 		l, err := readLine(in)
 		// Windows shells put a byte order mark before what they pipe.
-		l.text = bytes.TrimSpace(bytes.TrimPrefix(l.text, []byte("\uFEFF")))
+		l.text = bytes.TrimSpace(bytes.TrimPrefix(l.text, []byte(text.BOM)))
 		if len(l.text) > 0 || l.oversized() {
 			c.acceptLine(l)
 		}
@@ -48,18 +50,18 @@ func (c *connection) acceptLine(l line) {
 		c.reject(nil, nil, jsonrpc.CodeParseError, "the line is not JSON: send one JSON-RPC message per line")
 	case l.text[0] == '[' && json.Unmarshal(l.text, &items) == nil && len(items) > 0:
 		b := &batch{pending: len(items)}
-		for _, text := range items {
-			c.accept(text, b)
+		for _, raw := range items {
+			c.accept(raw, b)
 		}
 	default:
 		c.accept(l.text, nil)
 	}
 }
 
-func (c *connection) accept(text []byte, b *batch) {
-	message, err := jsonrpc.DecodeMessage(text)
+func (c *connection) accept(raw []byte, b *batch) {
+	message, err := jsonrpc.DecodeMessage(raw)
 	if err != nil {
-		c.reject(text, b, jsonrpc.CodeInvalidRequest, `a request needs "jsonrpc":"2.0", a method, and a string or integer id`)
+		c.reject(raw, b, jsonrpc.CodeInvalidRequest, `a request needs "jsonrpc":"2.0", a method, and a string or integer id`)
 		return
 	}
 	c.deliver(message, b)
@@ -78,12 +80,12 @@ func (c *connection) acceptOutline(l line) {
 
 // reject answers a message that the SDK must not see: under its id, if it has a usable one.
 // Otherwise the reply has no id, since MCP, unlike plain JSON-RPC, allows no null there.
-func (c *connection) reject(text []byte, b *batch, code int64, reason string) {
+func (c *connection) reject(raw []byte, b *batch, code int64, reason string) {
 	var envelope struct {
 		ID json.RawMessage `json:"id"`
 	}
 	id := ""
-	if json.Unmarshal(text, &envelope) == nil && len(envelope.ID) > 0 && bytes.ContainsAny(envelope.ID[:1], `"-0123456789`) {
+	if json.Unmarshal(raw, &envelope) == nil && len(envelope.ID) > 0 && bytes.ContainsAny(envelope.ID[:1], `"-0123456789`) {
 		id = `"id":` + string(envelope.ID) + ","
 	}
 	reply := fmt.Appendf(nil, `{"jsonrpc":"2.0",%s"error":{"code":%d,"message":%q}}`, id, code, reason)

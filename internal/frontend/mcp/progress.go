@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -11,6 +10,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/clock"
+	"shadowlens/internal/frontend/summary"
 )
 
 const (
@@ -42,7 +42,7 @@ func relayProgress(ctx context.Context, req *mcp.CallToolRequest, redact func(st
 			if step == sent && time.Since(sentAt) < heartbeatInterval {
 				continue
 			}
-			params := &mcp.ProgressNotificationParams{ProgressToken: token, Progress: float64(count), Message: redact(describe(step))}
+			params := &mcp.ProgressNotificationParams{ProgressToken: token, Progress: float64(count), Message: redact(summary.Step(step))}
 			if req.Session.NotifyProgress(ctx, params) != nil {
 				return
 			}
@@ -51,12 +51,9 @@ func relayProgress(ctx context.Context, req *mcp.CallToolRequest, redact func(st
 			count++
 		}
 	})
-	return func(step api.Progress) { latest.Store(&step) }, func() { cancel(); relay.Wait() }
-}
-
-func describe(step api.Progress) string {
-	if step.Total == 0 {
-		return step.Message
+	stop := func() {
+		cancel()
+		relay.Wait()
 	}
-	return fmt.Sprintf("%s (%d/%d)", step.Message, step.Done, step.Total)
+	return func(step api.Progress) { latest.Store(&step) }, stop
 }

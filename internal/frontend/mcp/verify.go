@@ -14,6 +14,7 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/redact"
+	"shadowlens/internal/frontend/summary"
 	"shadowlens/internal/project"
 	"shadowlens/internal/verify"
 )
@@ -127,9 +128,9 @@ func (v *verifyCall) addProposal(ctx context.Context, req *verify.Request) error
 		return err
 	}
 	if p == nil {
-		return api.Failf(api.BadArgument, "unknown proposal %.80q: a proposal ends when it is replaced or dismissed, "+
-			"when it is written or no longer fits, and after 30 minutes; "+
-			"if you have written the patch, leave proposal_id out, and else call validate_patch again", *v.proposalID)
+		return api.Failf(api.BadArgument, "unknown proposal %.80q: %s; "+
+			"if you have written the patch, leave proposal_id out, and else call validate_patch again",
+			*v.proposalID, summary.WhenProposalsEnd)
 	}
 	dir, _ := project.Locate(v.Root, v.Caller.Dir, v.Caller.Environ) // the runner reports a bad directory
 	if v.Root != "" && slices.Contains(v.surroundings().Around(p.Root), dir) {

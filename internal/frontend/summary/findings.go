@@ -79,8 +79,8 @@ func SevereFirst(findings []finding.Finding) []finding.Finding {
 
 // BySeverity orders errors before warnings, and those before the rest.
 func BySeverity(a, b finding.Finding) int {
-	mildestLast := []finding.Severity{finding.Error, finding.Warning, finding.Info}
-	return cmp.Compare(slices.Index(mildestLast, a.Severity), slices.Index(mildestLast, b.Severity))
+	order := []finding.Severity{finding.Error, finding.Warning, finding.Info}
+	return cmp.Compare(slices.Index(order, a.Severity), slices.Index(order, b.Severity))
 }
 
 // Blocking returns the findings that block a patch.

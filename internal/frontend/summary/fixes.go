@@ -29,12 +29,14 @@ func ReadyFixes(r *api.Result) (fixes []ReadyFix) {
 	for _, f := range Blocking(r.Effect.Introduced) {
 		blocked[CauseOf(r, f)] = true
 	}
-	lines, bytes := 0, 0
+	var lines, bytes int
 	for _, fix := range r.Effect.SafeFixes {
 		_, body, _ := strings.Cut(fix.Diff, "\n@@")
 		hunks := strings.Split(strings.TrimSuffix("@@"+strings.ReplaceAll(body, "\r", ""), "\n"), "\n")
 		cures := slices.ContainsFunc(fix.Codes, func(code string) bool { return blocked[Cause{r.KindOf(fix.Tool), code, fix.File}] })
-		if cures && strings.Contains(body, "\n+") && lines+len(hunks) <= maxFixLines && bytes+len(body) <= maxFixBytes {
+		addsLines := strings.Contains(body, "\n+")
+		fits := lines+len(hunks) <= maxFixLines && bytes+len(body) <= maxFixBytes
+		if cures && addsLines && fits {
 			fixes = append(fixes, ReadyFix{fix, hunks})
 			lines += len(hunks)
 			bytes += len(body)

@@ -8,13 +8,13 @@ import (
 
 // GapNames names the first few gaps in a phrase of bounded length, as in "by mypy, page.ts and 3 more". It is "" for none.
 func GapNames(gaps []api.Gap) string {
-	const mostNamed, nameBytes = 3, 60
+	const nameBytes = 60
 	return text.Listed(lists.Map(gaps, func(gap api.Gap) string {
 		if gap.File == "" {
 			return "by " + string(gap.Checker)
 		}
 		return text.ClipJSON(string(gap.File), nameBytes)
-	}), mostNamed)
+	}), MaxNamed)
 }
 
 // GapReason returns a gap's reason in words that need nothing beside them but the name of its file, if it has one.

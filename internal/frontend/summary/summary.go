@@ -1,4 +1,5 @@
-// Package summary holds what the renderings of a result share: its verdict in words, and the choice of findings for a short list.
+// Package summary holds what the renderings of a result share: its verdict in words,
+// the choice of findings for a short list, and the lines of such a list.
 package summary
 
 import (

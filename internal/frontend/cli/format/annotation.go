@@ -64,11 +64,12 @@ func annotate(r *api.Result, root fspath.Rel) (located, general []annotation) {
 }
 
 func findingRule(f finding.Finding) ruleText {
-	name := strings.TrimSpace(string(f.Source) + " " + f.Code)
+	name := summary.Rule(f)
 	return ruleText{
 		title: name,
 		full:  "The change introduces a finding of " + name + ", in a file that it edits or in one that depends on it.",
-		help:  "Mend the marked line, or the part of the change that breaks it. The documentation of " + string(f.Source) + " explains the rule.",
+		help: "Mend the marked line, or the part of the change that breaks it. " +
+			"The documentation of " + string(f.Source) + " explains the rule.",
 	}
 }
 

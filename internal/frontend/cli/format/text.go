@@ -37,7 +37,7 @@ func (p *Page) effect(r *api.Result) (omissions string) {
 	introduced := summary.SevereFirst(summary.Sample(r, e.Introduced))
 	for _, f := range introduced {
 		mark := styleOf(f.Severity)
-		p.Line(Bold.Of(location(f)+": "), mark.Of(string(f.Severity)), Dim.Of(origin(f)))
+		p.Line(Bold.Of(summary.Place(f)+": "), mark.Of(string(f.Severity)), Dim.Of(origin(f)))
 		if source, ok := e.SourceLines[f.ID]; ok {
 			p.excerpt(source, f.Range, mark)
 		}
@@ -55,7 +55,7 @@ func (p *Page) effect(r *api.Result) (omissions string) {
 	fixed := summary.Sample(r, e.Fixed)
 	for _, f := range fixed {
 		message, _, _ := strings.Cut(f.Message, "\n")
-		p.Line(Green.Of("fixed: "), Plain.Of(location(f)+": "+message), Dim.Of(origin(f)))
+		p.Line(Green.Of("fixed: "), Plain.Of(summary.Place(f)+": "+message), Dim.Of(origin(f)))
 	}
 	p.unlisted(len(e.Fixed)-len(fixed), "fixed")
 
@@ -98,13 +98,7 @@ func (p *Page) verdict(r *api.Result, omissions string) {
 	p.Line(headline, Plain.Of(" "+detail+omissions))
 }
 
-func location(f finding.Finding) string {
-	return fmt.Sprintf("%s:%d:%d", f.File, f.Range.StartLine, f.Range.StartColumn)
-}
-
-func origin(f finding.Finding) string {
-	return " [" + strings.TrimSpace(string(f.Source)+" "+f.Code) + "]"
-}
+func origin(f finding.Finding) string { return " [" + summary.Rule(f) + "]" }
 
 func styleOf(severity finding.Severity) Style {
 	switch severity {

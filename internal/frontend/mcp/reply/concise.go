@@ -3,7 +3,6 @@ package reply
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
@@ -57,7 +56,10 @@ func (c *Concise) JSON() []byte { return text.CompactJSON(c) }
 // To keep to its size it shortens texts, down to a width at which they still say what they are about.
 // It never leaves out what qualifies the decision, even if that takes more room.
 func BuildConcise(result *api.Result, maxFindings *int, origin fspath.Abs) *Concise {
-	const narrowest, step = 60, 20
+	const (
+		narrowest = 60
+		step      = 20
+	)
 	f := gather(seenFrom(origin, result), maxFindings)
 	width := paragraphBytes
 	for width > narrowest && !f.fitsConcisely(width) {
@@ -114,9 +116,8 @@ func (f *facts) conciseLimit() int {
 
 // conciseFrame returns what a concise reply cannot do without: the verdict, all that qualifies it, and the first finding.
 func (f *facts) conciseFrame(width int) *Concise {
-	const filesNamed = 3
 	c := &Concise{Decision: f.decision, Summary: summary.Short(f.Result)}
-	c.NotChecked = abridged(summary.GapLines(f.NotChecked, filesNamed), width)
+	c.NotChecked = abridged(summary.GapLines(f.NotChecked, summary.MaxNamed), width)
 	c.Notes = abridged(f.conciseNotes(), width)
 	if f.Failure != nil {
 		const widths = 4 // a misfit quotes lines, and a tool's fault its output
@@ -127,7 +128,7 @@ func (f *facts) conciseFrame(width int) *Concise {
 	}
 	if f.Effect != nil {
 		c.ProposalID = f.Effect.ProposalID
-		c.SuppressionsAdded = abridged(lists.Map(f.Effect.Suppressions, describeSuppression), width)
+		c.SuppressionsAdded = abridged(lists.Map(f.Effect.Suppressions, summary.SuppressionLine), width)
 		if len(f.introduced) > 0 && f.listLimit() > 0 {
 			c.Introduced = []ConciseFinding{f.conciseFinding(f.introduced[0], width)}
 		}
@@ -137,7 +138,10 @@ func (f *facts) conciseFrame(width int) *Concise {
 
 // addOthers adds the other findings, and then the fixes, while there is room. The summary says what was left out.
 func (f *facts) addOthers(c *Concise, width int, origin fspath.Abs) {
-	const listCut, fixesCut = " Lists %d of %d findings.", " Not all fixes fit."
+	const (
+		listCut  = " Lists %d of %d findings."
+		fixesCut = " Not all fixes fit."
+	)
 	limit := f.conciseLimit()
 	if f.SafetyMode == config.PreviewSafeFixes {
 		limit = MaxBytes
@@ -172,7 +176,7 @@ func (f *facts) conciseFinding(found finding.Finding, width int) ConciseFinding 
 		Line:       found.Range.StartLine,
 		Column:     found.Range.StartColumn,
 		Severity:   found.Severity,
-		Rule:       text.ClipJSON(strings.TrimSpace(string(found.Source)+" "+found.Code), phraseBytes),
+		Rule:       text.ClipJSON(summary.Rule(found), phraseBytes),
 		Message:    text.ClipJSON(found.Message, width),
 		SourceLine: text.ClipJSON(f.Effect.SourceLines[found.ID], min(width, phraseBytes)),
 	}
@@ -200,16 +204,8 @@ func (f *facts) conciseNotes() []string {
 	return notes
 }
 
-func describeSuppression(s api.Suppression) string {
-	return fmt.Sprintf("%s:%d %s", s.File, s.Line, s.Text)
-}
-
 // abridged shortens the first few lines to a width, and counts the rest.
 func abridged(lines []string, width int) []string {
 	const mostListed = 6
-	listed := lists.Map(lines[:min(len(lines), mostListed)], func(line string) string { return text.ClipJSON(line, width) })
-	if len(lines) > mostListed {
-		listed = append(listed, fmt.Sprintf("and %d more", len(lines)-mostListed))
-	}
-	return listed
+	return summary.FirstOf(lines, mostListed, func(line string) string { return text.ClipJSON(line, width) })
 }
