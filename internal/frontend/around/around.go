@@ -1,6 +1,8 @@
 // Package around checks a patch again in the projects around its workspace, in those within it that the patch touches,
 // and in those whose imports of the patched code only their own settings or environment can resolve.
 // It serves callers that named no root, and so did not choose to leave those projects out.
+//
+// Such a caller gets one result and one proposal. Package judge keeps a result for each workspace, for a hook and an editor.
 package around
 
 import (
@@ -13,6 +15,7 @@ import (
 	"shadowlens/internal/base/lists"
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
+	"shadowlens/internal/frontend/judge"
 	"shadowlens/internal/patch"
 	"shadowlens/internal/project"
 )
@@ -27,16 +30,13 @@ type Service interface {
 	Publish(ctx context.Context, p *api.Proposal) error
 }
 
-// Follower pairs the findings before some changes with those after them.
-type Follower func(changes []patch.Change, before, after []finding.Finding) finding.Difference
-
 // Validator gives one answer for all the projects that a patch bears on.
 type Validator struct {
 	Service      Service
 	Files        project.FileTypes
 	Surroundings admit.Surroundings
-	// Follow is that of api.Core. It is called only for changes in several projects.
-	Follow Follower
+	// Follow is called only for changes in several projects.
+	Follow judge.Follow
 	// Within asks for the projects within the workspace too.
 	Within bool
 }
@@ -44,7 +44,8 @@ type Validator struct {
 // Validate is the service's, with what the other projects find. A file outside the workspace has a path that starts with "..".
 func (v Validator) Validate(ctx context.Context, req api.Request, progress func(api.Progress)) (*api.Result, error) {
 	result, err := v.Service.Validate(ctx, req, progress)
-	if err != nil || result.Unanswered() != nil || req.Patch == nil && req.Edits == nil && req.Changes == nil {
+	hasPatch := req.Patch != nil || req.Edits != nil || req.Changes != nil
+	if err != nil || result.Unanswered() != nil || !hasPatch {
 		return result, err
 	}
 	root, _ := project.Locate(req.Root, req.Caller.Dir, req.Caller.Environ) // it has just been checked
@@ -163,7 +164,14 @@ func (s *search) restate(other fspath.Abs) api.Request {
 	inside = slices.DeleteFunc(inside, func(c patch.Change) bool { return !s.Surroundings.Admits(other, other.Join(c.Path())) })
 	_, outsideBoth := admit.Restate(req.Outside, fspath.Top, other)
 	return api.Request{
-		Target: req.Target, Author: req.Author, Changes: inside, Outside: append(outside, outsideBoth...), Without: req.Without,
-		AlreadyApplied: req.AlreadyApplied, Mode: string(s.result.Mode), Depth: req.Depth, Unpublished: true,
+		Target:         req.Target,
+		Author:         req.Author,
+		Changes:        inside,
+		Outside:        append(outside, outsideBoth...),
+		Without:        req.Without,
+		AlreadyApplied: req.AlreadyApplied,
+		Mode:           string(s.result.Mode),
+		Depth:          req.Depth,
+		Unpublished:    true,
 	}
 }

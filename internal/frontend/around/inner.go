@@ -38,7 +38,7 @@ func (s *search) checkInner(ctx context.Context) error {
 		answers = append(answers, innerAnswer{result, root, hasMoved})
 	}
 	for _, answer := range answers {
-		if err := s.dropBrought(ctx, answer, answers); err != nil {
+		if err := s.dropMoved(ctx, answer, answers); err != nil {
 			return err
 		}
 		s.addInner(answer.root, answer.Result)
@@ -48,9 +48,12 @@ func (s *search) checkInner(ctx context.Context) error {
 
 // innerRoots returns the projects below the root that hold some of the changes.
 func (s *search) innerRoots() (roots []fspath.Abs) {
+	if !s.Within {
+		return nil
+	}
 	for _, c := range s.changes {
 		for _, rel := range []fspath.Rel{c.OldPath, c.NewPath} {
-			if !s.Within || rel == "" || !s.isCovered(c) {
+			if rel == "" || !s.isCovered(c) {
 				continue
 			}
 			if inner := s.rootOf(rel); inner != s.root && s.root.Contains(inner) {
@@ -81,8 +84,8 @@ func (s *search) followMove(root fspath.Abs, req *api.Request) bool {
 	return true
 }
 
-// dropBrought takes out of an answer the findings that code has brought along from another project.
-func (s *search) dropBrought(ctx context.Context, answer innerAnswer, all []innerAnswer) error {
+// dropMoved takes out of an answer the findings that code has brought along from another project.
+func (s *search) dropMoved(ctx context.Context, answer innerAnswer, all []innerAnswer) error {
 	if answer.hasMoved || answer.Effect == nil || len(answer.Effect.Introduced) == 0 {
 		return nil
 	}
@@ -96,8 +99,7 @@ func (s *search) dropBrought(ctx context.Context, answer innerAnswer, all []inne
 		return err
 	}
 	arrived := s.ownFromTop(answer.root, answer.Effect.Introduced)
-	isBrought := judge.Follow(s.Follow).Brought(s.changesFromTop(), departed, arrived)
-	answer.Effect.Introduced = slices.DeleteFunc(answer.Effect.Introduced, func(f finding.Finding) bool { return isBrought[f.ID] })
+	s.Follow.DropMoved(answer.Effect, s.changesFromTop(), departed, arrived)
 	return nil
 }
 
@@ -118,17 +120,12 @@ func (s *search) departedFromRoot(ctx context.Context, inner fspath.Abs) ([]find
 }
 
 // ownFromTop returns those of a project's findings that are in no project within it, by paths from the top of the file system.
-func (s *search) ownFromTop(root fspath.Abs, findings []finding.Finding) (own []finding.Finding) {
+func (s *search) ownFromTop(root fspath.Abs, findings []finding.Finding) []finding.Finding {
 	roots := map[fspath.Rel]fspath.Abs{}
-	for _, f := range findings {
-		file := root.Join(f.File)
-		if roots[f.File] == "" {
-			roots[f.File] = s.Surroundings.RootOf(file)
+	return judge.FromTop(root, findings, func(file fspath.Rel) bool {
+		if roots[file] == "" {
+			roots[file] = s.Surroundings.RootOf(root.Join(file))
 		}
-		if roots[f.File] == root {
-			f.File, _ = fspath.Top.Rel(file)
-			own = append(own, f)
-		}
-	}
-	return own
+		return roots[file] == root
+	})
 }

@@ -91,16 +91,11 @@ func (m *merger) handOverImports(outer *api.Result) map[fspath.Abs]bool {
 		return nil
 	}
 	files := map[fspath.Abs]bool{}
-	effect := m.result.Effect
-	effect.Introduced = slices.DeleteFunc(slices.Clone(effect.Introduced), func(f finding.Finding) bool {
-		isOuterImport := judge.IsOuterImport(m.result, f)
-		if isOuterImport {
-			files[m.root.Join(f.File)] = true
-			m.changed = true
-		}
-		return isOuterImport
-	})
-	effect.OuterImports = nil
+	for _, file := range judge.HandOverImports(m.result) {
+		files[m.root.Join(file)] = true
+		m.changed = true
+	}
+	m.result.Effect.OuterImports = nil
 	return files
 }
 

@@ -14,10 +14,8 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/config"
-	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/judge"
 	"shadowlens/internal/frontend/turn"
-	"shadowlens/internal/patch"
 	"shadowlens/internal/project"
 )
 
@@ -35,8 +33,8 @@ type Options struct {
 	Validator Validator
 	// Files says which files the checkers read.
 	Files project.FileTypes
-	// Follow is that of api.Core. It is called only for changes in several projects.
-	Follow func(changes []patch.Change, before, after []finding.Finding) finding.Difference
+	// Follow is called only for changes in several projects.
+	Follow judge.Follow
 	// Warm is given a root that will soon be checked, and must not wait for a checker. It may be nil.
 	Warm func(root fspath.Abs)
 	// Withdraw ends an author's proposals, and must start no daemon. It may be nil.
@@ -77,7 +75,7 @@ type run struct {
 	mended []string
 	// notices are for the person alone. caveats say why a turn's problems may not be the agent's.
 	notices, caveats []string
-	// isUnfinished says that a check has failed in a way that may pass.
+	// isUnfinished says that a check has failed, and that another try might finish.
 	isUnfinished bool
 	// tests is what editors are to show of a stop's tests.
 	tests turn.Tests

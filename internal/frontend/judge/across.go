@@ -4,23 +4,38 @@ import (
 	"slices"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/patch"
 )
 
-// Follow is that of api.Core.
+// This file holds the rules for answers of several projects that package around follows too.
+
+// Follow pairs the findings before some changes with those after them. It is that of api.Core.
 type Follow func(changes []patch.Change, before, after []finding.Finding) finding.Difference
 
-// Brought returns the ids of the arrived findings that code has brought along from where the departed ones were.
-func (follow Follow) Brought(changes []patch.Change, departed, arrived []finding.Finding) map[string]bool {
-	isBrought := map[string]bool{}
+// DropMoved takes out of an effect those of the arrived findings that have only moved with their code, from where the departed ones were.
+// The paths of the changes and of both lists start at the top of the file system.
+func (follow Follow) DropMoved(effect *api.Effect, changes []patch.Change, departed, arrived []finding.Finding) {
+	hasMoved := map[string]bool{}
 	for _, f := range arrived {
-		isBrought[f.ID] = true
+		hasMoved[f.ID] = true
 	}
 	for _, f := range follow(changes, departed, arrived).Introduced {
-		delete(isBrought, f.ID)
+		delete(hasMoved, f.ID)
 	}
-	return isBrought
+	effect.Introduced = slices.DeleteFunc(effect.Introduced, func(f finding.Finding) bool { return hasMoved[f.ID] })
+}
+
+// FromTop returns those of a workspace's findings whose files are chosen, with paths from the top of the file system.
+func FromTop(root fspath.Abs, findings []finding.Finding, isChosen func(fspath.Rel) bool) (chosen []finding.Finding) {
+	for _, f := range findings {
+		if isChosen(f.File) {
+			f.File, _ = fspath.Top.Rel(root.Join(f.File))
+			chosen = append(chosen, f)
+		}
+	}
+	return chosen
 }
 
 // ChecksAllTypes reports whether every checker has answered, and none has passed over the types of a changed file.
@@ -29,7 +44,18 @@ func ChecksAllTypes(result *api.Result) bool {
 	return !skips && result.Unanswered() == nil
 }
 
-// IsOuterImport reports whether one of a result's findings is about an import that may mean code of a project around the workspace.
-func IsOuterImport(result *api.Result, f finding.Finding) bool {
-	return result.KindOf(f.Source) == api.KindType && slices.Contains(result.Effect.OuterImports[f.File], f.Range.StartLine)
+// HandOverImports takes out of a result the findings about imports that may mean code of a project around its workspace.
+// It returns their files, which that project must judge instead.
+func HandOverImports(result *api.Result) (files []fspath.Rel) {
+	effect := result.Effect
+	var kept []finding.Finding // a proposal may share the list
+	for _, f := range effect.Introduced {
+		if result.KindOf(f.Source) == api.KindType && slices.Contains(effect.OuterImports[f.File], f.Range.StartLine) {
+			files = append(files, f.File)
+		} else {
+			kept = append(kept, f)
+		}
+	}
+	effect.Introduced = kept
+	return files
 }

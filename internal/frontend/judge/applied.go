@@ -3,7 +3,6 @@ package judge
 import (
 	"cmp"
 	"context"
-	"os"
 	"slices"
 
 	"shadowlens/internal/admit"
@@ -79,13 +78,12 @@ func (j *Judge) locate(v *Verdict, found []turn.Change) (changes []change) {
 		if _, opened := workspaces[roots[0]]; !opened {
 			workspaces[roots[0]] = j.Open(roots[0])
 		}
-		_, err := os.Lstat(c.Path.OS())
-		switch isOnDisk := err == nil; {
+		switch {
 		case !workspaces[roots[0]].Admits(c.Path):
 			if j.matters(c.Path) && !j.Files.IsBinary(c.Path.Base()) {
 				v.addGap("is excluded, secret or linked", c.Path)
 			}
-		case c.After.Exists || !isOnDisk: // otherwise it has only gone out of sight
+		case c.After.Exists || !osutil.Exists(c.Path): // otherwise it has only gone out of sight
 			changes = append(changes, change{c, roots})
 		}
 	}
@@ -182,9 +180,10 @@ func (j *Judge) breaksSettings(v *Verdict, root fspath.Abs, c patch.Change) bool
 	before, oldErr := j.Settings.WithProject(c.Old)
 	after, newErr := j.Settings.WithProject(c.New)
 	switch {
-	case oldErr != nil:
+	case oldErr != nil: // they were broken before the change
 	case newErr != nil:
-		v.BrokenSettings = append(v.BrokenSettings, Remark{[]fspath.Abs{path}, "is no longer valid, so nothing else was checked: " + newErr.Error()})
+		predicate := "is no longer valid, so nothing else was checked: " + newErr.Error()
+		v.BrokenSettings = append(v.BrokenSettings, Remark{[]fspath.Abs{path}, predicate})
 		return true
 	case !before.HidesSameFiles(after):
 		v.addGap("changes which files are excluded or secret", path)

@@ -45,7 +45,7 @@ func (j *Judge) dropMoved(parts []*Part, changes []change) {
 		var departed []finding.Finding
 		for _, other := range parts {
 			if other != p && !p.hasMoved {
-				departed = append(departed, other.fromTop(other.Result.Effect.Fixed, func(nested fspath.Abs) bool { return nested == "" })...)
+				departed = append(departed, other.fromTop(other.Result.Effect.Fixed, "")...)
 			}
 		}
 		// Another workspace may have seen this one's own files differently, which is no move.
@@ -57,7 +57,8 @@ func (j *Judge) dropMoved(parts []*Part, changes []change) {
 		// Of a nested project's files a workspace has a view of its own, so there it goes by what it saw before.
 		for _, rel := range p.Request.Beyond {
 			dir := p.Root.Join(rel)
-			j.dropFollowed(p, dir, p.fromTop(p.Result.Effect.Fixed, func(nested fspath.Abs) bool { return nested != dir }), changes)
+			isElsewhere := func(file fspath.Rel) bool { return p.nestedOf(file) != dir }
+			j.dropFollowed(p, dir, FromTop(p.Root, p.Result.Effect.Fixed, isElsewhere), changes)
 		}
 	}
 }
@@ -65,23 +66,16 @@ func (j *Judge) dropMoved(parts []*Part, changes []change) {
 // dropFollowed takes out those of a part's findings in one nested project, or in none, that pair with departed ones.
 func (j *Judge) dropFollowed(p *Part, dir fspath.Abs, departed []finding.Finding, changes []change) {
 	effect := p.Result.Effect
-	arrived := p.fromTop(effect.Introduced, func(nested fspath.Abs) bool { return nested == dir })
+	arrived := p.fromTop(effect.Introduced, dir)
 	if len(departed) == 0 || len(arrived) == 0 || len(changes) == 0 {
 		return
 	}
-	isBrought := j.Follow.Brought(seenFrom(fspath.Top, changes), departed, arrived)
-	effect.Introduced = slices.DeleteFunc(effect.Introduced, func(f finding.Finding) bool { return isBrought[f.ID] })
+	j.Follow.DropMoved(effect, seenFrom(fspath.Top, changes), departed, arrived)
 }
 
-// fromTop returns the findings for whose nestedOf the test holds, with paths from the top of the file system.
-func (p *Part) fromTop(findings []finding.Finding, test func(nested fspath.Abs) bool) (chosen []finding.Finding) {
-	for _, f := range findings {
-		if test(p.nestedOf(f.File)) {
-			f.File, _ = fspath.Top.Rel(p.Root.Join(f.File))
-			chosen = append(chosen, f)
-		}
-	}
-	return chosen
+// fromTop returns the findings in one nested project, or for "" in none, with paths from the top of the file system.
+func (p *Part) fromTop(findings []finding.Finding, nested fspath.Abs) []finding.Finding {
+	return FromTop(p.Root, findings, func(file fspath.Rel) bool { return p.nestedOf(file) == nested })
 }
 
 // handOverImports has the nearest workspace around a project judge the files that newly import code from out there.
@@ -89,21 +83,17 @@ func (p *Part) fromTop(findings []finding.Finding, test func(nested fspath.Abs) 
 func handOverImports(parts []*Part) map[fspath.Abs]*Part {
 	judges := map[fspath.Abs]*Part{}
 	for i, p := range parts {
-		next := slices.IndexFunc(parts[i+1:], func(outer *Part) bool {
+		later := parts[i+1:]
+		nearest := slices.IndexFunc(later, func(outer *Part) bool {
 			rel, below := outer.Root.Rel(p.Root)
 			return below && outer.nestedOf(rel) != ""
 		})
-		if next < 0 || !ChecksAllTypes(parts[i+1+next].Result) {
+		if nearest < 0 || !ChecksAllTypes(later[nearest].Result) {
 			continue
 		}
-		effect := p.Result.Effect
-		effect.Introduced = slices.DeleteFunc(effect.Introduced, func(f finding.Finding) bool {
-			isOuterImport := IsOuterImport(p.Result, f)
-			if isOuterImport {
-				judges[p.Root.Join(f.File)] = parts[i+1+next]
-			}
-			return isOuterImport
-		})
+		for _, file := range HandOverImports(p.Result) {
+			judges[p.Root.Join(file)] = later[nearest]
+		}
 	}
 	return judges
 }

@@ -46,7 +46,8 @@ func New(options Options) Judge {
 func (j *Judge) checkParts(ctx context.Context, v *Verdict, parts []*Part, changes []change) {
 	for i, p := range parts {
 		isInner := func(inner *Part) bool { return p.Root.Contains(inner.Root) }
-		if !p.isOwn && slices.ContainsFunc(parts[:i], isInner) && !slices.ContainsFunc(v.Answered(), isInner) {
+		haveInnerFailed := slices.ContainsFunc(parts[:i], isInner) && !slices.ContainsFunc(v.Answered(), isInner)
+		if !p.isOwn && haveInnerFailed {
 			continue // it would only fail in the same way
 		}
 		j.ask(ctx, v, p, len(parts)-i)
@@ -75,12 +76,12 @@ func (j *Judge) validate(ctx context.Context, v *Verdict, root fspath.Abs, reque
 		v.IsUnfinished = true
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	v.IsUnfinished = v.IsUnfinished || mayPass(result.Unanswered())
+	v.IsUnfinished = v.IsUnfinished || isTransient(result.Unanswered())
 	return result, nil
 }
 
-// mayPass reports whether another try of a check that failed so might get an answer.
-func mayPass(failure *api.Failure) bool {
-	passing := []api.FailureCode{api.TimedOut, api.MissingTool, api.ToolFailed, api.Unreadable, api.InternalError, api.PatchRejected}
-	return failure != nil && slices.Contains(passing, failure.Code)
+// isTransient reports whether another try of a check that failed so might get an answer.
+func isTransient(failure *api.Failure) bool {
+	transient := []api.FailureCode{api.TimedOut, api.MissingTool, api.ToolFailed, api.Unreadable, api.InternalError, api.PatchRejected}
+	return failure != nil && slices.Contains(transient, failure.Code)
 }

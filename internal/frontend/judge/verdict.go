@@ -22,7 +22,7 @@ type Verdict struct {
 	BrokenSettings []Remark
 	// Faults are those of the requests that got no result.
 	Faults []error
-	// IsUnfinished says that a check has failed in a way that may pass.
+	// IsUnfinished says that a check has failed, and that another try might finish.
 	IsUnfinished bool
 }
 

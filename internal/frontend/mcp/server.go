@@ -13,6 +13,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/frontend/around"
+	"shadowlens/internal/frontend/judge"
 	"shadowlens/internal/project"
 	"shadowlens/internal/verify"
 )
@@ -39,8 +40,8 @@ type Options struct {
 	// Files says which files the checkers read.
 	Files   project.FileTypes
 	Service Service
-	// Follow is that of api.Core. It is called only for a patch in several projects.
-	Follow around.Follower
+	// Follow is called only for a patch in several projects.
+	Follow judge.Follow
 	// ToolNames lists the programs that the checkers need.
 	ToolNames []string
 	// Markers lists the files by which verify knows a project in any language.

@@ -10,6 +10,7 @@ import (
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/frontend/around"
+	"shadowlens/internal/frontend/judge"
 	"shadowlens/internal/frontend/mcp/reply"
 )
 
@@ -35,7 +36,7 @@ type validatePatch struct {
 	target
 	structured
 
-	follow  around.Follower
+	follow  judge.Follow
 	request api.Request
 	list    editList
 }
