@@ -27,7 +27,8 @@ type advice struct {
 	// mentions describes the texts that still have a removed name.
 	mentions []string
 
-	introduced, fixed []sighting
+	// introduced and fixed let a later edit say that it has mended a problem.
+	introduced, fixed []problemKey
 	// misfit says that we cannot tell what the edit does to its file.
 	misfit bool
 }

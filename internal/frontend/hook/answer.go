@@ -1,5 +1,7 @@
 package hook
 
+import "encoding/json"
+
 // answer is the union of what the clients read. No field of it is ever given a value that grants anything.
 type answer struct {
 	Decision      string    `json:"decision,omitempty"`
@@ -23,6 +25,26 @@ type specific struct {
 	Reason   string `json:"permissionDecisionReason,omitempty"`
 }
 
+// reply puts all that the event's work has found in the client's dialect.
+func (r *run) reply() (reply Reply, err error) {
+	client := r.event.client
+	reply.Unchecked = r.unchecked()
+	advice := joined(r.mending(), r.lateBreakage(), r.mentioned(), r.formatting())
+	said := r.event.phrase(r.breakage(), advice, reply.Unchecked, r.Deny)
+	if r.count == 0 && client != cursor {
+		said.SystemMessage = joined(said.SystemMessage, r.adviceForPerson())
+	}
+	if client == cursor { // it has nowhere else to show the notices
+		reply.Unchecked = joined(joined(r.notices...), reply.Unchecked)
+	} else {
+		said.SystemMessage = joined(joined(r.notices...), said.SystemMessage)
+	}
+	if said != (answer{}) || client == gemini || client == cursor {
+		reply.JSON, err = json.Marshal(said)
+	}
+	return reply, err
+}
+
 // phrase puts this event's breakage, the advice that decides nothing, and what went unchecked in the client's dialect. Each may be "".
 func (e *event) phrase(breakage, advice, unchecked string, deny bool) answer {
 	all := joined(breakage, advice, unchecked)
@@ -38,7 +60,7 @@ func (e *event) phrase(breakage, advice, unchecked string, deny bool) answer {
 	case e.moment == afterEdit, e.moment == afterBatch, e.moment == beforeEdit && e.client.hearsBeforeEdit():
 		return answer{SystemMessage: unchecked, Specific: &specific{Event: e.Event, Context: all}}
 	case e.moment == beforeEdit, e.client == cursor:
-		return answer{} // the first is told after the edit; Cursor has nowhere to show the rest
+		return answer{} // such a client is told after the edit, and Cursor has nowhere to show anything else
 	}
 	return answer{SystemMessage: unchecked}
 }

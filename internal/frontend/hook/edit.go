@@ -5,12 +5,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path"
 	"reflect"
 	"slices"
 	"strings"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/frontend/judge"
 	"shadowlens/internal/frontend/turn"
 	"shadowlens/internal/patch"
@@ -125,7 +128,8 @@ func parseEnvelope(envelope string, dir fspath.Abs) edit {
 	draft, err := patch.Parse(envelope, patch.Options{})
 	if fault, ok := errors.AsType[*patch.Error](err); ok && fault.File != "" {
 		return edit{path: realPath(dir, fault.File)}
-	} else if err != nil {
+	}
+	if err != nil {
 		return edit{}
 	}
 	return edit{envelope: draft.Filter(func(s *patch.Section) bool {
@@ -170,4 +174,20 @@ func (e edit) undo(after turn.Version) (turn.Version, bool) {
 		text = strings.Replace(text, *step.NewString, *step.OldString, 1)
 	}
 	return turn.Version{Exists: true, Content: []byte(text), Executable: after.Executable}, len(e.steps) > 0
+}
+
+func readVersion(path fspath.Abs) (turn.Version, error) {
+	content, err := osutil.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return turn.Version{}, nil
+	}
+	if err != nil {
+		return turn.Version{}, err
+	}
+	info, err := os.Stat(path.OS())
+	return turn.Version{Exists: true, Content: content, Executable: err == nil && osutil.IsExecutable(info.Mode())}, err
+}
+
+func originalsIn(w judge.Workspace) func(string) (patch.Original, error) {
+	return func(rel string) (patch.Original, error) { return w.ReadTarget(fspath.Rel(rel)) }
 }

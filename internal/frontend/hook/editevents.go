@@ -3,17 +3,13 @@ package hook
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"slices"
 
 	"shadowlens/internal/admit"
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
-	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/frontend/judge"
 	"shadowlens/internal/frontend/turn"
 	"shadowlens/internal/patch"
@@ -59,18 +55,6 @@ func (r *run) beforeFile(ctx context.Context, e edit) {
 
 func (r *run) refuses() bool { return r.Deny && r.count > 0 }
 
-// isRepeated reports whether another hook has been sent this event, as when a plugin runs beside a project's own hooks.
-func (r *run) isRepeated(ctx context.Context) bool {
-	id := r.event.id()
-	return id != "" && !r.isFirst(ctx, id)
-}
-
-// isFirst claims a key for the turn. If that fails it says yes, since it is better to speak twice than never.
-func (r *run) isFirst(ctx context.Context, key string) bool {
-	first, err := r.turn.Claim(ctx, key)
-	return first || err != nil
-}
-
 // beforeEnvelope checks, in each workspace that an envelope reaches, the part that lies there.
 func (r *run) beforeEnvelope(ctx context.Context, envelope *patch.Draft) {
 	byRoot := map[fspath.Abs]judge.Workspace{}
@@ -97,10 +81,6 @@ func (r *run) beforeEnvelope(ctx context.Context, envelope *patch.Draft) {
 		}
 		r.check(ctx, w, api.Request{Changes: fitted.Changes})
 	}
-}
-
-func originalsIn(w judge.Workspace) func(string) (patch.Original, error) {
-	return func(rel string) (patch.Original, error) { return w.ReadTarget(fspath.Rel(rel)) }
 }
 
 // workspaceOfSection returns the workspace that admits both paths of a part of an envelope, or else one without a root.
@@ -143,16 +123,4 @@ func (r *run) after(ctx context.Context) {
 	if r.isFirst(ctx, fmt.Sprintf("%s\x00%s\x00%s", e.path, earlier.Content, now.Content)) {
 		r.afterMade(ctx, turn.Change{Path: e.path, Tree: w.Root, Before: earlier})
 	}
-}
-
-func readVersion(path fspath.Abs) (turn.Version, error) {
-	content, err := osutil.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return turn.Version{}, nil
-	}
-	if err != nil {
-		return turn.Version{}, err
-	}
-	info, err := os.Stat(path.OS())
-	return turn.Version{Exists: true, Content: content, Executable: err == nil && osutil.IsExecutable(info.Mode())}, err
 }

@@ -50,7 +50,8 @@ func (r *run) checkHeld(ctx context.Context) {
 			continue
 		}
 		var err error
-		if c.After, err = readVersion(c.Path); r.succeeded(ctx, err) && !c.Before.Equal(c.After) {
+		c.After, err = readVersion(c.Path)
+		if r.succeeded(ctx, err) && !c.Before.Equal(c.After) {
 			changes = append(changes, c)
 		}
 	}
@@ -63,7 +64,8 @@ func (r *run) checkHeld(ctx context.Context) {
 // Gemini CLI drops what we say after an edit that has failed, so that one checks nothing, and none waits for it.
 func (r *run) afterMade(ctx context.Context, made turn.Change) {
 	r.succeeded(ctx, r.held().Add(ctx, made.Path.OS(), made))
-	if rest := r.event.restOfGeminiAnswer(); r.event.hasFailed() || len(rest) > 1 && r.willBeChecked(rest[1:]) {
+	rest := r.event.restOfGeminiAnswer()
+	if r.event.hasFailed() || len(rest) > 1 && r.willBeChecked(rest[1:]) {
 		return
 	}
 	r.checkHeld(ctx)

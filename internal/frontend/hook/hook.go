@@ -5,7 +5,6 @@ package hook
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -19,8 +18,12 @@ import (
 	"shadowlens/internal/project"
 )
 
-// editLimit bounds the work on an edit.
-const editLimit = 10 * time.Second
+// The times that the work on an event may take.
+const (
+	editLimit   = 10 * time.Second
+	promptLimit = 10 * time.Second
+	stopLimit   = 60 * time.Second
+)
 
 // Validator is the part of api.Checks that a hook uses.
 type Validator interface {
@@ -96,29 +99,16 @@ func Answer(ctx context.Context, input []byte, options Options) (Reply, error) {
 	case e.moment == afterBatch:
 		r.do(ctx, editLimit, r.endBatch)
 	case e.moment == atPrompt:
-		r.do(ctx, 10*time.Second, r.begin)
+		r.do(ctx, promptLimit, r.begin)
 	case e.moment == atStop:
-		r.do(ctx, 60*time.Second, r.stop)
+		r.do(ctx, stopLimit, r.stop)
 	case e.moment == beforeEdit:
 		r.do(ctx, editLimit, r.before)
 	default:
 		r.do(ctx, editLimit, r.after)
 	}
 
-	reply := Reply{Unchecked: r.unchecked()}
-	said := e.phrase(r.breakage(), joined(r.mending(), r.lateBreakage(), r.mentioned(), r.formatting()), reply.Unchecked, r.Deny)
-	if r.count == 0 && e.client != cursor {
-		said.SystemMessage = joined(said.SystemMessage, r.adviceForPerson())
-	}
-	if e.client == cursor { // it has nowhere else to show them
-		reply.Unchecked = joined(joined(r.notices...), reply.Unchecked)
-	} else {
-		said.SystemMessage = joined(joined(r.notices...), said.SystemMessage)
-	}
-	if said != (answer{}) || e.client == gemini || e.client == cursor {
-		reply.JSON, err = json.Marshal(said)
-	}
-	return reply, err
+	return r.reply()
 }
 
 // NeedsWork reports whether Answer would record or check anything for a payload. dir is the process's directory.
@@ -178,4 +168,16 @@ func (r *run) succeeded(ctx context.Context, err error) bool {
 		r.gaps = append(r.gaps, cmp.Or(context.Cause(ctx), err).Error())
 	}
 	return err == nil
+}
+
+// isRepeated reports whether another hook has been sent this event, as when a plugin runs beside a project's own hooks.
+func (r *run) isRepeated(ctx context.Context) bool {
+	id := r.event.id()
+	return id != "" && !r.isFirst(ctx, id)
+}
+
+// isFirst claims a key for the turn. If that fails it says yes, since it is better to speak twice than never.
+func (r *run) isFirst(ctx context.Context, key string) bool {
+	first, err := r.turn.Claim(ctx, key)
+	return first || err != nil
 }

@@ -14,14 +14,14 @@ import (
 
 // Advice that could not be held may be out of date by the time the model reads it. So the edit that mends it says so.
 
-// sighting is a finding without its position, which edits move.
-type sighting struct{ file, rule, message string }
+// problemKey is a finding without its position, which edits move.
+type problemKey struct{ file, rule, message string }
 
-func (s sighting) key() string { return fmt.Sprintf("%q", s) }
+func (k problemKey) encode() string { return fmt.Sprintf("%q", k) }
 
-func (r *run) sightings(w judge.Workspace, findings []finding.Finding) []sighting {
-	return lists.Map(summary.Blocking(findings), func(f finding.Finding) sighting {
-		return sighting{r.shown(w.Root.Join(f.File)), f.Code, f.Message}
+func (r *run) problemKeys(w judge.Workspace, findings []finding.Finding) []problemKey {
+	return lists.Map(summary.Blocking(findings), func(f finding.Finding) problemKey {
+		return problemKey{r.shown(w.Root.Join(f.File)), f.Code, f.Message}
 	})
 }
 
@@ -29,12 +29,12 @@ func (r *run) sightings(w judge.Workspace, findings []finding.Finding) []sightin
 func (r *run) followUp(ctx context.Context) {
 	told := turn.NotesOn[bool](r.turn, "told "+r.event.AgentID)
 	for _, s := range r.fixed {
-		if told.Remove(s.key()) {
+		if told.Remove(s.encode()) {
 			r.mended = append(r.mended, s.file)
 		}
 	}
 	for _, s := range r.introduced {
-		_ = told.Add(ctx, s.key(), true) // without the note, its fix goes unmentioned
+		_ = told.Add(ctx, s.encode(), true) // without the note, its fix goes unmentioned
 	}
 }
 

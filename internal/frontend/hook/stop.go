@@ -93,6 +93,3 @@ func (r *run) explainStart(comparison turn.Comparison, hasSuppressions bool) {
 		r.caveats = append(r.caveats, opening+"this covers all that no earlier stop had checked, so it may include a person's edits")
 	}
 }
-
-// notify tells the person something that the model need not hear.
-func (r *run) notify(sentence string) { r.notices = append(r.notices, opening+r.line(sentence)) }

@@ -49,9 +49,10 @@ func (r *run) checkWithOpenCalls(ctx context.Context, w judge.Workspace, own edi
 	_ = notes.Add(ctx, key, openCall{time.Now(), r.event.ToolInput}) // without the note, the others are judged alone
 	defer notes.Remove(key)
 
-	hadCompany := len(r.openEdits(notes)) > 1
+	hadOthers := len(r.openEdits(notes)) > 1
 	r.checkEdits(ctx, w, own)
-	if all := r.openEdits(notes); r.dependsOnAnswer() && (hadCompany || len(all) > 1) {
+	all := r.openEdits(notes)
+	if r.dependsOnAnswer() && (hadOthers || len(all) > 1) {
 		r.checkTogether(ctx, w, own, all)
 	}
 }
@@ -86,7 +87,8 @@ func (r *run) checkTogether(ctx context.Context, w judge.Workspace, own edit, al
 	if r.isUnfinished {
 		r.advice = alone
 	}
-	if r.count > 0 && !r.Deny && !r.isFirst(ctx, "together "+string(r.event.Timestamp)+joined(r.problems...)) {
+	key := "together " + string(r.event.Timestamp) + joined(r.problems...)
+	if r.count > 0 && !r.Deny && !r.isFirst(ctx, key) {
 		r.advice = noAdvice()
 	}
 }

@@ -10,7 +10,9 @@ import (
 	"slices"
 	"time"
 
+	"shadowlens/internal/base/clock"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/config"
 )
 
@@ -52,7 +54,7 @@ func (e *event) restOfGeminiAnswer() []edit {
 func (r *run) copilotAnswer(ctx context.Context) []edit {
 	home := r.judge.Home.Resolve(cmp.Or(config.Lookup(r.Environ, "COPILOT_HOME"), ".copilot"))
 	session := home.Child("session-state").Resolve(r.event.SessionID)
-	if _, err := os.Stat(session.OS()); err != nil {
+	if !osutil.IsDir(session) {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, copilotDelay)
@@ -70,10 +72,8 @@ func (r *run) copilotAnswer(ctx context.Context) []edit {
 		if edits := r.event.editsAmong(record.Data.Input.Calls); slices.ContainsFunc(edits, r.event.edit.equal) {
 			return edits
 		}
-		select {
-		case <-ctx.Done():
+		if clock.Sleep(ctx, copilotPoll) != nil {
 			return nil
-		case <-time.After(copilotPoll):
 		}
 	}
 }

@@ -109,3 +109,6 @@ func (r *run) verbatim(code string) string {
 	clean, _ := redact.New(r.judge.Literals).Redact(redact.Printable(code))
 	return clean
 }
+
+// notify tells the person something that the model need not hear.
+func (r *run) notify(sentence string) { r.notices = append(r.notices, opening+r.line(sentence)) }
