@@ -53,7 +53,7 @@ func (t *Turn) Begin(ctx context.Context, p Prompt) (dropped []fspath.Abs, err e
 	if t.hasJudged() {
 		session.Moved = session.Prompted
 	}
-	if err := t.share(ctx, t.advance); err != nil {
+	if err := t.withLock(ctx, t.advance); err != nil {
 		return nil, err
 	}
 	switched := t.switchedCheckouts()
@@ -101,12 +101,12 @@ func pathsOnlyIn(all, some []Change) (paths []fspath.Abs) {
 // inherit begins a turn from the start of the last one.
 func (t *Turn) inherit(ctx context.Context, session Session, roots []fspath.Abs) error {
 	session.IsInherited = true
-	err := t.share(ctx, func() error { return errors.Join(t.forgetEvents(), t.saveSession(session)) })
+	err := t.withLock(ctx, func() error { return errors.Join(t.forgetEvents(), t.saveSession(session)) })
 	return errors.Join(err, t.recordRoots(ctx, roots))
 }
 
 func (t *Turn) recordRoots(ctx context.Context, roots []fspath.Abs) error {
-	err := t.share(ctx, t.resume)
+	err := t.withLock(ctx, t.resume)
 	for _, root := range roots {
 		err = errors.Join(err, t.RecordRoot(ctx, root, nil))
 	}
@@ -122,7 +122,7 @@ func (t *Turn) restart(ctx context.Context, session Session, roots []fspath.Abs,
 	if !session.IsInherited {
 		session.Moved = session.Began
 	}
-	err := t.share(ctx, func() error {
+	err := t.withLock(ctx, func() error {
 		return errors.Join(t.forgetEvents(), t.remove(startKind, standbyKind, judgedKind, endFile), t.saveSession(session))
 	})
 	if err != nil {
@@ -134,7 +134,7 @@ func (t *Turn) restart(ctx context.Context, session Session, roots []fspath.Abs,
 		earlier[c.Path] = c.Before
 	}
 	for _, root := range roots {
-		err = errors.Join(err, t.share(ctx, func() error { return t.name(root) }), t.record(ctx, startKind, root, earlier))
+		err = errors.Join(err, t.withLock(ctx, func() error { return t.noteRoot(root) }), t.record(ctx, startKind, root, earlier))
 	}
 	for _, root := range lists.Union(lists.Map(unjudged, func(c Change) fspath.Abs { return c.Tree })) {
 		if osutil.IsDir(root) {

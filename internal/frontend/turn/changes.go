@@ -30,7 +30,8 @@ type Change struct {
 
 // ChangeOf finds a file's change in a list that is in order of path.
 func ChangeOf(changes []Change, path fspath.Abs) (Change, bool) {
-	if i, found := slices.BinarySearchFunc(changes, path, func(c Change, path fspath.Abs) int { return cmp.Compare(c.Path, path) }); found {
+	byPath := func(c Change, path fspath.Abs) int { return cmp.Compare(c.Path, path) }
+	if i, found := slices.BinarySearchFunc(changes, path, byPath); found {
 		return changes[i], true
 	}
 	return Change{}, false
@@ -81,7 +82,7 @@ func (t *Turn) Compare(ctx context.Context) (Comparison, error) {
 
 // compareAll calls read under the lock, so that no pack of its states is pruned meanwhile.
 func (t *Turn) compareAll(ctx context.Context, read func() ([]state, error)) (c Comparison, faults error) {
-	err := t.share(ctx, func() error {
+	err := t.withLock(ctx, func() error {
 		var states []state
 		states, faults = read()
 		// Where two recorded trees overlap, only the older one is compared, since it was seen before any edit.
@@ -136,7 +137,7 @@ func (t *Turn) compare(s state, now tree, claimed map[fspath.Abs]bool) ([]Change
 		c := Change{
 			Path: s.Root.Join(rel), Tree: s.Root, Before: before.version(rel, s.Executables), After: after.version(rel, now.executables),
 		}
-		c.Readers = now.names.readersOf(c.Path)
+		c.Readers = now.named.readersOf(c.Path)
 		if i := slices.IndexFunc(newCheckouts, func(dir fspath.Abs) bool { return dir.Contains(c.Path) }); i >= 0 {
 			c.NewRepository = newCheckouts[i]
 		}
@@ -184,24 +185,4 @@ func withoutAliases(changes []Change) []Change {
 		original, changed := originals[target]
 		return target != c.Path && changed && original.Equal(c.Before)
 	})
-}
-
-// diff returns the paths at which two packs differ.
-func (p pack) diff(other pack) (paths []fspath.Rel) {
-	for rel, content := range p {
-		if otherContent, ok := other[rel]; !ok || otherContent != content {
-			paths = append(paths, rel)
-		}
-	}
-	for rel := range other {
-		if _, ok := p[rel]; !ok {
-			paths = append(paths, rel)
-		}
-	}
-	return paths
-}
-
-func (p pack) version(rel fspath.Rel, executables map[fspath.Rel]bool) Version {
-	content, exists := p[rel]
-	return Version{Exists: exists, Content: []byte(content), Executable: executables[rel]}
 }

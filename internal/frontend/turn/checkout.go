@@ -53,6 +53,9 @@ type move struct {
 	isCommit bool
 }
 
+// isSwitch reports whether the move may have brought other people's changes.
+func (m move) isSwitch() bool { return !m.isCommit && m.from != m.to }
+
 // readMoves returns the moves of HEAD in the checkout that holds dir, oldest first.
 func readMoves(dir fspath.Abs) (moves []move) {
 	top, found := project.GitTop(dir)
@@ -72,10 +75,10 @@ func readMoves(dir fspath.Abs) (moves []move) {
 	return moves
 }
 
-// lastSwitch identifies the latest move of HEAD that may have brought other people's changes. It is "" if there was none.
+// lastSwitch identifies the latest switch of HEAD. It is "" if there was none.
 func lastSwitch(dir fspath.Abs) string {
 	for _, m := range slices.Backward(readMoves(dir)) {
-		if !m.isCommit && m.from != m.to {
+		if m.isSwitch() {
 			return m.to + " " + strconv.FormatInt(m.at.Unix(), 10)
 		}
 	}
@@ -99,31 +102,10 @@ func revisionAt(dir fspath.Abs, since time.Time) string {
 	for _, m := range slices.Backward(readMoves(dir)) {
 		isFirst := strings.Trim(m.from, "0") == ""
 		isOlder := since.IsZero() || m.at.Before(since.Truncate(time.Second))
-		if isFirst || isOlder || !m.isCommit && m.from != m.to {
+		if isFirst || isOlder || m.isSwitch() {
 			break
 		}
 		revision = m.from
 	}
 	return revision
-}
-
-// name notes, for the whole session, that an edit or the agent's directory has named a root.
-func (t *Turn) name(root fspath.Abs) error {
-	if file := t.path(namedKind, root.OS()); !osutil.Exists(file) {
-		return createUnlessThere(file, []byte(root))
-	}
-	return nil
-}
-
-// othersWorktrees returns those of some nested worktrees that the session has never named, or that have been removed.
-func (t *Turn) othersWorktrees(worktrees []fspath.Abs) []fspath.Abs {
-	var named []fspath.Abs
-	for _, file := range list(t.dir, namedKind) {
-		if root, err := osutil.ReadFile(file); err == nil {
-			named = append(named, fspath.Abs(root))
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(worktrees), func(worktree fspath.Abs) bool {
-		return osutil.IsDir(worktree) && slices.ContainsFunc(named, worktree.Contains)
-	})
 }

@@ -47,7 +47,7 @@ type Stop struct {
 func (t *Turn) Block(ctx context.Context) (bool, error) { return t.Claim(ctx, blockKey) }
 
 // IsBlocked reports whether the turn's last stop has blocked.
-func (t *Turn) IsBlocked() bool { return t.Claimed(blockKey) }
+func (t *Turn) IsBlocked() bool { return osutil.Exists(t.path(claimKind, blockKey)) }
 
 // End notes a stop. If that has judged the comparison, the files as they were compared become the turn's start:
 // at once or, after a block, when the turn is over. What was written during the check is thus left for the next stop.
@@ -82,7 +82,7 @@ func (t *Turn) End(ctx context.Context, c Comparison, stop Stop) error {
 	if !stop.Blocks && (moves || t.hasJudged()) {
 		session.Moved = time.Now()
 	}
-	return t.share(ctx, func() error {
+	return t.withLock(ctx, func() error {
 		seen, err := t.packAll(ctx, c.seen)
 		if err == nil {
 			err = t.saveEnding(ended, seen)

@@ -57,7 +57,7 @@ func (t *Turn) dismissalFile(s Session) fspath.Abs {
 	return t.endings.Child(dismissalKind + s.turnID())
 }
 
-// saveEnding must come before the turn's start moves. The caller shares the lock.
+// saveEnding must come before the turn's start moves. The caller holds the shared lock.
 func (t *Turn) saveEnding(e ending, ends []state) error {
 	e.Starts, _ = readStates(t.dir, startKind) // Compare has reported a damaged one
 	e.Ends = ends
@@ -110,7 +110,7 @@ func (t *Turn) MendTests(ctx context.Context, passes func(BrokenTest) bool) erro
 }
 
 func (t *Turn) mendTests(ctx context.Context, passes func(Session, BrokenTest) bool) error {
-	return t.share(ctx, func() (err error) {
+	return t.withLock(ctx, func() (err error) {
 		for _, e := range t.readEndings() {
 			all := len(e.Tests.Broken)
 			e.Tests.Broken = slices.DeleteFunc(e.Tests.Broken, func(test BrokenTest) bool { return passes(e.Session, test) })
@@ -122,8 +122,8 @@ func (t *Turn) mendTests(ctx context.Context, passes func(Session, BrokenTest) b
 	})
 }
 
-// endQuietly notes an ending for a turn that has had no stop. The files that were written after the time are a person's work.
-func (t *Turn) endQuietly(ctx context.Context, e ending) error {
+// endWithoutStop notes an ending for a turn that has had no stop. The files that were written after the time are a person's work.
+func (t *Turn) endWithoutStop(ctx context.Context, e ending) error {
 	c, _ := t.Compare(ctx) // whoever compares the ending meets the same fault
 	later := map[fspath.Abs]Version{}
 	for _, change := range c.Changes {
@@ -134,7 +134,7 @@ func (t *Turn) endQuietly(ctx context.Context, e ending) error {
 	for i := range c.seen {
 		c.seen[i].undo(later)
 	}
-	return t.share(ctx, func() error {
+	return t.withLock(ctx, func() error {
 		seen, err := t.packAll(ctx, c.seen)
 		if err != nil {
 			return err

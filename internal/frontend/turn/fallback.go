@@ -30,11 +30,14 @@ func (t *Turn) rewind(ctx context.Context, s *scanned, older []state) {
 	p := t.projectOf(s.state)
 	isRecorded := func(path fspath.Abs) bool {
 		rel, inside := s.Root.Rel(path)
-		if _, isScanned := s.files[rel]; !inside || isScanned {
-			return inside && isNew(path)
+		if !inside || !isNew(path) {
+			return false
+		}
+		if _, isScanned := s.files[rel]; isScanned {
+			return true
 		}
 		isWanted := p.Files.Covers(path.Base()) || p.Files.IsScanned(path.Base())
-		return isWanted && !osutil.Exists(path) && p.CheckTarget(rel) == nil && isNew(path)
+		return isWanted && !osutil.Exists(path) && p.CheckTarget(rel) == nil
 	}
 	s.Fallback = &Fallback{Root: s.Root}
 	began := t.Session().Began
@@ -66,7 +69,8 @@ func (t *Turn) readCommitted(
 	repository, err := git.Open(dir, t.options.Environ)
 	if errors.Is(err, git.ErrNoRepository) {
 		return nil, errors.New("it is in no git repository")
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	found, err := repository.Since(ctx, revision)

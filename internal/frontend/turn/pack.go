@@ -53,7 +53,7 @@ func (p pack) name() string {
 // save stores the pack unless it is there already, and returns its name.
 func (p pack) save(dir fspath.Abs) (string, error) {
 	name := p.name()
-	if _, err := os.Stat(dir.Child(name).OS()); name == "" || err == nil {
+	if name == "" || osutil.Exists(dir.Child(name)) {
 		return name, nil
 	}
 	var packed bytes.Buffer
@@ -90,7 +90,22 @@ func loadPack(dir fspath.Abs, name string) (pack, error) {
 	return p, nil
 }
 
-func digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:16])
+// diff returns the paths at which two packs differ.
+func (p pack) diff(other pack) (paths []fspath.Rel) {
+	for rel, content := range p {
+		if otherContent, ok := other[rel]; !ok || otherContent != content {
+			paths = append(paths, rel)
+		}
+	}
+	for rel := range other {
+		if _, ok := p[rel]; !ok {
+			paths = append(paths, rel)
+		}
+	}
+	return paths
+}
+
+func (p pack) version(rel fspath.Rel, executables map[fspath.Rel]bool) Version {
+	content, exists := p[rel]
+	return Version{Exists: exists, Content: []byte(content), Executable: executables[rel]}
 }

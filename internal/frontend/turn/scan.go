@@ -21,7 +21,7 @@ type tree struct {
 	unreadable, oversized []fspath.Abs
 	executables           map[fspath.Rel]bool
 	installs              []fspath.Abs
-	names                 *names
+	named                 *settingsPaths
 }
 
 func (t *tree) add(rel fspath.Rel, file *vfs.File) {
@@ -70,8 +70,8 @@ func (t *Turn) scan(ctx context.Context, s state) (tree, error) {
 		return tree{}, err
 	}
 	now := tree{files: map[fspath.Rel]string{}, executables: map[fspath.Rel]bool{}, unreadable: slices.Clone(snapshot.Unreadable())}
-	now.names = findNames(p, snapshot)
-	named := slices.Collect(maps.Keys(now.names.files))
+	now.named = findSettingsPaths(p, snapshot)
+	named := slices.Collect(maps.Keys(now.named.files))
 	now.addUnscanned(snapshot, lists.Union(snapshot.Documents(), s.Named, named), p.Config.MaxChangedFileBytes)
 	for _, dir := range snapshot.Excluded() {
 		now.installs = append(now.installs, glob(dir, p.Files.Installs...)...)

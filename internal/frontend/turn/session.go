@@ -2,14 +2,10 @@ package turn
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"time"
 
 	"shadowlens/internal/api"
-	"shadowlens/internal/base/fspath"
-	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/config"
 )
 
@@ -72,24 +68,4 @@ func (t *Turn) ensureSession() error {
 
 func (t *Turn) saveSession(session Session) error {
 	return writeJSON(t.dir.Child(sessionFile), session)
-}
-
-func readJSON(path fspath.Abs, value any) bool {
-	encoded, err := osutil.ReadFile(path)
-	return err == nil && json.Unmarshal(encoded, value) == nil
-}
-
-func writeJSON(path fspath.Abs, value any) error {
-	encoded, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return osutil.WriteAtomic(path, encoded, 0o600)
-}
-
-func createUnlessThere(path fspath.Abs, content []byte) error {
-	if err := osutil.CreateAtomic(path, content, 0o600); !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return nil
 }

@@ -1,9 +1,7 @@
 package turn
 
 import (
-	"bytes"
 	"context"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"maps"
@@ -72,7 +70,7 @@ func (s *scanned) undo(earlier map[fspath.Abs]Version) {
 // RecordRoot notes that the agent is at work in a root. If the turn has no start for it, that is taken from git,
 // since the agent may have changed it already. earlier overrides the disk, for files that have just been edited.
 func (t *Turn) RecordRoot(ctx context.Context, root fspath.Abs, earlier map[fspath.Abs]Version) error {
-	if err := t.share(ctx, func() error { return errors.Join(t.resume(), t.name(root), t.activate(root)) }); err != nil {
+	if err := t.withLock(ctx, func() error { return errors.Join(t.resume(), t.noteRoot(root), t.activate(root)) }); err != nil {
 		return err
 	}
 	older, _ := readStates(t.dir, startKind) // Compare reports a damaged one
@@ -142,7 +140,7 @@ func (s state) with(now tree) scanned {
 		Checkouts:   now.checkouts,
 		Worktrees:   slices.DeleteFunc(slices.Clone(now.checkouts), func(dir fspath.Abs) bool { return !isNestedWorktree(dir) }),
 		LastSwitch:  lastSwitch(s.Root),
-		Named:       lists.Union(s.Named, slices.Collect(maps.Keys(now.names.files))),
+		Named:       lists.Union(s.Named, slices.Collect(maps.Keys(now.named.files))),
 		Executables: now.executables,
 		Installs:    now.installs,
 		Oversized:   now.oversized,
@@ -151,7 +149,7 @@ func (s state) with(now tree) scanned {
 
 // save stores a state. Of two hooks that record a root at once, the first to finish has seen it before any edit.
 func (t *Turn) save(ctx context.Context, kind string, s scanned) error {
-	return t.share(ctx, func() error {
+	return t.withLock(ctx, func() error {
 		stored, err := t.pack(ctx, s)
 		if err != nil {
 			return err
@@ -164,7 +162,7 @@ func (t *Turn) save(ctx context.Context, kind string, s scanned) error {
 	})
 }
 
-// pack stores a state's files, and returns the state that names their packs. The caller shares the lock.
+// pack stores a state's files, and returns the state that names their packs. The caller holds the shared lock.
 func (t *Turn) pack(ctx context.Context, s scanned) (_ state, err error) {
 	for i, p := range split(s.files) {
 		if err := context.Cause(ctx); err != nil {
@@ -186,28 +184,6 @@ func (t *Turn) packAll(ctx context.Context, all []scanned) (states []state, err 
 		states = append(states, stored)
 	}
 	return states, nil
-}
-
-func encodeGob(value any) ([]byte, error) {
-	var buffer bytes.Buffer
-	err := gob.NewEncoder(&buffer).Encode(value)
-	return buffer.Bytes(), err
-}
-
-func writeGob(path fspath.Abs, value any) error {
-	encoded, err := encodeGob(value)
-	if err != nil {
-		return err
-	}
-	return osutil.WriteAtomic(path, encoded, 0o600)
-}
-
-func readGob(path fspath.Abs, value any) error {
-	encoded, err := osutil.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	return gob.NewDecoder(bytes.NewReader(encoded)).Decode(value)
 }
 
 // readStates returns a session's readable states of some kinds, oldest first.

@@ -10,8 +10,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -58,8 +56,10 @@ type Options struct {
 // Turn is the current turn of one session.
 type Turn struct {
 	options Options
-	// store holds packs, endings and sessions, which holds dir.
-	store, packs, endings, sessions, dir fspath.Abs
+	// store holds the three directories that all sessions share.
+	store, packs, endings, sessions fspath.Abs
+	// dir is this session's directory in sessions.
+	dir fspath.Abs
 	// scanners is nil unless the process compares again and again.
 	scanners scanners
 }
@@ -75,22 +75,19 @@ func Open(options Options) (*Turn, error) {
 	t.endings = t.store.Child("endings")
 	t.sessions = t.store.Child("sessions")
 	t.dir = t.sessionDir(options.Session)
-	return t, errors.Join(os.MkdirAll(t.packs.OS(), 0o700), os.MkdirAll(t.endings.OS(), 0o700), os.MkdirAll(t.sessions.OS(), 0o700))
+	for _, dir := range []fspath.Abs{t.packs, t.endings, t.sessions} {
+		err = errors.Join(err, os.MkdirAll(dir.OS(), 0o700))
+	}
+	return t, err
 }
 
 // Claim reports whether this is the turn's first claim of that key.
 func (t *Turn) Claim(ctx context.Context, key string) (bool, error) {
-	err := t.share(ctx, func() error { return osutil.CreateAtomic(t.path(claimKind, key), nil, 0o600) })
+	err := t.withLock(ctx, func() error { return osutil.CreateAtomic(t.path(claimKind, key), nil, 0o600) })
 	if errors.Is(err, fs.ErrExist) {
 		return false, nil
 	}
 	return err == nil, err
-}
-
-// Claimed reports whether the key has been claimed in this turn.
-func (t *Turn) Claimed(key string) bool {
-	_, err := os.Stat(t.path(claimKind, key).OS())
-	return err == nil
 }
 
 // Version is a file at one moment.
@@ -107,7 +104,7 @@ func (v Version) Equal(other Version) bool {
 
 // Keep remembers a file as it is before an edit, in place of any earlier version.
 func (t *Turn) Keep(ctx context.Context, path fspath.Abs, version Version) error {
-	return t.share(ctx, func() error { return writeJSON(t.path(keptKind, path.OS()), version) })
+	return t.withLock(ctx, func() error { return writeJSON(t.path(keptKind, path.OS()), version) })
 }
 
 // Kept returns what Keep was last given for a file.
@@ -125,17 +122,6 @@ func (t *Turn) sessionDir(id string) fspath.Abs { return t.sessions.Child(digest
 
 func (t *Turn) path(kind, key string) fspath.Abs { return t.dir.Child(kind + digest(key)) }
 
-// list returns the files of some kinds in a session's directory.
-func list(dir fspath.Abs, kinds ...string) (files []fspath.Abs) {
-	entries, _ := os.ReadDir(dir.OS()) // a session need not have begun
-	for _, entry := range entries {
-		if slices.ContainsFunc(kinds, func(kind string) bool { return strings.HasPrefix(entry.Name(), kind) }) {
-			files = append(files, dir.Child(entry.Name()))
-		}
-	}
-	return files
-}
-
 func (t *Turn) remove(kinds ...string) (err error) {
 	for _, file := range list(t.dir, kinds...) {
 		err = errors.Join(err, os.RemoveAll(file.OS()))
@@ -149,7 +135,8 @@ func (t *Turn) forgetEvents() error { return t.remove(claimKind, keptKind, noteK
 // lock is held exclusively to remove packs and sessions, and shared for all else.
 func (t *Turn) lock() *flock.Flock { return flock.New(t.store.OS(), flock.SetFlag(os.O_RDONLY)) }
 
-func (t *Turn) share(ctx context.Context, work func() error) error {
+// withLock does some work under the shared lock, once the session's directory exists.
+func (t *Turn) withLock(ctx context.Context, work func() error) error {
 	lock := t.lock()
 	defer lock.Close()
 	if _, err := lock.TryRLockContext(ctx, lockRetry); err != nil {

@@ -57,7 +57,8 @@ func (v *Viewer) List(ctx context.Context, dirs []fspath.Abs) ([]*Shown, error) 
 	byID := map[string]*Shown{}
 	for _, dir := range list(store.sessions, "") {
 		shown, activeErr := v.active(ctx, store, dir, dirs)
-		if err = errors.Join(err, activeErr); shown != nil {
+		err = errors.Join(err, activeErr)
+		if shown != nil {
 			byID[shown.ID] = shown
 		}
 	}
@@ -73,7 +74,9 @@ func (v *Viewer) List(ctx context.Context, dirs []fspath.Abs) ([]*Shown, error) 
 			byID[shown.ID] = shown
 		}
 	}
-	all := slices.SortedFunc(maps.Values(byID), func(a, b *Shown) int { return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.ID, b.ID)) })
+	all := slices.SortedFunc(maps.Values(byID), func(a, b *Shown) int {
+		return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.ID, b.ID))
+	})
 	maps.DeleteFunc(v.scanners, func(root fspath.Abs, _ *vfs.Scanner) bool {
 		return !slices.ContainsFunc(all, func(s *Shown) bool { return anyCovers(s.starts, root) })
 	})
@@ -102,7 +105,7 @@ func (v *Viewer) active(ctx context.Context, store *Turn, dir fspath.Abs, dirs [
 	if isNoted || pause > maxIdle {
 		return nil, nil
 	}
-	return nil, shown.turn.endQuietly(ctx, ending{Session: session, At: lastEvent.Add(maxQuiet), Tests: last.Tests})
+	return nil, shown.turn.endWithoutStop(ctx, ending{Session: session, At: lastEvent.Add(maxQuiet), Tests: last.Tests})
 }
 
 // show returns nil for a turn that meets none of the directories.
@@ -159,7 +162,7 @@ func (s *Shown) Dismiss(ctx context.Context) error {
 	if s.IsActive {
 		now, _ = t.Compare(ctx) // a root that cannot be read keeps its start
 	}
-	return t.share(ctx, func() error {
+	return t.withLock(ctx, func() error {
 		starts, err := t.packAll(ctx, now.seen)
 		if err != nil {
 			return err

@@ -15,9 +15,9 @@ import (
 	"shadowlens/internal/vfs"
 )
 
-// names holds the paths that a tree's settings name: a base configuration, a script, a baseline, an import root.
+// settingsPaths holds the paths that a tree's settings name: a base configuration, a script, a baseline, an import root.
 // Any word counts, whatever its key, since a file that no checker reads only costs a check that ends at once.
-type names struct {
+type settingsPaths struct {
 	project  project.Project
 	snapshot *vfs.Snapshot
 	// files holds those that exist, and that a scan passes over.
@@ -31,8 +31,8 @@ var (
 	quotedText = regexp.MustCompile(`"[^"\n]+"|'[^'\n]+'`)
 )
 
-func findNames(p project.Project, snapshot *vfs.Snapshot) *names {
-	n := &names{project: p, snapshot: snapshot, files: map[fspath.Abs]bool{}, readers: map[fspath.Abs][]fspath.Abs{}}
+func findSettingsPaths(p project.Project, snapshot *vfs.Snapshot) *settingsPaths {
+	n := &settingsPaths{project: p, snapshot: snapshot, files: map[fspath.Abs]bool{}, readers: map[fspath.Abs][]fspath.Abs{}}
 	n.addPlaces(p.Root)
 	for _, file := range snapshot.Configs() {
 		if snapshot.Owns(file) && p.Files.Covers(file.Base()) {
@@ -48,14 +48,14 @@ func findNames(p project.Project, snapshot *vfs.Snapshot) *names {
 	return n
 }
 
-func (n *names) addPlaces(dir fspath.Abs) {
+func (n *settingsPaths) addPlaces(dir fspath.Abs) {
 	for _, file := range glob(dir, n.project.Files.Places...) {
 		n.add(file)
 	}
 }
 
 // addEditable makes the directory around an environment a reader of the source trees that are installed there.
-func (n *names) addEditable(environment fspath.Abs) {
+func (n *settingsPaths) addEditable(environment fspath.Abs) {
 	for _, file := range glob(environment, n.project.Files.ImportPaths...) {
 		content, _ := n.snapshot.Read(file) // Python passes over it too
 		for line := range strings.Lines(string(content)) {
@@ -67,7 +67,7 @@ func (n *names) addEditable(environment fspath.Abs) {
 }
 
 // follow adds what a settings file names, and what the settings among those name in turn, for the directory that they govern.
-func (n *names) follow(settings, governed fspath.Abs, visited map[fspath.Abs]bool) {
+func (n *settingsPaths) follow(settings, governed fspath.Abs, visited map[fspath.Abs]bool) {
 	visited[settings] = true
 	content, _ := n.snapshot.Read(settings) // a check reports settings that cannot be read
 	for _, file := range pathsIn(string(content), settings.Dir()) {
@@ -83,8 +83,8 @@ func (n *names) follow(settings, governed fspath.Abs, visited map[fspath.Abs]boo
 	}
 }
 
-// add reports whether a path is one for files, and puts it there.
-func (n *names) add(file fspath.Abs) bool {
+// add notes a file that a scan passes over and that a check may read. It reports whether the path is such a file.
+func (n *settingsPaths) add(file fspath.Abs) bool {
 	name := file.Base()
 	if n.project.Files.Covers(name) || n.snapshot.Tree().Has(file) || !n.snapshot.Tree().HasDir(file.Dir()) {
 		return false
@@ -100,12 +100,12 @@ func (n *names) add(file fspath.Abs) bool {
 	return true
 }
 
-func (n *names) mayHoldSettings(file fspath.Abs) bool {
+func (n *settingsPaths) mayHoldSettings(file fspath.Abs) bool {
 	return slices.ContainsFunc(n.project.Files.Settings, func(name string) bool { return path.Ext(name) == file.Ext() })
 }
 
 // readersOf returns the directories whose settings name a file, or a directory that holds it.
-func (n *names) readersOf(file fspath.Abs) (dirs []fspath.Abs) {
+func (n *settingsPaths) readersOf(file fspath.Abs) (dirs []fspath.Abs) {
 	for named := range file.Ancestors() {
 		dirs = append(dirs, n.readers[named]...)
 	}
