@@ -112,7 +112,8 @@ func (a *appliedPatch) withSavedTexts(v *view) *appliedPatch {
 		if !v.client.clientApply || !f.IsWritten() || f.hadWork {
 			continue
 		}
-		edit, saved := f.versions[0], v.stored(a.Root.Join(f.Path))
+		edit := f.versions[0]
+		saved := v.stored(a.Root.Join(f.Path))
 		if saved != nil && !saved.Same(edit.Patched) && !saved.Same(edit.Original) {
 			formatted := overlay.Rewritten(f.OldPath, f.Path, edit.Original, saved)
 			next.files[i] = &appliedFile{File: f.File, versions: []*overlay.File{formatted, edit}}

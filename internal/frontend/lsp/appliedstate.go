@@ -2,14 +2,16 @@ package lsp
 
 import (
 	"slices"
+	"strings"
 
 	"go.lsp.dev/protocol"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 )
 
 type appliedSummary struct {
-	standing
+	verdictSummary
 
 	ID      string       `json:"id"`
 	Author  string       `json:"author"`
@@ -35,9 +37,13 @@ func (v *view) appliedSummaries() []appliedSummary {
 	summaries := []appliedSummary{}
 	for _, t := range v.openTraces() {
 		summaries = append(summaries, appliedSummary{
-			standing: standing{t.level(), t.outcome(), v.folderName(t.Root)},
-			ID:       t.ID, Author: v.distinctAuthor(t.Root, t.Author), Root: t.Root,
-			Title: v.appliedTitle(t), Unsaved: t.unsaved(), Reverted: t.reverted,
+			verdictSummary: verdictSummary{t.level(), t.outcome(), v.folderName(t.Root)},
+			ID:             t.ID,
+			Author:         v.distinctAuthor(t.Root, t.Author),
+			Root:           t.Root,
+			Title:          v.appliedTitle(t),
+			Unsaved:        t.unsaved(),
+			Reverted:       t.reverted,
 		})
 	}
 	return summaries
@@ -50,21 +56,20 @@ func (a *appliedPatch) verb() string {
 	return "Applied"
 }
 
-// concern says how the patch is half done, or is "".
-func (t trace) concern() string {
-	var concern, separator string
+// halfDone says how the patch is half done, or is "".
+func (t trace) halfDone() string {
+	var ways []string
 	if !t.reverted && t.isPresent() && t.isPartlyUndone() {
-		concern = "undone in part"
-		separator = ", "
+		ways = append(ways, "undone in part")
 	}
 	if unsaved := t.unsaved(); len(unsaved) > 0 {
-		concern += separator + "not saved: " + listFiles(unsaved)
+		ways = append(ways, "not saved: "+listFiles(unsaved))
 	}
-	return concern
+	return strings.Join(ways, ", ")
 }
 
 func (t trace) level() level {
-	if t.concern() != "" {
+	if t.halfDone() != "" {
 		return levelWarning
 	}
 	return levelIdle
@@ -75,8 +80,8 @@ func (t trace) outcome() string {
 	if !t.reverted && !t.isPresent() {
 		verb = "Undone"
 	}
-	if concern := t.concern(); concern != "" {
-		return verb + ", " + concern
+	if how := t.halfDone(); how != "" {
+		return verb + ", " + how
 	}
 	return verb
 }
@@ -97,7 +102,7 @@ func (t trace) hasFile(path fspath.Abs) bool {
 func (v *view) appliedLenses(doc document) []protocol.CodeLens {
 	var lenses []protocol.CodeLens
 	for _, t := range v.openTraces() {
-		if !t.hasFile(doc.path) || t.concern() == "" {
+		if !t.hasFile(doc.path) || t.halfDone() == "" {
 			continue
 		}
 		lenses = append(lenses, lensesAt(0, v.label(v.appliedTitle(t)))...)
@@ -117,7 +122,7 @@ func (v *view) appliedActions(doc document) []protocol.Command {
 		if t.reverted || !isOffered {
 			continue
 		}
-		detail := t.concern()
+		detail := t.halfDone()
 		if detail == "" {
 			detail = listFiles(t.paths())
 		}
@@ -128,9 +133,5 @@ func (v *view) appliedActions(doc document) []protocol.Command {
 }
 
 func (a *appliedPatch) paths() []fspath.Rel {
-	var paths []fspath.Rel
-	for _, f := range a.files {
-		paths = append(paths, f.Path)
-	}
-	return paths
+	return lists.Map(a.files, func(f *appliedFile) fspath.Rel { return f.Path })
 }

@@ -39,7 +39,8 @@ func (s *server) apply(ctx context.Context, v *view, t target) error {
 	}
 	if errors.Is(err, errPartlyApplied) {
 		return err
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("the patch was not applied: %w", err)
 	}
 	s.lastPreviewed.forget(v, p.ID)
@@ -69,9 +70,11 @@ func (s *server) applyProposal(ctx context.Context, p *overlay.Proposal) (*appli
 	if err != nil && s.view().traceOf(applied).isPresent() {
 		s.keepApplied(applied)
 		return nil, fmt.Errorf("%w: %w", errPartlyApplied, err)
-	} else if stopped, ok := errors.AsType[*stoppedError](err); ok {
+	}
+	if stopped, ok := errors.AsType[*stoppedError](err); ok {
 		return nil, fmt.Errorf("%w: %w", errPartlyApplied, stopped)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	applied.awaitReports(plan)

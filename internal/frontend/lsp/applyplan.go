@@ -90,7 +90,8 @@ func (plan *editPlan) requireFreeName(name fspath.Rel, content *overlay.Text) er
 		return fmt.Errorf("%s exists already, and would be overwritten", name)
 	}
 	for _, doc := range plan.documents(path) {
-		if doc.buffer != nil && plan.isModified(doc.buffer) && strings.TrimSpace(doc.text.String()) != "" && !doc.text.Same(content) {
+		isUnsaved := doc.buffer != nil && plan.isModified(doc.buffer)
+		if isUnsaved && strings.TrimSpace(doc.text.String()) != "" && !doc.text.Same(content) {
 			return fmt.Errorf("%s has unsaved text in the editor, and would be overwritten; close it or save it under another name", name)
 		}
 	}
@@ -100,7 +101,8 @@ func (plan *editPlan) requireFreeName(name fspath.Rel, content *overlay.Text) er
 // requireFreshBuffer keeps a rename from writing a buffer over what another program has since put in the file.
 func (plan *editPlan) requireFreshBuffer(name fspath.Rel) error {
 	path := plan.proposal.Root.Join(name)
-	open, stored := plan.document(path).buffer, plan.stored(path)
+	open := plan.document(path).buffer
+	stored := plan.stored(path)
 	if !plan.client.savesOnRename || open == nil || stored.Same(open.text()) || stored.Same(overlay.FromBuffer(open.saved)) {
 		return nil
 	}
@@ -201,7 +203,8 @@ func (plan *editPlan) emptyFileRange() protocol.Range {
 
 func documentEdit(address uri.URI, version *int32, edits ...protocol.TextEdit) *protocol.TextDocumentEdit {
 	change := &protocol.TextDocumentEdit{}
-	change.TextDocument.URI, change.TextDocument.Version = address, version
+	change.TextDocument.URI = address
+	change.TextDocument.Version = version
 	for _, edit := range edits {
 		change.Edits = append(change.Edits, &edit)
 	}

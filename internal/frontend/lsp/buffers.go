@@ -98,11 +98,12 @@ type contentChange struct {
 	Text  string
 }
 
-func (s *server) didChange(params struct {
+type didChangeParams struct {
 	documentParams
 	ContentChanges json.RawMessage
-},
-) error {
+}
+
+func (s *server) didChange(params didChangeParams) error {
 	var changes []contentChange
 	err := json.Unmarshal(params.ContentChanges, &changes)
 	s.change(func(state *state) {
@@ -153,4 +154,14 @@ func offset(content string, at position, unit text.Unit) int {
 		}
 		rest = rest[end+1:]
 	}
+}
+
+func (s *server) didSave(params documentParams) error {
+	s.noteSaved(params.uri())
+	s.treesChanged.wake()
+	s.turnsChanged.wake()
+	if len(s.view().proposals) > 0 {
+		s.tasks.Go(func() { _ = s.Service.Saved(s.workCtx) }) // without it, the next poll sees the change
+	}
+	return nil
 }

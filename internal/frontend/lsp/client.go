@@ -124,7 +124,8 @@ func (p initializeParams) client() client {
 	units := map[protocol.PositionEncodingKind]text.Unit{"utf-8": text.Bytes, "utf-16": text.UTF16, "utf-32": text.CodePoints}
 	for _, offered := range p.Capabilities.General.PositionEncodings {
 		if unit, known := units[offered]; known {
-			c.encoding, c.unit = offered, unit
+			c.encoding = offered
+			c.unit = unit
 			break
 		}
 	}

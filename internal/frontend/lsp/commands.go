@@ -75,12 +75,13 @@ func (s *server) commandNames(editor client) []string {
 	return slices.Sorted(maps.Keys(commands))
 }
 
-// executeCommand shows a refusal as a message, since several editors only log a command's error.
-func (s *server) executeCommand(ctx context.Context, params struct {
+type executeCommandParams struct {
 	Command   string
 	Arguments []target
-},
-) (any, error) {
+}
+
+// executeCommand shows a refusal as a message, since several editors only log a command's error.
+func (s *server) executeCommand(ctx context.Context, params executeCommandParams) (any, error) {
 	handler, known := s.commands()[params.Command]
 	switch {
 	case !known:
@@ -91,7 +92,8 @@ func (s *server) executeCommand(ctx context.Context, params struct {
 	err := handler(ctx, s.view(), append(params.Arguments, target{})[0])
 	if ctx.Err() != nil && err != nil {
 		return nil, context.Cause(ctx)
-	} else if err != nil {
+	}
+	if err != nil {
 		s.showMessage(protocol.MessageTypeWarning, err.Error())
 		return commandResult{Reason: s.view().client.plainMessage(err.Error())}, nil
 	}

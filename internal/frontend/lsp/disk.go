@@ -45,7 +45,8 @@ func (d *diskCache) read(path fspath.Abs) *overlay.Text {
 		return nil
 	}
 	if file.text == nil || !bytes.Equal(raw, file.raw) {
-		file.raw, file.text = raw, overlay.FromDisk(raw)
+		file.raw = raw
+		file.text = overlay.FromDisk(raw)
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()

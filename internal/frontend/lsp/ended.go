@@ -21,7 +21,14 @@ type endedSummary struct {
 }
 
 func (v *view) endedSummary(e api.Ending) endedSummary {
-	return endedSummary{e.ID, v.distinctAuthor(e.Root, e.Author), e.Root, v.folderName(e.Root), oneLine(e.Reason, maxMessageRunes), e.At}
+	return endedSummary{
+		ID:     e.ID,
+		Author: v.distinctAuthor(e.Root, e.Author),
+		Root:   e.Root,
+		Folder: v.folderName(e.Root),
+		Reason: oneLine(e.Reason, maxMessageRunes),
+		At:     e.At,
+	}
 }
 
 // announceEndings gives one notice for each proposal that the editor was showing, and that has ended for a reason.

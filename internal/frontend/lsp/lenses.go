@@ -3,7 +3,6 @@ package lsp
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"go.lsp.dev/protocol"
 
@@ -15,8 +14,11 @@ func (s *server) codeLens(_ context.Context, params documentParams) (any, error)
 	doc, err := v.requested(params)
 	lenses := []protocol.CodeLens{}
 	if doc.text != nil {
-		lenses = append(lenses, slices.Concat(v.proposalLenses(doc), v.previewLenses(doc), v.runLenses(doc), v.appliedLenses(doc))...)
-		lenses = append(lenses, v.turnLenses(doc)...)
+		for _, lensesIn := range []func(document) []protocol.CodeLens{
+			v.proposalLenses, v.previewLenses, v.runLenses, v.appliedLenses, v.turnLenses,
+		} {
+			lenses = append(lenses, lensesIn(doc)...)
+		}
 	}
 	return jsonrpc.LSP(lenses), err
 }
@@ -52,31 +54,6 @@ func (v *view) lensKey() string {
 		key += fmt.Sprintln(t.ID, t.digest, v.turnTitle(t))
 	}
 	return key
-}
-
-func (s *server) codeAction(_ context.Context, params struct {
-	documentParams
-	Context struct{ Only []protocol.CodeActionKind }
-},
-) (any, error) {
-	v := s.view()
-	doc, err := v.requested(params.documentParams)
-	commands := []protocol.Command{}
-	// Kinds form a tree, whose root is the empty one.
-	only := params.Context.Only
-	wanted := len(only) == 0 || slices.Contains(only, "") || slices.Contains(only, protocol.CodeActionKindQuickFix)
-	if doc.text != nil && wanted {
-		commands = append(commands, slices.Concat(v.proposalActions(doc), v.previewActions(doc), v.runActions(doc), v.appliedActions(doc))...)
-		commands = append(commands, v.turnActions(doc)...)
-	}
-	if !v.client.actionLiterals {
-		return jsonrpc.LSP(commands), err
-	}
-	actions := []protocol.CodeAction{}
-	for _, command := range commands {
-		actions = append(actions, protocol.CodeAction{Title: command.Title, Kind: new(protocol.CodeActionKindQuickFix), Command: command})
-	}
-	return jsonrpc.LSP(actions), err
 }
 
 // refreshLenses has a goroutine of its own, so that an editor that is slow to answer delays no diagnostics.

@@ -64,11 +64,13 @@ func (s *server) initialized(ignored) error {
 		return errors.New("initialized came twice")
 	}
 	s.phase = running
-	loops := []func(context.Context){s.watchBoard, s.publish, s.refreshLenses, s.reportProgress, s.showNotices, s.watchTrees, s.watchTurns}
+	loops := []func(context.Context){
+		s.watchBoard, s.watchTrees, s.watchTurns, s.watchSetup,
+		s.publish, s.refreshLenses, s.reportProgress, s.showNotices,
+	}
 	for _, loop := range loops {
 		s.tasks.Go(func() { loop(s.workCtx) })
 	}
-	s.tasks.Go(func() { s.watchSetup(s.workCtx) })
 	s.warm(s.state.folders)
 	return nil
 }

@@ -1,6 +1,7 @@
 package lsp
 
 import (
+	"cmp"
 	"fmt"
 	"hash/crc32"
 	"slices"
@@ -75,4 +76,8 @@ func (v *view) distinctAuthor(root fspath.Abs, author api.Author) string {
 // byWhom completes "Patch" or "Turn": "by NAME", and the folder if the window has several.
 func (v *view) byWhom(root fspath.Abs, author api.Author) string {
 	return "by " + v.distinctAuthor(root, author) + v.inFolder(root)
+}
+
+func authorName(author api.Author) string {
+	return cmp.Or(oneLine(author.Name, maxAuthorRunes), "an agent")
 }

@@ -54,7 +54,8 @@ func selectFiles(p *overlay.Proposal, name string) ([]*overlay.File, error) {
 	}
 	if len(byNewName) > 0 {
 		return byNewName, nil
-	} else if len(byOldName) > 0 {
+	}
+	if len(byOldName) > 0 {
 		return byOldName, nil
 	}
 	return nil, fmt.Errorf("the proposal has no file %q", path)

@@ -11,7 +11,6 @@ import (
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
-	"shadowlens/internal/base/text"
 )
 
 // The actions that a client can offer for a problem.
@@ -43,7 +42,8 @@ func (s *server) updateProblems() {
 		}
 		own := problemsOf(f.path, found)
 		if outage != nil {
-			own = append(own, problem{root: f.path, level: levelBroken, message: outage.Error(), remedy: "Run `shadowlens doctor` to see why."})
+			const remedy = "Run `shadowlens doctor` to see why."
+			own = append(own, problem{root: f.path, level: levelBroken, message: outage.Error(), remedy: remedy})
 			outage = nil // it is the whole window's, so one folder tells of it
 		}
 		for _, p := range own {
@@ -88,7 +88,7 @@ func problemsOf(root fspath.Abs, found *api.Inspection) (problems []problem) {
 	if len(missing) > 0 {
 		problems = append(problems, problem{
 			root: root, level: levelBroken, action: actionInstallTools,
-			message: text.Listed(missing, len(missing)) + " could not be found", remedy: "Run `shadowlens tools install`.",
+			message: strings.Join(missing, ", ") + " could not be found", remedy: "Run `shadowlens tools install`.",
 		})
 	}
 	return problems

@@ -183,3 +183,24 @@ func (v *view) actionsFor(p *overlay.Proposal, path fspath.Rel) []protocol.Comma
 	}
 	return actions
 }
+
+// refitted returns a proposal as it fits the disk now. It asks the service, since a view may lag.
+// isVerdictStale says that the editor has not shown a verdict for the files as they are now.
+func (s *server) refitted(ctx context.Context, p *overlay.Proposal) (_ *overlay.Proposal, isVerdictStale bool, _ error) {
+	switch live, err := s.Service.Proposal(ctx, p.ID); {
+	case err != nil:
+		return nil, false, err
+	case live == nil:
+		return nil, false, s.view().whyEnded(p.ID)
+	case live.Revision != p.Revision:
+		return overlay.New(live, s.Files), true, nil
+	default:
+		return p, p.Rechecking || live.Rechecking, nil
+	}
+}
+
+// isProposed reports whether a patch is still proposed just as it was.
+func (s *server) isProposed(p *overlay.Proposal) bool {
+	live, _, err := s.refitted(s.workCtx, p)
+	return err == nil && live == p
+}

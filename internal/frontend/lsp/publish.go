@@ -67,10 +67,10 @@ func (s *server) publish(ctx context.Context) {
 type addDiagnostic func(document, protocol.Diagnostic)
 
 func (p *publisher) publishDiagnostics(v *view) {
-	lists := map[uri.URI][]protocol.Diagnostic{}
+	byURI := map[uri.URI][]protocol.Diagnostic{}
 	openIDs := map[uri.URI]int{}
 	add := func(doc document, d protocol.Diagnostic) {
-		lists[doc.uri] = append(lists[doc.uri], d)
+		byURI[doc.uri] = append(byURI[doc.uri], d)
 		if doc.buffer != nil {
 			openIDs[doc.uri] = doc.buffer.openID
 		}
@@ -84,13 +84,13 @@ func (p *publisher) publishDiagnostics(v *view) {
 	const method = "textDocument/publishDiagnostics"
 	// Clearing comes first, since the editor may take an old and a new spelling of a URI for one file.
 	for address := range p.diagnostics {
-		if lists[address] == nil {
+		if byURI[address] == nil {
 			p.notify(method, jsonrpc.LSP(&protocol.PublishDiagnosticsParams{URI: address}))
 		}
 	}
 	sent := map[uri.URI]string{}
-	for _, address := range slices.Sorted(maps.Keys(lists)) {
-		params, err := protocol.Marshal(&protocol.PublishDiagnosticsParams{URI: address, Diagnostics: lists[address]})
+	for _, address := range slices.Sorted(maps.Keys(byURI)) {
+		params, err := protocol.Marshal(&protocol.PublishDiagnosticsParams{URI: address, Diagnostics: byURI[address]})
 		if err != nil {
 			p.Log.Error().Err(err).Str("uri", string(address)).Msg("diagnostics could not be encoded")
 			continue

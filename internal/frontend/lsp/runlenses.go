@@ -16,14 +16,21 @@ import (
 // runDiagnostics shows each failure in its real file.
 func (v *view) runDiagnostics(add addDiagnostic) {
 	for _, r := range v.runs {
-		for _, f := range v.markedFailures(r) {
-			if f.path == "" {
-				continue
-			}
-			for _, doc := range v.documents(f.path) {
-				if at, ok := v.findingRange(doc, f.file, *f.line); ok {
-					add(doc, v.failureDiagnostic(r, f, at))
-				}
+		v.markFailures(v.markedFailures(r), add, func(f locatedFailure, at protocol.Range) protocol.Diagnostic {
+			return v.failureDiagnostic(r, f, at)
+		})
+	}
+}
+
+// markFailures adds a diagnostic for each failure whose line is still in its real file.
+func (v *view) markFailures(failures []locatedFailure, add addDiagnostic, mark func(locatedFailure, protocol.Range) protocol.Diagnostic) {
+	for _, f := range failures {
+		if f.path == "" {
+			continue
+		}
+		for _, doc := range v.documents(f.path) {
+			if at, ok := v.findingRange(doc, f.file, *f.line); ok {
+				add(doc, mark(f, at))
 			}
 		}
 	}
@@ -41,15 +48,19 @@ func (v *view) previewedFailures(p *overlay.Proposal, file *overlay.File) (diagn
 	return diagnostics
 }
 
-// failureDiagnostic is an error only for what is known to be broken now.
 func (v *view) failureDiagnostic(r *locatedRun, f locatedFailure, at protocol.Range) protocol.Diagnostic {
-	severity := protocol.DiagnosticSeverityError
-	if r.Patched || v.isOutdated(r) {
-		severity = protocol.DiagnosticSeverityWarning
+	return testDiagnostic(v.withOutdatedNote(r, r.prefix()+f.description()), at, !r.Patched && !v.isOutdated(r))
+}
+
+// testDiagnostic is an error only for what is known to be broken now.
+func testDiagnostic(message string, at protocol.Range, isBrokenNow bool) protocol.Diagnostic {
+	severity := protocol.DiagnosticSeverityWarning
+	if isBrokenNow {
+		severity = protocol.DiagnosticSeverityError
 	}
 	return protocol.Diagnostic{
 		Range: at, Severity: severity, Source: protocol.NewOptional(name), Code: protocol.String("verify"),
-		Message: protocol.String(redact.Printable(v.withOutdatedNote(r, r.prefix()+f.description()))),
+		Message: protocol.String(redact.Printable(message)),
 	}
 }
 
@@ -66,10 +77,7 @@ func (v *view) runLenses(doc document) []protocol.CodeLens {
 			add(r, 0, v.lensTitle(r, alone), mostRelevantLog(alone))
 		}
 		for _, test := range v.failingTests(r, doc) {
-			title := "✗ " + r.prefix() + oneLine(test.first.description(), maxFailureRunes)
-			if test.count > 1 {
-				title += fmt.Sprintf(", and %d more", test.count-1)
-			}
+			title := test.title(r.prefix() + oneLine(test.first.description(), maxFailureRunes))
 			add(r, test.line, v.withOutdatedNote(r, title), test.first.command.Log)
 		}
 	}
@@ -125,6 +133,14 @@ type failingTest struct {
 	line  int
 	first locatedFailure
 	count int
+}
+
+// title is given the description of the first case, and counts the others.
+func (t failingTest) title(first string) string {
+	if t.count > 1 {
+		return fmt.Sprintf("✗ %s, and %d more", first, t.count-1)
+	}
+	return "✗ " + first
 }
 
 func (v *view) failingTests(r *locatedRun, doc document) []failingTest {

@@ -57,11 +57,7 @@ func (s *server) locateRuns(next []*api.Run, known []*locatedRun, proposals []*o
 func (r *locatedRun) ended() bool { return r.Status != api.Running }
 
 func commandsOf(profiles []api.Profile) []api.Command {
-	var all []api.Command
-	for _, profile := range profiles {
-		all = append(all, profile.Commands...)
-	}
-	return all
+	return (&api.Run{Profiles: profiles}).Commands()
 }
 
 // rerunTarget is the argument of the command that repeats the run.

@@ -9,7 +9,7 @@ import (
 )
 
 type runSummary struct {
-	standing
+	verdictSummary
 
 	Author     *string          `json:"author"`
 	ID         string           `json:"id"`
@@ -58,11 +58,19 @@ type failureSummary struct {
 
 func (v *view) runSummary(r *locatedRun) runSummary {
 	s := runSummary{
-		standing: v.standing(r.Root, v.runVerdict(r, r.Profiles)),
-		ID:       r.ID, Root: r.Root, Status: r.Status, Title: v.runTitle(r, r.Profiles), Started: r.Started,
-		Outdated: v.isOutdated(r), Patched: r.Patched, ProposalID: orNull(r.ProposalID),
-		Commands: []commandSummary{}, Failures: []failureSummary{},
-		Affected: r.Affected, Tests: (*testCounts)(api.CountTests(r.Commands())),
+		verdictSummary: v.verdictSummary(r.Root, v.runVerdict(r, r.Profiles)),
+		ID:             r.ID,
+		Root:           r.Root,
+		Status:         r.Status,
+		Title:          v.runTitle(r, r.Profiles),
+		Started:        r.Started,
+		Outdated:       v.isOutdated(r),
+		Patched:        r.Patched,
+		ProposalID:     orNull(r.ProposalID),
+		Commands:       []commandSummary{},
+		Failures:       []failureSummary{},
+		Affected:       r.Affected,
+		Tests:          (*testCounts)(api.CountTests(r.Commands())),
 	}
 	if r.proposal != nil {
 		s.Author = new(v.distinctAuthor(r.Root, r.proposal.Author))
@@ -89,11 +97,4 @@ func (v *view) runSummary(r *locatedRun) runSummary {
 		s.Failures = append(s.Failures, entry)
 	}
 	return s
-}
-
-func orNull(s string) *string {
-	if s == "" {
-		return nil
-	}
-	return &s
 }

@@ -17,6 +17,8 @@ import (
 const (
 	maxCommandRunes = 60
 	maxFailureRunes = 120
+
+	outdatedNote = " (files have changed since)"
 )
 
 // runTitle sums up some of a run's profiles in one line.
@@ -154,7 +156,7 @@ func age(since time.Duration) string {
 // withOutdatedNote adds to a text about a run that the run is out of date, if it is.
 func (v *view) withOutdatedNote(r *locatedRun, title string) string {
 	if v.isOutdated(r) {
-		return title + " (files have changed since)"
+		return title + outdatedNote
 	}
 	return title
 }

@@ -1,4 +1,4 @@
-// Package lsp shows proposals and verifications in an editor, over the Language Server Protocol on a pair of streams.
+// Package lsp shows turns, proposals and verifications in an editor, over the Language Server Protocol on a pair of streams.
 //
 // Handlers change the server's state, and a background publisher tells the editor what differs.
 // Diagnostics, lenses and actions are all computed from a view, which is an immutable copy of that state.
@@ -80,10 +80,11 @@ type server struct {
 	// tasks holds every background goroutine. Serve waits for them.
 	tasks sync.WaitGroup
 
-	// These wake publish, reportProgress, refreshLenses and watchTrees, in that order.
-	stateChanged, checksChanged, lensesChanged, treesChanged signal
-	// turnsChanged wakes watchTurns.
-	turnsChanged signal
+	stateChanged  signal // wakes publish
+	checksChanged signal // wakes reportProgress
+	lensesChanged signal // wakes refreshLenses
+	treesChanged  signal // wakes watchTrees
+	turnsChanged  signal // wakes watchTurns
 	// boardReceived is closed, by markBoardReceived, once the service has sent a state or failed to.
 	boardReceived     chan struct{}
 	markBoardReceived func()
@@ -184,23 +185,4 @@ func (s *server) withRecover(what string, work func()) {
 		}
 	}()
 	work()
-}
-
-// signal wakes one goroutine. It has room for one wake, so those that the goroutine has not seen yet count as one.
-type signal chan struct{}
-
-func (s signal) wake() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}
-
-// wait returns true after a wake, and false once ctx has ended.
-func (s signal) wait(ctx context.Context) bool {
-	select {
-	case <-s:
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }

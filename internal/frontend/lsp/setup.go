@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/clock"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/config"
@@ -21,7 +22,8 @@ const (
 	// setupInterval is how often the files that decide an inspection are stamped.
 	setupInterval = 2 * time.Second
 	// An inspection reads a whole folder. Unless a stamp changes, it holds for one of these times, or longer in a large folder.
-	faultyTTL, healthyTTL = 30 * time.Second, 10 * time.Minute
+	faultyTTL  = 30 * time.Second
+	healthyTTL = 10 * time.Minute
 )
 
 // Setup tells the server about the machine and the folders. It works in this process, so that looking starts no daemon.
@@ -91,16 +93,16 @@ func (s *server) watchSetup(ctx context.Context) {
 			}
 			s.updateProblems()
 		})
-		select {
-		case <-time.After(max(setupInterval, saveBackoff*time.Since(began))):
-		case <-ctx.Done():
-		}
+		_ = clock.Sleep(ctx, max(setupInterval, saveBackoff*time.Since(began)))
 	}
 }
 
 func (s *server) stillHolds(root fspath.Abs) bool {
 	last := s.inspections.get(root)
-	return time.Now().Before(last.expires) && last.trusted == s.isTrusted(root) && maps.Equal(last.stamps, s.setupStamps(root, last.Inspection))
+	if !time.Now().Before(last.expires) || last.trusted != s.isTrusted(root) {
+		return false
+	}
+	return maps.Equal(last.stamps, s.setupStamps(root, last.Inspection))
 }
 
 func (s *server) isTrusted(root fspath.Abs) bool { return trust.Check(s.Environ, root) == nil }

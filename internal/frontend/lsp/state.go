@@ -27,19 +27,19 @@ type stateSummary struct {
 	Ended     []endedSummary    `json:"ended"`
 }
 
-// standing is what proposals, runs and turns all tell of themselves.
-type standing struct {
+// verdictSummary holds the fields that proposals, runs, turns and applied patches share.
+type verdictSummary struct {
 	Level   level  `json:"level"`
 	Outcome string `json:"outcome"`
 	Folder  string `json:"folder"`
 }
 
-func (v *view) standing(root fspath.Abs, vd verdict) standing {
-	return standing{vd.level(), vd.outcome(), v.folderName(root)}
+func (v *view) verdictSummary(root fspath.Abs, vd verdict) verdictSummary {
+	return verdictSummary{vd.level(), vd.outcome(), v.folderName(root)}
 }
 
 type proposalSummary struct {
-	standing
+	verdictSummary
 
 	ID         string        `json:"id"`
 	Author     string        `json:"author"`
@@ -125,39 +125,59 @@ func (p *publisher) publishState(v *view) {
 }
 
 func (v *view) summary() stateSummary {
-	s := stateSummary{Proposals: []proposalSummary{}, Checks: []checkSummary{}, Runs: []runSummary{}}
-	s.Applied = v.appliedSummaries()
-	for _, p := range v.proposals {
-		entry := proposalSummary{
-			standing: v.standing(p.Root, v.proposalVerdict(p)), Suppressions: v.suppressionSummaries(p),
-			ID: p.ID, Author: v.distinctAuthor(p.Root, p.Author), Root: p.Root, Made: p.Made, Decision: p.Decision,
-			Revision: p.Revision, Rechecking: p.Rechecking,
-			Title: v.proposalTitle(p), Counts: count(p), NothingChecked: p.NothingChecked, NotChecked: lists.Map(p.NotChecked, gapSummaryOf),
-		}
-		for _, file := range p.Files {
-			entry.Files = append(entry.Files, fileSummary{v.fileNameOf(p, file), v.findingSummaries(p, file)})
-		}
-		s.Proposals = append(s.Proposals, entry)
+	s := stateSummary{
+		Problems:  v.problemSummaries(),
+		Proposals: lists.Map(v.proposals, v.proposalSummary),
+		Checks:    lists.Map(v.checks, v.checkSummary),
+		Runs:      lists.Map(v.runs, v.runSummary),
+		Turns:     lists.Map(v.turns, v.turnSummary),
+		Applied:   v.appliedSummaries(),
+		Ended:     lists.Map(v.ended, v.endedSummary),
 	}
-	for _, c := range v.checks {
-		s.Checks = append(s.Checks, checkSummary{
-			c.ID, v.distinctAuthor(c.Root, c.Author), c.Root, v.folderName(c.Root), redact.Printable(c.Message), c.Done, c.Total,
-		})
-	}
-	for _, r := range v.runs {
-		s.Runs = append(s.Runs, v.runSummary(r))
-	}
-	s.Turns = v.turnSummaries()
-	s.Problems = v.problemSummaries()
-	s.Ended = append([]endedSummary{}, lists.Map(v.ended, v.endedSummary)...)
 	s.Status = v.status(s)
 	return s
+}
+
+func (v *view) proposalSummary(p *overlay.Proposal) proposalSummary {
+	entry := proposalSummary{
+		verdictSummary: v.verdictSummary(p.Root, v.proposalVerdict(p)),
+		ID:             p.ID,
+		Author:         v.distinctAuthor(p.Root, p.Author),
+		Root:           p.Root,
+		Made:           p.Made,
+		Decision:       p.Decision,
+		Title:          v.proposalTitle(p),
+		Counts:         count(p),
+		Revision:       p.Revision,
+		Rechecking:     p.Rechecking,
+		NothingChecked: p.NothingChecked,
+		NotChecked:     lists.Map(p.NotChecked, gapSummaryOf),
+		Suppressions:   v.suppressionSummaries(p),
+	}
+	for _, file := range p.Files {
+		entry.Files = append(entry.Files, fileSummary{v.fileNameOf(p, file), v.findingSummaries(p, file)})
+	}
+	return entry
+}
+
+func (v *view) checkSummary(c api.Check) checkSummary {
+	return checkSummary{
+		ID:      c.ID,
+		Author:  v.distinctAuthor(c.Root, c.Author),
+		Root:    c.Root,
+		Folder:  v.folderName(c.Root),
+		Message: redact.Printable(c.Message),
+		Done:    c.Done,
+		Total:   c.Total,
+	}
 }
 
 func (v *view) findingSummaries(p *overlay.Proposal, file *overlay.File) []findingSummary {
 	summaries := []findingSummary{}
 	for _, f := range file.Findings {
-		entry := findingSummary{Message: redact.Printable(f.Message), Severity: f.Severity, Code: f.Code, Source: f.Source, Blocking: f.Blocks()}
+		entry := findingSummary{
+			Message: redact.Printable(f.Message), Severity: f.Severity, Code: f.Code, Source: f.Source, Blocking: f.Blocks(),
+		}
 		if file.OldPath != "" {
 			entry.Location = v.findingLocation(p.Root.Join(file.OldPath), file, f)
 		}
@@ -167,16 +187,30 @@ func (v *view) findingSummaries(p *overlay.Proposal, file *overlay.File) []findi
 }
 
 func (v *view) suppressionSummaries(p *overlay.Proposal) []suppressionSummary {
-	summaries := []suppressionSummary{}
-	for _, s := range p.Suppressions {
-		entry := suppressionSummary{Path: s.File, Text: redact.Printable(s.Text)}
+	return lists.Map(p.Suppressions, func(s api.Suppression) suppressionSummary {
 		i := slices.IndexFunc(p.Files, func(f *overlay.File) bool { return f.Path == s.File && f.OldPath != "" })
-		if i >= 0 {
-			if line := p.Files[i].LocateLine(s.Line - 1); line != nil {
-				entry.Location = v.findingLocation(p.Root.Join(p.Files[i].OldPath), p.Files[i], *line)
-			}
+		if i < 0 {
+			return v.suppressionSummary(s, p.Root, nil)
 		}
-		summaries = append(summaries, entry)
+		return v.suppressionSummary(s, p.Root, p.Files[i])
+	})
+}
+
+// suppressionSummary has no location if file is nil.
+func (v *view) suppressionSummary(s api.Suppression, root fspath.Abs, file *overlay.File) suppressionSummary {
+	entry := suppressionSummary{Path: s.File, Text: redact.Printable(s.Text)}
+	if file == nil {
+		return entry
 	}
-	return summaries
+	if line := file.LocateLine(s.Line - 1); line != nil {
+		entry.Location = v.findingLocation(root.Join(file.OldPath), file, *line)
+	}
+	return entry
+}
+
+func orNull(s string) *string {
+	if s == "" {
+		return nil
+	}
+	return &s
 }

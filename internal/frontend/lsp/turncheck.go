@@ -19,40 +19,6 @@ import (
 	"shadowlens/internal/patch"
 )
 
-// turnResult is what a check has made of a turn. It is immutable once the state has it.
-type turnResult struct {
-	// digest is that of the changes which were checked, or "" if none were.
-	digest string
-	made   time.Time
-	// isFull is false for a quick check, which is narrowed and waits for no slow checker.
-	isFull bool
-	// hasFailed says that some workspace gave no whole answer, and isUnfinished that another try might get one.
-	hasFailed, isUnfinished bool
-	// breaksSettings says that the turn has left some settings such that no check can start.
-	breaksSettings bool
-	// doubts are the gaps that belong to no file and no checker.
-	doubts []string
-
-	// diff is the turn as a patch on its start.
-	diff *overlay.Proposal
-}
-
-// hasWork reports whether there is something to mend.
-func (r *turnResult) hasWork() bool {
-	return r.breaksSettings || r.diff.Decision != api.ApplyPatch || len(r.diff.Suppressions) > 0
-}
-
-// afterBug stands in for the result of a later check that has panicked.
-func (r *turnResult) afterBug(digest string) *turnResult {
-	r = new(*r)
-	r.digest = digest
-	r.made = time.Now()
-	r.isFull = true
-	r.hasFailed = true
-	r.doubts = []string{"a bug in shadowlens ended the check"}
-	return r
-}
-
 // turnCheck gathers a turn's result. The paths in found are relative to the turn's root.
 type turnCheck struct {
 	*server
@@ -120,11 +86,17 @@ func (c *turnCheck) addVerdict(v *judge.Verdict) {
 			seen[p.Identify(f)] = true
 		}
 	}
-	for _, s := range v.Suppressions(root) {
-		s.File = root.RelTo(root.Resolve(string(s.File)))
-		c.found.Suppressions = append(c.found.Suppressions, s)
-	}
+	c.found.Suppressions = c.suppressionsOf(v)
 	c.found.NothingChecked = !slices.ContainsFunc(v.Answered(), func(p *judge.Part) bool { return !p.Result.NothingChecked() })
+}
+
+// suppressionsOf returns a verdict's suppressions, with paths that are relative even outside the turn's root.
+func (c *turnCheck) suppressionsOf(v *judge.Verdict) []api.Suppression {
+	root := c.changes.Root
+	return lists.Map(v.Suppressions(root), func(s api.Suppression) api.Suppression {
+		s.File = root.RelTo(root.Resolve(string(s.File)))
+		return s
+	})
 }
 
 func breaksSettings(v *judge.Verdict) bool {
@@ -167,20 +139,18 @@ func (c *turnCheck) dropLater(later *judge.Verdict) {
 	isLater := map[judge.Problem]bool{}
 	for _, p := range later.Answered() {
 		for _, f := range p.Result.Effect.Introduced {
-			isLater[p.Identify(f)] = !c.rewords(p, f)
+			isLater[p.Identify(f)] = !c.replacesFixed(p, f)
 		}
 	}
 	c.found.Introduced = slices.DeleteFunc(c.found.Introduced, func(f finding.Finding) bool {
 		return isLater[judge.Problem{File: root.Join(f.File), At: f.Range, Message: f.Message}]
 	})
-	for _, s := range later.Suppressions(root) {
-		s.File = root.RelTo(root.Resolve(string(s.File)))
-		c.found.Suppressions = slices.DeleteFunc(c.found.Suppressions, func(own api.Suppression) bool { return own == s })
-	}
+	added := c.suppressionsOf(later)
+	c.found.Suppressions = slices.DeleteFunc(c.found.Suppressions, func(s api.Suppression) bool { return slices.Contains(added, s) })
 }
 
-// rewords reports whether a finding has taken the place of one of the same rule, as after half a repair.
-func (c *turnCheck) rewords(p *judge.Part, f finding.Finding) bool {
+// replacesFixed reports whether a finding has taken the place of one of the same rule, as after half a repair.
+func (c *turnCheck) replacesFixed(p *judge.Part, f finding.Finding) bool {
 	return slices.ContainsFunc(p.Result.Effect.Fixed, func(gone finding.Finding) bool {
 		if gone.File != f.File || gone.Source != f.Source || gone.Code != f.Code {
 			return false

@@ -50,7 +50,7 @@ func (s *server) dismissTurn(ctx context.Context, v *view, t target) error {
 	return nil
 }
 
-// selectFiles is that of a proposal.
+// selectFiles chooses files as for a proposal, and words the errors for a turn.
 func (t *shownTurn) selectFiles(name string) ([]*overlay.File, error) {
 	files, err := selectFiles(t.diff, name)
 	switch {
@@ -107,7 +107,7 @@ func (v *view) turnTexts(t target) (any, error) {
 		})
 		reply.Files = append(reply.Files, previewText{
 			fileName: v.fileNameOf(shown.diff, file), Original: file.Original.String(), Patched: file.Patched.String(),
-			Diagnostics: jsonrpc.LSP(append([]protocol.Diagnostic{}, diagnostics...)),
+			Diagnostics: jsonrpc.LSP(diagnostics),
 		})
 	}
 	return reply, nil

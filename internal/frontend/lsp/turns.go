@@ -61,7 +61,7 @@ func (t *shownTurn) verdict() verdict {
 	if t.IsActive {
 		vd.add(levelIdle, "under way")
 	}
-	return vd.withoutFalseComfort()
+	return vd.withoutMisleadingPass()
 }
 
 func (v *view) turnTitle(t *shownTurn) string {

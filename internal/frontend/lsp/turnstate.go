@@ -7,14 +7,13 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/lists"
-	"shadowlens/internal/base/redact"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/judge"
 	"shadowlens/internal/frontend/lsp/overlay"
 )
 
 type turnSummary struct {
-	standing
+	verdictSummary
 
 	ID           string               `json:"id"`
 	Author       string               `json:"author"`
@@ -30,27 +29,32 @@ type turnSummary struct {
 	Tests        []failureSummary     `json:"tests"`
 }
 
-func (v *view) turnSummaries() []turnSummary {
-	summaries := []turnSummary{}
-	for _, t := range v.turns {
-		s := turnSummary{
-			standing: v.standing(t.Root, t.verdict()), Title: v.turnTitle(t), Counts: count(t.diff),
-			ID: t.ID, Author: v.distinctAuthor(t.Root, t.author()), Root: t.Root, Started: t.Started, Active: t.IsActive, Checking: t.isChecking,
-			Files: []fileSummary{}, Suppressions: v.turnSuppressions(t), NotChecked: t.gaps(), Tests: []failureSummary{},
-		}
-		for _, file := range t.diff.Files {
-			s.Files = append(s.Files, fileSummary{v.fileNameOf(t.diff, file), v.findingSummaries(t.diff, file.Applied())})
-		}
-		if t.tests != nil {
-			s.Tests = v.runSummary(t.tests).Failures
-		}
-		summaries = append(summaries, s)
+func (v *view) turnSummary(t *shownTurn) turnSummary {
+	s := turnSummary{
+		verdictSummary: v.verdictSummary(t.Root, t.verdict()),
+		ID:             t.ID,
+		Author:         v.distinctAuthor(t.Root, t.author()),
+		Root:           t.Root,
+		Started:        t.Started,
+		Active:         t.IsActive,
+		Checking:       t.isChecking,
+		Title:          v.turnTitle(t),
+		Counts:         count(t.diff),
+		Suppressions:   v.turnSuppressions(t),
+		NotChecked:     t.gaps(),
+		Tests:          []failureSummary{},
 	}
-	return summaries
+	s.Files = lists.Map(t.diff.Files, func(file *overlay.File) fileSummary {
+		return fileSummary{v.fileNameOf(t.diff, file), v.findingSummaries(t.diff, file.Applied())}
+	})
+	if t.tests != nil {
+		s.Tests = v.runSummary(t.tests).Failures
+	}
+	return s
 }
 
 func (t *shownTurn) gaps() []gapSummary {
-	gaps := append([]gapSummary{}, lists.Map(t.diff.NotChecked, gapSummaryOf)...)
+	gaps := lists.Map(t.diff.NotChecked, gapSummaryOf)
 	for _, doubt := range t.allDoubts() {
 		gaps = append(gaps, gapSummary{Reason: doubt})
 	}
@@ -58,18 +62,13 @@ func (t *shownTurn) gaps() []gapSummary {
 }
 
 func (v *view) turnSuppressions(t *shownTurn) []suppressionSummary {
-	summaries := []suppressionSummary{}
-	for _, s := range t.diff.Suppressions {
-		entry := suppressionSummary{Path: s.File, Text: redact.Printable(s.Text)}
-		path := t.Root.Join(s.File)
-		if file := t.fileAt(path); file != nil {
-			if line := file.Applied().LocateLine(s.Line - 1); line != nil {
-				entry.Location = v.findingLocation(path, file.Applied(), *line)
-			}
+	return lists.Map(t.diff.Suppressions, func(s api.Suppression) suppressionSummary {
+		file := t.fileAt(t.Root.Join(s.File))
+		if file != nil {
+			file = file.Applied()
 		}
-		summaries = append(summaries, entry)
-	}
-	return summaries
+		return v.suppressionSummary(s, t.Root, file)
+	})
 }
 
 // turnStatusItems counts a problem or a suppression once, though several turns have it.

@@ -2,7 +2,6 @@ package lsp
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"go.lsp.dev/protocol"
@@ -10,7 +9,6 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/lists"
-	"shadowlens/internal/base/redact"
 	"shadowlens/internal/frontend/turn"
 )
 
@@ -89,13 +87,17 @@ func (v *view) markedTests(t *shownTurn) *locatedRun {
 			others = append(others, earlier.tests)
 		}
 	}
-	isMarked := map[[2]string]bool{}
+	type mark struct {
+		path fspath.Abs
+		id   string
+	}
+	isMarked := map[mark]bool{}
 	for _, r := range others {
 		for _, f := range r.failures {
-			isMarked[[2]string{f.path.OS(), f.ID}] = true
+			isMarked[mark{f.path, f.ID}] = true
 		}
 	}
-	rest := slices.DeleteFunc(slices.Clone(t.tests.failures), func(f locatedFailure) bool { return isMarked[[2]string{f.path.OS(), f.ID}] })
+	rest := slices.DeleteFunc(slices.Clone(t.tests.failures), func(f locatedFailure) bool { return isMarked[mark{f.path, f.ID}] })
 	return &locatedRun{Run: t.tests.Run, failures: rest}
 }
 
@@ -105,37 +107,20 @@ func (t *shownTurn) areTestsOutdated() bool { return t.IsActive || t.hasChangedS
 func (t *shownTurn) describeTest(f locatedFailure) string {
 	description := t.prefix() + oneLine(f.description(), maxFailureRunes)
 	if t.areTestsOutdated() {
-		description += " (files have changed since)"
+		description += outdatedNote
 	}
 	return description
 }
 
 func (v *view) turnTestDiagnostics(t *shownTurn, add addDiagnostic) {
-	severity := protocol.DiagnosticSeverityError
-	if t.areTestsOutdated() {
-		severity = protocol.DiagnosticSeverityWarning
-	}
-	for _, f := range v.markedTests(t).failures {
-		if f.path == "" {
-			continue
-		}
-		for _, doc := range v.documents(f.path) {
-			if at, ok := v.findingRange(doc, f.file, *f.line); ok {
-				add(doc, protocol.Diagnostic{
-					Range: at, Severity: severity, Source: protocol.NewOptional(name), Code: protocol.String("verify"),
-					Message: protocol.String(redact.Printable(t.describeTest(f))),
-				})
-			}
-		}
-	}
+	v.markFailures(v.markedTests(t).failures, add, func(f locatedFailure, at protocol.Range) protocol.Diagnostic {
+		return testDiagnostic(t.describeTest(f), at, !t.areTestsOutdated())
+	})
 }
 
 func (v *view) turnTestLenses(t *shownTurn, doc document) (lenses []protocol.CodeLens) {
 	for _, test := range v.failingTests(v.markedTests(t), doc) {
-		title := "✗ " + t.describeTest(test.first)
-		if test.count > 1 {
-			title += fmt.Sprintf(", and %d more", test.count-1)
-		}
+		title := test.title(t.describeTest(test.first))
 		lenses = append(lenses, lensesAt(test.line, v.label(title))...)
 		lenses = append(lenses, lensesAt(test.line, v.turnTestCommands(t, "")...)...)
 	}

@@ -14,12 +14,14 @@ import (
 const (
 	// turnInterval is the least time between two polls of the turns.
 	turnInterval = time.Second
-	// These take the place of pollBackoff while some agent is at work, and while none is.
-	activeBackoff, restingBackoff = 10, 30
+	// activeBackoff takes the place of pollBackoff while some agent is at work, and restingBackoff while none is.
+	activeBackoff  = 10
+	restingBackoff = 30
 	// fullCheckDelay is how long an agent must leave its files alone before its turn is checked in full.
 	fullCheckDelay = 2 * time.Second
 	// A check that could not finish is tried again after firstRetry, and then after twice as long each time.
-	firstRetry, longestRetry = 5 * time.Second, 5 * time.Minute
+	firstRetry   = 5 * time.Second
+	longestRetry = 5 * time.Minute
 )
 
 // turnWatcher keeps the state's turns true. It belongs to one goroutine, and has one check under way at most.
@@ -121,7 +123,7 @@ func (w *turnWatcher) update(ctx context.Context, v *view, source *turn.Shown) *
 	switch {
 	case source.IsActive || t.tests != nil || t.result.hasWork():
 		t.cleanSince = time.Time{}
-	case t.isChecking() || t.result.hasFailed && t.cleanSince.IsZero():
+	case t.isChecking() || t.result.hasFailed && t.cleanSince.IsZero(): // it is not known to be clean
 	case t.cleanSince.IsZero():
 		t.cleanSince = time.Now()
 	case time.Since(t.cleanSince) > turn.CleanLife: // until then an undo could bring the breakage back
@@ -162,7 +164,7 @@ func (w *turnWatcher) startCheck(ctx context.Context, t *watchedTurn) {
 	w.pending = pending
 	w.checked = t
 	w.tasks.Go(func() {
-		result := earlier.afterBug(check.digest)
+		result := earlier.afterPanic(check.digest)
 		w.withRecover("checking a turn", func() {
 			check.run(ctx, earlier)
 			result = check.result()

@@ -114,13 +114,13 @@ func checkersVerdict(p *overlay.Proposal) (vd verdict) {
 	}
 	vd.addCount(levelIdle, c.Infos, "note%s")
 	vd.addCount(levelIdle, c.Fixed, "finding%s fixed")
-	return vd.withoutFalseComfort()
+	return vd.withoutMisleadingPass()
 }
 
 const noNewProblems = "no new problems"
 
-// withoutFalseComfort does not let "no new problems" stand beside a failure or a warning.
-func (vd verdict) withoutFalseComfort() verdict {
+// withoutMisleadingPass does not let "no new problems" stand beside a failure or a warning.
+func (vd verdict) withoutMisleadingPass() verdict {
 	if vd.level().rank() < levelWarning.rank() {
 		return vd
 	}
@@ -149,7 +149,7 @@ func (v *view) proposalVerdict(p *overlay.Proposal) verdict {
 			vd.add(levelIdle, phrase)
 		}
 	}
-	return vd.withoutFalseComfort()
+	return vd.withoutMisleadingPass()
 }
 
 // proposalTitle sums a proposal up in one line.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
@@ -17,49 +16,6 @@ import (
 	"shadowlens/internal/frontend/summary"
 	"shadowlens/internal/verify"
 )
-
-// verifications holds the runs that this process has started and that have not ended. It is safe for concurrent use.
-type verifications struct {
-	mu sync.Mutex // guards the rest
-	// active is keyed by the token of the run's progress bar.
-	active  map[string]verification
-	started int
-}
-
-type verification struct {
-	request verify.Request
-	cancel  context.CancelFunc
-}
-
-// add returns the token of the new run, or false if the same request is under way.
-func (vs *verifications) add(request verify.Request, cancel context.CancelFunc) (token string, added bool) {
-	vs.mu.Lock()
-	defer vs.mu.Unlock()
-	for _, other := range vs.active {
-		if other.request.Dir == request.Dir && other.request.Proposal == request.Proposal && other.request.Affected == request.Affected {
-			return "", false
-		}
-	}
-	vs.started++
-	token = fmt.Sprintf("%s/verify/%d", name, vs.started)
-	vs.active[token] = verification{request, cancel}
-	return token, true
-}
-
-func (vs *verifications) remove(token string) {
-	vs.mu.Lock()
-	defer vs.mu.Unlock()
-	delete(vs.active, token)
-}
-
-func (vs *verifications) cancel(params struct{ Token string }) error {
-	vs.mu.Lock()
-	defer vs.mu.Unlock()
-	if run, ok := vs.active[params.Token]; ok {
-		run.cancel()
-	}
-	return nil
-}
 
 // verify starts a run, and does not wait for it: editors give up on a request long before a test suite ends.
 func (s *server) verify(ctx context.Context, v *view, t target) error {
@@ -96,7 +52,7 @@ func (s *server) verify(ctx context.Context, v *view, t target) error {
 		switch {
 		case s.workCtx.Err() != nil: // the editor has shut the server down, and takes no more messages
 		case p != nil && !s.isProposed(p):
-			s.showMessage(protocol.MessageTypeInfo, "the patch "+v.byWhom(p.Root, p.Author)+" has changed or ended, so its verification no longer counts")
+			s.showMessage(protocol.MessageTypeInfo, subject+" has changed or ended, so its verification no longer counts")
 		case ctx.Err() != nil || err == nil && result.Status == api.Cancelled:
 			s.showMessage(protocol.MessageTypeInfo, "the verification was cancelled for "+subject)
 		case err != nil:

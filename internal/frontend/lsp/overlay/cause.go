@@ -25,7 +25,7 @@ type causeIndex struct {
 	byName map[string]Hunk
 	// first is the last resort: the start of the patch, in a source file if it changes one.
 	first Hunk
-	// mentions holds those of each line that has had a finding.
+	// mentions caches the mentions on each line that has had a finding.
 	mentions map[lineInFile][]mention
 }
 

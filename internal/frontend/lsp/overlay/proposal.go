@@ -110,7 +110,8 @@ func (f *File) Applied() *File {
 	}
 	applied := UntouchedFile(f.Path, f.Patched)
 	for _, found := range f.Findings {
-		applied.Findings = append(applied.Findings, Finding{Finding: found.Finding, Patched: found.Patched, original: found.Patched, hasOriginal: true})
+		onDisk := Finding{Finding: found.Finding, Patched: found.Patched, original: found.Patched, hasOriginal: true}
+		applied.Findings = append(applied.Findings, onDisk)
 	}
 	f.applied.Store(applied)
 	return applied
@@ -183,3 +184,6 @@ func (f *File) FirstHunk() Hunk {
 
 // FirstChange is the start of the first hunk in the patched text.
 func (f *File) FirstChange() Point { return Point{Line: f.Patched.clamp(f.FirstHunk().lines.NewStart)} }
+
+// OldContent is the file as it was stored before the patch.
+func (f *File) OldContent() []byte { return f.change.Old }

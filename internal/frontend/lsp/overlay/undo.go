@@ -2,7 +2,6 @@ package overlay
 
 import (
 	"fmt"
-	"strings"
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/text"
@@ -23,7 +22,8 @@ func Rewritten(oldPath, path fspath.Rel, before, after *Text) *File {
 func (f *File) Undo(now *Text) (*Text, error) {
 	if len(f.lines.Hunks()) == 0 || now.Same(f.Original) && !now.Same(f.Patched) {
 		return now, nil
-	} else if now.Same(f.Patched) && now.IsBlank() {
+	}
+	if now.Same(f.Patched) && now.IsBlank() {
 		return f.Original, nil
 	}
 	back := &File{Original: f.Patched, Patched: f.Original}
@@ -46,58 +46,3 @@ func (o *Overlay) place(checked *Text, h text.Hunk) (first int, fits bool) {
 	first, fits = o.locateHunk(h, len(checked.lines))
 	return first, fits && !o.isAmbiguous(checked, h)
 }
-
-// With returns the text after edits that are in order. Without any, it is the very same Text.
-func (t *Text) With(edits []Edit) *Text {
-	if len(edits) == 0 {
-		return t
-	}
-	content := t.String()
-	var edited strings.Builder
-	done := 0
-	for _, edit := range edits {
-		edited.WriteString(content[done:t.offset(edit.Span.Start)])
-		edited.WriteString(edit.Text)
-		done = t.offset(edit.Span.End)
-	}
-	edited.WriteString(content[done:])
-	return &Text{lines: text.PythonLines(edited.String()), bom: t.bom, raw: t.raw, encoding: t.encoding}
-}
-
-// offset counts the bytes before a point.
-func (t *Text) offset(at Point) int {
-	n := text.Convert(t.line(at.Line), at.Column, text.CodePoints, text.Bytes)
-	for _, line := range t.lines[:min(at.Line, len(t.lines))] {
-		n += len(line)
-	}
-	return n
-}
-
-// Whole spans all of the text.
-func (t *Text) Whole() Span { return Span{End: t.lineStart(len(t.lines))} }
-
-// IsBlank reports whether the text is empty, or is the one blank line that some editors give an empty file.
-func (t *Text) IsBlank() bool { return len(t.lines) <= 1 && t.line(0) == "" }
-
-// Same reports whether two texts have the same lines, whatever their line ends. It is false if either is nil.
-func (t *Text) Same(other *Text) bool {
-	if t == nil || other == nil {
-		return false
-	}
-	return t == other || t.IsBlank() && other.IsBlank() || t.normalized(false) == other.normalized(false)
-}
-
-// Likeness is the share of their lines that two texts have in common, from 0 to 1.
-func (t *Text) Likeness(other *Text) float64 {
-	if t.Same(other) {
-		return 1
-	}
-	differing := 0
-	for _, h := range newOverlay(t, other, false).lines.Hunks() {
-		differing += h.OldLines + h.NewLines
-	}
-	return 1 - float64(differing)/float64(len(t.lines)+len(other.lines))
-}
-
-// OldContent is the file as it was stored before the patch.
-func (f *File) OldContent() []byte { return f.change.Old }
