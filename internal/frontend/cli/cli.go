@@ -59,7 +59,10 @@ type app struct {
 func newApp(process Process) *app {
 	settings, _ := config.FromEnviron(process.Environ)
 	return &app{
-		Process: process, settings: settings, build: wire.ThisBuild(process.Version, process.Executable), logLevel: logLevel(zerolog.ErrorLevel),
+		Process:  process,
+		settings: settings,
+		build:    wire.ThisBuild(process.Version, process.Executable),
+		logLevel: logLevel(zerolog.ErrorLevel),
 	}
 }
 
@@ -67,7 +70,7 @@ func newApp(process Process) *app {
 func Main(ctx context.Context, process Process) (status int) {
 	proc.BecomeConfined()
 	if isHook(process.Args) {
-		defer letThrough(process.Stderr, &status)
+		defer alwaysSucceed(process.Stderr, &status)
 	}
 	a := newApp(process)
 	cmd, err := a.rootCommand().ExecuteContextC(ctx)
@@ -120,9 +123,13 @@ func rootFlag(cmd *cobra.Command, root *string) {
 	cobra.CheckErr(cmd.MarkFlagDirname("root"))
 }
 
-func (a *app) complain(message string) {
+func (a *app) complain(message string) { a.printToStderr(format.Red.Of("shadowlens: "), message) }
+
+func (a *app) warn(message string) { a.printToStderr(format.Yellow.Of("warning: "), message) }
+
+func (a *app) printToStderr(lead format.Span, message string) {
 	p := a.newPage(a.Stderr)
-	p.Item(format.Red.Of("shadowlens: "), format.Plain.Of(a.scrub(message)))
+	p.Item(lead, format.Plain.Of(a.scrub(message)))
 	_ = p.Print(a.Stderr) // there is nowhere left to say that this failed
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/rundir"
 	"shadowlens/internal/base/text"
@@ -84,7 +85,8 @@ func (a *app) doctor(ctx context.Context, root string, asJSON bool) error {
 	p := a.newPage(a.Stdout)
 	ready := p.Diagnoses(all)
 	if asJSON {
-		_, err = a.Stdout.Write(format.JSON(doctorReport{Ready: ready, Trust: inspection.Trust, Checkers: inspection.Checkers, Diagnoses: all}))
+		report := doctorReport{Ready: ready, Trust: inspection.Trust, Checkers: inspection.Checkers, Diagnoses: all}
+		_, err = a.Stdout.Write(format.JSON(report))
 	} else {
 		err = p.Print(a.Stdout)
 	}
@@ -117,9 +119,9 @@ func (a *app) diagnoseTools(ctx context.Context, root fspath.Abs, inspection *ap
 	for name := range inspection.CommandAvailability {
 		wanted = append(wanted, toolchain.Tool(name))
 	}
-	slices.Sort(wanted)
+
 	var all []format.Diagnosis
-	for _, tool := range slices.Compact(wanted) {
+	for _, tool := range lists.Union(wanted) {
 		all = append(all, a.diagnoseTool(ctx, tools, tool))
 	}
 	// If pyright needs the node that is missing, pyright has the fault.

@@ -96,9 +96,9 @@ func isHook(args []string) bool {
 	return false
 }
 
-// letThrough, deferred, makes a hook succeed however it ended. A client takes status 2,
+// alwaysSucceed, deferred, makes a hook succeed however it ended. A client takes status 2,
 // which is that of bad usage and of a panic, as an order to block the agent.
-func letThrough(stderr io.Writer, status *int) {
+func alwaysSucceed(stderr io.Writer, status *int) {
 	if recover() != nil {
 		fmt.Fprintln(stderr, "shadowlens: a bug in shadowlens ended the hook, and nothing was checked")
 	}

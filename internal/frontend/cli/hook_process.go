@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rs/zerolog"
-
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
@@ -76,14 +74,14 @@ func (a *app) startWarming(ctx context.Context, service api.Service, root fspath
 	}
 }
 
-// warm is the process that startWarming leaves. It is given no executable, so that it cannot undo a `daemon stop`.
+// warm is the process that startWarming leaves.
 func (a *app) warm(ctx context.Context, root fspath.Abs) error {
 	ctx, cancel := context.WithTimeout(ctx, a.settings.RequestTimeout())
 	defer cancel()
 	if _, err := client.Query(ctx, config.RuntimeDir(a.Environ)); err != nil {
 		return err
 	}
-	shared := client.New(client.Options{Core: a.Core, Environ: a.Environ, Build: a.build, Log: zerolog.Nop()})
+	shared := a.newBackgroundClient()
 	defer shared.Close()
 	return shared.Warm(ctx, api.Target{Caller: api.NewCaller(root, a.Environ), Root: root.OS()})
 }

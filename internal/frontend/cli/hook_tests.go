@@ -13,7 +13,6 @@ import (
 
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/text"
-	"shadowlens/internal/daemon/client"
 	"shadowlens/internal/verify"
 )
 
@@ -81,7 +80,7 @@ func startDetached(cmd *exec.Cmd) (*os.File, error) {
 	return ours, nil
 }
 
-// runTurnTests is the process that a hookTester leaves. Its client is given no executable, so that it cannot undo a `daemon stop`.
+// runTurnTests is the process that a hookTester leaves.
 func (a *app) runTurnTests(ctx context.Context, request string) error {
 	var req verify.TurnRequest
 	if err := json.Unmarshal([]byte(request), &req); err != nil {
@@ -89,7 +88,7 @@ func (a *app) runTurnTests(ctx context.Context, request string) error {
 	}
 	options := verify.Options{RuntimeDir: a.ownRuntimeDir(), Environ: a.Environ, Language: a.Language, Log: zerolog.Nop()}
 	if !a.noDaemon {
-		shared := client.New(client.Options{Core: a.Core, Environ: a.Environ, Build: a.build, Log: zerolog.Nop()})
+		shared := a.newBackgroundClient()
 		defer shared.Close()
 		options.Publish = shared.PublishRun
 	}

@@ -21,9 +21,9 @@ func (a *app) lspCommand() *cobra.Command {
 		Use:   "lsp",
 		Short: "Show agents' patches in an editor, over the Language Server Protocol",
 		Long: `Serve an editor on standard input and output. It marks the lines that an agent's patch
-would break, and offers to preview, apply, verify or dismiss the patch. It also shows the
-results of verify. The editor starts this command itself, beside its usual Python
-language server.`,
+would break, and offers to preview, apply, verify or dismiss the patch. It also shows what
+an agent's turn has broken, and the results of verify. The editor starts this command
+itself, beside its usual Python language server.`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: action(func(cmd *cobra.Command, _ []string) error {

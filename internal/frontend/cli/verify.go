@@ -75,7 +75,8 @@ func (a *app) verify(ctx context.Context, dir string, patch *string, flags verif
 	})
 	if _, signalled := errors.AsType[*exit](err); signalled {
 		return err
-	} else if err != nil {
+	}
+	if err != nil {
 		return a.verifyFailed(err)
 	}
 	if flags.json {

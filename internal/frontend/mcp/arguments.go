@@ -9,6 +9,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"shadowlens/internal/base/lists"
 )
 
 // schema is the part of JSON Schema that every client understands: one type, and no alternatives or references.
@@ -57,7 +59,7 @@ func textParameter[T string | *string](name string, into *T, description string,
 	return parameter{name, s, "a string", func(value json.RawMessage) bool { return json.Unmarshal(value, into) == nil }}
 }
 
-func texts(name string, into *[]string, description string) parameter {
+func textsParameter(name string, into *[]string, description string) parameter {
 	s := schema{Type: "array", Description: description, Items: &schema{Type: "string"}}
 	return parameter{name, s, "an array of strings", func(value json.RawMessage) bool {
 		var items []*string
@@ -71,13 +73,13 @@ func texts(name string, into *[]string, description string) parameter {
 	}}
 }
 
-func boolean(name string, into *bool, description string) parameter {
+func booleanParameter(name string, into *bool, description string) parameter {
 	s := schema{Type: "boolean", Description: description}
 	return parameter{name, s, "a boolean", func(value json.RawMessage) bool { return json.Unmarshal(value, into) == nil }}
 }
 
-// integer takes 3.0 too, as JSON Schema does: some clients have only floating-point numbers.
-func integer(name string, into **int, description string) parameter {
+// integerParameter takes 3.0 too, as JSON Schema does: some clients have only floating-point numbers.
+func integerParameter(name string, into **int, description string) parameter {
 	return parameter{name, schema{Type: "integer", Description: description}, "an integer", func(value json.RawMessage) bool {
 		var number float64
 		if json.Unmarshal(value, &number) != nil || number != math.Trunc(number) {
@@ -88,7 +90,7 @@ func integer(name string, into **int, description string) parameter {
 	}}
 }
 
-func object(name string, into *map[string]json.RawMessage, description string, properties map[string]schema) parameter {
+func objectParameter(name string, into *map[string]json.RawMessage, description string, properties map[string]schema) parameter {
 	s := schema{Type: "object", Description: description, Properties: properties}
 	return parameter{name, s, "an object", func(value json.RawMessage) bool { return json.Unmarshal(value, into) == nil }}
 }
@@ -127,9 +129,6 @@ func typeOf(value json.RawMessage) string {
 
 // unknownDetail puts the valid names first, so that they survive a cut.
 func unknownDetail(unknown []string, parameters []parameter) string {
-	names := make([]string, len(parameters))
-	for i, p := range parameters {
-		names[i] = p.name
-	}
+	names := lists.Map(parameters, func(p parameter) string { return p.name })
 	return fmt.Sprintf("The arguments are %s. Rename or remove: %s.", strings.Join(names, ", "), strings.Join(unknown, ", "))
 }

@@ -1,29 +1,6 @@
 package mcp
 
-import (
-	"cmp"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"shadowlens/internal/api"
-)
-
-// The values of response_format.
-const (
-	formatFull    = "full"
-	formatConcise = "concise"
-)
-
-// whenToCall is the first line of the instructions, which is all that some clients show their model.
-const whenToCall = "Before you change Python code, call validate_patch with the change to see what it would break; " +
-	"after your edits, call verify to run the tests.\n"
-
-const whereToWork = "Relative paths start at the server's directory. In a git worktree, give workspace_root (directory, for verify)."
-
-const conciseInstructions = whenToCall +
-	`On revise_patch, send only the fixes, with the reply's proposal_id as base_proposal_id.
-On apply_patch, write the whole change yourself, or run: shadowlens proposal ID | git apply
-` + whereToWork
+import "github.com/modelcontextprotocol/go-sdk/mcp"
 
 // brief is how a concise server describes a tool. The arguments that it leaves out are accepted all the same.
 type brief struct {
@@ -76,26 +53,4 @@ func shorten(tool *mcp.Tool, full schema) {
 	}
 	tool.Description = b.description
 	tool.InputSchema = short
-}
-
-// responseFormat is the argument response_format.
-type responseFormat struct {
-	asked string
-	// conciseServer says that the server was started with Options.Concise.
-	conciseServer bool
-}
-
-func (f *responseFormat) formatParameter(description string) parameter {
-	return textParameter("response_format", &f.asked, description, formatFull, formatConcise)
-}
-
-func (f *responseFormat) checkFormat() error {
-	if format := cmp.Or(f.asked, formatFull); format != formatFull && format != formatConcise {
-		return api.Failf(api.BadArgument, "response_format is %.80q, and must be full or concise.", f.asked)
-	}
-	return nil
-}
-
-func (f *responseFormat) isConcise() bool {
-	return f.asked == formatConcise || f.conciseServer && f.asked != formatFull
 }

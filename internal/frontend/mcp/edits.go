@@ -19,9 +19,9 @@ func editFields(e *patch.Edit) []parameter {
 		textParameter("path", &e.Path, "The file: absolute, or relative to workspace_root or else to the server's directory."),
 		textParameter("old_string", &e.OldString, "The exact text to replace. It must occur once, unless replace_all is set."),
 		textParameter("new_string", &e.NewString, "What replaces old_string."),
-		boolean("replace_all", &e.ReplaceAll, "true: replace every occurrence of old_string."),
+		booleanParameter("replace_all", &e.ReplaceAll, "true: replace every occurrence of old_string."),
 		textParameter("content", &e.Content, "Instead of old_string and new_string: the whole file, which need not exist."),
-		boolean("delete", &e.Delete, "true, with only path: delete the file."),
+		booleanParameter("delete", &e.Delete, "true, with only path: delete the file."),
 	}
 }
 

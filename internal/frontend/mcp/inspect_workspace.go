@@ -43,5 +43,7 @@ func (i *inspectWorkspace) run(ctx context.Context, _ api.Author, _ func(api.Pro
 }
 
 func (i *inspectWorkspace) refuse(failure *api.Failure) *mcp.CallToolResult {
-	return result(text.CompactJSON(api.FailedInspection(cmp.Or(i.Root, i.Caller.Dir.OS()), failure.Detail, i.settings().WithTools(i.toolNames))))
+	root := cmp.Or(i.Root, i.Caller.Dir.OS())
+	inspection := api.FailedInspection(root, failure.Detail, i.settings().WithTools(i.toolNames))
+	return result(text.CompactJSON(inspection))
 }

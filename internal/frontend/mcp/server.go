@@ -18,16 +18,6 @@ import (
 	"shadowlens/internal/verify"
 )
 
-const instructions = whenToCall +
-	`validate_patch takes edits (old_string and new_string, as in your edit tool), a diff, a Codex envelope or SEARCH/REPLACE blocks.
-It reports only the findings that the change introduces or fixes, in any file, and writes nothing.
-On revise_patch, send only the fixes, with impact.proposal_id as base_proposal_id. Without that, a call starts from the files on disk.
-On apply_patch, write the whole change yourself, or run: shadowlens proposal ID | git apply
-If you edited first, send the output of git diff with already_applied: true.
-verify runs the project's code, in any language. With a proposal_id it runs on a private copy, before your edits.
-Call inspect_workspace only when a result points at missing tools, the configuration or the Python environment.
-` + whereToWork
-
 // Service is the part of api.Service that the tools use.
 type Service interface {
 	around.Service
@@ -84,9 +74,10 @@ func Serve(ctx context.Context, opts Options) error {
 	})
 	remembered := &bases{}
 	r := &router{lifetime: calls, connection: uuid.NewString(), concise: opts.Concise, log: opts.Log}
-	r.add(sdk, validatePatchTool(), func() call { return &validatePatch{target: newTarget(opts, remembered), follow: opts.Follow} })
-	r.add(sdk, inspectWorkspaceTool(), func() call { return &inspectWorkspace{target: newTarget(opts, remembered), toolNames: opts.ToolNames} })
-	r.add(sdk, verifyTool(), func() call { return &verifyCall{target: newTarget(opts, remembered), runner: opts.Runner} })
+	blank := newTarget(opts, remembered) // each call gets a copy
+	r.add(sdk, validatePatchTool(), func() call { return &validatePatch{target: blank, follow: opts.Follow} })
+	r.add(sdk, inspectWorkspaceTool(), func() call { return &inspectWorkspace{target: blank, toolNames: opts.ToolNames} })
+	r.add(sdk, verifyTool(), func() call { return &verifyCall{target: blank, runner: opts.Runner} })
 
 	if err := sdk.Run(ctx, conn); err != nil && ctx.Err() == nil {
 		return fmt.Errorf("serve MCP: %w", err)

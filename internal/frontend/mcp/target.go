@@ -70,7 +70,7 @@ func (t *target) overridesParameter() parameter {
 	list := func(description string) schema {
 		return schema{Type: "array", Description: description, Items: &schema{Type: "string"}}
 	}
-	return object("config_overrides", &t.Overrides, "Settings for this call. They can only tighten the server's.", map[string]schema{
+	return objectParameter("config_overrides", &t.Overrides, "Settings for this call. They can only tighten the server's.", map[string]schema{
 		"default_mode":              {Type: "string", Description: "Used when mode is absent."},
 		"default_safety_mode":       {Type: "string", Description: "Used when safety_mode is absent."},
 		"strict_patches":            {Type: "boolean", Description: "true: refuse diffs that need repair, and renames."},

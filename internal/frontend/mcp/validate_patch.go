@@ -50,16 +50,16 @@ func (v *validatePatch) parameters() []parameter {
 			"The change as text: a unified or git diff, a Codex `*** Begin Patch` envelope, or SEARCH/REPLACE blocks under their files' paths. "+
 				"Paths are relative, as in edits. Hunks are placed by their text, so line numbers need not be exact."),
 		v.baseParameter(),
-		boolean("already_applied", &r.AlreadyApplied, "true: the change is on disk already, and is compared with the files as they were before it. "+
+		booleanParameter("already_applied", &r.AlreadyApplied, "true: the change is on disk already, and is compared with the files as they were before it. "+
 			"It must show the old text, which edits with content or delete do not."),
 		v.rootParameter(),
-		texts("changed_files", &r.ChangedFiles,
+		textsParameter("changed_files", &r.ChangedFiles,
 			"Leave out when you send a change, or list exactly its files. Alone: relative paths to check as they are, old findings included."),
 		textParameter("mode", &r.Mode, "quick: the changed files only, so broken callers are missed. "+
 			"standard (default): every file that the patch can reach. strict: every file.", "quick", "standard", "strict"),
 		textParameter("safety_mode", &r.SafetyMode, "read_only (default), or preview_safe_fixes to get ruff's safe fixes as diffs too.",
 			"read_only", "preview_safe_fixes"),
-		integer("max_findings", &r.MaxFindings,
+		integerParameter("max_findings", &r.MaxFindings,
 			"List up to this many introduced findings, and as many fixed (0 to 200). Without it, the reply is cut to 8,000 bytes."),
 		textParameter("request_id", &r.RequestID, "Echoed in the reply. Default: a UUID."),
 		v.overridesParameter(),
@@ -79,7 +79,8 @@ func (v *validatePatch) run(ctx context.Context, author api.Author, progress fun
 	}
 	validate := v.service.Validate
 	if v.Root == "" {
-		validate = around.Validator{Service: v.service, Files: v.files, Follow: v.follow, Surroundings: v.surroundings(), Within: true}.Validate
+		wide := around.Validator{Service: v.service, Files: v.files, Follow: v.follow, Surroundings: v.surroundings(), Within: true}
+		validate = wide.Validate
 	}
 	result, err := validate(ctx, req, progress)
 	if err != nil {

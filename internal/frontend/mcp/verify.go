@@ -44,7 +44,8 @@ type verifyCall struct {
 
 func (v *verifyCall) parameters() []parameter {
 	return []parameter{
-		textParameter("directory", &v.Root, "The project's directory. Default: the proposal's workspace, or the project that holds the patch, or else the server's."),
+		textParameter("directory", &v.Root, "The project's directory. "+
+			"Default: the proposal's workspace, or the project that holds the patch, or else the server's."),
 		textParameter("proposal_id", &v.proposalID, "impact.proposal_id from your latest validate_patch: run on a copy with that patch applied. "+
 			"Leave it out once you have written the patch."),
 		textParameter("patch_unified_diff", &v.patch, "Instead of proposal_id: a patch that is not written yet, in any format of validate_patch."),
@@ -53,7 +54,7 @@ func (v *verifyCall) parameters() []parameter {
 		textParameter("tests", &v.tests, "all (default): the whole suite, and any failure fails it. "+
 			"affected: only the tests that the patch can reach, and only new failures fail it. The first call records the whole suite. "+
 			"Without a patch it compares with the last such call, so make one before you edit.", api.AllTests, api.AffectedTests),
-		integer("wait_seconds", &v.waitSeconds, "Answer RUNNING if the run takes longer than this. It goes on, and a later call "+
+		integerParameter("wait_seconds", &v.waitSeconds, "Answer RUNNING if the run takes longer than this. It goes on, and a later call "+
 			"with the same directory, patch and tests gets its result, unless files have changed. Default: wait for the end."),
 	}
 }

@@ -46,11 +46,11 @@ type file struct {
 	onlyIfThere bool
 	// hasJSONC says that the client also reads a file of the same name that ends in ".jsonc".
 	hasJSONC   bool
-	sharedWith sharer
+	sharedWith otherReader
 }
 
-// sharer is another client that reads a project's file. While its own file of hooks calls ours, a removal leaves the shared one.
-type sharer struct {
+// otherReader is another client that reads a project's file. While its own file of hooks calls ours, a removal leaves the shared one.
+type otherReader struct {
 	title string
 	hooks fspath.Rel
 }

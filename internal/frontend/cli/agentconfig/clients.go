@@ -67,7 +67,7 @@ func claude() Client {
 		files: []file{
 			{
 				inProject: ".mcp.json", forUser: userPath{variable, ".", ".claude.json"}, format: typedServers(),
-				sharedWith: sharer{"Copilot CLI", copilotHooks},
+				sharedWith: otherReader{"Copilot CLI", copilotHooks},
 			},
 			{
 				inProject: claudeHooks, forUser: userPath{variable, ".claude", "settings.json"},
@@ -117,7 +117,7 @@ func copilot() Client {
 		files: []file{
 			{inProject: ".github/mcp.json", forUser: own("mcp-config.json"), format: typedServers()},
 			// Where there is a .mcp.json, Copilot reads it instead. A new one would hide the user's other servers.
-			{inProject: ".mcp.json", format: typedServers(), onlyIfThere: true, sharedWith: sharer{"Claude Code", claudeHooks}},
+			{inProject: ".mcp.json", format: typedServers(), onlyIfThere: true, sharedWith: otherReader{"Claude Code", claudeHooks}},
 			{inProject: copilotHooks, forUser: own("hooks/shadowlens.json"), format: jsonFile{version{}, calls}},
 			// Copilot drops a server's own instructions.
 			{
@@ -153,7 +153,10 @@ func cursor() Client {
 
 func gemini() Client {
 	own := func(name fspath.Rel) userPath { return userPath{"GEMINI_CLI_HOME", ".", name} }
-	const settings, edits = ".gemini/settings.json", "replace|write_file"
+	const (
+		settings = ".gemini/settings.json"
+		edits    = "replace|write_file"
+	)
 	calls := hooks{
 		grouped: true,
 		handler: func(e event, command string) object {

@@ -49,7 +49,7 @@ type location struct {
 func (l location) path() fspath.Abs { return l.base.Join(l.name) }
 
 // isRegistered reports whether the other client has our hooks in this project.
-func (s Scope) isRegistered(other sharer) bool {
+func (s Scope) isRegistered(other otherReader) bool {
 	if s.project == "" || other.hooks == "" {
 		return false
 	}

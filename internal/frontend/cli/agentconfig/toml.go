@@ -132,7 +132,8 @@ func (tomlFile) remove(text string) (string, bool, error) {
 				after, comma := strings.CutPrefix(strings.TrimLeft(text[m.end:], " \t"), ",")
 				before := strings.TrimRight(text[:m.start], " \t")
 				if !comma {
-					before, after = strings.TrimSuffix(before, ","), text[m.end:]
+					before = strings.TrimSuffix(before, ",")
+					after = text[m.end:]
 				}
 				text = before + after
 			}

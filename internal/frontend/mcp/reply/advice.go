@@ -19,7 +19,7 @@ func (f *facts) summary() Summary {
 	return s
 }
 
-// actions name no blockers yet, and no command.
+// actions returns the steps that follow from the decision. The fitter adds their blockers and command.
 func (f *facts) actions() []Action {
 	var actions []Action
 	switch f.decision {
@@ -39,7 +39,8 @@ func (f *facts) actions() []Action {
 		actions = []Action{{
 			ID: "edit-patch", Kind: "edit", Title: "Revise the patch", Details: "See fix_plan.", ExpectedResult: "No blockers.",
 		}, {
-			ID: "rerun-validate-patch", Kind: "rerun", Title: "Validate again", Details: "Send the whole revised patch, or the fixes with base_proposal_id.",
+			ID: "rerun-validate-patch", Kind: "rerun", Title: "Validate again",
+			Details:   "Send the whole revised patch, or the fixes with base_proposal_id.",
 			SafeToRun: true, ExpectedResult: "apply_patch",
 		}}
 	case api.FixTooling:
@@ -68,7 +69,7 @@ func (f *facts) actions() []Action {
 	return actions
 }
 
-// fixPlan names no files, previews or blockers yet.
+// fixPlan is nil unless the patch needs revision. The fitter adds its files, previews and blockers.
 func (f *facts) fixPlan() *FixPlan {
 	if f.decision != api.RevisePatch {
 		return nil
