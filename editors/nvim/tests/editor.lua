@@ -96,7 +96,7 @@ function M.propose(patch, author, root)
   local id = reply.impact.proposal_id
   assert(type(id) == 'string', vim.inspect(reply))
   world.await('the proposal', function()
-    return state.proposal(id) and #state.current.checks == 0
+    return state.change({ proposalId = id }) and #state.current.checks == 0
   end)
   return id
 end

@@ -43,7 +43,8 @@ return {
       editor.press('ggo# my note<Esc>')
       vim.cmd('silent write')
       world.await('the refit', function()
-        return assert(state.proposal(id), 'the proposal has ended').revision > 0
+        local proposal = assert(state.change({ proposalId = id }), 'the proposal has ended') --[[@as shadowlens.Proposal]]
+        return proposal.revision > 0
       end)
       editor.sees('✗ 2 new errors · Patch by robot | Preview')
       editor.equal(vim.fn.tabpagenr(), 1)

@@ -8,7 +8,7 @@ import { Row } from "./rows";
 import { plainLabel, plural } from "./text";
 
 /** Takes what VS Code passes to a command. */
-export function meantBy(source: unknown): Target {
+export function targetOf(source: unknown): Target {
   if (source instanceof Row) return source.target;
   const shown = source instanceof vscode.Uri ? previewTarget(source) : undefined;
   return shown ?? previewIn(vscode.window.tabGroups.activeTabGroup.activeTab) ?? {};

@@ -5,7 +5,7 @@ import { registerCommands } from "./commands";
 import { whenNeeded } from "./demand";
 import { renewCopy } from "./link";
 import { registerMcpServer } from "./mcp";
-import { reporting } from "./notices";
+import { reportFailure } from "./notices";
 import { Previews } from "./preview";
 import { Server } from "./server";
 import { Setup } from "./setup";
@@ -17,16 +17,16 @@ let active: Server | undefined;
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
   const log = vscode.window.createOutputChannel("Shadowlens", { log: true });
-  await reporting(log, () => renewCopy(context, packedPath(context))); // the server may be started from that copy
+  await reportFailure(log, () => renewCopy(context, packedPath(context))); // the server may be started from that copy
   const server = new Server(context, log);
   const previews = new Previews(server);
   const setup = new Setup(context, server, log);
   const binaryChanged = new vscode.EventEmitter<void>();
   const start = () => {
-    if (!server.wanted) void reporting(log, () => server.client());
+    if (!server.wanted) void reportFailure(log, () => server.client());
   };
   const restart = () => {
-    if (server.wanted) void reporting(log, () => server.restart());
+    if (server.wanted) void reportFailure(log, () => server.restart());
   };
 
   active = server;
@@ -39,7 +39,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     createView(server, setup.steps, start),
     registerCommands(server, setup, log),
     registerMcpServer(context, binaryChanged.event),
-    server.onDidAskForPreview((target) => reporting(log, () => previews.open(target))),
+    server.onDidAskForPreview((target) => reportFailure(log, () => previews.open(target))),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration("shadowlens.path")) binaryChanged.fire();
     }),

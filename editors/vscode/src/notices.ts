@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import { plainNotice, reason } from "./text";
 
 /** Runs work, and turns its failure into a notification. It never rejects. */
-export async function reporting(log: vscode.LogOutputChannel, work: () => unknown): Promise<void> {
+export async function reportFailure(log: vscode.LogOutputChannel, work: () => unknown): Promise<void> {
   try {
     await work();
   } catch (error) {

@@ -32,7 +32,7 @@ export interface FileName {
 export interface Finding {
   message: string;
   severity: "error" | "warning" | "info";
-  /** False for advice. An older server leaves it out. */
+  /** It is false for advice. An older server leaves it out. */
   blocking?: boolean;
   code: string;
   source: string;
@@ -67,7 +67,7 @@ export interface Entry {
 export interface Verdict {
   level: Level;
   title: string;
-  /** Short, with the result first and no sign. */
+  /** A short phrase that has the result first, and no sign. */
   outcome: string;
 }
 

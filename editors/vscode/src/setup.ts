@@ -26,7 +26,7 @@ export class Setup implements vscode.Disposable {
   private readonly program: Program;
   readonly steps: Steps;
   private readonly owned: vscode.Disposable;
-  private noticed = false;
+  private hasOfferedTools = false;
   private installing: Promise<void> | undefined;
 
   constructor(
@@ -108,8 +108,8 @@ export class Setup implements vscode.Disposable {
   private async offerTools(): Promise<void> {
     await this.steps.refresh();
     const { folders, missingTools } = this.steps;
-    if (this.noticed || missingTools.length === 0 || !folders.some(({ pythonFiles }) => pythonFiles > 0)) return;
-    this.noticed = true;
+    if (this.hasOfferedTools || missingTools.length === 0 || !folders.some(({ pythonFiles }) => pythonFiles > 0)) return;
+    this.hasOfferedTools = true;
     const message = plainNotice(`shadowlens needs ${new Intl.ListFormat("en-GB").format(missingTools)} to check patches.`);
     if (await vscode.window.showWarningMessage(message, "Install")) await vscode.commands.executeCommand("shadowlens.installTools");
   }

@@ -12,8 +12,8 @@ type Remembered = "ownAgentChosen" | "sampleTried";
 export class Steps {
   /** The folders that hold Python or, if none does, all. */
   folders: FolderHealth[] = [];
-  /** False until the first look. */
-  lackAgent = false;
+  /** No agent is connected. This is false until the first look. */
+  lacksAgent = false;
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
   private allDone = false;
@@ -66,7 +66,7 @@ export class Steps {
       sampleTried: this.context.globalState.get("sampleTried", false),
     };
     this.allDone = Object.values(done).every(Boolean);
-    this.lackAgent = !done.agentConnected;
+    this.lacksAgent = !done.agentConnected;
     this.changed.fire();
     const keys = { ...done, linked: await isProgram(linkPath), stepsKnown: true };
     for (const [key, value] of Object.entries(keys)) await vscode.commands.executeCommand("setContext", `shadowlens.${key}`, value);

@@ -11,7 +11,7 @@ export function createView(server: Server, steps: Steps, onShown: () => void): v
   const changed = new vscode.EventEmitter<void>();
   const topRows = () => {
     const listed = rows(server.state);
-    return listed.length > 0 && steps.lackAgent && !hasAgentsWork(server.state) ? [...listed, getStartedRow()] : listed;
+    return listed.length > 0 && steps.lacksAgent && !hasAgentsWork(server.state) ? [...listed, getStartedRow()] : listed;
   };
   const view = vscode.window.createTreeView<Row>(viewId, {
     treeDataProvider: {

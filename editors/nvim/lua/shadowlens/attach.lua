@@ -55,7 +55,7 @@ end
 
 --- The server starts at the first sight of a project or a Python file.
 ---@param buf? integer nil for the current directory
-local function notice(buf)
+local function attach_or_start(buf)
   local client = server.client()
   if client and buf then
     return attach(client, buf)
@@ -75,7 +75,7 @@ function M.watch(group)
     group = group,
     callback = function(event)
       if M.is_file(event.buf) then
-        notice(event.buf)
+        attach_or_start(event.buf)
       end
     end,
   })
@@ -92,13 +92,13 @@ function M.watch(group)
   api.nvim_create_autocmd('DirChanged', {
     group = group,
     callback = function()
-      notice(nil)
+      attach_or_start(nil)
     end,
   })
   server.halted = false
-  notice(nil)
+  attach_or_start(nil)
   for _, buf in ipairs(vim.tbl_filter(M.is_file, api.nvim_list_bufs())) do
-    notice(buf)
+    attach_or_start(buf)
   end
 end
 

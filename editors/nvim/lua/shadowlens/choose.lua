@@ -10,10 +10,10 @@ local M = {}
 ---@alias shadowlens.Kind 'turns'|'proposals'|'ended'|'applied' a list of the state
 
 local kinds = {
-  turns = { key = 'turnId', title = titles.judged },
-  proposals = { key = 'proposalId', title = titles.judged },
+  turns = { key = 'turnId', title = titles.given },
+  proposals = { key = 'proposalId', title = titles.given },
   ended = { key = 'proposalId', title = titles.ended },
-  applied = { key = 'proposalId', title = titles.applied },
+  applied = { key = 'proposalId', title = titles.given },
 }
 
 --- Oldest first within each kind.
@@ -54,7 +54,8 @@ end
 ---@param wanted shadowlens.Kind[]
 ---@return table<string, shadowlens.Target>
 function M.files(wanted)
-  local targets, viewed = {}, in_view(wanted)
+  local targets = {}
+  local viewed = in_view(wanted)
   for _, candidate in ipairs(vim.list_extend(candidates(wanted), { viewed })) do
     for _, file in ipairs(candidate.item.files) do
       local name = text.name(file.path)

@@ -37,7 +37,8 @@ function M.set(options)
       vim.validate(name, value, 'boolean')
     end
   end
-  M.options, M.is_set = vim.tbl_extend('force', defaults, options or {}), true
+  M.options = vim.tbl_extend('force', defaults, options or {})
+  M.is_set = true
 end
 
 return M

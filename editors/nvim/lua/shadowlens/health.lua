@@ -79,7 +79,8 @@ function M.check()
   if not config.is_set then
     return health.error('The plugin is not set up', 'Call require("shadowlens").setup().')
   end
-  local executable, client = config.options.cmd[1], server.client()
+  local executable = config.options.cmd[1]
+  local client = server.client()
   if vim.fn.executable(executable) == 0 then
     return health.error('Cannot run ' .. executable, 'Put it on PATH, or set cmd in setup().')
   elseif not client and server.halted then

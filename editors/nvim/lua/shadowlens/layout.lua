@@ -28,7 +28,8 @@ end
 ---@param width integer
 ---@return { [1]: string, [2]?: string }[][] rows of texts with their highlight groups
 function M.lenses(titles, indent, width)
-  local rows, room = {}, 0
+  local rows = {}
+  local room = 0
   for _, title in ipairs(titles) do
     local colour = level.colour(title)
     for _, piece in ipairs(pieces(title, width - indent)) do

@@ -43,7 +43,8 @@ end
 
 ---@param buf integer
 local function draw(buf)
-  local watch, rows = watched[buf], {}
+  local watch = watched[buf]
+  local rows = {}
   for _, lens in ipairs(watch.lenses) do
     local row = lens.range.start.line
     rows[row] = rows[row] or {}

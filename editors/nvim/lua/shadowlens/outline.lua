@@ -26,12 +26,15 @@ local severities = {
 function M.fill(win, preview)
   local rows, lines, colours = {}, {}, {}
   local function add(row, line, colour)
-    rows[#rows + 1], lines[#lines + 1], colours[#colours + 1] = row, line, colour
+    table.insert(rows, row)
+    table.insert(lines, line)
+    table.insert(colours, colour)
   end
   for index, file in ipairs(preview.files) do
     add({ file = index }, (' %s (%s)'):format(titles.file(file), file.status), 'Directory')
     for _, finding in ipairs(file.diagnostics) do
-      local line, severity = finding.range.start.line + 1, severities[finding.severity]
+      local line = finding.range.start.line + 1
+      local severity = severities[finding.severity]
       local message = text.line(finding.message):gsub('^Proposed patch: ', ''):gsub('^Turn by .-: ', '')
       add({ file = index, line = line }, ('   line %d, %s: %s'):format(line, severity[1], message), severity[2])
     end

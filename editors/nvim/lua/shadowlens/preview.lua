@@ -83,7 +83,8 @@ end
 ---@param shown shadowlens.PreviewPage
 ---@param index integer
 local function fill_sides(shown, index)
-  local file, wins, bufs = shown.preview.files[index], shown.wins, shown.bufs
+  local file = shown.preview.files[index]
+  local wins, bufs = shown.wins, shown.bufs
   local before, after = 'Now', 'With the patch'
   if shown.target.turnId then
     before, after = "At the turn's start", 'Now'
@@ -98,7 +99,8 @@ local function fill_sides(shown, index)
 end
 
 function show(shown, index, line)
-  local file, wins, bufs = shown.preview.files[index], shown.wins, shown.bufs
+  local file = shown.preview.files[index]
+  local wins, bufs = shown.wins, shown.bufs
   if not is_whole(shown) then
     return M.open(vim.tbl_extend('error', shown.target, { path = file.path }))
   end
@@ -121,7 +123,8 @@ end
 ---@param shown shadowlens.PreviewPage
 local function fill_outline(shown)
   local buf, rows = outline.fill(shown.wins.outline, shown.preview)
-  shown.bufs.outline, shown.rows = buf, rows
+  shown.bufs.outline = buf
+  shown.rows = rows
   map_keys(shown, buf)
   vim.keymap.set('n', '<CR>', function()
     local row = rows[vim.fn.line('.')]
@@ -189,7 +192,8 @@ local function renew(shown, preview)
   end
   local file = shown.preview.files[shown.file]
   local index = index_of(preview, file.path)
-  shown.preview, shown.file = preview, index
+  shown.preview = preview
+  shown.file = index
   fill_outline(shown)
   if not vim.deep_equal(file, preview.files[index]) then
     fill_sides(shown, index)
@@ -209,7 +213,8 @@ end
 
 --- Renews the preview when its turn or proposal changes, and closes it when that ends.
 function M.follow()
-  local shown, client = page, server.client()
+  local shown = page
+  local client = server.client()
   local change = shown and state.change(shown.target)
   if not (shown and change and client) then
     return M.close()

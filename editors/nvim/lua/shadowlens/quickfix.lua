@@ -110,23 +110,24 @@ end
 
 ---@return { title: string, item: table, rows?: shadowlens.Row[], target?: shadowlens.Target }[]
 local function sections()
-  local current, all = state.current, {}
+  local current = state.current
+  local all = {}
   for _, problem in ipairs(current.problems) do
     table.insert(all, { title = titles.problem(problem), item = problem, rows = remedy_rows(problem) })
   end
   for _, turn in ipairs(current.turns) do
-    table.insert(all, { title = titles.judged(turn), item = turn, rows = change_rows(turn), target = { turnId = turn.id } })
+    table.insert(all, { title = titles.given(turn), item = turn, rows = change_rows(turn), target = { turnId = turn.id } })
   end
   for _, proposal in ipairs(current.proposals) do
     local target = { proposalId = proposal.id }
-    table.insert(all, { title = titles.judged(proposal), item = proposal, rows = change_rows(proposal), target = target })
+    table.insert(all, { title = titles.given(proposal), item = proposal, rows = change_rows(proposal), target = target })
   end
   for _, run in ipairs(current.runs) do
-    table.insert(all, { title = titles.judged(run), item = run, rows = run_rows(run) })
+    table.insert(all, { title = titles.given(run), item = run, rows = run_rows(run) })
   end
   for _, applied in ipairs(current.applied) do
     local target = { proposalId = applied.id }
-    table.insert(all, { title = titles.applied(applied), item = applied, rows = unsaved_rows(applied), target = target })
+    table.insert(all, { title = titles.given(applied), item = applied, rows = unsaved_rows(applied), target = target })
   end
   for _, ended in ipairs(current.ended) do
     table.insert(all, { title = titles.ended(ended), item = ended, target = { proposalId = ended.id } })
@@ -139,7 +140,8 @@ end
 
 ---@return vim.quickfix.entry[]
 local function entries()
-  local all, items = sections(), {}
+  local all = sections()
+  local items = {}
   local has_several_roots = vim.iter(all):any(function(section)
     return section.item.root ~= all[1].item.root
   end)

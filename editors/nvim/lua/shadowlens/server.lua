@@ -76,7 +76,8 @@ local function on_exit(code, signal, id)
   if id ~= client_id or vim.v.exiting ~= vim.NIL then
     return
   end
-  client_id, M.halted = nil, true
+  client_id = nil
+  M.halted = true
   lenses.clear()
   if code == 0 and signal == 0 then
     return state.set(nil)

@@ -35,12 +35,6 @@ local function by_id(list, id)
   end)
 end
 
----@param id string
----@return shadowlens.Proposal?
-function M.proposal(id)
-  return by_id(M.current.proposals, id)
-end
-
 ---@param target shadowlens.Target
 ---@return shadowlens.Change?
 function M.change(target)

@@ -12,10 +12,10 @@ local function in_folder(subject, item)
   return item.folder and ('%s in %s'):format(subject, item.folder) or subject
 end
 
---- The server's own title of a turn, a proposal or a run.
----@param item shadowlens.Judged
+--- The server's own title of a turn, a proposal, an applied patch or a run.
+---@param item shadowlens.Judged|shadowlens.Applied
 ---@return string
-function M.judged(item)
+function M.given(item)
   return text.line(item.title)
 end
 
@@ -29,12 +29,6 @@ end
 ---@return string
 function M.ended(ended)
   return text.line(('%s: %s'):format(in_folder('Ended · Patch by ' .. ended.author, ended), ended.reason))
-end
-
----@param applied shadowlens.Applied
----@return string
-function M.applied(applied)
-  return text.line(applied.title)
 end
 
 ---@param problem shadowlens.Problem
