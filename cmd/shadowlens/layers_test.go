@@ -45,6 +45,7 @@ func mustNotKnow() map[string][]string {
 		// These hold tests and their helpers.
 		"testenv": nil,
 		"e2e":     nil,
+		"compat":  nil,
 		"bench":   nil,
 	}
 }

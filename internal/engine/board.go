@@ -28,6 +28,7 @@ func (e *engine) Publish(ctx context.Context, p *api.Proposal) error {
 		p.Basis.Target.Root = p.Root.OS()
 		p.Basis.Once = true
 		p.Basis.Inputs = e.newDiskView(new(vfs.Scanner)).inputs(ctx, p.Basis)
+		p.NothingChecked = p.NothingChecked || p.Decision == api.ApplyPatch && p.FilesChecked == 0
 	}
 	e.board.Publish(p)
 	return nil

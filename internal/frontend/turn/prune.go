@@ -55,7 +55,16 @@ func (t *Turn) Prune() error {
 			err = errors.Join(err, os.Remove(t.packs.Child(entry.Name()).OS()))
 		}
 	}
-	return errors.Join(err, listErr)
+	return errors.Join(err, listErr, t.pruneFirstFormat())
+}
+
+// pruneFirstFormat removes the first release's store, which lay directly in turns, once that has seen no prompt for long.
+func (t *Turn) pruneFirstFormat() error {
+	sessions := t.store.Dir().Child("sessions")
+	if info, err := os.Stat(sessions.OS()); err == nil && time.Since(info.ModTime()) > maxIdle {
+		return errors.Join(os.RemoveAll(t.store.Dir().Child("packs").OS()), os.RemoveAll(sessions.OS()))
+	}
+	return nil
 }
 
 // pruneEndings removes the endings that no editor would show, and old dismissals. It returns the states of the rest.

@@ -22,8 +22,10 @@ import (
 )
 
 const (
-	// storeName is the directory, in the runtime directory, that holds all of this package's files.
-	storeName = "turns"
+	// storePath is the directory, in the runtime directory, that holds all of this package's files.
+	// Its last part changes with their format, and with what a scan takes in. A start that lacks a kind of file would make
+	// each such file look new, and a build that prunes another's store would remove packs that are still needed.
+	storePath = "turns/v2"
 	lockRetry = 5 * time.Millisecond
 )
 
@@ -70,7 +72,7 @@ func Open(options Options) (*Turn, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Turn{options: options, store: private.Child(storeName)}
+	t := &Turn{options: options, store: private.Join(storePath)}
 	t.packs = t.store.Child("packs")
 	t.endings = t.store.Child("endings")
 	t.sessions = t.store.Child("sessions")

@@ -160,6 +160,34 @@ func TestTheStoreIsPrivateAndAnIdleSessionLeavesNothing(t *testing.T) {
 	}
 }
 
+func TestAStoreOfAnotherFormatIsNeitherReadNorPrunedWhileInUse(t *testing.T) {
+	for _, place := range []string{"turns", "turns/v3"} {
+		turn, root := start(t, "a.py", "1")
+		other := filepath.Join(turn.options.RuntimeDir.OS(), place)
+		testenv.Must(t, os.MkdirAll(other, 0o700), os.Rename(turn.sessions.OS(), other+"/sessions"), os.Rename(turn.packs.OS(), other+"/packs"))
+		turn, err := Open(turn.options)
+		testenv.Must(t, err)
+		hasPack := func() bool {
+			testenv.Must(t, turn.Prune())
+			_, err := os.Stat(other + "/packs/" + pack{"a.py": "1"}.name())
+			return err == nil
+		}
+
+		write(t, root, "a.py", "2")
+		testenv.Must(t, turn.RecordRoot(t.Context(), fspath.Abs(root), nil))
+		if c, err := turn.Compare(t.Context()); err != nil || len(c.Changes) > 0 || len(c.Fallbacks) != 1 {
+			t.Errorf("%s: want a start that is said to be unrecorded, got %+v and %v", place, c, err)
+		}
+		if !hasPack() {
+			t.Errorf("%s has lost its pack", place)
+		}
+		testenv.Must(t, os.Chtimes(other+"/sessions", time.Time{}, time.Now().Add(-2*maxIdle)))
+		if isKept := hasPack(); isKept != (place == "turns/v3") {
+			t.Errorf("%s is idle, and keeps its pack: %t", place, isKept)
+		}
+	}
+}
+
 func TestADamagedPackIsAnErrorAndNotACleanTurn(t *testing.T) {
 	turn, root := start(t, "a.py", "1")
 	write(t, string(turn.packs), pack{"a.py": "1"}.name(), "junk")

@@ -47,7 +47,7 @@ type Shown struct {
 
 // List returns the turns with a root in or above one of the directories, oldest first. With an error it has what could be read.
 func (v *Viewer) List(ctx context.Context, dirs []fspath.Abs) ([]*Shown, error) {
-	if !osutil.IsDir(v.options.RuntimeDir.Child(storeName)) {
+	if !osutil.IsDir(v.options.RuntimeDir.Join(storePath)) {
 		return nil, nil // no hook has run
 	}
 	store, err := Open(v.options)

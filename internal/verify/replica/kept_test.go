@@ -156,6 +156,23 @@ func TestAKeptReplicaIsRightAfterARunThatWasKilledOrAnyDamage(t *testing.T) {
 	}
 }
 
+func TestAKeptReplicaOfAnotherFormatIsMadeAfresh(t *testing.T) {
+	w := keptFixture(t, files{"p/a": "old"})
+	slotDir := w.once("true").home.Dir().OS()
+	saved, err := os.ReadFile(slotDir + "/manifest")
+	testenv.Must(t, err)
+	body := string(saved[sha256.Size:])
+	for _, format := range []string{manifestFormat, "shadowlens replica 1000\n"} {
+		sum := sha256.Sum256([]byte(format + body))
+		testenv.WriteFile(t, slotDir+"/manifest", string(sum[:])+body)
+		testenv.WriteFile(t, slotDir+"/mark", "")
+		w.once(`test "$(cat a)" = old`)
+		if _, err := os.Stat(slotDir + "/mark"); (err == nil) != (format == manifestFormat) {
+			t.Errorf("with the format %q, the slot was kept: %t", format, err == nil)
+		}
+	}
+}
+
 func TestAFileThatBothACommandAndAPersonHaveChangedIsAnError(t *testing.T) {
 	w := keptFixture(t, files{"p/a": "old"})
 	r := w.replica()

@@ -40,8 +40,11 @@ type Store struct {
 }
 
 // NewStore returns the store in a cache directory that the keys name.
-func NewStore(cache fspath.Abs, keys ...string) *Store {
-	return &Store{dir: cache.Child("tests").Child(nameOf(keys...))}
+func NewStore(cache fspath.Abs, keys ...string) *Store { return storeOf(formatVersion, cache, keys) }
+
+// storeOf gives each format version a directory of its own, so that two builds neither replace nor prune each other's records.
+func storeOf(version int, cache fspath.Abs, keys []string) *Store {
+	return &Store{dir: cache.Child("tests").Child(fmt.Sprintf("%s-v%d", nameOf(keys...), version))}
 }
 
 func nameOf(keys ...string) string {

@@ -6,8 +6,11 @@ import (
 	"crypto/sha256"
 	"encoding/gob"
 	"errors"
+	"fmt"
 	"os"
+	"reflect"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -67,6 +70,51 @@ func TestARecordThatIsDamagedOrNewerIsPassedOver(t *testing.T) {
 		if store.Nearest(r.State) != nil {
 			t.Errorf("%s: the record was used", name)
 		}
+	}
+}
+
+func TestANewerVersionsStoreIsLeftAlone(t *testing.T) {
+	cache := fspath.FromOS(t.TempDir())
+	newer := storeOf(formatVersion+1, cache, []string{"project"}).latestFile("/project").OS()
+	testenv.WriteFile(t, newer, "newer")
+	store := NewStore(cache, "project")
+	if store.HasLatest("/project") {
+		t.Error("the newer record counts as this version's")
+	}
+	testenv.Must(t, store.SaveLatest("/project", recordOf(), nil))
+	if content, err := os.ReadFile(newer); string(content) != "newer" || store.Latest("/project") == nil {
+		t.Errorf("want both records, but the newer one is %q (%v)", content, err)
+	}
+}
+
+// Gob reads a record with other fields without complaint, and a test that has lost its reach would never be chosen.
+func TestTheFormatVersionChangesWithTheFields(t *testing.T) {
+	const want = "1: {State {Files map[string][]uint8; Packages []uint8; Variables map[string][]uint8}; " +
+		"Sites []{Kind string; Name string; Line int}; " +
+		"Tests []{ID string; Subject string; File string; Outcome string; Line int; Message string; Duration int64; " +
+		"Hung bool; NeedsFile bool; Reach []int32}; " +
+		"Shared map[string][]int32; Unclaimed []int32; Overhead int64; StillBroken []string}"
+	if got := fmt.Sprintf("%d: %s", formatVersion, fieldsOf(reflect.TypeFor[Record]())); got != want {
+		t.Errorf("raise formatVersion if the fields have changed, and then expect:\n%s", got)
+	}
+}
+
+func fieldsOf(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.Pointer:
+		return fieldsOf(t.Elem())
+	case reflect.Slice, reflect.Array:
+		return "[]" + fieldsOf(t.Elem())
+	case reflect.Map:
+		return "map[" + fieldsOf(t.Key()) + "]" + fieldsOf(t.Elem())
+	case reflect.Struct:
+		var fields []string
+		for field := range t.Fields() {
+			fields = append(fields, field.Name+" "+fieldsOf(field.Type))
+		}
+		return "{" + strings.Join(fields, "; ") + "}"
+	default:
+		return t.Kind().String()
 	}
 }
 
