@@ -85,6 +85,7 @@ func (b *Baseline[V]) makeRoom() {
 	if len(b.states) < maxStates {
 		return
 	}
-	emptiest := slices.MinFunc(b.states[:len(b.states)-1], func(x, y *State[V]) int { return cmp.Compare(len(x.Findings), len(y.Findings)) })
+	byKnownFiles := func(x, y *State[V]) int { return cmp.Compare(len(x.Findings), len(y.Findings)) }
+	emptiest := slices.MinFunc(b.states[:len(b.states)-1], byKnownFiles)
 	b.states = slices.DeleteFunc(b.states, func(state *State[V]) bool { return state == emptiest })
 }

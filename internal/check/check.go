@@ -4,14 +4,12 @@ package check
 
 import (
 	"context"
-	"slices"
 
 	"github.com/rs/zerolog"
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/proc"
-	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/patch"
 	"shadowlens/internal/project"
@@ -116,129 +114,3 @@ type Resident interface {
 	// Process returns the running process, or nil. It alone may be called at any time.
 	Process() *proc.Child
 }
-
-// Env is the caller's side of a check: its project, environment variables and tools.
-type Env struct {
-	project.Project
-	Environ []string
-	Tools   *toolchain.Set
-}
-
-// Job is one comparison of a workspace with and without a patch. Checkers share it, and must not change it.
-type Job struct {
-	Env
-	Before, After *vfs.Snapshot
-	// Changed holds the paths that the patch writes or removes.
-	Changed   []fspath.Abs
-	Revisions []*finding.Revision
-	// AsIs says that there is no patch: all findings in Changed count as introduced.
-	AsIs bool
-	Mode config.Mode
-	// Depth is the least that standard mode must check.
-	Depth api.Depth
-	// Background says that nobody waits for the answer, and that a request may interrupt the work.
-	Background bool
-	// Beyond lists projects in the workspace that have checks of their own. Findings are paired only within one project.
-	Beyond []fspath.Abs
-	// Outside holds the paths outside the workspace at which the two sides differ too.
-	Outside []fspath.Abs
-	// Progress is told of each step. Total is 0 for a step that counts nothing.
-	Progress func(message string, done, total int)
-}
-
-// ProjectOf returns the directory of Beyond that holds a path, or "".
-func (j *Job) ProjectOf(path fspath.Abs) fspath.Abs {
-	for _, dir := range j.Beyond {
-		if dir.Contains(path) {
-			return dir
-		}
-	}
-	return ""
-}
-
-// Wants reports whether a checker must look at a file. It may pass over a project of Beyond that holds the whole patch.
-func (j *Job) Wants(path fspath.Abs) bool {
-	dir := j.ProjectOf(path)
-	return dir == "" || j.Touches(func(changed fspath.Abs) bool { return !dir.Contains(changed) })
-}
-
-// Differs is like Touches, but also tries the paths of Outside.
-func (j *Job) Differs(test func(fspath.Abs) bool) bool {
-	return j.Touches(test) || slices.ContainsFunc(j.Outside, test)
-}
-
-// Touches reports whether a changed path satisfies the test.
-func (j *Job) Touches(test func(fspath.Abs) bool) bool { return slices.ContainsFunc(j.Changed, test) }
-
-// Touched returns the changed paths that satisfy the test.
-func (j *Job) Touched(test func(fspath.Abs) bool) []fspath.Abs {
-	return slices.DeleteFunc(slices.Clone(j.Changed), func(path fspath.Abs) bool { return !test(path) })
-}
-
-// Answer is what a tool says of the two sides of a job.
-// After any error but a *PartialError, only Required, Notes and Commands mean anything.
-type Answer struct {
-	// Required says that the patch cannot pass without this checker. Reason says why, or why not.
-	Required bool
-	Reason   string
-
-	// Version is that of the tool, if it is not the one of the checker's Package.
-	Version string
-
-	// Before and After hold the findings of the same scope on each side.
-	Before, After []finding.Finding
-	// WholeFile says that each finding is about its file as a whole, so that no edit to the file's lines can move it.
-	WholeFile bool
-	// Partial says that the patched side was not judged in full, so that a finding which it lacks may not be fixed.
-	Partial bool
-
-	// Narrowed says that the answer rests on a model of the tool, so that a job at the import bound may find more.
-	Narrowed bool
-
-	// Checked holds the files that were really looked at. A changed file that is in no checker's lists is reported as not checked.
-	Checked []fspath.Abs
-	// Covered holds changed files that were not looked at, but whose whole effect shows in those that were.
-	Covered []fspath.Abs
-	// Skipped says why the checker left out a changed file of a kind that it reads, as in "its settings exclude the file".
-	// The engine puts the checker's name in front.
-	Skipped map[fspath.Abs]string
-	// Unverified says what went unchecked of the requirements that a file changes. It holds although the file is in a checker's
-	// lists, unless that is a checker of dependencies.
-	Unverified map[fspath.Abs]string
-	// Gaps name the checkers that the project configures and that did not run, where that does not fail the check.
-	Gaps []api.Gap
-
-	// OuterImports and UnresolvedImporters are for api.Effect.
-	OuterImports        map[fspath.Rel][]int
-	UnresolvedImporters []fspath.Rel
-
-	Scope    api.Scope
-	Notes    []api.Note
-	Commands []proc.Record
-	// Fixes returns the tool's safe repairs of some introduced findings. It is nil for a tool that has none.
-	// It is called only if there are any.
-	Fixes func(introduced []finding.Finding) []api.SafeFix
-	// Review is given the introduced findings of all checkers, and returns those to report. It may be called at any later time.
-	// It is nil but for a checker that can find what another finds, or can explain another's finding better.
-	Review func(introduced []finding.Finding) []finding.Finding
-
-	// Unasked is set by a checker that runs although the project does not configure it.
-	Unasked *Unasked
-}
-
-// Unasked says which findings block of a checker that the project has not chosen. The others are advice.
-type Unasked struct {
-	// BlocksAlone is asked when none of the project's own type checkers answers, and BlocksBeside when all do.
-	BlocksAlone, BlocksBeside func(introduced finding.Finding) bool
-}
-
-// NotRunError says why a checker that the project uses cannot run. That fails no check: the answer names the checker.
-type NotRunError struct {
-	// Reason names the cause and the next step, and not the checker.
-	Reason string
-}
-
-func (e *NotRunError) Error() string { return e.Reason }
-
-// Unconcerned is the answer of a checker that reads nothing which the patch touches.
-func Unconcerned() Answer { return Answer{Reason: "the patch touches nothing that it reads"} }

@@ -30,7 +30,8 @@ func (j *Job) ValidateConfigs(tool finding.Source, before, after Configuration) 
 	if after.Fault != nil {
 		failure := api.Failf(api.BreaksConfig, "The patch makes the %s configuration invalid: %v", tool, after.Fault)
 		if before.Fault != nil {
-			failure = api.Failf(api.InvalidConfig, "The project's %s configuration is invalid, also without the patch: %v", tool, after.Fault)
+			failure = api.Failf(api.InvalidConfig,
+				"The project's %s configuration is invalid, also without the patch: %v", tool, after.Fault)
 		}
 		return failure.In(j.Root.Display(after.FaultFile))
 	}

@@ -21,23 +21,6 @@ import (
 // ErrPanic marks the failure of a session that panicked.
 var ErrPanic = errors.New("a bug in shadowlens")
 
-// ErrDisturbed marks a failure that came from a passing change on disk, so that another try is worthwhile.
-var ErrDisturbed = errors.New("the check was disturbed")
-
-// ErrNoTime is the cause of a check's end when its caller cannot wait any longer, but would take a part of the answer.
-var ErrNoTime = errors.New("there was no time")
-
-// PartialError ends a check that has met ErrNoTime. Its answer has all of Before, and of After only what is certain.
-type PartialError struct {
-	// Checked and Total count the files of the patched side.
-	Checked, Total int
-	Cause          error
-}
-
-func (e *PartialError) Error() string { return e.Cause.Error() }
-
-func (e *PartialError) Unwrap() error { return e.Cause }
-
 // Result is a checker's answer, with its two sides compared.
 type Result struct {
 	Answer
@@ -111,14 +94,6 @@ func (r *Result) compare(job *Job) {
 	if r.Fixes != nil && len(r.Introduced) > 0 {
 		r.SafeFixes = r.Fixes(r.Introduced)
 	}
-}
-
-// findingsOf returns the findings in the files for which ProjectOf gives dir.
-func (j *Job) findingsOf(dir fspath.Abs, findings []finding.Finding) []finding.Finding {
-	if len(j.Beyond) == 0 {
-		return findings
-	}
-	return slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool { return j.ProjectOf(j.Root.Join(f.File)) != dir })
 }
 
 // Warm starts the checker's process, if it keeps one and none runs.

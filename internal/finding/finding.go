@@ -28,6 +28,9 @@ type Range struct {
 	EndColumn   int `json:"end_column"`
 }
 
+// FileStart returns the range of a finding that has no place in its file.
+func FileStart() Range { return Range{StartLine: 1, StartColumn: 1, EndLine: 1, EndColumn: 1} }
+
 // CellPosition is a place in a notebook. Its numbers count from 1, and Cell counts the cells of every type.
 type CellPosition struct {
 	Cell int `json:"cell"`

@@ -7,6 +7,7 @@ import (
 	"shadowlens/internal/finding"
 	"shadowlens/internal/project"
 	"shadowlens/internal/python/anchor"
+	"shadowlens/internal/python/imports"
 	"shadowlens/internal/python/notebook"
 	"shadowlens/internal/python/sample"
 	"shadowlens/internal/python/suppress"
@@ -32,8 +33,11 @@ func Language() check.Language {
 	}
 }
 
+// TouchesCode is the reason that a checker gives for having run.
+const TouchesCode = "the patch touches Python code or its configuration"
+
 // IsSource reports whether path names a Python source or stub.
-func IsSource(path fspath.Abs) bool { return path.Ext() == ".py" || path.Ext() == ".pyi" }
+func IsSource(path fspath.Abs) bool { return imports.IsPython(string(path)) }
 
 // IsImportable reports whether a file bears on what an import resolves to.
 func IsImportable(path fspath.Abs) bool {

@@ -39,13 +39,13 @@ type Job struct {
 	// Copy is nil if the commands run in the real tree. It holds Change.After at the start, and must do so again at the end.
 	Copy   Copy
 	Change *Change
-	// Confined says that the commands are. A test may then fail for that alone, so its record is kept apart.
+	// Confined says that the commands run confined. A test may then fail for that alone, so its record is kept apart.
 	Confined bool
 	// Resumes says that an earlier job may have tested a part of the Change, and that what it found need not be found again.
 	Resumes bool
 	// OnlyRecord has RunAffected stop once it has recorded the state before the Change.
 	OnlyRecord bool
-	// Shell runs a command in Dir or its copy, with the directories of pythonPath after those that PYTHONPATH has there.
+	// Shell runs a command in Dir or its copy, with pythonPath after the directories that PYTHONPATH has there.
 	// If ctx ends, it kills the command, and returns what is known beside the error.
 	Shell func(ctx context.Context, command string, pythonPath fspath.Abs, environ ...string) (Exit, error)
 	// Progress is told of each step.

@@ -28,10 +28,7 @@ func parseCode(source string) finding.Anchors {
 	if err != nil {
 		return finding.Anchors{}
 	}
-	f := &file{comments: tree.Comments, starts: []int{0}}
-	for _, line := range text.PythonLines(source) {
-		f.starts = append(f.starts, f.starts[len(f.starts)-1]+len(line))
-	}
+	f := &file{comments: tree.Comments, starts: text.LineStarts(text.PythonLines(source))}
 	f.addBody(tree.Body, scope{})
 	f.addComments(len(source), scope{})
 	f.locateTokens(source)
@@ -63,7 +60,7 @@ func (f *file) addBody(body []*syntax.Statement, outer scope) {
 	var tried *syntax.Statement
 	for _, s := range body {
 		in := outer
-		if s.Keyword == "def" || s.Keyword == "class" {
+		if s.IsDefinition() {
 			in = scope{owner: strings.TrimPrefix(outer.owner+"."+s.Name, "."), inFunction: s.Keyword == "def"}
 		}
 		f.addComments(s.Span.Start, in)

@@ -30,9 +30,9 @@ func newCode(tokens []syntax.Token) *code {
 	opener := -1
 	for i, t := range tokens {
 		c.openers[i] = opener
-		if isOpener(t) {
+		if t.IsOpener() {
 			opener = i
-		} else if isCloser(t) {
+		} else if t.IsCloser() {
 			opener = c.openers[opener]
 		}
 	}
@@ -69,7 +69,7 @@ func (c *code) at(i int) syntax.Token {
 func (c *code) isLayout(i int) bool {
 	switch t := c.tokens[i]; {
 	case t.Is(","):
-		return i+1 == len(c.tokens) || isCloser(c.tokens[i+1])
+		return i+1 == len(c.tokens) || c.tokens[i+1].IsCloser()
 	case t.Is("("):
 		return !c.isTrailer(i) || c.tokens[0].Is("class") && c.openers[i] < 0
 	case t.Is(")"):
@@ -81,7 +81,7 @@ func (c *code) isLayout(i int) bool {
 // isTrailer reports whether an opening bracket starts a call or a subscript.
 func (c *code) isTrailer(i int) bool {
 	before := c.at(i - 1)
-	return !c.at(i).Is("{") && (before.Kind == syntax.Name || isCloser(before) || isText(before))
+	return !c.at(i).Is("{") && (before.Kind == syntax.Name || before.IsCloser() || isText(before))
 }
 
 func (c *code) isCall(i int) bool { return c.at(i).Is("(") && c.isTrailer(i) }
@@ -89,12 +89,9 @@ func (c *code) isCall(i int) bool { return c.at(i).Is("(") && c.isTrailer(i) }
 // isParameter reports whether a token of a function's header names a parameter.
 func (c *code) isParameter(i int) bool {
 	opener, before := c.openers[i], c.at(i-1)
-	isFirst := before.Is("(") || before.Is(",") || before.Is("*") || before.Is("**")
+	isFirst := before.IsAny("(", ",", "*", "**")
 	return c.tokens[i].Kind == syntax.Name && isFirst && c.isCall(opener) && c.openers[opener] < 0
 }
-
-func isOpener(t syntax.Token) bool { return t.Is("(") || t.Is("[") || t.Is("{") }
-func isCloser(t syntax.Token) bool { return t.Is(")") || t.Is("]") || t.Is("}") }
 
 func isText(t syntax.Token) bool {
 	return t.Kind == syntax.String || t.Kind == syntax.FStringStart || t.Kind == syntax.FStringMiddle || t.Kind == syntax.FStringEnd

@@ -39,7 +39,7 @@ func newIndex(c *code) *index {
 		x.operandStarts[i] = i
 		if previous := c.previousLink(i); previous >= 0 {
 			x.operandStarts[i] = x.operandStarts[previous]
-		} else if isCloser(t) {
+		} else if t.IsCloser() {
 			x.operandStarts[i] = c.openers[i]
 		}
 		x.namesBefore[i+1] = x.namesBefore[i]
@@ -54,9 +54,9 @@ func newIndex(c *code) *index {
 		current := &open[len(open)-1]
 		x.entries[i] = *current
 		switch {
-		case isOpener(t):
+		case t.IsOpener():
 			open = append(open, entry{start: i + 1})
-		case isCloser(t):
+		case t.IsCloser():
 			open = open[:len(open)-1]
 		case t.Is(","):
 			*current = entry{start: i + 1}
@@ -70,9 +70,9 @@ func newIndex(c *code) *index {
 // previousLink returns the end of the attribute, call, subscript or string that a token continues, or -1.
 func (c *code) previousLink(i int) int {
 	switch t := c.tokens[i]; {
-	case isCloser(t) && c.isTrailer(c.openers[i]):
+	case t.IsCloser() && c.isTrailer(c.openers[i]):
 		return c.openers[i] - 1
-	case isCloser(t):
+	case t.IsCloser():
 		return -1
 	case isText(t) && isText(c.at(i-1)):
 		return i - 1
@@ -94,7 +94,7 @@ func (c *code) wordStart(i int) int {
 func (c *code) abbreviation(start, end int) (short string, isLong bool) {
 	links := 0
 	for i := end - 1; i >= start && links <= maxLinks; i = c.wordStart(i) - 1 {
-		if isCloser(c.tokens[i]) {
+		if c.tokens[i].IsCloser() {
 			i = c.openers[i]
 		}
 		links++

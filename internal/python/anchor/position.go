@@ -30,10 +30,12 @@ func (f *file) locateTokens(source string) {
 	offset := func(p position) int { return f.code[p.statement].tokens[p.token].Offset }
 	slices.SortFunc(f.positions, func(a, b position) int { return offset(a) - offset(b) })
 
-	at, reached := point{1, 1}, 0
+	at := point{1, 1}
+	reached := 0
 	advance := func(line, to int) point {
 		if line > at.line {
-			at, reached = point{line, 1}, f.starts[line-1]
+			at = point{line, 1}
+			reached = f.starts[line-1]
 		}
 		at.column += utf8.RuneCountInString(source[reached:to])
 		reached = to

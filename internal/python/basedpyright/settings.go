@@ -30,7 +30,9 @@ var aboutPaths = regexp.MustCompile(`not a valid directory|not found|does not ex
 //
 //	[tool.basedpyright]
 //	reportAnny = false
-func validateSettings(ctx context.Context, host check.Host, tool *pyright.Installation, job *check.Job, before, after *pyrightconfig.Config) error {
+func validateSettings(
+	ctx context.Context, host check.Host, tool *pyright.Installation, job *check.Job, before, after *pyrightconfig.Config,
+) error {
 	var original []pyrightconfig.Layer
 	if before != nil {
 		original = before.Layers
@@ -49,7 +51,8 @@ func validateSettings(ctx context.Context, host check.Host, tool *pyright.Instal
 		}
 		for _, complaint := range complaints {
 			if !slices.Contains(known, complaint) {
-				return job.ValidateConfigs(name, check.Configuration{}, check.Configuration{Fault: errors.New(complaint), FaultFile: layer.File})
+				patched := check.Configuration{Fault: errors.New(complaint), FaultFile: layer.File}
+				return job.ValidateConfigs(name, check.Configuration{}, patched)
 			}
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/lists"
 	"shadowlens/internal/check"
-	"shadowlens/internal/finding"
 	"shadowlens/internal/python"
 	"shadowlens/internal/python/owned"
 	"shadowlens/internal/python/staged"
@@ -23,8 +22,8 @@ type session struct {
 	*checker
 	host  check.Host
 	stage *staged.Stage
-	// recent holds the outcomes of the latest runs, the newest first.
-	recent []remembered
+	// recent holds the outcomes of the latest runs.
+	recent lists.Recent[remembered]
 }
 
 func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, error) {
@@ -39,7 +38,7 @@ func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, erro
 	if !job.Differs(isConfig) && !job.Differs(python.IsImportable) && !job.Touches(s.isCode) && !slices.ContainsFunc(dirs, changesCalls) {
 		return check.Unconcerned(), nil
 	}
-	answer := check.Answer{Required: true, Reason: "the patch touches Python code or its configuration", Scope: api.ScopeWorkspace}
+	answer := check.Answer{Required: true, Reason: python.TouchesCode, Scope: api.ScopeWorkspace}
 	program, err := owned.Find(ctx, s.environments, job.Env, string(s.tool.Name))
 	if err != nil {
 		return answer, err
@@ -69,7 +68,7 @@ func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, erro
 	if job.AsIs {
 		answer.Scope = api.ScopeChangedFiles
 		answer.Checked = job.Touched(func(path fspath.Abs) bool { return slices.Contains(answer.Checked, path) })
-		answer.After = slices.DeleteFunc(answer.After, func(f finding.Finding) bool { return !slices.Contains(job.Changed, job.Root.Join(f.File)) })
+		answer.After = lists.Filter(answer.After, job.InChanged)
 	}
 	return answer, nil
 }

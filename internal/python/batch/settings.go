@@ -1,15 +1,12 @@
 package batch
 
 import (
-	"bytes"
 	"regexp"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/lists"
-	"shadowlens/internal/base/text"
+	"shadowlens/internal/base/tomlfile"
 	"shadowlens/internal/project"
 	"shadowlens/internal/python/uv"
 	"shadowlens/internal/vfs"
@@ -19,20 +16,20 @@ import (
 type settings struct {
 	file fspath.Abs
 	// table is nil if the file does not parse. The tool will say why.
-	table map[string]any
+	table tomlfile.Table
 }
 
 // settingsIn returns the settings that a directory itself holds.
 func (t *Tool) settingsIn(workspace *vfs.Snapshot, dir fspath.Abs) settings {
 	own := dir.Child(t.settingsFile())
 	if content, err := workspace.Read(own); err == nil {
-		return settings{file: own, table: parse(content)}
+		return settings{file: own, table: tomlfile.Parse(string(content))}
 	}
 	manifest := dir.Child(project.SettingsFile)
 	content, _ := workspace.Read(manifest) // there need not be one
-	whole := parse(content)
-	table, found := lookup(whole, "tool."+string(t.Name)).(map[string]any)
-	if found || whole == nil && regexp.MustCompile(`(?m)^\s*\[+tool\.`+string(t.Name)+`\b`).Match(content) {
+	whole := tomlfile.Parse(string(content))
+	table := whole.Table("tool", string(t.Name))
+	if table != nil || whole == nil && regexp.MustCompile(`(?m)^\s*\[+tool\.`+string(t.Name)+`\b`).Match(content) {
 		return settings{file: manifest, table: table}
 	}
 	return settings{}
@@ -68,25 +65,9 @@ func (t *Tool) configuredDirs(workspace *vfs.Snapshot) (dirs []fspath.Abs) {
 // paths returns the paths that the settings have under the keys. A value is one path or a list.
 func (s settings) paths(keys []string) (paths []fspath.Abs) {
 	for _, key := range keys {
-		for _, written := range lists.Strings(lookup(s.table, key)) {
+		for _, written := range lists.Strings(s.table.Get(strings.Split(key, ".")...)) {
 			paths = append(paths, s.file.Dir().Resolve(written))
 		}
 	}
 	return lists.Union(paths)
-}
-
-func parse(content []byte) map[string]any {
-	table := map[string]any{}
-	if toml.Unmarshal(bytes.TrimPrefix(content, []byte(text.BOM)), &table) != nil {
-		return nil
-	}
-	return table
-}
-
-func lookup(value any, dottedKey string) any {
-	for name := range strings.SplitSeq(dottedKey, ".") {
-		table, _ := value.(map[string]any)
-		value = table[name]
-	}
-	return value
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
@@ -88,8 +87,8 @@ func (s *session) checkCall(ctx context.Context, a *attempt, snapshot *vfs.Snaps
 	key := runKey{side: side.Key, dir: dir, call: fmt.Sprintf("%q", c)}
 	key.program, _ = osutil.Stat(a.program.Path)
 	key.userSettings, _ = osutil.Stat(config.UserConfigDir(a.job.Environ).Child(string(s.tool.Name)).Child(s.tool.settingsFile()))
-	if known, found := s.recall(key); found {
-		return known, nil
+	if known, found := s.recent.Find(func(r remembered) bool { return r.key == key }); found {
+		return known.outcome, nil
 	}
 
 	layout, err := s.stage.Write(side)
@@ -109,13 +108,12 @@ func (s *session) checkCall(ctx context.Context, a *attempt, snapshot *vfs.Snaps
 	}
 	// A package that is away while the tool runs hides all that breaks through it.
 	if !slices.Equal(stamps, environment.Stamps()) {
-		failure := api.Failf(api.Unreadable, "The Python environment %s changed during the check. Check again.", environment.Path)
-		return outcome{}, fmt.Errorf("%w: %w", check.ErrDisturbed, failure)
+		return outcome{}, fmt.Errorf("%w: %w", check.ErrDisturbed, environment.ChangedFailure())
 	}
 	if err := a.host.Mirror.Verify(); err != nil {
 		return outcome{}, err
 	}
-	s.remember(remembered{key, found})
+	s.recent.Add(remembered{key, found}, maxRemembered)
 	return found, nil
 }
 
@@ -125,12 +123,7 @@ func (s *session) environmentFor(ctx context.Context, a *attempt, settings setti
 	if named == "" || named.OS() == a.program.Environment.Path {
 		return a.program.Environment, nil
 	}
-	query := env.Query{Root: a.job.Root.OS(), Configured: named.OS(), Environ: a.job.Environ, Tools: a.job.Tools}
-	environment, err := s.environments.Find(ctx, query)
-	if err != nil {
-		return nil, fmt.Errorf("read the Python environment: %w", err)
-	}
-	return environment, nil
+	return s.environments.ForCheck(ctx, a.job.Env, named)
 }
 
 // namedEnvironment returns the directory of the environment, or of the interpreter, that a setting names.
@@ -176,20 +169,4 @@ func (s *session) run(ctx context.Context, run *Run, side *staged.Side) (found o
 		found.findings = append(found.findings, f)
 	}
 	return found, nil
-}
-
-// recall returns a remembered outcome, which then counts as the latest.
-func (s *session) recall(key runKey) (outcome, bool) {
-	i := slices.IndexFunc(s.recent, func(r remembered) bool { return r.key == key })
-	if i < 0 {
-		return outcome{}, false
-	}
-	known := s.recent[i]
-	s.recent = slices.Delete(s.recent, i, i+1)
-	s.remember(known)
-	return known.outcome, true
-}
-
-func (s *session) remember(r remembered) {
-	s.recent = slices.Insert(s.recent[:min(len(s.recent), maxRemembered-1)], 0, r)
 }

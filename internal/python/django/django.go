@@ -12,7 +12,8 @@ import (
 var (
 	// everyModel holds the attributes of all models.
 	everyModel = []string{
-		"id", "pk", "objects", "DoesNotExist", "MultipleObjectsReturned", "NotUpdated", "_meta", "_state", "_default_manager", "_base_manager",
+		"id", "pk", "objects", "DoesNotExist", "MultipleObjectsReturned", "NotUpdated",
+		"_meta", "_state", "_default_manager", "_base_manager",
 	}
 	// builtInModels are those of Django's own that projects extend or refer to.
 	builtInModels = []string{
@@ -61,7 +62,7 @@ func Read(sources []string) *Models {
 }
 
 func (m *Models) add(file *syntax.File) {
-	for s := range syntax.Walk(file.Body, func(*syntax.Statement) bool { return true }) {
+	for s := range syntax.All(file.Body) {
 		if s.Keyword != "class" {
 			continue
 		}
@@ -100,7 +101,7 @@ func (c *class) addField(s *syntax.Statement) {
 	}
 	for i, t := range s.Tokens[:len(s.Tokens)-2] {
 		if value := s.Tokens[i+2]; t.Is("related_name") && value.Kind == syntax.String {
-			accessor = strings.Trim(value.Text, `"'`)
+			accessor = value.Unquoted()
 		}
 	}
 	c.accessors = append(c.accessors, accessor)

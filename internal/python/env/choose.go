@@ -1,6 +1,7 @@
 package env
 
 import (
+	"cmp"
 	"iter"
 	"path/filepath"
 	"slices"
@@ -30,15 +31,7 @@ type search struct {
 }
 
 func newSearch(root fspath.Abs, environ []string) search {
-	s := search{root: root, environ: environ}
-	// Outside a repository, nothing shows that a directory above the root belongs to the project.
-	top, inRepository := project.RepositoryTop(root)
-	for dir := range root.Ancestors() {
-		s.dirs = append(s.dirs, dir)
-		if dir == top || !inRepository {
-			break
-		}
-	}
+	s := search{root: root, environ: environ, dirs: project.UpToRepositoryTop(root)}
 	for _, entry := range filepath.SplitList(config.CallerPath(environ)) {
 		if dir := absolute(entry); dir != "" {
 			s.path = append(s.path, dir)
@@ -180,4 +173,39 @@ func absolute(written string) fspath.Abs {
 		return ""
 	}
 	return fspath.FromOS(written)
+}
+
+// choose returns the best environment that can be found from files, or nil.
+func choose(s search, read func(candidate) *Env) *Env {
+	for c := range existing(s.uvProject) {
+		return read(c)
+	}
+	// An activated environment may be another project's, which an agent has inherited from its shell.
+	// So it comes before .venv only if something ties it to this one.
+	for c := range existing(s.activated) {
+		if env := read(c); env.hasProject || s.root.Contains(osutil.RealPath(c.dir)) {
+			return env
+		}
+	}
+	// Tools such as `uv run` leave an empty .venv in a project that keeps its packages elsewhere.
+	var bare *Env
+	for c := range existing(s.local) {
+		env := read(c)
+		if !env.isBare {
+			return env
+		}
+		bare = cmp.Or(bare, env)
+	}
+	for c := range existing(s.activated, s.managed) {
+		if env := read(c); bare == nil || !env.isBare {
+			return env
+		}
+	}
+	if bare != nil {
+		return bare
+	}
+	for c := range existing(s.shared) {
+		return read(c)
+	}
+	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/python/requirements"
 )
 
 var (
@@ -18,7 +19,6 @@ var (
 	eggRequirement = regexp.MustCompile(`(?m)^[A-Za-z0-9._-]+`)
 	recordedTop    = regexp.MustCompile(`(?m)^([A-Za-z_]\w*)(?:-stubs)?(?:/|,|\.pyi?,)`)
 	recordedPth    = regexp.MustCompile(`(?m)^([^/,]+\.pth),`)
-	separators     = regexp.MustCompile(`[-_.]+`)
 	// developmentExtra matches the marker of what a library needs for its own upkeep.
 	developmentExtra = regexp.MustCompile(`extra *== *["'](?:dev|develop|development|tests?|testing|docs?|lint|benchmarks?)["']`)
 )
@@ -131,4 +131,4 @@ func modulesIn(files *observer, dir fspath.Abs) (modules []string) {
 }
 
 // canonical spells a distribution's name as its module most often does.
-func canonical(name string) string { return separators.ReplaceAllString(strings.ToLower(name), "_") }
+func canonical(name string) string { return strings.ReplaceAll(requirements.Normalize(name), "-", "_") }

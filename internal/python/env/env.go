@@ -1,8 +1,7 @@
-// Package env finds a project's Python environment and describes it to pyright, without running any of it.
+// Package env finds a project's Python environment and describes it to the checkers, without running any of it.
 package env
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -135,39 +134,4 @@ func (f *Finder) Find(ctx context.Context, q Query) (*Env, error) {
 		}
 		return describe(seen, python.layout(seen, c.userBase), c), nil
 	})
-}
-
-// choose returns the best environment that can be found from files, or nil.
-func choose(s search, read func(candidate) *Env) *Env {
-	for c := range existing(s.uvProject) {
-		return read(c)
-	}
-	// An activated environment may be another project's, which an agent has inherited from its shell.
-	// So it comes before .venv only if something ties it to this one.
-	for c := range existing(s.activated) {
-		if env := read(c); env.hasProject || s.root.Contains(osutil.RealPath(c.dir)) {
-			return env
-		}
-	}
-	// Tools such as `uv run` leave an empty .venv in a project that keeps its packages elsewhere.
-	var bare *Env
-	for c := range existing(s.local) {
-		env := read(c)
-		if !env.isBare {
-			return env
-		}
-		bare = cmp.Or(bare, env)
-	}
-	for c := range existing(s.activated, s.managed) {
-		if env := read(c); bare == nil || !env.isBare {
-			return env
-		}
-	}
-	if bare != nil {
-		return bare
-	}
-	for c := range existing(s.shared) {
-		return read(c)
-	}
-	return nil
 }

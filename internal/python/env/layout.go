@@ -55,7 +55,8 @@ func siteDirectories(seen *observer, prefix fspath.Abs, version string) (sites [
 				break
 			}
 			if compareNumbers(name[1], bestVersion) > 0 {
-				best, bestVersion = site, name[1]
+				best = site
+				bestVersion = name[1]
 			}
 		}
 		if best != "" {

@@ -11,11 +11,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/base/tomlfile"
 	"shadowlens/internal/project"
+	"shadowlens/internal/python/requirements"
 )
 
 // managed returns the places where the project managers keep an environment for the root, or for a project above it.
@@ -45,22 +45,22 @@ func (s search) managed() (found []candidate) {
 }
 
 // poetry returns the environment that `poetry env use` chose, that for the python3 on PATH, and then the others, newest first.
-func (s search) poetry(dir fspath.Abs, pyproject document) []fspath.Abs {
+func (s search) poetry(dir fspath.Abs, pyproject tomlfile.Table) []fspath.Abs {
 	configDir := cmp.Or(s.expand(dir, s.variable("POETRY_CONFIG_DIR")), s.userDir(configHome, "pypoetry"))
 	local := readTOML(dir.Child("poetry.toml"))
 	global := readTOML(configDir.Child("config.toml"))
 	setting := func(variable string, keys ...string) string {
-		return cmp.Or(s.variable(variable), local.text(keys...), global.text(keys...))
+		return cmp.Or(s.variable(variable), local.Text(keys...), global.Text(keys...))
 	}
 	cache := cmp.Or(s.expand(dir, setting("POETRY_CACHE_DIR", "cache-dir")), s.userDir(cacheHome, "pypoetry"))
 	written := cmp.Or(setting("POETRY_VIRTUALENVS_PATH", "virtualenvs", "path"), "{cache-dir}/virtualenvs")
 	store := s.expand(dir, strings.ReplaceAll(written, "{cache-dir}", cache.OS()))
 
 	const maxName = 42
-	name := normalName(cmp.Or(pyproject.text("project", "name"), pyproject.text("tool", "poetry", "name"), "non-package-mode"))
+	name := requirements.Normalize(cmp.Or(pyproject.Text("project", "name"), pyproject.Text("tool", "poetry", "name"), "non-package-mode"))
 	name = name[:min(len(name), maxName)] + "-" + pathID(dir.OS())
 	places := []fspath.Abs{
-		store.Child(name + "-py" + readTOML(store.Child("envs.toml")).text(name, "minor")),
+		store.Child(name + "-py" + readTOML(store.Child("envs.toml")).Text(name, "minor")),
 		store.Child(name + "-py" + strings.TrimPrefix(osutil.RealPath(s.firstPython()).Base(), "python")),
 	}
 	return append(places, newestFirst(store, func(entry string) bool { return strings.HasPrefix(entry, name+"-py") })...)
@@ -82,19 +82,19 @@ func (s search) pipenv(dir fspath.Abs) []fspath.Abs {
 }
 
 // hatch returns the places of the default environment, or of the one that HATCH_ENV selects. own is the project's hatch.toml.
-func (s search) hatch(dir fspath.Abs, pyproject, own document) []fspath.Abs {
+func (s search) hatch(dir fspath.Abs, pyproject, own tomlfile.Table) []fspath.Abs {
 	selected := cmp.Or(s.variable("HATCH_ENV"), "default")
 	written := cmp.Or(s.variable("HATCH_ENV_TYPE_VIRTUAL_PATH"),
-		own.text("envs", selected, "path"), pyproject.text("tool", "hatch", "envs", selected, "path"))
+		own.Text("envs", selected, "path"), pyproject.Text("tool", "hatch", "envs", selected, "path"))
 	if written != "" {
 		return []fspath.Abs{dir.Resolve(written)}
 	}
 
 	settings := readTOML(cmp.Or(s.expand(dir, s.variable("HATCH_CONFIG")), s.userDir(configHome, "hatch/config.toml")))
-	data := cmp.Or(s.expand(dir, cmp.Or(s.variable("HATCH_DATA_DIR"), settings.text("dirs", "data"))), s.userDir(dataHome, "hatch"))
-	store := cmp.Or(s.expand(dir, settings.text("dirs", "env", "virtual")), data.Join("env/virtual"))
+	data := cmp.Or(s.expand(dir, cmp.Or(s.variable("HATCH_DATA_DIR"), settings.Text("dirs", "data"))), s.userDir(dataHome, "hatch"))
+	store := cmp.Or(s.expand(dir, settings.Text("dirs", "env", "virtual")), data.Join("env/virtual"))
 	id := hatchID(dir.OS())
-	projectName := cmp.Or(normalName(pyproject.text("project", "name")), id+"-unmanaged")
+	projectName := cmp.Or(requirements.Normalize(pyproject.Text("project", "name")), id+"-unmanaged")
 	name := selected
 	if selected == "default" {
 		name = projectName
@@ -176,8 +176,6 @@ func hatchID(path string) string {
 	return pathID(path)
 }
 
-func normalName(name string) string { return strings.ReplaceAll(canonical(name), "_", "-") }
-
 var digits = regexp.MustCompile(`\d+`)
 
 // newestFirst returns the entries of dir that match, with the highest version in its name first.
@@ -196,62 +194,10 @@ func newestFirst(dir fspath.Abs, matches func(name string) bool) (found []fspath
 
 func compareNumbers(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }
 
-// A userHome is a place where programs keep one kind of a user's files.
-type userHome struct {
-	variable   string
-	xdg, macOS fspath.Rel
-}
-
-var (
-	cacheHome  = userHome{"XDG_CACHE_HOME", ".cache", "Library/Caches"}
-	configHome = userHome{"XDG_CONFIG_HOME", ".config", "Library/Application Support"}
-	dataHome   = userHome{"XDG_DATA_HOME", ".local/share", "Library/Application Support"}
-)
-
-func (s search) xdgDir(home userHome) fspath.Abs {
-	return cmp.Or(absolute(s.variable(home.variable)), s.inHome(home.xdg), fspath.Top)
-}
-
-// userDir follows the platformdirs package, of which only later releases read the XDG variables on macOS.
-func (s search) userDir(home userHome, rel fspath.Rel) fspath.Abs {
-	dir := s.xdgDir(home).Join(rel)
-	if runtime.GOOS == "darwin" && (s.variable(home.variable) == "" || !osutil.Exists(dir)) {
-		return s.inHome(home.macOS).Join(rel)
-	}
-	return dir
-}
-
-// expand reads a path from a manager's setting, which may start with the home directory or be relative to the project.
-func (s search) expand(dir fspath.Abs, written string) fspath.Abs {
-	if written == "" {
-		return ""
-	}
-	for _, home := range []string{"~/", "$HOME/", "${HOME}/"} {
-		if rest, ok := strings.CutPrefix(written, home); ok {
-			return s.inHome(fspath.Rel(rest))
-		}
-	}
-	return dir.Resolve(written)
-}
-
-// A document is the content of a TOML file.
-type document map[string]any
-
 // readTOML returns nil for a file that is absent, empty or invalid.
-func readTOML(path fspath.Abs) (content document) {
-	if source := readText(path); source == "" || toml.Unmarshal([]byte(source), &content) != nil {
-		return nil
+func readTOML(path fspath.Abs) tomlfile.Table {
+	if source := readText(path); source != "" {
+		return tomlfile.Parse(source)
 	}
-	return content
-}
-
-// text returns the string under a path of keys, or "".
-func (d document) text(keys ...string) string {
-	var value any = map[string]any(d)
-	for _, key := range keys {
-		table, _ := value.(map[string]any)
-		value = table[key]
-	}
-	found, _ := value.(string)
-	return found
+	return nil
 }

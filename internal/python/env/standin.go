@@ -10,13 +10,13 @@ import (
 	"strings"
 
 	"shadowlens/internal/base/fspath"
-	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/base/text"
 )
 
 // standIn answers the two programs that pyright passes to an interpreter with -c.
 const standIn = `#!/bin/sh
-# Stands in for the project's Python, which shadowlens never runs.
+# Stands in for the project's Python, which pyright must not run.
 case "$*" in
 *version_info*) %s ;;
 *) %s ;;
@@ -31,18 +31,14 @@ func (e *Env) StandIn(searchPaths []string) []byte {
 		numbers := strings.Split(parts[0]+".0", ".")
 		version = printCommand(fmt.Sprintf(`[%s, "final", 0]`, strings.Join(numbers[:3], ", ")))
 	}
-	reply := fmt.Sprintf(`{"path": [%s], "prefix": %s}`, strings.Join(lists.Map(searchPaths, quoteJSON), ", "), quoteJSON(e.Path))
-	return fmt.Appendf(nil, standIn, version, printCommand(reply))
+	reply := text.CompactJSON(struct {
+		Path   []string `json:"path"`
+		Prefix string   `json:"prefix"`
+	}{append([]string{}, searchPaths...), e.Path})
+	return fmt.Appendf(nil, standIn, version, printCommand(string(reply)))
 }
 
-func quoteJSON(s string) string {
-	quoted, _ := json.Marshal(s) // A string always encodes.
-	return string(quoted)
-}
-
-func printCommand(line string) string {
-	return `printf '%s\n' '` + strings.ReplaceAll(line, "'", `'\''`) + "'"
-}
+func printCommand(line string) string { return `printf '%s\n' ` + text.ShellQuote(line) }
 
 // WriteStandIn saves a script that StandIn made and checks that it runs, unless path holds that script already.
 func WriteStandIn(ctx context.Context, path, script string) error {

@@ -18,7 +18,7 @@ const probeScript = `import json, site, sys
 json.dump({"executable": sys.executable, "prefix": sys.prefix, "version": "%d.%d.%d" % sys.version_info[:3],
            "standard": sys.path, "sites": site.getsitepackages()}, sys.stdout)`
 
-// interpreter is what the trusted python3 says of itself.
+// interpreter is what the toolchain's python3 says of itself.
 type interpreter struct {
 	Executable fspath.Abs   `json:"executable"`
 	Prefix     fspath.Abs   `json:"prefix"`
@@ -27,7 +27,7 @@ type interpreter struct {
 	Sites      []fspath.Abs `json:"sites"`
 }
 
-// probe asks the trusted python3, which -I and -S keep from loading anything but its standard library.
+// probe asks the toolchain's python3, which -I and -S keep from loading anything but its standard library.
 func probe(ctx context.Context, seen *observer, tools *toolchain.Set, python fspath.Abs) (interpreter, error) {
 	seen.stamp(python)
 	output, err := run(ctx, python, tools.Env(), "-I", "-S", "-c", probeScript)

@@ -4,11 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/lists"
-	"shadowlens/internal/base/text"
+	"shadowlens/internal/base/tomlfile"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/project"
 	"shadowlens/internal/python/usage"
@@ -110,7 +108,7 @@ func (f formatter) optionsAmong(args []string) (options []string) {
 }
 
 // table is TOML on its way to a formatter. It stays untyped because every key must get through, known or not.
-type table = map[string]any
+type table = tomlfile.Table
 
 // tableAt returns the table under some keys of a TOML file, or nil. Other checkers report a file that does not parse.
 func tableAt(workspace *vfs.Snapshot, path fspath.Abs, keys ...string) table {
@@ -118,12 +116,5 @@ func tableAt(workspace *vfs.Snapshot, path fspath.Abs, keys ...string) table {
 	if err != nil || len(keys) > 0 && !strings.Contains(file.Content, keys[len(keys)-1]) {
 		return nil
 	}
-	var found table
-	if toml.Unmarshal([]byte(strings.TrimPrefix(file.Content, text.BOM)), &found) != nil {
-		return nil
-	}
-	for _, key := range keys {
-		found, _ = found[key].(table)
-	}
-	return found
+	return tomlfile.Parse(file.Content).Table(keys...)
 }

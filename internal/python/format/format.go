@@ -73,7 +73,8 @@ func (s session) advise(ctx context.Context, job *check.Job) (check.Answer, erro
 		}
 	}
 	// Other checkers report a syntax error.
-	if patched = readable(patched); len(patched) == 0 {
+	patched = readable(patched)
+	if len(patched) == 0 {
 		return check.Unconcerned(), nil
 	}
 

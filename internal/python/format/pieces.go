@@ -25,7 +25,7 @@ type piece struct {
 	block int
 }
 
-// reach returns the lines on which the piece's formatting depends. A gap depends on its neighbours.
+// reach returns the lines on which the piece's formatting depends. A gap depends on its neighbors.
 func (p piece) reach() span {
 	if p.isGap {
 		return span{p.start - 1, p.end + 1}
@@ -81,7 +81,7 @@ func logicalLines(source string) []logicalLine {
 	if err != nil {
 		return nil
 	}
-	statements := slices.Collect(syntax.Walk(file.Body, func(*syntax.Statement) bool { return true }))
+	statements := slices.Collect(syntax.All(file.Body))
 	lines := []logicalLine{}
 	done := 0
 	for _, token := range file.Tokens {

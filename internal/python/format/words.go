@@ -24,7 +24,7 @@ func advice(at finding.Range, message string) finding.Finding {
 }
 
 func aboutLineEndings() finding.Finding {
-	return advice(finding.Range{StartLine: 1, StartColumn: 1, EndLine: 1, EndColumn: 1}, "change this file's line endings")
+	return advice(finding.FileStart(), "change this file's line endings")
 }
 
 // finding marks the lines of the piece from the first that differs to the last. lines are those of the whole file.

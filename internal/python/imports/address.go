@@ -23,6 +23,9 @@ func dirAddress(dir string) string {
 	return strings.TrimRight(strings.ReplaceAll(dir+"/", "-stubs/", "/"), "/")
 }
 
+// ModuleName returns the last part of the name by which a file is imported.
+func ModuleName(file string) string { return path.Base(Address(file)) }
+
 // Stem returns a file's name up to its first dot.
 func Stem(file string) string {
 	name, _, _ := strings.Cut(path.Base(file), ".")

@@ -17,25 +17,6 @@ import (
 	"shadowlens/internal/python/syntax"
 )
 
-// Module is what one file imports. It is immutable.
-type Module struct {
-	// Imports is in source order, and includes the imports inside functions.
-	Imports []syntax.Import
-	// incomplete says that the file could not be tokenized, so it may import anything.
-	incomplete bool
-	// words holds all the words of an incomplete file.
-	words []string
-}
-
-// Parse reads the imports of any text. A file that is not Python, such as a native module or py.typed, is Parse("").
-func Parse(source string) *Module {
-	imports, err := syntax.Imports(source)
-	if err != nil {
-		return &Module{Imports: imports, incomplete: true, words: lists.Union(Words(source))}
-	}
-	return &Module{Imports: imports}
-}
-
 // Graph is a set of modules and the roots under which they import each other. It is immutable, and safe for concurrent use.
 type Graph struct {
 	// roots holds addresses, sorted.
@@ -46,12 +27,7 @@ type Graph struct {
 
 // NewGraph returns the graph of the modules, which are by path. The roots are the directories that absolute imports search.
 func NewGraph(roots []string, modules map[string]*Module) *Graph {
-	var addresses []string
-	for _, root := range roots {
-		addresses = append(addresses, dirAddress(root))
-	}
-	slices.Sort(addresses)
-	return &Graph{roots: slices.Compact(addresses), modules: layered.New(modules, newIndex)}
+	return &Graph{roots: lists.Union(lists.Map(roots, dirAddress)), modules: layered.New(modules, newIndex)}
 }
 
 // With returns the graph with some modules added, replaced or, for nil, deleted. Its cost is that of the changes.

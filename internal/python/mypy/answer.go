@@ -32,7 +32,7 @@ func (c comparison) fill(answer *check.Answer) error {
 
 	after := c.after.messages
 	if c.job.AsIs {
-		after = slices.DeleteFunc(slices.Clone(after), func(m message) bool { return !slices.Contains(c.job.Changed, c.job.Root.Join(m.File)) })
+		after = lists.Filter(after, func(m message) bool { return c.job.InChanged(m.Finding) })
 	} else {
 		after = c.patchedMessages()
 		answer.Before = findingsOf(slices.DeleteFunc(slices.Clone(c.before.messages), func(m message) bool { return m.File == "" }))
@@ -42,7 +42,7 @@ func (c comparison) fill(answer *check.Answer) error {
 		introduced[identityOf(f)] = true
 	}
 	blocks := false
-	var undated []message
+	var ofUnknownAge []message
 	for _, m := range after {
 		switch {
 		case !introduced[identityOf(m.Finding)]:
@@ -51,15 +51,16 @@ func (c comparison) fill(answer *check.Answer) error {
 			answer.After = append(answer.After, m.withNotes())
 			blocks = blocks || m.Blocks()
 		case m.Blocks() && !c.earlier.has(m):
-			undated = append(undated, m)
+			ofUnknownAge = append(ofUnknownAge, m)
 		}
 	}
 	switch {
 	case c.after.stopped && (!blocks || c.before.stopped && !c.job.AsIs):
 		return &check.NotRunError{Reason: "it stops early, also without the patch: " + cause(c.after.messages)}
-	case len(undated) > 0 && !blocks:
+	case len(ofUnknownAge) > 0 && !blocks:
 		return api.Failf(api.ToolFailed, "The patch mends what stopped mypy, which now finds %s on other lines, and cannot tell whether "+
-			"the patch causes that: %s. Apply the mend on its own, and then check the rest.", text.Counted(len(undated), "error"), cause(undated))
+			"the patch causes that: %s. Apply the mend on its own, and then check the rest.",
+			text.Counted(len(ofUnknownAge), "error"), cause(ofUnknownAge))
 	}
 	return nil
 }
@@ -74,7 +75,7 @@ func (c comparison) patchedMessages() []message {
 	for i, m := range messages {
 		if m.File == "" {
 			messages[i].File = c.job.After.Rel(slices.Concat(c.job.Changed, c.job.Outside)[0])
-			messages[i].Range = finding.Range{StartLine: 1, StartColumn: 1, EndLine: 1, EndColumn: 1}
+			messages[i].Range = finding.FileStart()
 		}
 	}
 	return messages

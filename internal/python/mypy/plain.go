@@ -13,6 +13,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/base/text"
@@ -26,7 +27,7 @@ const maxCaches = 3
 // plain runs mypy as its command line does. Each run works on a copy of the nearest state's cache.
 // So a patch does not pay for undoing the one before, and a run that is cut short spoils nothing.
 type plain struct {
-	site *site
+	workDir *workDir
 	// caches has the one that was used last at its end.
 	caches []cache
 	made   int
@@ -42,7 +43,7 @@ type cache struct {
 
 // check runs all of a side's command lines.
 func (p *plain) check(ctx context.Context, s *side) (_ *outcome, records []proc.Record, err error) {
-	if err := p.site.write(s); err != nil {
+	if err := p.workDir.write(s); err != nil {
 		return nil, nil, err
 	}
 	fresh, isMixed, err := p.newCache(s)
@@ -65,7 +66,7 @@ func (p *plain) check(ctx context.Context, s *side) (_ *outcome, records []proc.
 func (p *plain) run(ctx context.Context, s *side, index int, c cache, into *outcome) (proc.Record, error) {
 	run := s.runs[index]
 	record := proc.Record{Command: name, Args: slices.Concat(run.Flags, run.Targets), Dir: run.Dir.OS()}
-	command, err := p.site.command(runScript, s, run, c.dir.Child(strconv.Itoa(index)))
+	command, err := p.workDir.command(runScript, s, run, c.dir.Child(strconv.Itoa(index)))
 	if err != nil {
 		return record, err
 	}
@@ -73,12 +74,13 @@ func (p *plain) run(ctx context.Context, s *side, index int, c cache, into *outc
 	var r reply
 	if err == nil && json.Unmarshal(result.Stdout, &r) != nil {
 		cause := cmp.Or(text.LastLine(string(result.Stderr)), "it was ended without a word")
-		err = api.Failf(api.ToolFailed, "mypy gave no answer: %s. See whether it runs in the project's environment.", p.site.layout.Real(cause))
+		err = api.Failf(api.ToolFailed,
+			"mypy gave no answer: %s. See whether it runs in the project's environment.", p.workDir.layout.Real(cause))
 	}
 	if err != nil {
 		result.Record = result.Failure()
 	} else {
-		into.add(r, s, run, p.site.layout)
+		into.add(r, s, run, p.workDir.layout)
 	}
 	// A report shows the command line that the driver stands for.
 	result.Record.Command = record.Command
@@ -90,9 +92,9 @@ func (p *plain) run(ctx context.Context, s *side, index int, c cache, into *outc
 // newCache copies the nearest cache, if there is one. isMixed says that the copy is of another state until a run has finished.
 func (p *plain) newCache(s *side) (fresh cache, isMixed bool, err error) {
 	p.made++
-	scratch := owned.Scratch(p.site.host)
+	scratch := owned.Scratch(p.workDir.host)
 	fresh = cache{dir: scratch.Child("cache-" + strconv.Itoa(p.made)), files: s.Files(), packages: s.Packages}
-	usable := slices.DeleteFunc(slices.Clone(p.caches), func(c cache) bool { return c.packages != fresh.packages })
+	usable := lists.Filter(p.caches, func(c cache) bool { return c.packages == fresh.packages })
 	if len(usable) == 0 {
 		return fresh, false, nil
 	}

@@ -24,15 +24,15 @@ var errRefused = errors.New("the server refuses the change")
 // server is a process that holds one checked state in memory. It has a mirror of its own, since it reads while plain runs go on.
 // After any error but a refused trial or an ended context it is of no more use.
 type server struct {
-	site    *site
+	workDir *workDir
 	child   *proc.Child
 	replies chan reply
 
 	// base is the state that it holds, and found is what it says of that. found is nil until the reply has been read.
 	base  *side
 	found *outcome
-	// isBuilding says that its first reply is still due, and owesTrial that one to an abandoned trial is.
-	isBuilding, owesTrial bool
+	// isBuilding says that its first reply is still due. hasUnreadTrial says the same of the reply to an abandoned trial.
+	isBuilding, hasUnreadTrial bool
 }
 
 // startServer returns at once, while the server checks the whole side.
@@ -43,11 +43,11 @@ func startServer(host check.Host, s *side) (_ *server, err error) {
 			err = errors.Join(err, host.Mirror.Remove())
 		}
 	}()
-	v := &server{site: newSite(host), replies: make(chan reply, 1), base: s, isBuilding: true}
-	if err := v.site.write(s); err != nil {
+	v := &server{workDir: newWorkDir(host), replies: make(chan reply, 1), base: s, isBuilding: true}
+	if err := v.workDir.write(s); err != nil {
 		return nil, err
 	}
-	command, err := v.site.command(serveScript, s, s.runs[0], os.DevNull)
+	command, err := v.workDir.command(serveScript, s, s.runs[0], os.DevNull)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func (v *server) stop() error {
 	v.child.Stop()
 	for range v.replies { //nolint:revive // this lets the reader end
 	}
-	return v.site.host.Mirror.Remove()
+	return v.workDir.host.Mirror.Remove()
 }
 
 // isReady reports, without waiting, whether the server has been through the project once.
@@ -100,17 +100,17 @@ func (v *server) try(ctx context.Context, s *side) (*outcome, error) {
 		return nil, err
 	}
 	found, err := v.receive(ctx, s)
-	v.owesTrial = err != nil && errors.Is(err, ctx.Err())
+	v.hasUnreadTrial = err != nil && errors.Is(err, ctx.Err())
 	return found, err
 }
 
 // settle waits for any reply that is due.
 func (v *server) settle(ctx context.Context) (err error) {
-	if v.owesTrial {
+	if v.hasUnreadTrial {
 		if _, err := v.receive(ctx, v.base); err != nil && !errors.Is(err, errRefused) {
 			return err
 		}
-		v.owesTrial = false
+		v.hasUnreadTrial = false
 	}
 	if v.found == nil {
 		v.found, err = v.receive(ctx, v.base)
@@ -125,13 +125,13 @@ func (v *server) send(s *side, keep bool) error {
 	if !ok {
 		return fmt.Errorf("%w: it is more than an edit to some sources", errRefused)
 	}
-	if err := v.site.write(s); err != nil {
+	if err := v.workDir.write(s); err != nil {
 		return err
 	}
 	return json.NewEncoder(v.child.Stdin).Encode(struct {
 		Changed []fspath.Abs `json:"changed"`
 		Keep    bool         `json:"keep"`
-	}{lists.Map(changed, v.site.layout.Path), keep})
+	}{lists.Map(changed, v.workDir.layout.Path), keep})
 }
 
 // editsTo returns the sources that a side has edited. It reports false if the side differs in anything else that mypy reads.
@@ -155,14 +155,14 @@ func (v *server) receive(ctx context.Context, s *side) (*outcome, error) {
 		if !ok {
 			return nil, fmt.Errorf("the server has ended: %s", text.LastLine(v.child.Record().Stderr))
 		}
-		if err := v.site.host.Mirror.Verify(); err != nil {
+		if err := v.workDir.host.Mirror.Verify(); err != nil {
 			return nil, err
 		}
 		if r.Refusal != "" {
 			return nil, fmt.Errorf("%w: %s", errRefused, r.Refusal)
 		}
 		found := newOutcome(s)
-		found.add(r, s, s.runs[0], v.site.layout)
+		found.add(r, s, s.runs[0], v.workDir.layout)
 		return found, nil
 	}
 }

@@ -27,18 +27,18 @@ type session struct {
 	host         check.Host
 	environments *env.Finder
 	plain        *plain
-	// outcomes holds those of plain runs, with the one that was used last at its end.
-	outcomes []*outcome
+	// outcomes holds those of plain runs.
+	outcomes lists.Recent[*outcome]
 	// earlier tells old errors from new ones once a patch mends what has since stopped mypy.
 	earlier *outcome
 
 	server atomic.Pointer[server]
-	// unservable is a setup under which a new server has failed, or has differed from the plain run.
-	unservable string
+	// failedSetup is a setup under which a new server has failed, or has differed from the plain run.
+	failedSetup string
 }
 
 func newSession(host check.Host, environments *env.Finder) *session {
-	return &session{host: host, environments: environments, plain: &plain{site: newSite(host)}}
+	return &session{host: host, environments: environments, plain: &plain{workDir: newWorkDir(host)}}
 }
 
 func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, error) {
@@ -99,18 +99,14 @@ func (s *session) runPlain(ctx context.Context, of *side, records *[]proc.Record
 		return nil, err
 	}
 	if !found.stopped { // what stops mypy may lie outside the workspace, and is soon found again
-		s.outcomes = append(s.outcomes[max(0, len(s.outcomes)+1-maxOutcomes):], found)
+		s.outcomes.Add(found, maxOutcomes)
 	}
 	return found, nil
 }
 
+// recall returns what a plain run has said of a side, or nil.
 func (s *session) recall(of *side) *outcome {
-	i := slices.IndexFunc(s.outcomes, func(o *outcome) bool { return o.holdsFor(of) })
-	if i < 0 {
-		return nil
-	}
-	found := s.outcomes[i]
-	s.outcomes = append(slices.Delete(s.outcomes, i, i+1), found)
+	found, _ := s.outcomes.Find(func(o *outcome) bool { return o.holdsFor(of) })
 	return found
 }
 
@@ -120,7 +116,8 @@ func (s *session) askServer(ctx context.Context, before, after *side) (foundBefo
 	if v == nil || !v.isReady() || len(before.runs) != 1 || len(after.runs) != 1 {
 		return nil, nil
 	}
-	if foundBefore = s.moveServer(ctx, v, before); foundBefore == nil {
+	foundBefore = s.moveServer(ctx, v, before)
+	if foundBefore == nil {
 		return nil, nil
 	}
 	foundAfter, err := v.try(ctx, after)
@@ -139,7 +136,7 @@ func (s *session) moveServer(ctx context.Context, v *server, to *side) *outcome 
 	if v.isBuilding {
 		if _, err := s.moveAndCompare(ctx, v, v.base); err != nil {
 			if ctx.Err() == nil {
-				s.unservable = v.base.setup()
+				s.failedSetup = v.base.setup()
 			}
 			s.giveUp(ctx, err)
 			return nil
@@ -194,7 +191,7 @@ func (s *session) Prefetch(ctx context.Context, caller check.Env, disk *vfs.Snap
 	if v := s.server.Load(); v != nil {
 		s.moveServer(ctx, v, current)
 	}
-	if s.server.Load() == nil && ctx.Err() == nil && suitsServer(current, found) && current.setup() != s.unservable {
+	if s.server.Load() == nil && ctx.Err() == nil && suitsServer(current, found) && current.setup() != s.failedSetup {
 		v, err := startServer(s.host, current)
 		if err != nil {
 			s.host.Log.Warn().Err(err).Msg("mypy's server could not start")

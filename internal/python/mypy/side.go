@@ -3,10 +3,12 @@ package mypy
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
 	"shadowlens/internal/python/mypy/plan"
@@ -27,7 +29,9 @@ type side struct {
 }
 
 // readSide gathers a side, and writes nothing.
-func (s *session) readSide(ctx context.Context, caller check.Env, program *owned.Program, snapshot *vfs.Snapshot, runs []plan.Run) (*side, error) {
+func (s *session) readSide(
+	ctx context.Context, caller check.Env, program *owned.Program, snapshot *vfs.Snapshot, runs []plan.Run,
+) (*side, error) {
 	read := &side{program: program, runs: runs, timeout: caller.Config.SubprocessTimeout()}
 	for _, variable := range []string{"MYPYPATH", "DJANGO_SETTINGS_MODULE"} {
 		if value := config.Lookup(caller.Environ, variable); value != "" {
@@ -39,7 +43,7 @@ func (s *session) readSide(ctx context.Context, caller check.Env, program *owned
 		importRoots = slices.Concat(importRoots, run.ImportRoots, read.searchPath(run))
 	}
 	var err error
-	read.Side, err = s.plain.site.stage.Read(ctx, caller, snapshot, program.Environment, importRoots...)
+	read.Side, err = s.plain.workDir.stage.Read(ctx, caller, snapshot, program.Environment, importRoots...)
 	return read, err
 }
 
@@ -47,3 +51,8 @@ func (s *session) readSide(ctx context.Context, caller check.Env, program *owned
 func (s *side) setup() string { return fmt.Sprint(s.Packages, s.environ, s.runs) }
 
 func (s *side) root() fspath.Abs { return s.Snapshot.Root() }
+
+// searchPath returns the directories of a run's MYPYPATH.
+func (s *side) searchPath(run plan.Run) []fspath.Abs {
+	return lists.Map(filepath.SplitList(config.Lookup(slices.Concat(s.environ, run.Environ), "MYPYPATH")), run.Dir.Resolve)
+}

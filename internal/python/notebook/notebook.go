@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"shadowlens/internal/base/text"
 )
 
 // Notebook is a notebook's text, and where its cells are.
@@ -36,12 +36,9 @@ type Position struct{ Row, Column int }
 type literal struct{ start, end int }
 
 // Parse reads as many cells as the text has before any fault. A checker reports the fault.
-func Parse(text string) *Notebook {
-	n := &Notebook{text: text, starts: []int{0}}
-	for line := range strings.Lines(text) {
-		n.starts = append(n.starts, n.starts[len(n.starts)-1]+len(line))
-	}
-	whole := jsonValue{text: text}
+func Parse(content string) *Notebook {
+	n := &Notebook{text: content, starts: text.LineStarts(text.Lines(content))}
+	whole := jsonValue{text: content}
 	for _, value := range whole.member("cells").elements() {
 		cell := Cell{ID: value.member("id").string(), IsCode: value.member("cell_type").string() == "code"}
 		source := value.member("source")
@@ -117,23 +114,6 @@ func (n *Notebook) rowAt(offset int) int {
 	return row
 }
 
-// characterSize returns how many bytes spell the first character of a valid JSON string's content.
-func characterSize(content string) int {
-	const unicodeEscape = len(`\u0000`)
-	switch {
-	case strings.HasPrefix(content, `\u`):
-		unit, _ := strconv.ParseUint(content[2:unicodeEscape], 16, 16)
-		if utf16.IsSurrogate(rune(unit)) && strings.HasPrefix(content[unicodeEscape:], `\u`) {
-			return 2 * unicodeEscape
-		}
-		return unicodeEscape
-	case content[0] == '\\':
-		return 2
-	}
-	_, size := utf8.DecodeRuneInString(content)
-	return size
-}
-
 // IsForeign reports whether a notebook names a language other than Python. Ruff opens such a one, and says nothing.
 func IsForeign(text string) bool {
 	var content struct {
@@ -148,55 +128,4 @@ func IsForeign(text string) bool {
 	}
 	_ = json.Unmarshal([]byte(text), &content) // ruff reports a notebook that does not parse
 	return cmp.Or(content.Metadata.LanguageInfo.Name, content.Metadata.Kernel.Language, "python") != "python"
-}
-
-// jsonValue is the text of a value, and its offset in the whole document. The zero value stands for one that is absent.
-type jsonValue struct {
-	text   string
-	offset int
-}
-
-// string returns "" for a value that is no string.
-func (v jsonValue) string() (decoded string) {
-	_ = json.Unmarshal([]byte(v.text), &decoded)
-	return decoded
-}
-
-// member returns the value of an object's key.
-func (v jsonValue) member(name string) jsonValue {
-	decoder := json.NewDecoder(strings.NewReader(v.text))
-	if opening, _ := decoder.Token(); opening != json.Delim('{') {
-		return jsonValue{}
-	}
-	for decoder.More() {
-		key, _ := decoder.Token() // after a fault there is no value either
-		if value, ok := v.next(decoder); !ok || key == name {
-			return value
-		}
-	}
-	return jsonValue{}
-}
-
-// elements returns the values of an array.
-func (v jsonValue) elements() (values []jsonValue) {
-	decoder := json.NewDecoder(strings.NewReader(v.text))
-	if opening, _ := decoder.Token(); opening != json.Delim('[') {
-		return nil
-	}
-	for {
-		value, ok := v.next(decoder)
-		if !ok {
-			return values
-		}
-		values = append(values, value)
-	}
-}
-
-// next reads one value from a decoder of v's text.
-func (v jsonValue) next(decoder *json.Decoder) (jsonValue, bool) {
-	var raw json.RawMessage
-	if decoder.Decode(&raw) != nil {
-		return jsonValue{}, false
-	}
-	return jsonValue{text: string(raw), offset: v.offset + int(decoder.InputOffset()) - len(raw)}, true
 }

@@ -4,7 +4,6 @@ package owned
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -49,9 +48,9 @@ func At(caller check.Env, environment *env.Env, path fspath.Abs) (*Program, erro
 
 // locate returns a program that may be neither installed nor allowed.
 func locate(ctx context.Context, environments *env.Finder, caller check.Env, name string) (*Program, error) {
-	environment, err := environments.Find(ctx, env.Query{Root: string(caller.Root), Environ: caller.Environ, Tools: caller.Tools})
+	environment, err := environments.ForCheck(ctx, caller, "")
 	if err != nil {
-		return nil, fmt.Errorf("read the Python environment: %w", err)
+		return nil, err
 	}
 	return &Program{Path: environment.Bin.Child(name), Environment: environment, caller: caller}, nil
 }

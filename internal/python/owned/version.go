@@ -57,7 +57,8 @@ func (p *Program) askVersion(ctx context.Context, host check.Host) (string, erro
 	}
 	if result.Record.ExitCode != 0 {
 		complaint := cmp.Or(text.LastLine(string(result.Stderr)), fmt.Sprint("status ", result.Record.ExitCode))
-		return "", &check.NotRunError{Reason: fmt.Sprintf("%s does not start (%s); install it again", p.caller.Root.Display(p.Path), complaint)}
+		reason := fmt.Sprintf("%s does not start (%s); install it again", p.caller.Root.Display(p.Path), complaint)
+		return "", &check.NotRunError{Reason: reason}
 	}
 	return printedVersion.FindString(string(result.Stdout)), nil
 }

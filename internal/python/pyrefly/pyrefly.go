@@ -27,8 +27,8 @@ var (
 	// coveredFile matches a line that is a path and nothing else, in the output of dump-config.
 	coveredFile = regexp.MustCompile(`(?m)^ +(/.*)$`)
 
-	valueFlag = regexp.MustCompile(`^(?:-[cjo]|--(?:config|output(?:-format)?|project-excludes|(?:search|site-package|typeshed)-path|baseline|` +
-		`python-(?:version|platform|interpreter(?:-path)?)|error|warn|ignore|min-severity|color|threads))$`)
+	valueFlag = regexp.MustCompile(`^(?:-[cjo]|--(?:config|output(?:-format)?|project-excludes|(?:search|site-package|typeshed)-path|` +
+		`baseline|python-(?:version|platform|interpreter(?:-path)?)|error|warn|ignore|min-severity|color|threads))$`)
 	keptFlag = regexp.MustCompile(`^--(?:project-excludes|python-version|python-platform|error|warn|ignore|min-severity)=`)
 )
 
@@ -70,7 +70,8 @@ func checkProject(ctx context.Context, run *batch.Run) (report batch.Report, err
 	}
 	if err := json.NewDecoder(bytes.NewReader(result.Stdout)).Decode(&output); err != nil || result.Record.ExitCode > 1 {
 		complaint := strings.TrimSpace(progressLine.ReplaceAllString(string(result.Stderr), ""))
-		return report, run.Refusal(cmp.Or(strings.TrimPrefix(complaint, "ERROR "), "it printed no report"), badSettings.MatchString(complaint))
+		reason := cmp.Or(strings.TrimPrefix(complaint, "ERROR "), "it printed no report")
+		return report, run.Refusal(reason, badSettings.MatchString(complaint))
 	}
 	listing, err := run.Exec(ctx, append(arguments(run, "dump-config", "--max-files", "all"), run.Paths...)...)
 	return batch.Report{
@@ -103,7 +104,7 @@ func (d diagnostic) finding() finding.Finding {
 		Range:    finding.Range{StartLine: d.Line, StartColumn: d.Column, EndLine: d.StopLine, EndColumn: d.StopColumn},
 	}
 	if d.Path.Ext() == ".ipynb" { // a position within a cell means nothing in the file
-		f.Range = finding.Range{StartLine: 1, StartColumn: 1, EndLine: 1, EndColumn: 1}
+		f.Range = finding.FileStart()
 	}
 	return f
 }

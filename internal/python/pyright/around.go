@@ -58,6 +58,6 @@ func (c *comparison) around(job *check.Job, oldLines, newLines linesByFile) *com
 		}
 	}
 	small := newComparison(job, around, c.before.view, c.after.view)
-	small.take(c.before.shortcut)
+	small.useShortcut(c.before.shortcut)
 	return small
 }

@@ -231,22 +231,6 @@ func (b *backend) prepare(ctx context.Context, tool toolchain.Tool, v *view) (pr
 	return command, t, errors.Join(err, env.WriteStandIn(ctx, string(t.interpreter), standIn))
 }
 
-// run checks a whole view with the command line.
-func (b *backend) run(ctx context.Context, caller check.Env, v *view) (check.ByFile, []proc.Record, error) {
-	command, target, err := b.prepare(ctx, b.variant.commandLine(), v)
-	if err != nil {
-		return nil, nil, err
-	}
-	command.Args = append(command.Args, b.variant.Args...)
-	diagnostics, record, err := runCommandLine(ctx, command, target, v.countTracked(), caller.Config.SubprocessTimeout())
-	found := check.ByFile{}
-	for mirrored, list := range diagnostics {
-		path := fspath.FromOS(b.Mirror.Real(mirrored))
-		found[path] = b.findings(v, path, list)
-	}
-	return found, []proc.Record{record}, err
-}
-
 func (b *backend) findings(v *view, path fspath.Abs, diagnostics []lspdriver.Diagnostic) []finding.Finding {
 	if len(diagnostics) == 0 {
 		return nil

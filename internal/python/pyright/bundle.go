@@ -63,17 +63,13 @@ func inEnvironment(name string, environment *env.Env) *bundle {
 
 // inNodeModules searches from the root up to the top of its repository.
 func inNodeModules(name string, root fspath.Abs) *bundle {
-	top, inRepository := project.RepositoryTop(root)
-	for above := range root.Ancestors() {
+	for _, above := range project.UpToRepositoryTop(root) {
 		dir := above.Child("node_modules").Child(name)
 		var manifest struct{ Version string }
 		if content, err := osutil.ReadFile(dir.Child("package.json")); err == nil && json.Unmarshal(content, &manifest) == nil {
 			if version := release.FindString(manifest.Version); version != "" {
 				return &bundle{dir: dir, version: version}
 			}
-		}
-		if !inRepository || above == top {
-			break
 		}
 	}
 	return nil

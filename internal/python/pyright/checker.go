@@ -4,7 +4,6 @@ package pyright
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
@@ -33,7 +32,9 @@ type Variant struct {
 	Args []string
 	// ValidateSettings, if set, returns an *api.Failure for patched settings that the variant refuses and Dialect lets through.
 	// before is nil if the original settings do not load.
-	ValidateSettings func(ctx context.Context, host check.Host, tool *Installation, job *check.Job, before, after *pyrightconfig.Config) error
+	ValidateSettings func(
+		ctx context.Context, host check.Host, tool *Installation, job *check.Job, before, after *pyrightconfig.Config,
+	) error
 }
 
 func (v *Variant) commandLine() toolchain.Tool { return v.Spec.Package.Tools[0] }
@@ -97,7 +98,7 @@ func (c *checker) Inspect(ctx context.Context, caller check.Env, disk *vfs.Snaps
 	if configErr == nil {
 		configured = cfg.Venv
 	}
-	found, err := c.findEnvironment(ctx, caller, configured)
+	found, err := c.environments.ForCheck(ctx, caller, configured)
 	if err != nil || found.Path == "" {
 		return nil, cmp.Or(configErr, err)
 	}
@@ -109,29 +110,9 @@ func (c *checker) installed(ctx context.Context, caller check.Env, disk *vfs.Sna
 	if cfg, err := pyrightconfig.Load(disk, c.variant.Dialect); err == nil {
 		configured = cfg.Venv
 	}
-	found, err := c.findEnvironment(ctx, caller, configured)
+	found, err := c.environments.ForCheck(ctx, caller, configured)
 	if err != nil {
 		return err.Error()
 	}
 	return found.Path + found.Fingerprint
-}
-
-func (c *checker) findEnvironment(ctx context.Context, caller check.Env, configured fspath.Abs) (*env.Env, error) {
-	return c.environments.Find(ctx, env.Query{Root: string(caller.Root), Configured: string(configured), Environ: caller.Environ, Tools: caller.Tools})
-}
-
-// configure loads one side's configuration. A fault in it is a result, not an error, and leaves the Config nil.
-func (s *session) configure(ctx context.Context, snapshot *vfs.Snapshot) (*pyrightconfig.Config, check.Configuration, error) {
-	dialect := s.variant.Dialect
-	loaded, err := pyrightconfig.Load(snapshot, dialect)
-	if err == nil && loaded.HasExclude && toolchain.IsBefore(s.installation.version(ctx, s.variant.commandLine()), s.variant.AddsExcludesSince) {
-		dialect.ReplacesExcludes = true
-		loaded, err = pyrightconfig.Load(snapshot, dialect)
-	}
-	if fault, ok := errors.AsType[*pyrightconfig.Error](err); ok {
-		return nil, check.Configuration{Fault: fault, FaultFile: fault.File}, nil
-	} else if err != nil {
-		return nil, check.Configuration{}, err
-	}
-	return loaded, check.Configuration{Sources: loaded.Sources, Outside: loaded.Outside}, nil
 }

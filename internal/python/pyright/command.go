@@ -12,6 +12,7 @@ import (
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/base/text"
+	"shadowlens/internal/check"
 	"shadowlens/internal/check/lspdriver"
 	"shadowlens/internal/finding"
 )
@@ -25,7 +26,8 @@ type target struct {
 	tempDir fspath.Abs
 }
 
-func (t target) confine(command proc.Command, args ...string) proc.Command {
+// apply makes a command run on the target, with more arguments.
+func (t target) apply(command proc.Command, args ...string) proc.Command {
 	command.Args = append(command.Args, args...)
 	command.Dir = t.tempDir.OS()
 	// The command line words its messages in the locale's language, and they must read like the server's.
@@ -53,21 +55,15 @@ type commandOutput struct {
 func runCommandLine(
 	ctx context.Context, command proc.Command, t target, files int, timeout time.Duration,
 ) (map[string][]lspdriver.Diagnostic, proc.Record, error) {
-	command = t.confine(command,
+	command = t.apply(command,
 		"--outputjson", "--project", t.root.Child("pyrightconfig.json").OS(), "--pythonpath", t.interpreter.OS())
 	result, err := proc.Run(ctx, command, timeout)
 	if err != nil {
 		return nil, result.Failure(), err
 	}
-	// Exit 0 and 1 mean that the check ran to its end, without and with errors.
-	var output commandOutput
-	if code := result.Record.ExitCode; code != 0 && code != 1 {
-		return nil, result.Failure(), fmt.Errorf("%s exited with status %d%s", result.Record.Command, code, reasonFrom(string(result.Stderr)))
-	} else if err := json.Unmarshal(fromFirstBrace(result.Stdout), &output); err != nil || output.Summary == nil {
-		return nil, result.Failure(), fmt.Errorf("%s printed no complete report%s", result.Record.Command, reasonFrom(string(result.Stderr)))
-	}
-	if output.Summary.Files < files {
-		return nil, result.Failure(), fmt.Errorf("%s found %d source files where %d were expected", result.Record.Command, output.Summary.Files, files)
+	output, err := readOutput(result, files)
+	if err != nil {
+		return nil, result.Failure(), err
 	}
 
 	byFile := map[string][]lspdriver.Diagnostic{}
@@ -80,6 +76,22 @@ func runCommandLine(
 		byFile[d.File] = append(byFile[d.File], lspdriver.Diagnostic{Severity: severity, Code: d.Rule, Message: d.Message, Range: span})
 	}
 	return byFile, result.Record, nil
+}
+
+// readOutput fails unless a run has checked at least that many source files.
+func readOutput(result proc.Result, files int) (output commandOutput, err error) {
+	name := result.Record.Command
+	// Exit 0 and 1 mean that the check ran to its end, without and with errors.
+	if code := result.Record.ExitCode; code != 0 && code != 1 {
+		return output, fmt.Errorf("%s exited with status %d%s", name, code, reasonFrom(string(result.Stderr)))
+	}
+	if err := json.Unmarshal(fromFirstBrace(result.Stdout), &output); err != nil || output.Summary == nil {
+		return output, fmt.Errorf("%s printed no complete report%s", name, reasonFrom(string(result.Stderr)))
+	}
+	if output.Summary.Files < files {
+		return output, fmt.Errorf("%s found %d source files where %d were expected", name, output.Summary.Files, files)
+	}
+	return output, nil
 }
 
 // fromFirstBrace passes over the lines in front of the report. Basedpyright writes there that its baseline file is out of date.
@@ -96,4 +108,20 @@ func reasonFrom(stderr string) string {
 		return ": " + line
 	}
 	return ""
+}
+
+// run checks a whole view with the command line.
+func (b *backend) run(ctx context.Context, caller check.Env, v *view) (check.ByFile, []proc.Record, error) {
+	command, target, err := b.prepare(ctx, b.variant.commandLine(), v)
+	if err != nil {
+		return nil, nil, err
+	}
+	command.Args = append(command.Args, b.variant.Args...)
+	diagnostics, record, err := runCommandLine(ctx, command, target, v.countTracked(), caller.Config.SubprocessTimeout())
+	found := check.ByFile{}
+	for mirrored, list := range diagnostics {
+		path := fspath.FromOS(b.Mirror.Real(mirrored))
+		found[path] = b.findings(v, path, list)
+	}
+	return found, []proc.Record{record}, err
 }

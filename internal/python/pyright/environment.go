@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/check"
 	pyrightconfig "shadowlens/internal/python/pyright/config"
@@ -16,16 +15,16 @@ import (
 // Pyright reads packages where they are, and one that is away at that moment hides all that breaks through it.
 func (s *session) confirmEnvironment(ctx context.Context, caller check.Env, views ...*view) error {
 	for _, v := range views {
-		now, err := s.findEnvironment(ctx, caller, v.config.Venv)
+		now, err := s.environments.ForCheck(ctx, caller, v.config.Venv)
 		if err != nil {
-			return fmt.Errorf("read the Python environment again: %w", err)
+			return err
 		}
 		samePackages := now.Fingerprint == v.environment.Fingerprint
 		if samePackages && slices.Equal(now.Stamps(), v.environmentStamps) {
 			continue
 		}
 		s.packageEdits++ // Pyright keeps its failed lookups, so neither it nor the baseline may serve again.
-		failure := api.Failf(api.Unreadable, "The Python environment %s changed during the check. Check again.", v.environment.Path)
+		failure := v.environment.ChangedFailure()
 		if samePackages {
 			return fmt.Errorf("%w: %w", check.ErrDisturbed, failure)
 		}

@@ -39,9 +39,9 @@ type trial struct {
 // chooseInstallation prefers the project's own copy, if that has another version, may be run, and starts.
 func (s *session) chooseInstallation(ctx context.Context, caller check.Env) error {
 	s.installation = &Installation{variant: s.variant, host: s.backend.Host, caller: caller}
-	environment, err := s.findEnvironment(ctx, caller, "")
+	environment, err := s.environments.ForCheck(ctx, caller, "")
 	if err != nil {
-		return fmt.Errorf("read the Python environment: %w", err)
+		return err
 	}
 	name := s.variant.Spec.Package.Name
 	found := findBundle(name, caller, environment)
@@ -64,7 +64,7 @@ func (s *session) chooseInstallation(ctx context.Context, caller check.Env) erro
 }
 
 func (c *checker) ownCopy(ctx context.Context, caller check.Env) (version string, err error) {
-	environment, err := c.findEnvironment(ctx, caller, "")
+	environment, err := c.environments.ForCheck(ctx, caller, "")
 	if err != nil {
 		return "", err
 	}
@@ -149,6 +149,11 @@ func (i *Installation) version(ctx context.Context, tool toolchain.Tool) string 
 // mayBeNewer reports whether the language server is later than the pinned one, or does not tell.
 func (i *Installation) mayBeNewer(ctx context.Context) bool {
 	return i.variant.Spec.Package.MayBeNewer(i.version(ctx, i.variant.languageServer()))
+}
+
+// replacesExcludes reports whether this version drops the default excludes in a project that has its own.
+func (i *Installation) replacesExcludes(ctx context.Context) bool {
+	return toolchain.IsBefore(i.version(ctx, i.variant.commandLine()), i.variant.AddsExcludesSince)
 }
 
 // stamp changes when another program would answer.

@@ -13,29 +13,13 @@ import (
 func (s *session) compareNarrowed(ctx context.Context, job *check.Job, c *comparison) error {
 	known := s.stateOf(c.before.view).Findings
 	expected := s.forecastOf(ctx, job, c.before.view, known)
-	c.take(s.shortcutFor(c))
+	c.useShortcut(s.shortcutFor(c))
 	if err := s.pullNarrowed(ctx, job, c, known, expected); err != nil {
 		return err
 	}
 	expected.learn(known)
 	s.forecasts = []forecast{expected, expected.after(c)}
 	return nil
-}
-
-// shortcutFor chooses one shortcut for both sides, so that they are checked alike.
-func (s *session) shortcutFor(c *comparison) shortcut {
-	switch {
-	case !s.variant.Narrows:
-		return noShortcut
-	case s.backend.canCopy(c.before) && s.backend.canCopy(c.after):
-		return checkCopies
-	}
-	return skipReload
-}
-
-func (c *comparison) take(chosen shortcut) {
-	c.before.shortcut = chosen
-	c.after.shortcut = chosen
 }
 
 func (s *session) pullNarrowed(ctx context.Context, job *check.Job, c *comparison, known check.ByFile, expected forecast) (err error) {
@@ -58,7 +42,8 @@ func (s *session) pullNarrowed(ctx context.Context, job *check.Job, c *compariso
 		return err
 	}
 	step := "Checking the original"
-	if needed = c.neededOfOriginal(job, known, expected); !c.isMostOfOriginal(needed) {
+	needed = c.neededOfOriginal(job, known, expected)
+	if !c.isMostOfOriginal(needed) {
 		found, err := s.pull(ctx, job, step, needed, known)
 		if err != nil {
 			return err
@@ -109,7 +94,7 @@ func (c *comparison) neededOfOriginal(job *check.Job, known check.ByFile, expect
 	return c.around(job, oldLines, newLines).before.without(isKnown)
 }
 
-// isMostOfOriginal reports whether checking all of the original side is the better buy, as that needs no confirming.
+// isMostOfOriginal reports whether checking all of the original side is cheaper, as that needs no confirming.
 func (c *comparison) isMostOfOriginal(part side) bool {
 	return len(part.slices) > 0 && 2*(part.size()+pullOverhead) > c.before.size()+pullOverhead
 }

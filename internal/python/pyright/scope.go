@@ -103,11 +103,7 @@ func newScope(found narrow.Scope, before, after *view) scope {
 }
 
 func absolute(files []string) []fspath.Abs {
-	paths := make([]fspath.Abs, len(files))
-	for i, file := range files {
-		paths[i] = fspath.Abs(file)
-	}
-	return paths
+	return lists.Map(files, func(file string) fspath.Abs { return fspath.Abs(file) })
 }
 
 // lead sets the leading files, and makes sure that the scope has them.

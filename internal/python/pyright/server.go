@@ -52,7 +52,7 @@ func startServer(command proc.Command, target target, timeout time.Duration, log
 	s := &server{root: target.root, timeout: timeout, found: make(chan int, 1), searching: true}
 	var err error
 	s.Client, err = lspdriver.Start(lspdriver.Options{
-		Command: target.confine(command, "--stdio"), Root: target.root, LanguageID: "python", Timeout: timeout, Log: log,
+		Command: target.apply(command, "--stdio"), Root: target.root, LanguageID: "python", Timeout: timeout, Log: log,
 		Settings: func(section string) any {
 			if section == "python" {
 				return settings
@@ -69,7 +69,7 @@ func startServer(command proc.Command, target target, timeout time.Duration, log
 
 func (s *server) noteSearchEnd(message string) {
 	if match := foundFiles.FindStringSubmatch(message); match != nil {
-		count, _ := strconv.Atoi(match[1]) // 0 for "No source files"
+		count, _ := strconv.Atoi(match[1]) // "No source files" gives 0.
 		select {
 		case s.found <- count:
 		default:
@@ -99,7 +99,7 @@ func (s *server) await(ctx context.Context) (int, error) {
 // That is the only way to make it see a file come or go. The previous search must have been awaited.
 func (s *server) reload() error {
 	select {
-	case <-s.found: // not the answer to this search
+	case <-s.found: // This one is the answer to an earlier search.
 	default:
 	}
 	s.searching = true
@@ -109,7 +109,7 @@ func (s *server) reload() error {
 // stdlib returns the directory of the stubs that the server uses for the standard library.
 // Asking where int is defined finds it, however pyright was installed and configured.
 func (s *server) stdlib(ctx context.Context) (fspath.Abs, error) {
-	probe := s.root.Child("shadowlens-probe.py") // which no import can name
+	probe := s.root.Child("shadowlens-probe.py") // No import can name it.
 	if err := s.Sync(probe, "int"); err != nil {
 		return "", err
 	}

@@ -7,9 +7,9 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/check"
-	"shadowlens/internal/finding"
 	"shadowlens/internal/python"
 	"shadowlens/internal/python/env"
 	pyrightconfig "shadowlens/internal/python/pyright/config"
@@ -42,8 +42,8 @@ type session struct {
 	ordered check.State[*view]
 	// forecasts holds those of both sides of the latest narrowed check.
 	forecasts []forecast
-	// recent holds the latest comparisons, the newest first, for a patch that comes again.
-	recent []*comparison
+	// recent holds the latest comparisons, for a patch that comes again.
+	recent lists.Recent[*comparison]
 
 	// importRoots scans the source trees that the workspace's own scan does not reach.
 	importRoots vfs.Scanner
@@ -64,7 +64,7 @@ func (s *session) Process() *proc.Child {
 }
 
 func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, error) {
-	answer := check.Answer{Required: true, Reason: "the patch touches Python code or its configuration"}
+	answer := check.Answer{Required: true, Reason: python.TouchesCode}
 	if err := s.chooseInstallation(ctx, job.Env); err != nil {
 		return answer, err
 	}
@@ -128,7 +128,8 @@ func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, erro
 	if len(answer.After) <= len(answer.Before) {
 		s.passed = after
 	}
-	answer.Notes = slices.Concat(answer.Notes, s.installation.notes, after.notes, untracked(name, job, after), unresolvedImports(answer.Before))
+	answer.Notes = slices.Concat(answer.Notes, s.installation.notes, after.notes,
+		unreportedNotes(name, job, after), unresolvedImports(answer.Before))
 	answer.Checked = slices.Concat(done.before.paths(), done.after.paths(), job.Touched(isConfig))
 	if len(oldConfig.Layers)+len(newConfig.Layers) == 0 && s.variant.Spec.IsConfigured == nil {
 		answer.Unasked = unasked(job, after)
@@ -152,10 +153,8 @@ func (s *session) stateOf(v *view) *check.State[*view] {
 // compare checks both sides on the language server or, if that keeps failing, on the command line.
 // It notes failures in the answer. A comparison comes with an error only if that is a *check.PartialError.
 func (s *session) compare(ctx context.Context, job *check.Job, before, after *view, answer *check.Answer) (*comparison, error) {
-	for _, known := range s.recent {
-		if known.answers(job, before, after) {
-			return known, nil
-		}
+	if known, found := s.recent.Find(func(c *comparison) bool { return c.answers(job, before, after) }); found {
+		return known, nil
 	}
 	c := newComparison(job, s.scopeOf(ctx, job, before, after), before, after)
 	var failure error
@@ -163,7 +162,7 @@ func (s *session) compare(ctx context.Context, job *check.Job, before, after *vi
 		failure = s.compareOnServer(ctx, job, c)
 		if failure == nil {
 			if !job.AsIs {
-				s.recent = slices.Insert(s.recent[:min(len(s.recent), maxRecent-1)], 0, c)
+				s.recent.Add(c, maxRecent)
 			}
 			return c, nil
 		}
@@ -206,31 +205,18 @@ func refuseLibraries(job *check.Job, cfg *pyrightconfig.Config) error {
 	return nil
 }
 
-// unreported returns the changed sources on which the project's own configuration has the checker keep quiet.
-func unreported(job *check.Job, after *view) []fspath.Abs {
-	return job.Touched(func(path fspath.Abs) bool {
-		return python.IsSource(path) && after.files.Has(path) && !slices.ContainsFunc(after.snapshot.Names(path), after.isReported)
-	})
-}
-
-// untracked warns of the unreported sources, which another checker may cover though their types go unchecked.
-func untracked(name finding.Source, job *check.Job, after *view) []api.Note {
-	skipped := unreported(job, after)
-	if len(skipped) == 0 {
-		return nil
+// configure loads one side's configuration. A fault in it is a result, not an error, and leaves the Config nil.
+func (s *session) configure(ctx context.Context, snapshot *vfs.Snapshot) (*pyrightconfig.Config, check.Configuration, error) {
+	dialect := s.variant.Dialect
+	loaded, err := pyrightconfig.Load(snapshot, dialect)
+	if err == nil && loaded.HasExclude && s.installation.replacesExcludes(ctx) {
+		dialect.ReplacesExcludes = true
+		loaded, err = pyrightconfig.Load(snapshot, dialect)
 	}
-	return []api.Note{api.Notef(api.NoteNotTypeChecked, "%s's configuration leaves out %d of the changed files, first %s%s",
-		name, len(skipped), job.After.Rel(skipped[0]), after.whyUnreported(skipped[0]))}
-}
-
-// unresolvedImports warns of imports that were broken already: nothing is known of them, so they hide breakage.
-func unresolvedImports(original []finding.Finding) []api.Note {
-	unresolved := slices.DeleteFunc(slices.Clone(original), func(f finding.Finding) bool { return f.Code != "reportMissingImports" })
-	if len(unresolved) == 0 {
-		return nil
+	if fault, ok := errors.AsType[*pyrightconfig.Error](err); ok {
+		return nil, check.Configuration{Fault: fault, FaultFile: fault.File}, nil
+	} else if err != nil {
+		return nil, check.Configuration{}, err
 	}
-	first := unresolved[0]
-	return []api.Note{api.Notef(api.NoteUnresolvedImports,
-		"%d in the checked files, first at %s:%d, may hide breakage; install their packages (see shadowlens doctor)",
-		len(unresolved), first.File, first.Range.StartLine)}
+	return loaded, check.Configuration{Sources: loaded.Sources, Outside: loaded.Outside}, nil
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/check"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/python/pyright/outline"
@@ -68,11 +69,7 @@ func wholeFiles(v *view, paths []fspath.Abs) side {
 }
 
 func (s side) paths() []fspath.Abs {
-	paths := make([]fspath.Abs, len(s.slices))
-	for i, cut := range s.slices {
-		paths[i] = cut.path
-	}
-	return paths
+	return lists.Map(s.slices, func(cut slice) fspath.Abs { return cut.path })
 }
 
 // isUnknownTo reports whether some findings hold none of the side's files.

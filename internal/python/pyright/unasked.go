@@ -3,7 +3,6 @@ package pyright
 import (
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	"shadowlens/internal/base/fspath"
@@ -65,34 +64,4 @@ func isKept(job *check.Job, path fspath.Abs, line int) bool {
 	file := job.After.Rel(path)
 	i := slices.IndexFunc(job.Revisions, func(r *finding.Revision) bool { return r.NewFile == file })
 	return i < 0 || job.Revisions[i].Keeps(line)
-}
-
-func readModels(v *view) *django.Models {
-	var sources []string
-	for path, file := range v.files.Files() {
-		if python.IsSource(path) && path.Dir().Base() != "migrations" && strings.Contains(file.Content, "models") {
-			sources = append(sources, v.source(path))
-		}
-	}
-	return django.Read(sources)
-}
-
-var (
-	missingAttribute = regexp.MustCompile(`^Cannot (?:access|assign to) attribute "(\w+)" for class "(?:type\[)?(\w+)[^"]*"\n.*is unknown`)
-	word             = regexp.MustCompile(`\b\w*(?:Field|Key)\b`)
-)
-
-// blamesDjango reports whether a finding comes from what Django does to a model at run time, which pyright cannot see.
-//
-//	author.book_set     # an attribute that Django generates
-//	book.title.upper()  # a str, where pyright without Django's stubs sees a CharField
-func blamesDjango(f finding.Finding, models func() *django.Models) bool {
-	if missing := missingAttribute.FindStringSubmatch(f.Message); missing != nil && models().Generates(missing[2], missing[1]) {
-		return true
-	}
-	if f.Code == "reportIncompatibleVariableOverride" && strings.HasPrefix(f.Message, `"Meta" overrides`) {
-		return true
-	}
-	isAboutTypes := f.Code != "reportUndefinedVariable" && !strings.Contains(f.Message, "import symbol") && !strings.Contains(f.Message, "of module")
-	return isAboutTypes && slices.ContainsFunc(word.FindAllString(f.Message, -1), func(name string) bool { return models().IsField(name) })
 }

@@ -2,7 +2,6 @@ package pyright
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -11,12 +10,14 @@ import (
 	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/check"
+	"shadowlens/internal/config"
+	"shadowlens/internal/finding"
 	"shadowlens/internal/python"
 	"shadowlens/internal/python/imports"
 )
 
-// mostNamed bounds both the notes about unresolved importers and the files that each names.
-const mostNamed = 3
+// maxNamed bounds both the notes about unresolved importers and the files that each names.
+const maxNamed = 3
 
 // unresolvedImporters names the files with an import that does not resolve, and that could mean a module which the patch alters.
 // Python may well find the module, through a path that is computed or an import hook, but pyright does not tie the two.
@@ -41,7 +42,7 @@ func unresolvedImporters(job *check.Job, answer *check.Answer, v *view) (all []f
 				return !job.After.Tree().Has(path) || isJudgedElsewhere(job, path, module) || v.hasOwnCopy(path, spelling.Key, base)
 			})
 			all = append(all, lists.Map(importers, v.snapshot.Rel)...)
-			if len(importers) > 0 && len(notes) < mostNamed {
+			if len(importers) > 0 && len(notes) < maxNamed {
 				notes = append(notes, v.importerNote(importers, spelling.Key, module, base))
 			}
 		}
@@ -61,13 +62,14 @@ func isJudgedElsewhere(job *check.Job, importer, module fspath.Abs) bool {
 }
 
 func (v *view) importerNote(importers []fspath.Abs, key string, module, base fspath.Abs) api.Note {
-	named := lists.Map(importers[:min(len(importers), mostNamed)], func(path fspath.Abs) string { return string(v.snapshot.Rel(path)) })
+	named := lists.Map(importers[:min(len(importers), maxNamed)], func(path fspath.Abs) string { return string(v.snapshot.Rel(path)) })
 	if more := len(importers) - len(named); more > 0 {
 		named = append(named, fmt.Sprintf("%d more", more))
 	}
-	dir, _ := filepath.Rel(v.config.ProjectRoot.OS(), base.OS()) // both are absolute
+	dir := v.config.ProjectRoot.RelTo(base)
 	return api.Notef(api.NoteUnresolvedImporter,
-		"the import of %s in %s does not resolve in the workspace, but could mean %s; if so, add %q to pyright's extraPaths to see what breaks there",
+		"the import of %s in %s does not resolve in the workspace, but could mean %s; "+
+			"if so, add %q to pyright's extraPaths to see what breaks there",
 		strings.ReplaceAll(key, "/", "."), strings.Join(named, ", "), v.snapshot.Rel(module), dir)
 }
 
@@ -125,4 +127,36 @@ func offers(exists func(fspath.Abs) bool, dir fspath.Abs, key string) bool {
 		dir = dir.Child(name)
 	}
 	return false
+}
+
+// unresolvedImports warns of imports that were broken already: nothing is known of them, so they hide breakage.
+func unresolvedImports(original []finding.Finding) []api.Note {
+	unresolved := lists.Filter(original, func(f finding.Finding) bool { return f.Code == "reportMissingImports" })
+	if len(unresolved) == 0 {
+		return nil
+	}
+	first := unresolved[0]
+	return []api.Note{api.Notef(api.NoteUnresolvedImports,
+		"%d in the checked files, first at %s:%d, may hide breakage; install their packages (see shadowlens doctor)",
+		len(unresolved), first.File, first.Range.StartLine)}
+}
+
+// unscannedImports warns of imports from a directory that is never scanned, such as node_modules.
+// They do not resolve on either side, so they hide whatever breaks through them.
+func unscannedImports(before, after *view) (notes []api.Note) {
+	for _, dir := range after.snapshot.Excluded() {
+		if !config.IsAlwaysExcluded(dir.Base()) || after.files.HasDir(dir) {
+			continue
+		}
+		var importers []string
+		for _, spelling := range before.program.Graph().Spellings(imports.Address(dir.Child("__init__.py").OS())) {
+			importers = slices.AppendSeq(importers, before.program.Graph().Importers(spelling))
+		}
+		if len(importers) > 0 && len(notes) < maxNamed {
+			notes = append(notes, api.Notef(api.NoteUnresolvedImporter,
+				"%s imports from %s, which is never read, so that may hide breakage",
+				after.snapshot.Rel(fspath.Abs(slices.Min(importers))), after.snapshot.Rel(dir)))
+		}
+	}
+	return notes
 }

@@ -59,8 +59,8 @@ func (s *session) newView(
 		v.environment = original.environment
 		v.environmentStamps = original.environmentStamps
 	} else {
-		if v.environment, err = s.findEnvironment(ctx, caller, cfg.Venv); err != nil {
-			return nil, fmt.Errorf("read the Python environment: %w", err)
+		if v.environment, err = s.environments.ForCheck(ctx, caller, cfg.Venv); err != nil {
+			return nil, err
 		}
 		v.environmentStamps = v.environment.Stamps()
 	}
@@ -185,7 +185,7 @@ func (v *view) source(path fspath.Abs) string {
 	if source := text.Source([]byte(raw)); source != raw {
 		return source
 	}
-	return raw // the same text, in memory that is shared
+	return raw // It is the same text, and its memory is shared.
 }
 
 // isCode reports whether pyright reads the file as Python.

@@ -5,7 +5,6 @@ package references
 
 import (
 	"context"
-	"fmt"
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/check"
@@ -37,9 +36,9 @@ func (c checker) Check(ctx context.Context, job *check.Job) (check.Answer, error
 	if !job.Touches(python.IsSource) && !job.Touches(requirements.IsFile) {
 		return check.Unconcerned(), nil
 	}
-	environment, err := c.environments.Find(ctx, env.Query{Root: string(job.Root), Environ: job.Environ, Tools: job.Tools})
+	environment, err := c.environments.ForCheck(ctx, job.Env, "")
 	if err != nil {
-		return check.Answer{}, fmt.Errorf("read the Python environment: %w", err)
+		return check.Answer{}, err
 	}
 	s := newSearch(job, environment)
 	answer := check.Answer{Reason: "the patch removes no name", Unverified: unverifiedRequirements(job, environment)}
@@ -56,7 +55,7 @@ func (c checker) Check(ctx context.Context, job *check.Job) (check.Answer, error
 		answer.After = append(answer.After, f.Finding)
 	}
 	answer.Review = func(introduced []finding.Finding) []finding.Finding {
-		return withoutRepeats(job, excuseUninstalled(job, environment, introduced), faults)
+		return withoutRepeats(job, explainUninstalled(job, environment, introduced), faults)
 	}
 	return answer, nil
 }

@@ -40,8 +40,9 @@ func referencesInCode(path fspath.Abs, o *outline, isRelevant func(source string
 	}
 	r := &reader{outline: o, path: path, isRelevant: isRelevant, probed: map[string]bool{}}
 	r.readBlock(o.file.Body, surroundings{scope: bindingsOf(o.file.Body, true), isGlobal: true})
+	isProbed := func(part string) bool { return r.probed[part] }
 	for i, ref := range r.references {
-		if ref.kind == byAttribute && slices.ContainsFunc(ref.name.parts[ref.inherited:], func(part string) bool { return r.probed[part] }) {
+		if ref.kind == byAttribute && slices.ContainsFunc(ref.name.parts[ref.inherited:], isProbed) {
 			r.references[i].isGuarded = true
 		}
 	}
@@ -57,9 +58,9 @@ func bindingsOf(body []*syntax.Statement, isGlobal bool) scope {
 		}
 		names[name] = origin
 	}
-	for s := range syntax.Walk(body, func(s *syntax.Statement) bool { return !isDefinition(s) }) {
+	for s := range syntax.InScope(body) {
 		switch {
-		case isImport(s):
+		case s.IsImport():
 			for _, i := range symbols.Imports(s) {
 				bind(i.Name, new(importedName(i).prefix(i.Bound)))
 			}
@@ -93,11 +94,11 @@ func capturedNames(s *syntax.Statement) (names []string) {
 func (r *reader) readBlock(body []*syntax.Statement, outer surroundings) {
 	for i, s := range body {
 		outer.statement = s
-		if isImport(s) {
+		if s.IsImport() {
 			r.readImport(s, outer)
 			continue
 		}
-		if isDefinition(s) && !r.isRelevant(r.source[s.Span.Start:s.Span.End]) {
+		if s.IsDefinition() && !r.isRelevant(r.source[s.Span.Start:s.Span.End]) {
 			continue
 		}
 		for _, decorator := range s.Decorators {
@@ -126,7 +127,8 @@ func (outer scope) inside(definition *syntax.Statement) scope {
 	maps.Copy(inner, bindingsOf(definition.Body, false))
 	if definition.Keyword == "def" {
 		for _, parameter := range headerArguments(definition) {
-			if i := slices.IndexFunc(parameter.value, func(t syntax.Token) bool { return t.Kind == syntax.Name }); parameter.keyword != "" {
+			i := slices.IndexFunc(parameter.value, func(t syntax.Token) bool { return t.Kind == syntax.Name })
+			if parameter.keyword != "" {
 				inner[parameter.keyword] = nil
 			} else if i >= 0 {
 				inner[parameter.value[i].Identifier()] = nil
@@ -160,7 +162,8 @@ func (r *reader) readImport(s *syntax.Statement, around surroundings) {
 			continue
 		}
 		ref := reference{
-			kind: byImport, name: importedName(i), marks: lists.Map(i.Path, markOfToken), lines: lineRange{s.Span.FirstLine, s.Span.LastLine},
+			kind: byImport, name: importedName(i), marks: lists.Map(i.Path, markOfToken),
+			lines:     lineRange{s.Span.FirstLine, s.Span.LastLine},
 			isGuarded: around.catchesImport, isForTypes: r.skipped[s],
 		}
 		if around.isGlobal && i.Name != "*" {

@@ -64,7 +64,7 @@ func (f *files) isSearched(path fspath.Abs) bool {
 	if !f.job.Wants(path) || !f.job.After.Owns(path) {
 		return false
 	}
-	return slices.Contains(f.job.Changed, path) || f.job.Mode != config.Quick && !f.git.Ignores(path, false)
+	return f.job.Changes(path) || f.job.Mode != config.Quick && !f.git.Ignores(path, false)
 }
 
 // textFile is a file that is not Python.
@@ -103,7 +103,7 @@ func (f *files) isEntered(dir fspath.Abs) bool {
 
 // read returns "" for a file that is too large, or cannot be read.
 func (f *files) read(path fspath.Abs) string {
-	if slices.Contains(f.job.Changed, path) {
+	if f.job.Changes(path) {
 		file, _ := f.job.After.File(path)
 		return sourceOf(file)
 	}

@@ -43,7 +43,7 @@ func (s *search) removedDefinitions(path fspath.Abs) []string {
 		return nil
 	}
 	return slices.DeleteFunc(symbols.Compare(old.table, current.table).Removed, func(name string) bool {
-		return !slices.ContainsFunc(old.table[name].Statements, func(s *syntax.Statement) bool { return !isImport(s) })
+		return !slices.ContainsFunc(old.table[name].Statements, func(s *syntax.Statement) bool { return !s.IsImport() })
 	})
 }
 
@@ -54,14 +54,14 @@ func (s *search) removesDefinition() bool {
 	})
 }
 
-// tellingNames returns the removed names whose mere mention means something, each with its name in its module's table.
+// distinctiveNames returns the removed names whose mere mention means something, each with its name in its module's table.
 // That leaves out a common word, and a name that is still defined somewhere or inherited.
-func (s *search) tellingNames() map[string]string {
+func (s *search) distinctiveNames() map[string]string {
 	names := map[string]string{}
 	for _, path := range s.job.Touched(isModule) {
 		for _, removed := range s.removedDefinitions(path) {
 			word := lastPart(removed)
-			if !isTelling(word) || isNamedAfterString(s.before.outlineOf(path).table[removed], word) {
+			if !isDistinctive(word) || isNamedAfterString(s.before.outlineOf(path).table[removed], word) {
 				continue
 			}
 			if now, _ := s.after.resolve(path, dottedName{level: ownScope, parts: strings.Split(removed, ".")}); now.state != found {
@@ -77,7 +77,7 @@ func (s *search) tellingNames() map[string]string {
 			continue
 		}
 		for name, symbol := range s.outlines.of(file).table {
-			if !isImport(symbol.Statements[0]) {
+			if !symbol.Statements[0].IsImport() {
 				delete(names, lastPart(name))
 			}
 		}
@@ -96,7 +96,7 @@ func isMigration(path fspath.Abs) bool { return isListed(" migrations versions "
 // compound matches a name of several words, in snake case or camel case.
 var compound = regexp.MustCompile(`[^_]_+[^_]|[a-z][A-Z]|[A-Z]{2}[a-z]`)
 
-func isTelling(name string) bool {
+func isDistinctive(name string) bool {
 	const shortest = 5
 	return len(name) >= shortest && !isDunder(name) && !isListed(commonNames, strings.ToLower(strings.Trim(name, "_")))
 }
@@ -139,7 +139,7 @@ func (s *search) mentionStrings(removed map[string]string) {
 func isKey(tokens []syntax.Token, i int) bool {
 	next := tokens[i+1]
 	isSubscript := i >= 2 && tokens[i-1].Is("[") && next.Is("]") && (tokens[i-2].Kind == syntax.Name || tokens[i-2].Is("]"))
-	return isSubscript || next.Is(":") || next.Is("in") || next.Is("not")
+	return isSubscript || next.IsAny(":", "in", "not")
 }
 
 // attributeInTemplate matches the start of a line up to an attribute within {{ }} or {% %}.

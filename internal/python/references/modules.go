@@ -29,10 +29,10 @@ func (s *side) topLevel(from fspath.Abs, name string) object {
 	if imports.IsStandard(name) {
 		return library.orUnknown()
 	}
-	firm := s.moduleIn(s.roots(), name, false)
+	inRoots := s.moduleIn(s.roots(), name, false)
 	// A copy of the project's own package may be installed, and then stands for the source.
-	if library.state != absent && !slices.Contains(s.environment.Own, name) && !firm.isRegular() {
-		if library.isRegular() || firm.state == absent {
+	if library.state != absent && !slices.Contains(s.environment.Own, name) && !inRoots.isRegular() {
+		if library.isRegular() || inRoots.state == absent {
 			return library
 		}
 	}
@@ -176,5 +176,4 @@ func (s *side) outlineOf(path fspath.Abs) *outline {
 	return s.outlines.of(file)
 }
 
-// moduleName returns the last part of the name by which a file is imported.
-func moduleName(file fspath.Abs) string { return fspath.Abs(imports.Address(string(file))).Base() }
+func moduleName(file fspath.Abs) string { return imports.ModuleName(string(file)) }

@@ -62,7 +62,7 @@ func newOutline(source string) *outline {
 	}
 	o.file = file
 	o.table = symbols.Of(file)
-	for s := range everyStatement(file.Body) {
+	for s := range syntax.All(file.Body) {
 		o.readStatement(s)
 	}
 	for _, s := range o.table["__getattr__"].Statements {
@@ -73,7 +73,7 @@ func newOutline(source string) *outline {
 
 func (o *outline) readStatement(s *syntax.Statement) {
 	if isSkippedOnImport(s) {
-		for inner := range everyStatement(s.Body) {
+		for inner := range syntax.All(s.Body) {
 			o.skipped[inner] = true
 		}
 	}
@@ -128,8 +128,7 @@ func isSkippedOnImport(s *syntax.Statement) bool {
 		return false
 	}
 	condition := s.Tokens[1 : len(s.Tokens)-1]
-	chain := chainAt(condition)
-	if len(chain) > 0 && len(condition) == 2*len(chain)-1 {
+	if chain := asChain(condition); chain != nil {
 		return chain[len(chain)-1].Is("TYPE_CHECKING")
 	}
 	return len(condition) == 3 && startsWith(condition, "__name__", "==")
@@ -181,7 +180,7 @@ func comparesWithStrings(condition []syntax.Token, name string) bool {
 }
 
 func stringsIn(tokens []syntax.Token) []string {
-	literals := slices.DeleteFunc(slices.Clone(tokens), func(t syntax.Token) bool { return t.Kind != syntax.String })
+	literals := lists.Filter(tokens, func(t syntax.Token) bool { return t.Kind == syntax.String })
 	return lists.Map(literals, syntax.Token.Unquoted)
 }
 

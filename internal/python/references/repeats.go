@@ -18,23 +18,23 @@ type fault struct {
 	lines lineRange
 }
 
-// isToldBy reports whether another checker's finding in the same file is about the fault.
+// isReportedBy reports whether another checker's finding in the same file is about the fault.
 // One that calls the import unused names the word too, and is not.
-func (own fault) isToldBy(other *finding.Finding) bool {
+func (own fault) isReportedBy(other *finding.Finding) bool {
 	isUnused := other.Code == "F401" || other.Code == "reportUnusedImport"
 	return own.lines.contains(other.Range.StartLine) && hasWord(other.Message, own.word) && !isUnused
 }
 
-// toldIndex holds the other checkers' findings by file, and by each word of their messages.
-type toldIndex map[wordInFile][]*finding.Finding
+// findingIndex holds the other checkers' findings by file, and by each word of their messages.
+type findingIndex map[wordInFile][]*finding.Finding
 
 type wordInFile struct {
 	path fspath.Abs
 	word string
 }
 
-func newToldIndex(job *check.Job, introduced []finding.Finding) toldIndex {
-	index := toldIndex{}
+func newFindingIndex(job *check.Job, introduced []finding.Finding) findingIndex {
+	index := findingIndex{}
 	for i, f := range introduced {
 		if f.Source == Name {
 			continue
@@ -48,13 +48,13 @@ func newToldIndex(job *check.Job, introduced []finding.Finding) toldIndex {
 }
 
 // about returns the findings that tell of a fault.
-func (index toldIndex) about(path fspath.Abs, own fault) (same []finding.Finding) {
+func (index findingIndex) about(path fspath.Abs, own fault) (same []finding.Finding) {
 	words := imports.Words(own.word)
 	if len(words) == 0 {
 		return nil
 	}
 	for _, f := range index[wordInFile{path, words[len(words)-1]}] {
-		if own.isToldBy(f) {
+		if own.isReportedBy(f) {
 			same = append(same, *f)
 		}
 	}
@@ -66,7 +66,7 @@ func withoutRepeats(job *check.Job, introduced []finding.Finding, faults []fault
 	if len(faults) == 0 {
 		return introduced
 	}
-	others := newToldIndex(job, introduced)
+	others := newFindingIndex(job, introduced)
 	type identity struct {
 		file    fspath.Rel
 		place   finding.Range
@@ -81,19 +81,19 @@ func withoutRepeats(job *check.Job, introduced []finding.Finding, faults []fault
 		lines  lineRange
 		blocks bool
 	}
-	givesWay := map[question]bool{}
+	isCovered := map[question]bool{}
 	for _, own := range faults {
 		asked := question{own.File, own.word, own.lines, own.Blocks()}
-		if _, isKnown := givesWay[asked]; !isKnown {
+		if _, isKnown := isCovered[asked]; !isKnown {
 			same := others.about(job.Root.Join(own.File), own)
-			givesWay[asked] = slices.ContainsFunc(same, func(f finding.Finding) bool { return f.Blocks() || !own.Blocks() })
-			if !givesWay[asked] {
+			isCovered[asked] = slices.ContainsFunc(same, func(f finding.Finding) bool { return f.Blocks() || !own.Blocks() })
+			if !isCovered[asked] {
 				for _, f := range same {
 					repeats[identify(f)] = true
 				}
 			}
 		}
-		if givesWay[asked] {
+		if isCovered[asked] {
 			repeats[identify(own.Finding)] = true
 		}
 	}

@@ -29,7 +29,7 @@ type dottedName struct {
 const ownScope = -1
 
 func importedName(i symbols.Import) dottedName {
-	return dottedName{level: i.Level, parts: identifiers(i.Path), modules: i.Modules}
+	return dottedName{level: i.Level, parts: identifiers(i.Path), modules: len(i.Module)}
 }
 
 func (n dottedName) prefix(count int) dottedName {
@@ -276,7 +276,7 @@ func (s *side) boundBy(m *module, statement *syntax.Statement, name string) obje
 			continue
 		}
 		origin := importedName(i).prefix(i.Bound)
-		if i.Bound > i.Modules && origin.parts[i.Modules] == name && s.isModule(m, origin.prefix(i.Modules)) {
+		if i.Member != "*" && i.Member == name && s.isModule(m, origin.prefix(len(i.Module))) {
 			return s.submodule(m, name) // as "from . import name" in an __init__.py
 		}
 		if value, _ := s.resolve(m.file, origin); value.state != unknown {

@@ -78,7 +78,7 @@ func (s *search) run(ctx context.Context) ([]fault, error) {
 		}
 	}
 
-	removed := s.tellingNames()
+	removed := s.distinctiveNames()
 	s.mentionStrings(removed)
 	kinds := []textKind{settings}
 	if s.removesDefinition() {

@@ -36,7 +36,7 @@ func (at position) between(before, after []syntax.Token) position {
 	if n := len(before); n >= 2 && before[n-1].Is(":") && before[n-2].Kind == syntax.String {
 		at.key = before[n-2].Unquoted()
 	}
-	isComparison := func(t syntax.Token) bool { return t.Is("==") || t.Is("!=") || t.Is("in") || t.Is("not") }
+	isComparison := func(t syntax.Token) bool { return t.IsAny("==", "!=", "in", "not") }
 	at.isKey = startsWith(after, ":")
 	at.isCompared = at.statement.Keyword == "assert" ||
 		len(before) > 0 && isComparison(before[len(before)-1]) || len(after) > 0 && isComparison(after[0])
@@ -88,7 +88,7 @@ func (r *reader) isString(tokens []syntax.Token) bool {
 	return value != "" && length == len(tokens)
 }
 
-// A dotted name, perhaps with a colon between a module and what it holds.
+// dottedPattern matches a dotted name, perhaps with a colon between a module and what it holds.
 const dottedPattern = `[\pL_][\pL\w]*(?:\.[\pL\w]+)*(?::[\pL_][\pL\w]*(?:\.[\pL\w]+)*)?`
 
 var wholeDotted = regexp.MustCompile(`^` + dottedPattern + `$`)

@@ -1,20 +1,11 @@
 package references
 
 import (
-	"iter"
 	"slices"
 
 	"shadowlens/internal/base/lists"
 	"shadowlens/internal/python/syntax"
 )
-
-func everyStatement(body []*syntax.Statement) iter.Seq[*syntax.Statement] {
-	return syntax.Walk(body, func(*syntax.Statement) bool { return true })
-}
-
-func isDefinition(s *syntax.Statement) bool { return s.Keyword == "def" || s.Keyword == "class" }
-
-func isImport(s *syntax.Statement) bool { return s.Keyword == "import" || s.Keyword == "from" }
 
 func startsWith(tokens []syntax.Token, texts ...string) bool {
 	return len(tokens) >= len(texts) && slices.EqualFunc(tokens[:len(texts)], texts, syntax.Token.Is)
@@ -58,9 +49,9 @@ func argumentsAt(tokens []syntax.Token) (list []argument, length int) {
 	depth := 0
 	for i, t := range tokens {
 		switch {
-		case t.Is("("), t.Is("["), t.Is("{"):
+		case t.IsOpener():
 			depth++
-		case t.Is(")"), t.Is("]"), t.Is("}"):
+		case t.IsCloser():
 			depth--
 			if depth == 0 {
 				endArgument(i)

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/ini"
 	"shadowlens/internal/base/text"
+	"shadowlens/internal/base/tomlfile"
 	"shadowlens/internal/python/syntax"
 )
 
@@ -64,10 +64,7 @@ func readList(content string) (list []Requirement) {
 
 // readTOML reads a pyproject.toml or a Pipfile.
 func readTOML(content string) (list []Requirement) {
-	var document any
-	if toml.Unmarshal([]byte(content), &document) != nil {
-		return nil
-	}
+	document := tomlfile.Parse(content)
 	for _, array := range valuesAt(document,
 		"project.dependencies", "project.optional-dependencies.*", "dependency-groups.*", "tool.uv.dev-dependencies",
 		"tool.pdm.dev-dependencies.*", "tool.hatch.envs.*.dependencies", "tool.hatch.envs.*.extra-dependencies",
@@ -82,7 +79,7 @@ func readTOML(content string) (list []Requirement) {
 	for _, value := range valuesAt(document,
 		"tool.poetry.dependencies", "tool.poetry.dev-dependencies", "tool.poetry.group.*.dependencies", "packages", "dev-packages",
 	) {
-		table, _ := value.(map[string]any)
+		table := tomlfile.AsTable(value)
 		for _, name := range slices.Sorted(maps.Keys(table)) {
 			if name != "python" {
 				list = append(list, newRequirement(name, strings.TrimPrefix(fmt.Sprint(table[name]), "*")))
@@ -93,15 +90,14 @@ func readTOML(content string) (list []Requirement) {
 }
 
 // valuesAt returns the values at some dotted keys, in which * stands for any one key.
-func valuesAt(document any, keys ...string) (values []any) {
-	table, _ := document.(map[string]any)
+func valuesAt(table tomlfile.Table, keys ...string) (values []any) {
 	for _, key := range keys {
 		first, rest, isNested := strings.Cut(key, ".")
 		for _, name := range slices.Sorted(maps.Keys(table)) {
 			switch {
 			case first != name && first != "*":
 			case isNested:
-				values = append(values, valuesAt(table[name], rest)...)
+				values = append(values, valuesAt(table.Table(name), rest)...)
 			default:
 				values = append(values, table[name])
 			}
@@ -115,23 +111,11 @@ func isRequirementsOption(name string) bool {
 }
 
 func readSetupConfig(content string) (list []Requirement) {
-	var section string
-	var isListing bool
-	for line := range strings.Lines(content) {
-		value := strings.TrimSpace(line)
-		switch {
-		case value == "", value[0] == '#', value[0] == ';':
-			continue
-		case line[0] == '[':
-			section = value
-			isListing = false
-		case line[0] != ' ' && line[0] != '\t':
-			var option string
-			option, value, _ = strings.Cut(value, "=")
-			isListing = section == "[options.extras_require]" || section == "[options]" && isRequirementsOption(strings.TrimSpace(option))
-		}
-		if isListing {
-			list = append(list, readList(value)...)
+	for _, section := range ini.Parse(content) {
+		for _, setting := range section.Settings {
+			if section.Name == "options.extras_require" || section.Name == "options" && isRequirementsOption(setting.Key) {
+				list = append(list, readList(setting.Value)...)
+			}
 		}
 	}
 	return list

@@ -14,7 +14,7 @@ func (r Requirement) Match(imported []string) int {
 	known := knownModules(r.Name)
 	for count := 1; count <= len(imported); count++ {
 		module := strings.Join(imported[:count], ".")
-		if slices.Contains(known, module) || known == nil && slices.Contains(likelyModules(r.Name), normalize(module)) {
+		if slices.Contains(known, module) || known == nil && slices.Contains(likelyModules(r.Name), Normalize(module)) {
 			return count
 		}
 	}

@@ -23,21 +23,21 @@ var (
 	bound       = regexp.MustCompile(`^(==|>=|<=|!=|>|<)(\d+(?:\.\d+)*)$`)
 )
 
-// parse reads requirements as PEP 508 writes them, and passes over all else.
-func parse(written ...string) (list []Requirement) {
-	for _, line := range written {
-		if match := declaration.FindStringSubmatch(strings.TrimSpace(line)); match != nil {
-			list = append(list, newRequirement(match[1], match[2]))
-		}
+// parse returns the requirement that a line has in the form of PEP 508, or none.
+func parse(line string) []Requirement {
+	match := declaration.FindStringSubmatch(strings.TrimSpace(line))
+	if match == nil {
+		return nil
 	}
-	return list
+	return []Requirement{newRequirement(match[1], match[2])}
 }
 
 func newRequirement(name, terms string) Requirement {
-	return Requirement{Name: normalize(name), Terms: strings.Join(strings.Fields(terms), "")}
+	return Requirement{Name: Normalize(name), Terms: strings.Join(strings.Fields(terms), "")}
 }
 
-func normalize(name string) string { return separators.ReplaceAllString(strings.ToLower(name), "-") }
+// Normalize spells a package's name as PEP 503 does.
+func Normalize(name string) string { return separators.ReplaceAllString(strings.ToLower(name), "-") }
 
 // IsMetBy reports whether an installed version certainly meets the requirement.
 // It compares plain release numbers only, so the answer is no for extras, an address or a pre-release.

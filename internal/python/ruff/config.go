@@ -1,4 +1,3 @@
-// Package ruff lints a mirror with the real ruff, configured as it would be in the workspace itself.
 package ruff
 
 import (
@@ -105,17 +104,12 @@ func LoadConfig(tree Tree, options Options) (*Config, error) {
 		Options: options, tree: tree, root: tree.Root(),
 		files: map[fspath.Abs][]byte{}, meaning: map[fspath.Abs][]byte{}, documents: map[fspath.Abs]*document{},
 	}
-	var configs []fspath.Abs
-	for _, path := range tree.Configs() {
-		if IsConfig(path) {
-			configs = append(configs, path)
-		}
-	}
+	configs := lists.Filter(tree.Configs(), IsConfig)
 	if err := l.loadGoverning(); err != nil {
 		return nil, err
 	}
 	l.loadNested(configs)
-	l.shieldTargetVersion()
+	l.stopTargetVersionSearch()
 	var inclusions []inclusion
 	for _, doc := range l.documents {
 		inclusions = append(inclusions, doc.inclusions()...)
@@ -231,15 +225,15 @@ func (l *loader) hasRequiresPython() bool {
 	return false
 }
 
-// shieldTargetVersion keeps ruff's search for a target version from going on above the mirror. Only a version can stop it.
-func (l *loader) shieldTargetVersion() {
+// stopTargetVersionSearch keeps ruff's search for a target version from going on above the mirror. Only a version can stop it.
+func (l *loader) stopTargetVersionSearch() {
 	if l.hasRequiresPython() {
 		return
 	}
-	if stray := l.strayWith(pyprojectTOML, "requires-python"); stray != "" {
+	if outer := l.findAboveMirror(pyprojectTOML, "requires-python"); outer != "" {
 		l.supply(fspath.Top.Child(pyprojectTOML), fmt.Appendf(nil, "project.requires-python = \">=%s\"\n", defaultPython))
 		l.note("ruff_target_version", "Ruff assumes Python %s unless the project names a version, because the runtime "+
-			"directory lies under %s; set SHADOWLENS_RUNTIME_DIR to a directory outside any project.", defaultPython, stray)
+			"directory lies under %s; set SHADOWLENS_RUNTIME_DIR to a directory outside any project.", defaultPython, outer)
 	}
 }
 
@@ -255,7 +249,8 @@ func (l *loader) read(path fspath.Abs) (data []byte, found bool, err error) {
 
 // supply puts a file in the mirror, all of which matters to ruff.
 func (l *loader) supply(path fspath.Abs, data []byte) {
-	l.files[path], l.meaning[path] = data, data
+	l.files[path] = data
+	l.meaning[path] = data
 }
 
 func (l *loader) note(code, format string, args ...any) {

@@ -9,6 +9,7 @@ import (
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/text"
+	"shadowlens/internal/base/tomlfile"
 )
 
 // rewrittenMark opens a file whose lines are no longer the workspace's.
@@ -44,11 +45,12 @@ func (l *loader) open(path fspath.Abs) *document {
 	if err == nil {
 		err = toml.Unmarshal(bytes.TrimPrefix(data, []byte(text.BOM)), &doc.content)
 	}
-	var syntax *toml.DecodeError
+	syntax, isMalformed := errors.AsType[*toml.DecodeError](err)
 	switch {
 	case text.IsWide(data):
-		doc.fault, doc.text = "in UTF-16 or UTF-32, which ruff refuses; save it as UTF-8", nil
-	case errors.As(err, &syntax):
+		doc.fault = "in UTF-16 or UTF-32, which ruff refuses; save it as UTF-8"
+		doc.text = nil
+	case isMalformed:
 		line, column := syntax.Position()
 		doc.fault = fmt.Sprintf("not valid TOML at line %d, column %d", line, column)
 		// `extend` can name any file on the machine, and parsers quote what they choke on.
@@ -58,7 +60,8 @@ func (l *loader) open(path fspath.Abs) *document {
 			doc.text = nil
 		}
 	case err != nil:
-		doc.fault, doc.text = err.Error(), nil
+		doc.fault = err.Error()
+		doc.text = nil
 	case path.Base() == pyprojectTOML:
 		doc.settings = subtable(subtable(doc.content, "tool"), "ruff")
 	default:
@@ -102,4 +105,11 @@ func (l *loader) emit(doc *document) error {
 func subtable(parent table, key string) table {
 	child, _ := parent[key].(table)
 	return child
+}
+
+// requiresPythonIn returns the `requires-python` of a pyproject.toml, or nil.
+func requiresPythonIn(tree Tree, path fspath.Abs) any {
+	data, _ := tree.Read(path) // LoadConfig reports a file that cannot be read or parsed
+	doc := document{content: tomlfile.Parse(string(data))}
+	return doc.requiresPython()
 }

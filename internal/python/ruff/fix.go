@@ -55,11 +55,9 @@ type repair struct {
 }
 
 func newRepair(body string) *repair {
-	r := &repair{lines: append(text.PythonLines(body), ""), starts: []int{0}, deleted: map[int]bool{}}
+	r := &repair{lines: append(text.PythonLines(body), ""), deleted: map[int]bool{}}
 	r.columns = text.NewColumns(r.lines)
-	for i, line := range r.lines {
-		r.starts = append(r.starts, r.starts[i]+len(line))
-	}
+	r.starts = text.LineStarts(r.lines)
 	return r
 }
 
@@ -113,7 +111,7 @@ func (r *repair) touching(s splice) []splice {
 	return r.splices[first:end]
 }
 
-// clashes reports whether two edits overlap or touch. Ruff made each in ignorance of the other, so the only neighbours
+// clashes reports whether two edits overlap or touch. Ruff made each in ignorance of the other, so the only neighbors
 // known to combine are deletions of whole lines.
 func (s splice) clashes(other splice) bool {
 	if s.wholeLines && other.wholeLines {

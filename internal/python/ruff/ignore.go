@@ -15,7 +15,7 @@ import (
 // file; a .gitignore counts only inside a repository, and only up to that repository's top.
 func (l *loader) loadIgnores(configs []fspath.Abs) {
 	dirs := slices.Collect(l.root.Ancestors())
-	tops := slices.DeleteFunc(slices.Clone(dirs), func(dir fspath.Abs) bool { return !isRepository(dir) })
+	tops := lists.Filter(dirs, isRepository)
 	tops = lists.Union(tops, l.tree.Repositories())
 	for _, path := range configs {
 		dirs = append(dirs, path.Dir())
@@ -32,8 +32,8 @@ func (l *loader) loadIgnores(configs []fspath.Abs) {
 	rootTop := repositoryOf(l.root)
 
 	// A repository's top stops the .gitignore files above the mirror. Failing that, only a nearer .ignore can overrule
-	// strays; but it overrules every .gitignore too, so those are then restated as .ignore files.
-	overrule := l.strayWith(dotIgnore, "") != "" ||
+	// those up there; but it overrules every .gitignore too, so those are then restated as .ignore files.
+	overrule := l.findAboveMirror(dotIgnore, "") != "" ||
 		rootTop == "" && slices.ContainsFunc(slices.Collect(l.MirrorTop.Dir().Ancestors()), isRepository)
 
 	for _, dir := range dirs {
@@ -99,8 +99,8 @@ func isRepository(dir fspath.Abs) bool {
 	return osutil.Exists(dir.Child(".git")) || osutil.Exists(dir.Child(".jj"))
 }
 
-// strayWith returns the nearest file of that name above the mirror that contains text, or "".
-func (l *loader) strayWith(name, text string) fspath.Abs {
+// findAboveMirror returns the nearest file of that name above the mirror that contains text, or "".
+func (l *loader) findAboveMirror(name, text string) fspath.Abs {
 	for dir := range l.MirrorTop.Dir().Ancestors() {
 		path := dir.Child(name)
 		if data, err := osutil.ReadFile(path); err == nil && bytes.Contains(data, []byte(text)) {

@@ -78,7 +78,7 @@ func fromToolchain(ctx context.Context, tools *toolchain.Set) (Executable, error
 
 func (f *Finder) findOwn(ctx context.Context, host check.Host, caller check.Env) (Executable, error) {
 	own := Executable{isOwn: true}
-	environment, err := f.environments.Find(ctx, env.Query{Root: string(caller.Root), Environ: caller.Environ, Tools: caller.Tools})
+	environment, err := f.environments.ForCheck(ctx, caller, "")
 	if err != nil {
 		return own, err
 	}
@@ -112,7 +112,8 @@ func (e Executable) otherVersion(ctx context.Context, caller check.Env, workspac
 	if evidence == "" {
 		return nil
 	}
-	return []api.Note{api.Notef(api.NoteOtherVersion, "%s, but %s answered, whose findings may differ. %s", evidence, e.Version, e.whyNotOwn())}
+	return []api.Note{api.Notef(api.NoteOtherVersion,
+		"%s, but %s answered, whose findings may differ. %s", evidence, e.Version, e.whyNotOwn())}
 }
 
 // otherInstalled describes the ruff in the project's environment, unless that is known to equal the one that answers.

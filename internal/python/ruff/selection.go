@@ -1,6 +1,7 @@
 package ruff
 
 import (
+	"cmp"
 	"os"
 	"regexp"
 	"slices"
@@ -51,10 +52,7 @@ func pruning(root fspath.Abs, wanted map[fspath.Abs]bool) []string {
 	}
 	// Shallow patterns exclude the most, so they are the ones to keep when not all fit.
 	slices.SortFunc(patterns, func(a, b string) int {
-		if deeper := strings.Count(a, "/") - strings.Count(b, "/"); deeper != 0 {
-			return deeper
-		}
-		return strings.Compare(a, b)
+		return cmp.Or(strings.Count(a, "/")-strings.Count(b, "/"), strings.Compare(a, b))
 	})
 	var list strings.Builder
 	for _, pattern := range patterns {

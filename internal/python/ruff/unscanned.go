@@ -1,7 +1,6 @@
 package ruff
 
 import (
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -46,14 +45,15 @@ func (d *document) inclusions() (found []inclusion) {
 		list, _ := d.settings[key].([]any)
 		patterns = append(patterns, list...)
 	}
-	for extension := range maps.Keys(subtable(d.settings, "extension")) {
+	for extension := range subtable(d.settings, "extension") {
 		patterns = append(patterns, "*."+extension)
 	}
 	for _, item := range patterns {
 		pattern, _ := item.(string)
 		start, end := pattern, ""
 		if first := strings.IndexAny(pattern, `*?[{\`); first >= 0 {
-			start, end = pattern[:first], pattern[strings.LastIndexAny(pattern, `*?]}\`)+1:]
+			start = pattern[:first]
+			end = pattern[strings.LastIndexAny(pattern, `*?]}\`)+1:]
 		}
 		// Ruff's walk takes in Markdown and TOML for the formatter and for its own settings, and lints no others of them.
 		if slices.Contains([]string{".py", ".pyi", ".md", ".toml"}, path.Ext(end)) {
@@ -112,7 +112,8 @@ func (part *side) addUnscanned(job *check.Job, tree vfs.Tree, paths []fspath.Abs
 			}
 			continue
 		}
-		if size += int64(len(file.Content)); size > limit {
+		size += int64(len(file.Content))
+		if size > limit {
 			return tree, &config.LimitError{Subject: "the workspace's notebooks and scripts", Key: "max_workspace_copy_bytes", Limit: limit}
 		}
 		tree = tree.Put(path, file)

@@ -1,13 +1,9 @@
 package ruff
 
 import (
-	"bytes"
 	"fmt"
 
 	"github.com/pelletier/go-toml/v2"
-
-	"shadowlens/internal/base/fspath"
-	"shadowlens/internal/base/text"
 )
 
 // loadFallback configures a project that has no settings of its own: with the user's, or else with a minimal set of rules.
@@ -74,12 +70,4 @@ func (l *loader) userSettings() (layers []table, err error) {
 		return layers, err
 	}
 	return nil, nil
-}
-
-// requiresPythonIn returns the `requires-python` of a pyproject.toml, or nil.
-func requiresPythonIn(tree Tree, path fspath.Abs) any {
-	var doc document
-	data, _ := tree.Read(path) // LoadConfig reports a file that cannot be read or parsed
-	_ = toml.Unmarshal(bytes.TrimPrefix(data, []byte(text.BOM)), &doc.content)
-	return doc.requiresPython()
 }

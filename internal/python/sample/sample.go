@@ -30,7 +30,8 @@ func Break(sources map[fspath.Rel]string) (file fspath.Rel, patched string) {
 			start, end := at[2], at[3]
 			if n := importers[export{moduleName(candidate), source[start:end]}]; n > 0 && (fewest == 0 || n < fewest) {
 				fewest = n
-				file, patched = candidate, source[:end]+"_renamed"+source[end:]
+				file = candidate
+				patched = source[:end] + "_renamed" + source[end:]
 			}
 		}
 	}

@@ -160,10 +160,8 @@ func (s *Stage) noticePackageEdits(side *Side) {
 		for _, name := range module.Names() {
 			s.named[name] = true
 		}
-		for _, i := range module.Imports {
-			if i.Level == 0 && len(i.Module) > 0 {
-				s.imported[i.Module[0]] = true
-			}
+		for _, name := range module.TopLevelNames() {
+			s.imported[name] = true
 		}
 	}
 	s.lastFiles = side.files

@@ -43,10 +43,10 @@ func baselineSuppressions(change patch.Change) (found []api.Suppression) {
 
 // baselineEntries counts the entries of a baseline. Any other file has none.
 func baselineEntries(name fspath.Rel, content []byte) map[baselineEntry]int {
-	counts := map[baselineEntry]int{}
 	if name.Base() != "baseline.json" || name.Dir().Base() != ".basedpyright" {
 		return pyreflyEntries(name, content)
 	}
+	counts := map[baselineEntry]int{}
 	var baseline map[string]map[string][]any
 	_ = json.Unmarshal(content, &baseline) // Whatever has the expected shape is read, and the rest hides nothing.
 	for file, findings := range baseline["files"] {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"shadowlens/internal/base/text"
 	"shadowlens/internal/python/syntax"
 )
 
@@ -30,7 +31,8 @@ func (c *comment) pairWith(old *comment) bool {
 			return false
 		}
 	}
-	c.paired, old.paired = true, true
+	c.paired = true
+	old.paired = true
 	return true
 }
 
@@ -85,8 +87,7 @@ func roughTokens(source string) []syntax.Token {
 	var tokens []syntax.Token
 	line, counted := 1, 0
 	for _, at := range roughToken.FindAllStringIndex(source, -1) {
-		passed := source[counted:at[0]]
-		line += strings.Count(passed, "\n") + strings.Count(passed, "\r") - strings.Count(passed, "\r\n")
+		line += text.CountLineEnds(source[counted:at[0]])
 		counted = at[0]
 		token := syntax.Token{Kind: syntax.Name, Text: source[at[0]:at[1]], Offset: at[0], Line: line}
 		if token.Text[0] == '#' {

@@ -11,12 +11,12 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-	"github.com/pelletier/go-toml/v2/unstable"
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/patch"
+	pyrightconfig "shadowlens/internal/python/pyright/config"
 )
 
 // emptyKey stands for a configuration file with no settings.
@@ -70,7 +70,7 @@ func settingsOf(name fspath.Rel, content []byte) map[string]setting {
 	var err error
 	switch name.Base() {
 	case "pyrightconfig.json":
-		err = json.Unmarshal(plainJSON(content), &table)
+		err = json.Unmarshal(pyrightconfig.PlainJSON(content), &table)
 		lines = jsonLines(content, 1)
 	case "pyproject.toml", "ruff.toml", ".ruff.toml", "ty.toml", "pyrefly.toml":
 		err = toml.Unmarshal(content, &table)
@@ -94,8 +94,8 @@ func settingsOf(name fspath.Rel, content []byte) map[string]setting {
 	return all
 }
 
-var checkerKey = regexp.MustCompile(
-	`^tool\.(?:(?:mypy|pyright|basedpyright|ty|pyrefly|ruff)\.|(?:shadowlens|agent_quality_mcp)\.(?:workspace_exclusions|secret_file_patterns)$)`)
+var checkerKey = regexp.MustCompile(`^tool\.(?:(?:mypy|pyright|basedpyright|ty|pyrefly|ruff)\.|` +
+	`(?:shadowlens|agent_quality_mcp)\.(?:workspace_exclusions|secret_file_patterns)$)`)
 
 func flatten(into map[string]setting, table map[string]any, prefix string, parentLine int, lines map[string]int) {
 	for name, value := range table {
@@ -113,65 +113,4 @@ func flatten(into map[string]setting, table map[string]any, prefix string, paren
 		}
 		into[key] = setting{strings.TrimSpace(encoded.String()), line}
 	}
-}
-
-// tomlLines returns the line on which each table and key is first named.
-func tomlLines(content []byte) map[string]int {
-	lines := map[string]int{}
-	var parser unstable.Parser
-	parser.Reset(content)
-	var table []string
-	line, counted := 1, 0
-	for parser.NextExpression() {
-		node := parser.Expression()
-		var key []string
-		if node.Kind == unstable.KeyValue {
-			key = slices.Clone(table)
-		}
-		for parts := node.Key(); parts.Next(); {
-			offset := max(int(parts.Node().Raw.Offset), counted)
-			line += bytes.Count(content[counted:offset], []byte("\n"))
-			counted = offset
-			key = append(key, string(parts.Node().Data))
-			dotted := strings.Join(key, ".")
-			lines[dotted] = cmp.Or(lines[dotted], line)
-		}
-		if node.Kind != unstable.KeyValue {
-			table = key
-		}
-	}
-	return lines
-}
-
-const jsonString = `"(?:\\.|[^"\\])*"`
-
-var (
-	jsonComment   = regexp.MustCompile(`(` + jsonString + `)|//[^\n]*|(?s:/\*.*?\*/)`)
-	trailingComma = regexp.MustCompile(`(` + jsonString + `)|,\s*([\]}])`)
-	jsonToken     = regexp.MustCompile(jsonComment.String() + `|[{}\n]`)
-)
-
-// plainJSON drops the comments and trailing commas that pyright allows.
-// hujson would not do: it has no bound on nesting, and it refuses some comments that pyright accepts.
-func plainJSON(content []byte) []byte {
-	return trailingComma.ReplaceAll(jsonComment.ReplaceAll(content, []byte("$1")), []byte("$1$2"))
-}
-
-// jsonLines returns the line of each key of the objects at one depth. The outermost object has depth 1.
-func jsonLines(content []byte, keyDepth int) map[string]int {
-	lines := map[string]int{}
-	line, depth := 1, 0
-	for _, at := range jsonToken.FindAllIndex(content, -1) {
-		switch token := content[at[0]:at[1]]; {
-		case token[0] == '{':
-			depth++
-		case token[0] == '}':
-			depth--
-		case token[0] == '"' && depth == keyDepth && bytes.HasPrefix(bytes.TrimSpace(content[at[1]:]), []byte(":")):
-			lines[string(token[1:len(token)-1])] = line
-		default:
-			line += bytes.Count(token, []byte("\n"))
-		}
-	}
-	return lines
 }

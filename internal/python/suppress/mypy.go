@@ -8,6 +8,7 @@ import (
 	"shadowlens/internal/base/ini"
 	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/text"
+	"shadowlens/internal/base/tomlfile"
 )
 
 var (
@@ -19,9 +20,11 @@ var (
 	// mypyOverride matches the start of a key for some modules, which replaces the project's setting.
 	mypyOverride = regexp.MustCompile(`^(?:tool\.mypy\.overrides\.|mypy-)`)
 
-	mypyHarmless = regexp.MustCompile(`^(?:(?:show|hide)_\w+|pretty|color_output|error_summary|cache_\w+|sqlite_cache|incremental|warn_unused_configs)$`)
+	mypyHarmless = regexp.MustCompile(`^(?:(?:show|hide)_\w+|pretty|color_output|error_summary|` +
+		`cache_\w+|sqlite_cache|incremental|warn_unused_configs)$`)
 	// mypyCheck matches the switches that report more when they are on, and mypyWaiver those that report less.
-	mypyCheck  = regexp.MustCompile(`^(?:strict(?:_\w+)?|(?:disallow|warn|check|no_implicit|no_allow|no_ignore)_\w+|extra_checks|local_partial_types)$`)
+	mypyCheck = regexp.MustCompile(`^(?:strict(?:_\w+)?|(?:disallow|warn|check|no_implicit|no_allow|no_ignore)_\w+|` +
+		`extra_checks|local_partial_types)$`)
 	mypyWaiver = regexp.MustCompile(`^(?:(?:allow|ignore|implicit|no_strict|no_warn|no_check|no_disallow)_\w+)$`)
 )
 
@@ -94,16 +97,15 @@ func mypyINIValue(s ini.Setting) string {
 }
 
 // keyMypyOverrides turns the list tool.mypy.overrides into a table by module, so that each setting is judged by itself.
-func keyMypyOverrides(manifest map[string]any) {
-	tools, _ := manifest["tool"].(map[string]any)
-	mypy, _ := tools["mypy"].(map[string]any)
+func keyMypyOverrides(manifest tomlfile.Table) {
+	mypy := manifest.Table("tool", "mypy")
 	overrides, isList := mypy["overrides"].([]any)
 	if !isList {
 		return
 	}
 	byModule := map[string]any{}
 	for _, item := range overrides {
-		override, _ := item.(map[string]any)
+		override := tomlfile.AsTable(item)
 		modules, isList := override["module"].([]any)
 		if !isList {
 			modules = []any{override["module"]}

@@ -109,6 +109,7 @@ func TestFilesAndSettingsAreComparedByMeaning(t *testing.T) {
 			edit("pyrightconfig.json", `{"strict": []}`, "{ // why\n\"strict\": [],\n\"exclude\": [\"a//b\"],\n}"),
 		},
 		`[{pyrightconfig.json 1 ignore = ["a"]}]`: {edit("pyrightconfig.json", "{}", "{\"ignore\": [\"a\"]} // caf\xe9")},
+		`[{pyrightconfig.json 1 ignore = ["b"]}]`: {edit("pyrightconfig.json", "{}", "{ // a lone CR ends this\r\"ignore\": [\"b\"]}")},
 		"[{a/.ruff.toml 1 preview removed}]":      {{OldPath: "a/.ruff.toml", Old: []byte("preview = true\n")}},
 	} {
 		if got := fmt.Sprint(suppress.Added(changes)); got != want {

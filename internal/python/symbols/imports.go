@@ -8,57 +8,74 @@ import (
 
 // Import is one name that an import statement binds.
 //
-//	statement               Name  Path   Modules  Bound
-//	import a.b              a     a b    2        1
-//	import a.b as c         c     a b    2        2
-//	from a.b import c as d  d     a b c  2        3
-//	from a.b import *       *     a b    2        2
+//	statement               Name  Module  Member  Path   Bound
+//	import a.b              a     a b             a b    1
+//	import a.b as c         c     a b             a b    2
+//	from a.b import c as d  d     a b     c       a b c  3
+//	from a.b import *       *     a b     *       a b    2
 type Import struct {
 	Name string
 	// Level is the number of leading dots.
 	Level int
+	// Module is shared by the names of one from-import, so it must not be changed.
+	Module   []string
+	Member   string
+	HasAlias bool
+	// Path holds the tokens of Module and of a named Member. Bound counts those that Name stands for.
 	Path  []syntax.Token
-	// Modules counts the parts of Path that must be modules, and Bound those that Name stands for.
-	Modules, Bound int
+	Bound int
 }
 
 // Imports returns what a statement binds by importing it.
 func Imports(s *syntax.Statement) (list []Import) {
-	if s.Keyword != "import" && s.Keyword != "from" {
+	if !s.IsImport() {
 		return nil
 	}
 	keyword := slices.IndexFunc(s.Tokens, func(t syntax.Token) bool { return t.Is("import") })
 	var from Import
 	for _, t := range s.Tokens[:keyword] {
 		if t.Kind == syntax.Name {
-			from.Path = append(from.Path, t)
+			from.extend(t)
 		} else if t.Kind == syntax.Operator && len(from.Path) == 0 {
 			from.Level += len(t.Text)
 		}
 	}
-	from.Modules = len(from.Path)
-	from.Bound = len(from.Path)
-
 	for i := keyword + 1; i < len(s.Tokens); i++ {
 		switch t, previous := s.Tokens[i], s.Tokens[i-1]; {
 		case t.Is("*"):
-			from.Name = t.Text
-			list = append(list, from)
+			list = append(list, from.taking(t))
 		case t.Kind != syntax.Name:
 		case previous.Is("as"):
 			last := &list[len(list)-1]
 			last.Name = t.Identifier()
+			last.HasAlias = true
 			last.Bound = len(last.Path)
 		case previous.Is("."):
-			last := &list[len(list)-1]
-			last.Path = append(last.Path, t)
-			last.Modules++
+			list[len(list)-1].extend(t)
 		case s.Keyword == "import":
-			list = append(list, Import{Name: t.Identifier(), Path: []syntax.Token{t}, Modules: 1, Bound: 1})
+			plain := Import{Name: t.Identifier(), Bound: 1}
+			plain.extend(t)
+			list = append(list, plain)
 		default:
-			path := append(slices.Clone(from.Path), t)
-			list = append(list, Import{Name: t.Identifier(), Level: from.Level, Path: path, Modules: from.Modules, Bound: len(path)})
+			list = append(list, from.taking(t))
 		}
 	}
 	return list
+}
+
+// extend adds a part to the module's name.
+func (i *Import) extend(part syntax.Token) {
+	i.Module = append(i.Module, part.Identifier())
+	i.Path = append(i.Path, part)
+}
+
+// taking returns the import of a name, or of a star, from the module.
+func (i Import) taking(member syntax.Token) Import {
+	i.Member = member.Identifier()
+	i.Name = i.Member
+	if member.Kind == syntax.Name {
+		i.Path = append(slices.Clip(i.Path), member)
+	}
+	i.Bound = len(i.Path)
+	return i
 }

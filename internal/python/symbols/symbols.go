@@ -38,10 +38,8 @@ func Of(file *syntax.File) Table {
 	return t
 }
 
-func isDefinition(s *syntax.Statement) bool { return s.Keyword == "def" || s.Keyword == "class" }
-
 func (t Table) addBlock(prefix string, body []*syntax.Statement) {
-	for s := range syntax.Walk(body, func(s *syntax.Statement) bool { return !isDefinition(s) }) {
+	for s := range syntax.InScope(body) {
 		for _, name := range BoundNames(s) {
 			t.add(prefix+name, s)
 		}
@@ -92,7 +90,7 @@ func BoundNames(s *syntax.Statement) (names []string) {
 func signature(s *syntax.Statement) string {
 	var tokens []syntax.Token
 	switch {
-	case isDefinition(s):
+	case s.IsDefinition():
 		tokens = append(slices.Concat(s.Decorators...), s.Tokens...)
 	case s.Keyword == "" && len(s.Targets) > 0 && s.Tokens[min(len(s.Targets[0]), len(s.Tokens)-1)].Is(":"):
 		tokens = s.Tokens

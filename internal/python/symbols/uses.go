@@ -42,7 +42,7 @@ func (u *Uses) Add(path fspath.Abs, before, after *vfs.File) {
 	current, _ := Read(source(after))
 	d := Compare(old, current)
 	if after == nil {
-		u.names[fspath.Abs(imports.Address(string(path))).Base()] = true
+		u.names[imports.ModuleName(string(path))] = true
 	}
 	for _, name := range slices.Concat(d.Removed, d.Altered) {
 		u.names[name[strings.LastIndex(name, ".")+1:]] = true
@@ -59,7 +59,7 @@ func (u *Uses) Add(path fspath.Abs, before, after *vfs.File) {
 	}
 }
 
-func isAnnotated(s Symbol) bool { return s.Signature != "" && !isDefinition(s.Statements[0]) }
+func isAnnotated(s Symbol) bool { return s.Signature != "" && !s.Statements[0].IsDefinition() }
 
 func source(file *vfs.File) string {
 	if file == nil {
@@ -89,7 +89,7 @@ func (u *Uses) InFunction(file *vfs.File, line int) bool {
 	outermost := max(0, slices.IndexFunc(around, func(s *syntax.Statement) bool { return s.Keyword == "def" }))
 	block := around[outermost]
 	if _, known := u.inBlock[block]; !known {
-		all := syntax.Walk([]*syntax.Statement{block}, func(*syntax.Statement) bool { return true })
+		all := syntax.All([]*syntax.Statement{block})
 		u.inBlock[block] = slices.ContainsFunc(slices.Collect(all), u.areIn)
 	}
 	return u.inBlock[block]

@@ -1,7 +1,5 @@
 package syntax
 
-import "slices"
-
 // cursor steps through tokens, and yields EOF for ever at their end.
 type cursor struct {
 	tokens []Token
@@ -24,7 +22,7 @@ func (c *cursor) next() Token {
 }
 
 // at reports whether the next token is one of texts.
-func (c *cursor) at(texts ...string) bool { return slices.ContainsFunc(texts, c.peek().Is) }
+func (c *cursor) at(texts ...string) bool { return c.peek().IsAny(texts...) }
 
 // accept steps over the next token if it is one of texts.
 func (c *cursor) accept(texts ...string) bool {

@@ -4,9 +4,12 @@ import "slices"
 
 // Import is one module that an import statement names.
 type Import struct {
-	Level  int      // the number of leading dots
-	Module []string // the parts of the dotted name; none in "from . import x"
-	Names  []string // what a from-import takes, without aliases; "*" for all
+	// Level is the number of leading dots.
+	Level int
+	// Module holds the parts of the dotted name. There are none in "from . import x".
+	Module []string
+	// Names holds what a from-import takes, without aliases. "*" stands for all.
+	Names []string
 	// HasAlias says that a plain import binds only its last module, as "import a.b as c" does.
 	HasAlias bool
 }
@@ -37,7 +40,8 @@ func Imports(source string) ([]Import, error) {
 			if mayImport {
 				imports = append(imports, importsIn(line)...)
 			}
-			line, mayImport = line[:0], false
+			line = line[:0]
+			mayImport = false
 		}
 	})
 	return imports, err

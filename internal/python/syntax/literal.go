@@ -4,9 +4,10 @@ import "strings"
 
 // literal says how to read the string that is being scanned.
 type literal struct {
-	quotes    string
-	raw       bool
-	formatted bool // an f-string or a t-string
+	quotes string
+	raw    bool
+	// formatted says that it is an f-string or a t-string.
+	formatted bool
 }
 
 func isStringPrefix(word string) bool {

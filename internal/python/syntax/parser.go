@@ -3,6 +3,8 @@ package syntax
 import (
 	"fmt"
 	"slices"
+
+	"shadowlens/internal/base/text"
 )
 
 // Parse returns the statement tree of source, or an [*Error] and no tree.
@@ -33,10 +35,12 @@ func Parse(source string) (*File, error) {
 // parser stops at its first error, by skipping to the end of the tokens, where every loop ends.
 type parser struct {
 	cursor
-	err      error
-	depth    int       // of expressions and patterns
-	operands [][]Token // the outermost operands of this statement so far, of which some turn out to be targets
-	targets  [][]Token // of this statement
+	err error
+	// depth counts the expressions and patterns that are open.
+	depth int
+	// operands holds the statement's outermost operands so far. Some turn out to be its targets.
+	operands [][]Token
+	targets  [][]Token
 }
 
 func (p *parser) fail(reason string) {
@@ -218,19 +222,9 @@ func (p *parser) simpleLine(body []*Statement) []*Statement {
 		s.Tokens = p.since(start)
 		s.Targets = p.targets
 		last := p.tokens[p.pos-1]
-		s.Span = Span{Start: first.Offset, End: last.End(), FirstLine: first.Line, LastLine: lastLine(last)}
+		s.Span = Span{Start: first.Offset, End: last.End(), FirstLine: first.Line, LastLine: last.Line + text.CountLineEnds(last.Text)}
 		body = append(body, s)
 	}
 	p.endLine()
 	return body
-}
-
-func lastLine(t Token) int {
-	s := scanner{source: t.Text, line: t.Line}
-	for s.pos < len(s.source) {
-		if !s.skipLineEnd() {
-			s.pos++
-		}
-	}
-	return s.line
 }

@@ -24,7 +24,10 @@ func (p *parser) closedPattern() {
 	case p.peek().Kind == Name:
 		p.dottedName()
 		if p.accept("(") {
-			p.listUntil(")", func() { p.acceptKeywordName(); p.pattern() })
+			p.listUntil(")", func() {
+				p.acceptKeywordName()
+				p.pattern()
+			})
 		}
 	default:
 		p.accept("-")

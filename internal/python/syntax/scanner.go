@@ -26,14 +26,17 @@ func Tokenize(source string) ([]Token, error) {
 
 // scanner stops at its first error, by skipping to the end of the source.
 type scanner struct {
-	source   string
-	pos      int
-	line     int
-	emit     func(Token)
-	err      error
-	indents  []string // of the open blocks; all spaces or all tabs
-	brackets []byte   // the closers that are due
-	midLine  bool     // the logical line has a token already
+	source string
+	pos    int
+	line   int
+	emit   func(Token)
+	err    error
+	// indents holds the indentation of each open block, which is all spaces or all tabs.
+	indents []string
+	// brackets holds the closers that are due.
+	brackets []byte
+	// midLine says that the logical line has a token already.
+	midLine bool
 }
 
 func scan(source string, emit func(Token)) error {

@@ -128,7 +128,10 @@ func (p *parser) simple(s *Statement) {
 	case "global", "nonlocal":
 		p.separated(",", func() { p.name() })
 	case "import":
-		p.separated(",", func() { p.dottedName(); p.alias() })
+		p.separated(",", func() {
+			p.dottedName()
+			p.alias()
+		})
 	case "from":
 		p.fromImport()
 	case "type":
@@ -164,7 +167,10 @@ func (p *parser) fromImport() {
 		p.dottedName()
 	}
 	p.expect("import")
-	item := func() { p.name(); p.alias() }
+	item := func() {
+		p.name()
+		p.alias()
+	}
 	switch {
 	case p.accept("*"):
 	case p.accept("("):
@@ -203,7 +209,10 @@ func (p *parser) assignment() {
 // loopTargets reads what lies between for and in, and the in.
 func (p *parser) loopTargets() {
 	p.asTargets(func() {
-		p.sequence(func() { p.accept("*"); p.primary() })
+		p.sequence(func() {
+			p.accept("*")
+			p.primary()
+		})
 	})
 	p.expect("in")
 }

@@ -6,6 +6,7 @@ package syntax
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -33,10 +34,12 @@ const (
 
 // Token is one lexical element. Its text is a slice of the source.
 type Token struct {
-	Kind   Kind
-	Text   string
-	Offset int // in bytes
-	Line   int // of its first byte, from 1; LF, CRLF and CR each end a line
+	Kind Kind
+	Text string
+	// Offset counts bytes.
+	Offset int
+	// Line is that of the first byte, and counts from 1. LF, CRLF and CR each end a line.
+	Line int
 }
 
 // End returns the offset just past the token.
@@ -44,6 +47,15 @@ func (t Token) End() int { return t.Offset + len(t.Text) }
 
 // Is reports whether the token is the given keyword, name or operator. Text inside a string never is.
 func (t Token) Is(text string) bool { return t.Text == text && t.Kind != FStringMiddle }
+
+// IsAny is [Token.Is] for any of several texts.
+func (t Token) IsAny(texts ...string) bool { return slices.ContainsFunc(texts, t.Is) }
+
+// IsOpener reports whether the token is an opening bracket of any kind.
+func (t Token) IsOpener() bool { return t.Is("(") || t.Is("[") || t.Is("{") }
+
+// IsCloser reports whether the token is a closing bracket of any kind.
+func (t Token) IsCloser() bool { return t.Is(")") || t.Is("]") || t.Is("}") }
 
 // Identifier returns the name that a Name token stands for: Python compares names in Unicode form NFKC.
 func (t Token) Identifier() string { return norm.NFKC.String(t.Text) }

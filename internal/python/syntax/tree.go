@@ -7,7 +7,8 @@ import (
 
 // File is a parsed module. Its statements share its tokens, so none of it may be modified.
 type File struct {
-	Tokens   []Token // all but the comments
+	// Tokens holds all but the comments.
+	Tokens   []Token
 	Comments []Token
 	Body     []*Statement
 }
@@ -37,13 +38,35 @@ type Statement struct {
 
 // Span is a stretch of source.
 type Span struct {
-	Start, End          int // byte offsets, the end excluded
+	// Start and End are offsets in bytes, and End is excluded.
+	Start, End          int
 	FirstLine, LastLine int
 }
 
 // Has reports whether the statement's own tokens include the keyword, name or operator.
 func (s *Statement) Has(text string) bool {
 	return slices.ContainsFunc(s.Tokens, func(t Token) bool { return t.Is(text) })
+}
+
+// IsDefinition reports whether the statement is a def or a class, whose body has a scope of its own.
+func (s *Statement) IsDefinition() bool { return s.Keyword == "def" || s.Keyword == "class" }
+
+// IsImport reports whether the statement is an import of either form.
+func (s *Statement) IsImport() bool { return s.Keyword == "import" || s.Keyword == "from" }
+
+// IsDocstring reports whether the statement is only a string. That includes the strings that document variables.
+func (s *Statement) IsDocstring() bool {
+	return !slices.ContainsFunc(s.Tokens, func(t Token) bool { return t.Kind != String })
+}
+
+// All yields the statements of body at every depth, in source order.
+func All(body []*Statement) iter.Seq[*Statement] {
+	return Walk(body, func(*Statement) bool { return true })
+}
+
+// InScope is like [All], but leaves out the bodies of functions and classes.
+func InScope(body []*Statement) iter.Seq[*Statement] {
+	return Walk(body, func(s *Statement) bool { return !s.IsDefinition() })
 }
 
 // Walk yields the statements of body in source order, each followed by those inside it if enter approves of it.

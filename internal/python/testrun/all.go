@@ -18,7 +18,7 @@ func (r *runner) RunAll(ctx context.Context, job *suite.Job) (api.Command, error
 	}
 	// A whole run may have coverage on, which the record had not.
 	l := limitsOf(s.store.Newest())
-	l.patience *= 3
+	l.factor *= 3
 	first, err := s.run(ctx, "running the tests", recorder.Request{}, l)
 	if err != nil {
 		return api.Command{}, err

@@ -32,7 +32,8 @@ func (s *session) latestBaseline() (base *baseline, retry []*record.Test) {
 	base = &baseline{record: s.store.Latest(s.job.Dir)}
 	if base.record == nil {
 		// A new worktree starts from a state that another has recorded, and inherits none of its blame.
-		if base.record = s.store.Nearest(record.State{Files: s.final.Files, Packages: s.packages}); base.record == nil {
+		base.record = s.store.Nearest(record.State{Files: s.final.Files, Packages: s.packages})
+		if base.record == nil {
 			return base, nil
 		}
 		base.record.StillBroken = nil
@@ -98,7 +99,9 @@ func (s *session) isCurrent(r *record.Record, with *state) bool {
 }
 
 // updateBaseline makes one update of a baseline's record. It returns the tests that have newly failed apart from the rest of their files.
-func (s *session) updateBaseline(ctx context.Context, base *baseline, from impact.Tree, retry []*record.Test) (alone []*record.Test, err error) {
+func (s *session) updateBaseline(
+	ctx context.Context, base *baseline, from impact.Tree, retry []*record.Test,
+) (alone []*record.Test, err error) {
 	earlier := cmp.Or(base.record, &record.Record{}).ByID()
 	u, err := s.update(ctx, "recording the tests without the change", base.record, from, base.state, retry)
 	if err != nil {
@@ -147,7 +150,8 @@ func sample(failures []*record.Test) []*record.Test {
 	slices.SortStableFunc(failures, func(a, b *record.Test) int { return cmp.Compare(a.Duration, b.Duration) })
 	var total time.Duration
 	for i, test := range failures {
-		if total += test.Duration; total > retryBudget && i > 0 {
+		total += test.Duration
+		if total > retryBudget && i > 0 {
 			return failures[:i]
 		}
 	}

@@ -12,9 +12,10 @@ const (
 	// shellWord has no operator, redirection or substitution of a command.
 	shellWord = `(?:[^\s;&|<>()'"#\x60]|'[^']*'|"(?:[^"$\x60]|\$[^("])*")+`
 	// launcher is all that may stand before the runner: variables, and a manager's `run` with its options.
-	launcher = `^ *(?:\w+=(?:` + shellWord + `)? +)*(?:(?:uv|poetry|pdm|pipenv|pixi|hatch) +run +(?:-` + shellWord + ` +(?:` + shellWord + ` +)??)*?)?`
-	python   = `(?:(?:` + shellWord + `/)?python[\d.]*|'[^']*/python[\d.]*')(?: +-[WX] *` + shellWord + `| +-[Bbu]+)*`
-	rest     = `((?: +` + shellWord + `)*) *$`
+	launcher = `^ *(?:\w+=(?:` + shellWord + `)? +)*` +
+		`(?:(?:uv|poetry|pdm|pipenv|pixi|hatch) +run +(?:-` + shellWord + ` +(?:` + shellWord + ` +)??)*?)?`
+	python = `(?:(?:` + shellWord + `/)?python[\d.]*|'[^']*/python[\d.]*')(?: +-[WX] *` + shellWord + `| +-[Bbu]+)*`
+	rest   = `((?: +` + shellWord + `)*) *$`
 )
 
 var (

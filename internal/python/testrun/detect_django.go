@@ -32,7 +32,8 @@ func (d *detection) findManage(tests []testFile) (best string) {
 			return manage
 		}
 		if count := len(testsBelow(path.Dir(manage), tests)); count > most {
-			best, most = manage, count
+			best = manage
+			most = count
 		}
 	}
 	return best
@@ -73,14 +74,14 @@ func (d *detection) djangoRunner(manage string, tests []testFile) choice {
 	words := []string{pathArgument(manage), "test"}
 	found := tests
 	if slices.ContainsFunc(tests, testFile.isNamedForUnittest) {
-		found = slices.DeleteFunc(slices.Clone(tests), func(t testFile) bool { return !t.isNamedForUnittest() })
+		found = lists.Filter(tests, testFile.isNamedForUnittest)
 	} else {
 		words = append(words, "--pattern", suffixPattern)
 	}
 	starts := lists.Union(lists.Map(found, func(t testFile) string { return d.discoveryStart(t, dir) }))
 	if slices.Contains(starts, dir) {
 		starts = []string{dir}
-		found = slices.DeleteFunc(slices.Clone(found), func(t testFile) bool { return d.discoveryStart(t, dir) != dir })
+		found = lists.Filter(found, func(t testFile) bool { return d.discoveryStart(t, dir) == dir })
 	}
 	if !slices.Equal(starts, []string{"."}) {
 		words = append(words, lists.Map(starts, pathArgument)...)
@@ -100,11 +101,12 @@ func passedOver(tests []testFile) []string {
 	if len(tests) > 1 {
 		files += " and " + text.Counted(len(tests)-1, "other file")
 	}
-	return []string{"The detected command passes over tests in " + files + ". [tool.shadowlens.verify] can name the project's own commands."}
+	const remedy = "[tool.shadowlens.verify] can name the project's own commands."
+	return []string{"The detected command passes over tests in " + files + ". " + remedy}
 }
 
 func (d *detection) conftestChoosesSettings() bool {
-	return slices.ContainsFunc(d.files.named("conftest.py"), func(name string) bool { return choosesSettings.MatchString(d.files.read(name)) })
+	return slices.ContainsFunc(lists.Map(d.files.named("conftest.py"), d.files.read), choosesSettings.MatchString)
 }
 
 // missingSettings returns an assignment of the settings module that manage.py defaults to, unless pytest will learn of one.

@@ -30,13 +30,13 @@ func (d *detection) activated() []string {
 	if !e.Isolated || e.Bin == "" {
 		return d.environ
 	}
-	environ := without(d.environ, "VIRTUAL_ENV", "PYTHONHOME")
-	environ = with(environ, "PATH", pathList(e.Bin.OS(), config.Lookup(environ, "PATH")))
+	environ := withoutVariables(d.environ, "VIRTUAL_ENV", "PYTHONHOME")
+	environ = withVariable(environ, "PATH", pathList(e.Bin.OS(), config.Lookup(environ, "PATH")))
 	switch prefix := fspath.FromOS(e.Path); {
 	case osutil.Exists(prefix.Child("pyvenv.cfg")):
-		return with(environ, "VIRTUAL_ENV", e.Path)
+		return withVariable(environ, "VIRTUAL_ENV", e.Path)
 	case osutil.Exists(prefix.Child("conda-meta")):
-		return with(environ, "CONDA_PREFIX", e.Path)
+		return withVariable(environ, "CONDA_PREFIX", e.Path)
 	}
 	return environ
 }
@@ -47,7 +47,7 @@ func (d *detection) withSources(environ []string) []string {
 	if len(modules) == 0 || d.files.isPackage("src") || slices.ContainsFunc(modules, d.environment.Has) {
 		return environ
 	}
-	return with(environ, "PYTHONPATH", pathList(config.Lookup(environ, "PYTHONPATH"), d.files.Root.Child("src").OS()))
+	return withVariable(environ, "PYTHONPATH", pathList(config.Lookup(environ, "PYTHONPATH"), d.files.Root.Child("src").OS()))
 }
 
 // python returns the name by which the activated PATH leads to the interpreter.
@@ -125,15 +125,15 @@ func (d *detection) remedy(module string) string {
 	return "run `" + strings.TrimSpace(strings.Join(append(install, module), " ")) + "`"
 }
 
-func without(environ []string, keys ...string) []string {
+func withoutVariables(environ []string, keys ...string) []string {
 	return slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
 		key, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(keys, key)
 	})
 }
 
-func with(environ []string, key, value string) []string {
-	return append(without(environ, key), key+"="+value)
+func withVariable(environ []string, key, value string) []string {
+	return append(withoutVariables(environ, key), key+"="+value)
 }
 
 // pathList leaves out an empty part, which would stand for the working directory.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/project"
 	"shadowlens/internal/suite"
@@ -103,7 +104,7 @@ func (f *projectFiles) skips(dir string) bool {
 
 // named returns the sources with a base name.
 func (f *projectFiles) named(base string) []string {
-	return slices.DeleteFunc(slices.Clone(f.sources), func(name string) bool { return path.Base(name) != base })
+	return lists.Filter(f.sources, func(name string) bool { return path.Base(name) == base })
 }
 
 // modulesIn returns the names of the modules and regular packages in a directory.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"shadowlens/internal/base/lists"
+	"shadowlens/internal/base/text"
 )
 
 // A choice is a runner, and the calls of it that run a project's tests. A project without tests has no calls.
@@ -39,7 +40,7 @@ func (c call) text(python string) string {
 	}
 	for _, word := range c.words {
 		if !plainWord.MatchString(word) {
-			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+			word = text.ShellQuote(word)
 		}
 		words = append(words, word)
 	}

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"shadowlens/internal/base/lists"
 )
 
 // suffixPattern matches the names of test files that only pytest knows by itself.
@@ -85,7 +87,7 @@ func startsWithAny(text string, prefixes ...string) bool {
 }
 
 func testsBelow(dir string, tests []testFile) []testFile {
-	return slices.DeleteFunc(slices.Clone(tests), func(t testFile) bool { return !isBelow(t.path, dir) })
+	return lists.Filter(tests, func(t testFile) bool { return isBelow(t.path, dir) })
 }
 
 func anyNeedsPytest(tests []testFile) bool {

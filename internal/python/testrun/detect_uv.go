@@ -7,11 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/base/tomlfile"
 	"shadowlens/internal/config"
 	"shadowlens/internal/project"
 	"shadowlens/internal/python/uv"
@@ -24,8 +23,7 @@ const uvLock = "uv.lock"
 // uvRoot returns the directory of the project's lock, relative to the project.
 func (d *detection) uvRoot() string {
 	root := uv.WorkspaceRoot(vfs.Unscanned(d.files.Project), d.files.Root)
-	relative, _ := filepath.Rel(d.files.Root.OS(), root.OS()) // both are absolute
-	return relative
+	return string(d.files.Root.RelTo(root))
 }
 
 // isUVProject reports whether `uv run` may make an environment and a lock file for the project.
@@ -39,10 +37,8 @@ func (d *detection) isUVProject() bool {
 
 // configuresUV reports whether a pyproject.toml has a table for uv, other than one for `uv pip`, which serves any project.
 func configuresUV(pyproject string) bool {
-	var manifest struct{ Tool map[string]any }
-	_ = toml.Unmarshal([]byte(pyproject), &manifest) // a broken manifest is for the commands to report
-	table, present := manifest.Tool["uv"].(map[string]any)
-	return present && table["pip"] == nil
+	table := tomlfile.Parse(pyproject).Table("tool", "uv") // a broken manifest is for the commands to report
+	return table != nil && table["pip"] == nil
 }
 
 // runWithUV completes the setup of uv's project. It has the commands of the default profile, apart from any that could not start.
@@ -54,7 +50,7 @@ func (d *detection) runWithUV(ctx context.Context, setup *suite.Setup) {
 		if program, err := d.tools.Path(ctx, uv.Program); err != nil {
 			setup.Obstacle = fmt.Errorf("the project is uv's: %w", err)
 		} else {
-			setup.Environ = with(setup.Environ, "PATH", pathList(config.Lookup(setup.Environ, "PATH"), filepath.Dir(program)))
+			setup.Environ = withVariable(setup.Environ, "PATH", pathList(config.Lookup(setup.Environ, "PATH"), filepath.Dir(program)))
 		}
 	}
 

@@ -2,6 +2,7 @@ package testrun
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"shadowlens/internal/base/fspath"
@@ -33,6 +34,7 @@ type trial struct {
 	passedOnce map[string]bool
 }
 
+// largeSuite is the number of tests from which a whole run counts as long.
 const largeSuite = 1000
 
 // A round is one way to run failed tests again.
@@ -85,7 +87,7 @@ func (t *trial) rounds() []round {
 
 func (t *trial) judge(ctx context.Context, failures []*record.Test) (_ verdicts, err error) {
 	t.passedOnce = map[string]bool{}
-	t.limits.patience *= 2
+	t.limits.factor *= 2
 	if failures, err = t.judgeHangs(ctx, failures); err != nil {
 		return verdicts{}, err
 	}
@@ -98,7 +100,7 @@ func (t *trial) judge(ctx context.Context, failures []*record.Test) (_ verdicts,
 			t.broken = append(t.broken, failures...)
 			return t.verdicts, nil
 		}
-		if failures, err = t.play(ctx, r, failures); err != nil {
+		if failures, err = t.runRound(ctx, r, failures); err != nil {
 			return verdicts{}, err
 		}
 	}
@@ -117,18 +119,18 @@ func (t *trial) judgeHangs(ctx context.Context, failures []*record.Test) (left [
 	alone := t.aloneRound()
 	alone.isConfirmed = len(hung) >= confirmingHangs
 	brokenBefore := len(t.broken)
-	if left, err = t.play(ctx, alone, hung); err != nil || len(t.broken) == brokenBefore {
+	if left, err = t.runRound(ctx, alone, hung); err != nil || len(t.broken) == brokenBefore {
 		return append(left, others...), err
 	}
-	doubtful, err := t.play(ctx, t.aloneRound(), others)
+	doubtful, err := t.runRound(ctx, t.aloneRound(), others)
 	t.broken = slices.Concat(t.broken, left, doubtful)
 	return nil, err
 }
 
-// play makes one round on both sides, and returns the tests that it leaves in doubt.
-func (t *trial) play(ctx context.Context, r round, failing []*record.Test) (doubtful []*record.Test, err error) {
+// runRound makes one round on both sides, and returns the tests that it leaves in doubt.
+func (t *trial) runRound(ctx context.Context, r round, failing []*record.Test) (doubtful []*record.Test, err error) {
 	request := r.request(failing)
-	// Chance can make a test fail once with the change and pass once without, so one that has wavered must do both twice.
+	// Chance can make a test fail once with the change and pass once without, so one that has had both outcomes must do both twice.
 	times := 1
 	if slices.ContainsFunc(failing, func(test *record.Test) bool { return t.passedOnce[test.ID] }) {
 		times = 2
@@ -185,7 +187,9 @@ func (t *trial) isOld(without *pass, test *record.Test) bool {
 
 // runWith runs a request with the change, unless the first pass has repeated the tests already.
 // A test that does not run counts as failing.
-func (t *trial) runWith(ctx context.Context, request recorder.Request, tests []*record.Test, isRepeat bool) (failing, passing []*record.Test, err error) {
+func (t *trial) runWith(
+	ctx context.Context, request recorder.Request, tests []*record.Test, isRepeat bool,
+) (failing, passing []*record.Test, err error) {
 	outcome := func(test *record.Test) record.Outcome { return t.first.Repeats[test.ID] }
 	if slices.ContainsFunc(tests, func(test *record.Test) bool { return !isRepeat || outcome(test) == "" }) {
 		with, err := t.runOn(ctx, t.final, "running the failed tests again", request, t.limits)
@@ -196,7 +200,7 @@ func (t *trial) runWith(ctx context.Context, request recorder.Request, tests []*
 			switch again := with.test(test); {
 			case again != nil:
 				return again.Outcome
-			case test.Subject != record.OneTest && !with.isCutShort: // Such a one is told of only when it fails.
+			case test.Subject != record.OneTest && !with.isCutShort: // The runner reports these only when they fail.
 				return record.Passed
 			default:
 				return record.Failed
@@ -215,11 +219,7 @@ func (t *trial) runWith(ctx context.Context, request recorder.Request, tests []*
 
 // known returns the tests of both sides.
 func (t *trial) known() []*record.Test {
-	known := slices.Clone(t.first.Tests)
-	for _, test := range t.recorded {
-		known = append(known, test)
-	}
-	return known
+	return slices.AppendSeq(slices.Clone(t.first.Tests), maps.Values(t.recorded))
 }
 
 // alone returns a request for some tests and no others.

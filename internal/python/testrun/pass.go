@@ -17,8 +17,8 @@ import (
 
 const (
 	pollInterval = 100 * time.Millisecond
-	// mostRestarts bounds how often the runner starts again after a test has hung, or has ended the process.
-	mostRestarts = 2
+	// maxRestarts bounds how often the runner starts again after a test has hung, or has ended the process.
+	maxRestarts = 2
 	// confirmingHangs is how many newly hanging tests show that the code hangs. Any more would only cost their limits.
 	confirmingHangs = 2
 )
@@ -59,60 +59,6 @@ func collectionFailure(r *record.Record, wanted *record.Test) *record.Test {
 	return r.Tests[i]
 }
 
-// limits says how long a runner may be silent before it counts as hung. The zero value sets no limit.
-type limits struct {
-	recorded map[string]*record.Test
-	overhead time.Duration
-	slowest  time.Duration
-	// patience multiplies the limits.
-	patience int
-}
-
-func limitsOf(r *record.Record) (l limits) {
-	if r == nil || r.Count() == 0 {
-		return l
-	}
-	l = limits{recorded: r.ByID(), overhead: r.Overhead, patience: 1}
-	for _, test := range r.Tests {
-		l.slowest = max(l.slowest, test.Duration)
-	}
-	return l
-}
-
-// of returns the limit of one test or, for "", of the time between tests.
-// Whichever test comes first pays for the shared fixtures, so each is allowed the overhead.
-func (l limits) of(id string) time.Duration {
-	own := time.Minute + 10*l.slowest
-	if test := l.recorded[id]; test != nil && test.Outcome != record.Skipped {
-		own = 5*time.Second + 10*test.Duration
-	} else if id == "" {
-		own = 20 * time.Second
-	}
-	return time.Duration(l.patience) * (own + 3*l.overhead)
-}
-
-// hung returns the limit that has run out, and its test. It returns 0 if none has.
-func (l limits) hung(events *recorder.Reader) (id string, limit time.Duration) {
-	running := events.Running()
-	for _, one := range running {
-		if limit := l.of(one.Test.ID); time.Since(one.Since) > limit {
-			return one.Test.ID, limit
-		}
-	}
-	if limit := l.of(""); len(running) == 0 && time.Since(events.LastEvent) > limit {
-		return "", limit
-	}
-	return "", 0
-}
-
-// newHangs returns the tests that have hung, and are not recorded as hanging.
-func (l limits) newHangs(tests []*record.Test) []*record.Test {
-	return slices.DeleteFunc(slices.Clone(tests), func(test *record.Test) bool {
-		earlier := l.recorded[test.ID]
-		return !test.Hung || test.Subject != record.OneTest || earlier != nil && earlier.Hung
-	})
-}
-
 // run makes a pass over the state that the copy holds now. After a test that hangs or ends the process, it goes on with the rest.
 func (s *session) run(ctx context.Context, step string, request recorder.Request, l limits) (*pass, error) {
 	request.Top = s.top
@@ -126,11 +72,11 @@ func (s *session) run(ctx context.Context, step string, request recorder.Request
 			p.exit = exit
 		}
 		hangs := len(l.newHangs(p.Tests))
-		if !lostTest || exit.TimedOut || !request.KeepGoing || restarts == mostRestarts || hangs == confirmingHangs {
+		if !lostTest || exit.TimedOut || !request.KeepGoing || restarts == maxRestarts || hangs == confirmingHangs {
 			return p, nil
 		}
 		if hangs > 0 && restarts == 0 {
-			l.patience *= 2 // The next hang is to confirm this one, so it must not come from the same burst of load.
+			l.factor *= 2 // The next hang is to confirm this one, so it must not come from the same burst of load.
 		}
 		request.Skip = slices.Clone(request.Skip)
 		for _, test := range p.Tests {
@@ -140,7 +86,9 @@ func (s *session) run(ctx context.Context, step string, request recorder.Request
 }
 
 // start runs the runner once. It reports whether that ended in the middle of a test.
-func (s *session) start(ctx context.Context, step string, request recorder.Request, p *pass, l limits) (exit suite.Exit, lostTest bool, err error) {
+func (s *session) start(
+	ctx context.Context, step string, request recorder.Request, p *pass, l limits,
+) (exit suite.Exit, lostTest bool, err error) {
 	s.starts++
 	dir := s.job.Scratch.Child(strconv.Itoa(s.starts))
 	environ, err := request.Write(dir)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/python/testrun/impact"
 	"shadowlens/internal/python/testrun/record"
 	"shadowlens/internal/python/testrun/recorder"
@@ -40,7 +41,9 @@ func (s *session) treeOf(r *record.Record) impact.Tree {
 }
 
 // update makes the record of a state from an earlier one, which may be nil. It runs the extra tests whether or not they are affected.
-func (s *session) update(ctx context.Context, step string, old *record.Record, from impact.Tree, to *state, extra []*record.Test) (*update, error) {
+func (s *session) update(
+	ctx context.Context, step string, old *record.Record, from impact.Tree, to *state, extra []*record.Test,
+) (*update, error) {
 	u := &update{record: old}
 	if old == nil {
 		u.selection = impact.Select(&record.Record{}, to.Tree, to.Tree, nil)
@@ -66,11 +69,14 @@ func (s *session) update(ctx context.Context, step string, old *record.Record, f
 }
 
 func (s *session) changedVariables(r *record.Record) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(r.Variables)), func(name string) bool { return r.Variables[name] == s.hashVariable(name) })
+	names := slices.Sorted(maps.Keys(r.Variables))
+	return lists.Filter(names, func(name string) bool { return r.Variables[name] != s.hashVariable(name) })
 }
 
 // runSelected runs the selection, or says why that is not enough.
-func (s *session) runSelected(ctx context.Context, step string, u *update, old *record.Record, to *state, extra []*record.Test) (err error) {
+func (s *session) runSelected(
+	ctx context.Context, step string, u *update, old *record.Record, to *state, extra []*record.Test,
+) (err error) {
 	selection := u.selection
 	for _, test := range extra {
 		selection.Choose(test)
@@ -144,7 +150,8 @@ func whyNotEnough(p *pass, old *record.Record, chosen []*record.Test, selection 
 		}
 	}
 	for _, test := range chosen {
-		if test.Subject == record.OneTest && !p.Collected[test.ID] && !selection.Files[test.File] && collectionFailure(&p.Record, test) == nil {
+		isMissing := test.Subject == record.OneTest && !p.Collected[test.ID]
+		if isMissing && !selection.Files[test.File] && collectionFailure(&p.Record, test) == nil {
 			return "the runner did not find " + test.ID + " on its own"
 		}
 	}

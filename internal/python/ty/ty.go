@@ -27,8 +27,8 @@ var (
 	logLine     = regexp.MustCompile(`(?m)^\d{4}-\d\d-\d\d [\d:.]+ .*\n`)
 	checkedFile = regexp.MustCompile(`(?m) DEBUG Checking file '(.*)'$`)
 
-	valueFlag = regexp.MustCompile(`^(?:-c|--(?:project|python|venv|typeshed|custom-typeshed-dir|extra-search-path|(?:python|target)-version|` +
-		`(?:python-)?platform|error|warn|ignore|config(?:-file)?|output-format|exclude|color))$`)
+	valueFlag = regexp.MustCompile(`^(?:-c|--(?:project|python|venv|typeshed|custom-typeshed-dir|extra-search-path|` +
+		`(?:python|target)-version|(?:python-)?platform|error|warn|ignore|config(?:-file)?|output-format|exclude|color))$`)
 	keptFlag = regexp.MustCompile(`^--(?:(?:python|target)-version|(?:python-)?platform|error|warn|ignore|exclude|` +
 		`error-on-warning|(?:no-)?(?:force-exclude|respect-ignore-files))(?:=|$)`)
 )

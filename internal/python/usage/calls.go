@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/vfs"
 )
 
@@ -63,17 +64,15 @@ func Calls(workspace *vfs.Snapshot, dir fspath.Abs, tool Tool) iter.Seq[[]Call] 
 
 // callIn reports false unless a command starts the tool.
 func (t Tool) callIn(words command) (Call, bool) {
-	subcommand := t.Command[1:]
 	for i, word := range words {
 		if name := programWord.FindStringSubmatch(word); name == nil || name[1] != t.Command[0] {
 			continue
 		}
 		before := strings.Join(append(slices.Clone(words[:i]), ""), " ")
-		rest := words[i+1:]
-		hasSubcommand := len(rest) >= len(subcommand) && slices.Equal(rest[:len(subcommand)], subcommand)
+		args, hasSubcommand := t.afterSubcommand(words[i+1:])
 		if hasSubcommand && launcher.MatchString(before) && !packageOption.MatchString(before) {
-			environ := slices.DeleteFunc(slices.Clone(words[:i]), func(word string) bool { return !assignment.MatchString(word) })
-			return Call{Args: rest[len(subcommand):], Environ: environ}, true
+			environ := lists.Filter(words[:i], assignment.MatchString)
+			return Call{Args: args, Environ: environ}, true
 		}
 	}
 	return Call{}, false

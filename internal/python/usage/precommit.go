@@ -74,13 +74,14 @@ func hooks(workspace *vfs.Snapshot, tops []fspath.Abs, tool Tool) (found []hook)
 
 // call reports false for an entry that does more than start the tool.
 func (h hook) call(tool Tool) (call Call, ok bool) {
+	ok = true
 	switch {
 	case h.Entry != "":
 		call, ok = tool.callIn(append(strings.Fields(h.Entry), h.Args...))
 	case h.Args == nil:
-		call, ok = Call{Args: tool.HookArgs}, true
+		call = Call{Args: tool.HookArgs}
 	default:
-		call, ok = Call{Args: h.Args}, true
+		call = Call{Args: h.Args}
 	}
 	call.GetsFiles = h.PassFilenames == nil || *h.PassFilenames
 	call.Include = h.Files

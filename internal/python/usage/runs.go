@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/vfs"
 )
@@ -19,17 +20,6 @@ var (
 	optionOrVariable = regexp.MustCompile(`^(?:--?\w|[$*]|\{+ ?\.?\w)`)
 	unquoter         = strings.NewReplacer(`"`, "", `'`, "")
 )
-
-// Tool says how projects start a tool.
-type Tool struct {
-	// Command is its program, and any subcommand.
-	Command []string
-	// Hooks are its ids in pre-commit, and Action is its GitHub action.
-	Hooks  []string
-	Action string
-	// HookArgs are those that its hook has unless the project sets others.
-	HookArgs []string
-}
 
 // Run is one place where a project runs a tool.
 type Run struct {
@@ -86,12 +76,9 @@ func (t Tool) argumentsIn(line string) (args []string, runs bool) {
 		if !isWord || !startsWord(before) || notCommand.MatchString(before) {
 			continue
 		}
-		args = nil
-		for _, word := range argument.FindAllString(commandEnd.Split(rest, 2)[0], -1) {
-			args = append(args, unquoter.Replace(word))
-		}
-		if sub := t.Command[1:]; len(args) >= len(sub) && slices.Equal(args[:len(sub)], sub) {
-			return args[len(sub):], true
+		words := argument.FindAllString(commandEnd.Split(rest, 2)[0], -1)
+		if args, ok := t.afterSubcommand(lists.Map(words, unquoter.Replace)); ok {
+			return args, true
 		}
 	}
 }

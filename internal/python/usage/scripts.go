@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
 	"go.yaml.in/yaml/v3"
 
 	"shadowlens/internal/base/ini"
 	"shadowlens/internal/base/lists"
+	"shadowlens/internal/base/tomlfile"
 )
 
 // scriptKind is a place where projects call their tools.
@@ -101,9 +101,8 @@ func toxCommands(content string) (commands []command) {
 
 // taskCommands reads the tasks of tox, hatch, pdm, poe, pixi, rye and taskipy.
 func taskCommands(content string) []command {
-	var file map[string]any
-	_ = toml.Unmarshal([]byte(content), &file) // a file that does not parse has no tasks
-	delete(file, "project")                    // its scripts are entry points
+	file := tomlfile.Parse(content) // a file that does not parse has no tasks
+	delete(file, "project")         // its scripts are entry points
 	return tasksIn(file, false)
 }
 

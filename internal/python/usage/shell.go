@@ -8,13 +8,16 @@ import (
 
 var (
 	// definition matches a variable's first line in a shell script, a Makefile or a justfile.
-	definition = regexp.MustCompile(`(?m)^[ \t]*(?:export +|readonly +)?(\w+) *[:?]?= *(?:"([^"\n]*)"|'([^'\n]*)'|([^#\n]*))[ \t]*(?:#.*)?$`)
-	variable   = regexp.MustCompile(`\$(\w+)|\$\{(\w+)\}|\$\((\w+)\)|\{\{ *(\w+) *\}\}`)
+	definition = regexp.MustCompile(`(?m)^[ \t]*(?:export +|readonly +)?(\w+) *[:?]?= *` +
+		`(?:"([^"\n]*)"|'([^'\n]*)'|([^#\n]*))[ \t]*(?:#.*)?$`)
+	variable = regexp.MustCompile(`\$(\w+)|\$\{(\w+)\}|\$\((\w+)\)|\{\{ *(\w+) *\}\}`)
 	// passedOn matches the arguments of the script's own caller, with the default that tox or hatch may give them.
 	passedOn = regexp.MustCompile(`"?\$(?:[@*]|\{[@*]\})"?|\{(?:pos)?args(?::([^{}]*))?\}|\{tox_?(?:inidir|root)\}/`)
 	// token matches a comment, an operator, a redirection or a word.
 	token  = regexp.MustCompile(`#.*|&&|\|\|?|;|\n|\d?>>? *\S+|(?:\$\{\{.*?\}\}|\$\(.*?\)|"[^"\n]*"|'[^'\n]*'|[^\s;|&>])+`)
 	quoted = regexp.MustCompile(`"([^"]*)"|'([^']*)'`)
+	// lineJoiner joins continued lines, and ends all others with LF.
+	lineJoiner = strings.NewReplacer("\r\n", "\n", "\\\r\n", " ", "\\\n", " ")
 )
 
 // command holds the words of one command.
@@ -22,7 +25,8 @@ type command = []string
 
 // commandsIn returns the commands of a script. Those after a change of directory belong to another project.
 func commandsIn(script string) (commands []command) {
-	script = passedOn.ReplaceAllString(expand(strings.NewReplacer("\r\n", "\n", "\\\r\n", " ", "\\\n", " ").Replace(script)), "$1")
+	script = expand(lineJoiner.Replace(script))
+	script = passedOn.ReplaceAllString(script, "$1")
 	var words []string
 	hasMoved := false
 	for _, t := range token.FindAllString(script+"\n", -1) {

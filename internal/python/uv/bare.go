@@ -9,8 +9,8 @@ import (
 	"shadowlens/internal/config"
 )
 
-// mostBareFiles bounds the copy of a directory without a manifest. The files nearest to its top are taken.
-const mostBareFiles = 1000
+// maxBareFiles bounds the copy of a directory without a manifest. The files nearest to its top are taken.
+const maxBareFiles = 1000
 
 var excludesFileLine = regexp.MustCompile(`(?im)^\s*excludesfile\s*=\s*"?\s*(\S+?)\s*"?\s*$`)
 
@@ -22,7 +22,7 @@ func isIgnoreFile(path fspath.Abs) bool {
 // all that it holds. So that uv can tell, the copy gets the ignore rules, and a placeholder for each file.
 func (p *lockedProject) addBareDirectory(dir fspath.Abs) {
 	files := 0
-	for queue := p.tree.List(dir); len(queue) > 0 && files < mostBareFiles; queue = queue[1:] {
+	for queue := p.tree.List(dir); len(queue) > 0 && files < maxBareFiles; queue = queue[1:] {
 		switch entry := queue[0]; {
 		case entry.IsDir:
 			queue = append(queue, p.tree.List(entry.Path)...)

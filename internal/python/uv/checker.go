@@ -136,7 +136,7 @@ func (c change) doubt(before, after verdict) string {
 // keepsPython reports whether the patch leaves the pin, and what the project requires of Python, as they were.
 func (c change) keepsPython() bool {
 	return c.before != nil && c.before.pin == c.after.pin && !slices.ContainsFunc(c.after.members, func(dir fspath.Abs) bool {
-		return c.before.manifests[dir].text("project", "requires-python") != c.after.manifests[dir].text("project", "requires-python")
+		return c.before.manifests[dir].Text("project", "requires-python") != c.after.manifests[dir].Text("project", "requires-python")
 	})
 }
 

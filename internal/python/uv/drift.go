@@ -9,19 +9,20 @@ import (
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/lists"
+	"shadowlens/internal/python/requirements"
 )
 
 // requirementParts splits a PEP 508 requirement into its name, extras and version specifiers.
 var requirementParts = regexp.MustCompile(`^\s*([\w.-]+)\s*(?:\[([^\]]*)\])?([^;]*)`)
 
-// requirements returns every requirement that a manifest, or a script's metadata, declares.
-func requirements(manifest table) []string {
+// requirementsOf returns every requirement that a manifest, or a script's metadata, declares.
+func requirementsOf(manifest table) []string {
 	declared := stringsIn([]any{
-		manifest.get("project", "dependencies"), manifest.get("project", "optional-dependencies"),
-		manifest.get("tool", "uv", "dev-dependencies"),
+		manifest.Get("project", "dependencies"), manifest.Get("project", "optional-dependencies"),
+		manifest.Get("tool", "uv", "dev-dependencies"),
 		manifest["dependencies"], // This is where a script has them.
 	})
-	for _, group := range manifest.table("dependency-groups") {
+	for _, group := range manifest.Table("dependency-groups") {
 		items, _ := group.([]any)
 		for _, item := range items {
 			// A table here includes another group, whose requirements are counted there.
@@ -38,46 +39,46 @@ func requirements(manifest table) []string {
 // versions, so that changing a requirement that had drifted already is not blamed again.
 func (p *lockedProject) drift(lock table) []string {
 	if p.isScript() {
-		return p.requirementDrift(p.subject().Base(), requirements(p.script), tablesIn(lock.get("manifest", "requirements")))
+		return p.requirementDrift(p.subject().Base(), requirementsOf(p.script), tablesIn(lock.Get("manifest", "requirements")))
 	}
 	var messages []string
 	for _, member := range p.members {
 		manifest := p.manifests[member]
 		name := packageName(manifest)
-		if name == "" || manifest.get("tool", "uv", "managed") == false {
+		if name == "" || manifest.Get("tool", "uv", "managed") == false {
 			continue
 		}
 		locked := lockedPackage(lock, name)
-		if locked == nil || !sameNumbers(locked.text("version"), manifest.text("project", "version")) {
+		if locked == nil || !sameNumbers(locked.Text("version"), manifest.Text("project", "version")) {
 			messages = append(messages, fmt.Sprintf("uv.lock does not have %s at its present version", name))
 		}
-		entries := tablesIn(locked.get("metadata", "requires-dist"))
-		for _, group := range locked.table("metadata", "requires-dev") {
+		entries := tablesIn(locked.Get("metadata", "requires-dist"))
+		for _, group := range locked.Table("metadata", "requires-dev") {
 			entries = append(entries, tablesIn(group)...)
 		}
-		messages = append(messages, p.requirementDrift(name, requirements(manifest), entries)...)
+		messages = append(messages, p.requirementDrift(name, requirementsOf(manifest), entries)...)
 	}
 	return messages
 }
 
 var versionNumber = regexp.MustCompile(`0*(\d+)`)
 
-// sameNumbers compares two versions, one of which uv has normalised, as it does 1.0-RC01 to 1.0rc1.
+// sameNumbers compares two versions, one of which uv has normalized, as it does 1.0-RC01 to 1.0rc1.
 func sameNumbers(a, b string) bool {
 	isSame := func(x, y []string) bool { return x[1] == y[1] }
 	return slices.EqualFunc(versionNumber.FindAllStringSubmatch(a, -1), versionNumber.FindAllStringSubmatch(b, -1), isSame)
 }
 
 // requirementDrift compares what a package or a script requires with the entries that the lock has for it.
-func (p *lockedProject) requirementDrift(name string, requirements []string, entries []table) []string {
+func (p *lockedProject) requirementDrift(name string, written []string, entries []table) []string {
 	declared, locked := demands{}, demands{}
-	for _, requirement := range requirements {
+	for _, requirement := range written {
 		if parts := requirementParts.FindStringSubmatch(requirement); parts != nil {
 			declared.add(parts[1], parts[2], parts[3])
 		}
 	}
 	for _, entry := range entries {
-		locked.add(entry.text("name"), strings.Join(stringsIn(entry["extras"]), ","), entry.text("specifier"))
+		locked.add(entry.Text("name"), strings.Join(stringsIn(entry["extras"]), ","), entry.Text("specifier"))
 	}
 	var messages []string
 	for _, required := range lists.Union(slices.Collect(maps.Keys(declared)), slices.Collect(maps.Keys(locked))) {
@@ -92,7 +93,7 @@ func (p *lockedProject) requirementDrift(name string, requirements []string, ent
 // lockedPackage returns the lock's entry for one of the project's own packages, or nil.
 func lockedPackage(lock table, name string) table {
 	for _, locked := range tablesIn(lock["package"]) {
-		if locked.text("name") == name && lockedDirectory(locked) != "" {
+		if locked.Text("name") == name && lockedDirectory(locked) != "" {
 			return locked
 		}
 	}
@@ -107,12 +108,12 @@ func (p *lockedProject) hasPackage(name string) bool {
 type demands map[string]map[string]bool
 
 func (d demands) add(name, extras, specifiers string) {
-	name = canonical(name)
+	name = requirements.Normalize(name)
 	if d[name] == nil {
 		d[name] = map[string]bool{}
 	}
 	d[name][""] = true // Being required at all is a demand.
-	for clause := range strings.SplitSeq(canonical(extras)+","+specifiers, ",") {
+	for clause := range strings.SplitSeq(requirements.Normalize(extras)+","+specifiers, ",") {
 		d[name][strings.Trim(strings.Join(strings.Fields(clause), ""), "()")] = true
 	}
 }

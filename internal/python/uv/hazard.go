@@ -41,24 +41,24 @@ func (p *lockedProject) hazard(lock table) string {
 		}
 	}
 	for _, locked := range tablesIn(lock["package"]) {
-		if locked.table("source") != nil && !p.isSafeSource(locked) {
-			return fmt.Sprintf("%s takes %s from a file, a URL or git, which uv might have to build", p.name(p.lock), locked.text("name"))
+		if locked.Table("source") != nil && !p.isSafeSource(locked) {
+			return fmt.Sprintf("%s takes %s from a file, a URL or git, which uv might have to build", p.name(p.lock), locked.Text("name"))
 		}
 	}
 	return environHazard(p.environ)
 }
 
 func (p *lockedProject) isSafeSource(locked table) bool {
-	if len(locked.table("source")) != 1 {
+	if len(locked.Table("source")) != 1 {
 		return false
 	}
 	dir := lockedDirectory(locked)
-	return remoteIndex.MatchString(locked.text("source", "registry")) || dir != "" && staysInCopy(p.dir(), dir)
+	return remoteIndex.MatchString(locked.Text("source", "registry")) || dir != "" && staysInCopy(p.dir(), dir)
 }
 
 // lockedDirectory returns where a locked package's source lies, if that is a directory.
 func lockedDirectory(locked table) string {
-	return cmp.Or(locked.text("source", "editable"), locked.text("source", "virtual"), locked.text("source", "directory"))
+	return cmp.Or(locked.Text("source", "editable"), locked.Text("source", "virtual"), locked.Text("source", "directory"))
 }
 
 // staysInCopy reports whether a path, written in a file in dir, leads from the copy of that file to no real one.
@@ -68,12 +68,12 @@ func staysInCopy(dir fspath.Abs, written string) bool {
 
 // buildHazard says why only a build backend knows a project's requirements, or returns "".
 func buildHazard(manifest table) string {
-	for _, field := range stringsIn(manifest.get("project", "dynamic")) {
+	for _, field := range stringsIn(manifest.Get("project", "dynamic")) {
 		if slices.Contains([]string{"dependencies", "optional-dependencies", "requires-python"}, field) {
 			return fmt.Sprintf("has dynamic %s, which only its build backend can supply", field)
 		}
 	}
-	if manifest.get("tool", "poetry") != nil && manifest.get("project", "dependencies") == nil {
+	if manifest.Get("tool", "poetry") != nil && manifest.Get("project", "dependencies") == nil {
 		return "leaves its dependencies to Poetry's build backend"
 	}
 	return ""
@@ -82,7 +82,7 @@ func buildHazard(manifest table) string {
 // hasDynamicVersion reports whether a build backend supplies any version. Uv accepts a current lock without asking for it.
 func (p *lockedProject) hasDynamicVersion() bool {
 	return slices.ContainsFunc(p.directories(), func(dir fspath.Abs) bool {
-		return slices.Contains(stringsIn(p.manifests[dir].get("project", "dynamic")), "version")
+		return slices.Contains(stringsIn(p.manifests[dir].Get("project", "dynamic")), "version")
 	})
 }
 
@@ -92,32 +92,32 @@ func (p *lockedProject) asksForUpgrades() bool {
 		return settings["upgrade"] == true || len(stringsIn(settings["upgrade-package"])) > 0
 	}
 	return slices.ContainsFunc(slices.Collect(maps.Values(p.tables())), func(content table) bool {
-		return asks(content) || asks(content.table("tool", "uv"))
+		return asks(content) || asks(content.Table("tool", "uv"))
 	})
 }
 
 func manifestHazard(manifest table, dir fspath.Abs) string {
-	return cmp.Or(buildHazard(manifest), requirementHazard(requirements(manifest)), settingsHazard(manifest.table("tool", "uv"), dir))
+	return cmp.Or(buildHazard(manifest), requirementHazard(requirementsOf(manifest)), settingsHazard(manifest.Table("tool", "uv"), dir))
 }
 
 func settingsHazard(settings table, dir fspath.Abs) string {
-	for _, member := range stringsIn(settings.get("workspace", "members")) {
+	for _, member := range stringsIn(settings.Get("workspace", "members")) {
 		if !staysInCopy(dir, member) {
 			return fmt.Sprintf("has members that a copy cannot hold (%s)", member)
 		}
 	}
 	for _, source := range sourcesOf(settings) {
-		path := source.text("path")
+		path := source.Text("path")
 		switch {
-		case !staysInCopy(dir, path) || source.text("workspace") != "":
+		case !staysInCopy(dir, path) || source.Text("workspace") != "":
 			return fmt.Sprintf("takes %s from a path that a copy cannot hold", source.name)
-		case archiveName.MatchString(path) || source.get("git") != nil || source.get("url") != nil:
+		case archiveName.MatchString(path) || source.Get("git") != nil || source.Get("url") != nil:
 			return fmt.Sprintf("takes %s from a file, a URL or git, which uv might have to build", source.name)
 		}
 	}
 	indexes := stringsIn([]any{settings["index-url"], settings["extra-index-url"], settings["find-links"]})
 	for _, index := range tablesIn(settings["index"]) {
-		indexes = append(indexes, index.text("url"))
+		indexes = append(indexes, index.Text("url"))
 	}
 	if slices.ContainsFunc(indexes, isLocalIndex) {
 		return "uses a package index on the local disk"

@@ -9,6 +9,7 @@ import (
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/base/text"
 	"shadowlens/internal/config"
 )
 
@@ -80,14 +81,15 @@ func versionWanted(complaint string) (version string, refused bool) {
 	case ">":
 		numbers[2]++
 	case "<":
-		numbers[1], numbers[2] = max(numbers[1]-1, 0), 0
+		numbers[1] = max(numbers[1]-1, 0)
+		numbers[2] = 0
 	}
 	return fmt.Sprintf("%d.%d.%d", numbers[0], numbers[1], numbers[2]), true
 }
 
 // versionShim runs an interpreter and changes the version in the description that uv has it print.
 const versionShim = `#!/bin/sh
-reply=$('%s' "$@") || exit
+reply=$(%s "$@") || exit
 key='"python_full_version": "'
 rest=${reply#*"$key"}
 printf '%%s\n' "${reply%%%%"$key"*}${key}%s\"${rest#*\"}"
@@ -97,7 +99,7 @@ printf '%%s\n' "${reply%%%%"$key"*}${key}%s\"${rest#*\"}"
 // it, but uv demands one that the project supports, and often the only such interpreter is the workspace's own.
 func writeVersionShim(scratch fspath.Abs, python, version string) (string, error) {
 	path := scratch.Child("python" + version) // Uv caches what an interpreter says under its path.
-	script := fmt.Sprintf(versionShim, strings.ReplaceAll(python, "'", `'\''`), version)
+	script := fmt.Sprintf(versionShim, text.ShellQuote(python), version)
 	if err := osutil.WriteExecutable(path, []byte(script)); err != nil {
 		return "", fmt.Errorf("writing an interpreter for uv: %w", err)
 	}

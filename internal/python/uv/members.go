@@ -21,7 +21,7 @@ func WorkspaceRoot(tree *vfs.Snapshot, dir fspath.Abs) fspath.Abs {
 		}
 		manifest := peek(tree, above.Child(manifestName))
 		isMember := slices.ContainsFunc(globsOf(manifest, "members", above), matching(dir)) && !isExcluded(manifest, above, dir)
-		if isMember && peek(tree, dir.Child(manifestName)).table("tool", "uv", "workspace") == nil {
+		if isMember && peek(tree, dir.Child(manifestName)).Table("tool", "uv", "workspace") == nil {
 			return above
 		}
 		break
@@ -55,7 +55,7 @@ type glob struct {
 }
 
 func globsOf(manifest table, key string, root fspath.Abs) []glob {
-	return lists.Map(stringsIn(manifest.get("tool", "uv", "workspace", key)), func(written string) glob {
+	return lists.Map(stringsIn(manifest.Get("tool", "uv", "workspace", key)), func(written string) glob {
 		g := glob{base: root}
 		if path.IsAbs(written) {
 			g.base = fspath.Top

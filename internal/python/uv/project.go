@@ -11,6 +11,8 @@ import (
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/base/tomlfile"
+	"shadowlens/internal/python/requirements"
 	"shadowlens/internal/vfs"
 )
 
@@ -122,10 +124,9 @@ func (p *lockedProject) readTable(path fspath.Abs) table {
 	if !found {
 		return nil
 	}
-	parsed, isTOML := parseTable(content)
-	if !isTOML {
+	parsed := tomlfile.Parse(content)
+	if parsed == nil {
 		p.defect = cmp.Or(p.defect, p.name(path)+" is not valid TOML")
-		return nil
 	}
 	return parsed
 }
@@ -133,10 +134,10 @@ func (p *lockedProject) readTable(path fspath.Abs) table {
 // peek reads a file that may prove to have no bearing on the lock. It returns nil for one that is absent or broken.
 func peek(tree *vfs.Snapshot, path fspath.Abs) table {
 	data, err := tree.Read(path)
-	if parsed, isTOML := parseTable(string(data)); err == nil && isTOML {
-		return parsed
+	if err != nil {
+		return nil
 	}
-	return nil
+	return tomlfile.Parse(string(data))
 }
 
 func exists(tree *vfs.Snapshot, path fspath.Abs) bool {
@@ -163,8 +164,8 @@ func (p *lockedProject) addProject(ctx context.Context, dir fspath.Abs) {
 
 // addPathDependencies reads the projects that a manifest in dir takes from a path.
 func (p *lockedProject) addPathDependencies(ctx context.Context, dir fspath.Abs, manifest table) {
-	for _, source := range sourcesOf(manifest.table("tool", "uv")) {
-		written := source.text("path")
+	for _, source := range sourcesOf(manifest.Table("tool", "uv")) {
+		written := source.Text("path")
 		if written == "" {
 			continue
 		}
@@ -193,13 +194,15 @@ type source struct {
 
 func sourcesOf(settings table) []source {
 	var sources []source
-	byName := settings.table("sources")
+	byName := settings.Table("sources")
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		for _, entry := range tablesIn(byName[name]) {
-			sources = append(sources, source{entry, canonical(name)})
+			sources = append(sources, source{entry, requirements.Normalize(name)})
 		}
 	}
 	return sources
 }
 
-func packageName(manifest table) string { return canonical(manifest.text("project", "name")) }
+func packageName(manifest table) string {
+	return requirements.Normalize(manifest.Text("project", "name"))
+}

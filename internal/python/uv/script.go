@@ -8,6 +8,7 @@ import (
 
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/text"
+	"shadowlens/internal/base/tomlfile"
 )
 
 const (
@@ -23,8 +24,8 @@ func lockOfScript(script fspath.Abs) fspath.Abs { return script + scriptLockSuff
 // addScript reads the script's inline metadata. A script without any has no requirements.
 func (p *lockedProject) addScript(ctx context.Context) {
 	content, isClosed := inlineMetadata(p.inputs[p.subject()])
-	metadata, isTOML := parseTable(content)
-	if !isClosed || !isTOML {
+	metadata := tomlfile.Parse(content)
+	if !isClosed || metadata == nil {
 		p.defect = cmp.Or(p.defect, "the inline metadata of "+p.name(p.subject())+" is not one closed block of TOML")
 		return
 	}

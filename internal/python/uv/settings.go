@@ -45,7 +45,7 @@ func (p *lockedProject) addProjectSettings() {
 			return
 		}
 		manifest := dir.Child(manifestName)
-		settings := peek(p.tree, manifest).table("tool", "uv")
+		settings := peek(p.tree, manifest).Table("tool", "uv")
 		if settings == nil {
 			continue
 		}
@@ -85,12 +85,7 @@ func (p *lockedProject) namedSettingsFile() fspath.Abs {
 	return ""
 }
 
-func (p *lockedProject) configHome() fspath.Abs {
-	if dir := config.Lookup(p.environ, "XDG_CONFIG_HOME"); filepath.IsAbs(dir) {
-		return fspath.FromOS(dir)
-	}
-	return fspath.Top.Resolve(config.Home(p.environ)).Child(".config")
-}
+func (p *lockedProject) configHome() fspath.Abs { return config.UserConfigDir(p.environ) }
 
 // systemSettingsFile returns the first of the system's files that exists, or "" if uv reads none.
 func (p *lockedProject) systemSettingsFile() fspath.Abs {

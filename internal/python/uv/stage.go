@@ -28,7 +28,7 @@ func (c copyRoot) path(original fspath.Abs) fspath.Abs {
 	return fspath.Abs(c).Resolve("." + original.OS())
 }
 
-// stage writes a copy of the project's metadata, and nothing else of it. The project must have been disarmed.
+// stage writes a copy of the project's metadata, and nothing else of it. Its build backends must have been replaced.
 func (p *lockedProject) stage(to copyRoot) error {
 	files := maps.Clone(p.ignores)
 	files[p.lock] = p.inputs[p.lock]
@@ -87,15 +87,16 @@ func (p *lockedProject) tables() map[fspath.Abs]table {
 func (p *lockedProject) dropSetting(key string) {
 	for _, content := range p.tables() {
 		delete(content, key)
-		delete(content.table("tool", "uv"), key)
+		delete(content.Table("tool", "uv"), key)
 	}
 }
 
-// disarm replaces each build backend without changing what the project locks to.
-func (p *lockedProject) disarm() {
+// replaceBuildBackends replaces each build backend without changing what the project locks to.
+func (p *lockedProject) replaceBuildBackends() {
 	for dir, manifest := range p.manifests {
 		if manifest["project"] != nil {
-			if settings := manifest.child("tool").child("uv"); settings != nil && settings["package"] == nil {
+			settings := ensureTable(ensureTable(manifest, "tool"), "uv")
+			if settings != nil && settings["package"] == nil {
 				settings["package"] = p.isPackageByDefault(dir)
 			}
 		}
@@ -113,7 +114,7 @@ func (p *lockedProject) isPackageByDefault(dir fspath.Abs) bool {
 	}
 	name := packageName(p.manifests[dir])
 	return slices.ContainsFunc(p.members, func(other fspath.Abs) bool {
-		return other != dir && slices.ContainsFunc(sourcesOf(p.manifests[other].table("tool", "uv")), func(s source) bool {
+		return other != dir && slices.ContainsFunc(sourcesOf(p.manifests[other].Table("tool", "uv")), func(s source) bool {
 			return s.name == name && s.table["workspace"] == true
 		})
 	})

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/tomlfile"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/toolchain"
 )
@@ -61,7 +62,7 @@ func (v *verdict) report(p *lockedProject, code, message string) {
 	}
 	v.findings = append(v.findings, finding.Finding{
 		Source: Name, Severity: finding.Warning, Code: code, Message: message, File: p.tree.Rel(file),
-		Range: finding.Range{StartLine: 1, StartColumn: 1, EndLine: 1, EndColumn: 1},
+		Range: finding.FileStart(),
 	})
 }
 
@@ -74,7 +75,7 @@ func failure(p *lockedProject, code, message string) verdict {
 // judge says what `uv lock --check` would, or why that cannot be known.
 func judge(ctx context.Context, r *runner) (verdict, error) {
 	p := r.project
-	lock, isTOML := parseTable(p.inputs[p.lock])
+	lock := tomlfile.Parse(p.inputs[p.lock])
 	switch {
 	case !p.tree.Root().Contains(p.lock):
 		return verdict{skipped: "the uv.lock lies above the workspace; validate from " + p.dir().OS() + " to check it"}, nil
@@ -82,14 +83,14 @@ func judge(ctx context.Context, r *runner) (verdict, error) {
 		return failure(p, CodeMissing, fmt.Sprintf("%s is gone; keep it, or run `%s` to make it anew", p.lock.Base(), p.lockCommand())), nil
 	case p.defect != "":
 		return failure(p, CodeInvalid, p.defect), nil
-	case !isTOML:
+	case lock == nil:
 		return failure(p, CodeInvalid, p.name(p.lock)+" is not valid TOML"), nil
 	}
 	if reason := cmp.Or(p.obstacle, p.hazard(lock)); reason != "" {
 		return verdict{skipped: reason}, nil
 	}
 	python, err := r.env.Tools.Python(ctx)
-	if missing := (*toolchain.MissingError)(nil); errors.As(err, &missing) {
+	if _, missing := errors.AsType[*toolchain.MissingError](err); missing {
 		return verdict{skipped: "uv needs a python3 on PATH, outside the workspace, and there is none"}, nil
 	} else if err != nil {
 		return verdict{}, err
@@ -107,7 +108,7 @@ func judge(ctx context.Context, r *runner) (verdict, error) {
 // Such a demand is a finding of its own, and is then set aside so that it hides no other.
 func (v *verdict) runPastVersions(ctx context.Context, r *runner, python string) (outcome, error) {
 	p := r.project
-	p.disarm()
+	p.replaceBuildBackends()
 	run, err := r.run(ctx, python, p.pin.version())
 	if versions := wrongUV.FindStringSubmatch(run.complaint); versions != nil {
 		v.report(p, CodeInvalid, "uv rejects the project: its required-version rules out uv "+versions[2])

@@ -27,13 +27,13 @@ var (
 		`python-executable|follow-imports|always-(?:true|false)|(?:en|dis)able-error-code|enable-incomplete-feature|cache-dir|` +
 		`custom-typeshed-dir|custom-typing-module|package-root|junit-xml|junit-format|output|num-workers|untyped-calls-exclude|` +
 		`deprecated-calls-exclude|soft-error-limit|[\w-]+-report))$`)
-	// idleFlag matches those that decide no finding, and that would write, install, or leave the environment.
-	idleFlag = regexp.MustCompile(`^(?:-v+|-n|--(?:verbose|install-types|non-interactive|cache-dir|junit-\w+|[\w-]+-report|pdb|` +
+	// droppedFlag matches those that decide no finding, and that would write, install, or leave the environment.
+	droppedFlag = regexp.MustCompile(`^(?:-v+|-n|--(?:verbose|install-types|non-interactive|cache-dir|junit-\w+|[\w-]+-report|pdb|` +
 		`python-executable|num-workers))$`)
 	// otherJobFlag matches those with which mypy checks none of the project.
 	otherJobFlag = regexp.MustCompile(`^(?:-[Vhc]|--(?:version|help|command))$`)
 	moduleFlag   = regexp.MustCompile(`^(?:-[pm]|--package|--module)$`)
-	readVariable = regexp.MustCompile(`^(?:MYPYPATH|DJANGO_SETTINGS_MODULE)=`)
+	keptVariable = regexp.MustCompile(`^(?:MYPYPATH|DJANGO_SETTINGS_MODULE)=`)
 )
 
 func tool() usage.Tool {
@@ -56,11 +56,11 @@ func commandOf(call usage.Call) (c command, ok bool) {
 			c.targets = append(c.targets, name, value)
 		case name == "--config-file" || name == "--config":
 			c.settings = path.Clean(value)
-		case !idleFlag.MatchString(name):
+		case !droppedFlag.MatchString(name):
 			c.flags = append(c.flags, flag)
 		}
 	}
-	c.environ = slices.DeleteFunc(call.Environ, func(variable string) bool { return !readVariable.MatchString(variable) })
+	c.environ = slices.DeleteFunc(call.Environ, func(variable string) bool { return !keptVariable.MatchString(variable) })
 	if call.GetsFiles && len(c.targets) == 0 {
 		c.isHook = true
 		c.include = call.Include

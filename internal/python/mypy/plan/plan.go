@@ -69,8 +69,8 @@ func (p planner) scripted(dir fspath.Abs) (runs []Run) {
 			run := p.newRun(dir, c)
 			isRepeated := slices.ContainsFunc(runs, func(earlier Run) bool { return slices.Equal(earlier.Targets, run.Targets) })
 			// Where the settings name the files, the hook is only a quick check of those that a commit changes.
-			isOutdone := c.isHook && !run.Discover
-			if !isRepeated && !isOutdone && p.canRun(dir, c) {
+			isRedundant := c.isHook && !run.Discover
+			if !isRepeated && !isRedundant && p.canRun(dir, c) {
 				runs = append(runs, run)
 			}
 		}

@@ -4,12 +4,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/ini"
 	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/text"
+	"shadowlens/internal/base/tomlfile"
 	"shadowlens/internal/project"
 	"shadowlens/internal/vfs"
 )
@@ -30,15 +29,11 @@ type settings struct {
 
 // findSettings looks in the root and then above it, as far as the repository's top. The zero value stands for none.
 func findSettings(workspace *vfs.Snapshot) settings {
-	top, inRepository := project.RepositoryTop(workspace.Root())
-	for dir := range workspace.Root().Ancestors() {
+	for _, dir := range project.UpToRepositoryTop(workspace.Root()) {
 		for _, name := range SettingsNames() {
 			if found, ok := readSettings(workspace, dir.Child(name)); ok {
 				return found
 			}
-		}
-		if dir == top || !inRepository {
-			break
 		}
 	}
 	return settings{}
@@ -75,12 +70,11 @@ func iniValues(content string) map[string][]string {
 
 // tomlValues returns the strings of each setting of the table tool.mypy, or nil.
 func tomlValues(content string) map[string][]string {
-	var file struct{ Tool map[string]any }
-	if !strings.Contains(content, "mypy") || toml.Unmarshal([]byte(content), &file) != nil {
+	if !strings.Contains(content, "mypy") {
 		return nil
 	}
-	table, ok := file.Tool["mypy"].(map[string]any)
-	if !ok {
+	table := tomlfile.Parse(content).Table("tool", "mypy")
+	if table == nil {
 		return nil
 	}
 	values := map[string][]string{}

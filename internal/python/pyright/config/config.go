@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/vfs"
 )
 
@@ -65,8 +66,9 @@ type Config struct {
 // Error is a configuration that the command line refuses. What pyright only warns of is not an Error:
 // unknown keys, values of the wrong type and a circular extends are passed over here as they are there.
 type Error struct {
-	File   fspath.Abs
-	Line   int // from 1; 0 when unknown
+	File fspath.Abs
+	// Line counts from 1, and is 0 when it is unknown.
+	Line   int
 	Reason string
 
 	cause error
@@ -102,10 +104,10 @@ func Load(tree Tree, dialect Dialect) (*Config, error) {
 	c.Venv = fspath.FromOS(s.venvDir())
 	c.ReportsUnused = s.reportsUnused()
 	c.ReportsCycles = s.reportsCycles()
-	c.include = newSpecs(s.include)
-	c.exclude = newSpecs(s.exclude)
-	c.ignore = newSpecs(s.ignore)
-	c.strict = newSpecs(s.strict)
+	c.include = lists.Map(s.include, newSpec)
+	c.exclude = lists.Map(s.exclude, newSpec)
+	c.ignore = lists.Map(s.ignore, newSpec)
+	c.strict = lists.Map(s.strict, newSpec)
 	for _, pattern := range s.include {
 		if !strings.ContainsAny(pattern, wildcards) {
 			c.named = append(c.named, fspath.FromOS(pattern))

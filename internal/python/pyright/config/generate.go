@@ -3,13 +3,13 @@ package config
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 )
 
 // sortSearchPaths puts each search path under Libraries or ImportRoots.
@@ -85,24 +85,12 @@ func (c *Config) MirrorFiles(mirrored func(fspath.Abs) fspath.Abs) (map[fspath.A
 	for key, path := range s.dataFiles {
 		out[key] = mirrored(fspath.FromOS(path)).OS()
 	}
-	lists := map[string][]string{"include": s.include, "exclude": s.exclude, "ignore": s.ignore, "strict": s.strict}
-	for key, patterns := range lists {
+	patternsByKey := map[string][]string{"include": s.include, "exclude": s.exclude, "ignore": s.ignore, "strict": s.strict}
+	for key, patterns := range patternsByKey {
 		// Pyright ignores most absolute patterns, and a relative one means the same in the mirror.
-		relative := make([]string, len(patterns))
-		for i, pattern := range patterns {
-			rel, err := filepath.Rel(c.ProjectRoot.OS(), pattern)
-			if err != nil {
-				return nil, fmt.Errorf("generate the pyright configuration for %s: %w", c.ProjectRoot, err)
-			}
-			relative[i] = "./" + rel
-		}
-		out[key] = relative
+		out[key] = lists.Map(patterns, func(pattern string) string { return "./" + string(c.ProjectRoot.RelTo(fspath.FromOS(pattern))) })
 	}
-	environs := make([]table, len(s.environs))
-	for i, e := range s.environs {
-		environs[i] = e.generate(place)
-	}
-	out["executionEnvironments"] = environs
+	out["executionEnvironments"] = lists.Map(s.environs, func(e environment) table { return e.generate(place) })
 	if s.stubPath != "" {
 		out["stubPath"] = place(s.stubPath)
 	}
@@ -122,11 +110,7 @@ func (e environment) generate(place func(string) string) table {
 		out["root"] = place(e.root)
 	}
 	if e.extraPaths != nil {
-		placed := make([]string, len(e.extraPaths))
-		for i, path := range e.extraPaths {
-			placed[i] = place(path)
-		}
-		out["extraPaths"] = placed
+		out["extraPaths"] = lists.Map(e.extraPaths, place)
 	}
 	if e.pythonVersion != "" {
 		out["pythonVersion"] = e.pythonVersion

@@ -12,7 +12,7 @@ import (
 // decodeJSON reads JSON with comments and trailing commas. It leaves the parsing to encoding/json because that
 // bounds nesting: the libraries for this dialect overflow the stack on a long enough run of brackets.
 func decodeJSON(file fspath.Abs, text []byte) (any, error) {
-	plain := bytes.TrimRight(blankExtensions(text), " \t\r\n")
+	plain := bytes.TrimRight(PlainJSON(text), " \t\r\n")
 	if len(plain) == 0 {
 		return nil, &Error{File: file, Reason: "is empty, which pyright refuses; write {} in it"}
 	}
@@ -30,8 +30,8 @@ func decodeJSON(file fspath.Abs, text []byte) (any, error) {
 	return value, nil
 }
 
-// blankExtensions returns text with spaces for its comments and trailing commas, and with its lines intact.
-func blankExtensions(text []byte) []byte {
+// PlainJSON returns text with spaces for its comments and trailing commas, and with its lines intact.
+func PlainJSON(text []byte) []byte {
 	out := bytes.Clone(text)
 	var last, beforeLast byte // the first bytes of the latest two tokens
 	lastAt := 0
@@ -58,7 +58,9 @@ func blankExtensions(text []byte) []byte {
 		case '/':
 			return out // no comment starts here, so the text is invalid
 		}
-		beforeLast, last, lastAt = last, c, at
+		beforeLast = last
+		last = c
+		lastAt = at
 	}
 	return out
 }

@@ -27,7 +27,8 @@ const maxExactInteger = 1<<53 - 1
 func (d Dialect) Parse(file fspath.Abs, content []byte) (Layer, error) {
 	layer := Layer{File: file}
 	if text.IsWide(content) {
-		return layer, &Error{File: file, Line: 1, Reason: "is in UTF-16 or UTF-32, which pyright refuses; save it as UTF-8 without a byte order mark"}
+		const reason = "is in UTF-16 or UTF-32, which pyright refuses; save it as UTF-8 without a byte order mark"
+		return layer, &Error{File: file, Line: 1, Reason: reason}
 	}
 	if bytes.HasPrefix(content, []byte(text.BOM)) {
 		return layer, &Error{File: file, Line: 1, Reason: "starts with a byte order mark, which pyright refuses; save it without one"}

@@ -16,9 +16,11 @@ type settings struct {
 
 	include, exclude, ignore, strict []string
 
-	mode     string
-	switches map[string]bool // the on-or-off settings that outlast a new mode
-	defaults environment     // has no root
+	mode string
+	// switches holds the on-or-off settings that outlast a new mode.
+	switches map[string]bool
+	// defaults has no root.
+	defaults environment
 	environs []environment
 
 	stubPath, typeshedPath, venvPath, venv string
@@ -26,16 +28,20 @@ type settings struct {
 	// dataFiles holds the path that each of the dialect's data files has.
 	dataFiles map[string]string
 
-	constants table // each a bool or a string
+	// Each of the constants is a bool or a string.
+	constants table
 }
 
 // An environment is what pyright can set for the whole project or for one execution environment.
 type environment struct {
-	root           string
-	extraPaths     []string // nil when not set: even an empty list turns off the search of src
-	pythonVersion  string
-	pythonPlatform *string // nil when not set: an empty one matches no platform
-	rules          table   // each a bool or a level
+	root string
+	// extraPaths is nil when it is not set. Even an empty list turns off the search of src.
+	extraPaths    []string
+	pythonVersion string
+	// pythonPlatform is nil when it is not set. An empty one matches no platform.
+	pythonPlatform *string
+	// Each of the rules is a bool or a level.
+	rules table
 }
 
 // versionSyntax is all that pyright asks of pythonVersion: two parts that each begin with a number.

@@ -14,21 +14,15 @@ const (
 
 // A spec is one of pyright's path patterns. Only *, ? and a whole component of ** are special, and all match dots.
 type spec struct {
-	root string   // the leading components, which have no wildcard
-	wild []string // the components from the first wildcard on
+	// root holds the leading components, which have no wildcard.
+	root string
+	// wild holds the components from the first wildcard on.
+	wild []string
 }
 
 func newSpec(pattern string) spec {
 	root, wild := splitPattern(fold(pattern))
 	return spec{root, wild}
-}
-
-func newSpecs(patterns []string) []spec {
-	specs := make([]spec, len(patterns))
-	for i, pattern := range patterns {
-		specs[i] = newSpec(pattern)
-	}
-	return specs
 }
 
 func splitPattern(pattern string) (root string, wild []string) {

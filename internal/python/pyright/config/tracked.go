@@ -21,7 +21,7 @@ func (c *Config) Tracks(path fspath.Abs) bool {
 
 // Excludes reports whether "exclude", or one of its defaults, covers the file.
 func (c *Config) Excludes(path fspath.Abs) bool {
-	return slices.ContainsFunc(c.exclude, func(s spec) bool { return s.covers(string(path)) })
+	return anyCovers(c.exclude, path)
 }
 
 // FindsPast reports whether the search of some include arrives at a file, given the directories that look like environments.
@@ -39,17 +39,20 @@ func (c *Config) FindsPast(path fspath.Abs, isEnvironment func(dir fspath.Abs) b
 
 // Ignores reports whether pyright keeps quiet about the file, even if it tracks it.
 func (c *Config) Ignores(path fspath.Abs) bool {
-	return slices.ContainsFunc(c.ignore, func(s spec) bool { return s.covers(string(path)) })
+	return anyCovers(c.ignore, path)
+}
+
+func anyCovers(specs []spec, path fspath.Abs) bool {
+	return slices.ContainsFunc(specs, func(s spec) bool { return s.covers(string(path)) })
 }
 
 // TreatsAlike reports whether the same rules hold for two files of one directory, which patterns could tell apart by name.
 func (c *Config) TreatsAlike(first, second fspath.Abs) bool {
-	isStrict := func(path fspath.Abs) bool {
-		return slices.ContainsFunc(c.strict, func(s spec) bool { return s.covers(string(path)) })
-	}
 	// The root of an execution environment may be a file.
 	isRoot := func(e environment) bool { return fold(e.root) == fold(first.OS()) || fold(e.root) == fold(second.OS()) }
-	return c.Tracks(first) == c.Tracks(second) && c.Ignores(first) == c.Ignores(second) && isStrict(first) == isStrict(second) &&
+	return c.Tracks(first) == c.Tracks(second) &&
+		c.Ignores(first) == c.Ignores(second) &&
+		anyCovers(c.strict, first) == anyCovers(c.strict, second) &&
 		!slices.ContainsFunc(c.settings.environs, isRoot)
 }
 

@@ -3,6 +3,7 @@ package narrow
 import (
 	"slices"
 
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/python/pyright/outline"
 	"shadowlens/internal/python/syntax"
@@ -37,11 +38,7 @@ func compare(before, after *outline.Outline) difference {
 }
 
 func fingerprints(o *outline.Outline) []string {
-	list := make([]string, len(o.Parts))
-	for i := range o.Parts {
-		list[i] = o.Parts[i].Fingerprint
-	}
-	return list
+	return lists.Map(o.Parts, func(p outline.Part) string { return p.Fingerprint })
 }
 
 // isMovedImport returns a test of whether a part of o is an order-independent import that the other outline has too.

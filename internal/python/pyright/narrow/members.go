@@ -33,7 +33,11 @@ type memberState struct {
 }
 
 func newMemberState() memberState {
-	return memberState{changedMembers: map[memberKey]bool{}, followedAttributes: map[string]bool{}, subclassCache: map[classKey][]classRef{}}
+	return memberState{
+		changedMembers:     map[memberKey]bool{},
+		followedAttributes: map[string]bool{},
+		subclassCache:      map[classKey][]classRef{},
+	}
 }
 
 // touchClass handles a class whose header is touched.

@@ -134,10 +134,9 @@ func pairFunctions(old, current *version, kept map[int]int, reportsUnused bool) 
 		}
 		pair := Function{Before: f, After: current.Functions[j], Reached: old.reachedFunctions[i] || current.reachedFunctions[j]}
 		if reportsUnused {
+			pair.Before = old.module.functionsWithUses()[i]
+			pair.After = current.module.functionsWithUses()[j]
 			pair.Reached = pair.Reached || pair.Before.InDoubt || pair.After.InDoubt
-		} else {
-			pair.Before.Uses = ""
-			pair.After.Uses = ""
 		}
 		list = append(list, pair)
 	}

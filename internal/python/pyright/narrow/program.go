@@ -30,26 +30,30 @@ type Module struct {
 	node   *imports.Module
 	// outline is made on first use. It returns nil for text with a syntax error.
 	outline func() *outline.Outline
+	// functionsWithUses is the outline's Functions with their Uses. It is made on first use, which most projects never get to.
+	functionsWithUses func() []outline.Function
 }
 
 // Parse reads a module's imports, and keeps the source without copying it. It accepts any text.
 // A file that is not Python, such as a native module or py.typed, is Parse("").
 func Parse(source string) *Module {
-	return &Module{source: source, node: imports.Parse(source), outline: sync.OnceValue(func() *outline.Outline {
+	m := &Module{source: source, node: imports.Parse(source)}
+	m.outline = sync.OnceValue(func() *outline.Outline {
 		o, _ := outline.Parse(source)
 		return o
-	})}
+	})
+	m.functionsWithUses = sync.OnceValue(func() []outline.Function {
+		o, err := outline.ParseWithUses(source)
+		if err != nil {
+			return nil
+		}
+		return o.Functions
+	})
+	return m
 }
 
-// TopLevelImports returns the first component of each absolute import.
-func (m *Module) TopLevelImports() (names []string) {
-	for _, i := range m.node.Imports {
-		if i.Level == 0 && len(i.Module) > 0 {
-			names = append(names, i.Module[0])
-		}
-	}
-	return names
-}
+// TopLevelImports is [imports.Module.TopLevelNames].
+func (m *Module) TopLevelImports() []string { return m.node.TopLevelNames() }
 
 // Functions returns those of the module's functions that may be blanked. A nil Module has none.
 func (m *Module) Functions() []outline.Function {

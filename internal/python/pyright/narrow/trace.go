@@ -43,6 +43,7 @@ type trace struct {
 // version is one text of a file, with the trace's marks on it. Its outline is nil if it has a syntax error.
 type version struct {
 	*outline.Outline
+	module  *Module
 	file    string
 	inBound bool
 	// These three are indexed like Parts, Functions and Classes.
@@ -91,7 +92,7 @@ func (t *trace) versions(file string) []*version {
 		if m == nil {
 			continue
 		}
-		v := &version{Outline: m.outline(), file: file, inBound: inBound}
+		v := &version{Outline: m.outline(), module: m, file: file, inBound: inBound}
 		if o := v.Outline; o != nil {
 			v.touchedParts = make([]bool, len(o.Parts))
 			v.reachedFunctions = make([]bool, len(o.Functions))

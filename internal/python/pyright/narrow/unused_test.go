@@ -53,7 +53,7 @@ class C:
 	for name, body := range unusedCases() {
 		file := path.Join(root, name+"_case.py")
 		whole[file] = module + body + "\n"
-		o, err := outline.Parse(whole[file])
+		o, err := outline.ParseWithUses(whole[file])
 		testenv.Must(t, err)
 		cut[file] = slices.DeleteFunc(slices.Clone(o.Functions), func(f outline.Function) bool { return f.InDoubt })
 		blanked[file] = outline.Blank(whole[file], cut[file])

@@ -3,6 +3,7 @@ package outline
 import (
 	"strings"
 
+	"shadowlens/internal/base/text"
 	"shadowlens/internal/python/syntax"
 )
 
@@ -12,7 +13,7 @@ type Function struct {
 	syntax.Span
 	// Body is the index of its Body part.
 	Body int
-	// Uses lists, with commas, the imports and private names of the module that its body accesses.
+	// Uses lists, with commas, the imports and private names of the module that its body accesses. See [ParseWithUses].
 	Uses string
 	// InDoubt says that blanking it may change what pyright reports as unused, in spite of Uses.
 	InDoubt   bool
@@ -45,8 +46,7 @@ func Blank(source string, functions []Function) string {
 			blanked.WriteString("[" + f.Uses + "]; ")
 		}
 		blanked.WriteString(f.standIn)
-		body := source[f.bodyStart:f.End]
-		blanked.WriteString(strings.Repeat("\n", strings.Count(body, "\n")+strings.Count(body, "\r")-strings.Count(body, "\r\n")))
+		blanked.WriteString(strings.Repeat("\n", text.CountLineEnds(source[f.bodyStart:f.End])))
 		done = f.End
 	}
 	blanked.WriteString(source[done:])

@@ -3,7 +3,6 @@ package outline
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"shadowlens/internal/python/syntax"
 )
@@ -15,9 +14,10 @@ type builder struct {
 	outline      *Outline
 	// qualifiers holds the spellings of Final and ClassVar, which may leave a type to be inferred.
 	qualifiers []string
-	// bodies has an entry for each of the outline's Functions.
-	bodies  []bodyUses
-	scratch []byte
+	// If withUses is set, bodies has an entry for each of the outline's Functions.
+	withUses bool
+	bodies   []bodyUses
+	scratch  []byte
 }
 
 // place is where a statement stands, outside functions.
@@ -33,9 +33,9 @@ type place struct {
 
 func (at place) scope() scope { return scope{inClass: at.class != None} }
 
-func build(source string, file *syntax.File) *Outline {
+func build(source string, file *syntax.File, withUses bool) *Outline {
 	o := &Outline{}
-	b := &builder{source: source, file: file, outline: o, qualifiers: qualifiers(file)}
+	b := &builder{source: source, file: file, outline: o, qualifiers: qualifiers(file), withUses: withUses}
 	o.Pragmas, b.typeComments = readComments(source, file)
 	b.block(file.Body, place{class: None, loop: None}, true)
 	for i := range o.Parts {
@@ -44,7 +44,9 @@ func build(source string, file *syntax.File) *Outline {
 	slices.SortFunc(o.Mentions, compareMentions)
 	o.pinImports()
 	o.markRecursion()
-	o.markUses(b.bodies)
+	if withUses {
+		o.markUses(b.bodies)
+	}
 	// Outlines are kept for long, so drop the spare capacity.
 	o.Parts = slices.Clone(o.Parts)
 	o.Mentions = slices.Clone(o.Mentions)
@@ -55,7 +57,7 @@ func build(source string, file *syntax.File) *Outline {
 func (b *builder) block(body []*syntax.Statement, at place, allowsDocstring bool) {
 	for i := 0; i < len(body); i++ {
 		switch s := body[i]; {
-		case isDocstring(s):
+		case s.IsDocstring():
 			if allowsDocstring && i == 0 {
 				d := b.newPart(Statement, at)
 				d.Defines = []string{"__doc__"}
@@ -65,7 +67,7 @@ func (b *builder) block(body []*syntax.Statement, at place, allowsDocstring bool
 			b.function(s, at)
 		case s.Keyword == "class":
 			b.class(s, at)
-		case s.Keyword == "import", s.Keyword == "from":
+		case s.IsImport():
 			b.imports(s, Import, at)
 		case len(s.Body) == 0:
 			b.simple(s, at)
@@ -126,43 +128,6 @@ func (b *builder) simple(s *syntax.Statement, at place) {
 	check := b.newPart(Statement, at)
 	check.read(s.Tokens[1:], at.scope(), 0)
 	check.add()
-}
-
-// stringList returns the strings of a plain list or tuple that the statement assigns, or nil.
-func stringList(s *syntax.Statement) []string {
-	_, value := tokens(s.Tokens).cut("=")
-	if len(s.Targets) != 1 || len(s.Targets[0]) != 1 || !isOneOf(value.at(0), "[", "(") || value.matchingBracket(0) != len(value)-1 {
-		return nil
-	}
-	names := []string{}
-	for _, item := range value[1 : len(value)-1].items() {
-		if len(item) != 1 || item[0].Kind != syntax.String || strings.Contains(item[0].Text, `\`) {
-			return nil
-		}
-		names = append(names, unquote(item[0].Text))
-	}
-	return names
-}
-
-// boundNames returns the names that a statement binds, other than by an import.
-// If narrowed is set, it includes those whose attribute or item is assigned, since "a.b = 1" narrows a.b.
-func boundNames(s *syntax.Statement, narrowed bool) (names []string) {
-	if s.Name != "" {
-		names = append(names, s.Name)
-	}
-	for _, target := range s.Targets {
-		if all := tokens(target).names(); len(all) > 0 && (len(target) == 1 || narrowed) {
-			names = append(names, all[0])
-		}
-	}
-	all := tokens(s.Tokens)
-	for i, t := range all {
-		captures := s.Keyword == "case" && i > 0 && !all.at(i-1).Is(".") && !isOneOf(all.at(i+1), ".", "(", "=")
-		if t.Kind == syntax.Name && (captures || s.Keyword == "except" && all.at(i-1).Is("as")) {
-			names = append(names, t.Identifier())
-		}
-	}
-	return names
 }
 
 // compound outlines the clauses of one statement. Each header controls them all.

@@ -19,7 +19,7 @@ func (b *builder) class(s *syntax.Statement, at place) {
 	}
 	name, bases := tokens(s.Tokens).inside("(")
 	d.hash(s.Name)
-	d.read(name[2:], at.scope(), 0) // its type parameters
+	d.read(name[2:], at.scope(), 0) // These are its type parameters.
 	d.read(bases, at.scope(), asType)
 	class.Header = d.add()
 	b.outline.Classes = append(b.outline.Classes, class)
@@ -41,7 +41,7 @@ func readClass(s *syntax.Statement) Class {
 		}
 		dotted, arguments := base.inside("[")
 		class.TypeArguments = append(class.TypeArguments, arguments.namesAndReferences()...)
-		isName := dotted.isDotted() && !slices.ContainsFunc(dotted.names(), isDunder) // not x.__class__
+		isName := dotted.isDotted() && !slices.ContainsFunc(dotted.names(), isDunder) // A base such as x.__class__ is computed.
 		if isName && (arguments == nil || len(dotted)+len(arguments)+2 == len(base)) {
 			class.Bases = append(class.Bases, Base{Root: dotted[0].Identifier(), Name: dotted[len(dotted)-1].Identifier()})
 		} else {
@@ -55,7 +55,7 @@ func readClass(s *syntax.Statement) Class {
 func readLocalClass(s *syntax.Statement, in scope) Class {
 	class := readClass(s)
 	class.HasDynamicBase = class.HasDynamicBase || slices.ContainsFunc(class.Bases, func(base Base) bool { return in.bound[base.Root] })
-	for inner := range syntax.Walk(s.Body, func(s *syntax.Statement) bool { return s.Keyword != "def" && s.Keyword != "class" }) {
+	for inner := range syntax.InScope(s.Body) {
 		class.Members = append(class.Members, boundNames(inner, false)...)
 	}
 	return class
@@ -75,6 +75,6 @@ var knownDecorators = []string{
 func hasUnknownDecorator(s *syntax.Statement) bool {
 	return slices.ContainsFunc(s.Decorators, func(decorator []syntax.Token) bool {
 		name, _ := tokens(decorator).inside("(")
-		return !name.isDotted() || !isOneOf(name[len(name)-1], knownDecorators...)
+		return !name.isDotted() || !name[len(name)-1].IsAny(knownDecorators...)
 	})
 }

@@ -41,7 +41,8 @@ type draft struct {
 }
 
 func (b *builder) newPart(kind Kind, at place) *draft {
-	d := &draft{b: b, hasher: fnv.New128a(), Part: Part{Kind: kind, Class: at.class, Global: at.class == None, HeaderOf: None, Function: None}}
+	part := Part{Kind: kind, Class: at.class, Global: at.class == None, HeaderOf: None, Function: None}
+	d := &draft{Part: part, b: b, hasher: fnv.New128a()}
 	d.hash(strconv.Itoa(int(kind)), at.path)
 	return d
 }
@@ -106,7 +107,7 @@ func (d *draft) readStatement(s *syntax.Statement, in scope) {
 	}
 	before, declared, after := annotation(s)
 	hasOneName := len(s.Targets) == 1 && len(s.Targets[0]) == 1
-	if hasOneName && s.Keyword == "" && isOneOf(tokens(s.Tokens).at(1), "=", ":") {
+	if hasOneName && s.Keyword == "" && tokens(s.Tokens).at(1).IsAny("=", ":") {
 		d.hashTokens(before[:1]) // The statement binds the name, and does not look it up.
 		before = before[1:]
 	}

@@ -66,18 +66,24 @@ func (b *builder) function(s *syntax.Statement, at place) {
 	if at.class == None {
 		body.mentions = append(body.mentions, Mention{Name: s.Name})
 	}
-	inBody := slices.Clone(body.mentions[inHeader:])
+	var inBody []Mention
+	if b.withUses {
+		inBody = slices.Clone(body.mentions[inHeader:]) // Adding the part sorts them.
+	}
 	last := body.add()
 	selfContained := (hidden && s.Returns != nil || f.isPlainTest()) && stores.From == stores.To
 	// A pragma may turn on a rule that looks across the file, such as reportUnusedImport, or may itself be reported as needless.
 	if selfContained && !directivePattern.MatchString(b.outline.Pragmas) && b.endsLine(s.Span) {
 		b.outline.Parts[first].Function = len(b.outline.Functions)
 		b.outline.Parts[last].Function = len(b.outline.Functions)
-		b.outline.Functions = append(b.outline.Functions, Function{Span: s.Span, Body: last, bodyStart: s.Body[0].Span.Start, standIn: standIn(s)})
-		b.bodies = append(b.bodies, f.uses(inBody))
+		blankable := Function{Span: s.Span, Body: last, bodyStart: s.Body[0].Span.Start, standIn: standIn(s)}
+		b.outline.Functions = append(b.outline.Functions, blankable)
+		if b.withUses {
+			b.bodies = append(b.bodies, f.uses(inBody))
+		}
 	}
 	for _, step := range f.steps {
-		if step.Keyword == "import" || step.Keyword == "from" {
+		if step.IsImport() {
 			b.imports(step.Statement, LocalImport, at)
 		}
 	}
@@ -115,7 +121,7 @@ func readParameters(s *syntax.Statement) (list []parameter) {
 // flatten appends the steps of a block, each of which starts as a copy of template.
 func (f *function) flatten(body []*syntax.Statement, template step) {
 	for i, s := range body {
-		if isDocstring(s) {
+		if s.IsDocstring() {
 			continue
 		}
 		index := len(f.steps)
@@ -126,7 +132,7 @@ func (f *function) flatten(body []*syntax.Statement, template step) {
 		f.steps = append(f.steps, template)
 		f.flatten(s.Body, step{
 			depth: template.depth + 1, parent: index,
-			nested: template.nested || s.Keyword == "def" || s.Keyword == "class",
+			nested: template.nested || s.IsDefinition(),
 			inLoop: template.inLoop || s.Keyword == "for" || s.Keyword == "while",
 		})
 	}
@@ -146,7 +152,7 @@ func (f *function) readScope() scope {
 		in.parameters[p.name] = true
 	}
 	for _, s := range f.steps {
-		if s.Keyword == "global" { // in an inner function
+		if s.Keyword == "global" { // An inner function may declare a name global.
 			for _, name := range tokens(s.Tokens).names() {
 				delete(in.parameters, name)
 			}
@@ -186,7 +192,7 @@ func (b *builder) signature(f *function) {
 	}
 	returns := tokens(f.Returns)
 	if len(returns) == 1 && returns[0].Kind == syntax.String {
-		returns = typeTokens(unquote(returns[0].Text))
+		returns = typeTokens(returns[0].Unquoted())
 	}
 	if names := returns.names(); len(names) > 0 && !returns.has("[", "|") {
 		d.Returns = names[len(names)-1]
@@ -312,7 +318,7 @@ func (b *builder) globals(f *function) {
 		// A nonlocal that names a global is an error, but pyright binds it.
 		case s.Keyword == "nonlocal" && (!s.nested || !f.bindsFirst(tokens(s.Tokens[1:]).names())):
 			names = append(names, tokens(s.Tokens).names()...)
-		case (s.Keyword == "import" || s.Keyword == "from") && slices.ContainsFunc(s.Imports(), isTrackedPerFile):
+		case s.IsImport() && slices.ContainsFunc(s.Imports(), isTrackedPerFile):
 			d := b.newPart(Variable, f.at)
 			d.hashTokens(s.Tokens)
 			d.Global = true

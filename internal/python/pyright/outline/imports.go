@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"shadowlens/internal/base/lists"
+	"shadowlens/internal/python/symbols"
 	"shadowlens/internal/python/syntax"
 )
 
@@ -15,7 +17,8 @@ func (b *builder) imports(s *syntax.Statement, kind Kind, at place) {
 		d.Binding = &binding
 		d.Defines = []string{binding.Alias}
 		d.Traits = Field
-		d.hash(strconv.Itoa(binding.Level), strings.Join(binding.Module, "."), binding.Name, binding.Alias, strconv.FormatBool(binding.renamed))
+		d.hash(strconv.Itoa(binding.Level), strings.Join(binding.Module, "."))
+		d.hash(binding.Name, binding.Alias, strconv.FormatBool(binding.renamed))
 		switch {
 		case slices.Equal(binding.Module, []string{"__future__"}):
 			d.Traits |= FutureImport
@@ -65,28 +68,11 @@ func (o *Outline) pinImports() {
 	}
 }
 
-func bindings(s *syntax.Statement) (list []Binding) {
-	imports := s.Imports()
-	_, bound := tokens(s.Tokens).cut("import")
-	if bound.at(0).Is("(") {
-		bound = bound[1 : len(bound)-1]
-	}
-	for i, item := range bound.items() {
-		var binding Binding
-		if s.Keyword == "import" {
-			binding = Binding{Module: imports[i].Module, Alias: imports[i].Module[0], Top: true}
-		} else {
-			name := imports[0].Names[i]
-			binding = Binding{Level: imports[0].Level, Module: imports[0].Module, Name: name, Alias: name}
-		}
-		if _, alias := item.cut("as"); len(alias) > 0 {
-			binding.Alias = alias[0].Identifier()
-			binding.Top = false
-			binding.renamed = true
-		}
-		list = append(list, binding)
-	}
-	return list
+func bindings(s *syntax.Statement) []Binding {
+	return lists.Map(symbols.Imports(s), func(i symbols.Import) Binding {
+		isTop := i.Member == "" && !i.HasAlias
+		return Binding{Level: i.Level, Module: i.Module, Name: i.Member, Alias: i.Name, Top: isTop, renamed: i.HasAlias}
+	})
 }
 
 // isTrackedPerFile reports whether pyright applies the names from this import to the whole file, whatever their scope.
@@ -100,7 +86,7 @@ func qualifiers(file *syntax.File) []string {
 	names := []string{"Final", "ClassVar"}
 	all := tokens(file.Tokens)
 	for i, t := range all {
-		if t.Is("as") && isOneOf(all.at(i-1), "Final", "ClassVar") {
+		if t.Is("as") && all.at(i-1).IsAny("Final", "ClassVar") {
 			names = append(names, all.at(i+1).Identifier())
 		}
 	}

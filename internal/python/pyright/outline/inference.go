@@ -33,7 +33,7 @@ func (s step) mayNeverEnd() bool {
 	case "raise", "while":
 		return true
 	case "assert":
-		return isOneOf(tokens(s.Tokens).at(1), "False", "0")
+		return tokens(s.Tokens).at(1).IsAny("False", "0")
 	}
 	return slices.ContainsFunc(calls(nil, s.Statement), func(name string) bool {
 		return slices.Contains([]string{"exit", "_exit", "quit", "abort", "fail", "skip", "xfail", "assert_never"}, name)
@@ -46,8 +46,11 @@ func (f *function) isCallSiteInferred() bool {
 		return s.Keyword == "def" && s.Returns == nil && len(s.Decorators) == 0 && !s.Tokens[0].Is("async") &&
 			hasUntypedParameter(readParameters(s), receivers)
 	}
-	return f.givesValue() &&
-		(infers(f.Statement, min(len(f.receiver()), 1)) || slices.ContainsFunc(f.steps, func(s step) bool { return infers(s.Statement, 0) }))
+	if !f.givesValue() {
+		return false
+	}
+	receivers := min(len(f.receiver()), 1)
+	return infers(f.Statement, receivers) || slices.ContainsFunc(f.steps, func(s step) bool { return infers(s.Statement, 0) })
 }
 
 // givesValue reports whether the function, or one inside it, returns or yields anything.
@@ -59,8 +62,7 @@ func (s step) givesValue() bool { return s.Keyword == "return" && len(s.Tokens) 
 
 // isGenerator reports whether the function holds a yield that is surely its own.
 func isGenerator(function *syntax.Statement) bool {
-	sameScope := func(s *syntax.Statement) bool { return s.Keyword != "def" && s.Keyword != "class" }
-	for s := range syntax.Walk(function.Body, sameScope) {
+	for s := range syntax.InScope(function.Body) {
 		// Without a colon there is no lambda to own the yield, and no annotation in which pyright may overlook it.
 		if s.Tokens[0].Is("yield") || s.Has("yield") && !s.Has(":") {
 			return true
@@ -82,7 +84,7 @@ func isStubLike(body []*syntax.Statement) bool {
 			return false
 		case s.Keyword == "raise", isEllipsis(s):
 			placeholder = true
-		case s.Keyword != "pass" && !isDocstring(s):
+		case s.Keyword != "pass" && !s.IsDocstring():
 			hasCode = true
 		}
 	}
@@ -90,5 +92,5 @@ func isStubLike(body []*syntax.Statement) bool {
 }
 
 func isEllipsis(s *syntax.Statement) bool {
-	return !slices.ContainsFunc(s.Tokens, func(t syntax.Token) bool { return !t.Is("...") && !t.Is("(") && !t.Is(")") })
+	return !slices.ContainsFunc(s.Tokens, func(t syntax.Token) bool { return !t.IsAny("...", "(", ")") })
 }

@@ -20,18 +20,18 @@ func (d *draft) mention(ts tokens, in scope, mode readMode) {
 	root := ""
 	for i, t := range ts {
 		switch {
-		case opens(t):
+		case t.IsOpener():
 			brackets = append(brackets, t)
 			if mode&asPattern != 0 && t.Is("(") {
 				d.mentionPatternAttributes(ts[i+1 : ts.matchingBracket(i)])
 			}
-		case closes(t) && len(brackets) > 0:
+		case t.IsCloser() && len(brackets) > 0:
 			brackets = brackets[:len(brackets)-1]
-		case t.Kind == syntax.String && ts.at(i+1).Is(":") && isOneOf(ts.at(i-1), "{", ","): // A dict key is no forward reference.
+		case t.Kind == syntax.String && ts.at(i+1).Is(":") && ts.at(i-1).IsAny("{", ","): // A dict key is no forward reference.
 		case t.Kind == syntax.String:
-			d.mentionString(t.Text, in, mode)
+			d.mentionString(t.Unquoted(), in, mode)
 		case t.Kind != syntax.Name:
-		case brackets.at(len(brackets)-1).Is("(") && ts.at(i+1).Is("=") && isOneOf(ts.at(i-1), "(", ","): // A keyword is not looked up.
+		case brackets.at(len(brackets)-1).Is("(") && ts.at(i+1).Is("=") && ts.at(i-1).IsAny("(", ","): // A keyword is not looked up.
 		default:
 			root = d.mentionName(ts, i, root, in, mode)
 		}
@@ -86,22 +86,13 @@ func (d *draft) mentionName(ts tokens, i int, root string, in scope, mode readMo
 }
 
 // mentionString treats a string as a forward reference whenever it could be one.
-func (d *draft) mentionString(literal string, in scope, mode readMode) {
-	text := unquote(literal)
+func (d *draft) mentionString(text string, in scope, mode readMode) {
 	if mode&stringsNameAttributes != 0 {
 		d.mentionAttribute(text)
 	}
 	if mode&(stringsAreData|inString) == 0 {
 		d.mention(typeTokens(text), in, inString)
 	}
-}
-
-func unquote(literal string) string {
-	literal = literal[strings.IndexAny(literal, `"'`):]
-	if quotes := strings.Repeat(literal[:1], 3); len(literal) >= 6 && strings.HasPrefix(literal, quotes) {
-		return literal[3 : len(literal)-3]
-	}
-	return literal[1 : len(literal)-1]
 }
 
 // typeTokens returns the tokens of a text, including those inside its strings. It returns none if the text is plainly not a type.
@@ -116,7 +107,7 @@ func typeTokens(text string) tokens {
 			return nil
 		}
 		if t.Kind == syntax.String {
-			flat = append(flat, typeTokens(unquote(t.Text))...)
+			flat = append(flat, typeTokens(t.Unquoted())...)
 		} else {
 			flat = append(flat, t)
 		}

@@ -200,10 +200,15 @@ func (o *Outline) Mentioning(name string) []Mention {
 }
 
 // Parse outlines a module. Text with a syntax error has no outline, since pyright's recovery can carry the damage anywhere.
-func Parse(source string) (*Outline, error) {
+func Parse(source string) (*Outline, error) { return parse(source, false) }
+
+// ParseWithUses is like Parse, but also sets Uses and InDoubt in each Function. Only the rules on unused names need those.
+func ParseWithUses(source string) (*Outline, error) { return parse(source, true) }
+
+func parse(source string, withUses bool) (*Outline, error) {
 	file, err := syntax.Parse(source)
 	if err != nil {
 		return nil, err
 	}
-	return build(source, file), nil
+	return build(source, file, withUses), nil
 }

@@ -48,7 +48,7 @@ func FuzzABlankedModuleHasTheSameOutlineOutside(f *testing.F) {
 	f.Add("def f() -> int:\n    return (1,\n 2);\ndef g() -> int:\n    return (1,\n 2) \\\n\n")
 	f.Add("def f() -> int:\r\n    g('''\r\n''')\r    return 1\r\nx = 1")
 	f.Fuzz(func(t *testing.T, source string) {
-		o, err := Parse(source)
+		o, err := ParseWithUses(source)
 		if err != nil {
 			return
 		}

@@ -17,20 +17,15 @@ func (ts tokens) at(i int) syntax.Token {
 }
 
 func (ts tokens) has(texts ...string) bool {
-	return slices.ContainsFunc(ts, func(t syntax.Token) bool { return isOneOf(t, texts...) })
+	return slices.ContainsFunc(ts, func(t syntax.Token) bool { return t.IsAny(texts...) })
 }
-
-func isOneOf(t syntax.Token, texts ...string) bool { return slices.ContainsFunc(texts, t.Is) }
-
-func opens(t syntax.Token) bool  { return t.Kind == syntax.Operator && isOneOf(t, "(", "[", "{") }
-func closes(t syntax.Token) bool { return t.Kind == syntax.Operator && isOneOf(t, ")", "]", "}") }
 
 // matchingBracket returns the index of the bracket that closes the one at i, or len(ts).
 func (ts tokens) matchingBracket(i int) int {
 	for depth := 0; i < len(ts); i++ {
-		if opens(ts[i]) {
+		if ts[i].IsOpener() {
 			depth++
-		} else if closes(ts[i]) {
+		} else if ts[i].IsCloser() {
 			depth--
 			if depth == 0 {
 				break
@@ -47,7 +42,7 @@ func (ts tokens) index(text string) int {
 		switch t := ts[i]; {
 		case lambdas == 0 && t.Is(text):
 			return i
-		case opens(t):
+		case t.IsOpener():
 			i = ts.matchingBracket(i)
 		case t.Is("lambda"):
 			lambdas++
@@ -90,10 +85,10 @@ func (ts tokens) withoutTrailingCommas() tokens {
 	done := 0
 	for i, t := range ts {
 		switch {
-		case opens(t):
+		case t.IsOpener():
 			callee := ts.at(i - 1)
-			isCall = append(isCall, t.Is("(") && callee.Kind == syntax.Name && !isOneOf(callee, "match", "case"))
-		case closes(t) && len(isCall) > 0:
+			isCall = append(isCall, t.Is("(") && callee.Kind == syntax.Name && !callee.IsAny("match", "case"))
+		case t.IsCloser() && len(isCall) > 0:
 			if isCall[len(isCall)-1] && ts[i-1].Is(",") {
 				kept = append(kept, ts[done:i-1]...)
 				done = i
@@ -140,7 +135,7 @@ func (ts tokens) names() (names []string) {
 func (ts tokens) dottedNames() (chains [][]string) {
 	for i, t := range ts {
 		// Before "=" stands an argument's keyword or a target, and after "!" an f-string's conversion.
-		if t.Kind != syntax.Name || isOneOf(ts.at(i-1), ".", "!") || ts.at(i+1).Is("=") {
+		if t.Kind != syntax.Name || ts.at(i-1).IsAny(".", "!") || ts.at(i+1).Is("=") {
 			continue
 		}
 		chain := []string{t.Identifier()}
@@ -157,53 +152,8 @@ func (ts tokens) namesAndReferences() []string {
 	names := ts.names()
 	for _, t := range ts {
 		if t.Kind == syntax.String {
-			names = append(names, typeTokens(unquote(t.Text)).names()...)
+			names = append(names, typeTokens(t.Unquoted()).names()...)
 		}
 	}
 	return names
 }
-
-// annotation returns the declared type of a variable's statement, with the tokens on each side of it.
-func annotation(s *syntax.Statement) (before, declared, after tokens) {
-	all := tokens(s.Tokens)
-	value := all.index("=")
-	if colon := all[:value].index(":"); s.Keyword == "" && colon < value {
-		return all[:colon], all[colon+1 : value], all[value:]
-	}
-	return all, nil, nil
-}
-
-// isDocstring reports whether a statement is only a string. That includes the strings that document variables.
-func isDocstring(s *syntax.Statement) bool {
-	return !slices.ContainsFunc(s.Tokens, func(t syntax.Token) bool { return t.Kind != syntax.String })
-}
-
-// isCallStatement reports whether the statement is an expression that ends in a call.
-func isCallStatement(s *syntax.Statement) bool {
-	return s.Keyword == "" && len(s.Targets) == 0 && s.Tokens[len(s.Tokens)-1].Is(")")
-}
-
-// isTerminator reports whether the statement can keep the next one from running, without a call.
-func isTerminator(s *syntax.Statement) bool {
-	return slices.Contains([]string{"return", "raise", "break", "continue", "assert", "while"}, s.Keyword)
-}
-
-// continuesChain reports whether a clause belongs to the compound statement before it.
-func continuesChain(s *syntax.Statement) bool {
-	return slices.Contains([]string{"elif", "else", "except", "finally"}, s.Keyword)
-}
-
-// calls appends the last name of each thing that a statement calls, unless the list has it.
-func calls(list []string, s *syntax.Statement) []string {
-	all := tokens(s.Tokens)
-	for i, t := range all {
-		isCalled := t.Kind == syntax.Name && all.at(i+1).Is("(") && !isOneOf(all.at(i-1), "def", "class")
-		if isCalled && !slices.Contains(list[max(0, len(list)-recentCalls):], t.Identifier()) {
-			list = append(list, t.Identifier())
-		}
-	}
-	return list
-}
-
-// recentCalls bounds the search for a repeat, which only saves memory.
-const recentCalls = 64

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"shadowlens/internal/base/lists"
 )
 
 // Pyright reports an import, or a private function or class, that nothing in its file accesses.
@@ -63,8 +65,7 @@ func (o *Outline) markUses(bodies []bodyUses) {
 			}
 			accessed[chain[0]] = true
 		}
-		slices.Sort(names)
-		o.Functions[i].Uses = strings.Join(slices.Compact(names), ", ")
+		o.Functions[i].Uses = strings.Join(lists.Union(names), ", ")
 	}
 	for i, body := range bodies {
 		o.Functions[i].InDoubt = slices.ContainsFunc(body.possible, func(m Mention) bool {
@@ -79,7 +80,9 @@ func (o *Outline) markUses(bodies []bodyUses) {
 // reportableNames returns the names of the module and of its classes that pyright reports if they are not accessed.
 // packages holds those globals that "import a.b" binds, which asks for an access of b too.
 func (o *Outline) reportableNames() (globals, members, packages map[string]bool) {
-	globals, members, packages = map[string]bool{}, map[string]bool{}, map[string]bool{}
+	globals = map[string]bool{}
+	members = map[string]bool{}
+	packages = map[string]bool{}
 	for i := range o.Parts {
 		p := &o.Parts[i]
 		for _, name := range p.Defines {

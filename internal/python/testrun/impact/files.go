@@ -17,7 +17,9 @@ var (
 )
 
 func isPassive(file fspath.Rel) bool {
-	return slices.Contains(passiveTypes, file.Ext()) || slices.Contains(passiveFiles, file.Base()) || strings.HasPrefix(string(file), ".github/")
+	return slices.Contains(passiveTypes, file.Ext()) ||
+		slices.Contains(passiveFiles, file.Base()) ||
+		strings.HasPrefix(string(file), ".github/")
 }
 
 var runnerSettings = strings.Fields(`pyproject.toml pytest.ini .pytest.ini pytest.toml .pytest.toml setup.cfg tox.ini`)

@@ -46,11 +46,12 @@ func (s *selector) targets(tree Tree, importer fspath.Rel, p *part) []fspath.Rel
 func (s *selector) staysLoaded(file fspath.Rel) bool {
 	return s.loaded[file] && slices.ContainsFunc(s.loadedWith(moduleName(file)), func(m *module) bool {
 		return m.file != file && s.before.Files[m.file] == s.after.Files[m.file] && !s.isTestModule(m.file) &&
-			slices.ContainsFunc(m.parts, func(p *part) bool { return p.mayImport(m.file, file) && isUnconditional(p.headTokens) })
+			slices.ContainsFunc(m.parts, func(p *part) bool { return p.mayImport(m.file, file) && p.isUnconditional() })
 	})
 }
 
-func isUnconditional(conditions []syntax.Token) bool { return len(conditions) == 0 }
+// isUnconditional is for an import, whose only tokens are those of the clauses around it.
+func (p *part) isUnconditional() bool { return len(p.headTokens) == 0 }
 
 // changeEffects takes in a module that an importer starts or stops loading, and what that loads in turn.
 func (s *selector) changeEffects(tree Tree, importer, file fspath.Rel, seen map[fspath.Rel]bool) {

@@ -58,7 +58,7 @@ func hasWord(text, wanted string) bool {
 // passesOn reports whether the tokens have the name as a whole argument or element, as `f(name)` has and `f(name.x)` has not.
 func passesOn(tokens []syntax.Token, text string) bool {
 	for i, t := range tokens[:max(len(tokens)-1, 0)] {
-		if t.Is(text) && slices.ContainsFunc([]string{",", ")", "]", "}"}, tokens[i+1].Is) {
+		if t.Is(text) && tokens[i+1].IsAny(",", ")", "]", "}") {
 			return true
 		}
 	}

@@ -64,8 +64,7 @@ func isPython(file fspath.Rel) bool { return file.Ext() == ".py" }
 // address returns a module's path without what an import does not spell.
 func address(file fspath.Rel) string { return imports.Address("/" + string(file)) }
 
-// moduleName returns the last part of a module's dotted name.
-func moduleName(file fspath.Rel) string { return fspath.Rel(address(file)).Base() }
+func moduleName(file fspath.Rel) string { return imports.ModuleName(string(file)) }
 
 // mayImport reports whether an import in the file importer may run the given file, as the module or as a name in it.
 func (p *part) mayImport(importer, file fspath.Rel) bool {

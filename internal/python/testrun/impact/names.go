@@ -37,10 +37,7 @@ func (s *selector) mayUse(n name) []*module {
 	return s.loadedWhere(func(file fspath.Rel, source string) bool {
 		isNear := n.file != "" && (strings.Contains(source, moduleName(n.file)) || n.file.Base() == "__init__.py")
 		// Any code may be handed a module, but nobody hands a test module around.
-		if file == n.file || strings.Contains(source, n.text) && (isNear || !s.isTestModule(n.file)) {
-			return true
-		}
-		return isNear
+		return isNear || file == n.file || strings.Contains(source, n.text) && !s.isTestModule(n.file)
 	})
 }
 

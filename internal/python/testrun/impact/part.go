@@ -141,7 +141,7 @@ func (s *splitter) addClause(in scope, clause *syntax.Statement) scope {
 func (s *splitter) addFunction(in scope, def *syntax.Statement) {
 	header := headerSpan(def)
 	body := def.Body
-	if isDocstring(body[0]) { // Decorators make help texts and schemas of it.
+	if body[0].IsDocstring() { // Decorators make help texts and schemas of it.
 		header.End = body[0].Span.End
 	}
 	p := s.add(in, functionPart, def.Span, s.source[header.Start:header.End], slices.Concat(def.Decorators...))
@@ -173,9 +173,9 @@ func defaults(header []syntax.Token) (tokens []syntax.Token) {
 	inDefault := false
 	for _, t := range header {
 		switch {
-		case t.Is("(") || t.Is("[") || t.Is("{"):
+		case t.IsOpener():
 			depth++
-		case t.Is(")") || t.Is("]") || t.Is("}"):
+		case t.IsCloser():
 			depth--
 		}
 		if depth == 0 || depth == 1 && (t.Is(",") || t.Is("=")) {
@@ -190,10 +190,11 @@ func defaults(header []syntax.Token) (tokens []syntax.Token) {
 
 func (s *splitter) addClass(in scope, class *syntax.Statement) {
 	header := headerSpan(class)
-	p := s.add(in, classPart, header, s.source[header.Start:header.End], slices.Concat(slices.Concat(class.Decorators...), class.Tokens[2:]))
+	afterName := class.Tokens[2:]
+	p := s.add(in, classPart, header, s.source[header.Start:header.End], append(slices.Concat(class.Decorators...), afterName...))
 	p.names = []string{class.Name}
-	p.bases = baseNames(class.Tokens[2:])
-	p.isPlain = hasOnlyPlainDecorators(class) && hasOnlyPlainCalls(class.Tokens[2:])
+	p.bases = baseNames(afterName)
+	p.isPlain = hasOnlyPlainDecorators(class) && hasOnlyPlainCalls(afterName)
 	s.addBlock(scope{class: p, text: in.text + "class " + class.Name + "\n"}, class.Body)
 }
 
@@ -214,20 +215,14 @@ func baseNames(tokens []syntax.Token) (names []string) {
 }
 
 func (s *splitter) addImports(in scope, statement *syntax.Statement) {
-	var single []syntax.Import
-	for _, imported := range statement.Imports() {
-		if imported.Names == nil {
-			single = append(single, imported)
+	for _, i := range symbols.Imports(statement) {
+		imported := syntax.Import{Level: i.Level, Module: i.Module}
+		if i.Member != "" {
+			imported.Names = []string{i.Member}
 		}
-		for _, name := range imported.Names {
-			single = append(single, syntax.Import{Level: imported.Level, Module: imported.Module, Names: []string{name}})
-		}
-	}
-	names := symbols.BoundNames(statement)
-	for i, imported := range single[:min(len(single), len(names))] {
-		head := strings.Repeat(".", imported.Level) + strings.Join(slices.Concat(imported.Module, imported.Names), ".") + " as " + names[i]
-		p := s.add(in, importPart, statement.Span, head, nil)
-		p.names = names[i : i+1]
+		dotted := strings.Repeat(".", i.Level) + strings.Join(slices.Concat(i.Module, imported.Names), ".")
+		p := s.add(in, importPart, statement.Span, dotted+" as "+i.Name, nil)
+		p.names = []string{i.Name}
 		p.imported = imported
 		p.isPlain = true
 	}
@@ -238,7 +233,7 @@ func (s *splitter) addStatement(in scope, statement *syntax.Statement) {
 	p := s.add(in, statementPart, statement.Span, s.source[statement.Span.Start:statement.Span.End], s.within(statement.Span))
 	p.names = symbols.BoundNames(statement)
 	switch {
-	case isDocstring(statement):
+	case statement.IsDocstring():
 		p.names = []string{"__doc__"}
 		p.isPlain = true
 	case statement.Keyword == "pass" || statement.Keyword == "type" || statement.Tokens[0].Is("..."):
@@ -248,10 +243,6 @@ func (s *splitter) addStatement(in scope, statement *syntax.Statement) {
 		isInPlace := statement.Tokens[1].Kind == syntax.Operator && len(statement.Tokens[1].Text) > 1
 		p.isPlain = hasOnlyPlainCalls(statement.Tokens) && (!isInPlace || p.names[0] == "__all__")
 	}
-}
-
-func isDocstring(s *syntax.Statement) bool {
-	return len(s.Body) == 0 && !slices.ContainsFunc(s.Tokens, func(t syntax.Token) bool { return t.Kind != syntax.String })
 }
 
 func headerSpan(s *syntax.Statement) syntax.Span {

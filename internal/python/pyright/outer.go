@@ -5,34 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/check"
-	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
-	"shadowlens/internal/python/imports"
 	pyrightconfig "shadowlens/internal/python/pyright/config"
 )
-
-// unscannedImports warns of imports from a directory that is never scanned, such as node_modules.
-// They do not resolve on either side, so they hide whatever breaks through them.
-func unscannedImports(before, after *view) (notes []api.Note) {
-	for _, dir := range after.snapshot.Excluded() {
-		if !config.IsAlwaysExcluded(dir.Base()) || after.files.HasDir(dir) {
-			continue
-		}
-		var importers []string
-		for _, spelling := range before.program.Graph().Spellings(imports.Address(dir.Child("__init__.py").OS())) {
-			importers = slices.AppendSeq(importers, before.program.Graph().Importers(spelling))
-		}
-		if len(importers) > 0 && len(notes) < mostNamed {
-			notes = append(notes, api.Notef(api.NoteUnresolvedImporter, "%s imports from %s, which is never read, so that may hide breakage",
-				after.snapshot.Rel(fspath.Abs(slices.Min(importers))), after.snapshot.Rel(dir)))
-		}
-	}
-	return notes
-}
 
 var missingModule = regexp.MustCompile(`^Import "(\w[\w.]*)" could not be resolved$`)
 
@@ -48,7 +26,7 @@ func outerImports(job *check.Job, findings []finding.Finding, v *view) map[fspat
 	lines := map[fspath.Rel][]int{}
 	for _, f := range findings {
 		missing := missingModule.FindStringSubmatch(f.Message)
-		if missing == nil || !slices.Contains(job.Changed, job.Root.Join(f.File)) {
+		if missing == nil || !job.InChanged(f) {
 			continue
 		}
 		key := strings.ReplaceAll(missing[1], ".", "/")

@@ -12,7 +12,8 @@ import (
 var (
 	keyPrefix = regexp.MustCompile(`^(?:tool\.\w+\.)?(?:lint\.)?`)
 	// harmlessKey matches the settings that decide no finding.
-	harmlessKey = regexp.MustCompile(`^(?:format\..*|fix|(?:un|extend-)?fixable|show-fixes|unsafe-fixes|(?:terminal\.)?output-format|cache-dir)$`)
+	harmlessKey = regexp.MustCompile(`^(?:format\..*|fix|(?:un|extend-)?fixable|show-fixes|unsafe-fixes|` +
+		`(?:terminal\.)?output-format|cache-dir)$`)
 	// hidingKey matches the lists of what goes unreported.
 	hidingKey = regexp.MustCompile(`^(?:(?:extend-)?(?:ignore|exclude|per-file-ignores\..*)|workspace_exclusions|secret_file_patterns)$`)
 	// hidingTypesKey matches the same lists of ty and pyrefly.

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -15,7 +14,6 @@ import (
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/proc"
 	"shadowlens/internal/check"
-	"shadowlens/internal/config"
 	"shadowlens/internal/python"
 	"shadowlens/internal/python/mypy/plan"
 	"shadowlens/internal/python/staged"
@@ -62,8 +60,8 @@ type reply struct {
 	Refusal string `json:"refusal"`
 }
 
-// site is a mirror in which the driver runs.
-type site struct {
+// workDir is a mirror in which the driver runs.
+type workDir struct {
 	host  check.Host
 	stage *staged.Stage
 	// layout and files are those of the side that was written last.
@@ -71,27 +69,27 @@ type site struct {
 	files  vfs.Tree
 }
 
-func newSite(host check.Host) *site {
-	return &site{host: host, stage: staged.New(host.Mirror, staged.Options{Settings: plan.SettingsNames()})}
+func newWorkDir(host check.Host) *workDir {
+	return &workDir{host: host, stage: staged.New(host.Mirror, staged.Options{Settings: plan.SettingsNames()})}
 }
 
 // write makes the mirror hold a side.
-func (m *site) write(s *side) error {
-	layout, err := m.stage.Write(s.Side)
+func (w *workDir) write(s *side) error {
+	layout, err := w.stage.Write(s.Side)
 	if err != nil {
 		return err
 	}
-	if layout.Root != m.layout.Root { // the mirror is a new one
-		m.files = vfs.Tree{}
-		if err := os.CopyFS(m.host.Mirror.Beside(name).OS(), driver); err != nil {
+	if layout.Root != w.layout.Root { // the mirror is a new one
+		w.files = vfs.Tree{}
+		if err := os.CopyFS(w.host.Mirror.Beside(name).OS(), driver); err != nil {
 			return err
 		}
 	}
-	m.layout = layout
-	changes := vfs.Diff(m.files, s.Files())
-	m.files = s.Files()
+	w.layout = layout
+	changes := vfs.Diff(w.files, s.Files())
+	w.files = s.Files()
 	for _, change := range changes {
-		if file := m.files.File(change.Path); file != nil && python.IsSource(change.Path) {
+		if file := w.files.File(change.Path); file != nil && python.IsSource(change.Path) {
 			if err := os.Chtimes(layout.Path(change.Path).OS(), time.Time{}, timeOf(file)); err != nil {
 				return err
 			}
@@ -102,24 +100,24 @@ func (m *site) write(s *side) error {
 
 // timeOf derives a file's time from its content. mypy takes a file for unchanged if it has the same size and second.
 func timeOf(file *vfs.File) time.Time {
-	const span = 1 << 30 // from 1970 to 2004, so never in the future
+	const span = 1 << 30 // That runs from 1970 to 2004, so no time is in the future.
 	return time.Unix(1+int64(binary.BigEndian.Uint32(file.Hash[:])%span), 0)
 }
 
 // command returns a confined run of one of the driver's programs on the written side. Its Stdin holds the request.
-func (m *site) command(script string, s *side, run plan.Run, cache fspath.Abs) (proc.Command, error) {
-	command, err := s.program.Command(m.host, m.host.Mirror.Beside(name).Resolve(script).OS())
+func (w *workDir) command(script string, s *side, run plan.Run, cache fspath.Abs) (proc.Command, error) {
+	command, err := s.program.Command(w.host, w.host.Mirror.Beside(name).Resolve(script).OS())
 	if err != nil {
 		return proc.Command{}, err
 	}
-	command.Path = m.layout.Python.OS()
-	command.Dir = m.layout.Path(run.Dir).OS()
-	searchPath := lists.Map(s.searchPath(run), m.mirrored)
-	command.Env = slices.Concat(command.Env, m.layout.Environ, s.environ, run.Environ)
+	command.Path = w.layout.Python.OS()
+	command.Dir = w.layout.Path(run.Dir).OS()
+	searchPath := lists.Map(s.searchPath(run), w.mirrored)
+	command.Env = slices.Concat(command.Env, w.layout.Environ, s.environ, run.Environ)
 	command.Env = append(command.Env, "MYPYPATH="+strings.Join(fspath.Strings(searchPath), string(os.PathListSeparator)))
 
 	r := request{
-		Mirror:   m.layout.Path(fspath.Top),
+		Mirror:   w.layout.Path(fspath.Top),
 		Cache:    cache,
 		Flags:    append([]string{}, run.Flags...),
 		Targets:  append([]string{}, run.Targets...),
@@ -128,7 +126,7 @@ func (m *site) command(script string, s *side, run plan.Run, cache fspath.Abs) (
 		Exclude:  append([]string{}, run.Exclude...),
 	}
 	if run.Settings != "" {
-		r.Settings = m.layout.Path(run.Settings)
+		r.Settings = w.layout.Path(run.Settings)
 	}
 	command.Stdin, err = json.Marshal(r)
 	command.Stdin = append(command.Stdin, '\n')
@@ -136,14 +134,9 @@ func (m *site) command(script string, s *side, run plan.Run, cache fspath.Abs) (
 }
 
 // mirrored returns the mirror's copy of a directory, or the real one if it has none.
-func (m *site) mirrored(dir fspath.Abs) fspath.Abs {
-	if copied := m.layout.Path(dir); osutil.Exists(copied) {
+func (w *workDir) mirrored(dir fspath.Abs) fspath.Abs {
+	if copied := w.layout.Path(dir); osutil.Exists(copied) {
 		return copied
 	}
 	return dir
-}
-
-// searchPath returns the directories of a run's MYPYPATH.
-func (s *side) searchPath(run plan.Run) []fspath.Abs {
-	return lists.Map(filepath.SplitList(config.Lookup(slices.Concat(s.environ, run.Environ), "MYPYPATH")), run.Dir.Resolve)
 }
