@@ -22,11 +22,12 @@ func (s *session) report(p *pass, tests *api.Tests, failed bool) api.Command {
 		return api.Command{Status: api.Passed, Duration: command.Duration, Log: command.Log, Lines: command.Lines, Tests: tests}
 	}
 	command.Status = api.Failed
-	if command.Ending == "" || p != nil && p.exit.Code == noTestsStatus && len(tests.Broken) > 0 {
+	hasBroken := tests != nil && len(tests.Broken) > 0
+	if command.Ending == "" || p != nil && p.exit.Code == noTestsStatus && hasBroken {
 		command.Ending = "failed"
 	}
 	// What the runner prints is all there is to know of a failure that it has told nothing of.
-	if tests != nil && len(tests.Broken) > 0 && (tests.Broken[0].ID != outsideTests || len(command.Failures) == 0) {
+	if hasBroken && (tests.Broken[0].ID != outsideTests || len(command.Failures) == 0) {
 		command.Failures = tests.Broken
 	}
 	return command
