@@ -34,9 +34,7 @@ func New() Parts {
 	return Parts{Core: newCore(environments), Language: testrun.New(environments)}
 }
 
-// Core returns the engine's core with every checker.
-func Core() api.Core { return New().Core }
-
+// newCore holds the list of checkers.
 func newCore(environments *env.Finder) api.Core {
 	ruffs := ruff.NewFinder(environments)
 	language := python.Language()

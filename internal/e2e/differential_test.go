@@ -138,7 +138,7 @@ func (d *differential) save(t *testing.T, p program) {
 	if d.reference != nil {
 		d.reference.Close()
 	}
-	d.disk, d.reference = files, app.Core().NewEngine(fspath.Abs(testenv.TempDir(t)), zerolog.Nop())
+	d.disk, d.reference = files, app.New().Core.NewEngine(fspath.Abs(testenv.TempDir(t)), zerolog.Nop())
 }
 
 // compare validates the patch from the disk to p in both modes, and returns the answer, or nil if there is no patch.

@@ -38,7 +38,7 @@ func newFixture(t *testing.T) *fixture {
 	s := &fixture{
 		top: top, root: top + "/repo/project", runtimeDir: runtimeDir,
 		environ: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + top + "/home"},
-		engine:  app.Core().NewEngine(fspath.Abs(runtimeDir), zerolog.Nop()),
+		engine:  app.New().Core.NewEngine(fspath.Abs(runtimeDir), zerolog.Nop()),
 	}
 	testenv.Must(t, errors.Join(os.MkdirAll(s.root, 0o700), os.Mkdir(top+"/home", 0o700), os.Mkdir(top+"/bin", 0o700)))
 	t.Cleanup(func() {

@@ -29,7 +29,7 @@ func otherPyright(t *testing.T, variable string) string {
 func (s *fixture) usePyright(t *testing.T, dir string) {
 	t.Helper()
 	s.environ = []string{"PATH=" + dir + ":" + os.Getenv("PATH"), "HOME=" + s.top + "/home"}
-	tools := toolchain.NewFinder(app.Core().Catalog()).Find(s.environ, fspath.Abs(s.root), config.Config{})
+	tools := toolchain.NewFinder(app.New().Core.Catalog()).Find(s.environ, fspath.Abs(s.root), config.Config{})
 	for _, tool := range pyright.Standard().Spec.Package.Tools {
 		if path, err := tools.Path(t.Context(), tool); err != nil || !strings.HasPrefix(path, dir) {
 			t.Fatalf("%s is %q, and not in %s: %v", tool, path, dir, err)

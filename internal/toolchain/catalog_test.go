@@ -21,7 +21,7 @@ import (
 // required returns the real packages that every project needs.
 func required(tb testing.TB) toolchain.Catalog {
 	tb.Helper()
-	selected, err := app.Core().Catalog().Select()
+	selected, err := app.New().Core.Catalog().Select()
 	testenv.Must(tb, err)
 	return selected
 }
@@ -67,7 +67,7 @@ func TestTheDataDirectoryKeepsItsReleasedLayout(t *testing.T) {
 	}
 	install := func(path string) (string, error) {
 		var log strings.Builder
-		err := app.Core().Catalog().Install(t.Context(), required(t), []string{"SHADOWLENS_DATA_DIR=" + data, "PATH=" + path}, &log)
+		err := app.New().Core.Catalog().Install(t.Context(), required(t), []string{"SHADOWLENS_DATA_DIR=" + data, "PATH=" + path}, &log)
 		return log.String(), err
 	}
 	log, err := install("")
@@ -91,11 +91,11 @@ func TestTheDataDirectoryKeepsItsReleasedLayout(t *testing.T) {
 func TestAnInspectionShowsThePinOfEveryToolInTheCatalog(t *testing.T) {
 	var environ []string
 	want := map[string]string{}
-	for _, tool := range append(app.Core().Catalog().ToolNames(), "uv", "ruff", "pyright", "pyright-langserver") {
+	for _, tool := range append(app.New().Core.Catalog().ToolNames(), "uv", "ruff", "pyright", "pyright-langserver") {
 		want[tool] = "/absent/" + tool
 		environ = append(environ, "SHADOWLENS_"+strings.ToUpper(strings.ReplaceAll(tool, "-", "_"))+"="+want[tool])
 	}
-	engine := app.Core().NewEngine(fspath.Abs(t.TempDir()), zerolog.Nop())
+	engine := app.New().Core.NewEngine(fspath.Abs(t.TempDir()), zerolog.Nop())
 	defer engine.Close()
 	for _, root := range []string{t.TempDir(), "/absent"} {
 		inspection, err := engine.Inspect(t.Context(), api.Target{Root: root, Caller: api.Caller{Dir: "/", Environ: environ}})

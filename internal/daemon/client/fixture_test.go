@@ -43,7 +43,7 @@ const (
 // It is shadowlens when it is run through a link whose name is a version.
 func TestMain(m *testing.M) {
 	if version := filepath.Base(os.Args[0]); version == older || version == newer {
-		process := cli.ThisProcess(app.Core(), app.New().Language, version)
+		process := cli.ThisProcess(app.New().Core, app.New().Language, version)
 		process.Executable = os.Args[0]
 		syscall.Exit(cli.Main(context.Background(), process)) // os.Exit would let the race detector sleep for a second
 	}
@@ -123,7 +123,7 @@ func (f *fixture) client(version string, variables ...string) frontEnd {
 
 func (f *fixture) options(version string, variables ...string) client.Options {
 	return client.Options{
-		Core: app.Core(), Environ: slices.Concat(f.environ, variables), Log: zerolog.Nop(),
+		Core: app.New().Core, Environ: slices.Concat(f.environ, variables), Log: zerolog.Nop(),
 		Executable: binary(version), Build: wire.ThisBuild(version, binary(version)),
 		OnNotice: func(notice string) {
 			f.mu.Lock()
@@ -219,7 +219,7 @@ func (f *fixture) watch(c frontEnd) func(ids ...string) api.State {
 
 // serve runs a daemon in this process. The channel is closed when it has ended.
 func (f *fixture) serve(options server.Options) <-chan struct{} {
-	options.Core = cmp.Or(options.Core, app.Core())
+	options.Core = cmp.Or(options.Core, app.New().Core)
 	options.Environ = slices.Concat(f.environ, options.Environ)
 	options.Log = zerolog.Nop()
 	ended := make(chan struct{})

@@ -77,7 +77,7 @@ func TestADaemonEndsThoughItsWorkDoesNot(t *testing.T) {
 	t.Parallel()
 	testenv.SkipIfShort(t)
 	f := newFixture(t)
-	core := stuckCore{app.Core(), make(chan struct{})}
+	core := stuckCore{app.New().Core, make(chan struct{})}
 	defer close(core.release)
 	select {
 	case <-f.serve(server.Options{Core: core, IdleLife: 50 * time.Millisecond}):

@@ -152,9 +152,9 @@ func (e optionalEngine) Validate(ctx context.Context, req api.Request, _ func(ap
 
 func TestAnOptionalToolThatTheDaemonLacksMattersOnlyToAProjectThatNeedsIt(t *testing.T) {
 	f := newFixture(t)
-	f.serve(server.Options{Core: optionalCore{app.Core(), "daemon"}, Build: f.options(newer).Build})
+	f.serve(server.Options{Core: optionalCore{app.New().Core, "daemon"}, Build: f.options(newer).Build})
 	options := f.options(newer, f.pathAfter(filepath.Dir(f.script("extra", "echo 1.0.0"))))
-	options.Core = optionalCore{app.Core(), "caller"}
+	options.Core = optionalCore{app.New().Core, "caller"}
 	c := f.clientWith(options)
 	for mode, want := range map[string]string{"needs nothing": "daemon", "needs extra": "caller"} {
 		req := f.request(c)

@@ -60,7 +60,7 @@ func TestTheLogKeepsItsSizeAndOnePredecessor(t *testing.T) {
 }
 
 func TestTheDaemonInheritsNoLimitOrSecret(t *testing.T) {
-	got := daemonEnviron(app.Core().Catalog(), []string{
+	got := daemonEnviron(app.New().Core.Catalog(), []string{
 		"PATH=/bin", "HOME=/home/a", "LANG=C", "SHADOWLENS_UV=/opt/uv",
 		"API_TOKEN=x", "SHADOWLENS_MAX_PATCH_BYTES=1", "VIRTUAL_ENV=/v", "NODE_OPTIONS=--inspect",
 	}, wire.Dir{Path: "/run/a"})

@@ -21,7 +21,7 @@ func (c withOptional) Catalog() toolchain.Catalog {
 }
 
 func TestAnOptionalToolIsDiagnosedOnlyIfTheWorkspaceNeedsIt(t *testing.T) {
-	a := newApp(Process{Core: withOptional{wiring.Core()}, Environ: []string{"PATH=" + t.TempDir(), "SHADOWLENS_DATA_DIR=" + t.TempDir()}})
+	a := newApp(Process{Core: withOptional{wiring.New().Core}, Environ: []string{"PATH=" + t.TempDir(), "SHADOWLENS_DATA_DIR=" + t.TempDir()}})
 	for _, needed := range []map[string]bool{{}, {"extra": false}} {
 		rows := a.diagnoseTools(t.Context(), "", &api.Inspection{CommandAvailability: needed})
 		warned := slices.ContainsFunc(rows, func(d format.Diagnosis) bool { return d.Subject == "extra" && d.Health == format.Warning })
@@ -33,7 +33,7 @@ func TestAnOptionalToolIsDiagnosedOnlyIfTheWorkspaceNeedsIt(t *testing.T) {
 
 func TestTheHelpOfToolsInstallComesFromTheCatalog(t *testing.T) {
 	var stdout strings.Builder
-	Main(t.Context(), Process{Core: withOptional{wiring.Core()}, Args: []string{"tools", "install", "--help"}, Stdout: &stdout})
+	Main(t.Context(), Process{Core: withOptional{wiring.New().Core}, Args: []string{"tools", "install", "--help"}, Stdout: &stdout})
 	if got := stdout.String(); !regexp.MustCompile(`only by name: .*extra 9\.9\.`).MatchString(got) {
 		t.Errorf("the help is %s", got)
 	}

@@ -17,7 +17,7 @@ func TestAHookWhoseWorkerCrashesLetsTheAgentThrough(t *testing.T) {
 	}
 	var stdout, stderr strings.Builder
 	status := Main(t.Context(), Process{
-		Core: wiring.Core(), Executable: worker, Args: []string{"hook"}, Environ: []string{"SHADOWLENS_RUNTIME_DIR=" + t.TempDir()},
+		Core: wiring.New().Core, Executable: worker, Args: []string{"hook"}, Environ: []string{"SHADOWLENS_RUNTIME_DIR=" + t.TempDir()},
 		Stdin: strings.NewReader(`{"hook_event_name":"Stop"}`), Stdout: &stdout, Stderr: &stderr,
 	})
 	if status != 0 || stdout.Len() > 0 || !strings.Contains(stderr.String(), "nothing was checked") {

@@ -24,7 +24,7 @@ func written(t *testing.T, name string, file fspath.Rel, key string) any {
 	t.Helper()
 	client, err := agentconfig.Find(name)
 	testenv.Must(t, err)
-	options := agentconfig.Options{Variables: config.Variables(app.Core().Catalog().ToolNames())}
+	options := agentconfig.Options{Variables: config.Variables(app.New().Core.Catalog().ToolNames())}
 	plan, err := client.Add(agentconfig.Project(fspath.FromOS(testenv.TempDir(t))), options)
 	testenv.Must(t, err)
 	decode := json.Unmarshal

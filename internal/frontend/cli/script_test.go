@@ -27,7 +27,7 @@ const (
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
 		"shadowlens": func() {
-			os.Exit(Main(context.Background(), ThisProcess(wiring.Core(), wiring.New().Language, "1.2.3")))
+			os.Exit(Main(context.Background(), ThisProcess(wiring.New().Core, wiring.New().Language, "1.2.3")))
 		},
 	})
 }

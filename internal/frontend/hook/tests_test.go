@@ -48,7 +48,7 @@ func TestChangesWhoseTestsAreUnfinishedStayTheAgents(t *testing.T) {
 		defer cancel()
 		tester.expire = cancel
 		payload := fmt.Sprintf(`{"session_id": "s", "hook_event_name": %q}`, event)
-		reply, err := Answer(ctx, []byte(payload), Options{Files: app.Core().Files(), Dir: root, Environ: environ, Tester: tester, Limit: time.Minute})
+		reply, err := Answer(ctx, []byte(payload), Options{Files: app.New().Core.Files(), Dir: root, Environ: environ, Tester: tester, Limit: time.Minute})
 		testenv.Must(t, err)
 		if got := string(reply.JSON); !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("%s gave %s, want %q", event, got, want)

@@ -36,7 +36,7 @@ type (
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
 		"shadowlens": func() {
-			os.Exit(cli.Main(context.Background(), cli.ThisProcess(wiring.Core(), wiring.New().Language, "1.2.3")))
+			os.Exit(cli.Main(context.Background(), cli.ThisProcess(wiring.New().Core, wiring.New().Language, "1.2.3")))
 		},
 	})
 }

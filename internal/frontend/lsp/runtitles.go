@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/clock"
 	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/text"
 )
@@ -165,8 +166,7 @@ func (v *view) lensTitle(r *locatedRun, profiles []api.Profile) string {
 	if !r.ended() {
 		return v.runTitle(r, profiles)
 	}
-	// Round(0) selects the wall clock, since the monotonic one stands still while a laptop sleeps.
-	return v.withOutdatedNote(r, v.runTitle(r, profiles)+" · "+age(time.Since(r.Ended.Round(0))))
+	return v.withOutdatedNote(r, v.runTitle(r, profiles)+" · "+age(clock.Age(r.Ended)))
 }
 
 func (f locatedFailure) description() string {

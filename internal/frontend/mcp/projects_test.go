@@ -46,12 +46,12 @@ func newRepository(t *testing.T, files map[string]string) *repository {
 	runtimeDir := scratch.Child("run")
 	environ := append(os.Environ(), "SHADOWLENS_RUNTIME_DIR="+runtimeDir.OS(), "VERIFY_MCP_CONFIG="+profiles,
 		"SHADOWLENS_DATA_DIR="+scratch.Child("data").OS(), "XDG_CACHE_HOME="+scratch.Child("cache").OS())
-	r.engine = app.Core().NewEngine(runtimeDir, zerolog.Nop())
+	r.engine = app.New().Core.NewEngine(runtimeDir, zerolog.Nop())
 	t.Cleanup(r.engine.Close)
 	runner := verify.NewRunner(verify.Options{Language: app.New().Language, RuntimeDir: runtimeDir, Environ: environ})
 	t.Cleanup(runner.Close)
 	r.opts = mcpserver.Options{
-		Service: r.engine, Runner: runner, Files: app.Core().Files(), Follow: app.Core().Follow, Markers: verify.Markers(environ),
+		Service: r.engine, Runner: runner, Files: app.New().Core.Files(), Follow: app.New().Core.Follow, Markers: verify.Markers(environ),
 		Caller: api.NewCaller(r.top, environ), Concise: true,
 	}
 	return r

@@ -25,24 +25,8 @@ func isNestedWorktree(checkout fspath.Abs) bool {
 	if !found {
 		return false
 	}
-	isBare := !osutil.Exists(gitDir(outer).Child("index"))
-	return !isBare && commonDir(checkout) == commonDir(outer)
-}
-
-// gitDir returns the directory that holds a checkout's HEAD.
-func gitDir(checkout fspath.Abs) fspath.Abs {
-	pointer, err := osutil.ReadFile(checkout.Child(".git"))
-	if err != nil {
-		return checkout.Child(".git")
-	}
-	return checkout.Resolve(strings.TrimSpace(strings.TrimPrefix(string(pointer), "gitdir:")))
-}
-
-// commonDir returns the directory that all worktrees of a checkout's repository share.
-func commonDir(checkout fspath.Abs) fspath.Abs {
-	dir := gitDir(checkout)
-	pointer, _ := osutil.ReadFile(dir.Child("commondir")) // only a linked worktree has one
-	return osutil.RealPath(dir.Resolve(strings.TrimSpace(string(pointer))))
+	isBare := !osutil.Exists(project.GitDir(outer).Child("index"))
+	return !isBare && osutil.RealPath(project.GitCommonDir(checkout)) == osutil.RealPath(project.GitCommonDir(outer))
 }
 
 // move is an entry in the reflog of HEAD.
@@ -62,7 +46,7 @@ func readMoves(dir fspath.Abs) (moves []move) {
 	if !found {
 		return nil
 	}
-	log, _ := osutil.ReadFile(gitDir(top).Join("logs/HEAD")) // there need not be one
+	log, _ := osutil.ReadFile(project.GitDir(top).Join("logs/HEAD")) // there need not be one
 	for line := range strings.Lines(string(log)) {
 		header, message, _ := strings.Cut(line, "\t")
 		fields := strings.Fields(header) // two commits, a name, an address, a time and its zone

@@ -1,7 +1,6 @@
 package turn
 
 import (
-	"io/fs"
 	"os"
 	"path"
 	"regexp"
@@ -129,7 +128,7 @@ func pathsIn(content string, dir fspath.Abs) (paths []fspath.Abs) {
 
 func glob(dir fspath.Abs, patterns ...string) (paths []fspath.Abs) {
 	for _, pattern := range patterns {
-		matches, _ := fs.Glob(os.DirFS(dir.OS()), pattern) // a word need not be a pattern
+		matches := osutil.Glob(dir, pattern) // a word need not be a pattern
 		for _, match := range matches {
 			paths = append(paths, dir.Resolve(match))
 		}

@@ -135,7 +135,7 @@ func (t *Turn) remove(kinds ...string) (err error) {
 func (t *Turn) forgetEvents() error { return t.remove(claimKind, keptKind, noteKind) }
 
 // lock is held exclusively to remove packs and sessions, and shared for all else.
-func (t *Turn) lock() *flock.Flock { return flock.New(t.store.OS(), flock.SetFlag(os.O_RDONLY)) }
+func (t *Turn) lock() *flock.Flock { return osutil.DirLock(t.store) }
 
 // withLock does some work under the shared lock, once the session's directory exists.
 func (t *Turn) withLock(ctx context.Context, work func() error) error {

@@ -40,7 +40,7 @@ func start(t *testing.T, pairs ...string) (turn *Turn, root string) {
 func open(t *testing.T) *Turn {
 	t.Helper()
 	turn, err := Open(Options{
-		RuntimeDir: fspath.Abs(t.TempDir()), Session: "../session", Client: "Agent", Settings: config.Default(), Files: app.Core().Files(),
+		RuntimeDir: fspath.Abs(t.TempDir()), Session: "../session", Client: "Agent", Settings: config.Default(), Files: app.New().Core.Files(),
 	})
 	testenv.Must(t, err)
 	return turn
