@@ -40,6 +40,11 @@ MYPY := $(CHECKERS_HOME)/bin/mypy
 RUNNERS := $(TOOLS)/runners-1/bin/pytest
 OLD_RUNNERS := $(TOOLS)/old-runners-1/bin/pytest
 
+# What installs the packages and reads the hooks and the action in the tests. A change to the list takes a new number.
+INSTALLERS := python=3.12 pip=26.2.1 wheel=0.48.0 pipx=1.10.1 pre-commit=4.7.0 actionlint=1.7.12 shellcheck=0.11.0
+INSTALLERS_HOME := $(TOOLS)/installers-1
+SHELLCHECK := $(INSTALLERS_HOME)/bin/shellcheck
+
 # The Python that is embedded in the program, and that of the tests.
 PYTHON_SOURCE := internal/python/mypy/driver internal/python/testrun/recorder $(addprefix internal/verify/replica/,sitecustomize.py shadowlens_paths.pyi)
 PYTHON_TESTS := internal/base/proc/testdata
@@ -81,7 +86,7 @@ EVERYTHING := $(filter file,$(origin PACKAGES))
 # The race detector would add minutes to these, and other packages' tests race the same code. It runs for them when PACKAGES names them.
 SCENARIO_PACKAGES := shadowlens/internal/e2e shadowlens/internal/frontend/cli
 
-.PHONY: help build install tools optional-tools demo vsix dist package test test-short test-go test-differential test-editors test-nvim test-vscode screenshots chromium bench lint lint-editors lint-python clean
+.PHONY: help build install tools optional-tools demo vsix dist package test test-short test-go test-differential test-editors test-nvim test-vscode screenshots chromium bench lint lint-editors lint-python lint-shell clean
 
 # The tests would starve each other, and the packages are staged in one place.
 .NOTPARALLEL:
@@ -100,19 +105,20 @@ vsix: $(NODE_MODULES) ## Build the VS Code extension in dist; GOOS and GOARCH ch
 	npm --prefix $(VSCODE) run build
 	npm --prefix $(VSCODE) run package -- $(VSIX_VERSION) --target $(VSIX_TARGET) --out "$(VSIX)"
 
-dist: build ## Build every platform's archive and extension, and their checksums, in dist/release
+dist: build ## Build every platform's archive, wheel, npm package and extension, and their checksums, in dist/release
 	rm -rf $(RELEASE)
 	version=$$(bin/shadowlens --version) && for platform in $(PLATFORMS); do \
 		$(MAKE) package VERSION="$${version#* }" GOOS=$${platform%/*} GOARCH=$${platform#*/} || exit; \
 	done
 	cd $(RELEASE) && $$(command -v sha256sum || echo shasum -a 256) shadowlens-* >SHA256SUMS
 
-# One platform's part of dist. The archive gets the very program that is in the extension.
+# One platform's part of dist. Each package gets the very program that is in the extension.
 package: VSIX = $(CURDIR)/$(RELEASE)/$(PACKAGE).vsix
 package: vsix
 	install -d $(RELEASE)/$(PACKAGE)
 	install -m 755 $(VSCODE)/bin/shadowlens $(RELEASE)/$(PACKAGE)
 	install -m 644 LICENSE README.md $(VSCODE)/bin/NOTICES.txt $(RELEASE)/$(PACKAGE)
+	GOOS= GOARCH= go run ./packaging -version "$(VERSION)" -platform $(GOOS)/$(GOARCH) -from $(RELEASE)/$(PACKAGE) -to $(RELEASE)
 	cd $(RELEASE) && COPYFILE_DISABLE=1 tar --owner=0 --group=0 --numeric-owner -czf $(PACKAGE).tar.gz $(PACKAGE) && rm -r $(PACKAGE)
 
 # A shell need not expand the tilde of PREFIX=~/dir, and quotes would keep it.
@@ -157,7 +163,8 @@ test-go: export CHECKERS_BIN = $(abspath $(dir $(MYPY)))
 test-go: export OLD_RUFF_PATHS = $(abspath $(OLD_RUFFS))
 test-go: export RUNNERS_BIN = $(abspath $(dir $(RUNNERS)))
 test-go: export OLD_RUNNERS_BIN = $(abspath $(dir $(OLD_RUNNERS)))
-test-go: tools optional-tools $(RUNNERS) $(OLD_RUNNERS) $(OLD_RUFFS) $(EARLIER_PYRIGHT) $(OLD_PYRIGHT) $(MYPY) $(NVIM) $(PYTEST)
+test-go: export INSTALLERS_BIN = $(abspath $(dir $(SHELLCHECK)))
+test-go: tools optional-tools $(SHELLCHECK) $(RUNNERS) $(OLD_RUNNERS) $(OLD_RUFFS) $(EARLIER_PYRIGHT) $(OLD_PYRIGHT) $(MYPY) $(NVIM) $(PYTEST)
 	$(TEST_PATH) go test -race -count=1 -timeout 20m $(if $(EVERYTHING),$(filter-out $(SCENARIO_PACKAGES),$(shell go list ./...)),$(PACKAGES))
 	$(if $(EVERYTHING),$(TEST_PATH) CGO_ENABLED=0 go test -count=1 -timeout 20m $(SCENARIO_PACKAGES))
 
@@ -180,8 +187,12 @@ bench: export CHECKERS_BIN = $(abspath $(dir $(MYPY)))
 bench: tools $(MYPY) ## Run the benchmarks, which need micromamba, and write their tables; BENCH=Replay/click picks some
 	PATH="$(TOOLS_BIN):$$PATH" go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0 ./internal/bench $(BENCHFLAGS)
 
-lint: $(LINTER) $(if $(EVERYTHING),lint-editors lint-python) ## Lint Go, Python, TypeScript and Lua; PACKAGES=./internal/patch narrows it, and the tests
+lint: $(LINTER) $(if $(EVERYTHING),lint-editors lint-python lint-shell) ## Lint Go, Python, TypeScript, Lua and shell; PACKAGES=./internal/patch narrows it, and the tests
 	$(LINTER) run $(PACKAGES)
+	GOOS=darwin go vet $(PACKAGES)
+
+lint-shell: $(SHELLCHECK)
+	$(SHELLCHECK) .ci/run scripts/*.sh packaging/*.sh
 
 lint-python: $(MYPY)
 	$(MYPY) --strict --cache-dir /dev/null $(PYTHON_SOURCE)
@@ -247,14 +258,15 @@ $(OLD_PYRIGHT):
 $(MYPY): NEEDED = $(CHECKERS)
 $(RUNNERS): NEEDED = python=3.12 pytest=9.1.1 pytest-cov=7.1.0 pytest-xdist=3.8.0 django=6.0.3 jinja2=3.1.6
 $(OLD_RUNNERS): NEEDED = python=3.9 pytest=8.4.1 pytest-cov=6.2.1 hypothesis=6.138.2
-$(MYPY) $(RUNNERS) $(OLD_RUNNERS):
+$(SHELLCHECK): NEEDED = $(INSTALLERS)
+$(MYPY) $(RUNNERS) $(OLD_RUNNERS) $(SHELLCHECK):
 	@echo "Installing $(NEEDED) in $(@D:/bin=)"
 	@for conda in micromamba conda; do \
 		command -v $$conda >/dev/null || continue; \
 		rm -rf $(@D:/bin=); \
 		$$conda create -y -q -p "$(CURDIR)/$(@D:/bin=)" --override-channels -c conda-forge $(NEEDED) >/dev/null && exit; \
 	done; \
-	echo "The tests need a project's checkers and test runners from conda-forge, which takes micromamba or conda." >&2; exit 1
+	echo "The tests need $(NEEDED) from conda-forge, which takes micromamba or conda." >&2; exit 1
 
 $(OLD_RUFFS): $(TOOLS)/ruff-%/bin/ruff:
 	@echo "Installing ruff $* in $(TOOLS)/ruff-$*"

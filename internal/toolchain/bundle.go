@@ -54,7 +54,7 @@ func npmBundle(p Package) bundle {
 		}
 	}
 	return bundle{
-		title:    p.Name + " " + p.Version,
+		title:    p.Title(),
 		tools:    p.Tools,
 		dir:      p.Name + "-" + p.Version,
 		bin:      "node_modules/.bin",
@@ -65,10 +65,9 @@ func npmBundle(p Package) bundle {
 
 // pythonBundle builds nothing from source. uv and pip give up soon on a silent index, so that the next manager gets its turn.
 func pythonBundle(packages Catalog) bundle {
-	var names, titles, dirs, pins []string
+	var names, dirs, pins []string
 	for _, p := range packages {
 		names = append(names, p.Name)
-		titles = append(titles, p.Name+" "+p.Version)
 		dirs = append(dirs, p.Name+"-"+p.Version)
 		pins = append(pins, p.Name+"=="+p.Version)
 	}
@@ -81,7 +80,7 @@ func pythonBundle(packages Catalog) bundle {
 		return append([]string{"create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}, pins...)
 	}
 	return bundle{
-		title: strings.Join(titles, " and "),
+		title: strings.Join(packages.Titles(), " and "),
 		tools: packages.Tools(),
 		dir:   strings.Join(dirs, "-"),
 		bin:   "bin",

@@ -1,6 +1,7 @@
 package toolchain
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -24,7 +25,7 @@ const (
 	lockRetry      = 100 * time.Millisecond
 )
 
-// Install puts the pinned version of each selected tool at <DataDir>/bin/<tool>, and tells log what it does.
+// Install puts the pinned version of each selected tool at <DataDir>/bin/<tool>, and gives log a line for each step.
 // environ is passed whole to the package managers, which need the user's proxies, mirrors and certificates.
 //
 // It skips what is installed already, waits for another Install, and starts again on what an interrupted one left.
@@ -89,13 +90,14 @@ func (in installation) install(ctx context.Context, b bundle) error {
 	}
 
 	var reasons strings.Builder
+	whyThisManager := ""
 	for _, m := range b.managers {
 		path := firstOnPath(in.newSet().search().dirs, m.name)
 		if path == "" {
 			fmt.Fprintf(&reasons, "\n  %s: not on PATH", m.name)
 			continue
 		}
-		in.logf("Installing %s with %s", b.title, m.name)
+		in.logf("Installing %s with %s%s", b.title, m.name, whyThisManager)
 		err := in.attempt(ctx, b, m, path)
 		if err == nil {
 			in.logf("Installed %s in %s", b.title, bin)
@@ -106,7 +108,7 @@ func (in installation) install(ctx context.Context, b bundle) error {
 		}
 		// A package manager's error can quote the credentials in a registry's URL.
 		reason, _ := redact.New(nil).Redact(redact.Printable(err.Error()))
-		in.logf("  %s could not: %s", m.name, reason)
+		whyThisManager = ", since " + m.name + " could not"
 		fmt.Fprintf(&reasons, "\n  %s: %s", m.name, reason)
 	}
 	return fmt.Errorf("cannot install %s:%s\n%s", b.title, reasons.String(), b.advice)
@@ -125,7 +127,7 @@ func (in installation) attempt(ctx context.Context, b bundle, m manager, path st
 		return err
 	}
 	command := proc.Command{Path: path, Args: m.args(prefix.OS()), Dir: in.dir.OS(), Env: slices.Concat(m.defaults, in.environ)}
-	err := failure(proc.Run(ctx, command, installTimeout))
+	err := managerFailure(proc.Run(ctx, command, installTimeout))
 	if err == nil {
 		err = in.check(ctx, b, prefix.Resolve(b.bin))
 	}
@@ -138,6 +140,15 @@ func (in installation) attempt(ctx context.Context, b bundle, m manager, path st
 		}
 	}
 	return nil
+}
+
+// managerFailure is failure for a package manager. pip tells of an index that it cannot reach only in a warning at each retry,
+// and then says that the version does not exist. So those warnings become the cause.
+func managerFailure(result proc.Result, err error) error {
+	if err == nil && result.Record.ExitCode != 0 && bytes.Contains(result.Stderr, []byte("WARNING: Retrying")) {
+		return errors.New("it cannot reach its index")
+	}
+	return failure(result, err)
 }
 
 func (in installation) link(tool Tool) string { return in.dir.Child("bin").Child(string(tool)).OS() }

@@ -100,6 +100,30 @@ func TestInstallSaysWhyEachManagerFailed(t *testing.T) {
 	}
 }
 
+// pipRetry is what pip prints when its index does not answer.
+const pipRetry = `echo "WARNING: Retrying (Retry(total=0, connect=None, read=None)) after connection broken by 'ProtocolError'" >&2
+echo "ERROR: No matching distribution found for ruff==2.0.0" >&2; exit 1`
+
+func TestInstallPrintsALineForEachStepAndNoRetries(t *testing.T) {
+	m := newMachine(t)
+	m.script("@/bin/pip", pipRetry)
+	err := m.install(t.Context(), "ruff")
+	if err == nil || !strings.Contains(err.Error(), "pip: it cannot reach its index\n") || strings.Contains(err.Error(), "Retry") {
+		t.Errorf("got %v", err)
+	}
+
+	m.script("@/bin/conda", fakeConda)
+	var log strings.Builder
+	testenv.Must(m, catalog.Install(t.Context(), catalog[1:2], m.environ("PATH=@/bin", "SHADOWLENS_DATA_DIR=@/data"), &log))
+	want := m.expand(`Installing ruff 2.0.0 and uv 3.0.0 with pip
+Installing ruff 2.0.0 and uv 3.0.0 with conda, since pip could not
+Installed ruff 2.0.0 and uv 3.0.0 in @/data/bin
+`)
+	if log.String() != want {
+		t.Errorf("got:\n%swant:\n%s", &log, want)
+	}
+}
+
 func TestSelectTakesNamesOrAllThatIsNotOptional(t *testing.T) {
 	for names, want := range map[string]string{
 		"":            "[pyright pyright-langserver ruff uv] <nil>",

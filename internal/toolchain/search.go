@@ -130,10 +130,7 @@ func (s *Set) missing(ctx context.Context, tool Tool, refusal error) error {
 	if !isChecker {
 		return &MissingError{Tool: tool, Reason: cause + "; install it and put it on the server's PATH"}
 	}
-	remedy := []string{"shadowlens", "tools", "install"}
-	if owner.Optional {
-		remedy = append(remedy, owner.Name)
-	}
+	remedy := owner.installCommand()
 	install := "run `" + strings.Join(remedy, " ") + "`"
 	if owner.Registry == NPM {
 		if _, err := s.program(ctx, node); err != nil {

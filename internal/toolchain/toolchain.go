@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"shadowlens/internal/base/lists"
 )
 
 // Tool is the name of a program.
@@ -35,6 +37,18 @@ type Package struct {
 	Optional bool
 }
 
+// Title returns the name and the pinned version, as in "ruff 0.16.9".
+func (p Package) Title() string { return p.Name + " " + p.Version }
+
+// installCommand returns the command that installs the package.
+func (p Package) installCommand() []string {
+	command := []string{"shadowlens", "tools", "install"}
+	if p.Optional {
+		command = append(command, p.Name)
+	}
+	return command
+}
+
 // Minimum is the first version of a tool that has a feature which a check needs.
 type Minimum struct {
 	Version string
@@ -60,6 +74,14 @@ func (c Catalog) ToolNames() []string {
 		names = append(names, string(tool))
 	}
 	return names
+}
+
+// Titles returns the Title of each package.
+func (c Catalog) Titles() []string { return lists.Map(c, Package.Title) }
+
+// InstalledBy returns the packages that the Remedy of a MissingError installs. Any other command installs none.
+func (c Catalog) InstalledBy(remedy []string) Catalog {
+	return lists.Filter(c, func(p Package) bool { return slices.Equal(p.installCommand(), remedy) })
 }
 
 // PackageOf returns the package that provides a tool, and whether there is one.

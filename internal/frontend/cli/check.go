@@ -41,6 +41,8 @@ type checkOptions struct {
 	since    *string
 	verify   bool
 	affected bool
+
+	installTools bool
 }
 
 func (a *app) checkCommand() *cobra.Command {
@@ -52,6 +54,7 @@ func (a *app) checkCommand() *cobra.Command {
 PATCH is a file that holds a unified or git diff. Without one, or with -, read standard input.
 With --applied, show what a change that is on disk already has broken.
 With --staged or --since, take the change from git.
+If a checker is missing, a terminal gets an offer to install it.
 
 Exit status: 0 the checks passed, 1 the patch needs revision, 2 bad usage or a refusal, 3 could not check.`,
 		Example: `  shadowlens check fix.patch
@@ -79,6 +82,7 @@ Exit status: 0 the checks passed, 1 the patch needs revision, 2 bad usage or a r
 	cmd.Flags().BoolVar(&opts.json, "json", false, "print the report that an agent would get, as --format json does")
 	cmd.Flags().BoolVar(&opts.verify, "verify", false, "also run the project's own checks, and so its code, on a copy with the patch applied")
 	cmd.Flags().BoolVar(&opts.affected, "affected", false, "with --verify: run only the tests that can reach the patch, and fail only for new failures")
+	cmd.Flags().BoolVar(&opts.installTools, "install-tools", false, "if a checker is missing, download and install it without asking")
 	return cmd
 }
 
@@ -134,21 +138,50 @@ func failureCode(err error) api.FailureCode {
 	return api.InternalError
 }
 
-// validate checks the patch, and verifies it if asked. It prints the text format itself, ahead of the slow verification.
-func (a *app) validate(ctx context.Context, args []string, opts checkOptions) (result *api.Result, verified *verifyResult, err error) {
+// validate checks the patch, and does so again if missing checkers get installed. It prints the text format itself.
+func (a *app) validate(ctx context.Context, args []string, opts checkOptions) (*api.Result, *verifyResult, error) {
+	request, err := a.checkRequest(args, opts)
+	if err != nil {
+		return nil, nil, err
+	}
+	result, verified, err := a.runCheck(ctx, request, opts)
+	if err != nil {
+		return nil, nil, err
+	}
+	if missing := a.missingPackages(result); len(missing) > 0 {
+		installed, err := a.offerToInstall(ctx, missing, opts)
+		if installed && err == nil {
+			result, verified, err = a.runCheck(ctx, request, opts)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	if result.Unanswered() != nil {
+		return result, nil, a.printText(a.withUsableRemedy(result), opts)
+	}
+	return result, verified, nil
+}
+
+// checkRequest reads the patch, unless git has the change. The request has no target yet.
+func (a *app) checkRequest(args []string, opts checkOptions) (api.Request, error) {
 	request := api.Request{Author: api.Author{ID: "cli", Name: "command line"}, AlreadyApplied: opts.applied, Mode: opts.mode}
 	if opts.applied || opts.readsGit() || opts.forCI() { // a gate has the last word
 		request.Depth = api.ImportBound
 	}
-	if !opts.readsGit() {
-		patch, err := a.readPatch(args, a.settings.MaxPatchBytes)
-		if err != nil {
-			return nil, nil, err
+	if opts.readsGit() {
+		if len(args) > 0 {
+			return request, refuse("--staged and --since take the change from git, and no patch such as %s", args[0])
 		}
-		request.Patch = &patch
-	} else if len(args) > 0 {
-		return nil, nil, refuse("--staged and --since take the change from git, and no patch such as %s", args[0])
+		return request, nil
 	}
+	patch, err := a.readPatch(args, a.settings.MaxPatchBytes)
+	request.Patch = &patch
+	return request, err
+}
+
+// runCheck checks the patch once. If that gives an answer, it prints the text, and then goes on to the slow verification if asked.
+func (a *app) runCheck(ctx context.Context, request api.Request, opts checkOptions) (result *api.Result, verified *verifyResult, err error) {
 	err = a.withService(ctx, func(ctx context.Context, service api.Service, caller api.Caller) error {
 		request.Target = a.checkTarget(caller, opts)
 		candidates, err := a.candidates(ctx, request, opts)
@@ -156,12 +189,11 @@ func (a *app) validate(ctx context.Context, args []string, opts checkOptions) (r
 			return refuse("%w", err)
 		}
 		result, err = a.validateCandidates(ctx, service, candidates)
-		if err == nil && opts.format == formatText {
-			p := a.newPage(a.Stdout)
-			p.Result(result)
-			err = p.Print(a.Stdout)
+		if err != nil || result.Unanswered() != nil {
+			return err
 		}
-		if err == nil && opts.verify && result.Unanswered() == nil {
+		err = a.printText(result, opts)
+		if err == nil && opts.verify {
 			verified = a.newVerifyResult(a.verifyChecked(ctx, service, candidates, result.Effect.ProposalID, opts.affected))
 		}
 		return err
@@ -223,6 +255,16 @@ func (a *app) validateWidely(ctx context.Context, service api.Service, req api.R
 		Within: req.Patch == nil, // git's changes are those of every project in the repository
 	}
 	return validator.Validate(ctx, req, progress)
+}
+
+// printText prints a result if the format is text.
+func (a *app) printText(result *api.Result, opts checkOptions) error {
+	if opts.format != formatText {
+		return nil
+	}
+	p := a.newPage(a.Stdout)
+	p.Result(result)
+	return p.Print(a.Stdout)
 }
 
 // printResult prints what validate has not.

@@ -41,7 +41,7 @@ func ThisProcess(core api.Core, language suite.Language, version string) Process
 	executable, _ := os.Executable() // without it no daemon starts, which is reported then
 	return Process{
 		Core: core, Language: language, Version: version, Executable: executable,
-		Args: os.Args[1:], Environ: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
+		Args: os.Args[1:], Environ: withoutUVX(os.Environ(), executable), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
 	}
 }
 

@@ -27,9 +27,9 @@ func (a *app) diagnoseAgent(client agentconfig.Client, scope agentconfig.Scope, 
 		row.Health = format.Warning
 		row.Detail += ", but not as this version would.\n`shadowlens init " + client.Name + flag + " --dry-run` shows what is missing."
 	}
-	if !a.isOnPath(agentconfig.Program) {
+	if why := a.whyAgentMissesProgram(client.Title); why != "" {
 		row.Health = format.Warning
-		row.Detail += "\n`shadowlens` is not on PATH, so the hooks do nothing, and say nothing."
+		row.Detail += "\n" + why
 	}
 	return []format.Diagnosis{row}
 }

@@ -3,13 +3,11 @@ package cli
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"shadowlens/internal/base/fspath"
-	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/config"
 	"shadowlens/internal/frontend/cli/agentconfig"
 	"shadowlens/internal/frontend/cli/format"
@@ -80,8 +78,8 @@ func (a *app) initClient(name string, options initOptions) error {
 		}
 		a.warnOfLeftovers(plan.Name(change), change)
 	}
-	if !options.remove && !a.isOnPath(agentconfig.Program) {
-		a.warn("`shadowlens` is not on PATH, so " + client.Title + " will not find it. Add " + filepath.Dir(a.Executable) + " to PATH.")
+	if why := a.whyAgentMissesProgram(client.Title); why != "" && !options.remove {
+		a.warn(why)
 	}
 	p.Gap()
 	addInitVerdict(p, client, plan, options)
@@ -147,14 +145,4 @@ func isSameFile(one, other string) bool {
 	oneInfo, oneErr := os.Stat(one)
 	otherInfo, otherErr := os.Stat(other)
 	return oneErr == nil && otherErr == nil && os.SameFile(oneInfo, otherInfo)
-}
-
-func (a *app) isOnPath(program string) bool {
-	return slices.ContainsFunc(filepath.SplitList(config.Lookup(a.Environ, "PATH")), func(dir string) bool {
-		if !filepath.IsAbs(dir) {
-			return false
-		}
-		path := fspath.FromOS(dir).Child(program)
-		return osutil.IsRegular(path) && osutil.CanExecute(path)
-	})
 }

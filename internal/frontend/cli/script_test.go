@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"testing"
 
 	wiring "shadowlens/internal/app"
@@ -48,7 +47,7 @@ func TestCommandsBehaveAsTheScriptsSay(t *testing.T) {
 			return os.CopyFS(filepath.Join(env.WorkDir, "shop"), os.DirFS(demo))
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"status": expectStatus, "linktools": linkTools,
+			"status": testenv.ExpectStatus, "linktools": linkTools,
 			"venv": func(ts *testscript.TestScript, _ bool, args []string) {
 				testenv.MakeVenv(t, ts.MkAbs(args[0]), args[1:]...)
 			},
@@ -60,22 +59,6 @@ func stopDaemon(t *testing.T, runtimeDir string) {
 	t.Helper()
 	if err := client.Stop(context.WithoutCancel(t.Context()), fspath.FromOS(runtimeDir)); err != nil && !errors.Is(err, wire.ErrNotRunning) {
 		t.Error(err)
-	}
-}
-
-// expectStatus is `status N PROGRAM ARG...`: exec, for an exact exit status.
-func expectStatus(ts *testscript.TestScript, negated bool, args []string) {
-	if negated || len(args) < 2 {
-		ts.Fatalf("usage: status N PROGRAM ARG...")
-	}
-	status := 0
-	err := ts.Exec(args[1], args[2:]...)
-	if failure, ok := errors.AsType[*exec.ExitError](err); ok {
-		status, err = failure.ExitCode(), nil
-	}
-	ts.Check(err)
-	if strconv.Itoa(status) != args[0] {
-		ts.Fatalf("exit status %d, want %s", status, args[0])
 	}
 }
 

@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"bufio"
+	"errors"
 	"io"
 	"os"
+	"strings"
 
 	"golang.org/x/term"
 
@@ -26,4 +29,21 @@ func (a *app) takesEscapes(stream io.Writer) bool {
 func isTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// canAsk reports whether a person can see a question and answer it. Input from a pipe is no person's answer.
+func (a *app) canAsk() bool { return isTerminal(a.Stdin) && isTerminal(a.Stderr) }
+
+// confirm asks a question, and takes anything but a yes for a no.
+func (a *app) confirm(question string) (agreed bool, err error) {
+	if _, err := io.WriteString(a.Stderr, question+" [y/N] "); err != nil {
+		return false, err
+	}
+	answer, err := bufio.NewReader(a.Stdin).ReadString('\n')
+	if errors.Is(err, io.EOF) {
+		_, err = io.WriteString(a.Stderr, "\n")
+		return false, err
+	}
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	return answer == "y" || answer == "yes", err
 }

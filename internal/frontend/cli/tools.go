@@ -18,10 +18,10 @@ func (a *app) toolsCommand() *cobra.Command {
 		names = append(names, p.Name)
 		byRegistry[p.Registry] = append(byRegistry[p.Registry], p.Name)
 		if p.Optional {
-			optional = append(optional, p.Name+" "+p.Version)
+			optional = append(optional, p.Title())
 		} else {
 			required = append(required, p.Name)
-			pins = append(pins, p.Name+" "+p.Version)
+			pins = append(pins, p.Title())
 		}
 	}
 	help := fmt.Sprintf(`Install %s in $SHADOWLENS_DATA_DIR,

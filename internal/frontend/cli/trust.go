@@ -1,13 +1,10 @@
 package cli
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -162,20 +159,6 @@ func (a *app) recordTrust(dir fspath.Abs) error {
 	return p.Print(a.Stdout)
 }
 
-// canAsk reports whether a person can see a question and answer it. Input from a pipe is no person's answer.
-func (a *app) canAsk() bool { return isTerminal(a.Stdin) && isTerminal(a.Stderr) }
-
-// askForTrust takes anything but a yes for a no.
 func (a *app) askForTrust(repository fspath.Abs) (agreed bool, err error) {
-	question := "\n" + whatTrustAllows + "\n\nTrust " + format.OneLine(repository.OS()) + "? [y/N] "
-	if _, err := io.WriteString(a.Stderr, question); err != nil {
-		return false, err
-	}
-	answer, err := bufio.NewReader(a.Stdin).ReadString('\n')
-	if errors.Is(err, io.EOF) {
-		_, err = io.WriteString(a.Stderr, "\n")
-		return false, err
-	}
-	answer = strings.ToLower(strings.TrimSpace(answer))
-	return answer == "y" || answer == "yes", err
+	return a.confirm("\n" + whatTrustAllows + "\n\nTrust " + format.OneLine(repository.OS()) + "?")
 }
