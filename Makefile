@@ -84,7 +84,7 @@ IN_VSCODE = $(TEST_PATH) CODE_SERVER="$(CURDIR)/$(CODE_SERVER)" VSIX="$(VSIX)" S
 EVERYTHING := $(filter file,$(origin PACKAGES))
 
 # The race detector would add minutes to these, and other packages' tests race the same code. It runs for them when PACKAGES names them.
-SCENARIO_PACKAGES := shadowlens/internal/e2e shadowlens/internal/frontend/cli
+SCENARIO_PACKAGES := shadowlens/internal/compat shadowlens/internal/e2e shadowlens/internal/frontend/cli
 
 .PHONY: help build install tools optional-tools demo vsix dist package test test-short test-go test-differential test-editors test-nvim test-vscode screenshots chromium bench lint lint-editors lint-python lint-shell clean
 
