@@ -44,8 +44,7 @@ type Validator struct {
 // Validate is the service's, with what the other projects find. A file outside the workspace has a path that starts with "..".
 func (v Validator) Validate(ctx context.Context, req api.Request, progress func(api.Progress)) (*api.Result, error) {
 	result, err := v.Service.Validate(ctx, req, progress)
-	hasPatch := req.Patch != nil || req.Edits != nil || req.Changes != nil
-	if err != nil || result.Unanswered() != nil || !hasPatch {
+	if err != nil || result.Unanswered() != nil || !req.HasPatch() {
 		return result, err
 	}
 	root, _ := project.Locate(req.Root, req.Caller.Dir, req.Caller.Environ) // it has just been checked

@@ -52,8 +52,8 @@ func (s *search) innerRoots() (roots []fspath.Abs) {
 		return nil
 	}
 	for _, c := range s.changes {
-		for _, rel := range []fspath.Rel{c.OldPath, c.NewPath} {
-			if rel == "" || !s.isCovered(c) {
+		for _, rel := range c.Paths() {
+			if !s.isCovered(c) {
 				continue
 			}
 			if inner := s.rootOf(rel); inner != s.root && s.root.Contains(inner) {

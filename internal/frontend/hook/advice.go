@@ -89,7 +89,7 @@ func (r *run) describeUnformatted(u unformatted) string {
 }
 
 func (r *run) addMentions(w judge.Workspace, result *api.Result) {
-	mentions := slices.DeleteFunc(slices.Clone(result.Effect.Introduced), func(f finding.Finding) bool { return f.Code != finding.Mention })
+	mentions := lists.Filter(result.Effect.Introduced, func(f finding.Finding) bool { return f.Code == finding.Mention })
 	r.mentions = lists.Union(r.mentions, r.describe(w, result, mentions))
 }
 

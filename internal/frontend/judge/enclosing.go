@@ -2,11 +2,11 @@ package judge
 
 import (
 	"context"
-	"slices"
 
 	"shadowlens/internal/admit"
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/patch"
 	"shadowlens/internal/project"
 )
@@ -42,6 +42,6 @@ func (w Workspace) admitted(request api.Request) (api.Request, bool) {
 		request.Changes = nil
 		return request, w.Admits(fspath.FromOS(request.Edits[0].Path))
 	}
-	request.Changes = slices.DeleteFunc(slices.Clone(request.Changes), func(c patch.Change) bool { return !w.Admits(w.Root.Join(c.Path())) })
+	request.Changes = lists.Filter(request.Changes, func(c patch.Change) bool { return w.Admits(w.Root.Join(c.Path())) })
 	return request, len(request.Changes) > 0
 }

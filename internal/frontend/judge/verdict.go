@@ -1,8 +1,6 @@
 package judge
 
 import (
-	"slices"
-
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/lists"
@@ -55,7 +53,7 @@ func (v *Verdict) addGap(predicate string, paths ...fspath.Abs) {
 
 // Answered returns the parts for which some checker has answered.
 func (v *Verdict) Answered() []*Part {
-	return slices.DeleteFunc(slices.Clone(v.Parts), func(p *Part) bool { return p.Result.Effect == nil })
+	return lists.Filter(v.Parts, func(p *Part) bool { return p.Result.Effect != nil })
 }
 
 // Suppressions returns each new suppression once, though several workspaces may have seen it. Its file is as seen from dir.

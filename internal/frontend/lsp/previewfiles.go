@@ -8,6 +8,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/rundir"
 	"shadowlens/internal/frontend/lsp/overlay"
@@ -100,9 +101,7 @@ func (ps *previewFiles) close() error {
 func (v *view) livePreviews() []writtenPreview {
 	v.previews.mu.Lock()
 	defer v.previews.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(v.previews.files), func(w writtenPreview) bool {
-		return !slices.Contains(v.proposals, w.proposal)
-	})
+	return lists.Filter(v.previews.files, func(w writtenPreview) bool { return slices.Contains(v.proposals, w.proposal) })
 }
 
 func (v *view) previewDiagnostics(add addDiagnostic) {

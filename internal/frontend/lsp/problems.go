@@ -97,7 +97,7 @@ func problemsOf(root fspath.Abs, found *api.Inspection) (problems []problem) {
 // configProblem takes for the file at fault the longest name of a configuration file that the issue has.
 func configProblem(root fspath.Abs, found *api.Inspection) problem {
 	p := problem{root: root, level: levelBroken, message: *found.ConfigIssue, remedy: "Run `shadowlens doctor` in the folder for details."}
-	named := slices.DeleteFunc(slices.Clone(found.ConfigFiles), func(name string) bool { return !strings.Contains(p.message, name) })
+	named := lists.Filter(found.ConfigFiles, func(name string) bool { return strings.Contains(p.message, name) })
 	if len(named) > 0 {
 		name := slices.MaxFunc(named, func(a, b string) int { return len(a) - len(b) })
 		p.file = root.Join(fspath.Rel(name))

@@ -8,6 +8,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/osutil"
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/frontend/lsp/overlay"
@@ -123,8 +124,8 @@ func (v *view) runCommands(r *locatedRun, againTitle, logTitle, log string) []pr
 
 // profilesMarkedBy returns the profiles whose marker is the document.
 func (r *locatedRun) profilesMarkedBy(doc document) []api.Profile {
-	return slices.DeleteFunc(slices.Clone(r.Profiles), func(p api.Profile) bool {
-		return osutil.RealPath(r.Root.Join(fspath.Rel(p.Marker))) != doc.path
+	return lists.Filter(r.Profiles, func(p api.Profile) bool {
+		return osutil.RealPath(r.Root.Join(fspath.Rel(p.Marker))) == doc.path
 	})
 }
 

@@ -71,7 +71,7 @@ func (v *view) runVerdict(r *locatedRun, profiles []api.Profile) (vd verdict) {
 }
 
 func withStatus(commands []api.Command, status api.Status) []api.Command {
-	return slices.DeleteFunc(slices.Clone(commands), func(c api.Command) bool { return c.Status != status })
+	return lists.Filter(commands, func(c api.Command) bool { return c.Status == status })
 }
 
 // failsWithNothingNew reports whether commands have failed, and all of them only for old failures and flaky tests.

@@ -6,6 +6,7 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/finding"
 )
 
@@ -85,7 +86,7 @@ func BySeverity(a, b finding.Finding) int {
 
 // Blocking returns the findings that block a patch.
 func Blocking(findings []finding.Finding) []finding.Finding {
-	return slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool { return !f.Blocks() })
+	return lists.Filter(findings, finding.Finding.Blocks)
 }
 
 // Count returns the number of findings with a severity.

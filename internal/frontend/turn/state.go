@@ -138,7 +138,7 @@ func (s state) with(now tree) scanned {
 		Project:     s.Project,
 		Nested:      slices.Concat(now.projects, now.checkouts),
 		Checkouts:   now.checkouts,
-		Worktrees:   slices.DeleteFunc(slices.Clone(now.checkouts), func(dir fspath.Abs) bool { return !isNestedWorktree(dir) }),
+		Worktrees:   lists.Filter(now.checkouts, isNestedWorktree),
 		LastSwitch:  lastSwitch(s.Root),
 		Named:       lists.Union(s.Named, slices.Collect(maps.Keys(now.named.files))),
 		Executables: now.executables,
