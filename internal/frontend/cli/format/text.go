@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/text"
 	"shadowlens/internal/finding"
 	"shadowlens/internal/frontend/summary"
 )
@@ -119,7 +120,7 @@ func commandLine(command []string) string {
 	words := slices.Clone(command)
 	for i, word := range words {
 		if word == "" || strings.ContainsFunc(word, special) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+			words[i] = text.ShellQuote(word)
 		}
 	}
 	return strings.Join(words, " ")
