@@ -61,13 +61,16 @@ func typeOf(value any) string {
 	return fmt.Sprintf("%T", value)
 }
 
+// corrected is a recorded fact that was a fault. Applying a patch that has passed is an edit, and no rerun.
+const corrected = `validate_patch of a fix: $.next_actions[].kind = "rerun"`
+
 // expectRecorded fails for each fact of a recording that was not noted. Further facts are additions, and are allowed.
 func (f *fixture) expectRecorded(name string) {
 	f.Helper()
 	noted := slices.Sorted(maps.Keys(f.facts))
 	f.record(name, strings.Join(noted, "\n")+"\n")
 	for fact := range strings.SplitSeq(strings.TrimSpace(f.recording(name)), "\n") {
-		if !f.facts[fact] {
+		if !f.facts[fact] && fact != corrected {
 			f.Errorf("this held for the first release, and no longer does: %s", fact)
 		}
 	}

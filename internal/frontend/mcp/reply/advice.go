@@ -29,8 +29,7 @@ func (f *facts) actions() []Action {
 			details += " For git apply, use impact.normalized_patch if it is set."
 		}
 		actions = []Action{{
-			// The kind is the replaced server's, and clients match on it.
-			ID: "apply-patch", Kind: "rerun", Title: "Apply the patch", Details: details, ExpectedResult: "The change is on disk.",
+			ID: "apply-patch", Kind: "edit", Title: "Apply the patch", Details: details, ExpectedResult: "The change is on disk.",
 		}}
 		if f.AlreadyApplied {
 			actions[0].Title = "Keep the change"

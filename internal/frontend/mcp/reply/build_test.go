@@ -97,7 +97,7 @@ func TestTheFirstMatchingRowDecides(t *testing.T) {
 		revise = "revise_patch agent_fixable edit-patch/edit rerun-validate-patch/rerun/safe plan"
 		review = "request_human_review human_review request-human-review/ask_human/human"
 		repair = "fix_tooling tooling_fixable fix-tooling/fix_tooling"
-		apply  = "apply_patch apply-patch/rerun impact"
+		apply  = "apply_patch apply-patch/edit impact"
 	)
 	for name, test := range map[string]struct {
 		outcome raw
