@@ -83,8 +83,15 @@ IN_VSCODE = $(TEST_PATH) CODE_SERVER="$(CURDIR)/$(CODE_SERVER)" VSIX="$(VSIX)" S
 # Whoever names PACKAGES means Go alone.
 EVERYTHING := $(filter file,$(origin PACKAGES))
 
-# The race detector would add minutes to these, and other packages' tests race the same code. It runs for them when PACKAGES names them.
-SCENARIO_PACKAGES := shadowlens/internal/compat shadowlens/internal/e2e shadowlens/internal/frontend/cli
+# The race detector would add minutes to these. They are scenarios whose code other packages' tests race, or have no goroutines.
+# It runs for them when PACKAGES names them.
+UNRACED_PACKAGES := shadowlens/packaging $(addprefix shadowlens/internal/,compat e2e frontend/cli frontend/mcp/reply finding patch verify/testoutput)
+
+# With the settings of GO_BUILD, a go command reuses the packages that another has compiled.
+LIKE_BUILD = CGO_ENABLED=0 GOFLAGS="$(GOFLAGS) -trimpath"
+
+# The linter runs go vet's checks. The tests run outside tools, whose changes Go's test cache cannot see.
+GO_TEST = go test -vet=off -count=1 -timeout 20m
 
 .PHONY: help build install tools optional-tools demo vsix dist package test test-short test-go test-differential test-editors test-nvim test-vscode screenshots chromium bench lint lint-editors lint-python lint-shell clean
 
@@ -156,7 +163,6 @@ test: lint test-go $(if $(EVERYTHING),test-editors) ## Lint, then run all the te
 test-short: ## Run the tests that need no outside tool
 	go test -short $(PACKAGES)
 
-# The tests run outside tools, whose changes Go's test cache cannot see.
 test-go: export EARLIER_PYRIGHT_BIN = $(abspath $(dir $(EARLIER_PYRIGHT)))
 test-go: export OLD_PYRIGHT_BIN = $(abspath $(dir $(OLD_PYRIGHT)))
 test-go: export CHECKERS_BIN = $(abspath $(dir $(MYPY)))
@@ -165,8 +171,8 @@ test-go: export RUNNERS_BIN = $(abspath $(dir $(RUNNERS)))
 test-go: export OLD_RUNNERS_BIN = $(abspath $(dir $(OLD_RUNNERS)))
 test-go: export INSTALLERS_BIN = $(abspath $(dir $(SHELLCHECK)))
 test-go: tools optional-tools $(SHELLCHECK) $(RUNNERS) $(OLD_RUNNERS) $(OLD_RUFFS) $(EARLIER_PYRIGHT) $(OLD_PYRIGHT) $(MYPY) $(NVIM) $(PYTEST)
-	$(TEST_PATH) go test -race -count=1 -timeout 20m $(if $(EVERYTHING),$(filter-out $(SCENARIO_PACKAGES),$(shell go list ./...)),$(PACKAGES))
-	$(if $(EVERYTHING),$(TEST_PATH) CGO_ENABLED=0 go test -count=1 -timeout 20m $(SCENARIO_PACKAGES))
+	$(TEST_PATH) GORACE=atexit_sleep_ms=0 $(GO_TEST) -race $(if $(EVERYTHING),$(filter-out $(UNRACED_PACKAGES),$(shell go list ./...)),$(PACKAGES))
+	$(if $(EVERYTHING),$(TEST_PATH) $(LIKE_BUILD) $(GO_TEST) $(UNRACED_PACKAGES))
 
 test-differential: tools ## Compare the scopes with strict mode on generated programs; SEED repeats a run, and ROUNDS sets its length
 	$(TEST_PATH) go test -count=1 -timeout 0 ./internal/e2e -run StandardAgrees -seed $(SEED) -rounds $(ROUNDS)
@@ -188,8 +194,8 @@ bench: tools $(MYPY) ## Run the benchmarks, which need micromamba, and write the
 	PATH="$(TOOLS_BIN):$$PATH" go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0 ./internal/bench $(BENCHFLAGS)
 
 lint: $(LINTER) $(if $(EVERYTHING),lint-editors lint-python lint-shell) ## Lint Go, Python, TypeScript, Lua and shell; PACKAGES=./internal/patch narrows it, and the tests
-	$(LINTER) run $(PACKAGES)
-	GOOS=darwin go vet $(PACKAGES)
+	$(LIKE_BUILD) $(LINTER) run $(PACKAGES)
+	$(LIKE_BUILD) GOOS=darwin go vet $(PACKAGES)
 
 lint-shell: $(SHELLCHECK)
 	$(SHELLCHECK) .ci/run scripts/*.sh packaging/*.sh

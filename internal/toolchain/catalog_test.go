@@ -80,10 +80,10 @@ func TestTheDataDirectoryKeepsItsReleasedLayout(t *testing.T) {
 	writeScript(t, managers+"/npm", `echo "$2 $3"; exit 1`)
 	writeScript(t, managers+"/pip", `echo "$2 $3"; exit 1`)
 	testenv.Must(t, os.RemoveAll(data+"/bin"))
-	log, _ = install(managers)
+	_, err = install(managers)
 	for _, want := range []string{"--prefix %s/pyright-1.1.414\n", "--target %s/ruff-0.16.9-uv-0.12.21\n"} {
-		if !strings.Contains(log, fmt.Sprintf(want, data)) {
-			t.Errorf("want %q in:\n%s", want, log)
+		if !strings.Contains(fmt.Sprintln(err), fmt.Sprintf(want, data)) {
+			t.Errorf("want %q in:\n%v", want, err)
 		}
 	}
 }
