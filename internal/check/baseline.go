@@ -48,7 +48,7 @@ const Unrelated = math.MaxInt
 // At returns the state of a view, for the caller to read and fill.
 // A new state starts with the findings of the nearest one, less those of the files that affected names for the step between them.
 func (b *Baseline[V]) At(view V, affected func(from, to V) []fspath.Abs) *State[V] {
-	nearest, distance := b.nearest(view)
+	nearest, distance := Nearest(view, b.states, func(state *State[V]) V { return state.View })
 	state := &State[V]{View: view, Findings: ByFile{}}
 	switch distance {
 	case Unrelated:
@@ -67,11 +67,11 @@ func (b *Baseline[V]) At(view V, affected func(from, to V) []fspath.Abs) *State[
 	return state
 }
 
-// nearest returns the index of the state that differs least from a view, and by how much. Of equals it takes the latest.
-func (b *Baseline[V]) nearest(view V) (index, distance int) {
+// Nearest returns the index of the item whose view differs least from another, and by how much. Of equals it takes the last.
+func Nearest[V View[V], T any](view V, items []T, viewOf func(T) V) (index, distance int) {
 	distance = Unrelated
-	for i, state := range slices.Backward(b.states) {
-		if d := state.View.Distance(view); d < distance {
+	for i, item := range slices.Backward(items) {
+		if d := viewOf(item).Distance(view); d < distance {
 			index = i
 			distance = d
 		}

@@ -114,3 +114,13 @@ type Resident interface {
 	// Process returns the running process, or nil. It alone may be called at any time.
 	Process() *proc.Child
 }
+
+// FreshMemory is about what a resident's process takes once it is warm.
+const FreshMemory = 300 << 20
+
+// Paired is a resident that starts a second process for a wide check, if [Job.HasRoom] allows it.
+type Paired interface {
+	Resident
+	// SecondProcess returns that process, or nil. It may be called, and the process stopped, at any time.
+	SecondProcess() *proc.Child
+}

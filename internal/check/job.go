@@ -38,6 +38,8 @@ type Job struct {
 	Beyond []fspath.Abs
 	// Outside holds the paths outside the workspace at which the two sides differ too.
 	Outside []fspath.Abs
+	// HasRoom, if set, reports whether there are free cores for a second process, and so many more bytes fit the memory budget.
+	HasRoom func(memory int64) bool
 	// Progress is told of each step. Total is 0 for a step that counts nothing.
 	Progress func(message string, done, total int)
 }

@@ -30,12 +30,12 @@ type Result struct {
 
 // Runner owns one checker's session and mirror in one workspace.
 // It drops both when they can no longer be trusted: after a panic, and when the mirror is damaged.
-// Only Process is safe for concurrent use.
+// Only Process and SecondProcess are safe for concurrent use.
 type Runner struct {
 	checker Checker
 	host    Host
 
-	mu      sync.Mutex // guards writes to session, and reads by Process
+	mu      sync.Mutex // guards writes to session, and reads by those two
 	session Session
 }
 
@@ -131,6 +131,16 @@ func (r *Runner) Process() *proc.Child {
 	defer r.mu.Unlock()
 	if resident, ok := r.session.(Resident); ok {
 		return resident.Process()
+	}
+	return nil
+}
+
+// SecondProcess is [Paired.SecondProcess], or nil for a checker that never has one.
+func (r *Runner) SecondProcess() *proc.Child {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if paired, ok := r.session.(Paired); ok {
+		return paired.SecondProcess()
 	}
 	return nil
 }

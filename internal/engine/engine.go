@@ -54,7 +54,7 @@ func (e *engine) Validate(ctx context.Context, req api.Request, progress func(ap
 }
 
 func (e *engine) newTask(req api.Request) *task {
-	t := &task{request: req, started: time.Now()}
+	t := &task{request: req, started: time.Now(), hasRoom: e.pool.hasRoom}
 	t.Task = e.rules.Admit(req)
 	t.env = e.core.env(req.Target, t.Project)
 	return t
@@ -121,7 +121,7 @@ func (e *engine) Warm(ctx context.Context, target api.Target) error {
 func (e *engine) Backends() []api.Backend {
 	running := []api.Backend{}
 	for _, s := range e.pool.members() {
-		for checker, process := range s.workspace.processes() {
+		for checker, process := range s.workspace.processes {
 			running = append(running, api.Backend{Checker: checker, PID: process.PID(), Workspace: s.root, RSSBytes: process.RSS()})
 		}
 	}

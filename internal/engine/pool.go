@@ -12,6 +12,7 @@ import (
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/base/osutil"
+	"shadowlens/internal/check"
 )
 
 // pooled is what the pool needs of a workspace.
@@ -27,6 +28,8 @@ type pooled interface {
 	isWarm() bool
 	isGone() bool
 	memory() int64
+	// shrink ends the processes that only save time. It too may be called at any time.
+	shrink()
 	// stop ends the processes and removes the mirrors. A later request starts them again.
 	stop()
 }
@@ -121,13 +124,33 @@ func (p *pool[W]) useIfRoom(ctx context.Context, root fspath.Abs, work func(cont
 		p.mu.Lock()
 		s := p.slots[slotKey{root: root}]
 		isInUse := s != nil && s.users > 0 // Waiting for that user would hold up the other roots.
-		hasRoom := total == 0 || sizes[s] > 0 || total+freshMemory <= p.budget
+		hasRoom := total == 0 || sizes[s] > 0 || total+check.FreshMemory <= p.budget
 		p.mu.Unlock()
 		if isInUse || !hasRoom {
 			return nil
 		}
 		return p.use(ctx, root, ordinary, work)
 	})
+}
+
+// coresPerProcess is what a language server keeps busy: it checks on one thread, and compiles itself and collects garbage on others.
+const coresPerProcess = 2
+
+// hasRoom reports whether the checks that run or wait leave the cores for one more process, and so much more memory fits the budget.
+func (p *pool[W]) hasRoom(memory int64) bool {
+	var total int64
+	if memory > 0 {
+		_, total = p.measure()
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	checking := map[*slot[W]]bool{}
+	for _, c := range p.queue {
+		if c.priority >= recheck {
+			checking[c.slot] = true
+		}
+	}
+	return (len(checking)+1)*coresPerProcess <= p.cores && total+memory <= p.budget
 }
 
 func (p *pool[W]) enter(key slotKey) (*slot[W], error) {

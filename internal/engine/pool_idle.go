@@ -14,12 +14,12 @@ const (
 	// idleLife is how long an unused workspace stays, and spareLife how long a spare one does.
 	idleLife  = 30 * time.Minute
 	spareLife = time.Minute
+	// secondLife is how long an unused workspace keeps a second process.
+	secondLife = 5 * time.Minute
 	// idleInterval is how often an idle workspace looks whether its root is still there.
 	idleInterval = 10 * time.Second
 	// maxMemory is the memory above which one workspace's processes are stopped between two requests.
 	maxMemory = 3 << 30
-	// freshMemory is about what a workspace takes once it is warm.
-	freshMemory = 300 << 20
 	// maxCold is how many workspaces stay without a process, for their scans and baselines.
 	maxCold = 4
 	// crowdedTime is how long the pool counts as crowded after it has had to make room.
@@ -45,6 +45,9 @@ func (p *pool[W]) idle(ctx context.Context, s *slot[W]) {
 	for since := time.Now(); time.Since(since) < life && !s.workspace.isGone(); {
 		if clock.Sleep(ctx, idleInterval) != nil {
 			return
+		}
+		if time.Since(since) >= secondLife {
+			s.workspace.shrink()
 		}
 	}
 	p.mu.Lock()
@@ -75,6 +78,9 @@ func (p *pool[W]) isCrowded() bool {
 
 func (p *pool[W]) stopIfLarge(ctx context.Context, s *slot[W]) {
 	if s.workspace.memory() > maxMemory {
+		s.workspace.shrink()
+	}
+	if s.workspace.memory() > maxMemory {
 		_ = p.hold(ctx, s, ordinary, func(_ context.Context, w W) error { // If a user comes first, the next idle time does it.
 			w.stop()
 			return nil
@@ -92,10 +98,28 @@ func (p *pool[W]) measure() (sizes map[*slot[W]]int64, total int64) {
 	return sizes, total
 }
 
+// shrinkToFit ends second processes until all fit the budget, and then measures.
+func (p *pool[W]) shrinkToFit() (sizes map[*slot[W]]int64, total int64) {
+	sizes, total = p.measure()
+	p.mu.Lock()
+	budget := p.budget
+	order := slices.SortedFunc(maps.Keys(sizes), (*slot[W]).compareForEviction)
+	p.mu.Unlock()
+	for _, s := range order {
+		if total > budget {
+			s.workspace.shrink()
+			total -= sizes[s]
+			sizes[s] = s.workspace.memory()
+			total += sizes[s]
+		}
+	}
+	return sizes, total
+}
+
 // trim retires idle workspaces until the processes fit the budget: the spare ones, and then the least recently used first.
 // The latest warm one stays whatever it takes. Those without a process are counted apart, and never end another's.
 func (p *pool[W]) trim() {
-	sizes, total := p.measure()
+	sizes, total := p.shrinkToFit()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	var warm, cold []*slot[W]

@@ -13,17 +13,20 @@ import (
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/base/fspath"
+	"shadowlens/internal/check"
 	"shadowlens/internal/testenv"
 )
 
 // The fake pool has room for maxWarm workspaces.
 const maxWarm, cores = 4, 2
 
+const freshMemory = check.FreshMemory
+
 // fakeWorkspace prefetches for a minute, and fails the test if two goroutines have it at once.
 type fakeWorkspace struct {
 	t                         *testing.T
 	busy, gone                atomic.Bool
-	rss, growth               atomic.Int64
+	rss, second, growth       atomic.Int64
 	closes, prefetches, stops atomic.Int64
 	checked                   time.Time
 }
@@ -54,6 +57,8 @@ func (w *fakeWorkspace) prefetch(ctx context.Context) {
 }
 
 func (w *fakeWorkspace) memory() int64 { return w.rss.Load() }
+
+func (w *fakeWorkspace) shrink() { w.rss.Add(-w.second.Swap(0)) }
 
 func (w *fakeWorkspace) isWarm() bool { return w.memory() > 0 }
 

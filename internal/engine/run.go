@@ -51,7 +51,7 @@ func (w *workspace) newJob(t *task, disk *vfs.Snapshot) *check.Job {
 	}
 	job := &check.Job{
 		Env: t.env, Before: disk, After: disk, AsIs: t.Patch == nil,
-		Mode: t.Result.Mode, Background: t.renews != nil,
+		Mode: t.Result.Mode, Background: t.renews != nil, HasRoom: t.hasRoom,
 	}
 	job.Beyond = lists.Map(t.request.Beyond, t.Root.Join)
 	for _, rel := range t.Targets {

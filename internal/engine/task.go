@@ -25,6 +25,8 @@ type task struct {
 	renews  *api.Proposal
 	env     check.Env
 	started time.Time
+	// hasRoom is for the job.
+	hasRoom func(memory int64) bool
 	// changes are the patch's, with each deletion and creation that amount to a rename joined. newJob sets them.
 	changes []patch.Change
 

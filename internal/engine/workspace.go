@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -16,7 +17,7 @@ import (
 	"shadowlens/internal/vfs"
 )
 
-// workspace is the warm state of one project. Only processes, isWarm, isGone and memory are safe for concurrent use.
+// workspace is the warm state of one project. Only processes, isWarm, isGone, memory and shrink are safe for concurrent use.
 type workspace struct {
 	root    fspath.Abs
 	core    *core
@@ -45,25 +46,35 @@ func newWorkspace(root fspath.Abs, c *core, b *board.Board, runtimeDir fspath.Ab
 	return w
 }
 
-// processes returns the running process of each checker that has one.
-func (w *workspace) processes() map[finding.Source]*proc.Child {
-	running := map[finding.Source]*proc.Child{}
+// processes yields each running process with its checker's name.
+func (w *workspace) processes(yield func(finding.Source, *proc.Child) bool) {
 	for _, l := range w.lanes {
-		if process := l.runner.Process(); process != nil {
-			running[l.runner.Spec().Name] = process
+		for _, process := range []*proc.Child{l.runner.Process(), l.runner.SecondProcess()} {
+			if process != nil && !yield(l.runner.Spec().Name, process) {
+				return
+			}
 		}
 	}
-	return running
 }
 
-func (w *workspace) isWarm() bool { return len(w.processes()) > 0 }
+func (w *workspace) isWarm() bool {
+	return slices.ContainsFunc(w.lanes, func(l *lane) bool { return l.runner.Process() != nil })
+}
+
+func (w *workspace) shrink() {
+	for _, l := range w.lanes {
+		if second := l.runner.SecondProcess(); second != nil {
+			second.Stop()
+		}
+	}
+}
 
 func (w *workspace) lastChecked() time.Time { return w.lastCheck }
 
 func (w *workspace) isGone() bool { return !osutil.IsDir(w.root) }
 
 func (w *workspace) memory() (resident int64) {
-	for _, process := range w.processes() {
+	for _, process := range w.processes {
 		resident += process.RSS()
 	}
 	return resident

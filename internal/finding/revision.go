@@ -1,6 +1,7 @@
 package finding
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
@@ -52,6 +53,12 @@ func (r *Revision) file(s side) fspath.Rel {
 func (r *Revision) Keeps(line int) bool {
 	_, kept := r.follow(patched, line)
 	return kept
+}
+
+// Removes reports whether the patch takes any line from the file, as it does from one that it renames or deletes.
+func (r *Revision) Removes() bool {
+	removes := func(h text.Hunk) bool { return h.OldLines > 0 }
+	return r.OldFile != "" && (r.OldFile != r.NewFile || slices.ContainsFunc(r.lines().Hunks(), removes))
 }
 
 // follow says where a line of one side is on the other, if the patch keeps it. A nil Revision keeps every line.

@@ -47,6 +47,17 @@ type backend struct {
 	copyCount int
 }
 
+// process returns nil unless the server runs. It may be called at any time.
+func (b *backend) process() *proc.Child {
+	if server := b.server.Load(); server != nil && server.Alive() {
+		return server.Process()
+	}
+	return nil
+}
+
+// serves reports whether the server runs, and can be brought to a view without a new start.
+func (b *backend) serves(v *view) bool { return b.process() != nil && b.current.setup == v.setup }
+
 // stop ends the server, if there is one, and returns its record.
 func (b *backend) stop() []proc.Record {
 	b.current = nil
@@ -57,13 +68,13 @@ func (b *backend) stop() []proc.Record {
 	return nil
 }
 
-// pull checks a side, in order and from a clean slate, and hands each slice's findings to done.
-func (b *backend) pull(ctx context.Context, caller check.Env, part side, done func(slice, []finding.Finding)) error {
+// diagnose checks a side, in order and from a clean slate, and hands each slice's findings to done.
+func (b *backend) diagnose(ctx context.Context, caller check.Env, part side, done func(slice, []finding.Finding)) error {
 	if len(part.slices) == 0 {
 		return nil
 	}
 	if part.shortcut == checkCopies {
-		return b.pullCopies(ctx, part, done)
+		return b.diagnoseCopies(ctx, part, done)
 	}
 	server, err := b.sync(ctx, caller, part.view, part.shortcut)
 	if err != nil {
@@ -133,7 +144,7 @@ func (b *backend) sync(ctx context.Context, caller check.Env, v *view, shortcut 
 	// Pyright remembers for good whether a file is in a typed package.
 	retyped := slices.ContainsFunc(changes, func(change vfs.Change) bool { return change.Path.Base() == "py.typed" })
 	var err error
-	if server == nil || !server.Alive() || b.current.setup != v.setup || retyped {
+	if !b.serves(v) || retyped {
 		server, err = b.start(ctx, caller, v)
 	} else {
 		err = b.update(ctx, server, v, changes, shortcut)
@@ -218,7 +229,7 @@ func (b *backend) writeMirror(v *view) error {
 // prepare stops the server, and writes out all that a new process of the tool needs for a view.
 func (b *backend) prepare(ctx context.Context, tool toolchain.Tool, v *view) (proc.Command, target, error) {
 	b.stop()
-	command, err := v.installation.command(ctx, tool)
+	command, err := v.installation.on(b.Host).command(ctx, tool)
 	if err == nil {
 		err = b.Mirror.Create()
 	}

@@ -13,6 +13,7 @@ import (
 	pyrightconfig "shadowlens/internal/python/pyright/config"
 	"shadowlens/internal/toolchain"
 	"shadowlens/internal/vfs"
+	"shadowlens/internal/vfs/mirror"
 )
 
 // Version is the pinned version, and the one that the model in package narrow is tested with.
@@ -89,7 +90,9 @@ func (c *checker) hasSettings(workspace *vfs.Snapshot) bool {
 }
 
 func (c *checker) Open(host check.Host) check.Session {
-	return &session{checker: c, backend: backend{Host: host, variant: c.variant}}
+	second := host
+	second.Mirror = mirror.New(host.RuntimeDir)
+	return &session{checker: c, backend: backend{Host: host, variant: c.variant}, second: backend{Host: second, variant: c.variant}}
 }
 
 func (c *checker) Inspect(ctx context.Context, caller check.Env, disk *vfs.Snapshot) (*check.Environment, error) {

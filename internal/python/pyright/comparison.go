@@ -3,9 +3,7 @@ package pyright
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
-	"time"
+	"sync"
 
 	"shadowlens/internal/api"
 	"shadowlens/internal/check"
@@ -13,6 +11,7 @@ import (
 	"shadowlens/internal/finding"
 	"shadowlens/internal/python/pyright/narrow"
 	"shadowlens/internal/python/pyright/outline"
+	"shadowlens/internal/vfs"
 )
 
 // comparison is what to check on each side of a patch, and what was found there.
@@ -24,12 +23,15 @@ type comparison struct {
 	original, patched check.ByFile
 	// isInOneOrder says that the same slices are checked in the same order on both sides, so that no difference needs confirming.
 	isInOneOrder bool
+	// reloads reports whether the server must start over to go from one side to the other.
+	reloads func() bool
 }
 
 func newComparison(job *check.Job, scope scope, before, after *view) *comparison {
 	c := &comparison{mode: job.Mode, scope: scope}
 	c.before = scope.cut(before, func(f narrow.Function) outline.Function { return f.Before })
 	c.after = scope.cut(after, func(f narrow.Function) outline.Function { return f.After })
+	c.reloads = sync.OnceValue(func() bool { return !canSkipReload(before, after, layoutChanges(vfs.Diff(before.files, after.files))) })
 	if job.AsIs {
 		c.before.slices = nil
 	}
@@ -54,20 +56,17 @@ func (s *session) compareOnServer(ctx context.Context, job *check.Job, c *compar
 	if c.scope.narrowed {
 		return s.compareNarrowed(ctx, job, c)
 	}
-	original := s.stateOf(c.before.view).Findings
-	var patched check.ByFile
+	original := pull{checkingOriginal, c.before, s.stateOf(c.before.view).Findings}
+	patched := pull{checkingPatch, c.after, nil}
 	if c.mode == config.Standard && !job.AsIs {
-		patched = s.stateOf(c.after.view).Findings
+		patched.known = s.stateOf(c.after.view).Findings
 		for _, path := range c.scope.leading {
-			delete(patched, path)
+			delete(patched.known, path)
 		}
 	}
-	oldIsFresh, newIsFresh := c.before.isUnknownTo(original), c.after.isUnknownTo(patched)
+	oldIsFresh, newIsFresh := c.before.isUnknownTo(original.known), c.after.isUnknownTo(patched.known)
 	c.isInOneOrder = oldIsFresh && newIsFresh
-	if c.original, err = s.fill(ctx, job, "Checking the original", c.before, original); err != nil {
-		return err
-	}
-	if c.patched, err = s.fill(ctx, job, "Checking the patch", c.after, patched); err != nil {
+	if err := s.fill(ctx, job, c, original, patched); err != nil {
 		return err
 	}
 
@@ -80,28 +79,32 @@ func (s *session) compareOnServer(ctx context.Context, job *check.Job, c *compar
 		return err
 	}
 	if !newIsFresh {
-		if c.patched, err = s.pull(ctx, job, "Confirming", c.after, patched); err != nil {
+		patched.step = confirming
+		if c.patched, err = s.backend.check(ctx, job, patched); err != nil {
 			return err
 		}
 	}
 	if !oldIsFresh {
-		c.original, err = s.pull(ctx, job, "Confirming", c.before, original)
+		original.step = confirming
+		c.original, err = s.backend.check(ctx, job, original)
 	}
 	return err
 }
 
 // compareInOrder checks each side as the command line does. It takes the original from nothing but an earlier such check.
 func (s *session) compareInOrder(ctx context.Context, job *check.Job, c *comparison) (err error) {
-	if s.ordered.View == nil || s.ordered.View.Distance(c.before.view) > 0 {
-		found, err := s.pull(ctx, job, "Checking the original", c.before, s.stateOf(c.before.view).Findings)
-		if err != nil {
-			return err
-		}
-		s.ordered = check.State[*view]{View: c.before.view, Findings: found}
-	}
-	c.original = s.ordered.Findings
 	c.isInOneOrder = true
-	c.patched, err = s.pull(ctx, job, "Checking the patch", c.after, nil)
+	patched := pull{checkingPatch, c.after, nil}
+	if s.ordered.View != nil && s.ordered.View.Distance(c.before.view) == 0 {
+		c.original = s.ordered.Findings
+		c.patched, err = s.backend.check(ctx, job, patched)
+		return err
+	}
+	original := pull{checkingOriginal, c.before, s.stateOf(c.before.view).Findings}
+	c.original, c.patched, err = s.pullBoth(ctx, job, original, patched)
+	if len(c.original) == len(original.slices) {
+		s.ordered = check.State[*view]{View: c.before.view, Findings: c.original}
+	}
 	return err
 }
 
@@ -123,51 +126,10 @@ func (s *session) compareOnCommandLine(ctx context.Context, job *check.Job, c *c
 	return err
 }
 
-// fill returns the findings of a side, and checks only the files that are not known.
-func (s *session) fill(ctx context.Context, job *check.Job, step string, part side, known check.ByFile) (check.ByFile, error) {
-	reused := check.ByFile{}
-	missing := part.with(nil)
-	for _, cut := range part.slices {
-		if findings, ok := known[cut.path]; ok {
-			reused[cut.path] = findings
-		} else {
-			missing.slices = append(missing.slices, cut)
-		}
-	}
-	found, err := s.pull(ctx, job, step, missing, known)
-	maps.Copy(found, reused)
-	return found, err
-}
-
-// pull checks a side and reports progress. known, if not nil, gets the findings of each whole file, even if the pull is cut short.
-func (s *session) pull(ctx context.Context, job *check.Job, step string, part side, known check.ByFile) (check.ByFile, error) {
-	found := check.ByFile{}
-	if len(part.slices) == 0 {
-		return found, nil
-	}
-	defer s.logPull(step, part, time.Now())
-	job.Progress(step, 0, len(part.slices))
-	batchSize := len(part.slices)
-	if job.Background {
-		batchSize = backgroundBatch
-	}
-	for batch := range slices.Chunk(part.slices, batchSize) {
-		err := s.backend.pull(ctx, job.Env, part.with(batch), func(cut slice, findings []finding.Finding) {
-			found[cut.path] = findings
-			if known != nil && len(cut.blanked) == 0 && part.shortcut != checkCopies {
-				known[cut.path] = findings
-			}
-			job.Progress(step, len(found), len(part.slices))
-		})
-		if err != nil {
-			return found, err
-		}
-	}
-	return found, nil
-}
-
-func (s *session) logPull(step string, part side, began time.Time) {
-	if event := s.backend.Log.Debug(); event.Enabled() {
-		event.Msgf("pulled: %s, %d files, %d lines, %d ms", step, len(part.slices), part.size(), time.Since(began).Milliseconds())
-	}
+// fill does the pulls of both sides, but for the files that are known.
+func (s *session) fill(ctx context.Context, job *check.Job, c *comparison, original, patched pull) (err error) {
+	c.original, c.patched, err = s.pullBoth(ctx, job, original.withoutKnown(), patched.withoutKnown())
+	original.addKnown(c.original)
+	patched.addKnown(c.patched)
+	return err
 }

@@ -18,8 +18,7 @@ const maxCopies = 40
 // canCopy reports whether copies of a side's slices have the findings of the slices themselves.
 // No slice may import, directly or not, itself, another slice, or a file that the server does not have as the side has it.
 func (b *backend) canCopy(part side) bool {
-	server := b.server.Load()
-	if server == nil || !server.Alive() || b.current.setup != part.view.setup || len(b.copies)+len(part.slices) > maxCopies {
+	if !b.serves(part.view) || len(b.copies)+len(part.slices) > maxCopies {
 		return false
 	}
 	paths := part.paths()
@@ -36,11 +35,11 @@ func (b *backend) canCopy(part side) bool {
 // nextCopy returns a new name, as pyright takes two classes of one qualified name for the same.
 // It adds nothing that an identifier cannot hold, as pyright takes a module that no import can spell for part of a library.
 func (b *backend) nextCopy(path fspath.Abs) fspath.Abs {
-	return fspath.Abs(fmt.Sprintf("%s_shadowlens_copy_%d.py", strings.TrimSuffix(string(path), ".py"), b.copyCount))
+	return path.Dir().Child(fmt.Sprintf("%s_shadowlens_copy_%d.py", moduleName(path), b.copyCount))
 }
 
-// pullCopies is pull for a side of which canCopy holds.
-func (b *backend) pullCopies(ctx context.Context, part side, done func(slice, []finding.Finding)) error {
+// diagnoseCopies is diagnose for a side of which canCopy holds.
+func (b *backend) diagnoseCopies(ctx context.Context, part side, done func(slice, []finding.Finding)) error {
 	server := b.server.Load()
 	if err := b.awaitSearch(ctx, server); err != nil {
 		return err

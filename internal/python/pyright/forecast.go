@@ -17,33 +17,25 @@ const outsideFunctions = 0
 
 // forecast says where, by the model, the files of one state may have findings. It outlasts the edits that empty the baseline.
 //
-// It only chooses where to look for the original's findings, besides the places where the patched side has some.
-// So a wrong forecast can hide that a finding is fixed, but it can neither hide a new finding nor blame an old one.
+// It only chooses where to look for the original's findings. So a wrong forecast can hide that a finding is fixed, but not that
+// one is new. It can blame an old one only if the patch's text explains that too. See causes.
 type forecast struct {
 	view *view
 	// lines has a line in each function that may have findings. A file without an entry may have them anywhere.
 	lines linesByFile
 }
 
-// forecastOf carries the nearest of the session's forecasts over to a view, and corrects it by the baseline.
-func (s *session) forecastOf(ctx context.Context, job *check.Job, v *view, known check.ByFile) forecast {
-	f := forecast{view: v, lines: linesByFile{}}
-	var nearest *forecast
-	distance := maxForecastDistance + 1
-	for i, earlier := range s.forecasts {
-		if d := earlier.view.Distance(v); d < distance {
-			nearest = &s.forecasts[i]
-			distance = d
-		}
+// forecastOf carries the nearest of the session's forecasts over to a view.
+func (s *session) forecastOf(ctx context.Context, job *check.Job, v *view) forecast {
+	index, distance := check.Nearest(v, s.forecasts, func(f forecast) *view { return f.view })
+	if distance > maxForecastDistance {
+		return forecast{view: v, lines: linesByFile{}}
 	}
-	switch {
-	case distance == 0:
-		f.lines = nearest.lines
-	case nearest != nil:
-		f = nearest.after(newComparison(job, s.scopeOf(ctx, job, nearest.view, v), nearest.view, v))
+	nearest := s.forecasts[index]
+	if distance == 0 {
+		return forecast{view: v, lines: nearest.lines}
 	}
-	f.learn(known)
-	return f
+	return nearest.after(newComparison(job, s.scopeOf(ctx, job, nearest.view, v), nearest.view, v))
 }
 
 // learn takes in the findings of whole files.

@@ -113,6 +113,12 @@ func firstError(stderr string) string {
 	return cmp.Or(thrownError.FindString(stderr), text.LastLine(stderr), "it printed nothing")
 }
 
+// on returns the installation whose runs may write beside another mirror.
+func (i Installation) on(host check.Host) *Installation {
+	i.host = host
+	return &i
+}
+
 // CommandLine returns a run of the command line.
 func (i *Installation) CommandLine(ctx context.Context, args ...string) (proc.Command, error) {
 	return i.command(ctx, i.variant.commandLine(), args...)

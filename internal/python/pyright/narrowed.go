@@ -2,19 +2,17 @@ package pyright
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"shadowlens/internal/check"
-	"shadowlens/internal/vfs"
 )
 
 // compareNarrowed is compareOnServer for a scope that rests on the model. It checks as little of the original as it can.
 func (s *session) compareNarrowed(ctx context.Context, job *check.Job, c *comparison) error {
 	known := s.stateOf(c.before.view).Findings
-	expected := s.forecastOf(ctx, job, c.before.view, known)
+	expected := s.forecastOf(ctx, job, c.before.view)
 	c.useShortcut(s.shortcutFor(c))
-	if err := s.pullNarrowed(ctx, job, c, known, expected); err != nil {
+	if err := s.pullNarrowed(ctx, job, c, pull{checkingOriginal, c.before, known}, expected); err != nil {
 		return err
 	}
 	expected.learn(known)
@@ -22,43 +20,58 @@ func (s *session) compareNarrowed(ctx context.Context, job *check.Job, c *compar
 	return nil
 }
 
-func (s *session) pullNarrowed(ctx context.Context, job *check.Job, c *comparison, known check.ByFile, expected forecast) (err error) {
+func (s *session) pullNarrowed(ctx context.Context, job *check.Job, c *comparison, original pull, expected forecast) (err error) {
+	patched := pull{checkingPatch, c.after, s.worthKeeping(c.after)}
 	c.isInOneOrder = false
-	c.original = maps.Clone(known)
 	c.patched = nil
-	// The server has the original now. Coming back to it after the patch would cost a second reload.
-	reloads := !canSkipReload(c.before.view, c.after.view, layoutChanges(vfs.Diff(c.before.view.files, c.after.view.files)))
-	needed := c.neededOfOriginal(job, known, expected)
-	if c.isMostOfOriginal(needed) || reloads && len(needed.slices) > 0 {
+	c.original = check.ByFile{}
+	original.addKnown(c.original)
+	needed := c.neededOfOriginal(job, original, expected)
+	if c.isMostOfOriginal(needed) {
 		c.isInOneOrder = true
-		if c.original, err = s.pull(ctx, job, "Checking the original", c.before, known); err != nil {
+		c.original, c.patched, err = s.pullBoth(ctx, job, original, patched)
+		return err
+	}
+	// The server has the original now. Coming back to it after the patch would cost a second reload.
+	var done side
+	if c.reloads() {
+		done = needed
+		if err := s.pullOriginal(ctx, job, c, original, needed); err != nil {
 			return err
 		}
-		c.patched, err = s.pull(ctx, job, "Checking the patch", c.after, s.worthKeeping(c.after))
-		return err
 	}
 
-	if c.patched, err = s.pull(ctx, job, "Checking the patch", c.after, s.worthKeeping(c.after)); err != nil {
+	if c.patched, err = s.backend.check(ctx, job, patched); err != nil {
 		return err
 	}
-	step := "Checking the original"
-	needed = c.neededOfOriginal(job, known, expected)
+	if needed = c.neededOfOriginal(job, original, expected); needed.hasSlicesOf(done) {
+		needed.slices = nil
+	}
 	if !c.isMostOfOriginal(needed) {
-		found, err := s.pull(ctx, job, step, needed, known)
-		if err != nil {
+		if err := s.pullOriginal(ctx, job, c, original, needed); err != nil {
 			return err
-		}
-		for _, cut := range needed.slices {
-			c.original[cut.path] = cut.keep(found[cut.path])
 		}
 		if confirmed, err := s.confirm(ctx, job, c); confirmed || err != nil {
 			return err
 		}
-		step = "Confirming"
+		original.step = confirming
 	}
 	c.isInOneOrder = true
-	c.original, err = s.pull(ctx, job, step, c.before, known)
+	c.original, err = s.backend.check(ctx, job, original)
 	return err
+}
+
+// pullOriginal adds the findings of a part of the original to the comparison.
+func (s *session) pullOriginal(ctx context.Context, job *check.Job, c *comparison, original pull, part side) error {
+	original.side = part
+	found, err := s.backend.check(ctx, job, original)
+	if err != nil {
+		return err
+	}
+	for _, cut := range part.slices {
+		c.original[cut.path] = cut.keep(found[cut.path])
+	}
+	return nil
 }
 
 // manyWholeFiles is how many it takes for their findings to deserve one of the baseline's few states.
@@ -72,12 +85,11 @@ func (s *session) worthKeeping(part side) check.ByFile {
 	return s.stateOf(part.view).Findings
 }
 
-// neededOfOriginal returns what must be checked of the original, outside the baseline:
-// the places that have findings by the forecast, or with the patch as far as that has been checked.
-func (c *comparison) neededOfOriginal(job *check.Job, known check.ByFile, expected forecast) side {
-	isKnown := func(cut slice) bool { return known.Has(cut.path) }
+// neededOfOriginal returns what must be checked of the original, outside the baseline: the places that have findings by the
+// forecast and, as far as the patched side has been checked, those with a finding that the patch's text does not explain.
+func (c *comparison) neededOfOriginal(job *check.Job, original pull, expected forecast) side {
 	oldLines := linesByFile{}
-	for _, cut := range c.before.without(isKnown).slices {
+	for _, cut := range original.withoutKnown().slices {
 		file := c.before.view.snapshot.Rel(cut.path)
 		lines, isForecast := expected.lines[file]
 		if !isForecast {
@@ -87,14 +99,15 @@ func (c *comparison) neededOfOriginal(job *check.Job, known check.ByFile, expect
 			oldLines[file] = lines
 		}
 	}
-	newLines := linesOf(c.after.findingsIn(c.patched))
+	newLines := linesOf(slices.DeleteFunc(c.after.findingsIn(c.patched), causesOf(job, c.before.view, c.after.view).explains))
 	if len(oldLines)+len(newLines) == 0 {
 		return c.before.with(nil)
 	}
-	return c.around(job, oldLines, newLines).before.without(isKnown)
+	original.side = c.around(job, oldLines, newLines).before
+	return original.withoutKnown().side
 }
 
 // isMostOfOriginal reports whether checking all of the original side is cheaper, as that needs no confirming.
 func (c *comparison) isMostOfOriginal(part side) bool {
-	return len(part.slices) > 0 && 2*(part.size()+pullOverhead) > c.before.size()+pullOverhead
+	return len(part.slices) > 0 && 2*part.size()+c.overhead() > c.before.size()
 }

@@ -55,11 +55,12 @@ func (s *session) Prefetch(ctx context.Context, caller check.Env, disk *vfs.Snap
 			return err
 		}
 		job := &check.Job{Env: caller, Background: true, Progress: func(string, int, int) {}}
-		if _, err := s.fill(ctx, job, "", wholeFiles(s.disk, s.disk.modulePaths()), s.stateOf(s.disk).Findings); err != nil {
+		all := pull{side: wholeFiles(s.disk, s.disk.modulePaths()), known: s.stateOf(s.disk).Findings}
+		if _, err := s.backend.check(ctx, job, all.withoutKnown()); err != nil {
 			return err
 		}
 		s.forecasts = []forecast{{s.disk, linesByFile{}}}
-		s.forecasts[0].learn(s.stateOf(s.disk).Findings)
+		s.forecasts[0].learn(all.known)
 		if err := s.prepare(ctx, s.disk); err != nil {
 			return err
 		}
@@ -99,5 +100,5 @@ func (s *session) prepare(ctx context.Context, v *view) error {
 	for i, cut := range unparsed.slices {
 		unparsed.slices[i].blanked = v.module(cut.path).Functions()
 	}
-	return s.backend.pull(ctx, s.caller, unparsed, func(slice, []finding.Finding) {})
+	return s.backend.diagnose(ctx, s.caller, unparsed, func(slice, []finding.Finding) {})
 }

@@ -27,6 +27,8 @@ const maxRecent = 4
 type session struct {
 	*checker
 	backend backend
+	// second runs only after a wide check, and while there is room for it.
+	second  backend
 	library library
 	// installation is the one that the latest caller gets, and trial is the latest start of a project's own.
 	installation *Installation
@@ -54,14 +56,12 @@ type session struct {
 
 var _ check.Resident = (*session)(nil)
 
-func (s *session) Stop() { s.backend.stop() }
-
-func (s *session) Process() *proc.Child {
-	if server := s.backend.server.Load(); server != nil && server.Alive() {
-		return server.Process()
-	}
-	return nil
+func (s *session) Stop() {
+	s.backend.stop()
+	s.stopSecond()
 }
+
+func (s *session) Process() *proc.Child { return s.backend.process() }
 
 func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, error) {
 	answer := check.Answer{Required: true, Reason: python.TouchesCode}

@@ -13,6 +13,7 @@ import (
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
 	"shadowlens/internal/finding"
+	"shadowlens/internal/python"
 	"shadowlens/internal/python/env"
 	"shadowlens/internal/testenv"
 	"shadowlens/internal/vfs"
@@ -25,6 +26,8 @@ type editor struct {
 	runner *check.Runner
 	// steps holds the progress of the latest check, as in "Checking the patch 2", with the number of files.
 	steps []string
+	// adjust, if set, changes each job before it is checked.
+	adjust func(*check.Job)
 }
 
 // exposed lets a test see the session that a runner opens.
@@ -47,12 +50,24 @@ func newEditor(t *testing.T, settings string, files map[string]string) *editor {
 	for name, text := range files {
 		e.write(t, name, text)
 	}
-	e.runner = check.NewRunner(exposed{New(Standard(), env.NewFinder()), e}, fspath.Abs(testenv.TempDir(t)), zerolog.Nop())
+	e.start(t, fspath.Abs(testenv.TempDir(t)))
+	e.prefetch(t)
+	return e
+}
+
+// start gives the editor a new session, with its server.
+func (e *editor) start(t *testing.T, runtimeDir fspath.Abs) {
+	t.Helper()
+	e.runner = check.NewRunner(exposed{New(Standard(), env.NewFinder()), e}, runtimeDir, zerolog.Nop())
 	t.Cleanup(e.runner.Stop)
 	caller, disk := scanned(t, e.root)
 	testenv.Must(t, e.runner.Warm(t.Context(), caller, disk))
+}
+
+func (e *editor) prefetch(t *testing.T) {
+	t.Helper()
+	caller, disk := scanned(t, e.root)
 	e.runner.Prefetch(t.Context(), caller, disk)
-	return e
 }
 
 func (e *editor) write(t *testing.T, name, text string) {
@@ -60,21 +75,36 @@ func (e *editor) write(t *testing.T, name, text string) {
 	testenv.WriteFile(t, e.root.Join(fspath.Rel(name)).OS(), text)
 }
 
+// deleted is the text of a file that is not there.
+const deleted = "-"
+
 // expect checks a file's new text. Each wanted entry is the start of a difference, as in "+app.py:2 message".
 func (e *editor) expect(t *testing.T, name, text string, want ...string) {
 	t.Helper()
 	caller, disk := scanned(t, e.root)
 	path := e.root.Join(fspath.Rel(name))
 	e.steps = nil
-	result, err := e.runner.Check(t.Context(), &check.Job{
+	edit, newName := vfs.Edit{Path: path, File: vfs.NewFile(text, false)}, fspath.Rel(name)
+	if text == deleted {
+		edit.File = nil
+		newName = ""
+	}
+	job := &check.Job{
 		Env: caller, Mode: config.Standard, Changed: []fspath.Abs{path},
-		Before: disk, After: disk.With([]vfs.Edit{{Path: path, File: vfs.NewFile(text, false)}}),
+		Before: disk, After: disk.With([]vfs.Edit{edit}),
+		Revisions: []*finding.Revision{
+			finding.NewRevision(fspath.Rel(name), newName, disk.Tree().Content(path), text, python.Language().Anchors),
+		},
 		Progress: func(step string, done, total int) {
 			if done == 0 && total > 0 {
 				e.steps = append(e.steps, fmt.Sprint(step, " ", total))
 			}
 		},
-	})
+	}
+	if e.adjust != nil {
+		e.adjust(job)
+	}
+	result, err := e.runner.Check(t.Context(), job)
 	testenv.Must(t, err)
 	var got []string
 	for i, findings := range [][]finding.Finding{result.Introduced, result.Fixed} {
@@ -162,7 +192,7 @@ func TestNoCopyIsCheckedByAServerThatFoundOtherFiles(t *testing.T) {
 	e.backend.server.Load().files++
 	part := wholeFiles(e.disk, e.disk.modulePaths())
 	part.shortcut = checkCopies
-	if err := e.backend.pull(t.Context(), e.caller, part, func(slice, []finding.Finding) {}); err == nil {
+	if err := e.backend.diagnose(t.Context(), e.caller, part, func(slice, []finding.Finding) {}); err == nil {
 		t.Error("the server was trusted")
 	}
 }

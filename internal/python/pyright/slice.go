@@ -72,6 +72,11 @@ func (s side) paths() []fspath.Abs {
 	return lists.Map(s.slices, func(cut slice) fspath.Abs { return cut.path })
 }
 
+// hasSlicesOf reports whether two sides of one view check the same code.
+func (s side) hasSlicesOf(other side) bool {
+	return slices.EqualFunc(s.slices, other.slices, func(a, b slice) bool { return a.path == b.path && slices.Equal(a.blanked, b.blanked) })
+}
+
 // isUnknownTo reports whether some findings hold none of the side's files.
 func (s side) isUnknownTo(known check.ByFile) bool {
 	return !slices.ContainsFunc(s.slices, func(cut slice) bool { return known.Has(cut.path) })
@@ -86,6 +91,9 @@ func (s side) findingsIn(found check.ByFile) (all []finding.Finding) {
 	}
 	return all
 }
+
+// wideLines is the size from which a side takes pyright a second or more. That pays for a second server, or for storing its findings.
+const wideLines = 4000
 
 // size estimates the work of checking the side, in lines. A blanked function still has a signature.
 func (s side) size() (lines int) {

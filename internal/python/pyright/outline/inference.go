@@ -16,6 +16,10 @@ func (f *function) hidesBody() bool {
 	if f.Returns == nil && (f.Name != "__init__" || f.at.class == None) || isStubLike(f.Body) {
 		return false
 	}
+	// Callers of a plain def see its declared type, whether it is a generator or not.
+	if f.Returns != nil && !f.Tokens[0].Is("async") {
+		return true
+	}
 	// Pyright credits a function with the yield of an inner one when the inner one is unreachable.
 	return isGenerator(f.Statement) || !slices.ContainsFunc(f.steps, func(s step) bool { return s.Has("yield") })
 }
