@@ -91,7 +91,7 @@ func copyDependencies(tb testing.TB, name, version, site string) {
 	testenv.Must(tb, err)
 	for _, entry := range entries {
 		if entry.Name() != name && (entry.IsDir() || strings.HasSuffix(entry.Name(), ".py")) {
-			run(tb, "cp", "-RL", filepath.Join(from, entry.Name()), site)
+			run(tb, "cp", "-RLp", filepath.Join(from, entry.Name()), site) // As with uv, each checkout has the same times.
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"flag"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -87,15 +88,25 @@ func (s subject) replay(b *testing.B) {
 
 	// A cold start runs from the launch of the daemon to the first answer. Its edit has a draw of its own.
 	first := newAuthor(nil).next(b, p.files, localEdit)
-	start := time.Now()
-	agent := r.startRun(b, p)
-	agent.try(b, first)
-	cold := milliseconds(time.Since(start))
+	coldStart := func(p *project) (*benchRun, float64) {
+		start := time.Now()
+		agent := r.startRun(b, p)
+		agent.try(b, first)
+		return agent, milliseconds(time.Since(start))
+	}
+	agent, cold := coldStart(p)
 
 	agent.fillBaseline(b)
+	// The edits replace the stored baseline, and the other checkout has none of them.
+	baselines, kept := r.runtimeDir+"/baselines", b.TempDir()
+	testenv.Must(b, os.CopyFS(kept, os.DirFS(baselines)))
 	single := playSingle(b, agent, a, s.single.sized())
 	wide := playWide(b, agent, a, s.wide.sized())
 	own, pyright := agent.memory(b)
+	agent.end()
+
+	testenv.Must(b, os.RemoveAll(baselines), os.CopyFS(baselines, os.DirFS(kept)))
+	agent, restarted := coldStart(s.checkout(b))
 	agent.end()
 
 	o := newOracle(b, s.checkout(b))
@@ -119,6 +130,7 @@ func (s subject) replay(b *testing.B) {
 		cell{"Package", s.title()},
 		cell{"Cold start", asTime(cold)},
 		cell{"Faster than pyright", asRatio(runs.pyright / cold)},
+		cell{"With a stored baseline", asTime(restarted)},
 		cell{"The daemon", asMemory(own)},
 		cell{"Its pyright", asMemory(pyright)})
 }

@@ -36,6 +36,7 @@ func (s *session) Warm(ctx context.Context, caller check.Env, disk *vfs.Snapshot
 	s.disk = v
 	s.passed = nil
 	s.caller = caller
+	s.loadBaseline(ctx, v)
 	_, err = s.backend.sync(ctx, caller, v, noShortcut)
 	return err
 }
@@ -59,6 +60,7 @@ func (s *session) Prefetch(ctx context.Context, caller check.Env, disk *vfs.Snap
 		if _, err := s.backend.check(ctx, job, all.withoutKnown()); err != nil {
 			return err
 		}
+		s.saveBaseline(ctx, s.disk, all.known)
 		s.forecasts = []forecast{{s.disk, linesByFile{}}}
 		s.forecasts[0].learn(all.known)
 		if err := s.prepare(ctx, s.disk); err != nil {

@@ -81,13 +81,16 @@ func (s *session) narrowed(ctx context.Context, caller check.Env, before, after 
 func changedModules(before, after *view) (changed []string) {
 	for _, change := range vfs.Diff(before.files, after.files) {
 		if change.IsDir {
-			changed = append(changed, string(change.Path.Child("__init__.py"))) // a directory is a namespace package
+			changed = append(changed, asPackage(change.Path))
 		} else if python.IsImportable(change.Path) {
 			changed = append(changed, string(change.Path))
 		}
 	}
 	return changed
 }
+
+// asPackage returns the file that stands for a directory in the import graph, since any directory is a namespace package.
+func asPackage(dir fspath.Abs) string { return string(dir.Child("__init__.py")) }
 
 func newScope(found narrow.Scope, before, after *view) scope {
 	// Scripts are few and nothing can import them, so they are checked every time and not traced.

@@ -35,6 +35,7 @@ type session struct {
 	trial        trial
 
 	baseline check.Baseline[*view]
+	storage  storage
 	// disk is the latest view of the workspace without a patch. Work in the background goes on in the name of its caller.
 	disk   *view
 	caller check.Env
@@ -110,6 +111,7 @@ func (s *session) Check(ctx context.Context, job *check.Job) (check.Answer, erro
 	s.disk = before
 	s.passed = nil
 	s.caller = job.Env
+	s.loadBaseline(ctx, before)
 	done, unfinished := s.compare(ctx, job, before, after, &answer)
 	if done == nil {
 		return answer, unfinished
