@@ -43,7 +43,7 @@ func (s *session) loadBaseline(ctx context.Context, v *view) {
 	}
 	known := s.stateOf(v).Findings
 	present := v.listing()
-	for _, earlier := range stored.Load(s.backend.RuntimeDir, key) {
+	for _, earlier := range stored.Load(s.backend.RuntimeDir, v.withImportRoots(key)) {
 		for _, path := range v.outdatedIn(earlier, present) {
 			delete(earlier.Findings, v.snapshot.Rel(path))
 		}
@@ -75,7 +75,7 @@ func (s *session) saveBaseline(ctx context.Context, v *view, known check.ByFile)
 			baseline.Findings[file] = findings
 		}
 	}
-	if err := stored.Save(s.backend.RuntimeDir, key, root, baseline); err != nil {
+	if err := stored.Save(s.backend.RuntimeDir, v.withImportRoots(key), root, baseline); err != nil {
 		s.backend.Log.Warn().Err(err).Msg("the baseline could not be stored")
 	}
 	s.storage.saved = sum
@@ -99,6 +99,11 @@ func (v *view) storageKey(ctx context.Context) (string, error) {
 		packages, v.standIn(pyrightconfig.AnyMirror), fmt.Sprint(v.librarySums()), fileStamp(v.config.Versions),
 		fileStamp(fspath.FromOS(self)), tool.stamp(ctx), tool.version(ctx, tool.variant.languageServer()),
 	})), nil
+}
+
+// withImportRoots completes a key. A wildcard in extraPaths lets the roots change under one setup, and with them any import.
+func (v *view) withImportRoots(key string) string {
+	return fmt.Sprintf("%s %q", key, lists.Map(v.roots, v.withoutRoot()))
 }
 
 // withoutRoot returns a function that takes the workspace's path out of a text, unless an import can spell part of that path.

@@ -120,3 +120,16 @@ func TestASmallProjectStoresNothing(t *testing.T) {
 		t.Errorf("the findings of %q are known", got)
 	}
 }
+
+func TestAStoredBaselineIsNotUsedOnceAnImportRootHasGone(t *testing.T) {
+	t.Parallel()
+	files := map[string]string{"pyrightconfig.json": `{"extraPaths": ["plugins/*"]}`, "plugins/a/tax.py": "", "main.py": "import lib, tax\n"}
+	runtimeDir := worktree(t, files).storeBaseline(t)
+	if got := worktree(t, files).loaded(t, runtimeDir); !slices.Contains(got, "main.py") {
+		t.Errorf("under the same import roots, only the findings of %q are known", got)
+	}
+	files["plugins/a/tax.py"] = deleted
+	e := worktree(t, files)
+	e.start(t, runtimeDir)
+	e.expect(t, "main.py", "import lib, tax\nprint(lib)\n")
+}
