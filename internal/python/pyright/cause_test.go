@@ -54,3 +54,16 @@ func TestOnlyPartOfTheOriginalIsCheckedBeforeAReload(t *testing.T) {
 		t.Errorf("the steps were %q, want %q", e.steps, want)
 	}
 }
+
+func TestTheOriginalIsCheckedOnceThoughSomeOfItEntersTheBaseline(t *testing.T) {
+	const user = "from gone import size\n"
+	e := newEditor(t, "{}", map[string]string{
+		"gone.py": "size = 1\n", "wide.py": user + "n = size\n" + padding + padding,
+		"old.py": user + "print(old)\ndef show() -> None:\n    print(size)\n",
+	})
+	e.write(t, "gone.py", "size = 1  # This empties the baseline.\n")
+	e.expect(t, "gone.py", deleted, `+old.py:1 Import "gone"`, `+wide.py:1 Import "gone"`)
+	if want := []string{"Checking the original 2", "Checking the patch 2"}; !slices.Equal(e.steps, want) {
+		t.Errorf("the steps were %q, want %q", e.steps, want)
+	}
+}

@@ -33,9 +33,9 @@ func (s *session) pullNarrowed(ctx context.Context, job *check.Job, c *compariso
 		return err
 	}
 	// The server has the original now. Coming back to it after the patch would cost a second reload.
-	var done side
+	done := pull{known: original.known}
 	if c.reloads() {
-		done = needed
+		done.side = needed
 		if err := s.pullOriginal(ctx, job, c, original, needed); err != nil {
 			return err
 		}
@@ -44,7 +44,7 @@ func (s *session) pullNarrowed(ctx context.Context, job *check.Job, c *compariso
 	if c.patched, err = s.backend.check(ctx, job, patched); err != nil {
 		return err
 	}
-	if needed = c.neededOfOriginal(job, original, expected); needed.hasSlicesOf(done) {
+	if needed = c.neededOfOriginal(job, original, expected); needed.hasSlicesOf(done.withoutKnown().side) {
 		needed.slices = nil
 	}
 	if !c.isMostOfOriginal(needed) {
