@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"shadowlens/internal/api"
+	"shadowlens/internal/base/lists"
 	"shadowlens/internal/base/redact"
 	"shadowlens/internal/base/text"
 	"shadowlens/internal/config"
@@ -93,7 +94,8 @@ func (a *app) daemonStatus(ctx context.Context, asJSON bool) error {
 }
 
 func describeDaemon(status wire.Status) string {
-	return fmt.Sprintf("pid %d, version %s, %s", status.PID, status.Version, text.Counted(len(status.Backends), "warm workspace"))
+	workspaces := lists.Union(lists.Map(status.Backends, func(backend api.Backend) string { return backend.Workspace.OS() }))
+	return fmt.Sprintf("pid %d, version %s, %s", status.PID, status.Version, text.Counted(len(workspaces), "warm workspace"))
 }
 
 func describeBackend(backend api.Backend) string {
