@@ -42,7 +42,8 @@ func (s *session) usesSecondFor(job *check.Job, before, after side) bool {
 
 // pullBoth does two pulls, at the same time if it can, and otherwise the original's first.
 func (s *session) pullBoth(ctx context.Context, job *check.Job, original, patched pull) (before, after check.ByFile, err error) {
-	if s.usesSecondFor(job, original.side, patched.side) {
+	// Each server reads a package when it first needs it. An edit in between would look like the patch's doing.
+	if s.usesSecondFor(job, original.side, patched.side) && s.packagesAreUnedited(ctx, original.view) {
 		return s.pullSideBySide(ctx, job, original, patched)
 	}
 	if before, err = s.backend.check(ctx, job, original); err != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"shadowlens/internal/base/fspath"
 	"shadowlens/internal/check"
 	"shadowlens/internal/config"
 	"shadowlens/internal/testenv"
@@ -112,4 +113,18 @@ func TestASecondServerThatNeverAnswersLosesNoFinding(t *testing.T) {
 	if want := []string{"Checking the patch 2", "Checking the original 2"}; !slices.Equal(e.steps, want) {
 		t.Errorf("the steps were %q, want %q", e.steps, want)
 	}
+}
+
+func TestAPatchIsNotBlamedForAPackageThatTwoServersWouldReadDifferently(t *testing.T) {
+	t.Parallel()
+	testenv.NeedsTools(t, "pyright-langserver")
+	e := worktree(t, map[string]string{installed + "dep/a/b.py": "from far import rate as rate\n", installed + "far/__init__.py": "rate = ''\n"})
+	e.start(t, fspath.Abs(testenv.TempDir(t)))
+	e.prefetch(t)
+	e.write(t, installed+"far/__init__.py", "rate = 1\n")
+	e.adjust = func(job *check.Job) {
+		job.Mode = config.Strict
+		job.HasRoom = always
+	}
+	e.expect(t, "main.py", "import app\nprint(app)\n")
 }

@@ -58,11 +58,11 @@ func (s *session) loadBaseline(ctx context.Context, v *view) {
 // saveBaseline stores the findings of a view, unless a package has been edited since pyright began to read them.
 func (s *session) saveBaseline(ctx context.Context, v *view, known check.ByFile) {
 	sum := v.files.Sum(fspath.Top)
-	if s.storage.setup != v.setup || s.storage.key == "" || s.storage.saved == sum {
+	if s.storage.key == "" || s.storage.saved == sum {
 		return
 	}
-	key, err := v.storageKey(ctx)
-	if err := errors.Join(err, s.backend.Mirror.Verify(), s.confirmEnvironment(ctx, s.caller, v)); err != nil || key != s.storage.key {
+	isCurrent := s.packagesAreUnedited(ctx, v)
+	if err := errors.Join(s.backend.Mirror.Verify(), s.confirmEnvironment(ctx, s.caller, v)); err != nil || !isCurrent {
 		s.backend.Log.Debug().Err(err).Msg("the baseline is not stored, as it may be out of date")
 		return
 	}
@@ -75,10 +75,20 @@ func (s *session) saveBaseline(ctx context.Context, v *view, known check.ByFile)
 			baseline.Findings[file] = findings
 		}
 	}
-	if err := stored.Save(s.backend.RuntimeDir, v.withImportRoots(key), root, baseline); err != nil {
+	if err := stored.Save(s.backend.RuntimeDir, v.withImportRoots(s.storage.key), root, baseline); err != nil {
 		s.backend.Log.Warn().Err(err).Msg("the baseline could not be stored")
 	}
 	s.storage.saved = sum
+}
+
+// packagesAreUnedited reports whether every installed file is surely as it was when the view's setup began.
+// A setup itself notices only edits near the top of the packages that the workspace imports.
+func (s *session) packagesAreUnedited(ctx context.Context, v *view) bool {
+	if s.storage.setup != v.setup || s.storage.key == "" {
+		return false
+	}
+	key, err := v.storageKey(ctx)
+	return err == nil && key == s.storage.key
 }
 
 // storageKey is a setup that lasts beyond the session, and is the same in another worktree.
