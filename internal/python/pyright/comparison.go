@@ -23,6 +23,8 @@ type comparison struct {
 	original, patched check.ByFile
 	// isInOneOrder says that the same slices are checked in the same order on both sides, so that no difference needs confirming.
 	isInOneOrder bool
+	// coversForecast says that the original has been checked where the forecast has findings, but perhaps nowhere else.
+	coversForecast bool
 	// reloads reports whether the server must start over to go from one side to the other.
 	reloads func() bool
 }

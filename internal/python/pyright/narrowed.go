@@ -23,6 +23,7 @@ func (s *session) compareNarrowed(ctx context.Context, job *check.Job, c *compar
 func (s *session) pullNarrowed(ctx context.Context, job *check.Job, c *comparison, original pull, expected forecast) (err error) {
 	patched := pull{checkingPatch, c.after, s.worthKeeping(c.after)}
 	c.isInOneOrder = false
+	c.coversForecast = false
 	c.patched = nil
 	c.original = check.ByFile{}
 	original.addKnown(c.original)
@@ -39,6 +40,7 @@ func (s *session) pullNarrowed(ctx context.Context, job *check.Job, c *compariso
 		if err := s.pullOriginal(ctx, job, c, original, needed); err != nil {
 			return err
 		}
+		c.coversForecast = len(needed.slices) > 0
 	}
 
 	if c.patched, err = s.backend.check(ctx, job, patched); err != nil {

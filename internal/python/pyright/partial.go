@@ -16,7 +16,9 @@ func (c *comparison) soFar(ctx context.Context, job *check.Job, failure error) (
 		return nil, failure
 	}
 	// An old finding may have moved between files, so it takes the whole original to say that one is new.
-	if len(c.before.knownTo(c.original).slices) < len(c.before.slices) {
+	// With less of it, only what the patch explains is certain.
+	hasLess := c.coversForecast && !c.isInOneOrder
+	if !hasLess && len(c.before.knownTo(c.original).slices) < len(c.before.slices) {
 		return nil, failure
 	}
 	part := *c
@@ -24,7 +26,9 @@ func (c *comparison) soFar(ctx context.Context, job *check.Job, failure error) (
 	if len(part.after.slices) == 0 {
 		return nil, failure
 	}
-	if !c.isInOneOrder {
+	if hasLess {
+		part.dropFromPatched(slices.DeleteFunc(part.difference(job).Introduced, causesOf(job, c.before.view, c.after.view).explains))
+	} else if !c.isInOneOrder {
 		part.dropFromPatched(part.orderDependent(job).Introduced)
 	}
 	return &part, &check.PartialError{Checked: len(part.after.slices), Total: len(c.after.slices), Cause: failure}

@@ -63,3 +63,28 @@ func TestACheckThatRunsOutOfTimeGivesOnlyWhatIsCertain(t *testing.T) {
 		}
 	}
 }
+
+func TestWithPartOfTheOriginalOnlyWhatThePatchExplainsIsCertain(t *testing.T) {
+	const user = "from gone import size\ndef f() -> None:\n    print(size, old)\n"
+	filler := "def g() -> None:\n    print(size)\n" + padding + padding + "    print()\n"
+	e := newEditor(t, "{}", map[string]string{"gone.py": "size = 1\n", "a.py": user + "older\n" + filler, "b.py": "import gone\nolder\n"})
+	e.write(t, "gone.py", "size = 1  # This empties the baseline.\n")
+	e.forecasts[0].lines["a.py"] = []int{outsideFunctions} // It lacks the finding in f.
+
+	ctx, cancel := context.WithCancelCause(t.Context())
+	defer cancel(nil)
+	caller, disk := scanned(t, e.root)
+	gone := e.root.Child("gone.py")
+	result, err := e.runner.Check(ctx, &check.Job{
+		Env: caller, Mode: config.Standard, Changed: []fspath.Abs{gone}, Before: disk, After: disk.With([]vfs.Edit{{Path: gone}}),
+		Progress: func(step string, done, _ int) {
+			if step == checkingPatch && done == 1 {
+				cancel(check.ErrNoTime)
+			}
+		},
+	})
+	_, isPartial := errors.AsType[*check.PartialError](err)
+	if !isPartial || len(result.Introduced) != 1 || result.Introduced[0].Code != "reportMissingImports" {
+		t.Errorf("got %+v and the error %v", result.Introduced, err)
+	}
+}

@@ -35,7 +35,7 @@ type session struct {
 	trial        trial
 
 	baseline check.Baseline[*view]
-	storage  storage
+	storages lists.Recent[*storage]
 	// disk is the latest view of the workspace without a patch. Work in the background goes on in the name of its caller.
 	disk   *view
 	caller check.Env

@@ -27,16 +27,25 @@ type storage struct {
 	saved vfs.Hash
 }
 
+// maxSetups is how many a session remembers. It exceeds the states of a baseline, so old findings get no new key.
+const maxSetups = 16
+
+// storageOf returns nil for a view whose setup is new.
+func (s *session) storageOf(v *view) *storage {
+	found, _ := s.storages.Find(func(other *storage) bool { return other.setup == v.setup })
+	return found
+}
+
 // loadBaseline adds to the baseline of a view what any daemon has stored for the same code. It looks once under each setup.
 func (s *session) loadBaseline(ctx context.Context, v *view) {
-	if s.storage.setup == v.setup {
+	if s.storageOf(v) != nil {
 		return
 	}
 	key, err := v.storageKey(ctx)
 	if ctx.Err() != nil {
 		return
 	}
-	s.storage = storage{setup: v.setup, key: key}
+	s.storages.Add(&storage{setup: v.setup, key: key}, maxSetups)
 	if err != nil {
 		s.backend.Log.Debug().Err(err).Msg("the baseline is not stored")
 		return
@@ -58,7 +67,8 @@ func (s *session) loadBaseline(ctx context.Context, v *view) {
 // saveBaseline stores the findings of a view, unless a package has been edited since pyright began to read them.
 func (s *session) saveBaseline(ctx context.Context, v *view, known check.ByFile) {
 	sum := v.files.Sum(fspath.Top)
-	if s.storage.key == "" || s.storage.saved == sum {
+	storage := s.storageOf(v)
+	if storage == nil || storage.key == "" || storage.saved == sum {
 		return
 	}
 	isCurrent := s.packagesAreUnedited(ctx, v)
@@ -75,20 +85,21 @@ func (s *session) saveBaseline(ctx context.Context, v *view, known check.ByFile)
 			baseline.Findings[file] = findings
 		}
 	}
-	if err := stored.Save(s.backend.RuntimeDir, v.withImportRoots(s.storage.key), root, baseline); err != nil {
+	if err := stored.Save(s.backend.RuntimeDir, v.withImportRoots(storage.key), root, baseline); err != nil {
 		s.backend.Log.Warn().Err(err).Msg("the baseline could not be stored")
 	}
-	s.storage.saved = sum
+	storage.saved = sum
 }
 
 // packagesAreUnedited reports whether every installed file is surely as it was when the view's setup began.
 // A setup itself notices only edits near the top of the packages that the workspace imports.
 func (s *session) packagesAreUnedited(ctx context.Context, v *view) bool {
-	if s.storage.setup != v.setup || s.storage.key == "" {
+	storage := s.storageOf(v)
+	if storage == nil || storage.key == "" {
 		return false
 	}
 	key, err := v.storageKey(ctx)
-	return err == nil && key == s.storage.key
+	return err == nil && key == storage.key
 }
 
 // storageKey is a setup that lasts beyond the session, and is the same in another worktree.

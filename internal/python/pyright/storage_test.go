@@ -107,6 +107,11 @@ func TestNoBaselineIsStoredOfPackagesThatHaveChangedSince(t *testing.T) {
 	e.expect(t, "priced.py", "from dep import rate\nrate + 2\n"+padding)
 	e.write(t, installed+"far/__init__.py", "rate = ''\n")
 	e.prefetch(t)
+	// Nor does a return to the same settings make the old findings new.
+	for _, settings := range []string{`{"pythonPlatform": "Windows"}`, "{}"} {
+		e.write(t, "pyrightconfig.json", settings)
+		e.prefetch(t)
+	}
 	e.runner.Stop()
 	if got := e.loaded(t, runtimeDir); len(got) > 0 {
 		t.Errorf("the findings of %q are known", got)
