@@ -32,6 +32,9 @@ func (s *session) confirm(ctx context.Context, job *check.Job, c *comparison) (b
 	if small.before.size()+small.after.size()+c.overhead() >= c.before.size() {
 		return false, nil // checking the whole original again costs no more
 	}
+	if c.scope.narrowed {
+		small.useShortcut(s.shortcutFor(small)) // Without their importers, the changed files can often be checked as copies.
+	}
 	var err error
 	small.original, small.patched, err = s.pullBoth(ctx, job, pull{confirming, small.before, nil}, pull{confirming, small.after, nil})
 	if err != nil {

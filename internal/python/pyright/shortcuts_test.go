@@ -248,3 +248,15 @@ func TestTheOriginalIsCheckedOnlyWhereItMayHaveFindings(t *testing.T) {
 		t.Errorf("the steps were %q", e.steps)
 	}
 }
+
+func TestADifferenceInTheChangedFileIsConfirmedOnCopies(t *testing.T) {
+	const lib = "size = %s\nn = size + 1\n"
+	e := newEditor(t, "{}", map[string]string{
+		"lib.py": fmt.Sprintf(lib, "1"), "app.py": "from lib import size\n" + strings.Repeat("print(size)\n", 2*pullOverhead),
+	})
+	e.expect(t, "lib.py", fmt.Sprintf(lib, "''"), "+lib.py:2")
+	e.expectCopies(t, true)
+	if want := []string{"Checking the patch 2", "Confirming 1", "Confirming 1"}; !slices.Equal(e.steps, want) {
+		t.Errorf("the steps were %q, want %q", e.steps, want)
+	}
+}
