@@ -138,10 +138,13 @@ end
 function M.reset()
   vim.cmd('silent! tabonly! | silent! only! | silent! %bwipeout!')
   local asked = {}
+  local asked_at = 0
   world.await('the turns and proposals to end', function()
     local ids = vim.fn.getcompletion('Shadowlens dismiss ', 'cmdline')
-    if ids[1] and not vim.deep_equal(ids, asked) then
+    -- A patch that is still being applied can be listed again after its dismissal.
+    if ids[1] and (not vim.deep_equal(ids, asked) or os.time() > asked_at + 1) then
       asked = ids
+      asked_at = os.time()
       vim.cmd.Shadowlens({ 'dismiss', ids[1] })
     end
     return #ids == 0
