@@ -44,3 +44,19 @@ func Strings(value any) (found []string) {
 	}
 	return found
 }
+
+// DifferingKeys returns the keys under which two maps differ, sorted. Neither may hold a zero value.
+func DifferingKeys[K cmp.Ordered, V comparable](before, after map[K]V) (keys []K) {
+	for key, value := range before {
+		if after[key] != value {
+			keys = append(keys, key)
+		}
+	}
+	for key := range after {
+		if _, existed := before[key]; !existed {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys
+}

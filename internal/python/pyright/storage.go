@@ -158,7 +158,7 @@ func (v *view) outdatedIn(earlier, present stored.Baseline) []fspath.Abs {
 	resolve := func(name fspath.Rel) fspath.Abs { return v.snapshot.Root().Resolve(string(name)) }
 	var changed []string
 	modules := map[string]*narrow.Module{}
-	for _, name := range differingKeys(earlier.Files, present.Files) {
+	for _, name := range lists.DifferingKeys(earlier.Files, present.Files) {
 		path := string(resolve(name))
 		changed = append(changed, path)
 		modules[path] = nil
@@ -166,23 +166,8 @@ func (v *view) outdatedIn(earlier, present stored.Baseline) []fspath.Abs {
 			modules[path] = narrow.Parse("")
 		}
 	}
-	for _, name := range differingKeys(earlier.Dirs, present.Dirs) {
+	for _, name := range lists.DifferingKeys(earlier.Dirs, present.Dirs) {
 		changed = append(changed, asPackage(resolve(name)))
 	}
 	return newScope(narrow.Bound(v.program.With(modules), v.program, changed), v, v).files
-}
-
-// differingKeys returns the keys under which two maps differ. Neither may hold a zero value.
-func differingKeys[V comparable](a, b map[fspath.Rel]V) (keys []fspath.Rel) {
-	for key, value := range a {
-		if b[key] != value {
-			keys = append(keys, key)
-		}
-	}
-	for key := range b {
-		if _, shared := a[key]; !shared {
-			keys = append(keys, key)
-		}
-	}
-	return keys
 }

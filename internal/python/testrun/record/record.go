@@ -173,19 +173,8 @@ func (r *Record) Doubt(test *Test) {
 }
 
 // ChangedFiles returns the files in which two states differ, sorted.
-func ChangedFiles(before, after map[fspath.Rel]suite.Hash) (changed []fspath.Rel) {
-	for file, hash := range before {
-		if after[file] != hash {
-			changed = append(changed, file)
-		}
-	}
-	for file := range after {
-		if _, existed := before[file]; !existed {
-			changed = append(changed, file)
-		}
-	}
-	slices.Sort(changed)
-	return changed
+func ChangedFiles(before, after map[fspath.Rel]suite.Hash) []fspath.Rel {
+	return lists.DifferingKeys(before, after)
 }
 
 // name is equal for equal states.
